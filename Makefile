@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# Nothing that make runs may reach AWS, a metadata address or a telemetry service.
+export AWS_EC2_METADATA_DISABLED := true
+export AWS_ACCESS_KEY_ID := testing
+export AWS_SECRET_ACCESS_KEY := testing
+export AWS_DEFAULT_REGION := us-east-1
+export CDK_DISABLE_CLI_TELEMETRY := true
+
+.PHONY: setup demo test lint lock
+
+setup: .venv/installed
+	@$(BIN)/python -m daybell.local.servers
+
+.venv/installed: requirements-dev.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Daybell needs Python 3.11 or later: make PYTHON=python3.13")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --no-deps -r requirements-dev.txt
+	$(BIN)/pip install --no-deps --no-build-isolation -e .
+	@touch $@
+
+demo: setup
+	$(BIN)/daybell demo
+
+test: setup lint
+	$(BIN)/pytest -n 3 --dist loadfile
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock:  # needs uv
+	for name in layers/core/requirements requirements requirements-dev benchmarks/requirements; do \
+		uv pip compile -q --universal --python-version 3.11 --no-annotate \
+			--custom-compile-command "make lock" $$name.in -o $$name.txt || exit 1; \
+	done

@@ -1,0 +1,1 @@
+"""MongoDB, ActiveMQ, Expo and Secrets Manager. No error leaves here with its driver's text."""

@@ -1,0 +1,1 @@
+"""The HTTP API: routes, request models and problem documents."""

@@ -1,0 +1,1 @@
+"""The `daybell` command. In the wheel, never in the layer."""

@@ -1,0 +1,1 @@
+"""The rules: schedules, zones, text and the decision to send. No I/O and no clock."""

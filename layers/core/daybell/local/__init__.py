@@ -1,0 +1,1 @@
+"""Stands in for AWS and Expo on one machine. In the wheel, never in the layer."""

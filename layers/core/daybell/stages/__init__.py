@@ -1,0 +1,1 @@
+"""The duties of the pipeline. Each is one pass that returns what it counted."""
