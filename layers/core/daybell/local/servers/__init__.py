@@ -1,0 +1,22 @@
+"""Real MongoDB and ActiveMQ on loopback, as children that never outlive the process that started them."""
+
+from daybell.local.servers.activemq import ActiveMqServer
+from daybell.local.servers.activemq_config import TlsIdentity
+from daybell.local.servers.child import Child
+from daybell.local.servers.errors import ServerError
+from daybell.local.servers.mongo import MongoServer, ReplicaSet
+from daybell.local.servers.programs import find_activemq, find_mongod, find_node
+from daybell.local.servers.server import free_port
+
+__all__ = [
+    "ActiveMqServer",
+    "Child",
+    "MongoServer",
+    "ReplicaSet",
+    "ServerError",
+    "TlsIdentity",
+    "find_activemq",
+    "find_mongod",
+    "find_node",
+    "free_port",
+]

@@ -1,0 +1,71 @@
+"""The broker's configuration. Its paths are relative to the data folder, where the broker runs."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+STORE = "store"
+KEYSTORE = "identity.p12"
+
+LOGGING = """\
+log4j.rootLogger=WARN, console
+log4j.appender.console=org.apache.log4j.ConsoleAppender
+log4j.appender.console.layout=org.apache.log4j.PatternLayout
+log4j.appender.console.layout.ConversionPattern=%d %p %m%n
+"""
+
+_BROKER = """\
+<beans xmlns="http://www.springframework.org/schema/beans">
+  <broker xmlns="http://activemq.apache.org/schema/core" brokerName="daybell" dataDirectory="{store}"
+          schedulerSupport="{scheduler}" useJmx="false" advisorySupport="false">
+    <persistenceAdapter><kahaDB directory="{store}/kahadb"/></persistenceAdapter>
+    {plugins}
+    {ssl_context}
+    <systemUsage>
+      <systemUsage>
+        <memoryUsage><memoryUsage limit="128 mb"/></memoryUsage>
+        <storeUsage><storeUsage limit="2 gb"/></storeUsage>
+        <tempUsage><tempUsage limit="512 mb"/></tempUsage>
+      </systemUsage>
+    </systemUsage>
+    <transportConnectors><transportConnector name="stomp" uri="{uri}"/></transportConnectors>
+  </broker>
+</beans>
+"""
+
+
+@dataclass(frozen=True)
+class TlsIdentity:
+    """A PKCS12 keystore with the broker's key and a certificate for `localhost`."""
+
+    keystore: Path
+    password: str = field(repr=False)
+
+
+def broker_xml(
+    address: str, *, scheduler: bool, tls: TlsIdentity | None, credentials: tuple[str, str] | None
+) -> str:
+    return _BROKER.format(
+        store=STORE,
+        scheduler=str(scheduler).lower(),
+        plugins=_authentication(*credentials) if credentials else "",
+        ssl_context=_ssl_context(tls) if tls else "",
+        uri=f"{'stomp+ssl' if tls else 'stomp'}://{address}",
+    )
+
+
+def _authentication(username: str, password: str) -> str:
+    user = f'<authenticationUser username={_literal(username)} password={_literal(password)} groups="users"/>'
+    plugin = f"<simpleAuthenticationPlugin><users>{user}</users></simpleAuthenticationPlugin>"
+    return f"<plugins>{plugin}</plugins>"
+
+
+def _ssl_context(tls: TlsIdentity) -> str:
+    store = f'keyStore="file:{KEYSTORE}" keyStoreType="PKCS12" keyStorePassword={_literal(tls.password)}'
+    return f"<sslContext><sslContext {store}/></sslContext>"
+
+
+def _literal(text: str) -> str:
+    """An attribute that stays text: Spring reads `#{` as an expression and a leading `#` as a bean's name."""
+    text = text.replace("#{", "#{'#'}{")
+    return quoteattr(f"#{text}" if text.startswith("#") else text)

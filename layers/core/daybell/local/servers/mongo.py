@@ -1,0 +1,173 @@
+"""MongoDB as a replica set, where majority and retryable writes mean what they do on Atlas."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pymongo import MongoClient
+from pymongo.errors import OperationFailure, PyMongoError
+
+from daybell.local.servers.errors import ServerError
+from daybell.local.servers.programs import find_mongod
+from daybell.local.servers.server import LOOPBACK, Server
+
+_SET_NAME = "daybell"
+_ALREADY_INITIALIZED = 23
+_FAST_ELECTIONS = {"electionTimeoutMillis": 2000, "heartbeatIntervalMillis": 250}
+
+
+class _Node(Server):
+    """One mongod, which takes no writes until it is given its replica set."""
+
+    name = "MongoDB"
+
+    def __init__(self, data_dir: Path, *, expire: bool = True, test_commands: bool = False) -> None:
+        super().__init__(data_dir)
+        self.address = f"{LOOPBACK}:{self.port}"
+        self._parameters = {
+            "ttlMonitorEnabled": str(expire).lower(),
+            "enableTestCommands": str(test_commands).lower(),
+            "diagnosticDataCollectionEnabled": "false",
+            "minSnapshotHistoryWindowInSeconds": "5",  # Five minutes of history would fill the small cache.
+            "shutdownTimeoutMillisForSignaledShutdown": "0",  # Otherwise every stop takes 15 seconds.
+        }
+
+    def is_primary(self) -> bool:
+        return bool(self._hello().get("isWritablePrimary"))
+
+    def is_member(self) -> bool:
+        hello = self._hello()
+        return bool(hello.get("isWritablePrimary") or hello.get("secondary"))
+
+    def configure(self, config: dict[str, Any]) -> bool:
+        """Make this the set's configuration. False while the node is too early in its start to take one."""
+        with contextlib.suppress(PyMongoError):
+            if set(self._command("hello").get("hosts", ())) != {each["host"] for each in config["members"]}:
+                self._install(config)
+            return True
+        return False
+
+    def _install(self, config: dict[str, Any]) -> None:
+        try:
+            self._command("replSetInitiate", config)
+        except OperationFailure as error:
+            if error.code != _ALREADY_INITIALIZED:
+                raise
+            # The stored configuration names the ports of an earlier run, so there is no primary to ask.
+            self._command("replSetReconfig", config, force=True)
+
+    def _hello(self) -> dict[str, Any]:
+        with contextlib.suppress(PyMongoError):
+            return self._command("hello")
+        return {}
+
+    def _command(self, name: str, value: object = 1, **options: Any) -> dict[str, Any]:
+        client: MongoClient[dict[str, Any]] = MongoClient(
+            self.address,
+            directConnection=True,
+            serverMonitoringMode="poll",
+            serverSelectionTimeoutMS=1000,
+            socketTimeoutMS=30_000,
+        )
+        with client:
+            return client.admin.command(name, value, **options)
+
+    def _prepare(self) -> list[str | Path]:
+        return [
+            find_mongod(),
+            f"--dbpath={self.data_dir}",
+            f"--bind_ip={LOOPBACK}",
+            f"--port={self.port}",
+            f"--replSet={_SET_NAME}",
+            "--nounixsocket",
+            "--quiet",
+            "--oplogSize=512",
+            "--wiredTigerCacheSizeGB=0.5",
+            *(f"--setParameter={name}={value}" for name, value in self._parameters.items()),
+        ]
+
+    def _telling(self, lines: list[str]) -> list[str]:
+        return [line for line in lines if not re.search(r'"s":"[IW]"', line)] or lines
+
+
+class MongoServer(_Node):
+    """A replica set of one. Pass `expire=False` under a virtual clock: TTL indexes follow the real one."""
+
+    @property
+    def uri(self) -> str:
+        return _uri([self])
+
+    def _become_ready(self) -> None:
+        super()._become_ready()
+        self.wait_until(lambda: self.configure(_config([self])))
+        self.wait_until(self.is_primary)
+
+
+class ReplicaSet:
+    """Three nodes that elect a new primary within a few seconds of losing one."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self._nodes = [_Node(data_dir / f"node-{number}") for number in range(3)]
+        self.uri = _uri(self._nodes)
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def start(self) -> None:
+        config = _config(self._nodes) | {"settings": _FAST_ELECTIONS}
+        try:
+            for node in self._nodes:
+                node.start()
+            self._nodes[0].wait_until(lambda: self._nodes[0].configure(config))
+            self._wait_for_members()
+        except BaseException:
+            self.stop()
+            raise
+
+    def stop(self) -> None:
+        """Kill the nodes: the journal keeps every majority write, and there is nobody to hand over to."""
+        for node in self._nodes:
+            node.kill()
+
+    def kill_primary(self) -> None:
+        """Returns without waiting for the election, so that clients live through it."""
+        self._primary().kill()
+
+    def restart_dead(self) -> None:
+        """Return once all three are members again and one is primary."""
+        for node in self._nodes:
+            node.start()
+        self._wait_for_members()
+
+    def _wait_for_members(self) -> None:
+        for node in self._nodes:
+            node.wait_until(node.is_member)
+        self._primary()
+
+    def _primary(self) -> _Node:
+        alive = [node for node in self._nodes if node.running]
+        if len(alive) < 2:
+            raise ServerError("No primary can be elected with fewer than two nodes. Call restart_dead first.")
+        primaries: list[_Node] = []
+
+        def elected() -> bool:
+            primaries.extend(node for node in alive if node.is_primary())
+            return bool(primaries)
+
+        alive[0].wait_until(elected)
+        return primaries[0]
+
+
+def _uri(nodes: Sequence[_Node]) -> str:
+    return f"mongodb://{','.join(node.address for node in nodes)}/?replicaSet={_SET_NAME}"
+
+
+def _config(nodes: Sequence[_Node]) -> dict[str, Any]:
+    members = [{"_id": number, "host": node.address} for number, node in enumerate(nodes)]
+    return {"_id": _SET_NAME, "version": 1, "members": members}
