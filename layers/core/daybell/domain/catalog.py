@@ -1,0 +1,85 @@
+"""The configuration file: categories and templates."""
+
+import json
+import tomllib
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, StringConstraints, ValidationError, field_validator, model_validator
+
+from daybell.domain.errors import ConfigError, summarize
+from daybell.domain.message import Queue
+from daybell.domain.spelling import parse_locale
+from daybell.domain.templates import Section, Translation
+
+FALLBACK_CATEGORY = "reminder"
+TEST_TEMPLATE = "test"
+
+Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
+Locale = Annotated[str, AfterValidator(parse_locale)]
+
+
+class Category(Section):
+    name: str
+    """What Android shows in the app's notification settings."""
+    queue: Queue
+    channel: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9._-]{1,64}$")]
+    sound: Annotated[str, StringConstraints(pattern=r"^[a-z0-9_.]{1,64}$")]
+    discreet: Name = "discreet"
+    """The template that replaces a discreet user's text."""
+    urgent: bool = False
+    """Ignores quiet hours and the cap, and goes first at the rate limit."""
+    resend_unconfirmed: bool = False
+
+
+class Catalog(Section):
+    default_locale: Locale = "en"
+    categories: dict[Name, Category]
+    templates: dict[Name, dict[Locale, Translation]]
+
+    @field_validator("templates", mode="before")
+    @classmethod
+    def _one_spelling_of_each_locale(cls, templates: Any) -> Any:
+        for name, locales in templates.items() if isinstance(templates, dict) else ():
+            if isinstance(locales, dict) and len({key.lower().replace("_", "-") for key in locales}) < len(
+                locales
+            ):
+                raise ValueError(f"{name} has one locale under two spellings")
+        return templates
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if FALLBACK_CATEGORY not in self.categories:
+            raise ValueError(
+                f"categories.{FALLBACK_CATEGORY} is missing: it stands in for any that is removed"
+            )
+        for needed in (TEST_TEMPLATE, *(category.discreet for category in self.categories.values())):
+            if needed not in self.templates:
+                raise ValueError(f"templates.{needed} is missing")
+        for name, translations in self.templates.items():
+            if self.default_locale not in translations:
+                raise ValueError(f"templates.{name} has no text in the default locale, {self.default_locale}")
+        return self
+
+    def category(self, name: str) -> Category:
+        """Stored reminders outlive a category that is taken out of the file, and still ring."""
+        return self.categories.get(name) or self.categories[FALLBACK_CATEGORY]
+
+    def translation(self, template: str, locale: str | None) -> tuple[str, Translation]:
+        """Falls back a subtag at a time: es-MX, es, the default."""
+        translations = self.templates[template]
+        tags = (locale or "").split("-")
+        wanted = ["-".join(tags), f"{tags[0]}-{tags[-1]}", "-".join(tags[:2]), tags[0], self.default_locale]
+        found = next(tag for tag in wanted if tag in translations)
+        return f"{template}.{found}", translations[found]
+
+
+def parse_catalog(raw: bytes, source: str) -> Catalog:
+    try:
+        return Catalog.model_validate(tomllib.loads(raw.decode(json.detect_encoding(raw))))
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{source}: line {line} isn't UTF-8; save the file as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{source}: {error}") from None
+    except ValidationError as error:
+        raise ConfigError(f"{source}: {summarize(error)}") from None

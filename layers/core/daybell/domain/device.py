@@ -1,0 +1,76 @@
+"""A device is a user's installation of the app, with the token that reaches it."""
+
+import hashlib
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from daybell.domain.record import Instant, Record
+
+MAX_ACTIVE_DEVICES = 10
+
+
+class Retirement(StrEnum):
+    LOGGED_OUT = "logged_out"
+    PERMISSION_DENIED = "permission_denied"
+    TOKEN_MOVED = "token_moved"
+    TOO_MANY_DEVICES = "too_many_devices"
+    DEVICE_NOT_REGISTERED = "device_not_registered"
+    REPEATED_FAILURES = "repeated_failures"
+
+
+def fingerprint(token: str) -> str:
+    """Stands for a token in indexes and messages, so that a database error can't quote the token."""
+    return hashlib.blake2b(token.encode(), digest_size=16).hexdigest()
+
+
+class Device(Record):
+    user_id: str
+    device_id: str
+    token: str
+    fingerprint: str
+    active: bool
+    active_since: Instant
+    """Nothing earlier is planned. A new token on an active device leaves it alone."""
+    last_seen_at: Instant
+    retired_at: Instant | None = None
+    retired_reason: str | None = None
+    platform: str | None = None
+    timezone: str | None = None
+    locale: str | None = None
+    project: str | None = None
+    """Set once Expo has said that the token isn't of the same project as its neighbours."""
+
+
+class Login(Record):
+    """What a phone reports. A value that it couldn't tell is None."""
+
+    user_id: str
+    device_id: str
+    token: str
+    platform: str | None = None
+    timezone: str | None = None
+    locale: str | None = None
+    permitted: bool = True
+
+    def news(self, before: Device | None) -> dict[str, Any]:
+        """The zone and locale that are new for this device: a tablet left at home doesn't undo a trip."""
+        reported = {"timezone": self.timezone, "locale": self.locale}
+        return {
+            name: value for name, value in reported.items() if value and value != getattr(before, name, None)
+        }
+
+    def device(self, before: Device | None, now: datetime) -> Device:
+        known = (
+            before.model_dump(by_alias=False, include={"platform", "timezone", "locale"}) if before else {}
+        )
+        return Device(
+            **known | self.model_dump(by_alias=False, exclude_none=True, exclude={"permitted"}),
+            fingerprint=fingerprint(self.token),
+            active=self.permitted,
+            active_since=before.active_since if before and before.active else now,
+            last_seen_at=now,
+            retired_at=None if self.permitted else now,
+            retired_reason=None if self.permitted else Retirement.PERMISSION_DENIED,
+            project=before.project if before and before.token == self.token else None,
+        )

@@ -1,0 +1,119 @@
+"""Times, dates, weekdays and locales as phones and people write them.
+
+Each parser returns the one clean form or refuses. None guesses.
+"""
+
+import re
+import unicodedata
+from datetime import date
+
+from daybell.domain.errors import RefusedError
+
+END_OF_DAY = "24:00"
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+YEARS = range(1970, 2200)
+
+_WEEKDAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_BEFORE_NOON = {"am", "午前", "上午", "오전", "ص"}
+_AFTER_NOON = {"pm", "午後", "下午", "오후", "م"}
+_HALF = "|".join([r"[ap]\.? ?m\.?", *sorted(_BEFORE_NOON | _AFTER_NOON)])
+_TIME = re.compile(
+    rf"(?P<before>{_HALF})? ?(?P<hour>\d\d?)"
+    r"(?:(?:[:.]| ?h ?)(?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:\.0+)?)?)?"
+    rf" ?(?:(?P<after>{_HALF})|(?P<unit>h|uhr))?"
+)
+_WITH_OFFSET = re.compile(r".*\d ?(z|utc|gmt|[+-]\d\d(:?\d\d)?)")
+_LOCALE = re.compile(r"([a-z]{2,3})(?:-([a-z]{4}))?(?:-([a-z]{2}|[0-9]{3}))?(?:-[a-z0-9#-]*)?")
+_RENAMED_LANGUAGES = {"iw": "he", "in": "id", "ji": "yi"}  # older Androids still report these
+
+
+def tidy(text: str) -> str:
+    """Plain spaces, digits and minus signs, without the direction marks that formatters add."""
+    plain = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    return " ".join("".join(c for c in plain if unicodedata.category(c) != "Cf").split())
+
+
+def parse_time(text: str) -> str:
+    """`HH:MM`, with 24:00 read as midnight."""
+    slot = parse_end_time(text)
+    return "00:00" if slot == END_OF_DAY else slot
+
+
+def parse_end_time(text: str) -> str:
+    """`HH:MM`, or 24:00 for the end of the day."""
+    slot = _parse_clock(text)
+    if len(slot) > len("HH:MM"):
+        raise RefusedError("invalid_time", "a repeating time has whole minutes; only `at` takes seconds")
+    return slot
+
+
+def parse_date(text: str) -> date:
+    match = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", tidy(text))
+    if not match:
+        raise RefusedError("invalid_date", "write a local date with the year first, such as 2027-03-01")
+    year, month, day = map(int, match.groups())
+    if year not in YEARS:
+        raise RefusedError("invalid_date", f"the year must be from {YEARS[0]} to {YEARS[-1]}")
+    try:
+        return date(year, month, day)
+    except ValueError:
+        raise RefusedError("invalid_date", "the calendar has no such day") from None
+
+
+def parse_wall(text: str) -> str:
+    """`YYYY-MM-DDTHH:MM`, with seconds unless they are zero."""
+    parts = re.split(r"[Tt ]", tidy(text), maxsplit=1)
+    if len(parts) < 2:
+        raise RefusedError("invalid_time", "write a local date and time, such as 2027-03-01T09:00")
+    day, slot = parse_date(parts[0]), _parse_clock(parts[1])
+    if slot == END_OF_DAY:
+        raise RefusedError(
+            "ambiguous_time", "24:00 could be either end of that date; write 00:00 on its date"
+        )
+    return f"{day}T{slot}"
+
+
+def parse_weekday(text: str) -> str:
+    word = tidy(text).lower().rstrip(".")
+    if word.isdigit():
+        raise RefusedError(
+            "ambiguous_weekday", "weeks are numbered from Sunday or from Monday; use mon to sun"
+        )
+    for name in _WEEKDAY_NAMES:
+        if len(word) >= 2 and name.startswith(word):
+            return name[:3]
+    raise RefusedError("invalid_weekday", f"use one of {', '.join(WEEKDAYS)}")
+
+
+def parse_locale(text: str) -> str:
+    """Language, script and region; encodings, calendars and other extensions don't choose a text."""
+    match = _LOCALE.fullmatch(re.split(r"[.@]", tidy(text))[0].replace("_", "-").lower())
+    if not match:
+        raise RefusedError("invalid_locale", "write a language tag such as es or es-MX")
+    language, script, region = match.groups("")
+    return "-".join(
+        filter(None, [_RENAMED_LANGUAGES.get(language, language), script.title(), region.upper()])
+    )
+
+
+def _parse_clock(text: str) -> str:
+    text = tidy(text).lower()
+    match = _TIME.fullmatch(text)
+    if not match and _WITH_OFFSET.fullmatch(text):
+        raise RefusedError("invalid_time", "a wall time has no Z or offset; the zone is set apart from it")
+    if not match or (match["before"] and match["after"]):
+        raise RefusedError("invalid_time", "write a wall time such as 09:05 or 9:05 PM")
+    half = re.sub(r"[. ]", "", match["before"] or match["after"] or "")
+    if not (match["minute"] or half or match["unit"]):
+        raise RefusedError("ambiguous_time", "an hour alone could be morning or evening; write 09:00 or 9 PM")
+    hour, minute, second = (int(match[part] or 0) for part in ("hour", "minute", "second"))
+    hour = _from_half_day(hour, half) if half else hour
+    if minute > 59 or second > 59 or (hour, minute, second) > (24, 0, 0):
+        raise RefusedError("invalid_time", "a time runs from 00:00 to 24:00")
+    return f"{hour:02}:{minute:02}" + (f":{second:02}" if second else "")
+
+
+def _from_half_day(hour: int, half: str) -> int:
+    if hour > 12:
+        raise RefusedError("invalid_time", "with AM or PM the hour is at most 12")
+    return hour % 12 + (12 if half in _AFTER_NOON else 0)

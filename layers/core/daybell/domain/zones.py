@@ -1,0 +1,78 @@
+"""Zones, and the one rule that turns a wall time into an instant."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
+from importlib.resources import files
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+import tzdata
+from pydantic import AfterValidator
+
+from daybell.domain.errors import RefusedError
+from daybell.domain.spelling import tidy
+
+TZDATA_VERSION: str = tzdata.__version__
+
+_OFFSET = re.compile(r"(?:GMT|UTC)? ?([+-]) ?([0-9]{1,2})(?::?([0-5][0-9]))?", re.IGNORECASE)
+
+# IANA lists these, but Factory is no place, and its EST and MST never move for summer time:
+# whoever writes EST for New York would be rung an hour late for eight months of the year.
+_MISLEADING = {"Factory", "EST", "MST"}
+
+
+def parse_zone(text: str) -> str:
+    """The name under which a zone, as a phone or a person writes it, is stored."""
+    text = tidy(text)
+    if name := _names().get(text.replace(" ", "_").lower()):
+        return name
+    if match := _OFFSET.fullmatch(text):
+        return _offset_name(match[1], int(match[2]), int(match[3] or 0))
+    if re.fullmatch(r"[A-Za-z]{2,5}", text):
+        detail = "an abbreviation can mean several zones; use an IANA name such as Asia/Kolkata"
+        raise RefusedError("ambiguous_zone", detail)
+    raise RefusedError(
+        "unknown_zone", "not an IANA zone such as Europe/Madrid, nor an offset such as GMT-06:00"
+    )
+
+
+@cache
+def load_zone(name: str) -> tzinfo:
+    """Reads the tzdata package: given a name, `zoneinfo` would prefer the system's stale copy."""
+    if match := _OFFSET.fullmatch(name):
+        offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
+        return timezone(-offset if match[1] == "-" else offset)
+    if _names().get(name.lower()) != name:
+        raise ValueError("unknown zone")
+    with files("tzdata.zoneinfo").joinpath(name).open("rb") as rules:
+        return ZoneInfo.from_file(rules, key=name)
+
+
+def to_instant(wall: datetime, zone: str) -> datetime:
+    """A wall time that doesn't exist moves forward by the gap; one that happens twice is the first."""
+    return wall.replace(tzinfo=load_zone(zone), fold=0).astimezone(UTC)
+
+
+def to_wall(instant: datetime, zone: str) -> datetime:
+    return instant.astimezone(load_zone(zone)).replace(tzinfo=None)
+
+
+def _offset_name(sign: str, hours: int, minutes: int) -> str:
+    if hours * 60 + minutes > 14 * 60:
+        raise RefusedError("unknown_zone", "no place is more than 14 hours from UTC")
+    return f"GMT{sign}{hours:02}:{minutes:02}"
+
+
+@cache
+def _names() -> dict[str, str]:
+    listed = files("tzdata").joinpath("zones").read_text(encoding="ascii").split()
+    return {name.lower(): name for name in listed if name not in _MISLEADING}
+
+
+def _loadable(name: str) -> str:
+    load_zone(name)
+    return name
+
+
+Zone = Annotated[str, AfterValidator(_loadable)]

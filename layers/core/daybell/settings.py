@@ -1,0 +1,100 @@
+"""Typed settings, read from DAYBELL_* environment variables. On AWS the stacks set them."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from daybell.domain.catalog import Catalog, parse_catalog
+from daybell.domain.errors import ConfigError, summarize
+
+CREATOR_EVERY = timedelta(minutes=5)
+RECEIPTS_EVERY = timedelta(minutes=5)
+SWEEPER_EVERY = timedelta(minutes=2)
+
+TIMEOUTS = {
+    "api": timedelta(seconds=29),
+    "creator": timedelta(seconds=280),
+    "consumer": timedelta(seconds=120),
+    "receipts": timedelta(seconds=280),
+    "sweeper": timedelta(seconds=110),
+}
+
+CONSUMER_BATCH_SIZE = 50
+"""Frames an invocation. Frames of one id, as API writes make them, then still fill the rate limit."""
+
+CONSUMER_CONCURRENCY = 5
+"""Lambda's own limit for each ActiveMQ event source mapping."""
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="DAYBELL_", frozen=True, hide_input_in_errors=True)
+
+    environment: str = "local"
+    config: Path | None = None
+
+    mongo_secret: str | None = None
+    """A secret that holds the connection string, alone or as {"uri": ...}."""
+    mongo_uri: SecretStr | None = None
+    database: str = "daybell"
+    database_timeout_seconds: float = Field(5, gt=0)
+
+    broker_urls: Annotated[tuple[str, ...], NoDecode] = ()
+    """Comma-separated `stomp+ssl://host:port`: one broker, or both of a pair."""
+    broker_secret: str | None = None
+    """A secret that holds {"username": ..., "password": ...}."""
+    broker_ca_file: Path | None = None
+    broker_timeout_seconds: float = Field(5, gt=0)
+
+    expo_url: str = Field("https://exp.host", min_length=1)
+    expo_secret: str | None = None
+    """A secret that holds the access token, alone or as {"token": ...}."""
+    expo_timeout_seconds: float = Field(15, gt=0, le=20)
+
+    user_claim: str = "sub"
+    rate_limit: int = Field(600, ge=1)
+    reserved_rate: int = Field(6, ge=0)
+    """The part of the rate limit that only urgent categories may use."""
+    requests_in_flight: int = Field(4, ge=1)
+    """For each consumer invocation."""
+    receipt_delay_seconds: float = Field(15 * 60, ge=0)
+    retention_days: int = Field(30, ge=4, le=3650)
+    """At least 4: a message is also the record that its occurrence has rung."""
+
+    @field_validator("broker_urls", mode="before")
+    @classmethod
+    def _split(cls, urls: object) -> object:
+        return tuple(filter(None, map(str.strip, urls.split(",")))) if isinstance(urls, str) else urls
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.reserved_rate >= self.rate_limit:
+            raise ValueError("reserved_rate must be below rate_limit")
+        return self
+
+    @property
+    def receipt_delay(self) -> timedelta:
+        return timedelta(seconds=self.receipt_delay_seconds)
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        raise ConfigError(f"DAYBELL_* settings: {summarize(error)}") from None
+
+
+def shipped(name: str) -> Path:
+    """A file or folder from the top of the checkout. The layer and the wheel carry theirs in the package."""
+    package = Path(__file__).parent
+    return package / name if (package / name).exists() else package.parents[2] / name
+
+
+def read_catalog(path: Path | None = None) -> Catalog:
+    path = path or shipped("daybell.toml")
+    try:
+        return parse_catalog(path.read_bytes(), str(path))
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}") from None
