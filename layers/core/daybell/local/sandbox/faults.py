@@ -1,0 +1,57 @@
+"""The ways in which a whole request goes wrong."""
+
+from dataclasses import replace
+from enum import StrEnum, auto
+from typing import Any
+
+from daybell.local.sandbox import replies
+from daybell.local.sandbox.replies import Reply, Silence
+
+Data = list[dict[str, Any]] | dict[str, dict[str, Any]]
+
+
+class Fault(StrEnum):
+    ACCEPT_THEN_504 = auto()
+    ACCEPT_THEN_RESET = auto()
+    ACCEPT_THEN_HANG = auto()
+    CUT_BODY = auto()
+    MALFORMED_BODY = auto()
+    WRONG_COUNT = auto()
+    ERROR_500 = auto()
+    ERROR_503 = auto()
+    THROTTLE = auto()
+    UNAUTHORIZED = auto()
+    FORBIDDEN_HTML = auto()
+    REFUSE = auto()
+
+    @property
+    def accepts(self) -> bool:
+        """Whether the pushes go out although the sender isn't told so."""
+        return self not in REFUSALS and self is not Fault.REFUSE
+
+
+REFUSALS = {
+    Fault.ERROR_500: replies.error_reply(500, "INTERNAL_SERVER_ERROR", "Something went wrong on our side."),
+    Fault.ERROR_503: Reply(503, b"no healthy upstream", "text/plain"),
+    Fault.THROTTLE: replies.THROTTLED,
+    Fault.UNAUTHORIZED: replies.UNAUTHORIZED,
+    Fault.FORBIDDEN_HTML: replies.gateway_page(403, "Forbidden"),
+}
+
+
+def answer(data: Data, fault: Fault | None) -> Reply | Silence:
+    """The answer to a request that was carried out, as the fault spoils it."""
+    match fault:
+        case Fault.ACCEPT_THEN_504:
+            return replies.gateway_page(504, "Gateway Time-out")
+        case Fault.ACCEPT_THEN_RESET:
+            return Silence.RESET
+        case Fault.ACCEPT_THEN_HANG:
+            return Silence.HANG
+        case Fault.CUT_BODY:
+            return replace(replies.json_reply({"data": data}), cut=True)
+        case Fault.MALFORMED_BODY:
+            return replies.json_reply({"data": None})
+        case Fault.WRONG_COUNT:
+            data = data[:-1] if isinstance(data, list) else dict(list(data.items())[:-1])
+    return replies.json_reply({"data": data})

@@ -1,0 +1,48 @@
+"""What goes back on the wire."""
+
+import json
+from dataclasses import dataclass
+from enum import Enum, auto
+
+JSON = "application/json; charset=utf-8"
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: bytes
+    content_type: str = JSON
+    cut: bool = False  # The headers promise the whole body, and the connection closes halfway through it.
+
+
+class Silence(Enum):
+    RESET = auto()
+    HANG = auto()
+
+
+class RefusedError(Exception):
+    """The whole request fails, and none of its pushes is accepted."""
+
+    def __init__(self, reply: Reply) -> None:
+        super().__init__(reply.status)
+        self.reply = reply
+
+
+def json_reply(document: object, status: int = 200) -> Reply:
+    return Reply(status, json.dumps(document).encode())
+
+
+def error_reply(status: int, code: str, message: str, **more: object) -> Reply:
+    return json_reply({"errors": [{"code": code, "message": message, **more}]}, status)
+
+
+def gateway_page(status: int, title: str) -> Reply:
+    return Reply(status, f"<html><body><h1>{status} {title}</h1></body></html>".encode(), "text/html")
+
+
+def invalid(message: str) -> RefusedError:
+    return RefusedError(error_reply(400, "VALIDATION_ERROR", message))
+
+
+THROTTLED = error_reply(429, "TOO_MANY_REQUESTS", "The project is over its rate limit.")
+UNAUTHORIZED = json_reply({"error": "invalid_token", "error_description": "The bearer token is wrong."}, 401)

@@ -1,0 +1,213 @@
+"""The sandbox's behaviour, and the controls that tests and the local runner have over it."""
+
+import threading
+import time
+import uuid
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+from email.message import Message
+from itertools import repeat
+from typing import Any, Self
+
+from daybell.local.sandbox import faults, replies, validation
+from daybell.local.sandbox.faults import Data, Fault
+from daybell.local.sandbox.listener import Listener
+from daybell.local.sandbox.rate import SlidingSecond
+from daybell.local.sandbox.records import Accepted, Answered, Push, Route
+from daybell.local.sandbox.replies import RefusedError, Reply, Silence
+from daybell.local.sandbox.tokens import DEVICE_NOT_REGISTERED, OK, Outcome, Tokens, failure
+
+_ROUTES: dict[str, Route] = {"/--/api/v2/push/send": "send", "/--/api/v2/push/getReceipts": "receipts"}
+_RECEIPT_LIFE = timedelta(hours=24)
+
+
+class Sandbox:
+    """Expo's push service. `now` may be a virtual clock, and the attributes may be changed at any time."""
+
+    rate_limit: int | None
+    """Pushes of one project in any sliding second. A request that would exceed it gets 429 as a whole."""
+    latency: float
+    """Real seconds between accepting a request and answering it."""
+    access_token: str | None
+    receipt_delay: timedelta
+    withhold_receipts: bool
+    on_send: Callable[[list[Push]], None] | None
+    """Called with a request's pushes once they are accepted, while the sender waits for the answer."""
+
+    def __init__(self, now: Callable[[], datetime], *, port: int = 0) -> None:
+        self._now = now
+        self._listener = Listener(self._respond, port)
+        self._changed = threading.Condition()
+        self._started = False
+        self._faults: dict[Route, deque[Iterator[Fault]]] = {"send": deque(), "receipts": deque()}
+        self.reset()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    @property
+    def url(self) -> str:
+        """The host to give the Expo SDK. With port 0 it is known once the sandbox has started."""
+        return self._listener.url
+
+    def start(self) -> None:
+        self._listener.listen()
+        self._started = True
+
+    def stop(self) -> None:
+        self._started = False
+        self._listener.close()
+        self._listener.release_hanging()
+
+    def reset(self) -> None:
+        """Forget every push, token and fault, and put the attributes back to their defaults."""
+        with self._changed:
+            self.rate_limit = self.access_token = self.on_send = None
+            self.latency = 0.0
+            self.receipt_delay = timedelta(0)
+            self.withhold_receipts = False
+            self._accepted: list[Accepted] = []
+            self._answered: list[Answered] = []
+            self._receipts: dict[str, tuple[datetime, Outcome]] = {}
+            self._rates: dict[str, SlidingSecond] = defaultdict(SlidingSecond)
+            self._tokens = Tokens()
+            self.recover()
+
+    @property
+    def accepted(self) -> list[Accepted]:
+        return self.accepted_since(0)
+
+    @property
+    def answered(self) -> list[Answered]:
+        with self._changed:
+            return self._answered.copy()
+
+    def accepted_since(self, index: int) -> list[Accepted]:
+        with self._changed:
+            return self._accepted[index:]
+
+    def wait_for(self, count: int, timeout: float = 30) -> list[Accepted]:
+        """Everything accepted, once that is at least `count` pushes."""
+        with self._changed:
+            if not self._changed.wait_for(lambda: len(self._accepted) >= count, timeout):
+                raise TimeoutError(f"{len(self._accepted)} of {count} pushes arrived in {timeout} seconds")
+            return self.accepted
+
+    def uninstall(self, token: str, *, at_once: bool = False) -> None:
+        """Expo learns of it from Apple or Google and says so in the receipt, or already knows: `at_once`."""
+        (self.fail_ticket if at_once else self.fail_receipt)(token, DEVICE_NOT_REGISTERED)
+
+    def reinstall(self, token: str) -> None:
+        """Undo everything that was set for the token."""
+        with self._changed:
+            self._tokens.pop(token, None)
+
+    def set_project(self, token: str, project: str) -> None:
+        self._alter(token, project=project)
+
+    def reject(self, token: str) -> None:
+        """Any request that holds the token fails validation, with no word of which push is at fault."""
+        self._alter(token, rejected=True)
+
+    def fail_ticket(self, token: str, error: str | None) -> None:
+        """With None, the ticket is an error that has no `details.error`."""
+        self._alter(token, ticket=failure(token, error))
+
+    def fail_receipt(self, token: str, error: str | None) -> None:
+        """For pushes accepted from now on. With None, the receipt is an error that has no `details.error`."""
+        self._alter(token, receipt=failure(token, error))
+
+    def fail(self, fault: Fault, times: int | None = 1, *, route: Route = "send") -> None:
+        """Spoil the next `times` requests, or with None all until `recover`. Faults queue up in order.
+
+        `REFUSE` closes both routes at once, and always lasts until `recover`.
+        """
+        with self._changed:
+            if fault == Fault.REFUSE:
+                self._listener.refuse()
+            else:
+                self._faults[route].append(repeat(fault) if times is None else repeat(fault, times))
+
+    def recover(self) -> None:
+        """End the faults of requests. Those of tokens stay."""
+        with self._changed:
+            for queued in self._faults.values():
+                queued.clear()
+            self._listener.release_hanging()
+            if self._started:
+                self._listener.listen()
+
+    def _alter(self, token: str, **changes: Any) -> None:
+        with self._changed:
+            self._tokens[token] = replace(self._tokens[token], **changes)
+
+    def _respond(self, path: str, headers: Message, body: bytes) -> Reply | Silence:
+        route = _ROUTES.get(path.partition("?")[0])
+        if route is None:
+            return replies.error_reply(404, "NOT_FOUND", "There is no such route.")
+        with self._changed:
+            before = len(self._accepted)
+            outcome = self._handle(route, headers, body)
+            pushes = [each.push for each in self._accepted[before:]]
+            self._changed.notify_all()
+        if pushes and (hook := self.on_send):
+            hook(pushes)
+        time.sleep(self.latency)
+        return outcome
+
+    def _handle(self, route: Route, headers: Message, body: bytes) -> Reply | Silence:
+        at, fault, size = self._now(), self._next_fault(route), 0
+        try:
+            document = validation.read_json(headers, body)
+            size = validation.count(document)
+            self._let_in(headers, fault)
+            data = self._send(document, at) if route == "send" else self._look_up(document, at)
+            outcome = faults.answer(data, fault)
+        except RefusedError as refusal:
+            outcome = refusal.reply
+        status = outcome.status if isinstance(outcome, Reply) else None
+        self._answered.append(Answered(at, route, size, status, fault))
+        return outcome
+
+    def _next_fault(self, route: Route) -> Fault | None:
+        queued = self._faults[route]
+        while queued:
+            if fault := next(queued[0], None):
+                return fault
+            queued.popleft()
+        return None
+
+    def _let_in(self, headers: Message, fault: Fault | None) -> None:
+        if fault and not fault.accepts:
+            raise RefusedError(faults.REFUSALS[fault])
+        if self.access_token and headers.get("Authorization") != f"Bearer {self.access_token}":
+            raise RefusedError(replies.UNAUTHORIZED)
+
+    def _send(self, document: object, at: datetime) -> Data:
+        pushes = validation.read_pushes(document)
+        if not self._rates[self._tokens.project_of(pushes)].admit(at, len(pushes), self.rate_limit):
+            raise RefusedError(replies.THROTTLED)
+        return [self._tokens.error_ticket(push) or self._accept(push, at) for push in pushes]
+
+    def _accept(self, push: Push, at: datetime) -> Outcome:
+        ticket = str(uuid.uuid4())
+        receipt = self._tokens[push["to"]].receipt or OK
+        self._receipts[ticket] = (at, receipt)
+        self._accepted.append(Accepted(at, push, ticket, delivered=receipt is OK))
+        return {"status": "ok", "id": ticket}
+
+    def _look_up(self, document: object, at: datetime) -> Data:
+        """Tickets are random, so sorting them loses the request's order, as Expo does."""
+        tickets = sorted(validation.read_ids(document))
+        return {ticket: self._receipts[ticket][1] for ticket in tickets if self._has_receipt(ticket, at)}
+
+    def _has_receipt(self, ticket: str, at: datetime) -> bool:
+        if self.withhold_receipts or ticket not in self._receipts:
+            return False
+        return self.receipt_delay <= at - self._receipts[ticket][0] < _RECEIPT_LIFE

@@ -1,0 +1,198 @@
+import gzip
+import json
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+import pytest
+import requests
+from exponent_server_sdk import PushClient, PushMessage, PushServerError, PushTicket
+
+from daybell.local.sandbox import Fault, Sandbox
+
+ANA, BEN = "ExponentPushToken[ana]", "ExponentPushToken[ben]"
+
+
+@pytest.fixture
+def clock():
+    return SimpleNamespace(now=datetime(2027, 1, 15, 9, tzinfo=UTC))
+
+
+@pytest.fixture
+def sandbox(clock):
+    with Sandbox(lambda: clock.now) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def expo(sandbox):
+    client = PushClient(host=sandbox.url, timeout=30, max_message_count=1000, max_receipt_count=2000)
+    with client.session:
+        client.session.trust_env = False
+        yield client
+
+
+def send(expo, *tokens, **fields):
+    return expo.publish_multiple([PushMessage(to=token, **fields) for token in tokens])
+
+
+def refusal(request, *arguments, **fields):
+    with pytest.raises(PushServerError) as raised:
+        request(*arguments, **fields)
+    return raised.value.errors[0]
+
+
+def test_a_push_is_recorded_as_it_was_received(sandbox, expo, clock):
+    [ticket] = send(expo, ANA, body="Lunch")
+
+    [accepted] = sandbox.wait_for(1)
+    assert (accepted.at, accepted.ticket, accepted.delivered) == (clock.now, ticket.id, True)
+    assert accepted.push == {"to": ANA, "body": "Lunch"}
+    with pytest.raises(TimeoutError, match="1 of 2"):
+        sandbox.wait_for(2, timeout=0)
+
+
+def test_a_receipt_exists_from_its_delay_until_a_day_has_passed(sandbox, expo, clock):
+    sandbox.receipt_delay = timedelta(minutes=15)
+    tickets, sent, found = send(expo, ANA), clock.now, []
+    for minutes in (14, 15, 24 * 60 - 1, 24 * 60):
+        clock.now = sent + timedelta(minutes=minutes)
+        found.append(len(expo.check_receipts_multiple(tickets)))
+
+    assert found == [0, 1, 1, 0]
+
+
+def test_an_uninstalled_device_shows_in_the_receipt_or_the_ticket(sandbox, expo):
+    sandbox.uninstall(ANA)
+    sandbox.uninstall(BEN, at_once=True)
+
+    ana, ben = send(expo, ANA, BEN)
+
+    [receipt] = expo.check_receipts_multiple([ana])
+    assert receipt.details["error"] == ben.details["error"] == "DeviceNotRegistered"
+    assert BEN in ben.message
+    sandbox.reinstall(ANA)
+    send(expo, ANA)
+    assert [(each.push["to"], each.delivered) for each in sandbox.accepted] == [(ANA, False), (ANA, True)]
+
+
+def test_the_payload_limit_counts_utf8_bytes(expo):
+    room = 4096 - len(f'{{"to":"{ANA}","body":""}}')
+    body = "é" * 1000 + "x" * (room - 2000)
+
+    assert send(expo, ANA, body=body)[0].is_success()
+    assert send(expo, ANA, body=body + "x")[0].details["error"] == "MessageTooBig"
+
+
+def test_one_bad_push_fails_the_whole_request(sandbox, expo):
+    assert refusal(send, expo, ANA, data=[1])["code"] == "VALIDATION_ERROR"
+    sandbox.set_project(BEN, "@other/app")
+    assert refusal(send, expo, ANA, BEN)["details"] == {"@daybell/app": [ANA], "@other/app": [BEN]}
+    sandbox.reject(BEN)
+    assert refusal(send, expo, ANA, BEN)["code"] == "VALIDATION_ERROR"
+    assert sandbox.accepted == []
+
+
+def test_a_request_holds_at_most_100_pushes_or_1000_ids(expo):
+    unknown = PushTicket(None, "ok", "", None, "unknown")
+
+    assert len(send(expo, *[ANA] * 100)) == 100
+    assert refusal(send, expo, *[ANA] * 101)["code"] == "PUSH_TOO_MANY_NOTIFICATIONS"
+    assert expo.check_receipts_multiple([unknown] * 1000) == []
+    assert refusal(expo.check_receipts_multiple, [unknown] * 1001)["code"] == "PUSH_TOO_MANY_RECEIPTS"
+
+
+def test_the_rate_limit_slides(sandbox, expo, clock):
+    sandbox.rate_limit = 3
+    clock.now += timedelta(seconds=0.5)
+    send(expo, ANA, BEN)
+    clock.now += timedelta(seconds=0.9)
+    assert refusal(send, expo, ANA, BEN)["code"] == "TOO_MANY_REQUESTS"
+    clock.now += timedelta(seconds=0.1)
+    send(expo, ANA, BEN)
+
+    assert [(each.size, each.status) for each in sandbox.answered] == [(2, 200), (2, 429), (2, 200)]
+
+
+def test_a_request_needs_the_access_token_and_json_and_may_be_gzipped(sandbox, expo):
+    sandbox.access_token = "secret"
+    good = {"Authorization": "Bearer secret", "Content-Encoding": "gzip"}
+    url, body = f"{sandbox.url}/--/api/v2/push/send", gzip.compress(json.dumps([{"to": ANA}]).encode())
+
+    for change in ({}, {"Authorization": "Bearer other"}, {"Content-Type": "text/plain"}):
+        expo.session.post(url, body, headers=good | change, timeout=30)
+
+    assert [each.status for each in sandbox.answered] == [200, 401, 400]
+
+
+@pytest.mark.parametrize(
+    ("fault", "seen", "status", "accepted"),
+    [
+        (Fault.ACCEPT_THEN_504, requests.HTTPError, 504, 1),
+        (Fault.ACCEPT_THEN_RESET, requests.ConnectionError, None, 1),
+        (Fault.CUT_BODY, requests.exceptions.ChunkedEncodingError, 200, 1),
+        (Fault.MALFORMED_BODY, TypeError, 200, 1),
+        (Fault.WRONG_COUNT, PushServerError, 200, 1),
+        (Fault.ERROR_500, PushServerError, 500, 0),
+        (Fault.ERROR_503, requests.HTTPError, 503, 0),
+        (Fault.THROTTLE, PushServerError, 429, 0),
+        (Fault.UNAUTHORIZED, PushServerError, 401, 0),
+        (Fault.FORBIDDEN_HTML, requests.HTTPError, 403, 0),
+    ],
+)
+def test_a_fault_spoils_one_request(sandbox, expo, fault, seen, status, accepted):
+    sandbox.fail(fault)
+
+    with pytest.raises(seen):
+        send(expo, ANA)
+
+    assert len(sandbox.accepted) == accepted == fault.accepts
+    assert send(expo, ANA)[0].is_success()
+    assert [(each.status, each.fault) for each in sandbox.answered] == [(status, fault), (200, None)]
+
+
+def test_a_hanging_request_is_accepted_and_ends_on_recovery(sandbox, expo):
+    sandbox.fail(Fault.ACCEPT_THEN_HANG, None)
+    with ThreadPoolExecutor() as pool:
+        sending = pool.submit(send, expo, ANA)
+        sandbox.wait_for(1)
+        assert not sending.done()
+        sandbox.recover()
+
+        assert isinstance(sending.exception(), requests.ConnectionError)
+
+
+def test_refusing_reaches_a_client_with_an_open_connection(sandbox, expo):
+    for _ in range(10):
+        assert send(expo, ANA)[0].is_success()
+        sandbox.fail(Fault.REFUSE)
+        with pytest.raises(requests.ConnectionError, match="refused"):
+            send(expo, BEN)
+        sandbox.recover()
+
+    assert [each.push["to"] for each in sandbox.accepted] == [ANA] * 10
+
+
+def test_a_hook_acts_between_acceptance_and_the_answer(sandbox, expo):
+    seen = []
+
+    def go_down(pushes):
+        seen.append((pushes, len(sandbox.accepted)))
+        sandbox.fail(Fault.REFUSE)
+
+    sandbox.on_send = go_down
+
+    assert send(expo, ANA)[0].is_success()
+    assert seen == [([{"to": ANA}], 1)]
+
+
+def test_a_reset_forgets_pushes_faults_and_settings(sandbox, expo):
+    send(expo, ANA)
+    sandbox.rate_limit = 0
+    sandbox.reject(BEN)
+    sandbox.fail(Fault.REFUSE)
+
+    sandbox.reset()
+
+    send(expo, BEN)
+    assert [each.push["to"] for each in sandbox.accepted] == [BEN]
