@@ -13,8 +13,9 @@ from daybell.local.servers import ActiveMqServer, MongoServer, ServerError, find
 
 def test_mongodb_keeps_its_data_through_a_crash_and_on_a_new_port(tmp_path):
     first, second = MongoServer(tmp_path), MongoServer(tmp_path, expire=False)
-    with first, MongoClient(first.uri, w="majority") as client:
-        client.test.notes.insert_one({"_id": "kept"})
+    with first:
+        with MongoClient(first.uri, w="majority") as client:
+            client.test.notes.insert_one({"_id": "kept"})
         with pytest.raises(ServerError, match="in use by another MongoDB"):
             second.start()
         first.kill()

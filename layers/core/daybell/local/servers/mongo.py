@@ -72,7 +72,7 @@ class _Node(Server):
             socketTimeoutMS=30_000,
         )
         with client:
-            return client.admin.command(name, value, **options)
+            return client.admin.command({name: value, **options})
 
     def _prepare(self) -> list[str | Path]:
         return [

@@ -24,7 +24,7 @@ _NODE_LTS = "24"
 def find_mongod() -> Path:
     """DAYBELL_MONGOD, else the one on PATH, else MongoDB 8.0 from conda-forge."""
     chosen = os.environ.get("DAYBELL_MONGOD")
-    if found := shutil.which(Path(chosen or "mongod").expanduser()):
+    if found := shutil.which(Path(chosen).expanduser().absolute() if chosen else "mongod"):
         return Path(found).absolute()
     if chosen:
         raise ServerError(f"DAYBELL_MONGOD is {chosen!r}, which isn't a program. Name mongod, or unset it.")
