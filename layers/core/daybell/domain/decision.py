@@ -1,6 +1,5 @@
 """The decision to send, made from what is true now and not from what was planned."""
 
-from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -10,9 +9,10 @@ from daybell.domain.device import Device
 from daybell.domain.intent import Intent
 from daybell.domain.ledger import Ledger
 from daybell.domain.message import Message, Reason
-from daybell.domain.push import Push
+from daybell.domain.push import Push, compose
 from daybell.domain.reminder import Reminder
 from daybell.domain.schedule import Ringing, Schedule, ringing
+from daybell.domain.switches import Switches
 from daybell.domain.templates import Text
 
 
@@ -34,7 +34,7 @@ class Send(NamedTuple):
 
 
 def decide(
-    message: Message, intent: Intent, device: Device | None, paused: Container[str], now: datetime
+    message: Message, intent: Intent, device: Device | None, switches: Switches, now: datetime
 ) -> Wait | Skip | Send:
     reminder = _test_reminder(message) if message.test else intent.user.find(message.label)
     message = _relocated(message, reminder, intent) if reminder else message
@@ -45,7 +45,7 @@ def decide(
     if device is None or not device.active:
         return Skip(message, Reason.NO_DEVICE)
     case = _Case(message, reminder, intent, device, now)
-    reason = Reason.PAUSED if reminder.category in paused else case.reason_to_skip()
+    reason = Reason.PAUSED if switches.is_paused(reminder.category) else case.reason_to_skip()
     return Skip(message, reason) if reason else case.send()
 
 
@@ -89,7 +89,8 @@ class _Case:
         ledger, text = self._text(ledger)
         expires_at = self.intent.expiry(self.reminder, message.scheduled_at, self.now)
         category = self.intent.catalog.category(self.reminder.category)
-        return Send(Push(message, self.reminder, category, self.device, text, expires_at), ledger)
+        content = compose(message, self.reminder, category, self.device.token, text)
+        return Send(Push(message, category, self.device, text.wording, expires_at, content), ledger)
 
     def _ringing(self) -> Ringing:
         return Ringing(self.message.scheduled_at, self.message.local_date, self.message.slot)

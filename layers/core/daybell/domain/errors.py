@@ -38,3 +38,7 @@ def summarize(error: ValidationError) -> str:
         ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")]))
         for e in error.errors()
     )
+
+
+def json_pointer(*path: str | int) -> str:
+    return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)

@@ -44,7 +44,7 @@ class Intent:
         return None if self._is_urgent(reminder) else self.user.daily_cap
 
     def counted_on(self, day: date) -> set[str]:
-        """The occurrences that use up the cap. One that was let through but never rang gives its place back."""
+        """What uses up the cap. An occurrence that was let through but never rang gives its place back."""
         admitted = {key for key in self.user.ledger.counted_on(day) if not self.history.ended_unrung(key)}
         return admitted | self.history.counted_on(day, self.catalog)
 

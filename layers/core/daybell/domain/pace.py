@@ -10,23 +10,50 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from daybell.domain.frame import GROUP_SIZE
+from daybell.domain.record import Instant, Record
+
+_LONGEST_LEAD = timedelta(milliseconds=200)
 
 _SECOND_MS = 1032
 """A second, and the 3% by which one request may arrive later than planned without crowding the next."""
 
 
+class Permit(NamedTuple):
+    at: datetime
+    size: int
+    probe: bool = False
+    """The one message that finds out whether an outage is over."""
+
+
+class Tick(Record):
+    """A lane's latest tick. Its requests leave from `opens` to `closes`."""
+
+    opens: Instant
+    closes: Instant
+    used: int
+
+
 class Lane(NamedTuple):
     name: str
-    tick: timedelta
+    interval: timedelta
     permits: int
     """On each tick."""
 
+    @property
+    def lead(self) -> timedelta:
+        """How long before its tick a request is got ready, so that database work doesn't delay it."""
+        return min(self.interval, _LONGEST_LEAD)
 
-class Permit(NamedTuple):
-    at: datetime
-    count: int
-    probe: bool = False
-    """The one message that finds out whether an outage is over."""
+    def book(self, last: Tick | None, wanted: int, now: datetime) -> tuple[Tick, Permit]:
+        """Grants what is left of the latest tick, or opens the next. An idle lane opens at once."""
+        if last is None or last.closes + self.interval <= now:
+            tick = Tick(opens=now, closes=now + self.lead, used=0)
+        elif now <= last.closes and last.used < self.permits:
+            tick = last
+        else:
+            tick = Tick(opens=last.closes + self.interval, closes=last.closes + self.interval, used=0)
+        size = min(wanted, self.permits - tick.used)
+        return tick.model_copy(update={"used": tick.used + size}), Permit(max(now, tick.opens), size)
 
 
 def lane(name: str, per_second: int) -> Lane:

@@ -1,9 +1,8 @@
 """What Expo is given for a message."""
 
 import json
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from daybell.domain.catalog import Category
 from daybell.domain.device import Device
@@ -24,36 +23,40 @@ _TEMPLATE_BYTES = 500
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
-@dataclass(frozen=True, slots=True)
-class Push:
+class Push(NamedTuple):
     message: Message
-    reminder: Reminder
     category: Category
     device: Device
-    text: Text
+    wording: str | None
     expires_at: datetime
+    content: dict[str, Any]
 
     def payload(self, now: datetime) -> dict[str, Any]:
-        message = self.message
-        about = {
-            "messageId": message.id,
-            "label": message.label,
-            "category": message.category,
-            "localDate": str(message.local_date),
-            "slot": message.slot,
-        }
-        payload = {
-            "to": self.device.token,
-            **_content(self.text, self.reminder, {"daybell": about}),
-            "channelId": self.category.channel,
-            "sound": self.category.sound,
-            "categoryId": message.category,
-            "priority": "high",
-            "ttl": max(1, int((self.expires_at - now).total_seconds())),
-            "collapseId": message.id,
-            "tag": message.id,
-        }
-        return _shortened(payload) if self.text.wording else payload
+        return self.content | {"ttl": max(1, int((self.expires_at - now).total_seconds()))}
+
+
+def compose(
+    message: Message, reminder: Reminder, category: Category, token: str, text: Text
+) -> dict[str, Any]:
+    about = {
+        "messageId": message.id,
+        "label": message.label,
+        "category": message.category,
+        "localDate": str(message.local_date),
+        "slot": message.slot,
+    }
+    payload = {
+        "to": token,
+        **_content(text, reminder, {"daybell": about}),
+        "channelId": category.channel,
+        "sound": category.sound,
+        "categoryId": message.category,
+        "priority": "high",
+        "ttl": reminder.late_limit_minutes * 60,
+        "collapseId": message.id,
+        "tag": message.id,
+    }
+    return _shortened(payload) if text.wording else payload
 
 
 def check_size(reminder: Reminder) -> None:
@@ -68,14 +71,14 @@ def check_size(reminder: Reminder) -> None:
 
 
 def _content(text: Text, reminder: Reminder, extra: dict[str, Any]) -> dict[str, Any]:
-    data = json.loads(reminder.data) if reminder.data else {}
+    data = reminder.attachment or {}
     link = {"url": reminder.url} if reminder.url else {}
     shown = {name: value for name, value in (("title", text.title), ("body", text.body)) if value}
     return shown | {"data": data | link | extra}
 
 
 def _shortened(payload: dict[str, Any]) -> dict[str, Any]:
-    """A user's `vars` can make a template too long. The longer of title and body loses its end until it fits."""
+    """A user's `vars` can make a template too long. The longer of title and body is cut until it fits."""
     while (excess := _size(payload) - MAX_PUSH_BYTES) > 0:
         name = max(("body", "title"), key=lambda name: len(payload.get(name, "")))
         text = payload.get(name, "")

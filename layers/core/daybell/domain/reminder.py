@@ -1,7 +1,8 @@
 """A user's rule for what rings when, and the marks on what is already done."""
 
+import json
 from datetime import date, timedelta
-from typing import Self
+from typing import Any, Self
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import Instant, Record
@@ -31,6 +32,10 @@ class Reminder(Record):
     """When the schedule last changed. Nothing earlier is planned."""
     done: tuple[str, ...] = ()
     """`2027-01-15` for a whole date, `2027-01-15/08:00` for one occurrence."""
+
+    @property
+    def attachment(self) -> dict[str, Any] | None:
+        return json.loads(self.data) if self.data else None
 
     @property
     def late_limit(self) -> timedelta:

@@ -56,7 +56,7 @@ class Schedule(Record):
         return self
 
     def slots_on(self, day: date) -> list[str]:
-        """The hours past midnight of a window ring on the next date, whether or not that one is a chosen day."""
+        """A window's hours past midnight ring on the next date, whether or not that is a chosen day."""
         own, past_midnight = self._slots()
         carried = past_midnight if past_midnight and self._runs_on(day - DAY) else ()
         return sorted({*carried, *(own if self._runs_on(day) else ())})

@@ -41,7 +41,7 @@ def parse_time(text: str) -> str:
 
 def parse_end_time(text: str) -> str:
     """`HH:MM`, or 24:00 for the end of the day."""
-    slot = _parse_clock(text)
+    slot = parse_slot(text)
     if len(slot) > len("HH:MM"):
         raise RefusedError("invalid_time", "a repeating time has whole minutes; only `at` takes seconds")
     return slot
@@ -65,7 +65,7 @@ def parse_wall(text: str) -> str:
     parts = re.split(r"[Tt ]", tidy(text), maxsplit=1)
     if len(parts) < 2:
         raise RefusedError("invalid_time", "write a local date and time, such as 2027-03-01T09:00")
-    day, slot = parse_date(parts[0]), _parse_clock(parts[1])
+    day, slot = parse_date(parts[0]), parse_slot(parts[1])
     if slot == END_OF_DAY:
         raise RefusedError(
             "ambiguous_time", "24:00 could be either end of that date; write 00:00 on its date"
@@ -96,7 +96,8 @@ def parse_locale(text: str) -> str:
     )
 
 
-def _parse_clock(text: str) -> str:
+def parse_slot(text: str) -> str:
+    """`HH:MM`, with seconds unless they are zero."""
     text = tidy(text).lower()
     match = _TIME.fullmatch(text)
     if not match and _WITH_OFFSET.fullmatch(text):

@@ -47,10 +47,10 @@ class Translation(Section):
             raise ValueError("two wordings are the same, so a user could get it twice running")
         return self
 
-    def render(self, name: str, turn: int, variables: Mapping[str, str]) -> Text:
+    def render(self, name: str, turn: int, variables: Mapping[str, object]) -> Text:
         """Substitutes in one pass, so a `$` in a user's value stays a `$`."""
         index = turn % len(self.wordings)
-        values = self.vars | {key: value for key, value in variables.items() if value.strip()}
+        values = self.vars | {key: str(value) for key, value in variables.items() if str(value).strip()}
         wording = self.wordings[index]
         title, body = (string.Template(text).substitute(values) for text in (wording.title, wording.body))
         return Text(title, body or None, f"{name}.{index + 1}")

@@ -9,6 +9,7 @@ RESEND_DELAYS = (timedelta(seconds=10), timedelta(seconds=60))
 """Spread out, so that one short outage doesn't use up both."""
 
 _CLOSED: dict[str, Any] = {"wake_at": None, "retry_at": None, "claim": None}
+_LOCATION = ("category", "timezone", "scheduled_at")
 
 
 class Transition(NamedTuple):
@@ -22,6 +23,11 @@ class Transition(NamedTuple):
 
     def also(self, **fields: Any) -> "Transition":
         return Transition(self.before, self.fields | fields)
+
+    def of(self, stored: Message) -> "Transition":
+        """The same for a message that a decision has relocated: guards what was stored, and saves the move."""
+        moved = {name: getattr(self.before, name) for name in _LOCATION} if stored is not self.before else {}
+        return Transition(stored, moved | self.fields)
 
 
 def missed(message: Message, reason: Reason) -> Transition:

@@ -48,7 +48,7 @@ class User(Record):
         return self
 
     @property
-    def variables(self) -> dict[str, str]:
+    def variables(self) -> dict[str, str | int | float]:
         return json.loads(self.vars) if self.vars else {}
 
     def find(self, label: str) -> Reminder | None:

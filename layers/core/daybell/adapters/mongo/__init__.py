@@ -1,0 +1,1 @@
+"""MongoDB, a file for each collection."""

@@ -1,0 +1,80 @@
+"""Records to documents and back, and the driver's errors to ours."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
+from pymongo import collection
+from pymongo.errors import BulkWriteError, PyMongoError
+
+from daybell.domain.errors import CorruptError, UnavailableError
+from daybell.domain.record import Record
+
+Document = dict[str, Any]
+Collection = collection.Collection[Document]
+
+_R = TypeVar("_R", bound=Record)
+_DUPLICATE_KEY = 11000
+_stored_name = cache(to_camel)
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """The driver's messages quote documents and connection strings, so only the kind of error is kept."""
+    try:
+        yield
+    except PyMongoError as error:
+        code = getattr(error, "code", None)
+        raise UnavailableError(f"MongoDB: {type(error).__name__}" + (f" {code}" if code else "")) from None
+
+
+@dataclass
+class Read(Generic[_R]):
+    """The records of a query, apart from the ids of the documents that couldn't be read."""
+
+    records: list[_R] = field(default_factory=list)
+    corrupt: list[Any] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.records or self.corrupt)
+
+
+def read_all(kind: type[_R], documents: Iterable[Document]) -> Read[_R]:
+    read: Read[_R] = Read()
+    for document in documents:
+        try:
+            read.records.append(kind.model_validate(document))
+        except ValidationError:
+            read.corrupt.append(document["_id"])
+    return read
+
+
+def read_one(kind: type[_R], document: Document | None) -> _R | None:
+    try:
+        return None if document is None else kind.model_validate(document)
+    except ValidationError:
+        raise CorruptError(f"a stored {kind.__name__.lower()} can't be read") from None
+
+
+def to_document(record: Record) -> Document:
+    return record.model_dump(exclude_none=True)
+
+
+def to_update(fields: Mapping[str, Any]) -> Document:
+    """Sets a record's fields, and removes those that are None."""
+    update: Document = {}
+    for name, value in fields.items():
+        update.setdefault("$unset" if value is None else "$set", {})[_stored_name(name)] = value
+    return update
+
+
+def duplicates(error: BulkWriteError) -> set[int]:
+    """The positions of the writes that hit a unique index. Raises the error if anything else went wrong."""
+    errors = error.details["writeErrors"]
+    if error.details["writeConcernErrors"] or any(e["code"] != _DUPLICATE_KEY for e in errors):
+        raise error
+    return {e["index"] for e in errors}

@@ -1,0 +1,61 @@
+"""The collections' indexes and the schema version. Every step can be run again, by several at once."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from pymongo import IndexModel, database
+from pymongo.errors import OperationFailure
+
+from daybell.adapters.mongo.control import Control
+from daybell.adapters.mongo.counters import Counters
+from daybell.adapters.mongo.documents import Document, guarded
+from daybell.adapters.mongo.messages import Messages
+from daybell.adapters.mongo.tokens import Tokens
+from daybell.adapters.mongo.users import Users
+
+SCHEMA_VERSION = 1
+
+_EXPIRY = "expiry"
+
+
+class Schema:
+    def __init__(self, db: database.Database[Document], retention: timedelta) -> None:
+        self._db = db
+        self._retention_seconds = int(retention.total_seconds())
+
+    @guarded()
+    def version(self) -> int:
+        """0 for a database that has never been migrated."""
+        return int((self._db[Control.NAME].find_one({"_id": "schema"}) or {}).get("version", 0))
+
+    @guarded()
+    def migrate(self) -> None:
+        """The version is written last, so whoever reads it can count on the unique indexes."""
+        self._drop_outdated_expiry()
+        for name, indexes in self._indexes().items():
+            self._db[name].create_indexes(indexes)
+        self._db[Control.NAME].update_one(
+            {"_id": "schema"}, {"$max": {"version": SCHEMA_VERSION}}, upsert=True
+        )
+
+    @guarded()
+    def missing_indexes(self) -> list[str]:
+        return [
+            f"{name}.{index.document['name']}"
+            for name, indexes in self._indexes().items()
+            for index in indexes
+            if index.document["name"] not in self._db[name].index_information()
+        ]
+
+    def _indexes(self) -> dict[str, list[IndexModel]]:
+        expiry = IndexModel("scheduledAt", name=_EXPIRY, expireAfterSeconds=self._retention_seconds)
+        indexes = {kind.NAME: list(kind.INDEXES) for kind in (Users, Tokens, Counters)}
+        return indexes | {Messages.NAME: [*Messages.INDEXES, expiry]}
+
+    def _drop_outdated_expiry(self) -> None:
+        """`collMod` would change it in place, but needs more than the readWrite role."""
+        messages = self._db[Messages.NAME]
+        expiry = messages.index_information().get(_EXPIRY)
+        if expiry and expiry.get("expireAfterSeconds") != self._retention_seconds:
+            with suppress(OperationFailure):  # someone else has just dropped it
+                messages.drop_index(_EXPIRY)

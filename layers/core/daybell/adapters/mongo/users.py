@@ -1,0 +1,163 @@
+"""NotificationUser: zone, preferences, reminders, a revision and the planning cursor."""
+
+import secrets
+import zlib
+from collections.abc import Collection as Many
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pymongo import IndexModel, InsertOne, ReturnDocument, UpdateOne
+from pymongo.errors import BulkWriteError
+
+from daybell.adapters.mongo.documents import (
+    Collection,
+    Document,
+    Read,
+    duplicates,
+    guarded,
+    read_all,
+    read_one,
+    to_document,
+    to_update,
+)
+from daybell.domain.frame import in_groups
+from daybell.domain.ledger import Ledger
+from daybell.domain.planning import LOOK_BACK, Plan
+from daybell.domain.user import User
+from daybell.domain.zones import TZDATA_VERSION
+
+_EDITABLE = User.model_fields.keys() - {"id", "ledger", "cursor", "tzdata"}
+
+
+class Shard(NamedTuple):
+    number: int = 0
+    of: int = 1
+
+
+class Users:
+    NAME = "NotificationUser"
+    INDEXES = (
+        IndexModel([("cursor", 1), ("bucket", 1)], name="due"),
+        IndexModel([("tzdata", 1), ("bucket", 1)], name="by_zone_rules"),
+    )
+
+    def __init__(self, collection: Collection) -> None:
+        self._users = collection
+
+    @guarded()
+    def get(self, user_id: str) -> User | None:
+        return read_one(User, self._users.find_one({"_id": user_id}))
+
+    @guarded()
+    def get_many(self, user_ids: Many[str]) -> Read[User]:
+        return read_all(
+            User, self._users.find({"_id": {"$in": list(user_ids)}}, batch_size=len(user_ids) + 1)
+        )
+
+    @guarded()
+    def existing(self, user_ids: Many[str]) -> set[str]:
+        return set(self._users.distinct("_id", {"_id": {"$in": list(user_ids)}}))
+
+    @guarded()
+    def save(self, users: Sequence[User], now: datetime) -> list[User]:
+        """Stores each user whose revision is still the one that was read, and returns those as stored."""
+        cursor = now - LOOK_BACK
+        saved = [user.model_copy(update={"revision": _fresh(), "cursor": cursor}) for user in users]
+        writes = [_write(user.revision, new) for user, new in zip(users, saved, strict=True)]
+        try:
+            result = self._users.bulk_write(writes, ordered=False).bulk_api_result
+        except BulkWriteError as error:
+            duplicates(error)
+            result = dict(error.details)
+        if result["nInserted"] + result["nMatched"] == len(saved):
+            return saved
+        won = self._holding("revision", {user.id: user.revision for user in saved})
+        return [user for user in saved if user.id in won]
+
+    @guarded()
+    def touch(self, user_id: str, now: datetime) -> User | None:
+        """Has the user planned again, and spoils any plan that is under way."""
+        update = _touched(now)
+        document = self._users.find_one_and_update(
+            {"_id": user_id}, update, return_document=ReturnDocument.AFTER
+        )
+        return read_one(User, document)
+
+    @guarded()
+    def touch_many(self, user_ids: Many[str], now: datetime) -> None:
+        if user_ids:
+            self._users.bulk_write(
+                [UpdateOne({"_id": id_}, _touched(now)) for id_ in user_ids], ordered=False
+            )
+
+    def due(self, horizon: datetime, shard: Shard, page: int) -> Iterator[Read[User]]:
+        return self._pages({"cursor": {"$lte": horizon}}, "due", shard, page)
+
+    def under_other_zone_rules(self, shard: Shard, page: int) -> Iterator[Read[User]]:
+        return self._pages({"tzdata": {"$ne": TZDATA_VERSION}}, "by_zone_rules", shard, page)
+
+    @guarded()
+    def advance(self, plans: Sequence[Plan]) -> None:
+        """A plan made from an older revision leaves the cursor where that write put it."""
+        writes = [
+            UpdateOne(
+                {"_id": plan.user.id, "revision": plan.user.revision},
+                to_update({"cursor": plan.cursor, "tzdata": TZDATA_VERSION}),
+            )
+            for plan in plans
+        ]
+        if writes:
+            self._users.bulk_write(writes, ordered=False)
+
+    @guarded()
+    def save_ledgers(self, ledgers: Mapping[str, Ledger]) -> set[str]:
+        """Returns the users whose ledger someone else wrote first."""
+        stamp = _fresh()
+        writes = [
+            UpdateOne(
+                {"_id": user_id, "ledger.stamp": ledger.stamp},
+                {"$set": {"ledger": to_document(ledger) | {"stamp": stamp}}},
+            )
+            for user_id, ledger in ledgers.items()
+        ]
+        if not writes or self._users.bulk_write(writes, ordered=False).matched_count == len(writes):
+            return set()
+        return ledgers.keys() - self._holding("ledger.stamp", dict.fromkeys(ledgers, stamp))
+
+    @guarded()
+    def set_aside(self, ids: Sequence[Any], now: datetime) -> None:
+        update = to_update({"cursor": None, "tzdata": TZDATA_VERSION, "set_aside_at": now})
+        self._users.bulk_write([UpdateOne({"_id": id_}, update) for id_ in ids], ordered=False)
+
+    @guarded()
+    def delete(self, user_id: str) -> None:
+        self._users.delete_one({"_id": user_id})
+
+    def _holding(self, path: str, values: Mapping[str, str | None]) -> set[str]:
+        query = {"_id": {"$in": list(values)}, path: {"$in": list(values.values())}}
+        return {document["_id"] for document in self._users.find(query, {"_id": 1})}
+
+    def _pages(self, query: Document, index: str, shard: Shard, page: int) -> Iterator[Read[User]]:
+        query = query | {"bucket": {"$mod": [shard.of, shard.number]}}
+        with guarded(), self._users.find(query, batch_size=page, hint=index) as found:
+            for documents in in_groups(found, page):
+                yield read_all(User, documents)
+
+
+def _write(revision: str | None, user: User) -> InsertOne[Document] | UpdateOne:
+    document = to_document(user)
+    if revision is None:
+        return InsertOne(document | {"bucket": zlib.crc32(user.id.encode()), "tzdata": TZDATA_VERSION})
+    fields = {name: document.get(User.model_fields[name].alias or name) for name in _EDITABLE}
+    update = to_update(fields) | {"$min": {"cursor": user.cursor}}
+    return UpdateOne({"_id": user.id, "revision": revision}, update)
+
+
+def _touched(now: datetime) -> Document:
+    return {"$set": {"revision": _fresh()}, "$min": {"cursor": now - LOOK_BACK}}
+
+
+def _fresh() -> str:
+    """Random, not counted: a user who is erased and created again must not repeat a revision."""
+    return secrets.token_hex(8)
