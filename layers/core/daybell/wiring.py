@@ -1,0 +1,103 @@
+"""The one place that builds clients and reads the clock."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from daybell.adapters.broker import Broker, StompBroker
+from daybell.adapters.expo import Expo
+from daybell.adapters.mongo.database import Database
+from daybell.adapters.secrets import read_secret
+from daybell.domain.clock import Clock
+from daybell.domain.errors import ConfigError, UnavailableError
+from daybell.settings import Settings, read_catalog, read_settings
+from daybell.stages.run import Run, Services
+from daybell.telemetry import Metric, log_crash, logger
+
+
+class SystemClock:
+    def now(self) -> datetime:
+        now = datetime.now(UTC)  # noqa: TID251
+        return now.replace(microsecond=now.microsecond // 1000 * 1000)
+
+    def sleep_until(self, instant: datetime) -> None:
+        while (seconds := (instant - self.now()).total_seconds()) > 0:
+            time.sleep(seconds)
+
+
+def build(settings: Settings, *, clock: Clock | None = None, broker: Broker | None = None) -> Services:
+    """Connects to nothing yet, and reads the broker's and Expo's secrets only in functions that use them."""
+    clock = clock or SystemClock()
+    broker = broker or StompBroker(
+        settings.broker_urls,
+        lambda: _broker_login(settings),
+        clock,
+        timeout=settings.broker_timeout_seconds,
+        ca_file=settings.broker_ca_file,
+    )
+    expo = Expo(settings.expo_url, lambda: _expo_token(settings), timeout=settings.expo_timeout_seconds)
+    database = Database(_mongo_uri(settings), settings)
+    return Services(settings, read_catalog(settings.config), clock, database, broker, expo)
+
+
+@contextmanager
+def invocation(context: LambdaContext) -> Iterator[Run]:
+    """Gives a handler its run, publishes what it counted, and lets no error's text reach Lambda's log."""
+    run = _services(context).run(timedelta(milliseconds=context.get_remaining_time_in_millis()))
+    logger.append_keys(request_id=context.aws_request_id)
+    try:
+        yield run
+    except UnavailableError:
+        run.tally.add(Metric.DATABASE_FAILURES)
+        raise
+    except ConfigError:
+        raise
+    except Exception as error:
+        log_crash(error)
+        raise RuntimeError(f"unexpected {type(error).__name__}; the log says where") from None
+    finally:
+        logger.info("finished", counts=run.tally.totals())
+        run.tally.publish(run.settings.environment)
+
+
+_by_uri: dict[str, Services] = {}
+
+
+def _services(context: LambdaContext) -> Services:
+    """The local runner brings its own. On Lambda they last as long as the process and the connection string."""
+    if isinstance(given := getattr(context, "services", None), Services):
+        return given
+    current = next(iter(_by_uri.values()), None)
+    settings = current.settings if current else read_settings()
+    try:
+        uri = _mongo_uri(settings)
+    except UnavailableError:
+        if current is None:
+            raise
+        return current
+    if uri not in _by_uri:
+        services = build(settings)
+        if current:
+            _by_uri.popitem()[1].close()
+        _by_uri[uri] = services
+    return _by_uri[uri]
+
+
+def _mongo_uri(settings: Settings) -> str:
+    if settings.mongo_secret:
+        return read_secret(settings.mongo_secret, "uri")
+    if settings.mongo_uri:
+        return settings.mongo_uri.get_secret_value()
+    raise ConfigError("set DAYBELL_MONGO_SECRET or DAYBELL_MONGO_URI")
+
+
+def _broker_login(settings: Settings) -> tuple[str, str] | None:
+    name = settings.broker_secret
+    return (read_secret(name, "username"), read_secret(name, "password")) if name else None
+
+
+def _expo_token(settings: Settings) -> str | None:
+    return read_secret(settings.expo_secret, "token") if settings.expo_secret else None
