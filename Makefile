@@ -8,7 +8,7 @@ export AWS_SECRET_ACCESS_KEY := testing
 export AWS_DEFAULT_REGION := us-east-1
 export CDK_DISABLE_CLI_TELEMETRY := true
 
-.PHONY: setup demo test lint lock
+.PHONY: setup demo test lint openapi lock
 
 setup: .venv/installed
 	@$(BIN)/python -m daybell.local.servers
@@ -31,6 +31,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+openapi: .venv/installed
+	$(BIN)/python -m daybell.api.openapi > docs/openapi.json
 
 lock:  # needs uv
 	for name in layers/core/requirements requirements requirements-dev benchmarks/requirements; do \

@@ -1,0 +1,13 @@
+"""For each request through API Gateway."""
+
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from daybell.api.app import answer
+from daybell.wiring import invocation
+
+
+def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
+    with invocation(context) as run:
+        return answer(run, event, context)

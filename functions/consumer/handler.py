@@ -1,0 +1,23 @@
+"""For each batch of frames from a queue: sends what is due and still wanted."""
+
+import base64
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from daybell.stages.send import send
+from daybell.wiring import invocation
+
+
+def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, int]:
+    with invocation(context) as run:
+        send(run, map(_body, event["messages"]))
+        return run.tally.totals()
+
+
+def _body(message: dict[str, Any]) -> bytes:
+    """AWS's samples agree on no field but `data`. Without it the body is empty, and is set aside."""
+    try:
+        return base64.b64decode(message["data"])
+    except (KeyError, TypeError, ValueError):
+        return b""

@@ -1,0 +1,15 @@
+"""Every five minutes for each shard: writes and enqueues the next half hour's messages."""
+
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from daybell.adapters.mongo.users import Shard
+from daybell.stages.plan import create
+from daybell.wiring import invocation
+
+
+def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, int]:
+    with invocation(context) as run:
+        create(run, Shard(event.get("shard", 0), event.get("shards", 1)))
+        return run.tally.totals()

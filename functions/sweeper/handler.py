@@ -1,0 +1,15 @@
+"""Every two minutes, and once at each deploy: recovers what is overdue, and keeps the schema current."""
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from daybell.stages.sweep import sweep
+from daybell.wiring import invocation
+
+
+def handler(event: object, context: LambdaContext) -> dict[str, int]:
+    with invocation(context) as run:
+        try:
+            sweep(run)
+        finally:  # last, so that an index that takes long to build holds up no message
+            run.db.schema.migrate()
+        return run.tally.totals()

@@ -1,0 +1,67 @@
+"""The OpenAPI document. `make openapi` writes it to docs/openapi.json."""
+
+import json
+from http import HTTPStatus
+from importlib.metadata import version
+from typing import Any
+
+from daybell.api.app import resolver
+from daybell.api.fields import USER_ID_PATTERN
+from daybell.api.problems import CONTENT_TYPE, Problem
+from daybell.api.request import ADMIN, ME, USERS
+
+_SCHEMAS = "#/components/schemas/"
+_PROBLEMS = (400, 401, 403, 404, 412, 413, 422, 503)
+_USER_ID = {
+    "name": "userId",
+    "in": "path",
+    "required": True,
+    "schema": {"type": "string", "pattern": USER_ID_PATTERN},
+}
+_CALLERS = {ME: "app", USERS: "backend", ADMIN: "operator"}
+_SECURITY = {
+    "jwt": {"type": "http", "scheme": "bearer", "description": "Under `daybell dev`: `dev:<userId>`"},
+    "iam": {
+        "type": "apiKey",
+        "in": "header",
+        "name": "Authorization",
+        "description": "AWS Signature Version 4. Under `daybell dev`: `Bearer dev-admin`",
+    },
+}
+
+
+def document() -> dict[str, Any]:
+    """What Powertools derives from the routes, with the callers and problems that it doesn't know of."""
+    derived: dict[str, Any] = json.loads(
+        resolver().get_openapi_json_schema(title="Daybell", version=version("daybell"))
+    )
+    for path, operations in derived["paths"].items():
+        for operation in operations.values():
+            _complete(operation, path)
+    schemas = derived["components"]["schemas"]
+    for name in ("HTTPValidationError", "ValidationError"):
+        schemas.pop(name, None)
+    problem = Problem.model_json_schema(ref_template=_SCHEMAS + "{model}")
+    schemas |= problem.pop("$defs") | {"Problem": problem}
+    content = {CONTENT_TYPE: {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}
+    responses = {"Problem": {"description": "An RFC 9457 problem document", "content": content}}
+    derived["components"] |= {"securitySchemes": _SECURITY, "responses": responses}
+    return derived
+
+
+def _complete(operation: dict[str, Any], path: str) -> None:
+    caller = next((name for prefix, name in _CALLERS.items() if path.startswith(prefix)), None)
+    operation["security"] = [{"jwt" if caller == "app" else "iam": []}] if caller else []
+    operation["tags"] = [caller or "open"]
+    if path.startswith(USERS):
+        operation["parameters"] = [_USER_ID, *operation.get("parameters", [])]
+    responses = operation["responses"]
+    responses.pop("422", None)
+    if "204" in responses:
+        responses["204"] = {"description": "Done"}
+    for status in _PROBLEMS if caller else [HTTPStatus.SERVICE_UNAVAILABLE.value]:
+        responses[str(status)] = {"$ref": "#/components/responses/Problem"}
+
+
+if __name__ == "__main__":
+    print(json.dumps(document(), indent=1, ensure_ascii=False))

@@ -1,0 +1,103 @@
+"""Every error as an RFC 9457 problem document."""
+
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
+from pydantic import Field
+
+from daybell.domain.errors import (
+    AlreadyExistsError,
+    CorruptError,
+    NotFoundError,
+    RefusedError,
+    UnavailableError,
+    json_pointer,
+)
+from daybell.domain.record import Record
+from daybell.telemetry import log_crash, logger
+
+CONTENT_TYPE = "application/problem+json"
+
+_MOST_ERRORS = 20
+
+
+class Cause(Record):
+    pointer: str = Field(description="A JSON Pointer into the body, or to the name of a parameter.")
+    code: str
+    detail: str
+
+
+class Problem(Record):
+    type: str
+    title: str
+    status: int
+    detail: str
+    errors: list[Cause]
+
+
+class HttpError(Exception):
+    def __init__(self, status: HTTPStatus, code: str, detail: str) -> None:
+        super().__init__(detail)
+        self.status = status
+        self.code = code
+
+
+def problem_for(error: Exception) -> dict[str, Any]:
+    match error:
+        case RequestValidationError():
+            return _problem(HTTPStatus.UNPROCESSABLE_ENTITY, causes(error.errors(), skip=1))
+        case RefusedError():
+            cause = Cause(pointer=error.pointer, code=error.code, detail=str(error))
+            return _problem(HTTPStatus.UNPROCESSABLE_ENTITY, [cause])
+    status, code, detail = _classified(error)
+    return _problem(status, [Cause(pointer="", code=code, detail=detail)])
+
+
+def causes(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> list[Cause]:
+    """pydantic's errors. Powertools begins each location with `body`, `path` or `query`, which `skip` drops."""
+    return [_cause(error, json_pointer(*error["loc"][skip:])) for error in errors[:_MOST_ERRORS]]
+
+
+def _cause(error: Mapping[str, Any], pointer: str) -> Cause:
+    if isinstance(refusal := error.get("ctx", {}).get("error"), RefusedError):
+        return Cause(pointer=pointer + refusal.pointer, code=refusal.code, detail=str(refusal))
+    detail = error["msg"].replace("valid tuple", "list").replace("valid dictionary", "JSON object")
+    return Cause(pointer=pointer, code=error["type"], detail=detail)
+
+
+def _classified(error: Exception) -> tuple[HTTPStatus, str, str]:
+    match error:
+        case HttpError():
+            return error.status, error.code, str(error)
+        case NotFoundError():
+            return HTTPStatus.NOT_FOUND, "not_found", str(error)
+        case AlreadyExistsError():
+            return HTTPStatus.PRECONDITION_FAILED, "already_exists", str(error)
+        case UnavailableError():
+            logger.warning("a request failed", cause=str(error))
+            return (
+                HTTPStatus.SERVICE_UNAVAILABLE,
+                "unavailable",
+                "the database didn't answer; repeat the request",
+            )
+        case CorruptError():
+            log_crash(error)
+            return HTTPStatus.INTERNAL_SERVER_ERROR, "corrupt", str(error)
+    log_crash(error)
+    return (
+        HTTPStatus.INTERNAL_SERVER_ERROR,
+        "unexpected",
+        "an unexpected error; the function's log says where",
+    )
+
+
+def _problem(status: HTTPStatus, errors: list[Cause]) -> dict[str, Any]:
+    detail = "; ".join(
+        f"{cause.pointer}: {cause.detail}" if cause.pointer else cause.detail for cause in errors
+    )
+    problem = Problem(type="about:blank", title=status.phrase, status=status, detail=detail, errors=errors)
+    headers = {"Retry-After": "2"} if status == HTTPStatus.SERVICE_UNAVAILABLE else {}
+    headers["Content-Type"] = CONTENT_TYPE
+    return {"statusCode": status.value, "headers": headers, "body": problem.model_dump_json()}

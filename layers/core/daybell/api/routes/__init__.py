@@ -1,0 +1,1 @@
+"""One router for each resource. All but `health` and the operators' are served under both prefixes."""

@@ -1,0 +1,37 @@
+"""Logins and logouts."""
+
+from typing import Annotated
+
+from aws_lambda_powertools.event_handler.api_gateway import Router
+from aws_lambda_powertools.event_handler.openapi.params import Path
+
+from daybell.api.device_input import DeviceInput
+from daybell.api.fields import NAME_PATTERN
+from daybell.api.request import current
+from daybell.api.views import DeviceView, View
+from daybell.stages import accounts
+
+router = Router()
+
+DeviceId = Annotated[str, Path(pattern=NAME_PATTERN)]
+
+
+class Devices(View):
+    items: list[DeviceView]
+
+
+@router.get("/devices", summary="The user's devices, the retired ones too")
+def list_devices() -> Devices:
+    run, user_id = current(router)
+    return Devices(items=[DeviceView.of(device) for device in run.db.tokens.of_user(user_id)])
+
+
+@router.put("/devices/<deviceId>", summary="Register a device; creates the user if new")
+def put_device(deviceId: DeviceId, device: DeviceInput) -> DeviceView:  # noqa: N803
+    run, user_id = current(router)
+    return DeviceView.of(accounts.log_in(run, device.login(user_id, deviceId)))
+
+
+@router.delete("/devices/<deviceId>", summary="Log a device out", status_code=204)
+def delete_device(deviceId: DeviceId) -> None:  # noqa: N803
+    accounts.log_out(*current(router), deviceId)

@@ -1,0 +1,20 @@
+"""The one open route."""
+
+from typing import Literal
+
+from aws_lambda_powertools.event_handler.api_gateway import Router
+
+from daybell.api.request import current
+from daybell.api.views import View
+
+router = Router()
+
+
+class Health(View):
+    status: Literal["ok"]
+
+
+@router.get("/health", summary="200 while the database answers")
+def health() -> Health:
+    current(router).run.db.control.switches()
+    return Health(status="ok")

@@ -1,0 +1,64 @@
+"""What was sent, and what a user does with a push."""
+
+from typing import Annotated
+
+from aws_lambda_powertools.event_handler.api_gateway import Router
+from aws_lambda_powertools.event_handler.openapi.params import Path, Query
+from pydantic import Field
+
+from daybell.api.fields import Date, Input, Name, Whole
+from daybell.api.paging import Cursor, page_of
+from daybell.api.request import current
+from daybell.api.views import MessageView, View
+from daybell.domain.message import Status
+from daybell.stages import extras
+from daybell.telemetry import Metric
+
+router = Router()
+
+MessageId = Annotated[str, Path()]
+
+
+class Messages(View):
+    items: list[MessageView]
+    cursor: str | None = None
+
+
+class SnoozeInput(Input):
+    minutes: Whole = Field(ge=1, le=24 * 60)
+
+
+@router.get("/messages", summary="The user's messages, newest first")
+def list_messages(
+    label: Annotated[Name | None, Query()] = None,
+    local_date: Annotated[Date | None, Query(alias="localDate")] = None,
+    status: Annotated[Status | None, Query()] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    cursor: Annotated[Cursor | None, Query()] = None,
+) -> Messages:
+    wanted = {"label": label, "localDate": local_date, "status": status}
+    equal = {name: str(value) for name, value in wanted.items() if value}
+    messages, next_cursor = page_of(*current(router), equal, cursor, limit)
+    return Messages(items=[MessageView.of(message) for message in messages], cursor=next_cursor)
+
+
+@router.post(
+    "/messages/<id>/snooze", summary="Ring again later on all devices; a repeat returns the same one"
+)
+def snooze_message(id: MessageId, snooze: SnoozeInput) -> MessageView:  # noqa: A002
+    run, user_id = current(router)
+    return MessageView.of(extras.snooze(run, extras.read_message(run, user_id, id), snooze.minutes))
+
+
+@router.post("/messages/<id>/opened", summary="Record that the user tapped the push")
+def open_message(id: MessageId) -> MessageView:  # noqa: A002
+    run, user_id = current(router)
+    message = extras.read_message(run, user_id, id)
+    if run.db.messages.mark_opened(message, run.clock.now()):
+        run.tally.add(Metric.OPENED, wording=message.wording or "own")
+    return MessageView.of(extras.read_message(run, user_id, id))
+
+
+@router.post("/test", summary="Push to the user's active devices now, whatever their preferences")
+def send_test() -> Messages:
+    return Messages(items=[MessageView.of(message) for message in extras.send_test(*current(router))])
