@@ -1,0 +1,33 @@
+"""The `daybell` command."""
+
+import sys
+from typing import NoReturn
+
+import typer
+
+from daybell.cli.common import CommandError, Exit, err, printable
+from daybell.domain.errors import ConfigError, UnavailableError
+from daybell.local.servers import ServerError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def daybell() -> None:
+    """Daily reminders as Expo pushes: at the right local minute, once, and never to a dead device."""
+
+
+def main() -> None:
+    try:
+        app()
+    except CommandError as error:
+        _fail(error, error.code)
+    except ConfigError as error:
+        _fail(error, Exit.BAD_INPUT)
+    except (ServerError, UnavailableError) as error:
+        _fail(error, Exit.UNAVAILABLE)
+
+
+def _fail(error: Exception, code: Exit) -> NoReturn:
+    err.print("\n".join(map(printable, f"daybell: {error}".splitlines())), soft_wrap=True)
+    sys.exit(code)

@@ -1,0 +1,50 @@
+import os
+import uuid
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from daybell.local.functions import stay_offline
+from daybell.local.servers import ActiveMqServer, MongoServer
+from tests.world import World
+
+stay_offline()
+for name in [name for name in os.environ if name.startswith("DAYBELL_")]:
+    if name not in ("DAYBELL_MONGOD", "DAYBELL_CACHE_DIR", "DAYBELL_CHROMIUM", "DAYBELL_EXAMPLES"):
+        del os.environ[name]
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def mongo(tmp_path_factory):
+    """Never expires a message: virtual clocks write dates that the real one has passed."""
+    with MongoServer(tmp_path_factory.mktemp("mongo"), expire=False, test_commands=True) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def activemq(tmp_path_factory):
+    with ActiveMqServer(tmp_path_factory.mktemp("activemq")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def database_name():
+    """One for each worker, emptied for each test: building a new one's indexes takes half a second."""
+    return f"test_{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def make_world(mongo, database_name):
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(World(mongo.uri, database=database_name, **options))
+
+
+@pytest.fixture
+def world(make_world):
+    return make_world()

@@ -1,0 +1,97 @@
+"""The pipeline under a virtual clock, on real MongoDB and the real Expo SDK, with words for telling a story."""
+
+from datetime import UTC, datetime, timedelta
+
+from daybell import wiring
+from daybell.local import gateway
+from daybell.local.delay_queue import DelayQueue
+from daybell.local.sandbox import Sandbox
+from daybell.local.simulation import Simulation, VirtualClock
+from daybell.settings import Settings
+
+COLLECTIONS = ["User", "Token", "Counter", "Message", "Control"]
+
+
+def at(text):
+    """`2027-01-15T09:00` or, on that date, `09:00`. UTC."""
+    return datetime.fromisoformat(text if "T" in text else f"2027-01-15T{text}").replace(tzinfo=UTC)
+
+
+def token(name):
+    return f"ExponentPushToken[{name}]"
+
+
+class World:
+    def __init__(self, uri, *, start="00:00", clock=None, broker=None, **settings):
+        self.clock = clock or VirtualClock(at(start))
+        self.queue = DelayQueue()
+        self.sandbox = Sandbox(self.clock.now)
+        self.sandbox.start()
+        # One request at a time: with several threads, whichever slept last would set a virtual clock.
+        settings = {"requests_in_flight": 1, "database_timeout_seconds": 20} | settings
+        settings = Settings(mongo_uri=uri, expo_url=self.sandbox.url, **settings)
+        broker = broker or (None if settings.broker_urls else self.queue)
+        self.services = wiring.build(settings, clock=self.clock, broker=broker)
+        self.simulation = Simulation(self.services, self.queue)
+        for name in COLLECTIONS:
+            self.collection(name).delete_many({"_id": {"$ne": "schema"}})
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.services.close()
+        self.sandbox.stop()
+
+    def collection(self, name):
+        return self.services.db.collection(f"Notification{name}")
+
+    def new_run(self, seconds=120):
+        return self.services.run(timedelta(seconds=seconds))
+
+    def call(self, method, path, body=None, **options):
+        return gateway.call(self.services, method, path, body, **options)
+
+    def ok(self, method, path, body=None, *, user="u1"):
+        """As `user`'s app, under /v1/me. Returns the body of an answer that must be a success."""
+        status, answer = self.call(method, f"/v1/me{path}", body, user=user)
+        assert status in (200, 204), answer
+        return answer
+
+    def register(self, user="u1", device="d1", zone="UTC", **fields):
+        body = {"token": token(f"{user}-{device}"), "timezone": zone} | fields
+        return self.ok("PUT", f"/devices/{device}", body, user=user)
+
+    def remind(self, *times, user="u1", label="lunch", **fields):
+        text = {} if "template" in fields else {"title": "Lunch time"}
+        body = {"category": "meal", "schedule": {"times": times}} | text | fields
+        return self.ok("PUT", f"/reminders/{label}", body, user=user)
+
+    def patch(self, user="u1", **fields):
+        return self.ok("PATCH", "", fields, user=user)
+
+    def crowd(self, size, *times, **fields):
+        """Users u0, u1, ... with one device and one reminder each."""
+        for number in range(size):
+            self.register(f"u{number}")
+            self.remind(*times, user=f"u{number}", **fields)
+
+    def run_until(self, text):
+        self.simulation.run_until(at(text))
+
+    def messages(self, user="u1"):
+        """Oldest first."""
+        return self.ok("GET", "/messages?limit=1000", user=user)["items"][::-1]
+
+    def outcomes(self, user="u1"):
+        return [(message["status"], message["reason"]) for message in self.messages(user)]
+
+    def devices(self, user="u1"):
+        return {device["deviceId"]: device for device in self.ok("GET", "/devices", user=user)["items"]}
+
+    def pushes(self):
+        return [accepted.push for accepted in self.sandbox.accepted]
+
+    def rung_at(self):
+        """The minute of each push that Expo accepted."""
+        return [accepted.at.replace(second=0, microsecond=0) for accepted in self.sandbox.accepted]
