@@ -8,7 +8,7 @@ export AWS_SECRET_ACCESS_KEY := testing
 export AWS_DEFAULT_REGION := us-east-1
 export CDK_DISABLE_CLI_TELEMETRY := true
 
-.PHONY: setup demo test lint openapi lock
+.PHONY: setup demo synth test lint openapi lock
 
 setup: .venv/installed
 	@$(BIN)/python -m daybell.local.servers
@@ -22,6 +22,14 @@ setup: .venv/installed
 
 demo: setup
 	$(BIN)/daybell demo
+
+# The CDK asks AWS whose account it is whenever it finds credentials, even made-up ones, so it is shown none.
+synth: .venv/installed
+	@node=$$($(BIN)/python -m daybell.local.servers node) && export PATH="$$node:$$PATH" && \
+	unset $$(env | grep -o '^AWS_[A-Z0-9_]*') && \
+	export AWS_EC2_METADATA_DISABLED=true AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null && \
+	npm install --loglevel=error --no-package-lock --no-audit --no-fund --no-update-notifier >/dev/null && \
+	CDK_DISABLE_VERSION_CHECK=true node_modules/.bin/cdk synth --no-notices --no-lookups $(CDK_ARGS)
 
 test: setup lint
 	$(BIN)/pytest -n 3 --dist loadfile
