@@ -8,7 +8,7 @@ export AWS_SECRET_ACCESS_KEY := testing
 export AWS_DEFAULT_REGION := us-east-1
 export CDK_DISABLE_CLI_TELEMETRY := true
 
-.PHONY: setup demo synth test lint openapi lock
+.PHONY: setup demo synth test lint chaos zones guards bench openapi lock
 
 setup: .venv/installed
 	@$(BIN)/python -m daybell.local.servers
@@ -39,6 +39,14 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The long runs, outside CI. Pass options as ARGS, such as: make chaos ARGS="--seed 7"
+chaos zones guards: setup
+	$(BIN)/python -m benchmarks.$@ $(ARGS)
+
+bench: setup
+	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt
+	$(BIN)/python -m benchmarks.bench $(ARGS)
 
 openapi: .venv/installed
 	$(BIN)/python -m daybell.api.openapi > docs/openapi.json

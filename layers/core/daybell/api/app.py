@@ -11,7 +11,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from daybell.api.problems import HttpError, problem_for
 from daybell.api.request import ADMIN, ME, USERS, Call, caller, for_routing
-from daybell.api.routes import devices, health, messages, reminders, user
+from daybell.api.routes import devices, health, imports, messages, operations, reminders, user
 from daybell.domain.errors import UnavailableError
 from daybell.stages.run import Run
 from daybell.telemetry import Metric
@@ -20,7 +20,7 @@ _ROUTERS = {
     "": [health.router],
     ME: [user.router, devices.router, reminders.router, messages.router],
     f"{USERS}/<userId>": [user.router, devices.router, reminders.router, messages.router],
-    ADMIN: [],
+    ADMIN: [operations.router, imports.router],
 }
 
 

@@ -39,7 +39,7 @@ def document() -> dict[str, Any]:
         for operation in operations.values():
             _complete(operation, path)
     schemas = derived["components"]["schemas"]
-    for name in ("HTTPValidationError", "ValidationError"):
+    for name in ("HTTPValidationError", "ResponseValidationError", "ValidationError"):
         schemas.pop(name, None)
     problem = Problem.model_json_schema(ref_template=_SCHEMAS + "{model}")
     schemas |= problem.pop("$defs") | {"Problem": problem}

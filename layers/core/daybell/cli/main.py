@@ -5,11 +5,14 @@ from typing import NoReturn
 
 import typer
 
+from daybell.cli import demo, dev, doctor, explain, forecast, importer, pause, simulate, status
 from daybell.cli.common import CommandError, Exit, err, printable
 from daybell.domain.errors import ConfigError, UnavailableError
 from daybell.local.servers import ServerError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for module in (demo, dev, simulate, importer, explain, status, forecast, pause, doctor):
+    app.add_typer(module.commands)
 
 
 @app.callback()

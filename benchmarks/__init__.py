@@ -1,0 +1,1 @@
+"""Measurements and fault runs that take too long for CI."""
