@@ -1,0 +1,25 @@
+"""The CDK app: one environment of cdk.json, chosen with `-c environment=NAME`. See docs/deploy.md."""
+
+import json
+import os
+import sys
+
+from daybell.domain.errors import ConfigError
+from daybell.settings import read_catalog
+from stacks.deployment import read_deployment
+
+
+def main() -> None:
+    deployment = read_deployment(json.loads(os.environ.get("CDK_CONTEXT_JSON", "{}")))
+    read_catalog()
+
+    from stacks.assembly import synthesize  # the CDK takes seconds to load, and a typo shouldn't wait for it
+
+    synthesize(deployment)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except ConfigError as error:
+        sys.exit(str(error))

@@ -1,0 +1,119 @@
+"""Amazon MQ for ActiveMQ: private, TLS only, with the scheduler on."""
+
+import json
+
+from aws_cdk import Fn
+from aws_cdk import aws_amazonmq as mq
+from aws_cdk import aws_ec2 as ec2
+from aws_cdk import aws_secretsmanager as secretsmanager
+from constructs import Construct
+
+from daybell.domain.message import QUEUES
+from stacks.deployment import Deployment
+from stacks.nag import acknowledge
+from stacks.network import Network
+
+DEAD_LETTERS = "ActiveMQ.DLQ"
+
+_ENGINE_VERSION = "5.19"
+_USERNAME = "daybell"
+_STOMP = ec2.Port.tcp(61614)
+_OPENWIRE = ec2.Port.tcp(61617)
+
+# The queues are declared so that they have metrics before their first frame. Dead letters expire after an
+# hour: the sweeper has rung for their messages by then, and each would keep a journal file on disk for ever.
+_CONFIGURATION = """\
+<?xml version="1.0" encoding="UTF-8" standalone="yes"?>
+<broker xmlns="http://activemq.apache.org/schema/core" schedulerSupport="true">
+  <destinationPolicy>
+    <policyMap>
+      <policyEntries>
+        <policyEntry queue="&gt;">
+          <deadLetterStrategy>
+            <sharedDeadLetterStrategy expiration="3600000" processExpired="false"/>
+          </deadLetterStrategy>
+        </policyEntry>
+      </policyEntries>
+    </policyMap>
+  </destinationPolicy>
+  <destinations>{queues}</destinations>
+</broker>
+""".format(queues="".join(f'<queue physicalName="{queue}"/>' for queue in (*QUEUES, DEAD_LETTERS)))
+
+
+class Broker(Construct):
+    def __init__(self, scope: Construct, *, deployment: Deployment, network: Network) -> None:
+        super().__init__(scope, "Broker")
+        pair = deployment.broker == "pair"
+        # Changing `broker` makes the new one while the old one exists, so their names must differ.
+        name = f"{deployment.prefix}-{deployment.broker}"
+        day, time = deployment.broker_maintenance.split()
+        self.secret = self._credentials()
+        self.security_group = self._security_group(network)
+        password = self.secret.secret_value_from_json(
+            "password"
+        ).unsafe_unwrap()  # resolved by CloudFormation
+        broker = mq.CfnBroker(
+            self,
+            "Resource",
+            broker_name=name,
+            engine_type="ACTIVEMQ",
+            engine_version=_ENGINE_VERSION,
+            auto_minor_version_upgrade=True,
+            deployment_mode="ACTIVE_STANDBY_MULTI_AZ" if pair else "SINGLE_INSTANCE",
+            host_instance_type=deployment.broker_size or ("mq.m5.large" if pair else "mq.t3.micro"),
+            configuration=self._configuration(deployment),
+            publicly_accessible=False,
+            subnet_ids=[subnet.subnet_id for subnet in network.subnets[: deployment.brokers]],
+            security_groups=[self.security_group.security_group_id],
+            users=[mq.CfnBroker.UserProperty(username=_USERNAME, password=password)],
+            maintenance_window_start_time=mq.CfnBroker.MaintenanceWindowProperty(
+                day_of_week=day, time_of_day=time, time_zone="UTC"
+            ),
+        )
+        self.arn = broker.attr_arn
+        self.urls = Fn.join(",", broker.attr_stomp_endpoints)
+        self.instances = [f"{name}-{number + 1}" for number in range(deployment.brokers)]
+        """As CloudWatch names them."""
+
+    def _configuration(self, deployment: Deployment) -> mq.CfnBroker.ConfigurationIdProperty:
+        configuration = mq.CfnConfiguration(
+            self,
+            "Configuration",
+            name=deployment.prefix,
+            engine_type="ACTIVEMQ",
+            engine_version=_ENGINE_VERSION,
+            data=Fn.base64(_CONFIGURATION),
+        )
+        return mq.CfnBroker.ConfigurationIdProperty(
+            id=configuration.attr_id, revision=configuration.attr_revision
+        )
+
+    def _credentials(self) -> secretsmanager.Secret:
+        secret = secretsmanager.Secret(
+            self,
+            "Credentials",
+            description="The login to Daybell's broker",
+            generate_secret_string=secretsmanager.SecretStringGenerator(
+                secret_string_template=json.dumps({"username": _USERNAME}),
+                generate_string_key="password",
+                password_length=40,
+                exclude_punctuation=True,  # Amazon MQ refuses , : and =
+            ),
+        )
+        acknowledge(
+            secret,
+            "SMG4",
+            reason="A new password needs a reboot of the broker, which is private and holds only opaque ids.",
+        )
+        return secret
+
+    def _security_group(self, network: Network) -> ec2.SecurityGroup:
+        """Lambda's poller runs in the broker's own group, and calls Lambda, STS and Secrets Manager from it."""
+        group = ec2.SecurityGroup(
+            self, "Access", vpc=network.vpc, description="Daybell broker and poller", allow_all_outbound=False
+        )
+        group.add_ingress_rule(network.functions, _STOMP, "Functions enqueue")
+        group.connections.allow_internally(_OPENWIRE, "The poller consumes")
+        group.add_egress_rule(ec2.Peer.any_ipv4(), ec2.Port.HTTPS, "The poller calls AWS")
+        return group

@@ -1,0 +1,112 @@
+"""The dashboard. Its top row says whether reminders are going out on time, and the rows below say why not."""
+
+from collections.abc import Sequence
+
+from aws_cdk import Duration, Stack
+from aws_cdk import aws_cloudwatch as cloudwatch
+from constructs import Construct
+
+from daybell.domain.message import QUEUES, Status
+from daybell.telemetry import Metric
+from stacks.broker import DEAD_LETTERS
+from stacks.deployment import Deployment
+from stacks.metrics import Metrics
+
+Row = list[cloudwatch.IWidget]
+
+
+class Dashboard(Construct):
+    def __init__(
+        self,
+        scope: Construct,
+        *,
+        deployment: Deployment,
+        metrics: Metrics,
+        alarms: Sequence[cloudwatch.Alarm],
+    ) -> None:
+        super().__init__(scope, "Dashboard")
+        region = Stack.of(self).region
+        name = f"{deployment.prefix}-{region}"  # an account's regions share one list of dashboards
+        cloudwatch.Dashboard(
+            self,
+            "Resource",
+            dashboard_name=name,
+            default_interval=Duration.hours(12),
+            widgets=[
+                _on_time(metrics, deployment.lateness_alarm_seconds),
+                [cloudwatch.AlarmStatusWidget(title="Alarms", alarms=alarms, width=24, height=4)],
+                _outcomes(metrics),
+                _expo(metrics),
+                _broker(metrics),
+                _functions(metrics),
+            ],
+        )
+        self.url = f"https://console.aws.amazon.com/cloudwatch/home?region={region}#dashboards:name={name}"
+
+
+def _on_time(metrics: Metrics, alarm_seconds: int) -> Row:
+    ends = (Status.SUCCESS, Status.FAILED, Status.MISSED)
+    lateness = [metrics.lateness_seconds(percentile) for percentile in ("p50", "p99")]
+    return [
+        _graph("Are reminders going out?", *(metrics.messages(status.value) for status in ends)),
+        _graph("On time? Seconds late", *lateness, alarm_at=alarm_seconds),
+        _graph("Overdue backlog at a sweep", metrics.own(Metric.OVERDUE, "Maximum")),
+        _graph("Not sent, by reason", metrics.each(Metric.UNSENT, "reason")),
+    ]
+
+
+def _outcomes(metrics: Metrics) -> Row:
+    titles = {Status.SUCCESS: "Sent", Status.FAILED: "Failed", Status.MISSED: "Missed"}
+    by_category = [
+        _graph(f"{title}, by category", metrics.each(Metric.MESSAGES, "category", status=status.value))
+        for status, title in titles.items()
+    ]
+    planning = _graph("Planning", metrics.own(Metric.PLANNED), right=[metrics.own(Metric.CREATOR_RUNS)])
+    return [*by_category, planning]
+
+
+def _expo(metrics: Metrics) -> Row:
+    return [
+        _graph("Expo errors and throttles", metrics.each(Metric.EXPO_ERRORS, "kind")),
+        _graph("Put off", metrics.own(Metric.RETRIED), metrics.own(Metric.HANDED_BACK)),
+        _graph("Receipts", metrics.each(Metric.RECEIPTS, "result")),
+        _graph("Tokens retired", metrics.own(Metric.TOKENS_RETIRED)),
+    ]
+
+
+def _broker(metrics: Metrics) -> Row:
+    faults = (Metric.ENQUEUE_FAILURES, Metric.DATABASE_FAILURES, Metric.EARLY_FRAMES, Metric.SET_ASIDE)
+    return [
+        _graph(
+            "Queue depth, frames", *(metrics.broker("QueueSize", name) for name in (*QUEUES, DEAD_LETTERS))
+        ),
+        _graph("Consumers", *(metrics.broker("ConsumerCount", queue) for queue in QUEUES)),
+        _graph("Scheduler store, % full", metrics.broker("JobSchedulerStorePercentUsage")),
+        _graph("Broker and database faults", *map(metrics.own, faults)),
+    ]
+
+
+def _functions(metrics: Metrics) -> Row:
+    api = metrics.api
+    answers = (api.metric_count(statistic="Sum"), api.metric_client_error(), api.metric_server_error())
+    return [
+        _graph("Function errors", *metrics.functions("Errors")),
+        _graph("Function throttles", *metrics.functions("Throttles")),
+        _graph("Longest invocation, ms", *metrics.functions("Duration", "Maximum")),
+        _graph("API", *answers, right=[api.metric_latency(statistic="p99")]),
+    ]
+
+
+def _graph(
+    title: str,
+    *left: cloudwatch.IMetric,
+    right: Sequence[cloudwatch.IMetric] = (),
+    alarm_at: float | None = None,
+) -> cloudwatch.GraphWidget:
+    return cloudwatch.GraphWidget(
+        title=title,
+        left=list(left),
+        right=list(right),
+        left_y_axis=cloudwatch.YAxisProps(min=0, show_units=False),
+        left_annotations=[cloudwatch.HorizontalAnnotation(value=alarm_at, label="alarm")] if alarm_at else [],
+    )

@@ -1,0 +1,168 @@
+"""The settings of one environment, from cdk.json. Whatever AWS would refuse half an hour in is refused here."""
+
+import json
+import re
+from collections.abc import Mapping
+from ipaddress import IPv4Network
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
+
+from daybell.domain.errors import ConfigError, summarize
+from daybell.settings import Settings
+
+_ENVIRONMENT = r"[a-z][a-z0-9]{0,19}"
+_SECRET = r"[\w/+=.@-]{1,512}"
+
+
+def _like(pattern: str, expected: str) -> AfterValidator:
+    """The message leaves the value out, since it may be a secret that was pasted in place of its name."""
+
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value, re.ASCII):
+            raise ValueError(f"must be {expected}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _as_at_runtime(name: str) -> Any:
+    """The functions' own default and bounds, so that they accept whatever synth has."""
+    return Settings.model_fields[name]
+
+
+SecretId = Annotated[
+    str,
+    _like(
+        rf"{_SECRET}|arn:aws[\w-]*:secretsmanager:[\w-]+:\d{{12}}:secret:{_SECRET}-\w{{6}}",
+        "the name or the complete ARN of a secret in Secrets Manager, not its value",
+    ),
+]
+KeyArn = Annotated[str, _like(r"arn:aws[\w-]*:kms:[\w-]+:\d{12}:key/[\w-]+", "a KMS key's ARN")]
+Url = Annotated[str, _like(r"https://[^\s?#()]{1,400}", "an https URL with no query or fragment")]
+Account = Annotated[str, _like(r"\d{12}", "12 digits")]
+Region = Annotated[str, _like(r"[a-z]{2,4}(-[a-z]+)+-\d", "a region such as eu-west-1")]
+VpcId = Annotated[str, _like(r"vpc-[0-9a-f]{8,17}", "a VPC's id")]
+SubnetId = Annotated[str, _like(r"subnet-[0-9a-f]{8,17}", "a subnet's id")]
+Email = Annotated[str, _like(r"[^@\s]+@[^@\s]+\.[^@\s]+", "an email address")]
+Word = Annotated[str, _like(r"\S+", "text without spaces")]
+DatabaseName = Annotated[str, _like(r"[\w-]{1,38}", "up to 38 letters, digits, - and _")]
+BrokerSize = Literal["mq.t3.micro", "mq.m5.large", "mq.m5.xlarge", "mq.m5.2xlarge", "mq.m5.4xlarge"]
+WeeklyTime = Annotated[
+    str, _like(r"(MON|TUES|WEDNES|THURS|FRI|SATUR|SUN)DAY ([01]\d|2[0-3]):[0-5]\d", "like SUNDAY 03:10")
+]
+LogDays = Literal[1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 3653]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, extra="forbid", frozen=True, strict=True)
+
+
+class ExistingVpc(_Section):
+    vpc_id: VpcId
+    subnet_ids: tuple[SubnetId, ...] = Field(min_length=1, max_length=16)
+
+
+class Jwt(_Section):
+    issuer: Url
+    audience: tuple[Word, ...] = Field(min_length=1, max_length=50)
+    user_claim: Word = _as_at_runtime("user_claim")
+
+
+class EnvironmentSettings(_Section):
+    """docs/deploy.md says what each one does."""
+
+    account: Account | None = None
+    region: Region | None = None
+    termination_protection: bool = False
+
+    mongo_secret: SecretId
+    expo_secret: SecretId | None = None
+    secrets_key_arn: KeyArn | None = None
+    database: DatabaseName | None = None
+
+    existing_vpc: ExistingVpc | None = None
+    vpc_cidr: IPv4Network = IPv4Network("10.42.0.0/20")
+
+    broker: Literal["single", "pair"] = "single"
+    broker_size: BrokerSize | None = None
+    broker_maintenance: WeeklyTime = "SUNDAY 03:10"
+
+    jwt: Jwt | None = None
+    api_rate_limit: int = Field(100, ge=1, le=2500)
+
+    rate_limit: int = _as_at_runtime("rate_limit")
+    reserved_rate: int = _as_at_runtime("reserved_rate")
+    retention_days: int = _as_at_runtime("retention_days")
+    shards: int = Field(1, ge=1, le=32)
+    log_retention_days: LogDays = 30
+
+    alarm_emails: tuple[Email, ...] = ()
+    lateness_alarm_seconds: int = Field(120, ge=1)
+    retirement_alarm_count: int = Field(100, ge=1)
+    runbook_url: Url | None = None
+
+    @model_validator(mode="after")
+    def _check_rates(self) -> Self:
+        if self.reserved_rate >= self.rate_limit:
+            raise ValueError("reservedRate must be below rateLimit")
+        return self
+
+    @model_validator(mode="after")
+    def _check_network(self) -> Self:
+        if not 16 <= self.vpc_cidr.prefixlen <= 24:
+            raise ValueError("vpcCidr must be between a /16 and a /24")
+        if self.existing_vpc is None:
+            return self
+        if "vpc_cidr" in self.model_fields_set:
+            raise ValueError("vpcCidr is for a new VPC: remove it, or existingVpc")
+        subnets = self.existing_vpc.subnet_ids
+        if len(set(subnets)) < len(subnets):
+            raise ValueError("existingVpc.subnetIds names a subnet twice")
+        if len(subnets) < self.brokers:
+            raise ValueError("existingVpc.subnetIds needs subnets in two zones for a broker pair")
+        return self
+
+    @property
+    def brokers(self) -> int:
+        return 2 if self.broker == "pair" else 1
+
+
+class Deployment(EnvironmentSettings):
+    environment: str
+
+    @property
+    def prefix(self) -> str:
+        """Starts every name in the account. No environment has a hyphen, so two never make the same name."""
+        return f"daybell-{self.environment}"
+
+    def variables(self) -> dict[str, str]:
+        """What every function is told. The default database keeps environments on one cluster apart."""
+        return {
+            "DAYBELL_ENVIRONMENT": self.environment,
+            "DAYBELL_MONGO_SECRET": self.mongo_secret,
+            "DAYBELL_DATABASE": self.database or self.prefix,
+            "DAYBELL_RATE_LIMIT": str(self.rate_limit),
+            "DAYBELL_RESERVED_RATE": str(self.reserved_rate),
+            "DAYBELL_RETENTION_DAYS": str(self.retention_days),
+        } | ({"DAYBELL_USER_CLAIM": self.jwt.user_claim} if self.jwt else {})
+
+
+def read_deployment(context: Mapping[str, Any]) -> Deployment:
+    """The environment that the CDK's context chooses."""
+    name, environments = context.get("environment"), context.get("environments")
+    if not isinstance(environments, dict):
+        raise ConfigError("cdk.json: context.environments must be an object. Run the app with `npx cdk`.")
+    if not isinstance(name, str) or name not in environments:
+        raise ConfigError(f"environment: {name!r} isn't in cdk.json, which has {', '.join(environments)}")
+    if not re.fullmatch(_ENVIRONMENT, name):
+        raise ConfigError(f"environment: {name!r} must be a lowercase letter, then up to 19 more or digits")
+    for field in EnvironmentSettings.model_fields:
+        if to_camel(field) in context:
+            raise ConfigError(f"{to_camel(field)} belongs in cdk.json, under environments.{name}")
+    try:
+        settings = EnvironmentSettings.model_validate_json(json.dumps(environments[name]))
+    except ValidationError as error:
+        raise ConfigError(f"cdk.json: environments.{name}: {summarize(error)}") from None
+    return Deployment.model_construct(environment=name, **dict(settings))

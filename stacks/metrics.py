@@ -1,0 +1,84 @@
+"""Every series that the dashboard or an alarm shows, by the names that the handlers and AWS publish."""
+
+from collections.abc import Sequence
+
+from aws_cdk import Duration
+from aws_cdk import aws_apigatewayv2 as gateway
+from aws_cdk import aws_cloudwatch as cloudwatch
+
+from daybell.telemetry import NAMESPACE, Metric
+from stacks.broker import Broker
+from stacks.deployment import Deployment
+from stacks.duties import DUTIES, Duty
+from stacks.roles import function_name
+
+PERIOD_MINUTES = 5
+
+
+class Metrics:
+    def __init__(self, deployment: Deployment, broker: Broker, api: gateway.HttpApi) -> None:
+        self._deployment = deployment
+        self._broker = broker
+        self.api = api
+
+    def own(self, metric: Metric, statistic: str = "Sum", **dimensions: str) -> cloudwatch.Metric:
+        service = {"service": self._deployment.prefix}
+        return _metric(NAMESPACE, metric.value, statistic, service | dimensions)
+
+    def lateness_seconds(self, percentile: str) -> cloudwatch.MathExpression:
+        series = {f"{percentile}_ms": self.own(Metric.LATENESS, percentile)}
+        return _math(f"{percentile}_ms / 1000", series, percentile)
+
+    def each(self, metric: Metric, dimension: str, **fixed: str) -> cloudwatch.MathExpression:
+        """A line for each value of the dimension, so that a new category or reason appears by itself."""
+        return _math(self._search(metric, dimension, fixed), {}, f"${{PROP('Dim.{dimension}')}}")
+
+    def messages(self, status: str) -> cloudwatch.MathExpression:
+        return _math(f"SUM({self._search(Metric.MESSAGES, 'category', {'status': status})})", {}, status)
+
+    def broker(self, name: str, queue: str | None = None) -> cloudwatch.MathExpression:
+        """Of whichever broker is active: the standby of a pair publishes nothing, or zeros."""
+        where = {"Queue": queue} if queue else {}
+        instances = [
+            _metric("AWS/AmazonMQ", name, "Maximum", {"Broker": instance} | where)
+            for instance in self._broker.instances
+        ]
+        return total(instances, queue or name)
+
+    def function(self, name: str, duty: Duty, statistic: str = "Sum") -> cloudwatch.Metric:
+        function = {"FunctionName": function_name(self._deployment, duty)}
+        return _metric("AWS/Lambda", name, statistic, function).with_(label=duty.name)
+
+    def functions(self, name: str, statistic: str = "Sum") -> list[cloudwatch.Metric]:
+        return [self.function(name, duty, statistic) for duty in DUTIES]
+
+    def _search(self, metric: Metric, dimension: str, fixed: dict[str, str]) -> str:
+        values = {"service": self._deployment.prefix} | fixed
+        schema = ",".join([NAMESPACE, dimension, *values])
+        terms = " ".join(
+            f'{name}="{value}"' for name, value in ({"MetricName": metric.value} | values).items()
+        )
+        return f"SEARCH('{{{schema}}} {terms}', 'Sum', {PERIOD_MINUTES * 60})"
+
+
+def total(metrics: Sequence[cloudwatch.Metric], label: str) -> cloudwatch.MathExpression:
+    """A series without data counts as zero. The ids carry the label, since a graph's must all differ."""
+    stem = "".join(filter(str.isalnum, label.lower()))
+    series = {f"{stem}{number}": metric for number, metric in enumerate(metrics)}
+    return _math(" + ".join(f"FILL({name}, 0)" for name in series), series, label)
+
+
+def _metric(namespace: str, name: str, statistic: str, dimensions: dict[str, str]) -> cloudwatch.Metric:
+    return cloudwatch.Metric(
+        namespace=namespace,
+        metric_name=name,
+        statistic=statistic,
+        dimensions_map=dimensions,
+        period=Duration.minutes(PERIOD_MINUTES),
+    )
+
+
+def _math(expression: str, series: dict[str, cloudwatch.Metric], label: str) -> cloudwatch.MathExpression:
+    return cloudwatch.MathExpression(
+        expression=expression, using_metrics=series, label=label, period=Duration.minutes(PERIOD_MINUTES)
+    )

@@ -1,0 +1,63 @@
+"""Has the deploy apply the indexes and migrations, by running the sweeper once and waiting for it."""
+
+import hashlib
+import json
+
+from aws_cdk import Duration
+from aws_cdk import aws_iam as iam
+from aws_cdk import custom_resources as custom
+from constructs import Construct
+
+from stacks.deployment import Deployment
+from stacks.duties import SWEEPER
+from stacks.functions import Function, Layer
+from stacks.logs import log_group
+from stacks.roles import function_arn
+
+_LAMBDA_IS_BUSY = "TooManyRequestsException|ResourceConflictException|ResourceNotReadyException"
+
+
+class Migration(Construct):
+    """Lambda answers 200 for a function that raised, so an Atlas that doesn't let us in yet fails no deploy.
+
+    The scheduled runs then keep trying, and the alarms say so until one succeeds.
+    """
+
+    def __init__(self, scope: Construct, *, deployment: Deployment, sweeper: Function, layer: Layer) -> None:
+        super().__init__(scope, "Migration")
+        logs = log_group(self, f"/aws/lambda/{deployment.prefix}-migration", deployment)
+        release = hashlib.sha256(json.dumps([layer.digest, deployment.variables()]).encode()).hexdigest()
+        invoke = custom.AwsSdkCall(
+            service="Lambda",
+            action="Invoke",
+            parameters={
+                "FunctionName": sweeper.function.function_name,
+                "InvocationType": "RequestResponse",
+                "Payload": "{}",
+            },
+            physical_resource_id=custom.PhysicalResourceId.of(release),  # a new one makes the call again
+            output_paths=["StatusCode", "FunctionError"],
+            ignore_error_codes_matching=_LAMBDA_IS_BUSY,
+        )
+        custom.AwsCustomResource(
+            self,
+            "Sweep",
+            on_update=invoke,
+            role=self._role(function_arn(self, deployment, SWEEPER), logs.log_group_arn),
+            log_group=logs,
+            install_latest_aws_sdk=False,
+            timeout=Duration.seconds(SWEEPER.timeout.total_seconds() + 60),
+            service_timeout=Duration.minutes(10),
+        )
+
+    def _role(self, sweeper_arn: str, logs_arn: str) -> iam.Role:
+        statements = [
+            iam.PolicyStatement(actions=["lambda:InvokeFunction"], resources=[sweeper_arn]),
+            iam.PolicyStatement(actions=["logs:CreateLogStream", "logs:PutLogEvents"], resources=[logs_arn]),
+        ]
+        return iam.Role(
+            self,
+            "Role",
+            assumed_by=iam.ServicePrincipal("lambda.amazonaws.com"),
+            inline_policies={"sweep": iam.PolicyDocument(statements=statements)},
+        )

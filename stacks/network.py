@@ -1,0 +1,56 @@
+"""Private subnets that reach Atlas and Expo from fixed addresses."""
+
+from aws_cdk import Annotations, Stack
+from aws_cdk import aws_ec2 as ec2
+from constructs import Construct
+
+from stacks.deployment import Deployment, ExistingVpc
+from stacks.logs import log_group
+
+
+class Network(Construct):
+    vpc: ec2.IVpc
+    subnets: list[ec2.ISubnet]
+    addresses: list[str]
+    """Of the NAT gateways. Those of an existing VPC aren't known here."""
+
+    def __init__(self, scope: Construct, *, deployment: Deployment) -> None:
+        super().__init__(scope, "Network")
+        if deployment.existing_vpc:
+            self._adopt(deployment.existing_vpc)
+        else:
+            self._create(deployment)
+        # Outbound is open: Expo has no fixed addresses, and Atlas's private endpoints no fixed ports.
+        self.functions = ec2.SecurityGroup(self, "Functions", vpc=self.vpc, description="Daybell functions")
+
+    def _create(self, deployment: Deployment) -> None:
+        """A NAT for each broker: a pair that outlives a zone is no use if its only way out was in that zone."""
+        public = ec2.SubnetConfiguration(
+            name="Nat", subnet_type=ec2.SubnetType.PUBLIC, cidr_mask=28, map_public_ip_on_launch=False
+        )
+        private = ec2.SubnetConfiguration(name="Private", subnet_type=ec2.SubnetType.PRIVATE_WITH_EGRESS)
+        self.vpc = ec2.Vpc(
+            self,
+            "Vpc",
+            ip_addresses=ec2.IpAddresses.cidr(str(deployment.vpc_cidr)),
+            max_azs=2,
+            nat_gateways=deployment.brokers,
+            subnet_configuration=[public, private],
+        )
+        rejected = log_group(self, f"/aws/vendedlogs/{deployment.prefix}-rejected-traffic", deployment)
+        self.vpc.add_flow_log(
+            "Rejected",
+            destination=ec2.FlowLogDestination.to_cloud_watch_logs(rejected),
+            traffic_type=ec2.FlowLogTrafficType.REJECT,
+        )
+        self.subnets = self.vpc.private_subnets
+        self.addresses = [each.ref for each in self.vpc.node.find_all() if isinstance(each, ec2.CfnEIP)]
+
+    def _adopt(self, existing: ExistingVpc) -> None:
+        zones = Stack.of(self).availability_zones
+        self.vpc = ec2.Vpc.from_vpc_attributes(self, "Vpc", vpc_id=existing.vpc_id, availability_zones=zones)
+        self.subnets = [ec2.Subnet.from_subnet_id(self, each, each) for each in existing.subnet_ids]
+        self.addresses = []
+        Annotations.of(self).acknowledge_warning(
+            "@aws-cdk/aws-ec2:noSubnetRouteTableId", "Daybell changes no route of an existing VPC."
+        )

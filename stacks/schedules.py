@@ -1,0 +1,65 @@
+"""EventBridge Scheduler runs the creator's shards, the receipt checker and the sweeper."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+
+from aws_cdk import Duration, Stack
+from aws_cdk import aws_iam as iam
+from aws_cdk import aws_scheduler as scheduler
+from constructs import Construct
+
+from daybell.settings import CREATOR_EVERY, RECEIPTS_EVERY, SWEEPER_EVERY
+from stacks.deployment import Deployment
+from stacks.duties import CREATOR, RECEIPTS, SWEEPER, Duty
+from stacks.functions import Function
+from stacks.roles import function_arn, function_name
+
+
+class Schedules(Construct):
+    def __init__(
+        self, scope: Construct, *, deployment: Deployment, functions: Mapping[Duty, Function]
+    ) -> None:
+        super().__init__(scope, "Schedules")
+        self._deployment = deployment
+        self._functions = functions
+        self._role = self._caller([CREATOR, RECEIPTS, SWEEPER])
+        shards = deployment.shards
+        self._run(CREATOR, CREATOR_EVERY, [{"shard": shard, "shards": shards} for shard in range(shards)])
+        self._run(RECEIPTS, RECEIPTS_EVERY, [{}])
+        self._run(SWEEPER, SWEEPER_EVERY, [{}])
+
+    def _caller(self, duties: Sequence[Duty]) -> iam.Role:
+        ours = {"StringEquals": {"aws:SourceAccount": Stack.of(self).account}}
+        invoke = iam.PolicyStatement(
+            actions=["lambda:InvokeFunction"],
+            resources=[function_arn(self, self._deployment, duty) for duty in duties],
+        )
+        return iam.Role(
+            self,
+            "Role",
+            assumed_by=iam.ServicePrincipal("scheduler.amazonaws.com", conditions=ours),
+            inline_policies={"invoke": iam.PolicyDocument(statements=[invoke])},
+        )
+
+    def _run(self, duty: Duty, every: timedelta, events: Sequence[Mapping[str, int]]) -> None:
+        """The next run does whatever this one couldn't, so neither Scheduler nor Lambda keeps it past then."""
+        function, seconds = self._functions[duty].function, every.total_seconds()
+        function.configure_async_invoke(retry_attempts=0, max_event_age=Duration.seconds(seconds))
+        retries = scheduler.CfnSchedule.RetryPolicyProperty(
+            maximum_event_age_in_seconds=seconds, maximum_retry_attempts=3
+        )
+        for number, event in enumerate(events):
+            scheduler.CfnSchedule(
+                self,
+                f"{duty.name}-{number}",
+                name=f"{function_name(self._deployment, duty)}-{number}",
+                schedule_expression=f"rate({every // timedelta(minutes=1)} minutes)",
+                flexible_time_window=scheduler.CfnSchedule.FlexibleTimeWindowProperty(mode="OFF"),
+                target=scheduler.CfnSchedule.TargetProperty(
+                    arn=function.function_arn,
+                    role_arn=self._role.role_arn,
+                    input=json.dumps(event),
+                    retry_policy=retries,
+                ),
+            )

@@ -1,0 +1,46 @@
+"""What a release changes: the functions, what calls them, and what watches them. It holds no state."""
+
+from pathlib import Path
+
+from aws_cdk import App, CfnOutput, Environment, Stack
+
+from stacks.alarms import Alarms
+from stacks.api import Api
+from stacks.base import BaseStack
+from stacks.dashboard import Dashboard
+from stacks.deployment import Deployment
+from stacks.duties import API, CONSUMERS, DUTIES, SWEEPER
+from stacks.functions import Function, Layer
+from stacks.metrics import Metrics
+from stacks.migration import Migration
+from stacks.schedules import Schedules
+
+
+class ServiceStack(Stack):
+    def __init__(
+        self, app: App, *, deployment: Deployment, env: Environment, base: BaseStack, layer: Path
+    ) -> None:
+        description = f"Daybell {deployment.environment}: functions, API, dashboard and alarms"
+        super().__init__(app, f"{deployment.prefix}-service", env=env, description=description)
+        core = Layer(self, deployment=deployment, archive=layer)
+        functions = {
+            duty: Function(self, deployment=deployment, duty=duty, base=base, layer=core) for duty in DUTIES
+        }
+        for duty in CONSUMERS:
+            functions[duty].consume(base.broker)
+        Schedules(self, deployment=deployment, functions=functions)
+        Migration(self, deployment=deployment, sweeper=functions[SWEEPER], layer=core)
+        api = Api(self, deployment=deployment, handler=functions[API].function)
+
+        metrics = Metrics(deployment, base.broker, api.http)
+        alarms = Alarms(self, deployment=deployment, metrics=metrics)
+        dashboard = Dashboard(self, deployment=deployment, metrics=metrics, alarms=alarms.alarms)
+
+        for name, value, meaning in (
+            ("ApiUrl", api.http.api_endpoint, "For the app, the backend and daybell --url"),
+            ("BackendPolicyArn", api.backend_policy.managed_policy_arn, "Allows /v1/users"),
+            ("OperatorPolicyArn", api.operator_policy.managed_policy_arn, "Allows /v1/users and /v1/admin"),
+            ("AlarmTopicArn", alarms.topic.topic_arn, "Subscribe your pager to this"),
+            ("DashboardUrl", dashboard.url, "Are reminders going out on time?"),
+        ):
+            CfnOutput(self, name, value=value, description=meaning)
