@@ -42,7 +42,13 @@ class Poller(threading.Thread):
 
     def run(self) -> None:
         while not self._stopping.is_set():
-            connection = stomp.Connection12([self._address], reconnect_attempts_max=1, reconnect_sleep_max=0)
+            connection = stomp.Connection12(
+                [self._address],
+                reconnect_attempts_max=1,
+                reconnect_sleep_max=0,
+                try_loopback_connect=False,
+                auto_decode=False,
+            )
             with suppress(Exception):  # a lost broker or a failed invocation, which has logged itself
                 self._poll(connection)
             self.subscribed.clear()
@@ -53,13 +59,12 @@ class Poller(threading.Thread):
     def _poll(self, connection: Any) -> None:
         inbox = _Inbox(self.subscribed)
         connection.set_listener("inbox", inbox)
-        connection.transport.auto_decode = False
         connection.connect(wait=True)
         headers = {"activemq.prefetchSize": str(self._batch_size), "receipt": "subscribed"}
         connection.subscribe(f"/queue/{self._queue_name}", "1", ack="client", headers=headers)
         while connection.is_connected() and not self._stopping.is_set():
             if batch := inbox.take(self._batch_size):
-                self._consume(mq_event(_bytes(frame.body) for frame in batch))
+                self._consume(mq_event(frame.body for frame in batch))
                 connection.ack(batch[-1].headers["ack"])
 
 
@@ -82,7 +87,3 @@ class _Inbox(stomp.ConnectionListener):  # type: ignore[misc]
             while len(batch) < most:
                 batch.append(self._frames.get_nowait())
         return batch
-
-
-def _bytes(body: str | bytes) -> bytes:
-    return body if isinstance(body, bytes) else body.encode(errors="replace")

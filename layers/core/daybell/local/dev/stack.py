@@ -1,0 +1,123 @@
+"""Starts the parts in order, and stops them in reverse however far the start got."""
+
+import os
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from daybell import wiring
+from daybell.api.problems import HttpError
+from daybell.domain.errors import ConfigError, summarize
+from daybell.local.delay_queue import DelayQueue
+from daybell.local.dev.backends import Backends
+from daybell.local.dev.exchange import Request, Response
+from daybell.local.dev.front import Front
+from daybell.local.dev.triggers import Triggers
+from daybell.local.functions import invoke, keep_stdout_clear, stay_offline
+from daybell.local.gateway import http_event
+from daybell.local.sandbox import Sandbox
+from daybell.settings import Settings, read_catalog
+from daybell.stages.run import Services
+
+_RECEIPT_DELAY_SECONDS = 2
+_NOTHING_OF_A_DEPLOYMENT = {
+    "environment": "local",
+    "database": "daybell",
+    "mongo_secret": None,
+    "broker_secret": None,
+    "broker_ca_file": None,
+    "expo_secret": None,
+}
+
+
+class DevStack:
+    """A context manager that is entered once all of it is ready.
+
+    `settings` are fields of Settings, and win over DAYBELL_* variables. With `expo_url` the sandbox gets nothing.
+    """
+
+    url: str
+    services: Services
+
+    def __init__(
+        self,
+        data_dir: Path,
+        *,
+        port: int = 0,
+        expo_url: str | None = None,
+        config: Path | None = None,
+        activemq: bool = True,
+        on_listening: Callable[[str], object] = lambda url: None,
+        **settings: Any,
+    ) -> None:
+        self.backends = Backends(data_dir, activemq=activemq)
+        self.sandbox = Sandbox(wiring.SystemClock().now)
+        self.expo_url = expo_url
+        self._port = port
+        self._on_listening = on_listening
+        self._tuning = settings | {"config": config}
+        self._triggers: Triggers | None = None
+        self._serving = False
+
+    def __enter__(self) -> Self:
+        stay_offline()
+        keep_stdout_clear()
+        with ExitStack() as parts:
+            self._start(parts)
+            self._parts = parts.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._serving = False
+        self._parts.close()
+
+    @property
+    def busy(self) -> bool:
+        """After the stop: whether an invocation was left running."""
+        return self._triggers is not None and self._triggers.busy
+
+    def _start(self, parts: ExitStack) -> None:
+        parts.enter_context(self.sandbox)
+        settings = self._settings()
+        read_catalog(settings.config)  # A mistake in it is told before the servers take their seconds.
+        self.url = parts.enter_context(Front(self._port, self._respond)).url
+        self._on_listening(self.url)
+        parts.enter_context(self.backends.running())
+        broker = None if self.backends.activemq else DelayQueue()
+        self.services = parts.enter_context(closing(wiring.build(settings, broker=broker)))
+        self._triggers = triggers = Triggers(self.services)
+        parts.callback(triggers.stop)
+        triggers.start()
+        if self.backends.activemq:
+            self.backends.activemq.wait_until(lambda: triggers.subscribed)
+        self._serving = True
+
+    def _settings(self) -> Settings:
+        activemq = self.backends.activemq
+        own: dict[str, Any] = {
+            "mongo_uri": self.backends.mongo.uri,
+            "broker_urls": (activemq.url,) if activemq else (),
+            "expo_url": self.expo_url or self.sandbox.url,
+            "receipt_delay_seconds": os.environ.get("DAYBELL_RECEIPT_DELAY_SECONDS", _RECEIPT_DELAY_SECONDS),
+        }
+        try:
+            return Settings(**own | _NOTHING_OF_A_DEPLOYMENT | self._tuning)
+        except ValidationError as error:
+            raise ConfigError(f"DAYBELL_* settings: {summarize(error)}") from None
+
+    def _respond(self, request: Request) -> Response:
+        """Writes go on while the broker is down, as they do on AWS, and /health alone shows it."""
+        if not (self._serving and self._triggers):
+            raise _not_ready("Daybell is starting or stopping")
+        if request.path == "/health" and not self._triggers.subscribed:
+            raise _not_ready("the consumers have lost ActiveMQ")
+        event = http_event(*request, user_claim=self.services.settings.user_claim)
+        return Response.of_handler(invoke("api", event, self.services))
+
+
+def _not_ready(detail: str) -> HttpError:
+    return HttpError(HTTPStatus.SERVICE_UNAVAILABLE, "not_ready", detail)

@@ -1,0 +1,99 @@
+"""What invokes the functions: timers in place of EventBridge Scheduler, pollers in place of the MQ trigger."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from daybell.domain.frame import in_groups
+from daybell.domain.message import QUEUES, Status
+from daybell.domain.transitions import Transition
+from daybell.local.delay_queue import DelayQueue
+from daybell.local.functions import invoke, mq_event
+from daybell.local.trigger import Poller
+from daybell.settings import CONSUMER_BATCH_SIZE, CONSUMER_CONCURRENCY, TIMEOUTS
+from daybell.stages.record import enqueue
+from daybell.stages.run import Services
+
+_EVERY_SECONDS = {"creator": 60, "receipts": 2, "sweeper": 10}
+"""Far more often than on AWS, because somebody is watching."""
+
+_QUEUE_TICK_SECONDS = 0.1
+_SECONDS_TO_FINISH = 3
+_NO_LIMIT = 0
+
+
+class Triggers:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        timers = [_Timer(every, partial(self._invoke, name)) for name, every in _EVERY_SECONDS.items()]
+        self._threads: list[_Timer | Poller] = [*timers, *self._consumers()]
+
+    @property
+    def subscribed(self) -> bool:
+        return all(thread.subscribed.is_set() for thread in self._threads if isinstance(thread, Poller))
+
+    @property
+    def busy(self) -> bool:
+        return any(thread.is_alive() for thread in self._threads)
+
+    def start(self) -> None:
+        _recover(self._services)
+        self._invoke("sweeper")
+        self._invoke("creator")
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        """Gives invocations a moment to record what they sent. The next start closes what they leave."""
+        for thread in self._threads:
+            thread.stop()
+        deadline = time.monotonic() + _SECONDS_TO_FINISH
+        for thread in filter(threading.Thread.is_alive, self._threads):
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def _consumers(self) -> list["_Timer | Poller"]:
+        broker = self._services.broker
+        if isinstance(broker, DelayQueue):
+            drain = partial(self._drain, broker)
+            return [_Timer(_QUEUE_TICK_SECONDS, drain) for _ in range(CONSUMER_CONCURRENCY)]
+        url, consume = (
+            self._services.settings.broker_urls[0],
+            partial(invoke, "consumer", services=self._services),
+        )
+        return [Poller(url, queue, consume) for queue in QUEUES for _ in range(CONSUMER_CONCURRENCY)]
+
+    def _drain(self, queue: DelayQueue) -> None:
+        for bodies in queue.take(self._services.clock.now()).values():
+            for batch in in_groups(bodies, CONSUMER_BATCH_SIZE):
+                invoke("consumer", mq_event(batch), self._services)
+
+    def _invoke(self, name: str) -> None:
+        invoke(name, {}, self._services)
+
+
+class _Timer(threading.Thread):
+    def __init__(self, seconds: float, action: Callable[[], object]) -> None:
+        super().__init__(daemon=True)
+        self._seconds = seconds
+        self._action = action
+        self._stopping = threading.Event()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def run(self) -> None:
+        while not self._stopping.wait(self._seconds):
+            with suppress(Exception):  # The handler has logged it, and the next run starts afresh.
+                self._action()
+
+
+def _recover(services: Services) -> None:
+    """The last run's frames and workers are all gone. The sweeper would take a minute or two to be sure of that."""
+    run = services.run(TIMEOUTS["sweeper"])
+    messages, now = run.db.messages, run.clock.now()
+    ever = now.replace(year=9999, month=1, day=1)
+    claimed = messages.overdue(Status.SENDING, ever, _NO_LIMIT).records
+    messages.apply([Transition(message, {"wake_at": now}) for message in claimed])
+    enqueue(run, messages.overdue(Status.PENDING, ever, _NO_LIMIT).records)
