@@ -8,7 +8,7 @@ from pymongo.read_concern import ReadConcern
 
 from daybell.adapters.mongo.documents import Collection, Document, guarded, read_all, to_document, to_update
 from daybell.domain.pace import Lane, Tick
-from daybell.domain.switches import Switches
+from daybell.domain.switches import EVERYTHING, Switches
 
 _SWITCHES = {"_id": "switches"}
 
@@ -29,13 +29,18 @@ class Control:
         return next(iter(read_all(Switches, self._control.find(_SWITCHES)).records), Switches())
 
     @guarded()
-    def set_paused(self, categories: list[str], *, paused: bool) -> None:
-        update = (
-            {"$addToSet": {"paused": {"$each": categories}}}
-            if paused
-            else {"$pullAll": {"paused": categories}}
-        )
+    def pause(self, category: str) -> None:
+        everything = {"$set": {"paused": [EVERYTHING], "resumedAt": {}}}
+        update = everything if category == EVERYTHING else {"$addToSet": {"paused": category}}
         self._control.update_one(_SWITCHES, update, upsert=True)
+
+    @guarded()
+    def resume(self, category: str, now: datetime) -> None:
+        """Leaves alone what isn't paused: a resume there would drop a backlog that is rightly going out."""
+        for name in self.switches().paused if category == EVERYTHING else [category]:
+            resumed = f"resumedAt.{name}"
+            paused = {"$or": [{"paused": name}, {"paused": EVERYTHING, resumed: None}]}
+            self._control.update_one(_SWITCHES | paused, {"$pull": {"paused": name}, "$set": {resumed: now}})
 
     @guarded()
     def move_hold(self, seen: datetime | None, until: datetime | None, failed_probes: int) -> bool:
