@@ -1,0 +1,176 @@
+from datetime import timedelta
+from itertools import pairwise
+
+import pytest
+
+from daybell.local.sandbox import Fault
+from tests.world import at, token
+
+UNCONFIRMED = [fault for fault in Fault if fault.accepts] + [Fault.ERROR_500, Fault.ERROR_503]
+NOT_ACCEPTED = [Fault.THROTTLE, Fault.UNAUTHORIZED, Fault.FORBIDDEN_HTML, Fault.REFUSE]
+
+
+def statuses(world):
+    rows = world.collection("Message").aggregate([{"$sortByCount": {"$ifNull": ["$reason", "$status"]}}])
+    return {row["_id"]: row["count"] for row in rows}
+
+
+def sends(world):
+    return [answer for answer in world.sandbox.answered if answer.route == "send"]
+
+
+@pytest.mark.parametrize("fault", UNCONFIRMED)
+def test_what_may_have_arrived_is_not_sent_again(make_world, fault):
+    world = make_world(expo_timeout_seconds=2)
+    world.crowd(2, "09:00")
+    world.sandbox.fail(fault)
+
+    world.run_until("11:00")
+
+    assert statuses(world) == {"unconfirmed": 2}
+    assert len(sends(world)) == 1
+    assert len(world.pushes()) == (2 if fault.accepts else 0)
+
+
+@pytest.mark.parametrize("fault", NOT_ACCEPTED)
+def test_what_was_certainly_not_accepted_goes_out_once_afterwards(world, fault):
+    world.crowd(3, "09:00")
+    world.sandbox.fail(fault, times=None)
+    world.run_until("09:01")
+    assert world.pushes() == []
+
+    world.sandbox.recover()
+    world.run_until("09:05")
+
+    assert statuses(world) == {"success": 3}
+    assert len(world.pushes()) == 3
+
+
+def test_retries_back_off_and_end_at_the_late_limit_with_the_last_error(world):
+    world.register()
+    world.remind("09:00", lateLimitMinutes=5)
+    world.sandbox.fail(Fault.UNAUTHORIZED, times=None)
+
+    world.run_until("10:00")
+
+    waits = [(later.at - earlier.at).total_seconds() for earlier, later in pairwise(sends(world))]
+    assert 1 <= waits[0] <= 2
+    assert 30 <= waits[-1] <= 60
+    assert sends(world)[-1].at <= at("09:05")
+    [message] = world.messages()
+    assert (message["status"], message["reason"], message["lastError"]) == (
+        "is_missed",
+        "too_late",
+        "credentials",
+    )
+
+
+def test_a_ticket_that_says_too_often_is_retried(world):
+    world.crowd(2, "09:00")
+    world.sandbox.fail_ticket(token("u1-d1"), "MessageRateExceeded")
+    world.run_until("09:00:20")
+
+    world.sandbox.reinstall(token("u1-d1"))
+    world.run_until("09:05")
+
+    assert [push["to"] for push in world.pushes()] == [token("u0-d1"), token("u1-d1")]
+
+
+def test_safety_resends_at_most_twice_under_one_collapse_id(world):
+    world.register()
+    world.remind("09:00", category="safety")
+    world.sandbox.fail(Fault.ACCEPT_THEN_504, times=None)
+
+    world.run_until("11:00")
+
+    assert len(world.pushes()) == 3
+    assert len({(push["collapseId"], push["tag"]) for push in world.pushes()}) == 1
+    assert world.outcomes() == [("failed", "unconfirmed")]
+
+
+def test_safety_stops_resending_once_confirmed(world):
+    world.register()
+    world.remind("09:00", category="safety")
+    world.sandbox.fail(Fault.ERROR_503)
+
+    world.run_until("11:00")
+
+    assert len(world.pushes()) == 1
+    assert world.outcomes() == [("success", None)]
+
+
+def test_a_foreign_token_costs_its_neighbours_nothing_and_is_remembered(make_world):
+    world = make_world(reserved_rate=0)
+    world.crowd(100, "09:00", "12:00")
+    world.sandbox.set_project(token("u42-d1"), "@other/app")
+
+    world.run_until("13:00")
+
+    requests = [(answer.size, answer.status) for answer in sends(world)]
+    assert sorted(requests[:3]) == [(1, 200), (99, 200), (100, 400)]
+    assert requests[3:] == [(99, 200), (1, 200)]
+
+
+def test_a_message_that_fails_validation_costs_its_neighbours_nothing(make_world):
+    world = make_world(reserved_rate=0)
+    world.crowd(100, "09:00")
+    world.sandbox.reject(token("u42-d1"))
+
+    world.run_until("10:00")
+
+    assert statuses(world) == {"success": 99, "invalid_message": 1}
+    assert len({push["to"] for push in world.pushes()}) == len(world.pushes()) == 99
+    assert len(sends(world)) <= 15
+
+
+def test_an_outage_costs_the_request_in_flight_and_the_probes_and_not_the_backlog(make_world):
+    world = make_world(rate_limit=5, reserved_rate=0)
+    world.crowd(40, "09:00")
+    world.sandbox.fail(Fault.ERROR_503, times=None)
+    world.run_until("09:02")
+
+    world.sandbox.recover()
+    world.run_until("09:10")
+
+    first, *probes = [answer.size for answer in sends(world) if answer.fault]
+    assert (first, set(probes)) == (5, {1})
+    assert len(probes) < 16
+    assert statuses(world) == {"success": 35 - len(probes), "unconfirmed": 5 + len(probes)}
+
+
+def test_receipts_that_never_appear_close_as_unknown_after_24_hours(world):
+    world.register()
+    world.remind(schedule={"at": "2027-01-15T09:00"})
+    world.sandbox.withhold_receipts = True
+
+    world.run_until("2027-01-16T08:55")
+    assert world.messages()[0]["receipt"] is None
+    world.run_until("2027-01-16T09:05")
+
+    [message] = world.messages()
+    assert (message["status"], message["receipt"]) == ("success", "unknown")
+    assert len(world.pushes()) == 1
+    assert world.devices()["d1"]["active"]
+
+
+@pytest.mark.parametrize("fault", [Fault.ERROR_503, Fault.MALFORMED_BODY, Fault.UNAUTHORIZED])
+def test_receipts_are_first_asked_for_after_15_minutes_and_again_after_a_failure(world, fault):
+    world.register()
+    world.remind("09:00")
+    world.sandbox.fail(fault, route="receipts")
+
+    world.run_until("10:00")
+
+    asked = [answer.at for answer in world.sandbox.answered if answer.route == "receipts"]
+    assert asked[0] - at("09:00") == timedelta(minutes=15)
+    assert (len(asked), world.messages()[0]["receipt"]) == (2, "ok")
+
+
+@pytest.mark.parametrize("spelling", ["ExpoPushToken[abc]", "f47ac10b-58cc-4372-a567-0e02b2c3d479"])
+def test_tokens_that_the_sdk_itself_refuses_are_sent(world, spelling):
+    world.register(token=spelling)
+    world.remind("09:00")
+
+    world.run_until("09:01")
+
+    assert [push["to"] for push in world.pushes()] == [spelling]
