@@ -1,4 +1,4 @@
-"""MongoDB and ActiveMQ really killed and really frozen. That each call returns at all shows that its wait is bounded."""
+"""MongoDB and ActiveMQ, really killed and really frozen. A call that returns at all had a bounded wait."""
 
 from contextlib import contextmanager
 from datetime import timedelta

@@ -45,7 +45,8 @@ def decide(
     if device is None or not device.active:
         return Skip(message, Reason.NO_DEVICE)
     case = _Case(message, reminder, intent, device, now)
-    reason = Reason.PAUSED if switches.is_paused(reminder.category) else case.reason_to_skip()
+    paused = switches.silences(reminder.category, message.scheduled_at)
+    reason = Reason.PAUSED if paused else case.reason_to_skip()
     return Skip(message, reason) if reason else case.send()
 
 

@@ -36,6 +36,8 @@ class User(Record):
     rescheduled_at: Instant | None = None
     """When a zone or an existing schedule last changed: only then can what has rung decide what rings."""
     ledger: Ledger = Field(default_factory=Ledger)
+    imported: tuple[str, ...] | None = None
+    """Digests of what imports brought, so that running one again undoes no later edit."""
     cursor: Instant | None = None
     """Everything before this is planned. None parks the user until the next write."""
     tzdata: str | None = None

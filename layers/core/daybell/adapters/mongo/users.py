@@ -40,6 +40,7 @@ class Users:
     INDEXES = (
         IndexModel([("cursor", 1), ("bucket", 1)], name="due"),
         IndexModel([("tzdata", 1), ("bucket", 1)], name="by_zone_rules"),
+        IndexModel("setAsideAt", name="set_aside", sparse=True),
     )
 
     def __init__(self, collection: Collection) -> None:
@@ -103,7 +104,7 @@ class Users:
         writes = [
             UpdateOne(
                 {"_id": plan.user.id, "revision": plan.user.revision},
-                to_update({"cursor": plan.cursor, "tzdata": TZDATA_VERSION}),
+                to_update({"cursor": plan.cursor, "tzdata": TZDATA_VERSION, "set_aside_at": None}),
             )
             for plan in plans
         ]
