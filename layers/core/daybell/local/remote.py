@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,6 +13,7 @@ from daybell.local.gateway import ADMIN_TOKEN, Answer
 
 DEV_PORT = 8787
 
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _TIMEOUT_SECONDS = (5, 35)  # API Gateway gives up at 30
 
 
@@ -20,28 +22,18 @@ class Remote:
 
     def __init__(self, url: str) -> None:
         self.url = url.strip().rstrip("/")
-        parts = urlsplit(self.url)
-        self._is_dev = parts.hostname in ("127.0.0.1", "localhost", "::1")
-        if not parts.hostname or parts.scheme not in ("https", "http" if self._is_dev else "https"):
-            raise ConfigError(
-                f"the URL must be a deployment's https:// address, or http://127.0.0.1:{DEV_PORT}"
-            )
-        self._signer = None if self._is_dev else signer_for(parts.hostname)
+        host = _host(self.url)
+        self._is_dev = host in _LOOPBACK
+        self._signer = None if self._is_dev else signer_for(host)
 
     def call(self, method: str, target: str, body: Any = None) -> Answer:
         """`target` is a path and query, already quoted. Any status is an answer; only silence raises."""
-        data = b"" if body is None else json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
         with requests.Session() as session:
             session.trust_env = not self._is_dev
             try:
-                response = session.request(
-                    method,
-                    self.url + target,
-                    data=data,
-                    headers=self.headers(method, target, data),
-                    timeout=_TIMEOUT_SECONDS,
-                    allow_redirects=False,
-                )
+                request = self.prepare(method, target, body)
+                options = session.merge_environment_settings(request.url, {}, None, None, None)
+                response = session.send(request, timeout=_TIMEOUT_SECONDS, allow_redirects=False, **options)
                 return Answer(response.status_code, response.json() if response.content else None)
             except requests.JSONDecodeError:
                 raise UnavailableError(
@@ -51,15 +43,41 @@ class Remote:
                 hint = "; is `daybell dev` running there?" if self._is_dev else ""
                 raise UnavailableError(f"no answer from {self.url} ({type(error).__name__}){hint}") from None
 
-    def headers(self, method: str, target: str, data: bytes) -> dict[str, str]:
+    def prepare(self, method: str, target: str, body: Any = None) -> requests.PreparedRequest:
+        """The request as it goes out. It is signed last, because requests quotes a URL again in its own way."""
+        text = "" if body is None else json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+        data = text.encode(errors="backslashreplace")  # which is also JSON's escape for a lone surrogate
         headers = {"Content-Type": "application/json"}
-        if self._signer is None:
-            return headers | {"Authorization": f"Bearer {ADMIN_TOKEN}"}
-        from botocore.awsrequest import AWSRequest
+        request = requests.Request(method, self.url + target, headers, data=data, auth=self._authorize)
+        return request.prepare()
 
-        request = AWSRequest(method, self.url + target, headers, data)
-        self._signer.add_auth(request)
-        return dict(request.headers)
+    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers.update(
+            _signature(self._signer, request) if self._signer else {"Authorization": f"Bearer {ADMIN_TOKEN}"}
+        )
+        return request
+
+
+def _host(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        schemes = ("http", "https") if parts.hostname in _LOOPBACK else ("https",)
+        if parts.hostname and parts.scheme in schemes and parts.port != 0:
+            return parts.hostname
+    raise ConfigError(f"the URL must be a deployment's https:// address, or http://127.0.0.1:{DEV_PORT}")
+
+
+def _signature(signer: Any, request: requests.PreparedRequest) -> dict[str, str]:
+    """Credentials from single sign-on or a role are fetched only now, and may turn out to have expired."""
+    from botocore.awsrequest import AWSRequest
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    signed = AWSRequest(request.method, request.url, data=request.body)
+    try:
+        signer.add_auth(signed)
+    except (BotoCoreError, ClientError) as error:
+        raise ConfigError(f"AWS credentials: {error}") from None
+    return dict(signed.headers)
 
 
 def signer_for(host: str) -> Any:

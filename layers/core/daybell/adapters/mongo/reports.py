@@ -1,0 +1,80 @@
+"""What operators ask of the whole database. Each read goes through an index and stops at a limit.
+
+With ten million users an exact count would outlast the timeout, and load the database just when it is struggling.
+"""
+
+from datetime import datetime
+from typing import Any
+
+from daybell.adapters.mongo.database import Database
+from daybell.adapters.mongo.documents import Document, Read, guarded, read_all
+from daybell.adapters.mongo.messages import Messages
+from daybell.adapters.mongo.users import Users
+from daybell.domain.message import Message
+from daybell.domain.user import User
+
+_OPEN = {"wakeAt": {"$type": "date"}}
+_SET_ASIDE = {"setAsideAt": {"$type": "date"}}
+
+
+class Reports:
+    def __init__(self, db: Database, limit: int) -> None:
+        self._users = db.collection(Users.NAME)
+        self._messages = db.collection(Messages.NAME)
+        self._limit = limit
+
+    @guarded()
+    def count_users(self) -> int:
+        """From the collection's metadata, so it can be a little off after a crash."""
+        return self._users.estimated_document_count()
+
+    @guarded()
+    def count_unplanned(self, after: datetime | None, until: datetime) -> int:
+        """Users whose cursor lies in this span."""
+        span = {"$lte": until} | ({"$gt": after} if after else {})
+        return self._users.count_documents({"cursor": span}, hint="due", limit=self._limit)
+
+    @guarded()
+    def set_aside(self) -> list[str]:
+        found = self._users.find(_SET_ASIDE, {"_id": 1}, limit=self._limit)
+        return [str(document["_id"]) for document in found]
+
+    @guarded()
+    def count_open(self) -> int:
+        return self._messages.count_documents(_OPEN, hint="open", limit=self._limit)
+
+    @guarded()
+    def overdue(self, before: datetime) -> tuple[int, datetime | None]:
+        """How many open messages were due before then, and the earliest.
+
+        By `scheduledAt`: the sweeper moves `wakeAt` on at each run, even when no consumer is listening.
+        """
+        pipeline: list[Document] = [
+            {"$match": _OPEN},
+            {"$sort": {"wakeAt": 1}},
+            {"$limit": self._limit},
+            {"$match": {"scheduledAt": {"$lt": before}}},
+            {"$group": {"_id": None, "count": {"$sum": 1}, "oldest": {"$min": "$scheduledAt"}}},
+        ]
+        found: dict[str, Any] = next(self._messages.aggregate(pipeline, hint="open"), {})
+        return found.get("count", 0), found.get("oldest")
+
+    @guarded()
+    def count_unchecked(self, before: datetime) -> int:
+        query = {"checkAt": {"$lt": before}}
+        return self._messages.count_documents(query, hint="to_check", limit=self._limit)
+
+    @guarded()
+    def newest_messages(self, since: datetime, until: datetime) -> Read[Message]:
+        query = {"scheduledAt": {"$gte": since, "$lte": until}}
+        found = self._messages.find(query, hint="expiry", sort=[("scheduledAt", -1)], limit=self._limit)
+        return read_all(Message, found)
+
+    @guarded()
+    def users_after(self, user_id: str) -> Read[User]:
+        found = self._users.find({"_id": {"$gt": user_id}}, sort=[("_id", 1)], limit=self._limit)
+        return read_all(User, found)
+
+    @guarded()
+    def random_users(self) -> Read[User]:
+        return read_all(User, self._users.aggregate([{"$sample": {"size": self._limit}}]))

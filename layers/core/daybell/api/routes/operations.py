@@ -1,0 +1,109 @@
+"""What `daybell status`, `pause`, `resume`, `doctor` and `forecast` call."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from aws_lambda_powertools.event_handler.api_gateway import Router
+from aws_lambda_powertools.event_handler.openapi.params import Path, Query
+from pydantic import Field
+
+from daybell.api import fields
+from daybell.api.request import current
+from daybell.domain.checks import Checks
+from daybell.domain.errors import RefusedError
+from daybell.domain.forecast import ForecastPage
+from daybell.domain.pauses import Pauses
+from daybell.domain.ping import LONGEST_DELAY, Arrivals, Ping
+from daybell.domain.status import Report
+from daybell.domain.switches import EVERYTHING
+from daybell.stages import doctor, forecast, status
+from daybell.stages.run import Run
+
+router = Router()
+
+Start = Annotated[fields.Moment | None, Query(description="Now, if left out")]
+PageSize = Annotated[int, Query(ge=1, le=2000, description="Users")]
+
+
+class PauseInput(fields.Input):
+    category: Annotated[str, fields.Word] | None = Field(None, description="Everything, if left out.")
+
+
+class PingInput(fields.Input):
+    delay_seconds: float = Field(0, ge=0, le=LONGEST_DELAY.total_seconds())
+
+
+@router.get("/status", summary="Whether reminders are going out on time")
+def get_status(
+    hours: Annotated[int, Query(ge=1, le=24 * 30)] = 1,
+    late_after: Annotated[int, Query(alias="lateAfter", ge=1, le=86400, description="Seconds")] = 60,
+) -> Report:
+    return status.report(current(router).run, timedelta(hours=hours), timedelta(seconds=late_after))
+
+
+@router.get("/pauses", summary="Which categories are paused")
+def get_pauses() -> Pauses:
+    return _pauses(current(router).run)
+
+
+@router.post("/pause", summary="Stop sending one category, or everything")
+def pause(which: PauseInput) -> Pauses:
+    run = current(router).run
+    run.db.control.pause(_category(run, which))
+    return _pauses(run)
+
+
+@router.post("/resume", summary="Send again what falls due from now on")
+def resume(which: PauseInput) -> Pauses:
+    run = current(router).run
+    run.db.control.resume(_category(run, which), run.clock.now())
+    return _pauses(run)
+
+
+@router.get(
+    "/checks", summary="Check the database, the scheduled functions and tzdata; 200 even if they fail"
+)
+def check_state() -> Checks:
+    return Checks(items=doctor.check_state(current(router).run))
+
+
+@router.get("/checks/expo", summary="Check that Expo answers; apart, as it can take most of a request's time")
+def check_expo() -> Checks:
+    return Checks(items=[doctor.check_expo(current(router).run)])
+
+
+@router.post("/pings", summary="Put an empty frame on each queue")
+def send_ping(ping: PingInput) -> Ping:
+    return doctor.send_ping(current(router).run, timedelta(seconds=ping.delay_seconds))
+
+
+@router.get("/pings/<nonce>", summary="When the latest ping reached each consumer")
+def get_arrivals(nonce: Annotated[str, Path(pattern=r"^[0-9a-f]{1,64}$")]) -> Arrivals:
+    return doctor.read_arrivals(current(router).run, nonce)
+
+
+@router.get("/forecast", summary="The next 24 hours' pushes by minute, for a page of users")
+def get_forecast(
+    start: Start = None, cursor: Annotated[str, Query(max_length=1024)] = "", limit: PageSize = 1000
+) -> ForecastPage:
+    run = current(router).run
+    return forecast.page_after(run, start or run.clock.now(), cursor, limit)
+
+
+@router.get("/forecast/sample", summary="The same for users drawn at random")
+def sample_forecast(start: Start = None, limit: PageSize = 1000) -> ForecastPage:
+    run = current(router).run
+    return forecast.sample(run, start or run.clock.now(), limit)
+
+
+def _pauses(run: Run) -> Pauses:
+    return Pauses.of(run.db.control.switches(), run.catalog)
+
+
+def _category(run: Run, which: PauseInput) -> str:
+    if which.category is None:
+        return EVERYTHING
+    pauses = _pauses(run)
+    if which.category not in (known := sorted(pauses.paused + pauses.sending)):
+        raise RefusedError("unknown_category", f"no such category; there are {', '.join(known)}", "/category")
+    return which.category

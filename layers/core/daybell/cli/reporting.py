@@ -1,0 +1,77 @@
+"""How the operators' commands ask for a report and lay it out."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+from urllib.parse import quote, urlencode
+
+from pydantic import ValidationError
+from rich.padding import Padding
+from rich.table import Column, Table
+from rich.text import Text
+
+from daybell.cli.common import CommandError, Exit, ask, out, printable
+from daybell.domain.checks import Check
+from daybell.domain.errors import summarize
+from daybell.domain.record import Record
+from daybell.local.remote import Remote
+
+_R = TypeVar("_R", bound=Record)
+_STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": "dim"}
+
+
+def fetch(remote: Remote, kind: type[_R], path: str, **query: object) -> _R:
+    given = urlencode({name: value for name, value in query.items() if value is not None}, quote_via=quote)
+    return parse(kind, ask(remote, "GET", f"{path}?{given}" if given else path))
+
+
+def parse(kind: type[_R], answer: object) -> _R:
+    try:
+        return kind.model_validate(answer)
+    except ValidationError as error:
+        cause = f"the answer isn't what this version of Daybell expects ({summarize(error)})"
+        raise CommandError(cause, Exit.UNAVAILABLE) from None
+
+
+def print_json(record: Record) -> None:
+    """In ASCII, so that no control character of a user's reaches a terminal."""
+    print(json.dumps(record.model_dump(mode="json"), indent=2))
+
+
+def print_heading(title: str) -> None:
+    out.print(Text(f"\n{printable(title)}", "bold"))
+
+
+def print_rows(rows: Iterable[Sequence[str | int | Text]], headers: Sequence[str] = ()) -> None:
+    """Numbers are set to the right, and plain strings are made safe for a terminal."""
+    listed = list(rows)
+    columns = [
+        Column(
+            headers[at] if headers else "",
+            justify="right" if isinstance(cell, int) else "left",
+            overflow="fold",
+        )
+        for at, cell in enumerate(listed[0] if listed else ())
+    ]
+    table = Table(*columns, box=None, show_header=bool(headers), header_style="dim", pad_edge=False)
+    for row in listed:
+        table.add_row(*map(_cell, row))
+    out.print(Padding(table, (0, 0, 0, 2), expand=False))
+
+
+def print_checks(checks: Iterable[Check]) -> None:
+    print_rows((Text(check.result, _STYLES[check.result]), check.name, _with_fix(check)) for check in checks)
+
+
+def _cell(value: str | int | Text) -> Text:
+    return (
+        value
+        if isinstance(value, Text)
+        else Text(f"{value:,}" if isinstance(value, int) else printable(value))
+    )
+
+
+def _with_fix(check: Check) -> Text:
+    return Text.assemble(
+        printable(check.detail), (f"\nFix: {printable(check.fix)}" if check.fix else "", "cyan")
+    )

@@ -1,0 +1,105 @@
+"""What happened to a user's messages, in sentences that support can pass on."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from itertools import groupby
+
+from daybell.api.views import MessageView
+from daybell.domain.explanations import explain_reason
+from daybell.domain.message import Reason, Status
+from daybell.domain.phrases import duration
+from daybell.domain.record import Instant, Record
+from daybell.domain.zones import to_wall
+from daybell.stages.extras import TEST_LABEL
+
+_NOTICEABLY_LATE = timedelta(minutes=1)
+
+_RECEIPTS = {
+    "ok": "Apple or Google took it for delivery.",
+    "unknown": "No receipt ever came, so whether Apple or Google took it isn't known.",
+    None: "The receipt from Apple or Google hasn't been fetched yet.",
+}
+
+
+class Told(Record):
+    message: MessageView
+    explanation: str
+
+
+class Occurrence(Record):
+    title: str
+    scheduled_at: Instant
+    local_time: str
+    devices: list[Told]
+
+
+def local(instant: datetime, zone: str) -> str:
+    return f"{to_wall(instant, zone):%a %d %b %H:%M}"
+
+
+def occurrences(messages: Sequence[MessageView], zone: str, now: datetime) -> list[Occurrence]:
+    """Newest first."""
+    ordered = sorted(sorted(messages, key=lambda message: message.device_id), key=_occurrence, reverse=True)
+    return [_told(list(group), zone, now) for _, group in groupby(ordered, _occurrence)]
+
+
+def _occurrence(message: MessageView) -> tuple[datetime, str, str, bool]:
+    return message.scheduled_at, message.label, message.slot, bool(message.snooze_of)
+
+
+def _told(messages: Sequence[MessageView], zone: str, now: datetime) -> Occurrence:
+    first = messages[0]
+    return Occurrence(
+        title=_title(first, zone),
+        scheduled_at=first.scheduled_at,
+        local_time=local(first.scheduled_at, zone),
+        devices=[Told(message=m, explanation=" ".join(_sentences(m, zone, now))) for m in messages],
+    )
+
+
+def _title(message: MessageView, zone: str) -> str:
+    title = "a test" if message.label == TEST_LABEL else message.label
+    if message.snooze_of:
+        return f"{title}, snoozed from {message.slot}"
+    there = to_wall(message.scheduled_at, message.timezone)
+    elsewhere = there != to_wall(message.scheduled_at, zone)
+    return f"{title} ({there:%H:%M} in {message.timezone})" if elsewhere else title
+
+
+def _sentences(message: MessageView, zone: str, now: datetime) -> Iterator[str]:
+    yield from _outcome(message, zone, now)
+    if message.last_error and (message.attempts > 1 or message.status is not Status.SUCCESS):
+        tries = (
+            f"It was tried {message.attempts} times. The last setback"
+            if message.attempts > 1
+            else "On the first try"
+        )
+        cause = explain_reason(message.last_error)
+        yield f"{tries}: {cause}"
+    if message.opened_at:
+        yield f"It was opened on {local(message.opened_at, zone)}, so it did arrive."
+
+
+def _outcome(message: MessageView, zone: str, now: datetime) -> list[str]:
+    why = explain_reason(message.reason or "")
+    match message.status:
+        case Status.PENDING if now - message.scheduled_at > _NOTICEABLY_LATE:
+            return [f"Still waiting to be sent, {duration(now - message.scheduled_at)} after its time."]
+        case Status.PENDING:
+            return ["Waiting to be sent."]
+        case Status.SENDING:
+            return ["Being sent now."]
+        case Status.SUCCESS:
+            return [_sent(message, zone), _RECEIPTS[message.receipt]]
+        case Status.MISSED:
+            return ["Not sent.", why]
+    if message.reason == Reason.UNCONFIRMED:
+        return [why]
+    return [_sent(message, zone), "It wasn't delivered.", why] if message.receipt else ["Not delivered.", why]
+
+
+def _sent(message: MessageView, zone: str) -> str:
+    sent_at = message.sent_at or message.scheduled_at
+    late = sent_at - message.scheduled_at
+    lateness = f", {duration(late)} late" if late > _NOTICEABLY_LATE else ""
+    return f"The push service accepted it at {to_wall(sent_at, zone):%H:%M:%S}{lateness}."
