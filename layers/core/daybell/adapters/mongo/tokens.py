@@ -25,7 +25,7 @@ class Tokens:
     @guarded()
     def get_many(self, devices: Iterable[tuple[str, str]]) -> Read[Device]:
         """Takes (user id, device id) pairs."""
-        keys = list({_key(*device) for device in devices})
+        keys = list({device_key(*device) for device in devices})
         return read_all(Device, self._tokens.find({"_id": {"$in": keys}}, batch_size=len(keys) + 1))
 
     @guarded()
@@ -46,7 +46,7 @@ class Tokens:
     @guarded()
     def take_over(self, device: Device) -> bool:
         """Retires the token for any other owner and stores the device. False if another login got between."""
-        key = _key(device.user_id, device.device_id)
+        key = device_key(device.user_id, device.device_id)
         others = {"fingerprint": device.fingerprint, "active": True, "_id": {"$ne": key}}
         self._tokens.update_one(others, _retired(Retirement.TOKEN_MOVED, device.last_seen_at))
         try:
@@ -57,7 +57,9 @@ class Tokens:
 
     @guarded()
     def retire(self, user_id: str, device_id: str, reason: Retirement, now: datetime) -> None:
-        self._tokens.update_one({"_id": _key(user_id, device_id), "active": True}, _retired(reason, now))
+        self._tokens.update_one(
+            {"_id": device_key(user_id, device_id), "active": True}, _retired(reason, now)
+        )
 
     @guarded()
     def retire_after(self, messages: Sequence[Message], reason: Retirement, now: datetime) -> int:
@@ -65,7 +67,7 @@ class Tokens:
         writes = [
             UpdateOne(
                 {
-                    "_id": _key(message.user_id, message.device_id),
+                    "_id": device_key(message.user_id, message.device_id),
                     "active": True,
                     "fingerprint": message.fingerprint,
                     "lastSeenAt": {"$lte": message.sent_at},
@@ -80,7 +82,7 @@ class Tokens:
     def remember_projects(self, projects: Mapping[Device, str]) -> None:
         writes = [
             UpdateOne(
-                {"_id": _key(device.user_id, device.device_id), "fingerprint": device.fingerprint},
+                {"_id": device_key(device.user_id, device.device_id), "fingerprint": device.fingerprint},
                 {"$set": {"project": project}},
             )
             for device, project in projects.items()
@@ -93,7 +95,7 @@ class Tokens:
         self._tokens.delete_many({"userId": user_id})
 
 
-def _key(user_id: str, device_id: str) -> str:
+def device_key(user_id: str, device_id: str) -> str:
     return f"{user_id}/{device_id}"  # neither id can hold a slash
 
 

@@ -1,0 +1,72 @@
+"""What an import reads and writes in bulk: devices, and a note of each batch that it has stored."""
+
+from collections.abc import Collection as Many
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pymongo import InsertOne, ReplaceOne
+from pymongo.errors import BulkWriteError
+
+from daybell.adapters.mongo.control import Control
+from daybell.adapters.mongo.database import Database
+from daybell.adapters.mongo.documents import Document, Read, duplicates, guarded, read_all, to_document
+from daybell.adapters.mongo.tokens import Tokens, device_key
+from daybell.domain.device import Device
+
+
+class StoredDevice(Device):
+    """A login replaces the whole document, and so clears both of these."""
+
+    imported: bool = False
+    arrived_retired: bool = False
+    """It says nothing of its token: old systems keep a dead row for each reinstall of a living phone."""
+
+
+class DeviceWrite(NamedTuple):
+    device: StoredDevice
+    old: StoredDevice | None
+
+
+class Imports:
+    def __init__(self, db: Database) -> None:
+        self._tokens = db.collection(Tokens.NAME)
+        self._control = db.collection(Control.NAME)
+
+    @guarded()
+    def devices(self, user_ids: Many[str], fingerprints: Many[str]) -> Read[StoredDevice]:
+        """Every device of these users, and whichever hold these tokens."""
+        owned = {"userId": {"$in": list(user_ids)}}
+        holding = {"fingerprint": {"$in": list(fingerprints)}, "active": True}
+        found = [*self._tokens.find(owned, hint="by_user"), *self._tokens.find(holding, hint="one_owner")]
+        return read_all(StoredDevice, found)
+
+    @guarded()
+    def write_devices(self, writes: Sequence[DeviceWrite]) -> bool:
+        """False if a login or a retirement got between. In order, as a token is given up before it is taken."""
+        if not writes:
+            return True
+        try:
+            result = self._tokens.bulk_write([_guarded_write(*write) for write in writes])
+        except BulkWriteError as error:
+            duplicates(error)
+            return False
+        return result.inserted_count + result.matched_count == len(writes)
+
+    @guarded()
+    def stored_before(self, batch: str) -> set[int]:
+        """The positions in this batch of the users whom an earlier run stored."""
+        return set((self._control.find_one({"_id": f"import/{batch}"}) or {}).get("stored", ()))
+
+    @guarded()
+    def note_stored(self, batch: str, positions: Many[int]) -> None:
+        """Holds a digest of the whole batch and no id, so that it may outlive an erased user."""
+        update = {"$addToSet": {"stored": {"$each": sorted(positions)}}}
+        self._control.update_one({"_id": f"import/{batch}"}, update, upsert=True)
+
+
+def _guarded_write(device: StoredDevice, old: Device | None) -> InsertOne[Document] | ReplaceOne[Document]:
+    key = {"_id": device_key(device.user_id, device.device_id)}
+    if old is None:
+        return InsertOne(key | to_document(device))
+    unchanged = {"imported": True, "active": True, "fingerprint": old.fingerprint}
+    return ReplaceOne(key | unchanged, to_document(device))

@@ -1,0 +1,83 @@
+"""Who wins between a file and Daybell, for devices and their tokens."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+
+from daybell.adapters.mongo.imports import DeviceWrite, StoredDevice
+from daybell.domain.device import MAX_ACTIVE_DEVICES, Device, Retirement
+from daybell.stages.importing.arrival import Arrival, Outcome, StatedDevice
+
+
+class DeviceMerge:
+    """Decides a batch against the devices that its users have, and those that hold its tokens."""
+
+    def __init__(self, stored: Iterable[StoredDevice], now: datetime) -> None:
+        self.writes: list[DeviceWrite] = []
+        self._now = now
+        self._of_user: defaultdict[str, dict[str, StoredDevice]] = defaultdict(dict)
+        self._holders: dict[str, StoredDevice] = {}
+        for device in stored:
+            self._remember(device)
+
+    def merge(self, arrival: Arrival) -> dict[int, Outcome]:
+        """The most recently seen go first, so that they get the places that a user has."""
+        newest = sorted(arrival.devices.items(), key=lambda item: item[1].device.last_seen_at, reverse=True)
+        return {place: self._merge(stated) for place, stated in newest}
+
+    def count_active(self, user_id: str) -> int:
+        return sum(device.active for device in self._of_user[user_id].values())
+
+    def _merge(self, stated: StatedDevice) -> Outcome:
+        new = stated.device
+        old = self._of_user[new.user_id].get(new.device_id)
+        if old is None:
+            return self._add(stated)
+        if (old.token, old.active) == (new.token, new.active):
+            return Outcome.UNCHANGED
+        died = old.imported and old.active and old.token == new.token
+        if not (died or _is_newer(stated, old)) or (new.active and not self._frees_token(stated)):
+            return Outcome.KEPT
+        self._write(new.model_copy(update={"active_since": old.active_since}), old)
+        return Outcome.UPDATED
+
+    def _add(self, stated: StatedDevice) -> Outcome:
+        """One that may not ring is stored too, retired, so that no later run finds its place empty."""
+        reason = self._objection(stated) if stated.device.active else None
+        self._write(self._retired(stated.device, reason) if reason else stated.device, None)
+        return Outcome.KEPT if reason else Outcome.ADDED
+
+    def _objection(self, stated: StatedDevice) -> str | None:
+        new = stated.device
+        for other in self._of_user[new.user_id].values():
+            if other.token == new.token and not other.active and not other.arrived_retired:
+                return other.retired_reason
+        if self.count_active(new.user_id) >= MAX_ACTIVE_DEVICES:
+            return Retirement.TOO_MANY_DEVICES
+        return None if self._frees_token(stated) else Retirement.TOKEN_MOVED
+
+    def _frees_token(self, stated: StatedDevice) -> bool:
+        holder = self._holders.get(stated.device.fingerprint)
+        if holder and _is_newer(stated, holder):
+            self._write(self._retired(holder, Retirement.TOKEN_MOVED), holder)
+        return stated.device.fingerprint not in self._holders
+
+    def _retired(self, device: Device, reason: str) -> Device:
+        return device.model_copy(update={"active": False, "retired_at": self._now, "retired_reason": reason})
+
+    def _write(self, device: Device, old: StoredDevice | None) -> None:
+        if old:
+            self._holders.pop(old.fingerprint, None)
+        imported = StoredDevice(**dict(device) | {"imported": True, "arrived_retired": not device.active})
+        self.writes.append(DeviceWrite(imported, old))
+        self._remember(imported)
+
+    def _remember(self, device: StoredDevice) -> None:
+        self._of_user[device.user_id][device.device_id] = device
+        if device.active:
+            self._holders[device.fingerprint] = device
+
+
+def _is_newer(stated: StatedDevice, old: StoredDevice) -> bool:
+    """A file can only overtake a file: a login or a retirement in Daybell is final."""
+    return old.imported and old.active and stated.dated and stated.device.last_seen_at > old.last_seen_at
