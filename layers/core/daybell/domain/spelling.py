@@ -13,23 +13,26 @@ END_OF_DAY = "24:00"
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 YEARS = range(1970, 2200)
 
+_DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}", "-"))
 _WEEKDAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _BEFORE_NOON = {"am", "午前", "上午", "오전", "ص"}
 _AFTER_NOON = {"pm", "午後", "下午", "오후", "م"}
 _HALF = "|".join([r"[ap]\.? ?m\.?", *sorted(_BEFORE_NOON | _AFTER_NOON)])
 _TIME = re.compile(
-    rf"(?P<before>{_HALF})? ?(?P<hour>\d\d?)"
+    rf"(?:kl\.? ?|(?P<before>{_HALF}) ?)?(?P<hour>\d\d?)"
     r"(?:(?:[:.]| ?h ?)(?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:\.0+)?)?)?"
-    rf" ?(?:(?P<after>{_HALF})|(?P<unit>h|uhr))?"
+    rf" ?(?:(?P<after>{_HALF})|(?P<unit>h|hs|hrs?|uhr|uur)\.?)?"
 )
+_NAMED_TIMES = {"noon": "12:00", "midnight": END_OF_DAY}
 _WITH_OFFSET = re.compile(r".*\d ?(z|utc|gmt|[+-]\d\d(:?\d\d)?)")
-_LOCALE = re.compile(r"([a-z]{2,3})(?:-([a-z]{4}))?(?:-([a-z]{2}|[0-9]{3}))?(?:-[a-z0-9#-]*)?")
+_LOCALE = re.compile(r"([a-z]{2,3})(?:-([a-z]{4}))?(?:-r?([a-z]{2}|[0-9]{3}))?(?:-[a-z0-9#-]*)?")
+_TRAILING_SCRIPT = re.compile(r"#([a-z]{4})\b")  # Java writes sr-Latn-RS as sr_RS_#Latn
 _RENAMED_LANGUAGES = {"iw": "he", "in": "id", "ji": "yi"}  # older Androids still report these
 
 
 def tidy(text: str) -> str:
     """Plain spaces, digits and minus signs, without the direction marks that formatters add."""
-    plain = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    plain = unicodedata.normalize("NFKC", text).translate(_DASHES)
     return " ".join("".join(c for c in plain if unicodedata.category(c) != "Cf").split())
 
 
@@ -80,7 +83,7 @@ def parse_weekday(text: str) -> str:
             "ambiguous_weekday", "weeks are numbered from Sunday or from Monday; use mon to sun"
         )
     for name in _WEEKDAY_NAMES:
-        if len(word) >= 2 and name.startswith(word):
+        if len(word) >= 2 and f"{name}s".startswith(word):
             return name[:3]
     raise RefusedError("invalid_weekday", f"use one of {', '.join(WEEKDAYS)}")
 
@@ -88,9 +91,10 @@ def parse_weekday(text: str) -> str:
 def parse_locale(text: str) -> str:
     """Language, script and region; encodings, calendars and other extensions don't choose a text."""
     match = _LOCALE.fullmatch(re.split(r"[.@]", tidy(text))[0].replace("_", "-").lower())
-    if not match:
+    if not match or match[1] == "und":  # undetermined
         raise RefusedError("invalid_locale", "write a language tag such as es or es-MX")
     language, script, region = match.groups("")
+    script = script or next(iter(_TRAILING_SCRIPT.findall(match[0])), "")
     return "-".join(
         filter(None, [_RENAMED_LANGUAGES.get(language, language), script.title(), region.upper()])
     )
@@ -99,7 +103,7 @@ def parse_locale(text: str) -> str:
 def parse_slot(text: str) -> str:
     """`HH:MM`, with seconds unless they are zero."""
     text = tidy(text).lower()
-    match = _TIME.fullmatch(text)
+    match = _TIME.fullmatch(_NAMED_TIMES.get(text, text))
     if not match and _WITH_OFFSET.fullmatch(text):
         raise RefusedError("invalid_time", "a wall time has no Z or offset; the zone is set apart from it")
     if not match or (match["before"] and match["after"]):

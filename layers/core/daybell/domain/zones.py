@@ -15,26 +15,25 @@ from daybell.domain.spelling import tidy
 
 TZDATA_VERSION: str = tzdata.__version__
 
-_OFFSET = re.compile(r"(?:GMT|UTC)? ?([+-]) ?([0-9]{1,2})(?::?([0-5][0-9]))?", re.IGNORECASE)
+# Minutes follow a colon or a two-digit hour: -300 could be -03:00, or JavaScript's count of minutes.
+_OFFSET = re.compile(r"(?:GMT|UTC)? ?([+-]) ?([0-9]{1,2})(?:(?::|(?<=[0-9]{2}))([0-5][0-9]))?", re.IGNORECASE)
+_OFFSETS_IN_USE = range(-12 * 60, 14 * 60 + 1, 15)
 
 # IANA lists these, but Factory is no place, and its EST and MST never move for summer time:
 # whoever writes EST for New York would be rung an hour late for eight months of the year.
 _MISLEADING = {"Factory", "EST", "MST"}
+_PLACEHOLDERS = {"factory", "localtime", "local", "posixrules", "etc/unknown"}
 
 
 def parse_zone(text: str) -> str:
     """The name under which a zone, as a phone or a person writes it, is stored."""
     text = tidy(text)
-    if name := _names().get(text.replace(" ", "_").lower()):
+    key = text.replace(" ", "_").lower()
+    if name := _names().get(key):
         return name
     if match := _OFFSET.fullmatch(text):
         return _offset_name(match[1], int(match[2]), int(match[3] or 0))
-    if re.fullmatch(r"[A-Za-z]{2,5}", text):
-        detail = "an abbreviation can mean several zones; use an IANA name such as Asia/Kolkata"
-        raise RefusedError("ambiguous_zone", detail)
-    raise RefusedError(
-        "unknown_zone", "not an IANA zone such as Europe/Madrid, nor an offset such as GMT-06:00"
-    )
+    raise _refusal(key)
 
 
 @cache
@@ -59,9 +58,30 @@ def to_wall(instant: datetime, zone: str) -> datetime:
 
 
 def _offset_name(sign: str, hours: int, minutes: int) -> str:
-    if hours * 60 + minutes > 14 * 60:
-        raise RefusedError("unknown_zone", "no place is more than 14 hours from UTC")
+    if int(f"{sign}{hours * 60 + minutes}") not in _OFFSETS_IN_USE:
+        raise RefusedError("unknown_zone", "offsets run from -12:00 to +14:00, in quarters of an hour")
     return f"GMT{sign}{hours:02}:{minutes:02}"
+
+
+def _refusal(key: str) -> RefusedError:
+    """Quotes only IANA's names, never what was sent."""
+    if key in _PLACEHOLDERS:
+        return RefusedError("unknown_zone", "a placeholder names no place; use a zone such as Europe/Madrid")
+    if inside := [name for lower, name in _names().items() if lower.startswith(f"{key}/")]:
+        return RefusedError("ambiguous_zone", f"a region has many zones; use one, such as {min(inside)}")
+    if re.fullmatch(r"[a-z]{1,3}t|[a-z]{2,3}", key):
+        detail = (
+            "an abbreviation can mean several zones, or half of the year; use a name such as Asia/Kolkata"
+        )
+        return RefusedError("ambiguous_zone", detail)
+    city = key.rpartition("/")[2]
+    meant = [name for lower, name in _names().items() if lower.endswith(f"/{city}")]
+    hint = (
+        f"; did you mean {' or '.join(meant)}?"
+        if meant
+        else " such as Europe/Madrid, nor an offset such as GMT-06:00"
+    )
+    return RefusedError("unknown_zone", f"not an IANA zone{hint}")
 
 
 @cache

@@ -1,7 +1,7 @@
 """The real handlers on a real MongoDB, under a clock that jumps from one thing to do to the next."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -61,11 +61,15 @@ class Simulation:
 
     def run_until(self, end: datetime, after_each: Callable[[], object] = lambda: None) -> None:
         """Does everything that is due up to and including `end`. Runs that would find nothing are left out."""
+        for _ in self.runs_until(end):
+            after_each()
+
+    def runs_until(self, end: datetime) -> Iterator[list[dict[str, Any]]]:
+        """The same, pausing after each run with what its invocations returned."""
         clock = self._services.clock
         while (step := self._next_step()) and step[0] <= end:
             clock.sleep_until(step[0])
-            self.run(step[1])
-            after_each()
+            yield self.run(step[1])
         clock.sleep_until(end)
 
     def run(self, name: str) -> list[dict[str, Any]]:
@@ -80,15 +84,31 @@ class Simulation:
         return [invoke(name, mq_event(batch), self._services) for batch in batches]
 
     def _next_step(self) -> tuple[datetime, str] | None:
-        due = {"consumer": self._queue.next_due()} | {name: self._next_run(name) for name in _TIMERS}
+        due = {"consumer": self._queue.next_due()}
+        due |= {name: self._next_run(name, work) for name, work in self._first_work().items()}
         return min(((at, name) for name, at in due.items() if at and name not in self.stopped), default=None)
 
-    def _next_run(self, name: str) -> datetime | None:
+    def _first_work(self) -> dict[str, datetime]:
+        """One query for all timers: a simulation's time goes on round trips, and this one follows every run."""
+        first, *others = _TIMERS
+        unions = [{"$unionWith": {"coll": _TIMERS[n].collection, "pipeline": _earliest(n)}} for n in others]
+        found = self._services.db.collection(_TIMERS[first].collection).aggregate(
+            [*_earliest(first), *unions]
+        )
+        return {document["_id"]: document["at"] for document in found}
+
+    def _next_run(self, name: str, work: datetime) -> datetime:
         timer = _TIMERS[name]
-        collection = self._services.db.collection(timer.collection)
-        first = collection.find_one({timer.field: {"$gt": _EPOCH}}, {timer.field: 1}, sort=[(timer.field, 1)])
-        if first is None:
-            return None
         after_last = self._last_run[name] + timedelta(milliseconds=1)
-        earliest: datetime = max(first[timer.field] + timer.offset, self._services.clock.now(), after_last)
+        earliest = max(work + timer.offset, self._services.clock.now(), after_last)
         return earliest + (_EPOCH - earliest) % timer.every
+
+
+def _earliest(name: str) -> list[dict[str, Any]]:
+    field = _TIMERS[name].field
+    return [
+        {"$match": {field: {"$gt": _EPOCH}}},
+        {"$sort": {field: 1}},
+        {"$limit": 1},
+        {"$project": {"_id": name, "at": f"${field}"}},
+    ]
