@@ -1,4 +1,4 @@
-"""The CDK app: one environment of cdk.json, chosen with `-c environment=NAME`. See docs/deploy.md."""
+"""The CDK app: the environment of cdk.json that is chosen with `-c environment=NAME`. See docs/deploy.md."""
 
 import json
 import os
@@ -6,16 +6,16 @@ import sys
 
 from daybell.domain.errors import ConfigError
 from daybell.settings import read_catalog
-from stacks.deployment import read_deployment
+from stacks.deployment import read_deployments
 
 
 def main() -> None:
-    deployment = read_deployment(json.loads(os.environ.get("CDK_CONTEXT_JSON", "{}")))
+    deployments = read_deployments(json.loads(os.environ.get("CDK_CONTEXT_JSON", "{}")))
     read_catalog()
 
     from stacks.assembly import synthesize  # the CDK takes seconds to load, and a typo shouldn't wait for it
 
-    synthesize(deployment)
+    synthesize(deployments)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Puts an environment's two stacks together, and holds them to cdk-nag's rules at every synth."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from aws_cdk import App, Environment, Tags, Validations
@@ -12,7 +13,7 @@ from stacks.layer import build_layer
 from stacks.service import ServiceStack
 
 
-def synthesize(*deployments: Deployment) -> None:
+def synthesize(deployments: Sequence[Deployment]) -> None:
     app = App()
     Validations.of(app).add_plugins(AwsSolutionsChecks(app, write_suppressions_to_cloud_formation=True))
     with tempfile.TemporaryDirectory() as folder:

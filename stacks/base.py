@@ -22,6 +22,10 @@ class BaseStack(Stack):
         for group in (self.network.functions, self.broker.security_group):
             group.node.add_dependency(*self.roles.values())
 
+        # Joined on this side, since a list would cross between the stacks as a chain of joins and splits.
+        CfnOutput(self, "BrokerUrls", value=self.broker.urls, description="Reachable inside the VPC only")
+        self.broker_urls = Fn.get_stack_output(self.stack_name, "BrokerUrls")
+
         if addresses := self.network.addresses:
             CfnOutput(self, "NatAddresses", value=",".join(addresses), description="Allow these in Atlas")
 

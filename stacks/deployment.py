@@ -149,18 +149,34 @@ class Deployment(EnvironmentSettings):
         } | ({"DAYBELL_USER_CLAIM": self.jwt.user_claim} if self.jwt else {})
 
 
-def read_deployment(context: Mapping[str, Any]) -> Deployment:
-    """The environment that the CDK's context chooses."""
-    name, environments = context.get("environment"), context.get("environments")
+def read_deployments(context: Mapping[str, Any]) -> list[Deployment]:
+    """The environments that the CDK's context chooses: `environment` is a name, or several with commas."""
+    for name in map(to_camel, EnvironmentSettings.model_fields):
+        if name in context:
+            raise ConfigError(f"{name} belongs in cdk.json, under one of the environments")
+    environments = _environments(context.get("environments"))
+    names = dict.fromkeys(map(str.strip, str(context.get("environment", "")).split(",")))
+    return [_deployment(name, environments) for name in names]
+
+
+def _environments(given: object) -> dict[str, Any]:
+    """From the command line they come as text."""
+    try:
+        environments = json.loads(given) if isinstance(given, str) else given
+    except ValueError as error:
+        raise ConfigError(f"environments isn't JSON: {error}") from None
     if not isinstance(environments, dict):
-        raise ConfigError("cdk.json: context.environments must be an object. Run the app with `npx cdk`.")
-    if not isinstance(name, str) or name not in environments:
-        raise ConfigError(f"environment: {name!r} isn't in cdk.json, which has {', '.join(environments)}")
+        raise ConfigError("environments must be an object in cdk.json's context, which only `npx cdk` reads")
+    return environments
+
+
+def _deployment(name: str, environments: Mapping[str, Any]) -> Deployment:
+    if name not in environments:
+        raise ConfigError(f"environment {name!r} isn't in cdk.json, which has {', '.join(environments)}")
     if not re.fullmatch(_ENVIRONMENT, name):
-        raise ConfigError(f"environment: {name!r} must be a lowercase letter, then up to 19 more or digits")
-    for field in EnvironmentSettings.model_fields:
-        if to_camel(field) in context:
-            raise ConfigError(f"{to_camel(field)} belongs in cdk.json, under environments.{name}")
+        raise ConfigError(
+            f"environment {name!r} must be up to 20 lowercase letters and digits, a letter first"
+        )
     try:
         settings = EnvironmentSettings.model_validate_json(json.dumps(environments[name]))
     except ValidationError as error:

@@ -65,7 +65,7 @@ class Function(Construct):
         )
         # Whatever calls the function waits for it, and so for its permissions: Lambda checks a mapping's.
         self.function.node.add_dependency(self._policy)
-        self._give_secrets(deployment, base.broker)
+        self._give_secrets(deployment, base)
         acknowledge(
             self.function, "L1", reason=f"The layer is built for Python {PYTHON_VERSION} and tested on it."
         )
@@ -87,15 +87,15 @@ class Function(Construct):
             maximum_batching_window_in_seconds=0,  # unset, every push would wait another 500 ms
         )
 
-    def _give_secrets(self, deployment: Deployment, broker: Broker) -> None:
+    def _give_secrets(self, deployment: Deployment, base: BaseStack) -> None:
         self._allow_secret(deployment.mongo_secret)
         if self._duty.calls_expo and deployment.expo_secret:
             self._allow_secret(deployment.expo_secret)
             self.function.add_environment("DAYBELL_EXPO_SECRET", deployment.expo_secret)
         if self._duty.enqueues:
-            self._allow(["secretsmanager:GetSecretValue"], broker.secret.secret_arn)
-            self.function.add_environment("DAYBELL_BROKER_SECRET", broker.secret.secret_arn)
-            self.function.add_environment("DAYBELL_BROKER_URLS", broker.urls)
+            self._allow(["secretsmanager:GetSecretValue"], base.broker.secret.secret_arn)
+            self.function.add_environment("DAYBELL_BROKER_SECRET", base.broker.secret.secret_arn)
+            self.function.add_environment("DAYBELL_BROKER_URLS", base.broker_urls)
         if deployment.secrets_key_arn:
             decrypt = self._allow(["kms:Decrypt"], deployment.secrets_key_arn)
             decrypt.add_condition("StringLike", {"kms:ViaService": "secretsmanager.*.amazonaws.com"})

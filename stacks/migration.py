@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from aws_cdk import Duration
+from aws_cdk import Duration, Stack
 from aws_cdk import aws_iam as iam
 from aws_cdk import custom_resources as custom
 from constructs import Construct
@@ -39,16 +39,20 @@ class Migration(Construct):
             output_paths=["StatusCode", "FunctionError"],
             ignore_error_codes_matching=_LAMBDA_IS_BUSY,
         )
+        role = self._role(function_arn(self, deployment, SWEEPER), logs.log_group_arn)
         custom.AwsCustomResource(
             self,
             "Sweep",
             on_update=invoke,
-            role=self._role(function_arn(self, deployment, SWEEPER), logs.log_group_arn),
+            role=role,
             log_group=logs,
             install_latest_aws_sdk=False,
             timeout=Duration.seconds(SWEEPER.timeout.total_seconds() + 60),
             service_timeout=Duration.minutes(10),
         )
+        # The CDK's function both refers to the role and depends on it, which cfn-lint reports as redundant.
+        provider = "AWS" + custom.AwsCustomResource.PROVIDER_FUNCTION_UUID.replace("-", "")
+        Stack.of(self).node.find_child(provider).node.find_child("Resource").node.remove_dependency(role)
 
     def _role(self, sweeper_arn: str, logs_arn: str) -> iam.Role:
         statements = [

@@ -1,0 +1,111 @@
+"""Reads an environment's templates as CloudFormation would, with a logical id standing for each resource."""
+
+import json
+import re
+from typing import NamedTuple
+
+PSEUDO = {"AWS::Partition": "aws", "AWS::Region": "eu-west-1", "AWS::AccountId": "123456789012"}
+
+
+class Series(NamedTuple):
+    namespace: str
+    name: str
+    dimensions: frozenset
+    """(name, value) pairs. A value of None stands for any, as in a search."""
+
+    def matches(self, emitted):
+        wanted, given = dict(self.dimensions), dict(emitted.dimensions)
+        same_values = all(value in (None, given.get(name)) for name, value in wanted.items())
+        return self[:2] == emitted[:2] and wanted.keys() == given.keys() and same_values
+
+
+class Environment:
+    """`known` gives values for references, as `LogicalId` or `LogicalId.Attribute`."""
+
+    def __init__(self, assembly, name, known=()):
+        self.assembly, self.name = assembly, name
+        self._known = PSEUDO | dict(known)
+        self.paths = [assembly / f"daybell-{name}-{stack}.template.json" for stack in ("base", "service")]
+        self.base, self.service = (json.loads(path.read_text()) for path in self.paths)
+        self.resources = self.base["Resources"] | self.service["Resources"]
+
+    def all(self, kind):
+        """The properties of each resource of a kind, by logical id."""
+        return {
+            logical_id: self.resolve(resource.get("Properties", {}))
+            for logical_id, resource in self.resources.items()
+            if resource["Type"].removeprefix("AWS::") == kind
+        }
+
+    def each(self, kind):
+        return list(self.all(kind).values())
+
+    def only(self, kind):
+        (properties,) = self.each(kind)
+        return properties
+
+    def output(self, name):
+        return self.resolve((self.base["Outputs"] | self.service["Outputs"])[name]["Value"])
+
+    def functions(self):
+        """Ours, by logical id. The one that the CDK adds for the migration has no name."""
+        return {key: each for key, each in self.all("Lambda::Function").items() if "FunctionName" in each}
+
+    def statements(self, function):
+        role = function["Role"].removesuffix(".Arn")
+        attached = [policy for policy in self.each("IAM::Policy") if role in policy["Roles"]]
+        policies = [*self.all("IAM::Role")[role]["Policies"], *attached]
+        return [statement for policy in policies for statement in policy["PolicyDocument"]["Statement"]]
+
+    def widgets(self):
+        return json.loads(self.only("CloudWatch::Dashboard")["DashboardBody"])["widgets"]
+
+    def watched(self):
+        """Every series that the dashboard or an alarm names."""
+        graphed = {series for widget in self.widgets() for series in graphed_by(widget)}
+        return graphed | {series for alarm in self.each("CloudWatch::Alarm") for series in watched_by(alarm)}
+
+    def resolve(self, value):
+        match value:
+            case {"Ref": name}:
+                return self._known.get(name, name)
+            case {"Fn::GetAtt": [name, attribute]}:
+                return self._known.get(f"{name}.{attribute}", f"{name}.{attribute}")
+            case {"Fn::GetStackOutput": {"StackName": stack, "OutputName": name}}:
+                assert stack == f"daybell-{self.name}-base"
+                return self.resolve(self.base["Outputs"][name]["Value"])
+            case {"Fn::Join": [separator, parts]}:
+                return separator.join(listed(self.resolve(parts)))
+            case {"Fn::Base64": text}:
+                return self.resolve(text)
+            case dict():
+                return {key: self.resolve(inner) for key, inner in value.items()}
+            case list():
+                return [self.resolve(inner) for inner in value]
+        return value
+
+
+def listed(value):
+    return value if isinstance(value, list) else [value]
+
+
+def graphed_by(widget):
+    for row in widget["properties"].get("metrics", []):
+        if words := [word for word in row if isinstance(word, str)]:
+            yield Series(*words[:2], frozenset(zip(words[2::2], words[3::2], strict=True)))
+        elif "SEARCH" in row[0]["expression"]:
+            yield _searched(row[0]["expression"])
+
+
+def watched_by(alarm):
+    queried = [query["MetricStat"]["Metric"] for query in alarm.get("Metrics", []) if "MetricStat" in query]
+    for metric in queried or [alarm]:
+        dimensions = frozenset((each["Name"], each["Value"]) for each in metric["Dimensions"])
+        yield Series(metric["Namespace"], metric["MetricName"], dimensions)
+
+
+def _searched(expression):
+    namespace, *names = re.search(r"\{(.*?)\}", expression)[1].split(",")
+    terms = dict(re.findall(r'(\w+)="(.*?)"', expression))
+    assert terms.keys() <= {"MetricName", *names}
+    return Series(namespace, terms["MetricName"], frozenset((name, terms.get(name)) for name in names))

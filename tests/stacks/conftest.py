@@ -1,0 +1,85 @@
+"""One `make synth` for the whole run: whichever worker needs it first makes it, and the others wait."""
+
+import fcntl
+import json
+import os
+import shlex
+import subprocess
+
+import pytest
+
+from stacks.layer import ROOT
+from tests.stacks.cloud import Environment
+
+ENVIRONMENTS = {
+    "dev": {"mongoSecret": "daybell/dev/mongo"},
+    "prod": {
+        "account": "123456789012",
+        "region": "eu-west-1",
+        "terminationProtection": True,
+        "mongoSecret": "daybell/prod/mongo",
+        "expoSecret": "daybell/prod/expo",
+        "broker": "pair",
+        "jwt": {"issuer": "https://login.example.com", "audience": ["app"], "userClaim": "uid"},
+        "database": "deployed",
+        "rateLimit": 300,
+        "reservedRate": 10,
+        "retentionDays": 7,
+        "shards": 2,
+        "logRetentionDays": 90,
+        "alarmEmails": ["ops@example.com"],
+        "runbookUrl": "https://wiki.example.com/runbook",
+    },
+    "guest": {
+        "mongoSecret": "arn:aws:secretsmanager:eu-west-1:123456789012:secret:atlas-AbCdEf",
+        "secretsKeyArn": "arn:aws:kms:eu-west-1:123456789012:key/0b1c2d3e",
+        "existingVpc": {"vpcId": "vpc-0123abcd", "subnetIds": ["subnet-0000000a", "subnet-0000000b"]},
+    },
+}
+
+
+@pytest.fixture(scope="session")
+def assembly(tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with (shared / "synth.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (shared / "synthesized").exists():
+            _synthesize(shared / "cdk.out")
+            (shared / "synthesized").touch()
+    return shared / "cdk.out"
+
+
+@pytest.fixture(scope="session")
+def environments(assembly):
+    return {name: Environment(assembly, name) for name in ENVIRONMENTS}
+
+
+@pytest.fixture(scope="session")
+def dev(environments):
+    """Every default."""
+    return environments["dev"]
+
+
+@pytest.fixture(scope="session")
+def prod(environments):
+    return environments["prod"]
+
+
+@pytest.fixture(scope="session")
+def guest(environments):
+    """In somebody else's VPC."""
+    return environments["guest"]
+
+
+def _synthesize(output):
+    chosen = ["-c", f"environment={','.join(ENVIRONMENTS)}", "-c", f"environments={json.dumps(ENVIRONMENTS)}"]
+    arguments = shlex.join(["--strict", "--output", str(output), *chosen])
+    done = subprocess.run(
+        ["make", "--old-file=.venv/installed", "synth", f"CDK_ARGS={arguments}"],
+        cwd=ROOT,
+        env=os.environ | {"CDK_DOCKER": "false"},  # any use of Docker fails
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr

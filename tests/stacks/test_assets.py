@@ -1,0 +1,180 @@
+"""The synthesized functions run: on Python 3.13 under AWS's runtime client, as their template describes them."""
+
+import json
+import sys
+from datetime import timedelta
+from itertools import count
+
+import pytest
+from pymongo import MongoClient
+
+from daybell.domain.frame import Frame
+from daybell.domain.message import QUEUES
+from daybell.local.functions import mq_event
+from daybell.local.sandbox import Fault
+from daybell.local.servers import free_port
+from daybell.telemetry import NAMESPACE
+from daybell.wiring import SystemClock
+from tests.stacks.deployed import EXPO_TOKEN, Deployed
+from tests.stacks.runtime import FunctionError
+from tests.stacks.tls import LOGIN
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="AWS's runtime client runs on Linux only")
+
+now = SystemClock().now
+TITLE = "Take your lithium"
+
+
+@pytest.fixture(scope="module")
+def aws(prod, mongo, tmp_path_factory):
+    with Deployed() as deployed:
+        deployed.start(prod, mongo.uri, tmp_path_factory.mktemp("deployed"))
+        yield deployed
+
+
+@pytest.fixture(scope="module")
+def database(mongo):
+    with MongoClient(mongo.uri, tz_aware=True) as client:
+        yield client["deployed"]
+
+
+@pytest.fixture(scope="module")
+def migration(aws):
+    """The call that the deploy makes."""
+    return json.loads(aws.environment.only("Custom::AWS")["Create"])["parameters"]
+
+
+@pytest.fixture(scope="module")
+def migrated(aws, migration, database):
+    assert database.list_collection_names() == []
+    aws.invoke(migration["FunctionName"], json.loads(migration["Payload"]))
+    return database["NotificationMessage"].index_information()
+
+
+@pytest.fixture(scope="module")
+def locked_out(aws):
+    """The variables of a function that Atlas doesn't let in."""
+    secret = aws.store_secret("locked-out", f"mongodb://127.0.0.1:{free_port()}")
+    return {"DAYBELL_MONGO_SECRET": secret, "DAYBELL_DATABASE_TIMEOUT_SECONDS": "0.1"}
+
+
+@pytest.fixture(scope="module")
+def rung(aws, migrated):
+    """When each queue's reminder was due, after all of them have been sent."""
+    register(aws, "ana")
+    due = {queue: remind(aws, "ana", queue, seconds=2) for queue in QUEUES}
+    while len(aws.sandbox.accepted) < len(QUEUES):
+        aws.poll()
+    return due
+
+
+@pytest.fixture(scope="module")
+def planned(aws, migrated, database):
+    """What the shards count when a user's next reminder has come within their reach, and has no message."""
+    register(aws, "ben")
+    remind(aws, "ben", "meal", seconds=20 * 60)
+    database["NotificationMessage"].delete_many({"userId": "ben"})
+    database["NotificationUser"].update_one({"_id": "ben"}, {"$set": {"cursor": now()}})
+    return aws.fire("creator")
+
+
+@pytest.fixture(scope="module")
+def checked(aws, rung, database):
+    """After a push to an app that was uninstalled, and a first check that found Expo down."""
+    aws.sandbox.uninstall(register(aws, "cai"))
+    push_now(aws, "cai")
+    for fault in (Fault.REFUSE, None):
+        database["NotificationMessage"].update_many({"status": "success"}, {"$set": {"checkAt": now()}})
+        aws.sandbox.fail(fault) if fault else aws.sandbox.recover()
+        aws.fire("receipts")
+
+
+@pytest.fixture(scope="module")
+def troubled(aws, rung, planned, checked, locked_out):
+    """Goes through every fault that has a metric. It comes last, and leaves no broker."""
+    register(aws, "dev")
+    aws.request("POST", "/v1/me/test", user="dev")
+    aws.request("DELETE", "/v1/me/devices/phone", user="dev")
+    aws.poll()
+    for fault in (Fault.UNAUTHORIZED, Fault.THROTTLE, Fault.ACCEPT_THEN_504):
+        aws.sandbox.fail(fault)
+        push_now(aws, "ana")
+    early, due = (Frame(queue="meal", due=now() + timedelta(hours=hours), ids=("a",)) for hours in (1, 0))
+    aws.invoke(aws.consumer("meal"), mq_event([early.model_dump_json().encode(), b"not a frame"]))
+    aws.cold_start(aws.consumer("meal"), **locked_out).invoke(mq_event([due.model_dump_json().encode()]))
+    aws.broker.kill()
+    aws.request("POST", "/v1/me/test", user="ana")
+
+
+def register(aws, user):
+    token = f"ExponentPushToken[{user}]"
+    status, body = aws.request("PUT", "/v1/me/devices/phone", {"token": token, "timezone": "UTC"}, user=user)
+    assert status == 200, body
+    return token
+
+
+def remind(aws, user, category, *, seconds):
+    """On a busy machine the instant may pass before the request is handled; then it tries a later one."""
+    for attempt in count(1):
+        due = (now() + timedelta(seconds=seconds * attempt)).replace(microsecond=0)
+        reminder = {"category": category, "title": TITLE, "schedule": {"at": f"{due:%Y-%m-%dT%H:%M:%S}"}}
+        status, body = aws.request("PUT", f"/v1/users/{user}/reminders/{category}", reminder)
+        if now() < due:
+            assert status == 200, body
+            return due
+        aws.request("DELETE", f"/v1/users/{user}/reminders/{category}")
+
+
+def push_now(aws, user):
+    requests = len(aws.sandbox.answered)
+    assert aws.request("POST", "/v1/me/test", user=user)[0] == 200
+    while len(aws.sandbox.answered) == requests:
+        aws.poll()
+
+
+def test_before_atlas_lets_it_in_the_deploys_call_ends_in_an_answer_that_fails_no_deploy(
+    aws, migration, locked_out
+):
+    with pytest.raises(FunctionError, match="UnavailableError"):
+        aws.cold_start(migration["FunctionName"], **locked_out).invoke(json.loads(migration["Payload"]))
+    assert migration["InvocationType"] == "RequestResponse"
+
+
+def test_the_deploy_builds_the_indexes_with_the_environments_retention(migrated):
+    assert migrated["expiry"]["expireAfterSeconds"] == timedelta(days=7).total_seconds()
+
+
+def test_health_answers(aws, migrated):
+    assert aws.request("GET", "/health") == (200, {"status": "ok"})
+
+
+def test_a_reminder_goes_from_the_api_through_each_queue_to_expo_and_never_early(aws, rung):
+    sent = {each.push["data"]["daybell"]["category"]: each for each in aws.sandbox.accepted[: len(QUEUES)]}
+    assert sent.keys() == set(QUEUES)
+    for queue, accepted in sent.items():
+        assert (accepted.push["to"], accepted.push["title"]) == ("ExponentPushToken[ana]", TITLE)
+        assert accepted.at >= rung[queue]
+
+
+def test_between_them_the_shards_plan_a_user_once(planned, database):
+    assert [counts["CreatorRuns"] for counts in planned] == [1, 1]
+    assert sum(counts.get("Planned", 0) for counts in planned) == 1
+    assert database["NotificationMessage"].count_documents({"userId": "ben"}) == 1
+
+
+def test_a_receipt_retires_a_dead_token(aws, checked):
+    (device,) = aws.request("GET", "/v1/users/cai/devices")[1]["items"]
+    assert (device["active"], device["retiredReason"]) == (False, "device_not_registered")
+
+
+def test_every_metric_that_is_watched_in_our_namespace_was_emitted_with_the_same_dimensions(aws, troubled):
+    watched = {series for series in aws.environment.watched() if not series.namespace.startswith("AWS/")}
+    emitted = aws.emitted()
+    assert {series.namespace for series in watched} == {NAMESPACE}
+    assert [series for series in watched if not any(map(series.matches, emitted))] == []
+
+
+def test_the_logs_hold_no_secret_token_or_text(aws, troubled):
+    logs = aws.logs()
+    assert '"finished"' in logs
+    assert [text for text in (LOGIN[1], EXPO_TOKEN, "mongodb://", "PushToken", TITLE) if text in logs] == []
