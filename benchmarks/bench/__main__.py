@@ -1,0 +1,87 @@
+import json
+import os
+import platform
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from benchmarks.bench import planning, sending
+from benchmarks.bench.cold_start import cold_start
+from benchmarks.bench.floor import floor
+from benchmarks.bench.plot import LINES, plot
+from benchmarks.bench.scheduler import apscheduler
+from benchmarks.bench.setting import Figures
+from benchmarks.bench.targets import Results, measured
+from daybell.local.functions import stay_offline
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+console = Console(log_path=False)
+
+
+@app.command()
+def main(
+    only: Annotated[list[str] | None, typer.Argument(help="Cases to run; all by default.")] = None,
+    scale: Annotated[float, typer.Option(min=0.01, help="Multiplies every size, for a quick look.")] = 1,
+    out: Annotated[Path, typer.Option(help="The folder for bench.json and bench.png.")] = Path("build"),
+) -> None:
+    """Takes about 20 minutes, on a machine with nothing else to do. Exits with 1 if a target is missed."""
+    stay_offline()
+    cases = _cases(scale)
+    if unknown := set(only or ()) - cases.keys():
+        raise typer.BadParameter(f"there is no {min(unknown)}; the cases are {', '.join(cases)}")
+    names, results = only or list(cases), {}
+    for number, name in enumerate(names, 1):
+        with console.status(f"{number} of {len(names)}: {name}"):
+            results[name] = cases[name]()
+        console.log(f"{number} of {len(names)}: {name}", _scalars(results[name]))
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "bench.json").write_text(
+        json.dumps({"machine": _machine(), "scale": scale, "cases": results}) + "\n"
+    )
+    if results.keys() >= {*LINES, "floor"}:
+        plot(results, out / "bench.png")
+    console.print(_table(results))
+    raise typer.Exit(int(not all(target.is_met(value) for target, value in measured(results))))
+
+
+def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
+    peak, planned = round(30_000 * scale), round(20_000 * scale)
+    return {
+        "peak": partial(sending.capped, peak),
+        "uncapped": partial(sending.uncapped, peak),
+        "uncapped-rotating": partial(sending.uncapped, peak, template="lunch"),
+        "floor": partial(floor, peak),
+        "apscheduler": partial(apscheduler, peak),
+        "off-peak": partial(sending.off_peak, round(120 * scale)),
+        "creator": partial(planning.creator, planned, runs=3),
+        "creator-idle": partial(planning.creator, planned, idle=10 * planned, runs=3),
+        "creator-large": partial(planning.creator, 10 * planned),
+        "cold-start": partial(cold_start, runs=15),
+    }
+
+
+def _machine() -> Figures:
+    return {"cores": os.cpu_count(), "architecture": platform.machine(), "python": platform.python_version()}
+
+
+def _scalars(figures: Figures) -> str:
+    return ", ".join(
+        f"{name} {value:,.5g}" for name, value in figures.items() if isinstance(value, int | float)
+    )
+
+
+def _table(results: Results) -> Table:
+    table = Table("", "Measured", "Target", "")
+    for target, value in measured(results):
+        verdict = "[green]met" if target.is_met(value) else "[red]MISSED"
+        table.add_row(target.what, f"{value:,.4g}", f"{target.side} {target.bound:g}", verdict)
+    return table
+
+
+if __name__ == "__main__":
+    app()

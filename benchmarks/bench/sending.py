@@ -1,0 +1,91 @@
+"""Daybell's consumers, timed by when each push arrives at the sandbox."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from http import HTTPStatus
+
+from benchmarks.bench.setting import Figures, after_setting_up, check_ahead_of, crowd, fresh_lab
+from benchmarks.lab import Lab, LabError, clock, wait_until
+from benchmarks.population import Daily, Person, expected, key_of, store
+from daybell.adapters.mongo.messages import Messages
+from daybell.domain.message import QUEUES
+from daybell.local.sandbox import Accepted
+from daybell.settings import CONSUMER_CONCURRENCY
+
+EXPO_LIMIT = 600
+_NO_LIMIT = 1_000_000
+_SAFETY_REMINDERS = 10
+
+
+def capped(size: int) -> Figures:
+    """The peak on one queue, with `safety` reminders spread through it."""
+    with fresh_lab() as lab:
+        lab.sandbox.rate_limit = EXPO_LIMIT
+        lab.consumers(*["meal"] * CONSUMER_CONCURRENCY, "safety")
+        due = after_setting_up(size)
+        step = size / EXPO_LIMIT / (_SAFETY_REMINDERS + 1)
+        urgent = [
+            Person(size + n, (Daily("pill", "safety", due + timedelta(seconds=round(n * step))),))
+            for n in range(1, _SAFETY_REMINDERS + 1)
+        ]
+        accepted = _ring(lab, crowd(size, due) + urgent, due)
+        requests = [answered.status for answered in lab.sandbox.answered]
+        return arrivals(accepted, due) | {
+            "requests": len(requests),
+            "throttled": requests.count(HTTPStatus.TOO_MANY_REQUESTS),
+            "worst_safety_seconds": max(_lateness(accepted, urgent)),
+        }
+
+
+def uncapped(size: int, template: str | None = None) -> Figures:
+    with fresh_lab(rate_limit=_NO_LIMIT) as lab:
+        lab.consumers(*["meal"] * CONSUMER_CONCURRENCY)
+        due = after_setting_up(size)
+        return arrivals(_ring(lab, crowd(size, due, template=template), due), due)
+
+
+def off_peak(seconds: int) -> Figures:
+    """Five reminders a second, one on each queue, so that each has a frame of its own."""
+    with fresh_lab() as lab:
+        lab.sandbox.rate_limit = EXPO_LIMIT
+        lab.consumers(*QUEUES)
+        start = after_setting_up(seconds * len(QUEUES))
+        slots = [(queue, start + timedelta(seconds=second)) for second in range(seconds) for queue in QUEUES]
+        people = [Person(number, (Daily("any", *slot),)) for number, slot in enumerate(slots)]
+        late = sorted(_lateness(_ring(lab, people, start), people))
+        percentiles = {f"p{p}_seconds": late[math.ceil(len(late) * p / 100) - 1] for p in (50, 99, 100)}
+        return {"pushes": len(late), "early": sum(seconds < 0 for seconds in late)} | percentiles
+
+
+def arrivals(accepted: Sequence[Accepted], due: datetime) -> Figures:
+    """The rate counts from the instant they were due, so it includes the wait for the first request."""
+    after = [(each.at - due).total_seconds() for each in accepted]
+    unique = len({each.push["to"] for each in accepted})
+    by_second = Counter(map(math.floor, after))
+    return {
+        "pushes": unique,
+        "duplicates": len(accepted) - unique,
+        "first_seconds": min(after),
+        "seconds": max(after),
+        "per_second": unique / max(after),
+        "by_second": [by_second[second] for second in range(max(by_second) + 1)],
+    }
+
+
+def _ring(lab: Lab, people: Sequence[Person], first_due: datetime) -> list[Accepted]:
+    store(lab.services, people)
+    lab.invoke("creator")
+    check_ahead_of(first_due)
+    clock.sleep_until(max(daily.instant for person in people for daily in person.reminders))
+    lab.sandbox.wait_for(len(people), timeout=60 + len(people) / 200)
+    messages = lab.services.db.collection(Messages.NAME)
+    if not wait_until(lambda: messages.find_one({"wakeAt": {"$exists": True}}) is None, timeout=30):
+        raise LabError("messages were left open")
+    return lab.sandbox.accepted
+
+
+def _lateness(accepted: Sequence[Accepted], people: Sequence[Person]) -> list[float]:
+    due = expected(people)
+    return [(each.at - due[key_of(each)].instant).total_seconds() for each in accepted if key_of(each) in due]

@@ -1,0 +1,1 @@
+"""`make chaos`: real traffic through real processes while everything around them is broken in turn."""

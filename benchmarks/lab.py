@@ -1,0 +1,98 @@
+"""Real MongoDB, real ActiveMQ and the sandbox, with the handlers in processes of their own."""
+
+import itertools
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks.worker import MEASURED, READY
+from daybell import wiring
+from daybell.local.functions import OFFLINE
+from daybell.local.sandbox import Sandbox
+from daybell.local.servers import ActiveMqServer, Child
+from daybell.settings import Settings
+
+EXPO_LATENCY_SECONDS = 0.3
+
+clock = wiring.SystemClock()
+
+
+class LabError(Exception):
+    """The run says nothing about Daybell: the harness itself didn't work."""
+
+
+class Process(NamedTuple):
+    child: Child
+    log: Path
+
+    def line(self, prefix: str, timeout: float = 120) -> str:
+        """Waits for a line of its output that starts so, and returns the rest."""
+
+        def printed() -> list[str]:
+            ended = self.child.exit_code is not None
+            text = self.log.read_text()
+            lines = [line for line in text.splitlines(keepends=True) if line.endswith("\n")]
+            found = [line.removeprefix(prefix) for line in lines if line.startswith(prefix)]
+            if ended and not found:
+                raise LabError(f"{self.log.stem} exited with code {self.child.exit_code}:\n{text[-2000:]}")
+            return found
+
+        if not wait_until(lambda: bool(printed()), timeout):
+            raise LabError(f"{self.log.stem} didn't print {prefix!r} in {timeout} seconds")
+        return printed()[0]
+
+
+class Lab:
+    def __init__(self, folder: Path, mongo_uri: str, stack: ExitStack, settings: dict[str, Any]) -> None:
+        self.broker = stack.enter_context(ActiveMqServer(folder / "activemq"))
+        self.sandbox = stack.enter_context(Sandbox(clock.now))
+        self.sandbox.latency = EXPO_LATENCY_SECONDS
+        given = {
+            "mongo_uri": mongo_uri,
+            "broker_urls": self.broker.url,
+            "expo_url": self.sandbox.url,
+        } | settings
+        self.services = wiring.build(Settings.model_validate(given | {"database_timeout_seconds": 60}))
+        stack.callback(self.services.close)
+        self.folder = folder
+        self.environment = OFFLINE | {f"DAYBELL_{name.upper()}": str(value) for name, value in given.items()}
+        self._stack = stack
+        self._numbers = itertools.count()
+
+    def spawn(self, module: str, *arguments: object) -> Process:
+        log = self.folder / f"{next(self._numbers):03}-{arguments[0]}.log"
+        variables = [f"{name}={value}" for name, value in self.environment.items()]
+        child = Child(["env", *variables, sys.executable, "-m", module, *map(str, arguments)], log=log)
+        self._stack.callback(lambda: child.kill() if child.exit_code is None else None)
+        return Process(child, log)
+
+    def consumers(self, *queues: str) -> list[Process]:
+        """One for each time that a queue is named. Returns once all are subscribed."""
+        started = [self.spawn("benchmarks.worker", "consume", queue) for queue in queues]
+        for process in started:
+            process.line(READY)
+        return started
+
+    def schedule(self, function: str, every_seconds: float) -> None:
+        self.spawn("benchmarks.worker", "repeat", function, every_seconds).line(READY)
+
+    def invoke(self, function: str) -> dict[str, Any]:
+        """Runs it once in a new process: its `seconds`, peak `megabytes` and `counts`."""
+        return dict(json.loads(self.spawn("benchmarks.worker", "once", function).line(MEASURED, timeout=300)))
+
+
+@contextmanager
+def open_lab(folder: Path, mongo_uri: str, **settings: Any) -> Iterator[Lab]:
+    with ExitStack() as stack:
+        yield Lab(folder, mongo_uri, stack, settings)
+
+
+def wait_until(condition: Callable[[], bool], timeout: float, every: float = 0.1) -> bool:
+    deadline = time.monotonic() + timeout
+    while not (held := condition()) and time.monotonic() < deadline:
+        time.sleep(every)
+    return held

@@ -1,0 +1,95 @@
+"""Made-up users, stored in bulk. What should ring, and when, is known here without asking Daybell."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from daybell.adapters.mongo.documents import to_document
+from daybell.adapters.mongo.tokens import Tokens, device_key
+from daybell.domain.device import Login
+from daybell.domain.frame import in_groups
+from daybell.domain.reminder import Reminder
+from daybell.domain.schedule import Schedule
+from daybell.domain.user import User
+from daybell.domain.zones import to_wall
+from daybell.local.sandbox import Accepted
+from daybell.stages.run import Services
+
+ZONES = ("America/New_York", "Europe/Madrid", "Asia/Kathmandu", "Australia/Lord_Howe", "Africa/Lagos")
+TEXT = {"title": "Lunch time 🥗", "body": "Log your lunch while you still remember it."}
+URL = "myapp://meals/lunch"
+
+
+class Daily(NamedTuple):
+    """A daily reminder, by the instant at which it next rings."""
+
+    label: str
+    category: str
+    instant: datetime
+    template: str | None = None
+
+
+class Person(NamedTuple):
+    number: int
+    reminders: tuple[Daily, ...]
+    devices: int = 1
+
+    @property
+    def id(self) -> str:
+        return f"user-{self.number:07}"
+
+    @property
+    def tokens(self) -> list[str]:
+        return [f"ExponentPushToken[{self.number:020}-{device}]" for device in range(self.devices)]
+
+
+Key = tuple[str, str]
+"""A token and a label: one occurrence on one device."""
+
+
+def key_of(accepted: Accepted) -> Key:
+    return accepted.push["to"], accepted.push["data"]["daybell"]["label"]
+
+
+def expected(people: Iterable[Person]) -> dict[Key, Daily]:
+    return {
+        (token, daily.label): daily
+        for person in people
+        for token in person.tokens
+        for daily in person.reminders
+    }
+
+
+def store(services: Services, people: Iterable[Person]) -> None:
+    now = services.clock.now()
+    for group in in_groups(people, 2000):
+        devices = [device for person in group for device in _devices(person, now)]
+        services.db.collection(Tokens.NAME).insert_many(devices)
+        services.db.users.save([_user(person, now) for person in group], now)
+
+
+def _devices(person: Person, now: datetime) -> Iterator[dict[str, object]]:
+    for number, token in enumerate(person.tokens):
+        platform = ("ios", "android")[person.number % 2]
+        login = Login(user_id=person.id, device_id=f"phone-{number}", token=token, platform=platform)
+        yield to_document(login.device(None, now)) | {"_id": device_key(login.user_id, login.device_id)}
+
+
+def _user(person: Person, now: datetime) -> User:
+    zone = ZONES[person.number % len(ZONES)]
+    reminders = tuple(_reminder(daily, zone, now) for daily in person.reminders)
+    return User(id=person.id, timezone=zone, locale="en", reminders=reminders)
+
+
+def _reminder(daily: Daily, zone: str, now: datetime) -> Reminder:
+    """The slot has seconds, which the API allows only in `at`, so that no run waits for a whole minute."""
+    return Reminder(
+        label=daily.label,
+        category=daily.category,
+        schedule=Schedule(times=(f"{to_wall(daily.instant, zone):%H:%M:%S}",)),
+        title=None if daily.template else TEXT["title"],
+        body=None if daily.template else TEXT["body"],
+        template=daily.template,
+        url=URL,
+        since=now,
+    )
