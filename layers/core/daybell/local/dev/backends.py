@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from daybell.domain.errors import ConfigError
 from daybell.local.servers import ActiveMqServer, MongoServer, ServerError, find_activemq, find_mongod
 
 
@@ -54,7 +55,7 @@ class Backends:
             lock = (self._data_dir / "dev.lock").open("w")
         except OSError as error:
             cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
-            raise ServerError(f"{self._data_dir} can't be the data folder: {cause}") from None
+            raise ConfigError(f"{self._data_dir} can't be the data folder: {cause}") from None
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

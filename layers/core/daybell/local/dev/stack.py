@@ -16,6 +16,8 @@ from daybell.local.delay_queue import DelayQueue
 from daybell.local.dev.backends import Backends
 from daybell.local.dev.exchange import Request, Response
 from daybell.local.dev.front import Front
+from daybell.local.dev.inspector import Inspector
+from daybell.local.dev.phones import Phones
 from daybell.local.dev.triggers import Triggers
 from daybell.local.functions import invoke, keep_stdout_clear, stay_offline
 from daybell.local.gateway import http_event
@@ -89,6 +91,8 @@ class DevStack:
         parts.enter_context(self.backends.running())
         broker = None if self.backends.activemq else DelayQueue()
         self.services = parts.enter_context(closing(wiring.build(settings, broker=broker)))
+        phones = Phones(self.services, None if self.expo_url else self.sandbox)
+        self._inspector = Inspector(self.services, phones)
         self._triggers = triggers = Triggers(self.services)
         parts.callback(triggers.stop)
         triggers.start()
@@ -115,6 +119,8 @@ class DevStack:
             raise _not_ready("Daybell is starting or stopping")
         if request.path == "/health" and not self._triggers.subscribed:
             raise _not_ready("the consumers have lost ActiveMQ")
+        if self._inspector.serves(request):
+            return self._inspector.respond(request)
         event = http_event(*request, user_claim=self.services.settings.user_claim)
         return Response.of_handler(invoke("api", event, self.services))
 

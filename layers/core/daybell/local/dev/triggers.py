@@ -58,10 +58,8 @@ class Triggers:
         if isinstance(broker, DelayQueue):
             drain = partial(self._drain, broker)
             return [_Timer(_QUEUE_TICK_SECONDS, drain) for _ in range(CONSUMER_CONCURRENCY)]
-        url, consume = (
-            self._services.settings.broker_urls[0],
-            partial(invoke, "consumer", services=self._services),
-        )
+        url = self._services.settings.broker_urls[0]
+        consume = partial(invoke, "consumer", services=self._services)
         return [Poller(url, queue, consume) for queue in QUEUES for _ in range(CONSUMER_CONCURRENCY)]
 
     def _drain(self, queue: DelayQueue) -> None:

@@ -1,0 +1,62 @@
+"""The promises, each checked for every city."""
+
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from daybell.domain.answers import PushError
+from daybell.domain.device import Retirement
+from daybell.domain.message import Reason, Status
+from daybell.local.demo.story import LATE_LIMIT, Outcome, Twist
+
+_ENDINGS = {
+    None: (Status.SUCCESS, None),
+    Twist.OPTS_OUT: (Status.MISSED, Reason.OPTED_OUT),
+    Twist.UNINSTALLS: (Status.FAILED, PushError.DEVICE_NOT_REGISTERED),
+}
+
+
+class Verdict(NamedTuple):
+    promise: str
+    meaning: str
+    broken_in: list[str]
+    """Names of cities."""
+
+
+def judge(outcomes: Sequence[Outcome]) -> list[Verdict]:
+    return [
+        Verdict(promise, meaning, [outcome.city.name for outcome in outcomes if not is_kept(outcome)])
+        for promise, meaning, is_kept in _PROMISES
+    ]
+
+
+def _on_time(outcome: Outcome) -> bool:
+    return all(timedelta() <= late <= LATE_LIMIT for late in outcome.lateness)
+
+
+def _once(outcome: Outcome) -> bool:
+    return outcome.city.twist == Twist.OPTS_OUT or len(outcome.pushes) == 1
+
+
+def _accounted_for(outcome: Outcome) -> bool:
+    endings = [(message.status, message.reason) for message in outcome.messages]
+    return endings == [_ENDINGS[outcome.city.twist]]
+
+
+def _current_intent(outcome: Outcome) -> bool:
+    return outcome.city.twist != Twist.OPTS_OUT or not outcome.pushes
+
+
+def _live_devices(outcome: Outcome) -> bool:
+    dead = outcome.city.twist == Twist.UNINSTALLS
+    expected = (False, Retirement.DEVICE_NOT_REGISTERED) if dead else (True, None)
+    return [(device.active, device.retired_reason) for device in outcome.devices] == [expected]
+
+
+_PROMISES: list[tuple[str, str, Callable[[Outcome], bool]]] = [
+    ("On time", "no push before its local time or past its late limit", _on_time),
+    ("Once", "one push each, though planning ran three times", _once),
+    ("Accounted for", "every message ended, with the right reason", _accounted_for),
+    ("Current intent", "the user who opted out got nothing", _current_intent),
+    ("Live devices", "the dead token is retired, and no other", _live_devices),
+]

@@ -1,0 +1,95 @@
+"""What `daybell dev` serves besides the API: the page, and a view of the sandbox and the users under /dev."""
+
+import re
+from collections.abc import Callable
+from http import HTTPStatus
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Any
+from urllib.parse import parse_qsl, unquote
+
+from daybell.adapters.mongo.documents import guarded
+from daybell.adapters.mongo.users import Users
+from daybell.api.problems import HttpError
+from daybell.domain.errors import NotFoundError, RefusedError
+from daybell.local.dev.exchange import Request, Response
+from daybell.local.dev.phones import Phones
+from daybell.local.dev.snapshot import snapshot, utc_offset
+from daybell.stages.run import Services
+
+Query = dict[str, str]
+
+_USERS_A_LIST = 100
+_CONTENT_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
+
+
+class Inspector:
+    def __init__(self, services: Services, phones: Phones) -> None:
+        self._services = services
+        self._phones = phones
+        self._page = _read_page()
+        self._routes: dict[str, Callable[..., object]] = {
+            "GET /dev/pushes": self._pushes,
+            "GET /dev/users": self._users,
+            "GET /dev/users/([^/]+)": lambda _, user_id: snapshot(services, phones, user_id),
+            "PUT /dev/users/([^/]+)/devices/([^/]+)/app": lambda _, *device: phones.install(*device),
+            "DELETE /dev/users/([^/]+)/devices/([^/]+)/app": lambda _, *device: phones.uninstall(*device),
+            "GET /dev/zones": lambda _: {"items": _places()},
+        }
+
+    def serves(self, request: Request) -> bool:
+        return request.path == "/" or request.path.startswith("/dev/")
+
+    def respond(self, request: Request) -> Response:
+        if request.method in ("GET", "HEAD") and request.path in self._page:
+            return self._page[request.path]
+        query = dict(parse_qsl(request.target.partition("?")[2]))
+        for pattern, route in self._routes.items():
+            if match := re.fullmatch(pattern, f"{request.method} {request.path}"):
+                answer = route(query, *map(unquote, match.groups()))
+                return Response(HTTPStatus.NO_CONTENT, {}) if answer is None else Response.of_json(answer)
+        raise HttpError(HTTPStatus.NOT_FOUND, "no_route", "there is no such route")
+
+    def _pushes(self, query: Query) -> dict[str, Any]:
+        if self._phones.sandbox is None:
+            raise NotFoundError("pushes go to --expo-url, so the sandbox has none")
+        since = query.get("since", "0")
+        if not re.fullmatch(r"[0-9]{1,18}", since):
+            raise RefusedError("int_parsing", "give the `next` of an earlier answer", "/since")
+        accepted = self._phones.sandbox.accepted_since(int(since))
+        wanted = [each for each in accepted if query.get("to") in (None, each.push["to"])]
+        return {"items": wanted, "next": int(since) + len(accepted)}
+
+    @guarded()
+    def _users(self, query: Query) -> dict[str, Any]:
+        prefix, now = query.get("prefix", ""), self._services.clock.now()
+        found = self._services.db.collection(Users.NAME).find(
+            {"_id": {"$gte": prefix, "$lt": f"{prefix}\uffff"}}, {"timezone": 1}, sort=[("_id", 1)]
+        )
+        zones = {user["_id"]: user.get("timezone") for user in found.limit(_USERS_A_LIST + 1)}
+        items = [
+            {"userId": user_id, "timezone": zone, "utcOffsetSeconds": utc_offset(zone, now)}
+            for user_id, zone in zones.items()
+        ]
+        return {"items": items[:_USERS_A_LIST], "more": len(items) > _USERS_A_LIST}
+
+
+def _places() -> list[str]:
+    """IANA's zones for people to choose from: one for each region of a country, with no old aliases."""
+    rows = files("tzdata.zoneinfo").joinpath("zone.tab").read_text(encoding="utf-8").splitlines()
+    return sorted(row.split("\t")[2] for row in rows if not row.startswith("#"))
+
+
+def _read_page() -> dict[str, Response]:
+    """Read once, by name, so that no request's path ever reaches the file system."""
+    served = {}
+    for file in files("daybell.local.dev").joinpath("page").iterdir():
+        if content_type := _CONTENT_TYPES.get(PurePath(file.name).suffix):
+            path = "/" if file.name == "index.html" else f"/dev/page/{file.name}"
+            served[path] = Response(HTTPStatus.OK, {"Content-Type": content_type}, file.read_bytes())
+    return served

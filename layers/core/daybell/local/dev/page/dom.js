@@ -1,0 +1,36 @@
+// Elements are built from nodes and never from markup, so a user's text stays text.
+
+export const byId = (id) => document.getElementById(id);
+
+export function el(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children.filter(Boolean));
+  return element;
+}
+
+/** Leaves equal text alone, or a screen reader would announce it at every poll. */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+const drawnFrom = new WeakMap();
+
+/** Redraws only the items that changed, so that focus, selection and animations outlive a poll. */
+export function drawList(list, items, draw) {
+  const drawn = new Map([...list.children].map((child) => [drawnFrom.get(child), child]));
+  const hadFocus = list.contains(document.activeElement);
+  const wanted = items.map((item) => {
+    const source = JSON.stringify(item);
+    const child = drawn.get(source) ?? draw(item);
+    drawnFrom.set(child, source);
+    return child;
+  });
+  for (const child of [...list.children]) if (!wanted.includes(child)) child.remove();
+  wanted.forEach((child, index) => {
+    if (list.children[index] !== child) list.insertBefore(child, list.children[index] ?? null);
+  });
+  if (hadFocus && !list.contains(document.activeElement)) {
+    if (!list.hasAttribute("tabindex")) list.tabIndex = -1;
+    list.focus({ preventScroll: true });
+  }
+}

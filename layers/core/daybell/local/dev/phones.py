@@ -1,0 +1,51 @@
+"""The pretend phones at the far end of the sandbox."""
+
+from collections.abc import Collection
+
+from daybell.domain.device import Device, Login
+from daybell.domain.errors import NotFoundError
+from daybell.local.sandbox import Accepted, Sandbox
+from daybell.settings import TIMEOUTS
+from daybell.stages import accounts
+from daybell.stages.run import Services
+
+
+class Phones:
+    """`sandbox` is None when pushes go elsewhere, and then there are no phones to look at."""
+
+    def __init__(self, services: Services, sandbox: Sandbox | None) -> None:
+        self.sandbox = sandbox
+        self._services = services
+        self._uninstalled: set[str] = set()
+
+    def has_app(self, device: Device) -> bool:
+        return device.token not in self._uninstalled
+
+    def uninstall(self, user_id: str, device_id: str) -> None:
+        """Like a real phone it tells nobody: Daybell learns of it from the next push's receipt."""
+        token = self._device(user_id, device_id).token
+        self._own_sandbox().uninstall(token)
+        self._uninstalled.add(token)
+
+    def install(self, user_id: str, device_id: str) -> None:
+        """The app then registers its token, as it does at every launch."""
+        token = self._device(user_id, device_id).token
+        self._own_sandbox().reinstall(token)
+        self._uninstalled.discard(token)
+        login = Login(user_id=user_id, device_id=device_id, token=token)
+        accounts.log_in(self._services.run(TIMEOUTS["api"]), login)
+
+    def shown(self, message_ids: Collection[str]) -> dict[str, Accepted]:
+        """The pushes of these messages that reached a phone. A resend replaces the first, by its collapseId."""
+        delivered = (each for each in self.sandbox.accepted if each.delivered) if self.sandbox else ()
+        return {id_: each for each in delivered if (id_ := each.push.get("collapseId", "")) in message_ids}
+
+    def _own_sandbox(self) -> Sandbox:
+        if self.sandbox is None:
+            raise NotFoundError("pushes go to --expo-url, so there is no phone here")
+        return self.sandbox
+
+    def _device(self, user_id: str, device_id: str) -> Device:
+        for device in self._services.db.tokens.get_many([(user_id, device_id)]).records:
+            return device
+        raise NotFoundError("the user has no such device")

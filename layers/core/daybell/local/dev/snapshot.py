@@ -1,0 +1,71 @@
+"""All that the page shows of one user: the API's own views, with plain words and local times added.
+
+Local times are worked out here because a browser's zone rules may be older than ours.
+"""
+
+from datetime import datetime
+from typing import Any
+
+from daybell.api.routes.reminders import views_of
+from daybell.api.routes.user import view_of
+from daybell.api.views import DeviceView, MessageView, ReminderView
+from daybell.domain.device import Device
+from daybell.domain.explanations import explain_reason
+from daybell.domain.message import Message
+from daybell.domain.record import Record
+from daybell.domain.user import User
+from daybell.domain.zones import to_wall
+from daybell.local.dev.phones import Phones
+from daybell.local.sandbox import Accepted
+from daybell.settings import TIMEOUTS
+from daybell.stages.accounts import read_user
+from daybell.stages.run import Services
+
+_MESSAGES_SHOWN = 50
+
+
+def snapshot(services: Services, phones: Phones, user_id: str) -> dict[str, Any]:
+    run = services.run(TIMEOUTS["api"])
+    user = read_user(run, user_id)
+    view = view_of(run, user)
+    messages = run.db.messages.page(user_id, {}, None, _MESSAGES_SHOWN)
+    shown = phones.shown({message.id for message in messages})
+    return _with(
+        view,
+        sandbox=phones.sandbox is not None,
+        utcOffsetSeconds=utc_offset(user.timezone, run.clock.now()),
+        notSendingBecause=[explain_reason(reason) for reason in view.not_sending],
+        categoryNames={id_: category.name for id_, category in run.catalog.categories.items()},
+        devices=[_device(device, phones) for device in run.db.tokens.of_user(user_id)],
+        reminders=[_reminder(reminder, user) for reminder in views_of(run, user, user.reminders)],
+        messages=[_message(message, user, shown.get(message.id)) for message in messages],
+    )
+
+
+def utc_offset(zone: str | None, now: datetime) -> float | None:
+    return (to_wall(now, zone) - now.replace(tzinfo=None)).total_seconds() if zone else None
+
+
+def _device(device: Device, phones: Phones) -> dict[str, Any]:
+    because = device.retired_reason and explain_reason(device.retired_reason)
+    return _with(DeviceView.of(device), hasApp=phones.has_app(device), because=because)
+
+
+def _reminder(reminder: ReminderView, user: User) -> dict[str, Any]:
+    zone = user.timezone or reminder.timezone or "UTC"
+    return _with(reminder, nextLocal=[to_wall(instant, zone) for instant in reminder.next])
+
+
+def _message(message: Message, user: User, shown: Accepted | None) -> dict[str, Any]:
+    reason = message.reason or (message.last_error if message.is_open else None)
+    return _with(
+        MessageView.of(message),
+        scheduledLocal=to_wall(message.scheduled_at, message.timezone),
+        because=reason and explain_reason(reason),
+        push=shown and shown.push,
+        arrivedLocal=shown and to_wall(shown.at, user.timezone or message.timezone),
+    )
+
+
+def _with(view: Record, **more: Any) -> dict[str, Any]:
+    return view.model_dump(mode="json") | more
