@@ -17,6 +17,11 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON for a program t
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
+_GATEWAY_HINTS = {
+    403: "; check that your AWS credentials are current, and have the deployment's operator policy",
+    404: "; is the URL the deployment's ApiUrl, with no path after it?",
+}
+
 
 class Exit(IntEnum):
     FINDINGS = 1
@@ -38,9 +43,11 @@ def ask(remote: Remote, method: str, target: str, body: Any = None) -> Any:
     if status < 300:
         return answer
     fields = answer if isinstance(answer, dict) else {}
-    detail = fields.get("detail") or fields.get("message") or "no reason given"
+    if "detail" not in fields:  # the gateway's refusal, or another server's
+        refusal = f"{fields.get('message') or 'no reason given'} (HTTP {status})"
+        raise CommandError(refusal + _GATEWAY_HINTS.get(status, ""), Exit.UNAVAILABLE)
     code = {404: Exit.FINDINGS, 400: Exit.BAD_INPUT, 422: Exit.BAD_INPUT}.get(status, Exit.UNAVAILABLE)
-    raise CommandError(f"{detail} (HTTP {status})", code)
+    raise CommandError(f"{fields['detail']} (HTTP {status})", code)
 
 
 def printable(text: object) -> str:

@@ -11,6 +11,7 @@ import typer
 from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Exit, Url, ask, err, out
 from daybell.cli.reporting import fetch, parse, print_checks, print_json
 from daybell.domain.checks import Check, Checks, failed, skipped
+from daybell.domain.errors import UnavailableError
 from daybell.domain.message import QUEUES
 from daybell.domain.phrases import counted
 from daybell.domain.ping import Arrivals, Ping, check_broker, check_consumers, check_delay, telling_delay
@@ -20,8 +21,8 @@ commands = typer.Typer()
 
 _POLL_SECONDS = 0.25
 _MEND_THE_FUNCTION = (
-    "Read its log. It can't start while the MongoDB secret is missing, can't be read "
-    "or holds no valid connection string."
+    "If it has only just started, try again. Otherwise read its log: it can't start while the MongoDB "
+    "secret is missing, can't be read or holds no valid connection string."
 )
 
 
@@ -57,7 +58,7 @@ def _examine(remote: Remote, wait: timedelta) -> Iterator[Check]:
     try:
         yield from fetch(remote, Checks, "/v1/admin/checks/expo").items
         yield from _examine_broker(remote, wait, has_database=has_database)
-    except CommandError as error:  # what has been found so far is still worth showing
+    except (CommandError, UnavailableError) as error:  # what has been found so far is still worth showing
         yield failed("api", f"The checks broke off: {error}.", "Run `daybell doctor` again.")
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, NamedTuple
 from urllib.parse import quote
 
 import typer
@@ -13,7 +13,7 @@ from daybell.api.fields import USER_ID_PATTERN
 from daybell.api.views import DeviceView, MessageView, ReminderView, UserView
 from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Url, out, printable
 from daybell.cli.reporting import fetch, parse, print_heading, print_json, print_rows
-from daybell.cli.story import Occurrence, local, occurrences
+from daybell.cli.story import Occurrence, Viewpoint, occurrences
 from daybell.domain.explanations import explain_reason
 from daybell.domain.pauses import Pauses
 from daybell.domain.record import Instant, Record
@@ -27,6 +27,12 @@ _AFTER_OUR_PART = (
     "What Apple or Google took can still go unseen: the phone was off or offline until the late limit, or "
     "hid it under Focus, Do Not Disturb, a muted notification channel or a battery saver."
 )
+
+
+class Wanted(NamedTuple):
+    label: str | None
+    day: str | None
+    limit: int
 
 
 class _Devices(Record):
@@ -55,6 +61,7 @@ class Upcoming(Record):
 
 
 class Explanation(Record):
+    at: Instant
     user: UserView
     not_sending: list[Obstacle]
     devices: list[DeviceView]
@@ -66,8 +73,8 @@ class Explanation(Record):
 @commands.command(epilog="Example: daybell explain 'auth0|42' --label lunch --date 2027-01-15")
 def explain(
     user: Annotated[str, typer.Argument(help="The user's id.")],
-    label: Annotated[str | None, typer.Option(help="Only this reminder's messages.")] = None,
-    day: Annotated[str | None, typer.Option("--date", help="Only this local date's, as 2027-01-15.")] = None,
+    label: Annotated[str | None, typer.Option(help="Only this reminder.")] = None,
+    day: Annotated[str | None, typer.Option("--date", help="Only a local date's messages.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="The most messages to show.")] = 20,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
@@ -75,28 +82,34 @@ def explain(
     """What a user was sent, what not and why, and what rings next. Exits with 1 for an unknown user."""
     if not re.fullmatch(USER_ID_PATTERN, user.strip()):  # a slash would lead to another route
         raise CommandError("a user id starts with a letter or digit, and has only those and . _ @ | : + = -")
-    query = {"label": label, "localDate": day, "limit": limit}
-    explanation = gather(Remote(url), user.strip(), query, SystemClock().now())
-    (print_json if as_json else _show)(explanation)
+    wanted = Wanted(label, day, limit)
+    explanation = gather(Remote(url), user.strip(), wanted, SystemClock().now())
+    if as_json:
+        print_json(explanation, exclude={"user": {"vars"}})
+    else:
+        _show(explanation, wanted)
 
 
-def gather(remote: Remote, user_id: str, query: dict[str, str | int | None], now: datetime) -> Explanation:
+def gather(remote: Remote, user_id: str, wanted: Wanted, now: datetime) -> Explanation:
     path = f"/v1/users/{quote(user_id, safe='')}"
     user, paused = fetch(remote, UserView, path), _paused(remote)
-    messages = fetch(remote, _Messages, f"{path}/messages", **query)
+    messages = fetch(
+        remote, _Messages, f"{path}/messages", label=wanted.label, localDate=wanted.day, limit=wanted.limit
+    )
+    reminders = fetch(remote, _Reminders, f"{path}/reminders").items
     return Explanation(
+        at=now,
         user=user,
         not_sending=[
             Obstacle(reason=reason, explanation=explain_reason(reason)) for reason in user.not_sending
         ],
         devices=fetch(remote, _Devices, f"{path}/devices").items,
         reminders=[
-            Upcoming(
-                label=found.label, category=found.category, next=found.next, note=_note(found, user, paused)
-            )
-            for found in fetch(remote, _Reminders, f"{path}/reminders").items
+            Upcoming(label=r.label, category=r.category, next=r.next, note=_note(r, user, paused, now))
+            for r in reminders
+            if wanted.label in (None, r.label)
         ],
-        occurrences=occurrences(messages.items, _zone(user), now),
+        occurrences=occurrences(messages.items, Viewpoint(_zone(user), now)),
         has_older=bool(messages.cursor),
     )
 
@@ -111,34 +124,37 @@ def _zone(user: UserView) -> str:
     return user.timezone or "UTC"
 
 
-def _note(reminder: ReminderView, user: UserView, paused: list[str]) -> str | None:
+def _note(reminder: ReminderView, user: UserView, paused: list[str], now: datetime) -> str | None:
+    has_ended = not any(reminder.schedule.ringings(reminder.timezone or _zone(user), now))
     notes = {
         "All reminders are switched off.": not user.enabled,
         "Switched off.": not reminder.enabled,
         "Its category is switched off.": not user.categories.get(reminder.category, True),
-        "It has ended, or quiet hours or the daily maximum drop all its times.": not reminder.next,
+        "Its schedule has ended.": has_ended,
+        "Never: each of its times is in quiet hours, over the daily maximum or done.": not reminder.next,
         "Only if its category is resumed by then: sending is paused.": reminder.category in paused,
         "Only if a device is signed in by then.": "no_device" in user.not_sending,
     }
     return next((note for note, applies in notes.items() if applies), None)
 
 
-def _show(told: Explanation) -> None:
-    user, zone = told.user, _zone(told.user)
-    out.print(Text(f"{printable(user.user_id)}, with times in {zone}", "bold"))
+def _show(told: Explanation, wanted: Wanted) -> None:
+    user, view = told.user, Viewpoint(_zone(told.user), told.at)
+    out.print(Text(f"{printable(user.user_id)}, with times in {view.zone}", "bold"))
     if told.not_sending:
         print_heading("Nothing is being sent")
         print_rows([obstacle.explanation] for obstacle in told.not_sending)
     print_heading("Preferences")
-    print_rows(_preferences(user))
+    print_rows(_preferences(user, view))
     print_heading("Devices")
-    print_rows([(d.device_id, d.platform or "", _standing(d, zone)) for d in told.devices] or [["None."]])
+    print_rows([(d.device_id, d.platform or "", _standing(d, view)) for d in told.devices] or [["None."]])
     print_heading("Rings next")
-    print_rows([(r.label, r.category, _next(r, zone)) for r in told.reminders] or [["No reminders."]])
-    _show_history(told)
+    none = "No reminder has that label now." if wanted.label else "No reminders."
+    print_rows([(r.label, r.category, _next(r, view)) for r in told.reminders] or [[none]])
+    _show_history(told, wanted)
 
 
-def _preferences(user: UserView) -> Iterator[tuple[str, str]]:
+def _preferences(user: UserView, view: Viewpoint) -> Iterator[tuple[str, str]]:
     off = ", ".join(name for name, wanted in sorted(user.categories.items()) if not wanted)
     yield (
         "Reminders",
@@ -148,27 +164,28 @@ def _preferences(user: UserView) -> Iterator[tuple[str, str]]:
     yield "Daily maximum", "none" if user.daily_cap is None else str(user.daily_cap)
     yield "Text", (user.locale or "default language") + (", discreet" if user.discreet else "")
     if user.send_from:
-        yield "Sent from", local(user.send_from, _zone(user))
+        yield "Sent from", view.local(user.send_from)
     if not user.timezone:
         yield "Time zone", "not known"
 
 
-def _standing(device: DeviceView, zone: str) -> str:
+def _standing(device: DeviceView, view: Viewpoint) -> str:
     if device.active:
-        return f"Active; the app last checked in on {local(device.last_seen_at, zone)}."
-    since = local(device.retired_at or device.last_seen_at, zone)
+        return f"Active; the app last checked in on {view.local(device.last_seen_at)}."
+    since = view.local(device.retired_at or device.last_seen_at)
     return f"Gets nothing since {since}. {explain_reason(device.retired_reason or '')}"
 
 
-def _next(reminder: Upcoming, zone: str) -> str:
-    instants = ", ".join(local(instant, zone) for instant in reminder.next[:_NEXT_SHOWN])
+def _next(reminder: Upcoming, view: Viewpoint) -> str:
+    instants = ", ".join(map(view.local, reminder.next[:_NEXT_SHOWN]))
     return ". ".join(filter(None, [instants, reminder.note]))
 
 
-def _show_history(told: Explanation) -> None:
+def _show_history(told: Explanation, wanted: Wanted) -> None:
     print_heading("What happened, newest first")
     if not told.occurrences:
-        print_rows([["No message is stored. None is made without an active device, and old ones expire."]])
+        none = "No stored message matches." if wanted.label or wanted.day else "No message is stored."
+        print_rows([[f"{none} None is made without an active device, and old ones expire."]])
     for occurrence in told.occurrences:
         out.print(Text(f"  {occurrence.local_time}  {printable(occurrence.title)}", "cyan"))
         print_rows(("", each.message.device_id, each.explanation) for each in occurrence.devices)
@@ -176,4 +193,5 @@ def _show_history(told: Explanation) -> None:
         out.print("\nThere are older messages: see --limit, --label and --date.")
     messages = [each.message for occurrence in told.occurrences for each in occurrence.devices]
     if any(message.receipt == "ok" and not message.opened_at for message in messages):
-        out.print(f"\n{_AFTER_OUR_PART}")
+        print_heading("If it still wasn't seen")
+        print_rows([[_AFTER_OUR_PART]])

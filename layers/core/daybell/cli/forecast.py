@@ -41,6 +41,9 @@ class Forecast(Record):
     worst: list[Minute]
     minutes: list[Minute]
 
+    def covers(self, minute: datetime) -> bool:
+        return self.start - MINUTE < minute < self.start + SPAN
+
 
 @commands.command(epilog="Example: daybell forecast --zone America/New_York --sample 50000")
 def forecast(
@@ -130,15 +133,15 @@ def _show_chart(result: Forecast, zone: str) -> None:
     """A row an hour and a column a minute, so that all 1,440 minutes fit 80 columns."""
     minutes = {minute.minute: minute for minute in result.minutes}
     peak = max(minute.pushes for minute in result.minutes)
-    print_heading(f"By minute, {zone} (the tallest bar is {peak:,})")
+    print_heading(f"By minute from {_local(result.start, zone)}, {zone} (the tallest bar is {peak:,})")
     out.print(
         " " * 8 + "".join(f":{minute:02}".ljust(10) for minute in range(0, 60, 10)) + "   Pushes", style="dim"
     )
     hour = result.start.replace(second=0, microsecond=0) - to_wall(result.start, zone).minute * MINUTE
     while hour < result.start + SPAN:
-        row = [minutes.get(hour + offset * MINUTE) for offset in range(60)]
-        total = sum(minute.pushes for minute in row if minute)
-        bars = (_bar(minute, peak) for minute in row)
+        row = [hour + offset * MINUTE for offset in range(60)]
+        total = sum(minutes[at].pushes for at in row if at in minutes)
+        bars = (_bar(minutes.get(at), peak) if result.covers(at) else (" ", "") for at in row)
         out.print(Text.assemble(f"  {to_wall(hour, zone):%H:%M} ", *bars, f"{total:9,}"), soft_wrap=True)
         hour += _HOUR
 
@@ -152,11 +155,7 @@ def _bar(minute: Minute | None, peak: int) -> tuple[str, str]:
 
 
 def _show_worst(result: Forecast, zone: str) -> None:
-    rate = (
-        f"{result.pushes_per_second:,.4g}"
-        if result.pushes_per_second < 100
-        else f"{result.pushes_per_second:,.0f}"
-    )
+    rate = f"{result.pushes_per_second:,.1f}"
     print_heading(f"Worst minutes, at {rate} a second (the rate limit is {result.rate_limit:,})")
     rows = ((_local(m.minute, zone), m.pushes, _late(m), m.missed) for m in result.worst)
     print_rows(rows, ["Minute", "Pushes", "Last one late by", "Past late limit"])
@@ -165,9 +164,7 @@ def _show_worst(result: Forecast, zone: str) -> None:
         out.print(f"\nThe last push of {_local(first.minute, zone)} will be about {_late(first)} late.")
     if result.missed:
         advice = "Spread these reminders over more minutes, or raise their late limits or the rate limit."
-        out.print(
-            f"Warning: {result.missed:,} would pass their late limit and be dropped. {advice}", style="red"
-        )
+        out.print(f"{result.missed:,} would pass their late limit and be dropped. {advice}", style="red")
 
 
 def _local(instant: datetime, zone: str) -> str:

@@ -17,7 +17,7 @@ Category = Annotated[str | None, typer.Argument(help="One category. Without it, 
 @commands.command(epilog="Example: daybell pause meal")
 def pause(category: Category = None, url: Url = DEFAULT_URL, as_json: AsJson = False) -> None:
     """Stop sending. What falls due meanwhile is dropped, with the reason `paused`."""
-    note = "Until `daybell resume`, what falls due there is dropped, not kept for later."
+    note = "A paused category's reminders are dropped, not kept for `daybell resume`."
     _switch(Remote(url), "pause", category, note, as_json)
 
 

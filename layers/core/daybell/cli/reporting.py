@@ -6,7 +6,6 @@ from typing import TypeVar
 from urllib.parse import quote, urlencode
 
 from pydantic import ValidationError
-from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -17,6 +16,7 @@ from daybell.domain.record import Record
 from daybell.local.remote import Remote
 
 _R = TypeVar("_R", bound=Record)
+_INDENT = "  "
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": "dim"}
 
 
@@ -33,9 +33,9 @@ def parse(kind: type[_R], answer: object) -> _R:
         raise CommandError(cause, Exit.UNAVAILABLE) from None
 
 
-def print_json(record: Record) -> None:
+def print_json(record: Record, exclude: dict[str, set[str]] | None = None) -> None:
     """In ASCII, so that no control character of a user's reaches a terminal."""
-    print(json.dumps(record.model_dump(mode="json"), indent=2))
+    print(json.dumps(record.model_dump(mode="json", exclude=exclude), indent=2))
 
 
 def print_heading(title: str) -> None:
@@ -56,19 +56,29 @@ def print_rows(rows: Iterable[Sequence[str | int | Text]], headers: Sequence[str
     table = Table(*columns, box=None, show_header=bool(headers), header_style="dim", pad_edge=False)
     for row in listed:
         table.add_row(*map(_cell, row))
-    out.print(Padding(table, (0, 0, 0, 2), expand=False))
+    _print_indented(table)
 
 
 def print_checks(checks: Iterable[Check]) -> None:
     print_rows((Text(check.result, _STYLES[check.result]), check.name, _with_fix(check)) for check in checks)
 
 
+def print_findings(findings: Iterable[Check]) -> None:
+    print_rows((Text(printable(found.name), "red"), _with_fix(found)) for found in findings)
+
+
+def _print_indented(table: Table) -> None:
+    """Without the spaces that pad a row's end, which would wrap again when pasted into a ticket."""
+    for segments in out.render_lines(table, out.options.update_width(out.width - len(_INDENT)), pad=False):
+        line = Text.assemble(_INDENT, *((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()
+        out.print(line, soft_wrap=True)
+
+
 def _cell(value: str | int | Text) -> Text:
-    return (
-        value
-        if isinstance(value, Text)
-        else Text(f"{value:,}" if isinstance(value, int) else printable(value))
-    )
+    if isinstance(value, Text):
+        return value
+    return Text(f"{value:,}" if isinstance(value, int) else printable(value))
 
 
 def _with_fix(check: Check) -> Text:

@@ -8,7 +8,7 @@ import typer
 from rich.text import Text
 
 from daybell.cli.common import DEFAULT_URL, AsJson, Exit, Url, out
-from daybell.cli.reporting import fetch, print_checks, print_heading, print_json, print_rows
+from daybell.cli.reporting import fetch, print_findings, print_heading, print_json, print_rows
 from daybell.domain.outcomes import Outcomes
 from daybell.domain.phrases import counted, duration
 from daybell.domain.status import Report
@@ -36,9 +36,11 @@ def status(
 def _show(report: Report) -> None:
     if report.findings:
         out.print(Text("Something needs attention.", "bold red"))
-        print_checks(report.findings)
-    else:
+        print_findings(report.findings)
+    elif report.recent.lateness:
         out.print(Text("Reminders are going out on time.", "bold green"))
+    else:
+        out.print(Text("Nothing needs attention, and nothing has been sent lately.", "bold"))
     print_heading(f"Now ({report.environment}, {report.at:%Y-%m-%d %H:%M} UTC)")
     print_rows(_state(report))
     cut = "the newest " if report.recent.messages == report.count_limit else ""

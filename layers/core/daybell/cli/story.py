@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
+from typing import NamedTuple
 
 from daybell.api.views import MessageView
 from daybell.domain.explanations import explain_reason
 from daybell.domain.message import Reason, Status
-from daybell.domain.phrases import duration
+from daybell.domain.phrases import counted, duration
 from daybell.domain.record import Instant, Record
 from daybell.domain.zones import to_wall
 from daybell.stages.extras import TEST_LABEL
@@ -33,27 +34,35 @@ class Occurrence(Record):
     devices: list[Told]
 
 
-def local(instant: datetime, zone: str) -> str:
-    return f"{to_wall(instant, zone):%a %d %b %H:%M}"
+class Viewpoint(NamedTuple):
+    """Where and when the story is told."""
+
+    zone: str
+    now: datetime
+
+    def local(self, instant: datetime) -> str:
+        wall = to_wall(instant, self.zone)
+        year = "" if wall.year == to_wall(self.now, self.zone).year else f" {wall.year}"
+        return f"{wall:%a %d %b}{year} {wall:%H:%M}"
 
 
-def occurrences(messages: Sequence[MessageView], zone: str, now: datetime) -> list[Occurrence]:
+def occurrences(messages: Sequence[MessageView], view: Viewpoint) -> list[Occurrence]:
     """Newest first."""
     ordered = sorted(sorted(messages, key=lambda message: message.device_id), key=_occurrence, reverse=True)
-    return [_told(list(group), zone, now) for _, group in groupby(ordered, _occurrence)]
+    return [_told(list(group), view) for _, group in groupby(ordered, _occurrence)]
 
 
 def _occurrence(message: MessageView) -> tuple[datetime, str, str, bool]:
     return message.scheduled_at, message.label, message.slot, bool(message.snooze_of)
 
 
-def _told(messages: Sequence[MessageView], zone: str, now: datetime) -> Occurrence:
+def _told(messages: Sequence[MessageView], view: Viewpoint) -> Occurrence:
     first = messages[0]
     return Occurrence(
-        title=_title(first, zone),
+        title=_title(first, view.zone),
         scheduled_at=first.scheduled_at,
-        local_time=local(first.scheduled_at, zone),
-        devices=[Told(message=m, explanation=" ".join(_sentences(m, zone, now))) for m in messages],
+        local_time=view.local(first.scheduled_at),
+        devices=[Told(message=m, explanation=" ".join(_sentences(m, view))) for m in messages],
     )
 
 
@@ -66,36 +75,33 @@ def _title(message: MessageView, zone: str) -> str:
     return f"{title} ({there:%H:%M} in {message.timezone})" if elsewhere else title
 
 
-def _sentences(message: MessageView, zone: str, now: datetime) -> Iterator[str]:
-    yield from _outcome(message, zone, now)
+def _sentences(message: MessageView, view: Viewpoint) -> Iterator[str]:
+    yield from _outcome(message, view)
     if message.last_error and (message.attempts > 1 or message.status is not Status.SUCCESS):
-        tries = (
-            f"It was tried {message.attempts} times. The last setback"
-            if message.attempts > 1
-            else "On the first try"
-        )
-        cause = explain_reason(message.last_error)
-        yield f"{tries}: {cause}"
+        yield f"It was tried {counted(message.attempts, 'time')}. The last setback:"
+        yield explain_reason(message.last_error)
     if message.opened_at:
-        yield f"It was opened on {local(message.opened_at, zone)}, so it did arrive."
+        yield f"It was opened on {view.local(message.opened_at)}, so it did arrive."
 
 
-def _outcome(message: MessageView, zone: str, now: datetime) -> list[str]:
-    why = explain_reason(message.reason or "")
+def _outcome(message: MessageView, view: Viewpoint) -> list[str]:
+    why, waited = explain_reason(message.reason or ""), view.now - message.scheduled_at
     match message.status:
-        case Status.PENDING if now - message.scheduled_at > _NOTICEABLY_LATE:
-            return [f"Still waiting to be sent, {duration(now - message.scheduled_at)} after its time."]
+        case Status.PENDING if waited > _NOTICEABLY_LATE:
+            return [f"Still waiting to be sent, {duration(waited)} after its time."]
         case Status.PENDING:
             return ["Waiting to be sent."]
         case Status.SENDING:
             return ["Being sent now."]
         case Status.SUCCESS:
-            return [_sent(message, zone), _RECEIPTS[message.receipt]]
+            return [_sent(message, view.zone), _RECEIPTS[message.receipt]]
         case Status.MISSED:
             return ["Not sent.", why]
     if message.reason == Reason.UNCONFIRMED:
         return [why]
-    return [_sent(message, zone), "It wasn't delivered.", why] if message.receipt else ["Not delivered.", why]
+    if message.receipt:
+        return [_sent(message, view.zone), "It wasn't delivered.", why]
+    return ["Not delivered.", why]
 
 
 def _sent(message: MessageView, zone: str) -> str:

@@ -19,7 +19,7 @@ def check_access(trouble: Trouble | None) -> Check:
     """`trouble` is how a request for receipts failed, if it did."""
     match trouble:
         case None:
-            return passed(_ACCESS, "Expo answers, and didn't refuse our access to receipts.")
+            return passed(_ACCESS, "It answers, and lets us ask for receipts.")
         case Trouble.CREDENTIALS:
             detail = "Expo refused the access token, or its secret can't be read."
             return failed(_ACCESS, detail, _REPLACE_TOKEN)

@@ -71,7 +71,9 @@ def _planning(report: Report) -> Iterator[Check]:
         yield failed("planning", detail, "Read each creator shard's log; if runs time out, add shards.")
     if users.set_aside:
         named = ", ".join(users.set_aside_ids)
-        detail = f"{counted(users.set_aside, 'user', limit)} can't be read and get nothing, such as {named}."
+        detail = (
+            f"Unreadable, and getting nothing: {counted(users.set_aside, 'user', limit)}, such as {named}."
+        )
         fix = "Repair the document in NotificationUser and PATCH the user with {}, or erase the user."
         yield failed("set aside", detail, fix)
 

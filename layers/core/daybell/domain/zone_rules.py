@@ -30,6 +30,6 @@ def check_zone_rules(now: datetime) -> Check:
     if expires is None:
         return skipped(_NAME, f"{release} carries no date to judge it by.")
     if now < expires:
-        return passed(_NAME, f"{release}, not old before {expires:%Y-%m-%d}. A newer one may exist.")
+        return passed(_NAME, f"{release}, which counts as old from {expires:%Y-%m-%d}.")
     detail = f"{release} has been old since {expires:%Y-%m-%d}: a country may have changed its clocks."
     return (failed if now - expires > _NEGLECTED else warning)(_NAME, detail, _UPGRADE)

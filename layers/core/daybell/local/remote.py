@@ -22,8 +22,8 @@ class Remote:
 
     def __init__(self, url: str) -> None:
         self.url = url.strip().rstrip("/")
-        host = _host(self.url)
-        self._is_dev = host in _LOOPBACK
+        scheme, host = _address(self.url)
+        self._is_dev = scheme == "http"
         self._signer = None if self._is_dev else signer_for(host)
 
     def call(self, method: str, target: str, body: Any = None) -> Answer:
@@ -58,12 +58,13 @@ class Remote:
         return request
 
 
-def _host(url: str) -> str:
+def _address(url: str) -> tuple[str, str]:
+    """The scheme and host. Plain HTTP never leaves this machine."""
     with suppress(ValueError):
         parts = urlsplit(url)
         schemes = ("http", "https") if parts.hostname in _LOOPBACK else ("https",)
         if parts.hostname and parts.scheme in schemes and parts.port != 0:
-            return parts.hostname
+            return parts.scheme, parts.hostname
     raise ConfigError(f"the URL must be a deployment's https:// address, or http://127.0.0.1:{DEV_PORT}")
 
 
@@ -93,6 +94,8 @@ def signer_for(host: str) -> Any:
         raise ConfigError(f"AWS credentials: {error}") from None
     named = re.search(r"\.execute-api\.([a-z0-9-]+)\.", host)
     region = named[1] if named else session.region_name
-    if credentials is None or region is None:
-        raise ConfigError("a deployment needs AWS credentials and a region: set AWS_PROFILE, or log in")
+    if credentials is None:
+        raise ConfigError("a deployment needs AWS credentials: set AWS_PROFILE, or log in")
+    if region is None:
+        raise ConfigError(f"{host} doesn't name its AWS region: set AWS_DEFAULT_REGION")
     return SigV4Auth(credentials, "execute-api", region)

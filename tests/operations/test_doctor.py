@@ -1,0 +1,203 @@
+"""Each failure is really produced, and then found."""
+
+from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+
+from daybell import wiring
+from daybell.adapters.expo import Expo
+from daybell.domain import zone_rules
+from daybell.domain.message import QUEUES
+from daybell.local.functions import invoke
+from daybell.local.sandbox import Fault
+from daybell.local.servers import ActiveMqServer
+from daybell.local.trigger import Poller
+from daybell.settings import Settings
+from tests.waiting import until
+from tests.world import token
+
+
+@pytest.fixture
+def examine(daybell):
+    """The checks by name. With no --wait, the consumers get no time to answer."""
+
+    def run(world, wait="0"):
+        ran = daybell(world, "doctor", "--json", "--wait", wait)
+        checks = {check["name"]: SimpleNamespace(**check) for check in ran.json["items"]}
+        assert ran.code == any(check.result == "failed" for check in checks.values())
+        assert all(check.fix for check in checks.values() if check.result in ("failed", "warning"))
+        return checks
+
+    return run
+
+
+@pytest.fixture
+def live(make_world):
+    """A world in real time on a real broker, with a consumer on each of the given queues."""
+    pollers = []
+
+    def start(broker, queues):
+        world = make_world(clock=wiring.SystemClock(), broker_urls=[broker.url], broker_timeout_seconds=30)
+        consume = partial(invoke, "consumer", services=world.services)
+        for queue in queues:
+            pollers.append(Poller(broker.url, queue, consume))
+            pollers[-1].start()
+        until(lambda: all(poller.subscribed.is_set() for poller in pollers))
+        world.simulation.run("creator")
+        world.simulation.run("sweeper")
+        return world
+
+    yield start
+    for poller in pollers:
+        poller.stop()
+    for poller in pollers:
+        poller.join()
+
+
+def results(checks, *names):
+    return [checks[name].result for name in names]
+
+
+def test_a_sound_deployment_passes_and_nobody_gets_a_push(live, activemq, examine):
+    world = live(activemq, QUEUES)
+    world.register()
+
+    checks = examine(world, wait="60")
+
+    del checks["tzdata"]  # which depends on today's date
+    assert checks.pop("push credentials").result == "skipped"
+    assert {name: check.result for name, check in checks.items()} == dict.fromkeys(
+        ["database", "schema", "indexes", "creator", "sweeper", "expo", "broker", "consumers", "delay"], "ok"
+    )
+    assert world.pushes() == []
+
+
+def test_a_queue_with_no_consumer_and_a_broker_with_its_scheduler_off_are_both_found(live, examine, tmp_path):
+    with ActiveMqServer(tmp_path, scheduler=False) as broker:
+        world = live(broker, set(QUEUES) - {"mood"})
+        checks = until(
+            lambda: (found := examine(world, wait="2"))["consumers"].detail.endswith(": mood.") and found
+        )
+
+    assert results(checks, "broker", "consumers", "delay") == ["ok", "failed", "failed"]
+    assert 'schedulerSupport="true"' in checks["delay"].fix
+
+
+def test_a_scheduler_that_never_fires_is_found(world, examine, monkeypatch):
+    def deliver_unless_delayed(frames):
+        for frame in frames:
+            if frame.due <= world.clock.now():
+                world.services.db.control.note(f"ping/{frame.queue}", world.clock.now(), frame.ping)
+
+    monkeypatch.setattr(world.queue, "enqueue", deliver_unless_delayed)
+
+    checks = examine(world)
+
+    assert results(checks, "consumers", "delay") == ["ok", "failed"]
+    assert "hasn't arrived" in checks["delay"].detail
+
+
+def test_a_broker_that_is_down_is_found_and_what_needs_it_is_skipped(make_world, examine, closed_port):
+    checks = examine(make_world(broker_urls=[f"stomp://127.0.0.1:{closed_port}"]))
+
+    assert results(checks, "database", "broker", "consumers", "delay") == [
+        "ok",
+        "failed",
+        "skipped",
+        "skipped",
+    ]
+
+
+def test_a_database_that_is_down_is_found_and_the_rest_is_still_checked(
+    world, examine, closed_port, monkeypatch
+):
+    settings = Settings(
+        mongo_uri=f"mongodb://127.0.0.1:{closed_port}",
+        database_timeout_seconds=0.1,
+        expo_url=world.sandbox.url,
+    )
+    with closing(wiring.build(settings, broker=world.queue)) as services:
+        monkeypatch.setattr(world, "services", services)
+        checks = examine(world)
+
+    assert results(checks, "database", "indexes", "consumers") == ["failed", "skipped", "skipped"]
+    assert results(checks, "expo", "broker") == ["ok", "ok"]
+
+
+@pytest.mark.parametrize(("collection", "index"), [("Token", "one_owner"), ("Message", "expiry")])
+def test_a_missing_index_is_named_and_the_sweeper_mends_it(world, examine, collection, index):
+    world.collection(collection).drop_index(index)
+    try:
+        check = examine(world)["indexes"]
+    finally:
+        world.simulation.run("sweeper")
+
+    assert (check.result, check.detail) == ("failed", f"Missing: Notification{collection}.{index}.")
+    assert examine(world)["indexes"].result == "ok"
+
+
+def test_a_scheduled_function_fails_after_three_missed_runs(world, examine):
+    assert results(examine(world), "creator", "sweeper") == ["failed", "failed"]
+    world.simulation.run("creator")
+    world.simulation.run("sweeper")
+
+    world.run_until("00:07")
+
+    assert results(examine(world), "creator", "sweeper") == ["ok", "failed"]
+
+
+@pytest.mark.parametrize(("ours", "result"), [("right", "ok"), ("revoked", "failed"), (None, "failed")])
+def test_an_access_token_that_expo_refuses_is_found(world, examine, monkeypatch, ours, result):
+    world.sandbox.access_token = "right"
+    expo = Expo(world.sandbox.url, lambda: ours, timeout=20)
+    monkeypatch.setattr(world, "services", replace(world.services, expo=expo))
+
+    check = examine(world)["expo"]
+
+    assert check.result == result
+    assert result == "ok" or "access token" in check.fix
+
+
+def test_an_expo_that_cannot_be_reached_is_not_blamed_on_the_token(world, examine):
+    world.sandbox.fail(Fault.REFUSE)
+
+    check = examine(world)["expo"]
+
+    assert check.result == "failed"
+    assert "NAT" in check.fix
+
+
+def test_a_bad_key_for_one_platform_fails_until_a_later_push_gets_through(world, examine):
+    world.register(device="iphone", platform="ios")
+    world.register(device="pixel", platform="android")
+    world.remind("00:10", "01:00")
+    world.sandbox.fail_receipt(token("u1-iphone"), "InvalidCredentials")
+    world.run_until("00:40")
+
+    check = examine(world)["push credentials"]
+    assert (check.result, check.detail) == ("failed", "1 recent message refused over credentials (ios).")
+    assert "eas credentials" in check.fix
+
+    world.sandbox.reinstall(token("u1-iphone"))
+    world.run_until("01:30")
+    assert examine(world)["push credentials"].result == "warning"
+
+
+@pytest.mark.parametrize(("days", "result"), [(-1, "ok"), (1, "warning"), (400, "failed")])
+def test_the_installed_tzdata_grows_old(make_world, examine, days, result):
+    world = make_world(start=f"{zone_rules.expiry() + timedelta(days=days):%Y-%m-%dT%H:%M}")
+
+    assert examine(world)["tzdata"].result == result
+
+
+def test_each_failure_is_printed_with_its_fix(world, daybell):
+    world.simulation.run("creator")
+
+    text = daybell(world, "doctor", "--wait", "0").text
+
+    assert "failed sweeper The sweeper has never finished. Fix: It is due every 2 min" in text
+    assert text.endswith("2 checks failed.")

@@ -1,0 +1,171 @@
+import pytest
+
+from daybell.cli import explain
+from daybell.local.sandbox import Fault
+from tests.world import token
+
+
+@pytest.fixture
+def ask(world, daybell, monkeypatch):
+    """The operator's machine tells the same time as the deployment."""
+    monkeypatch.setattr(explain, "SystemClock", lambda: world.clock)
+    return lambda *arguments: daybell(world, "explain", *arguments)
+
+
+def titles(ran):
+    return [(found["localTime"], found["title"]) for found in ran.json["occurrences"]]
+
+
+def test_a_day_is_told_in_the_users_local_time_with_a_reason_for_each_device(world, ask):
+    world.register(device="phone", zone="Asia/Tokyo", platform="ios")
+    world.register(device="tablet", zone="Asia/Tokyo")
+    world.sandbox.uninstall(token("u1-tablet"))
+    world.patch(quietHours={"from": "22:00", "to": "07:00"})
+    world.remind("12:30")
+    world.remind("22:30", label="bed")
+    world.run_until("14:00")
+
+    ran = ask("u1")
+
+    assert ran.code == 0
+    assert "u1, with times in Asia/Tokyo" in ran.text
+    assert "Quiet hours 22:00 to 07:00" in ran.text
+    assert "tablet Gets nothing since Fri 15 Jan 12:45. Apple or Google no longer knows" in ran.text
+    assert "lunch meal Sat 16 Jan 12:30, Sun 17 Jan 12:30, Mon 18 Jan 12:30" in ran.text
+    assert "bed meal Never: each of its times is in quiet hours" in ran.text
+    assert (
+        "Fri 15 Jan 22:30 bed phone Not sent. It fell inside the quiet hours chosen in the settings. "
+        "Fri 15 Jan 12:30 lunch "
+        "phone The push service accepted it at 12:30:00. Apple or Google took it for delivery. "
+        "tablet The push service accepted it at 12:30:00. It wasn't delivered. Apple or Google no longer knows"
+    ) in ran.text
+    assert [line for line in ran.out.splitlines() if line != line.rstrip()] == []
+
+
+@pytest.mark.parametrize(
+    ("mishap", "told"),
+    [
+        (lambda sandbox: sandbox.fail(Fault.ACCEPT_THEN_504), "may or may not have arrived"),
+        (
+            lambda sandbox: sandbox.fail(Fault.THROTTLE, 2),
+            "tried 3 times. The last setback: The push service was",
+        ),
+        (
+            lambda sandbox: sandbox.uninstall(token("u1-d1"), at_once=True),
+            "Not delivered. Apple or Google no",
+        ),
+        (lambda sandbox: None, "The receipt from Apple or Google hasn't been fetched yet."),
+    ],
+    ids=["unconfirmed", "retried", "refused", "receipt awaited"],
+)
+def test_what_expo_did_is_told(world, ask, mishap, told):
+    world.register()
+    world.remind("00:10")
+    mishap(world.sandbox)
+    world.run_until("00:15")
+
+    assert told in ask("u1").text
+
+
+def test_a_message_that_is_stuck_and_then_late_says_for_how_long(world, ask):
+    world.register()
+    world.remind("00:10")
+    world.simulation.stopped = {"consumer", "sweeper"}
+    world.run_until("00:17")
+    assert "Still waiting to be sent, 7 min after its time." in ask("u1").text
+
+    world.simulation.stopped.clear()
+    world.run_until("00:18")
+    assert "accepted it at 00:17:00, 7 min late." in ask("u1").text
+
+
+def test_an_open_a_snooze_a_test_and_a_pinned_zone_are_named(world, ask):
+    world.register()
+    world.remind("09:10", timezone="Asia/Tokyo")
+    world.run_until("00:11")
+    path = f"/messages/{world.messages()[0]['id']}"
+    world.ok("POST", f"{path}/opened")
+    world.ok("POST", f"{path}/snooze", {"minutes": 10})
+    world.ok("POST", "/test")
+
+    assert titles(ask("u1", "--json")) == [
+        ("Fri 15 Jan 00:21", "lunch, snoozed from 09:10"),
+        ("Fri 15 Jan 00:11", "a test"),
+        ("Fri 15 Jan 00:10", "lunch (09:10 in Asia/Tokyo)"),
+    ]
+    assert "It was opened on Fri 15 Jan 00:11, so it did arrive." in ask("u1").text
+
+
+def test_every_obstacle_to_sending_comes_first(world, ask):
+    world.register(permission="denied")
+    world.patch(enabled=False)
+    world.remind("09:00")
+
+    reasons = [found["reason"] for found in ask("u1", "--json").json["notSending"]]
+
+    assert reasons == ["opted_out", "no_device", "permission_denied"]
+    assert ask("u1").text.startswith("u1, with times in UTC Nothing is being sent The reminder, its category")
+
+
+def test_each_reminder_that_will_not_ring_says_why(world, daybell, ask):
+    world.register()
+    world.patch(categories={"mood": False})
+    world.remind("09:00", label="off", enabled=False)
+    world.remind("09:00", label="unwanted", category="mood")
+    world.remind("09:00", label="paused", category="sleep")
+    world.remind(label="over", schedule={"at": "2027-01-15T00:05"})
+    world.remind(label="far", schedule={"at": "2028-03-01T09:00"})
+    world.run_until("00:06")
+    daybell(world, "pause", "sleep")
+
+    assert {found["label"]: found["note"] for found in ask("u1", "--json").json["reminders"]} == {
+        "off": "Switched off.",
+        "unwanted": "Its category is switched off.",
+        "paused": "Only if its category is resumed by then: sending is paused.",
+        "over": "Its schedule has ended.",
+        "far": None,
+    }
+    assert "far meal Wed 01 Mar 2028 09:00" in ask("u1").text
+
+
+def test_the_options_narrow_the_story(world, ask):
+    world.register()
+    world.remind("09:00")
+    world.remind("10:00", label="walk")
+    world.run_until("2027-01-16T11:00")
+
+    narrowed = ask("u1", "--label", "lunch", "--date", "2027-01-15", "--json")
+
+    assert titles(narrowed) == [("Fri 15 Jan 09:00", "lunch")]
+    assert [found["label"] for found in narrowed.json["reminders"]] == ["lunch"]
+    assert "There are older messages" in ask("u1", "--limit", "3").text
+    assert "There are older messages" not in ask("u1", "--limit", "4").text
+    assert "No stored message matches." in ask("u1", "--label", "dinner").text
+
+
+def test_no_reminder_text_or_token_is_shown(world, ask):
+    world.register("auth0|a+b@c", token=token("zqx"))
+    world.patch("auth0|a+b@c", vars={"name": "zqx"})
+    world.remind("00:10", user="auth0|a+b@c", title="zqx", body="zqx", url="zqx", data={"zqx": 1})
+    world.run_until("00:11")
+
+    for ran in ask("auth0|a+b@c"), ask("auth0|a+b@c", "--json"):
+        assert "accepted it" in ran.text
+        assert "zqx" not in ran.text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        (["nobody"], 1, "there is no such user"),
+        (["u1/export"], 2, "a user id starts with"),
+        (["u1", "--date", "01/02/2027"], 2, "with the year first"),
+    ],
+)
+def test_a_mistake_is_named(world, ask, arguments, code, cause):
+    world.register()
+
+    ran = ask(*arguments)
+
+    assert (ran.code, ran.out) == (code, "")
+    assert cause in ran.err

@@ -1,0 +1,143 @@
+from collections import Counter
+from datetime import datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from daybell.cli.forecast import gather
+from daybell.domain.forecast import MINUTE, Load, drain
+from daybell.local.remote import Remote
+from daybell.stages import forecast
+from tests.world import at
+
+ONE_A_SECOND = {"rate_limit": 1, "reserved_rate": 0}
+
+
+def by_minute(minutes):
+    return {datetime.fromisoformat(found["minute"]): found["pushes"] for found in minutes}
+
+
+def load(minute, pushes, *, urgent=False, limit=60):
+    return Load(minute=at(minute), urgent=urgent, late_limit_minutes=limit, pushes=pushes)
+
+
+def peak(world, **fields):
+    """80 pushes at 00:10."""
+    for device in range(10):
+        world.register(device=f"d{device}")
+    for label in range(8):
+        world.remind("00:10", label=f"r{label}", **fields)
+
+
+def test_each_minutes_count_is_what_is_then_really_sent_on_a_day_when_clocks_change(make_world, daybell):
+    world = make_world(start="2027-03-13T18:00")
+    world.register("gap", zone="America/New_York")
+    world.remind("02:30", "03:30", "09:00", user="gap")
+    for device in "phone", "tablet":
+        world.register("quiet", device, zone="Asia/Kathmandu")
+    world.patch("quiet", quietHours={"from": "22:00", "to": "07:00"})
+    world.remind("06:00", "08:00", user="quiet")
+    world.remind("06:00", user="quiet", label="pill", category="safety")
+    world.crowd(5, "09:00", "12:00")
+    world.patch("u0", dailyCap=1)
+    world.patch("u1", categories={"meal": False})
+    world.patch("u2", sendFrom="2027-03-14T10:00:00Z")
+    world.ok("DELETE", "/devices/d1", user="u3")
+    world.ok("PUT", "/reminders/lunch/done/2027-03-14/12:00", user="u4")
+
+    ran = daybell(world, "forecast", "--json")
+    world.run_until("2027-03-14T17:59:59")
+
+    assert ran.code == 0
+    assert by_minute(ran.json["minutes"]) == Counter(world.rung_at())
+    assert ran.json["pushes"] == len(world.pushes()) == 9
+
+
+def test_the_last_push_of_the_peak_is_as_late_as_forecast(make_world, daybell):
+    world = make_world(**ONE_A_SECOND)
+    peak(world)
+
+    [worst] = daybell(world, "forecast", "--json").json["worst"]
+    world.run_until("00:14")
+
+    late = world.sandbox.accepted[-1].at - at("00:10")
+    assert worst["pushes"] == len(world.pushes()) == 80
+    assert worst["lateSeconds"] == pytest.approx(late.total_seconds(), abs=1.5)
+
+
+def test_as_many_pass_their_late_limit_as_forecast(make_world, daybell):
+    world = make_world(**ONE_A_SECOND)
+    peak(world, lateLimitMinutes=1)
+
+    ran, text = daybell(world, "forecast", "--json"), daybell(world, "forecast").text
+    world.run_until("00:14")
+
+    assert ran.code == 1
+    assert ran.json["missed"] == pytest.approx(world.outcomes().count(("is_missed", "too_late")), abs=1)
+    assert "22 would pass their late limit" in text
+
+
+def test_the_chart_has_a_bar_at_each_minute_in_the_zone_asked_for(world, daybell):
+    world.crowd(2, "09:00")
+    world.remind("09:10", label="walk")
+
+    ran = daybell(world, "forecast", "--zone", "Asia/Kathmandu")
+
+    assert ran.text.startswith("3 pushes in the next 24 hours, for 2 users.")
+    assert f"  05:00 {' ' * 45}{'·' * 15}        0\n" in ran.out
+    assert f"  14:00 {'·' * 45}█{'·' * 9}▄{'·' * 4}        3\n" in ran.out
+    assert "The last push of Fri 14:45 will be" in ran.text
+
+
+def test_an_empty_database_has_no_chart(world, daybell):
+    assert daybell(world, "forecast").text == "0 pushes in the next 24 hours, for 0 users."
+
+
+def test_an_unknown_zone_is_refused(world, daybell):
+    ran = daybell(world, "forecast", "--zone", "Mars/Olympus")
+
+    assert (ran.code, ran.out) == (2, "")
+    assert "--zone: " in ran.err
+
+
+@pytest.mark.parametrize(("page_size", "room"), [(2, 100), (3, 100), (100, 0)])
+def test_every_user_counts_once_however_the_pages_fall(world, serve, monkeypatch, page_size, room):
+    monkeypatch.setattr(forecast, "_MOST_LOADS", room)
+    world.crowd(5, "09:00")
+    world.collection("User").update_one({"_id": "u2"}, {"$set": {"timezone": "Nowhere"}})
+
+    result = gather(Remote(serve(world)), None, page_size)
+
+    assert (result.users_read, result.unreadable, result.pushes) == (5, 1, 4)
+
+
+def test_a_sample_is_scaled_up_and_called_an_estimate(world, daybell):
+    world.crowd(4, "09:00")
+
+    assert daybell(world, "forecast", "--sample", "2").text.startswith("About 4 pushes")
+    assert daybell(world, "forecast", "--sample", "4").text.startswith("4 pushes")
+
+
+def test_a_backlog_delays_the_next_minute_but_not_what_is_urgent():
+    loads = [load("09:00", 1800), load("09:01", 100), load("09:02", 10, urgent=True)]
+
+    assert [minute.late_seconds for minute in drain(loads, 10)] == [181, 131, 1]
+
+
+@given(st.lists(st.tuples(st.integers(0, 20), st.integers(1, 3000), st.booleans(), st.integers(1, 5))))
+def test_nothing_is_forecast_to_go_out_past_its_limit_or_above_the_rate(drawn):
+    start = at("09:00")
+    loads = [
+        Load(minute=start + offset * MINUTE, pushes=pushes, urgent=urgent, late_limit_minutes=limit)
+        for offset, pushes, urgent, limit in drawn
+    ]
+
+    minutes = drain(loads, 10)
+
+    end = max((m.minute + timedelta(seconds=m.late_seconds) for m in minutes), default=start)
+    assert sum(m.pushes for m in minutes) == sum(found.pushes for found in loads)
+    assert sum(m.pushes - m.missed - 1 for m in minutes) <= 10 * (end - start).total_seconds()
+    for minute in minutes:
+        limits = [found.late_limit_minutes for found in loads if found.minute == minute.minute]
+        assert minute.late_seconds <= 60 * max(limits)
