@@ -38,6 +38,7 @@ class ImportBatch(Input):
     users: list[ImportEntry]
     send_from: Moment | None = None
     dry_run: StrictBool = False
+    restore_erased: StrictBool = Field(False, description="Also those erased since this batch was stored.")
 
     @field_validator("users")
     @classmethod

@@ -68,5 +68,5 @@ def _guarded_write(device: StoredDevice, old: Device | None) -> InsertOne[Docume
     key = {"_id": device_key(device.user_id, device.device_id)}
     if old is None:
         return InsertOne(key | to_document(device))
-    unchanged = {"imported": True, "active": True, "fingerprint": old.fingerprint}
+    unchanged = {"imported": True, "active": old.active, "fingerprint": old.fingerprint}
     return ReplaceOne(key | unchanged, to_document(device))

@@ -31,7 +31,9 @@ def import_users(batch: ImportBatch) -> Imported:
     run = current(router).run
     readings = [Reading(entry, batch.send_from, run.catalog, run.clock.now()) for entry in batch.users]
     arrivals = {place: reading.arrival for place, reading in enumerate(readings) if reading.arrival}
-    results = import_batch(run, arrivals, batch.digest(), dry_run=batch.dry_run)
+    results = import_batch(
+        run, arrivals, batch.digest(), dry_run=batch.dry_run, restore_erased=batch.restore_erased
+    )
     return Imported(
         items=[_view(entry, readings[place], results.get(place)) for place, entry in enumerate(batch.users)]
     )

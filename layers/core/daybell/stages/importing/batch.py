@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from daybell.adapters.mongo.imports import Imports
 from daybell.domain.backoff import contended_attempts
 from daybell.domain.errors import CorruptError
+from daybell.domain.switches import EVERYTHING
 from daybell.domain.user import User
 from daybell.stages.importing.arrival import Arrival, Outcome, Result
 from daybell.stages.importing.devices import DeviceMerge
@@ -19,11 +20,12 @@ from daybell.stages.run import Run
 
 
 def import_batch(
-    run: Run, arrivals: Mapping[int, Arrival], digest: str, *, dry_run: bool
+    run: Run, arrivals: Mapping[int, Arrival], digest: str, *, dry_run: bool, restore_erased: bool
 ) -> dict[int, Result | CorruptError]:
     """Takes and answers by position in the request. `digest` stands for the request's users."""
     imports = Imports(run.db)
-    batch = _Batch(run, imports, arrivals, imports.stored_before(digest))
+    paused = EVERYTHING in run.db.control.switches().paused
+    batch = _Batch(run, imports, arrivals, set() if restore_erased else imports.stored_before(digest), paused)
     for _ in contended_attempts(run.clock):
         users, devices = batch.decide()
         if dry_run:
@@ -42,6 +44,7 @@ class _Batch:
     imports: Imports
     arrivals: Mapping[int, Arrival]
     stored_before: set[int]
+    paused: bool
     results: dict[int, Result | CorruptError] = field(default_factory=dict)
     stored: set[int] = field(default_factory=set)
     unplanned: set[str] = field(default_factory=set)
@@ -82,7 +85,9 @@ class _Batch:
         arrival, written = self.arrivals[place], len(devices.writes)
         outcomes = devices.merge(arrival)
         gains_device = any(write.device.active for write in devices.writes[written:])
-        merge = UserMerge(stored, arrival, self.run.clock.now(), gains_device=gains_device)
+        merge = UserMerge(
+            stored, arrival, self.run.clock.now(), gains_device=gains_device, paused=self.paused
+        )
         merge.result.devices = outcomes
         self.results[place] = merge.result
         self.stored.add(place)

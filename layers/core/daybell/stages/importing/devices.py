@@ -36,9 +36,9 @@ class DeviceMerge:
         if (old.token, old.active) == (new.token, new.active):
             return Outcome.UNCHANGED
         died = old.imported and old.active and old.token == new.token
-        if not (died or _is_newer(stated, old)) or (new.active and not self._frees_token(stated)):
+        if not (died or _is_newer(stated, old)) or (new.active and self._objection(stated)):
             return Outcome.KEPT
-        self._write(new.model_copy(update={"active_since": old.active_since}), old)
+        self._write(new.model_copy(update={"active_since": old.active_since}) if old.active else new, old)
         return Outcome.UPDATED
 
     def _add(self, stated: StatedDevice) -> Outcome:
@@ -49,10 +49,11 @@ class DeviceMerge:
 
     def _objection(self, stated: StatedDevice) -> str | None:
         new = stated.device
-        for other in self._of_user[new.user_id].values():
+        others = [old for old in self._of_user[new.user_id].values() if old.device_id != new.device_id]
+        for other in others:
             if other.token == new.token and not other.active and not other.arrived_retired:
                 return other.retired_reason
-        if self.count_active(new.user_id) >= MAX_ACTIVE_DEVICES:
+        if sum(other.active for other in others) >= MAX_ACTIVE_DEVICES:
             return Retirement.TOO_MANY_DEVICES
         return None if self._frees_token(stated) else Retirement.TOKEN_MOVED
 
@@ -66,7 +67,7 @@ class DeviceMerge:
         return device.model_copy(update={"active": False, "retired_at": self._now, "retired_reason": reason})
 
     def _write(self, device: Device, old: StoredDevice | None) -> None:
-        if old:
+        if old and old.active:
             self._holders.pop(old.fingerprint, None)
         imported = StoredDevice(**dict(device) | {"imported": True, "arrived_retired": not device.active})
         self.writes.append(DeviceWrite(imported, old))
@@ -80,4 +81,5 @@ class DeviceMerge:
 
 def _is_newer(stated: StatedDevice, old: StoredDevice) -> bool:
     """A file can only overtake a file: a login or a retirement in Daybell is final."""
-    return old.imported and old.active and stated.dated and stated.device.last_seen_at > old.last_seen_at
+    from_a_file = old.imported and (old.active or old.arrived_retired)
+    return from_a_file and stated.dated and stated.device.last_seen_at > old.last_seen_at

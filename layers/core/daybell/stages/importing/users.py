@@ -15,7 +15,9 @@ _SWITCHES = {"enabled", "categories"}
 class UserMerge:
     """`user` is what to store, and `result` says what became of the file's values."""
 
-    def __init__(self, stored: User, arrival: Arrival, now: datetime, *, gains_device: bool) -> None:
+    def __init__(
+        self, stored: User, arrival: Arrival, now: datetime, *, gains_device: bool, paused: bool
+    ) -> None:
         self.user = stored
         self._arrival, self._now = arrival, now
         self._marks = Marks(stored.imported)
@@ -23,7 +25,7 @@ class UserMerge:
         self._merge_switches()
         self._merge_hold()
         reminders = {place: self._merge_reminder(new) for place, new in arrival.reminders.items()}
-        self._merge_send_from(gains=gains_device or Outcome.ADDED in reminders.values())
+        self._merge_send_from(gains=gains_device or Outcome.ADDED in reminders.values(), paused=paused)
         self.result = Result(self._outcome(stored), self._is_held(), reminders=reminders)
         self._set(imported=self._marks.stored())
 
@@ -99,12 +101,13 @@ class UserMerge:
         same = (_content(old), old.enabled) == (_content(new), new.enabled)
         return Outcome.UNCHANGED if same else Outcome.KEPT
 
-    def _merge_send_from(self, *, gains: bool) -> None:
-        """A cutover can be moved until it passes. Whatever can ring anew waits for it in any case."""
+    def _merge_send_from(self, *, gains: bool, paused: bool) -> None:
+        """A cutover moves until it has passed, or after a rollback. Whatever can ring anew waits in any case."""
         stated, current = self._arrival.send_from, self.user.send_from
         if stated is None:
             return
-        movable = self._marks.is_untouched("send_from", current) and not (current and current <= self._now)
+        live = current is not None and current <= self._now and not paused
+        movable = self._marks.is_untouched("send_from", current) and not live
         self._marks.add("send_from", stated)
         if movable or (gains and (current is None or current < stated)):
             self._set(send_from=stated)

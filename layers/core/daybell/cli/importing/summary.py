@@ -1,0 +1,90 @@
+"""What an import did, for a person and for a program."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from rich.text import Text
+
+from daybell.cli.common import out, printable
+from daybell.cli.reporting import print_heading, print_rows
+from daybell.domain.phrases import counted
+from daybell.domain.record import Record
+from daybell.stages.importing.arrival import Outcome
+
+SHOWN_REJECTS = 10
+
+_KINDS = ("users", "devices", "reminders")
+_MEANINGS = {
+    Outcome.KEPT: "Kept: Daybell has something newer than the file, or the token is another device's.",
+    Outcome.ERASED: "Erased: imported before and erased since. --restore-erased brings them back.",
+}
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._counts: dict[str, Counter[str]] = {kind: Counter() for kind in _KINDS}
+        self.held = 0
+
+    def add(self, item: dict[str, Any]) -> None:
+        self._counts["users"][item["user"]] += 1
+        self._counts["devices"].update(item["devices"])
+        self._counts["reminders"].update(item["reminders"])
+        self.held += item["held"]
+
+    def of(self, kind: str) -> dict[Outcome, int]:
+        return {outcome: self._counts[kind][outcome] for outcome in Outcome}
+
+
+class RejectedRow(Record):
+    line: int
+    cause: str
+
+
+class Summary(Record):
+    dry_run: bool
+    send_from: datetime | None
+    rows: int
+    users: dict[Outcome, int]
+    devices: dict[Outcome, int]
+    reminders: dict[Outcome, int]
+    held: int
+    ignored_columns: list[str]
+    rejected_rows: int
+    first_rejected: list[RejectedRow]
+    rejects_file: str | None
+
+
+def show(summary: Summary, retry: str) -> None:
+    """`retry` is the command that imports the rejected rows."""
+    rows = counted(summary.rows, "row")
+    title = f"Dry run of {rows}: nothing was stored." if summary.dry_run else f"Read {rows}."
+    out.print(Text(title, "bold"))
+    counts = [[kind.capitalize(), *getattr(summary, kind).values()] for kind in _KINDS]
+    print_rows(counts, ["", *(outcome.capitalize() for outcome in Outcome)])
+    for note in _notes(summary):
+        out.print(printable(note), soft_wrap=True)
+    if summary.rejected_rows:
+        cut = f", of which the first {SHOWN_REJECTS}" if summary.rejected_rows > SHOWN_REJECTS else ""
+        print_heading(f"Rejected: {counted(summary.rejected_rows, 'row')}{cut}")
+        print_rows(((row.line, row.cause) for row in summary.first_rejected), ["Line", "Cause"])
+        advice = "They are in" if summary.dry_run else "Correct them in"
+        out.print(printable(f"{advice} {summary.rejects_file}"), soft_wrap=True)
+        if not summary.dry_run:
+            out.print(printable(f"Then run: {retry}"), soft_wrap=True)
+
+
+def _notes(summary: Summary) -> Iterator[str]:
+    for outcome, meaning in _MEANINGS.items():
+        if any(getattr(summary, kind)[outcome] for kind in _KINDS):
+            yield meaning
+    if summary.held:
+        users = counted(summary.held, "user")
+        yield f"Held: {users} whose opt-out can't be read, switched off until a row gives `enabled`."
+    if summary.ignored_columns:
+        yield f"Not read: {', '.join(summary.ignored_columns)}."
+    if summary.send_from:
+        yield f"Cutover: what is due before {summary.send_from:%Y-%m-%d %H:%M:%S} UTC isn't sent."
+    elif summary.reminders[Outcome.ADDED] or summary.devices[Outcome.ADDED]:
+        yield "No --send-from: reminders ring at once, unless their user already has a cutover."
