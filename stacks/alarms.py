@@ -20,6 +20,9 @@ from stacks.deployment import Deployment
 from stacks.duties import RECEIPTS
 from stacks.metrics import Metrics, total
 
+_TOO_MUCH = (ComparisonOperator.GREATER_THAN_OR_EQUAL_TO_THRESHOLD, TreatMissingData.NOT_BREACHING)
+_TOO_LITTLE = (ComparisonOperator.LESS_THAN_THRESHOLD, TreatMissingData.BREACHING)
+
 
 class Rule(NamedTuple):
     section: str
@@ -61,10 +64,7 @@ class Alarms(Construct):
 
     def _alarm(self, deployment: Deployment, rule: Rule) -> cloudwatch.Alarm:
         name, runbook = rule.section + rule.suffix, deployment.runbook_url or "docs/runbook.md"
-        below, from_ = (
-            ComparisonOperator.LESS_THAN_THRESHOLD,
-            ComparisonOperator.GREATER_THAN_OR_EQUAL_TO_THRESHOLD,
-        )
+        comparison, silence = _TOO_LITTLE if rule.heartbeat else _TOO_MUCH
         alarm = cloudwatch.Alarm(
             self,
             name,
@@ -73,10 +73,8 @@ class Alarms(Construct):
             metric=rule.metric,
             threshold=rule.threshold,
             evaluation_periods=rule.periods,
-            comparison_operator=below if rule.heartbeat else from_,
-            treat_missing_data=TreatMissingData.BREACHING
-            if rule.heartbeat
-            else TreatMissingData.NOT_BREACHING,
+            comparison_operator=comparison,
+            treat_missing_data=silence,
         )
         alarm.add_alarm_action(SnsAction(self.topic))
         alarm.add_ok_action(SnsAction(self.topic))

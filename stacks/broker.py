@@ -50,9 +50,8 @@ class Broker(Construct):
         day, time = deployment.broker_maintenance.split()
         self.secret = self._credentials()
         self.security_group = self._security_group(network)
-        password = self.secret.secret_value_from_json(
-            "password"
-        ).unsafe_unwrap()  # resolved by CloudFormation
+        # The template holds a reference to the secret, which CloudFormation resolves.
+        password = self.secret.secret_value_from_json("password").unsafe_unwrap()
         broker = mq.CfnBroker(
             self,
             "Resource",

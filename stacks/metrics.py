@@ -36,7 +36,7 @@ class Metrics:
     def messages(self, status: str) -> cloudwatch.MathExpression:
         return _math(f"SUM({self._search(Metric.MESSAGES, 'category', {'status': status})})", {}, status)
 
-    def broker(self, name: str, queue: str | None = None) -> cloudwatch.MathExpression:
+    def broker(self, name: str, queue: str | None = None) -> cloudwatch.IMetric:
         """Of whichever broker is active: the standby of a pair publishes nothing, or zeros."""
         where = {"Queue": queue} if queue else {}
         instances = [
@@ -61,11 +61,13 @@ class Metrics:
         return f"SEARCH('{{{schema}}} {terms}', 'Sum', {PERIOD_MINUTES * 60})"
 
 
-def total(metrics: Sequence[cloudwatch.Metric], label: str) -> cloudwatch.MathExpression:
-    """A series without data counts as zero. The ids carry the label, since a graph's must all differ."""
-    stem = "".join(filter(str.isalnum, label.lower()))
+def total(metrics: Sequence[cloudwatch.Metric], label: str) -> cloudwatch.IMetric:
+    """`+` takes a gap in one series for zero. FILL would also invent a latest value, which can stick an alarm."""
+    if len(metrics) == 1:
+        return metrics[0].with_(label=label)
+    stem = "".join(filter(str.isalnum, label.lower()))  # the ids of a graph must all differ
     series = {f"{stem}{number}": metric for number, metric in enumerate(metrics)}
-    return _math(" + ".join(f"FILL({name}, 0)" for name in series), series, label)
+    return _math(" + ".join(series), series, label)
 
 
 def _metric(namespace: str, name: str, statistic: str, dimensions: dict[str, str]) -> cloudwatch.Metric:

@@ -3,7 +3,11 @@
 import json
 import platform
 import re
+import shutil
+import socket
 from contextlib import ExitStack, closing
+from importlib import resources
+from pathlib import Path
 from xml.dom import minidom
 from zipfile import ZipFile
 
@@ -13,7 +17,7 @@ from moto.server import ThreadedMotoServer
 from daybell.local.functions import OFFLINE, mq_event
 from daybell.local.gateway import http_event
 from daybell.local.sandbox import Sandbox
-from daybell.local.servers import ActiveMqServer, free_port
+from daybell.local.servers import ActiveMqServer
 from daybell.wiring import SystemClock
 from stacks.layer import ROOT, build_layer, libraries
 from tests.stacks.cloud import PSEUDO, Environment
@@ -22,7 +26,9 @@ from tests.stacks.tls import LOGIN, Authority, subscription
 
 EXPO_TOKEN = "expo-access-token"
 
-_LAMBDA_PROVIDES = "awslambdaric|simplejson|snapshot-restore-py|boto3|botocore|s3transfer|python-dateutil"
+# What Lambda provides. The SDK is pure Python, so our own copy serves; the client is compiled for one version.
+_SDK = ("boto3", "botocore", "s3transfer", "dateutil")
+_RUNTIME_CLIENT = "awslambdaric|simplejson|snapshot-restore-py"
 
 
 class TemplatesBroker(ActiveMqServer):
@@ -62,9 +68,16 @@ class Deployed(ExitStack):
     def store_secret(self, name, value):
         return self._secrets.create_secret(Name=name, SecretString=value)["ARN"]
 
+    def refusing_address(self):
+        """A port that we hold without listening, so that nothing else can come to answer on it."""
+        held = self.enter_context(socket.socket())
+        held.bind(("127.0.0.1", 0))
+        return "{}:{}".format(*held.getsockname())
+
     def cold_start(self, logical_id, **variables):
         function = self.environment.functions()[logical_id]
-        code = self.environment.assembly / f"asset.{function['Code']['S3Key'].removesuffix('.zip')}"
+        asset = f"asset.{function['Code']['S3Key'].removesuffix('.zip')}"
+        code = shutil.copytree(self.environment.assembly / asset, self._folder / asset, dirs_exist_ok=True)
         variables = function["Environment"]["Variables"] | self._outside | variables
         log = self._folder / f"{function['FunctionName']}-{len(self._runtimes)}.log"
         runtime = Runtime(function, path=[code, *self._libraries], variables=variables, log=log)
@@ -105,10 +118,10 @@ class Deployed(ExitStack):
         return "".join(runtime.log.read_text() for runtime in self._runtimes)
 
     def _start_secrets_manager(self):
-        server = ThreadedMotoServer("127.0.0.1", port := free_port(), verbose=False)
+        server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
         server.start()
         self.callback(server.stop)
-        url = f"http://127.0.0.1:{port}"
+        url = "http://{}:{}".format(*server.get_host_and_port())
         self._secrets = boto3.client("secretsmanager", PSEUDO["AWS::Region"], endpoint_url=url)
         return url
 
@@ -117,13 +130,13 @@ class Deployed(ExitStack):
         (broker,), (secret,) = environment.all("AmazonMQ::Broker"), environment.all("SecretsManager::Secret")
         known = {
             secret: self.store_secret("broker", json.dumps({"username": LOGIN[0], "password": LOGIN[1]})),
-            f"{broker}.StompEndpoints": [f"stomp+ssl://localhost:{free_port()}", self.broker.url],
+            f"{broker}.StompEndpoints": [f"stomp+ssl://{self.refusing_address()}", self.broker.url],
         }
         return Environment(environment.assembly, environment.name, known)
 
     def _unpack(self):
         """/opt/python and /var/runtime, in the order of Lambda's path."""
-        pins = re.findall(rf"^(?:{_LAMBDA_PROVIDES})==\S+", (ROOT / "requirements-dev.txt").read_text(), re.M)
+        pins = re.findall(rf"^(?:{_RUNTIME_CLIENT})==\S+", (ROOT / "requirements-dev.txt").read_text(), re.M)
         archives = {
             "opt": build_layer(self._folder / "layer.zip", platform.machine()),
             "runtime": libraries(pins, platform.machine()),
@@ -131,4 +144,11 @@ class Deployed(ExitStack):
         for name, archive in archives.items():
             with ZipFile(archive) as opened:
                 opened.extractall(self._folder / name)
-        return [self._folder / name / "python" for name in archives]
+        opt, runtime = (self._folder / name / "python" for name in archives)
+        for name in _SDK:
+            shutil.copytree(resources.files(name), runtime / name, copy_function=_link)
+        return [opt, runtime]
+
+
+def _link(source, target):
+    Path(target).symlink_to(source)

@@ -32,7 +32,7 @@ class Runtime(ThreadingHTTPServer):
             "PYTHONPATH": ":".join(map(str, path)),
         }
         isolated = ["env", "-i", *(f"{name}={value}" for name, value in variables.items())]
-        client = [lambda_python(), "-S", "-B", "-P", "-m", "awslambdaric", function["Handler"]]
+        client = [lambda_python(), "-S", "-P", "-m", "awslambdaric", function["Handler"]]
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
         self._child = Child([*isolated, *client], log=log, cwd=path[0])
 

@@ -3,16 +3,15 @@
 import json
 import sys
 from datetime import timedelta
-from itertools import count
 
 import pytest
 from pymongo import MongoClient
 
 from daybell.domain.frame import Frame
 from daybell.domain.message import QUEUES
+from daybell.domain.ping import Arrivals, Ping, check_delay
 from daybell.local.functions import mq_event
 from daybell.local.sandbox import Fault
-from daybell.local.servers import free_port
 from daybell.telemetry import NAMESPACE
 from daybell.wiring import SystemClock
 from tests.stacks.deployed import EXPO_TOKEN, Deployed
@@ -54,7 +53,7 @@ def migrated(aws, migration, database):
 @pytest.fixture(scope="module")
 def locked_out(aws):
     """The variables of a function that Atlas doesn't let in."""
-    secret = aws.store_secret("locked-out", f"mongodb://127.0.0.1:{free_port()}")
+    secret = aws.store_secret("locked-out", f"mongodb://{aws.refusing_address()}")
     return {"DAYBELL_MONGO_SECRET": secret, "DAYBELL_DATABASE_TIMEOUT_SECONDS": "0.1"}
 
 
@@ -115,14 +114,15 @@ def register(aws, user):
 
 def remind(aws, user, category, *, seconds):
     """On a busy machine the instant may pass before the request is handled; then it tries a later one."""
-    for attempt in count(1):
-        due = (now() + timedelta(seconds=seconds * attempt)).replace(microsecond=0)
+    while True:
+        due = (now() + timedelta(seconds=seconds)).replace(microsecond=0)
         reminder = {"category": category, "title": TITLE, "schedule": {"at": f"{due:%Y-%m-%dT%H:%M:%S}"}}
         status, body = aws.request("PUT", f"/v1/users/{user}/reminders/{category}", reminder)
         if now() < due:
             assert status == 200, body
             return due
         aws.request("DELETE", f"/v1/users/{user}/reminders/{category}")
+        seconds *= 2
 
 
 def push_now(aws, user):
@@ -165,6 +165,27 @@ def test_between_them_the_shards_plan_a_user_once(planned, database):
 def test_a_receipt_retires_a_dead_token(aws, checked):
     (device,) = aws.request("GET", "/v1/users/cai/devices")[1]["items"]
     assert (device["active"], device["retiredReason"]) == (False, "device_not_registered")
+
+
+def test_the_api_function_can_check_the_database_the_schedules_and_expo_for_the_doctor(aws, planned):
+    aws.fire("sweeper")
+    checks = [
+        check
+        for path in ("checks", "checks/expo")
+        for check in aws.request("GET", f"/v1/admin/{path}")[1]["items"]
+    ]
+    passed = {check["name"] for check in checks if check["result"] == "ok"}
+    assert passed >= {"database", "schema", "indexes", "creator", "sweeper", "expo"}, checks
+
+
+def test_the_doctors_ping_goes_from_the_api_function_through_the_scheduler_to_every_consumer(aws, rung):
+    ping = Ping.model_validate(aws.request("POST", "/v1/admin/pings", {"delaySeconds": 2})[1])
+    assert ping.failure is None
+    arrivals = Arrivals(queues={})
+    while arrivals.queues.keys() != set(QUEUES):
+        aws.poll()
+        arrivals = Arrivals.model_validate(aws.request("GET", f"/v1/admin/pings/{ping.nonce}")[1])
+    assert check_delay(ping, arrivals).result == "ok"
 
 
 def test_every_metric_that_is_watched_in_our_namespace_was_emitted_with_the_same_dimensions(aws, troubled):

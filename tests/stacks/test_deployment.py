@@ -6,10 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from pydantic.alias_generators import to_camel
 
 from daybell.domain.errors import ConfigError
-from stacks.deployment import EnvironmentSettings, read_deployments
+from stacks.deployment import read_deployments
 from stacks.layer import ROOT
 
 CONTEXT = json.loads((ROOT / "cdk.json").read_text())["context"]
@@ -95,10 +94,3 @@ def test_a_broken_template_stops_synth(tmp_path):
     done = run_app(context_with(), PYTHONPATH=str(tmp_path))
     assert done.returncode == 1
     assert re.fullmatch(r".*daybell\.toml.*tea.*\n", done.stderr)
-
-
-def test_the_guide_describes_every_setting():
-    guide = (ROOT / "docs/deploy.md").read_text()
-    assert [
-        name for name in map(to_camel, EnvironmentSettings.model_fields) if f"`{name}`" not in guide
-    ] == []

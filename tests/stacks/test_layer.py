@@ -1,3 +1,4 @@
+import filecmp
 import re
 from zipfile import ZipFile
 
@@ -23,7 +24,7 @@ def layer(archive):
 
 
 def test_building_again_gives_the_same_bytes(archive, tmp_path):
-    assert build_layer(tmp_path / "layer.zip").read_bytes() == archive.read_bytes()
+    assert filecmp.cmp(build_layer(tmp_path / "layer.zip"), archive, shallow=False)
 
 
 def test_it_holds_the_package_and_its_configuration_without_the_tools(layer):

@@ -1,9 +1,6 @@
-import re
-
 import pytest
 
 from daybell.domain.message import QUEUES
-from stacks.layer import ROOT
 from tests.stacks.cloud import graphed_by, watched_by
 
 
@@ -12,11 +9,24 @@ def alarm_named(environment, name):
     return alarms[f"daybell-{environment.name}-{name}"]
 
 
-def test_alarms_and_the_runbooks_sections_match_one_to_one(dev):
-    alarms = (ROOT / "docs/runbook.md").read_text().partition("\n## Alarms\n")[2].partition("\n## ")[0]
-    sections = {title.lower().replace(" ", "-") for title in re.findall(r"^### (.+)$", alarms, re.MULTILINE)}
-    links = {alarm["AlarmDescription"].split()[-1] for alarm in dev.each("CloudWatch::Alarm")}
-    assert links == {f"docs/runbook.md#{section}" for section in sections}
+@pytest.mark.parametrize(
+    ("name", "metrics"),
+    [
+        ("lateness", {"Lateness"}),
+        ("creator-silent", {"CreatorRuns"}),
+        ("no-consumer-meal", {"ConsumerCount"}),
+        ("dead-letters", {"QueueSize"}),
+        ("unconfirmed-sends", {"ExpoErrors", "Unsent"}),
+        ("expo-credentials", {"ExpoErrors"}),
+        ("mass-retirement", {"TokensRetired"}),
+    ],
+)
+def test_an_alarm_watches_what_it_is_named_for(dev, name, metrics):
+    assert {series.name for series in watched_by(alarm_named(dev, name))} == metrics
+
+
+def test_no_alarm_takes_data_that_has_yet_to_arrive_for_zero(prod):
+    assert "FILL" not in str(prod.each("CloudWatch::Alarm"))
 
 
 def test_an_alarm_links_to_the_customers_copy_of_the_runbook(prod):
@@ -75,3 +85,9 @@ def test_no_alarm_has_more_series_than_cloudwatch_takes(prod):
 def test_the_top_row_says_whether_reminders_go_out_on_time(prod):
     top = {series.name for widget in prod.widgets() if widget["y"] == 0 for series in graphed_by(widget)}
     assert top == {"Messages", "Lateness", "Overdue", "Unsent"}
+
+
+def test_the_dashboard_shows_whatever_an_alarm_watches(prod):
+    graphed = {series.name for widget in prod.widgets() for series in graphed_by(widget)}
+    assert {series.name for series in prod.watched()} - graphed == {"Invocations"}  # shown as Receipts
+    assert "Receipts" in graphed

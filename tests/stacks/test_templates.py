@@ -5,9 +5,10 @@ from fnmatch import fnmatchcase
 import pytest
 from cfnlint.api import ManualArgs, lint_by_config
 
+from daybell.adapters.expo import CONNECT_TIMEOUT_SECONDS
 from daybell.api.app import resolver, routes
 from daybell.domain.message import QUEUES
-from daybell.settings import CONSUMER_BATCH_SIZE, TIMEOUTS
+from daybell.settings import CONSUMER_BATCH_SIZE, TIMEOUTS, Settings
 from tests.stacks.cloud import listed
 
 NAMES = {"FunctionName", "BrokerName", "LogGroupName", "AlarmName", "DashboardName", "TopicName", "Name"}
@@ -65,6 +66,12 @@ def test_only_the_environment_that_asks_is_protected_from_deletion(assembly):
         name for name, each in artifacts.items() if each.get("properties", {}).get("terminationProtection")
     }
     assert protected == {"daybell-prod-base", "daybell-prod-service"}
+
+
+def test_the_service_stack_is_deployed_after_the_base_stack_and_destroyed_before_it(assembly):
+    """CloudFormation doesn't know: the one reads the other's outputs, and imports nothing."""
+    artifacts = json.loads((assembly / "manifest.json").read_text())["artifacts"]
+    assert "daybell-dev-base" in artifacts["daybell-dev-service"]["dependencies"]
 
 
 def test_the_address_of_every_nat_is_an_output(dev, prod):
@@ -139,6 +146,13 @@ def test_functions_are_arm_python_on_one_layer_with_the_timeouts_that_the_code_c
         assert (function["Runtime"], function["Architectures"]) == ("python3.13", ["arm64"])
         assert function["Layers"] == list(prod.all("Lambda::LayerVersion"))
         assert function["Timeout"] == TIMEOUTS[function["FunctionName"].split("-")[2]].total_seconds()
+
+
+def test_the_api_function_outlasts_a_doctors_check_that_hangs_and_ends_before_the_gateway_gives_up(prod):
+    (api,) = (each for each in prod.functions().values() if each["FunctionName"] == "daybell-prod-api")
+    settings, exchanges = Settings(), 1 + 2 * 2  # the open connection, then a login and a send on each broker
+    assert CONNECT_TIMEOUT_SECONDS + settings.expo_timeout_seconds < api["Timeout"]
+    assert exchanges * settings.broker_timeout_seconds < api["Timeout"] < 30
 
 
 def test_every_log_expires(prod):
