@@ -1,0 +1,85 @@
+"""Runs the machine. As a program, it prints what it found as JSON, for `make guards`."""
+
+import json
+import logging
+import re
+import sys
+from contextlib import suppress
+
+import hypothesis
+from hypothesis import HealthCheck, Phase, reproduce_failure, seed, settings
+from hypothesis.errors import DidNotReproduce
+from hypothesis.stateful import run_state_machine_as_test
+
+import daybell
+from daybell.local.functions import keep_stdout_clear, stay_offline
+from daybell.telemetry import logger
+from tests.machine.machine import Machine
+from tests.machine.moves import START
+from tests.machine.safety import BrokenPromiseError
+from tests.world import World
+
+STEPS = 15
+RULES = {rule.function.__name__ for rule in Machine.setup_state().rules}
+
+
+class Search:
+    """Plays stories made of `rules`, and keeps the world of each."""
+
+    def __init__(self, uri, database, rules=RULES, steps=STEPS):
+        self._new_world = lambda: World(uri, database=database, start=START)
+        self._machine = type("Machine", (Machine,), dict.fromkeys(RULES - set(rules)))
+        self._steps = steps
+        self.worlds = []
+
+    @property
+    def pushes(self):
+        return sum(len(world.sandbox.accepted) for world in self.worlds)
+
+    def explore(self, examples, seeded):
+        self._run(seed(seeded), examples)
+
+    def replay(self, story):
+        """`story` is what Hypothesis printed for `reproduce_failure`."""
+        with suppress(DidNotReproduce):
+            self._run(reproduce_failure(hypothesis.__version__, story.encode()), 1)
+
+    def _run(self, steered, examples):
+        @steered
+        def machine():
+            self.worlds.append(self._new_world())
+            return self._machine(self.worlds[-1])
+
+        options = settings(
+            max_examples=examples,
+            stateful_step_count=self._steps,
+            phases=[Phase.generate],  # shrinking would take many minutes
+            report_multiple_bugs=False,
+            print_blob=True,
+            database=None,
+            deadline=None,
+            suppress_health_check=list(HealthCheck),
+        )
+        run_state_machine_as_test(machine, settings=options)
+
+
+def main(uri, database, rules, steps, examples, seeded, story=None):
+    stay_offline()
+    keep_stdout_clear()
+    logger.setLevel(logging.ERROR)
+    search, found = Search(uri, database, rules, steps), {}
+    try:
+        search.replay(story) if story else search.explore(examples, seeded)
+    except BrokenPromiseError as error:
+        notes = "\n".join(error.__notes__)
+        print(*error.args, notes, sep="\n", file=sys.stderr)
+        found = {
+            "check": error.args[0],
+            "story": story or re.search(r"reproduce_failure\(.*b'(.*)'", notes)[1],
+        }
+        search.worlds.pop()  # Hypothesis plays a failure a second time
+    print(json.dumps({"package": daybell.__file__, "examples": len(search.worlds)} | found))
+
+
+if __name__ == "__main__":
+    main(**json.loads(sys.argv[1]))
