@@ -68,8 +68,8 @@ def _row(outcome: "Outcome") -> dict[str, Any]:
         "localTime": next((to_wall(each.scheduled_at, each.timezone).isoformat() for each in messages), None),
         "pushes": len(outcome.pushes),
         "lateSeconds": max((late.total_seconds() for late in outcome.lateness), default=None),
-        "status": ", ".join(message.status for message in messages),
-        "reason": ", ".join(message.reason for message in messages if message.reason) or None,
+        "status": ", ".join(sorted({message.status for message in messages})),
+        "reason": ", ".join(sorted({message.reason for message in messages if message.reason})) or None,
         "token": "active" if any(device.active for device in outcome.devices) else "retired",
     }
 
