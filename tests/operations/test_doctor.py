@@ -12,6 +12,8 @@ from daybell import wiring
 from daybell.adapters.expo import Expo
 from daybell.domain import zone_rules
 from daybell.domain.message import QUEUES
+from daybell.local.dev.exchange import Response
+from daybell.local.dev.front import Front
 from daybell.local.functions import invoke
 from daybell.local.sandbox import Fault
 from daybell.local.servers import ActiveMqServer
@@ -201,3 +203,12 @@ def test_each_failure_is_printed_with_its_fix(world, daybell):
 
     assert "failed sweeper The sweeper has never finished. Fix: It is due every 2 min" in text
     assert text.endswith("2 checks failed.")
+
+
+def test_an_api_function_that_cannot_start_is_a_finding(command):
+    crashed = {"statusCode": 500, "headers": {}, "body": '{"message": "Internal Server Error"}'}
+    with Front(0, lambda _: Response.of_handler(crashed)) as gateway:
+        ran = command(gateway.url, "doctor")
+
+    assert ran.code == 1
+    assert "failed api The api function fails (HTTP 500). Fix:" in ran.text

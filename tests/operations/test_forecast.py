@@ -75,6 +75,7 @@ def test_as_many_pass_their_late_limit_as_forecast(make_world, daybell):
 
     assert ran.code == 1
     assert ran.json["missed"] == pytest.approx(world.outcomes().count(("is_missed", "too_late")), abs=1)
+    assert "The last push of Fri 00:10 will be about 60 s late." in text
     assert "22 would pass their late limit" in text
 
 
@@ -87,7 +88,7 @@ def test_the_chart_has_a_bar_at_each_minute_in_the_zone_asked_for(world, daybell
     assert ran.text.startswith("3 pushes in the next 24 hours, for 2 users.")
     assert f"  05:00 {' ' * 45}{'·' * 15}        0\n" in ran.out
     assert f"  14:00 {'·' * 45}█{'·' * 9}▄{'·' * 4}        3\n" in ran.out
-    assert "The last push of Fri 14:45 will be" in ran.text
+    assert "No push will wait as much as a second" in ran.text
 
 
 def test_an_empty_database_has_no_chart(world, daybell):

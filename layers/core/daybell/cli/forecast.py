@@ -147,7 +147,7 @@ def _show_chart(result: Forecast, zone: str) -> None:
 
 
 def _bar(minute: Minute | None, peak: int) -> tuple[str, str]:
-    blank, *bars = ".12345678" if out.options.ascii_only else "·▁▂▃▄▅▆▇█"
+    blank, *bars = list(".12345678" if out.options.ascii_only else "·▁▂▃▄▅▆▇█")
     if minute is None:
         return blank, "dim"
     style = "red" if minute.missed else "yellow" if minute.late_seconds > 60 else "green"
@@ -160,7 +160,9 @@ def _show_worst(result: Forecast, zone: str) -> None:
     rows = ((_local(m.minute, zone), m.pushes, _late(m), m.missed) for m in result.worst)
     print_rows(rows, ["Minute", "Pushes", "Last one late by", "Past late limit"])
     first = result.worst[0]
-    if first.missed < first.pushes:
+    if first.late_seconds < 1 and not first.missed:
+        out.print("\nNo push will wait as much as a second for the rate limit.")
+    elif first.missed < first.pushes:
         out.print(f"\nThe last push of {_local(first.minute, zone)} will be about {_late(first)} late.")
     if result.missed:
         advice = "Spread these reminders over more minutes, or raise their late limits or the rate limit."
