@@ -58,14 +58,13 @@ class _Identity(Input):
 class _Device(DeviceInput):
     READ_ONLY = frozenset({"retiredAt"})
 
-    device_id: Name
+    device_id: Name = Field(exclude=True)
     active: StrictBool = True
     last_seen_at: Moment | None = None
     retired_reason: str | None = None
 
     def stated(self, user_id: str, now: datetime) -> StatedDevice:
-        reported = {name: getattr(self, name) for name in DeviceInput.model_fields}
-        device = DeviceInput.model_construct(**reported).login(user_id, self.device_id).device(None, now)
+        device = self.login(user_id, self.device_id).device(None, now)
         fields: dict[str, Any] = {"last_seen_at": min(self.last_seen_at or now, now)}
         if not self.active:
             known = self.retired_reason in list(Retirement)
@@ -103,6 +102,8 @@ class Reading:
                 arrival.reminders[place] = self._reminder(reminder)
         if arrival.rejected:
             return self._opt_outs(arrival.send_from)
+        if self.causes and not (arrival.settings or arrival.devices or arrival.reminders):
+            return None
         instants = [arrival.settings.pop("send_from", None), arrival.send_from]
         arrival.send_from = max(filter(None, instants), default=None)
         return arrival
@@ -119,8 +120,8 @@ class Reading:
 
     def _opt_outs(self, send_from: datetime | None) -> Arrival | None:
         """These outlive a rejection: the user's reminders and tokens may come in other files."""
-        enabled, categories = self._entry.user.get("enabled"), self._entry.user.get("categories") or {}
-        choices = categories if isinstance(categories, dict) else {None: False}
+        enabled, categories = self._entry.user.get("enabled"), self._entry.user.get("categories")
+        choices = (categories or {}) if isinstance(categories, dict | None) else {None: False}
         unwanted = {name: on for name, on in choices.items() if on is not True and on is not None}
         off = {
             name: False for name, on in unwanted.items() if on is False and name in self._catalog.categories

@@ -32,6 +32,8 @@ _RENAMED_LANGUAGES = {"iw": "he", "in": "id", "ji": "yi"}  # older Androids stil
 
 def tidy(text: str) -> str:
     """Plain spaces, digits and minus signs, without the direction marks that formatters add."""
+    if text.isascii():
+        return " ".join(text.split())
     plain = unicodedata.normalize("NFKC", text).translate(_DASHES)
     return " ".join("".join(c for c in plain if unicodedata.category(c) != "Cf").split())
 

@@ -61,10 +61,15 @@ class Users:
         return set(self._users.distinct("_id", {"_id": {"$in": list(user_ids)}}))
 
     @guarded()
-    def save(self, users: Sequence[User], now: datetime) -> list[User]:
-        """Stores each user whose revision is still the one that was read, and returns those as stored."""
-        cursor = now - LOOK_BACK
-        saved = [user.model_copy(update={"revision": _fresh(), "cursor": cursor}) for user in users]
+    def save(
+        self, users: Sequence[User], now: datetime, planned: Mapping[str, datetime | None] | None = None
+    ) -> list[User]:
+        """Stores each user whose revision is still the one that was read, and returns those as stored.
+
+        `planned` has the cursors of new users who are known to need no message yet.
+        """
+        cursors = {user.id: now - LOOK_BACK for user in users} | dict(planned or {})
+        saved = [user.model_copy(update={"revision": _fresh(), "cursor": cursors[user.id]}) for user in users]
         writes = [_write(user.revision, new) for user, new in zip(users, saved, strict=True)]
         try:
             result = self._users.bulk_write(writes, ordered=False).bulk_api_result

@@ -16,7 +16,9 @@ _NAMED = [
     re.compile(rf"(?:[A-Za-z]+day, )?{one}[-. ]+{other}[-., ]+{_YEAR}")
     for one, other in [(_DAY, _MONTH), (_MONTH, _DAY)]
 ]
-_STAMP = re.compile(r"([\d/.-]{8,10})(?:[T ](.+?)(?:\.\d{3,})?)? ?(?:Z|UTC|GMT|([+-]\d\d(?::?\d\d)?))?")
+_STAMP = re.compile(
+    r"([\d/.-]{8,10})(?:[T ](.+?)(?:(?<=:\d\d:\d\d)\.\d+)?)? ?(?:Z|UTC|GMT|([+-]\d\d(?::?\d\d)?))?"
+)
 _MILLISECONDS_FROM = 1e11  # as seconds this is the year 5138, and as milliseconds 1973
 
 

@@ -25,8 +25,7 @@ class Piece:
         body: dict[str, Any] = {}
         for location, value in sorted(self.values.items(), key=lambda item: -len(item[0])):
             holder = body.setdefault(location[0], {}) if len(location) > 1 else body
-            if value != {}:
-                holder[location[-1]] = _REFUSED_ANYWHERE if isinstance(value, Unreadable) else value
+            holder[location[-1]] = _REFUSED_ANYWHERE if isinstance(value, Unreadable) else value
         return body
 
 

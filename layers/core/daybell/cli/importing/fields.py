@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
-from functools import cache
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from daybell.cli.common import CommandError
@@ -30,11 +30,15 @@ class Field(NamedTuple):
         return self.location[-1] in ("startDate", "endDate", "at", "lastSeenAt")
 
     @property
+    def has_members(self) -> bool:
+        return self.location in (("schedule",), ("categories",), ("quietHours",), ("vars",))
+
+    @property
     def is_switch(self) -> bool:
         return self.location[0] in ("enabled", "categories", "active", "permission")
 
 
-@cache
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """`User ID`, `user_id` and `userId` are one name."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).lower()))
@@ -50,7 +54,7 @@ def _fields(part: Part, *rows: tuple[str, Callable[[Any], Any], str]) -> dict[st
 
 
 def _named(read: Callable[[Any], Any], names: str, under: str = "") -> list[tuple[str, Any, str]]:
-    return [(under + name, read, name) for name in names.split()]
+    return [(under + name, read, f"{name} {under}{name}") for name in names.split()]
 
 
 _USER = _fields(
@@ -80,9 +84,7 @@ _DEVICE = _fields(
 )
 _REMINDER = _fields(
     "reminder",
-    ("schedule/times", values.times, "times time"),
-    ("schedule/weekdays", values.weekdays, "weekdays"),
-    ("schedule/monthDays", values.month_days, "monthDays"),
+    ("schedule/times", values.times, "times time schedule.times"),
     ("enabled", values.switch, "enabled reminderEnabled"),
     ("timezone", values.as_is, "timezone reminderTimezone"),
     *_named(values.identifier, "label"),
@@ -91,8 +93,11 @@ _REMINDER = _fields(
     *_named(values.structure, "schedule data"),
     *_named(values.whole, "lateLimitMinutes"),
     *_named(values.switch, "ignoreQuietHours"),
+    *_named(values.weekdays, "weekdays", under="schedule/"),
+    *_named(values.month_days, "monthDays", under="schedule/"),
     *_named(values.whole, "everyMinutes everyDays", under="schedule/"),
-    *_named(values.as_is, "from to at startDate endDate", under="schedule/"),
+    *_named(values.as_is, "from to", under="schedule/"),
+    *_named(values.day, "at startDate endDate", under="schedule/"),
 )
 _SCOPES: dict[Scope, dict[str, Field]] = {
     "user": _USER,
@@ -123,8 +128,11 @@ class Names:
     def knows(self, name: str) -> bool:
         return self.look_up(name, "row") is not None
 
+    def ignores(self, name: str) -> bool:
+        return plain(name) in self._ignored
+
     def look_up(self, name: str, scope: Scope) -> Field | None:
-        if plain(name) in self._ignored:
+        if self.ignores(name):
             return None
         name = self._renamed.get(plain(name), name)
         if (field := _SCOPES[scope].get(plain(name))) or scope not in ("row", "user"):

@@ -1,12 +1,14 @@
 """What one row says about one user."""
 
+import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from daybell.cli.importing.dates import DateOrder, year_first
 from daybell.cli.importing.fields import USER_ID, Field, Location, Names, Part, Scope, plain
+from daybell.cli.importing.values import as_is
 from daybell.domain.device import fingerprint
 
 Values = dict[Location, Any]
@@ -61,17 +63,32 @@ class Interpreter:
         parts: dict[Part, Values] = {"user": statement.user, "device": {}, "reminder": {}}
         for name, raw in named:
             known = None if raw is None or raw == "" else self.names.field(name, scope)
-            if known and not _is_nothing(known, raw):
-                for location, value in _spread(known, self._read(known, raw)):
+            if known:
+                for location, value in self._values(known, raw):
                     _put(parts[known.part], location, value)
         if scope == "row" and not parts["device"].keys() & {("token",), ("deviceId",), ("active",)}:
             parts["device"] = {}  # an updatedAt or a platform beside no token is no device
         statement.devices += [_identified(parts["device"])] if parts["device"] else []
         statement.reminders += [parts["reminder"]] if parts["reminder"] else []
 
+    def _values(self, known: Field, raw: Any) -> Iterator[tuple[Location, Any]]:
+        """An object's members are read as the columns `schedule.times` or `categories.meal` would be."""
+        if _is_nothing(known, raw):
+            return
+        value = self._read(known, raw)
+        if not (known.has_members and isinstance(value, dict)):
+            yield known.location, value
+            return
+        for key, member in value.items():
+            if not self.names.ignores(name := f"{known.location[0]}.{key}"):
+                unlisted = Field(known.part, (*known.location, key), as_is)
+                yield from self._values(self.names.look_up(name, known.part) or unlisted, member)
+
     def _read(self, known: Field, raw: Any) -> Any:
         if isinstance(raw, str) and _SPREADSHEET_ERROR.fullmatch(raw):
             return Unreadable(f"{raw} is a spreadsheet's error")
+        if isinstance(raw, float) and not math.isfinite(raw):
+            return Unreadable(f"{raw} isn't a value that JSON has")
         try:
             dated = known.is_dated and isinstance(raw, str)
             return known.read(year_first(raw, self.date_order) if dated else raw)
@@ -96,24 +113,17 @@ def finished(statement: Statement) -> Statement:
 def _is_nothing(known: Field, raw: Any) -> bool:
     """`none` under a switch may mean off, so there it is a value, to be refused."""
     if not isinstance(raw, str):
-        return False
+        return raw is None
     if known.is_switch and plain(raw) != "null":
         return raw.strip() in _NOTHING
     said = raw.strip()
     return said in _NOTHING or (known.location[0] not in _PROSE and said.lower() in _NOTHING_UNLESS_PROSE)
 
 
-def _spread(known: Field, value: Any) -> list[tuple[Location, Any]]:
-    """An object's members stand alone, so that rows and columns can each add some."""
-    if isinstance(value, Mapping) and known.location != ("data",) and len(known.location) == 1 and value:
-        return [((*known.location, name), member) for name, member in value.items() if member is not None]
-    return [(known.location, value)]
-
-
 def _put(values: Values, location: Location, value: Any) -> None:
     """Two names may lead to one place, as `isActive` and `deletedAt` do."""
     other = values.setdefault(location, value)
-    if other == value or isinstance(other, Unreadable):
+    if other is value or other == value or isinstance(other, Unreadable):
         return
     if isinstance(other, bool) and isinstance(value, bool):
         values[location] = False

@@ -12,11 +12,12 @@ from daybell.cli.importing.dates import shown_order, year_first
 from daybell.cli.importing.fields import USER_ID, Names, plain
 from daybell.cli.importing.statement import Interpreter, Statement, Unreadable
 from daybell.cli.importing.text import TextFile
+from daybell.domain.phrases import counted
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50
 _LONGEST_CELL = 1 << 22
-_DECORATION = re.compile(r"[-=_\s]*|#\s.*")
+_DECORATION = re.compile(r"[-=_\s]*|#\s.*|```\w*")
 
 
 class Table:
@@ -40,7 +41,7 @@ class Table:
         statement = self._interpreter.row(line, cells, zip(self.columns, map(str.strip, cells), strict=False))
         if self._is_aligned(cells):
             return statement
-        fault = f"the row has {len(cells)} cells and the header {len(self.columns)}"
+        fault = f"the row has {counted(len(cells), 'cell')} and the header {len(self.columns)}"
         if len(cells) > len(self.columns):
             fault += f"; put quotes around text that holds {self.delimiter!r}"
         return self._misaligned(statement, fault)

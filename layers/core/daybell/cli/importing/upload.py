@@ -1,8 +1,9 @@
 """Entries to the API, in batches that fit a request."""
 
 import json
-import time
 from collections.abc import Iterable, Iterator, Sequence
+from multiprocessing.pool import ThreadPool
+from time import sleep
 from typing import Any, NamedTuple
 
 from daybell.cli.common import CommandError, Exit
@@ -32,8 +33,15 @@ class Upload:
         self._reached = False
 
     def send(self, entries: Iterable[Entry]) -> Iterator[Answered]:
-        for batch in _batches(entries):
-            yield from self._send(batch)
+        """The next batch is put together while the API works on this one."""
+        with ThreadPool(1) as sender:  # unlike an executor, it doesn't make Ctrl-C wait for the request
+            pending = []
+            for batch in _batches(entries):
+                pending.append(sender.apply_async(self._send, [batch]))
+                if len(pending) > 1:
+                    yield from pending.pop(0).get()
+            for last in pending:
+                yield from last.get()
 
     def _send(self, batch: Sequence[tuple[Entry, dict[str, Any]]]) -> list[Answered]:
         """One value can spoil a whole request, by its size or depth or as NaN. Halving finds it."""
@@ -75,7 +83,7 @@ class Upload:
                 self._reached = True
                 if answer.status not in _PASSING or attempt == _ATTEMPTS:
                     break
-            time.sleep(backoff(attempt, first=0.5, longest=16).total_seconds())
+            sleep(backoff(attempt, first=0.5, longest=16).total_seconds())
         if answer.status in _REFUSED or (isinstance(answer.body, dict) and "items" in answer.body):
             return answer
         raise CommandError(f"{_detail(answer.body)} (HTTP {answer.status})", Exit.UNAVAILABLE)
@@ -106,7 +114,8 @@ def _joined(entry: Entry, halves: Sequence[dict[str, Any]]) -> Answered:
             steps[2] = str(int(steps[2]) + len(first[steps[1]]))
         errors.append(error | {"pointer": "/".join(steps)})
     outcomes = {kind: first[kind] + second[kind] for kind in ("devices", "reminders")}
-    return Answered(entry, first | outcomes | {"errors": errors})
+    user = second if first["user"] == "rejected" else first
+    return Answered(entry, user | outcomes | {"errors": errors})
 
 
 def _detail(body: Any) -> str:

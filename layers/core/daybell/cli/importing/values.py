@@ -10,6 +10,7 @@ _YES = {"true", "t", "yes", "y", "1", "1.0", "on", "active", "enabled", "wahr", 
 _NO = {"false", "f", "no", "n", "0", "0.0", "off", "inactive", "disabled", "falsch", "faux", "falso"}
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _OBJECT_ID = re.compile(r'ObjectId\("?([0-9a-f]{24})"?\)')
+_WHOLE = re.compile(r"\d{1,9}(\.00?|(\.\d+)?[eE]\+?0?\d)?")
 _LIST_MARKS = "[]{}\"' "
 
 
@@ -44,14 +45,17 @@ def opposite(value: Any) -> bool:
     return not switch(value)
 
 
-def never(value: Any) -> bool:
+def never(_: Any) -> bool:
     """For a field such as `retiredAt`, which switches off by having any value."""
     return False
 
 
-def whole(value: Any) -> Any:
-    match = re.fullmatch(r"(\d{1,9})([.,]00?)?", tidy(str(value)))
-    return int(match[1]) if match else value
+def whole(value: Any) -> int:
+    """Not 1.000, which may be one or a thousand."""
+    written = tidy(str(value)).replace(",", ".")
+    if not (_WHOLE.fullmatch(written) and float(written).is_integer()):
+        raise ValueError("write a whole number, in digits alone")
+    return int(float(written))
 
 
 def structure(value: Any) -> Any:
@@ -61,6 +65,14 @@ def structure(value: Any) -> Any:
         raise ValueError('write a JSON object, such as {"name": "value"}') from None
 
 
+def day(value: Any) -> Any:
+    if re.fullmatch(r"\d{5}([.,]\d+)?", str(value)):
+        raise ValueError(
+            f"{value} is a spreadsheet's count of days; format the column as dates and save again"
+        )
+    return value
+
+
 def times(value: Any) -> Any:
     """A space separates `08:00 20:00`, but not `9:05 PM`."""
     return _listed(value, r"[,;|]|(?<=[\dmM]) (?=\d)")
@@ -68,13 +80,14 @@ def times(value: Any) -> Any:
 
 def month_days(value: Any) -> Any:
     days = _listed(text(value), r"[,;| ]")
-    return [whole(day) for day in days] if isinstance(days, list) else days
+    return list(map(whole, days)) if isinstance(days, list) else days
 
 
 def weekdays(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    return [day for span in _listed(re.sub(" ?- ?", "-", tidy(value)), r"[,;|/ ]") for day in _days_of(span)]
+    spans = _listed(re.sub(" ?- ?", "-", tidy(value)), r"[,;|/ ]")
+    return [name for span in spans for name in _days_of(span)]
 
 
 def switched_off(value: Any) -> dict[str, bool]:
@@ -95,5 +108,5 @@ def _days_of(span: str) -> list[str]:
     first, dash, last = span.partition("-")
     if not dash:
         return [span]
-    start, end = (WEEKDAYS.index(parse_weekday(day)) for day in (first, last))
+    start, end = (WEEKDAYS.index(parse_weekday(name)) for name in (first, last))
     return [WEEKDAYS[(start + offset) % 7] for offset in range((end - start) % 7 + 1)]

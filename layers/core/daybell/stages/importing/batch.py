@@ -1,4 +1,4 @@
-"""Stores a batch of users: settings and reminders, then devices, then the plan.
+"""Stores a batch: the users whom Daybell knows, then devices, then the new users, then the plan.
 
 In that order an opt-out and a cutover are stored no later than anything that could ring, and a run that
 stops between two steps is completed by the next.
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from daybell.adapters.mongo.imports import Imports
 from daybell.domain.backoff import contended_attempts
 from daybell.domain.errors import CorruptError
+from daybell.domain.planning import plan_user
 from daybell.domain.switches import EVERYTHING
 from daybell.domain.user import User
 from daybell.stages.importing.arrival import Arrival, Outcome, Result
@@ -68,17 +69,34 @@ class _Batch:
         return changed, merge
 
     def store(self, users: list[User], devices: DeviceMerge) -> bool:
-        if users and len(self.run.db.users.save(users, self.run.clock.now())) < len(users):
+        """False after a lost race."""
+        known = [user for user in users if user.revision]
+        if known and len(self.run.db.users.save(known, self.run.clock.now())) < len(known):
             return False
-        return self.imports.write_devices(devices.writes)
+        new = [user for user in users if not user.revision]
+        return self.imports.write_devices(devices.writes) and (not new or self._create(new, devices))
 
     def plan(self) -> None:
+        plan(self.run, self._touched(self.unplanned))
+
+    def _create(self, users: list[User], devices: DeviceMerge) -> bool:
+        """Most have nothing due within the horizon. Stored with their cursor, they take one write, not three."""
+        now = self.run.clock.now()
+        plans = (plan_user(user, devices.active(user.id), self.run.catalog, now) for user in users)
+        cursors = {planned.user.id: planned.cursor for planned in plans if not planned.messages}
+        saved = self.run.db.users.save(users, now, cursors)
+        self.unplanned -= {user.id for user in saved if user.id in cursors}
+        return len(saved) == len(users)
+
+    def _touched(self, user_ids: set[str]) -> list[User]:
         """The fresh revision spoils a plan that the creator made between the user's write and the device's."""
-        self.run.db.users.touch_many(self.unplanned, self.run.clock.now())
-        read = self.run.db.users.get_many(self.unplanned)
-        for user_id in self.unplanned - {user.id for user in read.records} - set(read.corrupt):
+        if not user_ids:
+            return []
+        self.run.db.users.touch_many(user_ids, self.run.clock.now())
+        read = self.run.db.users.get_many(user_ids)
+        for user_id in user_ids - {user.id for user in read.records} - set(read.corrupt):
             self.run.db.tokens.delete_of(user_id)  # erased while we wrote
-        plan(self.run, read.records)
+        return read.records
 
     def _merged(self, place: int, stored: User, devices: DeviceMerge) -> User | None:
         """The user to store, unless nothing changes."""
@@ -92,7 +110,7 @@ class _Batch:
         self.results[place] = merge.result
         self.stored.add(place)
         changed = stored.revision is None or merge.user != stored
-        can_ring = merge.user.reminders and devices.count_active(stored.id)
+        can_ring = merge.user.reminders and devices.active(stored.id)
         if changed or len(devices.writes) > written or (can_ring and stored.cursor is None):
             self.unplanned.add(stored.id)  # the last: an interrupted run left them parked
         return merge.user if changed else None

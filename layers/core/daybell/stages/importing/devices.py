@@ -25,8 +25,8 @@ class DeviceMerge:
         newest = sorted(arrival.devices.items(), key=lambda item: item[1].device.last_seen_at, reverse=True)
         return {place: self._merge(stated) for place, stated in newest}
 
-    def count_active(self, user_id: str) -> int:
-        return sum(device.active for device in self._of_user[user_id].values())
+    def active(self, user_id: str) -> list[StoredDevice]:
+        return [device for device in self._of_user[user_id].values() if device.active]
 
     def _merge(self, stated: StatedDevice) -> Outcome:
         new = stated.device
@@ -69,7 +69,7 @@ class DeviceMerge:
     def _write(self, device: Device, old: StoredDevice | None) -> None:
         if old and old.active:
             self._holders.pop(old.fingerprint, None)
-        imported = StoredDevice(**dict(device) | {"imported": True, "arrived_retired": not device.active})
+        imported = StoredDevice(**vars(device) | {"imported": True, "arrived_retired": not device.active})
         self.writes.append(DeviceWrite(imported, old))
         self._remember(imported)
 

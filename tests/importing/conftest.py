@@ -1,0 +1,68 @@
+import json
+from typing import NamedTuple
+
+import pytest
+
+from daybell.cli import importer, main
+from daybell.local.remote import Remote
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def summary(self):
+        return json.loads(self.out)
+
+    @property
+    def causes(self):
+        return {row["line"]: row["cause"] for row in self.summary["firstRejected"]}
+
+    def counts(self, kind):
+        return {outcome: count for outcome, count in self.summary[kind].items() if count}
+
+
+class Wire(Remote):
+    """The command's own requests, byte for byte, handed to the world's API. `fault` may answer in its place."""
+
+    def __init__(self, world):
+        super().__init__("http://127.0.0.1:1")
+        self.world = world
+        self.requests = 0
+        self.fault = lambda: None
+
+    def call(self, method, target, body=None):
+        self.requests += 1
+        return self.fault() or self.world.call(method, target, self.prepare(method, target, body).body)
+
+
+@pytest.fixture
+def wire(world, monkeypatch):
+    wire = Wire(world)
+    monkeypatch.setattr(importer, "Remote", lambda url: wire)
+    return wire
+
+
+@pytest.fixture
+def imported(wire, tmp_path, monkeypatch, capsys):
+    """Runs `daybell import` on a path, or on a file of this text, these bytes or these documents."""
+    monkeypatch.setenv("POWERTOOLS_METRICS_DISABLED", "true")
+
+    def run(content, *options, as_json=True):
+        if isinstance(content, list):
+            content = "".join(json.dumps(document) + "\n" for document in content)
+        path = content
+        if isinstance(content, str | bytes):
+            path = tmp_path / "users.txt"
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        monkeypatch.setattr("sys.argv", ["daybell", "import", str(path), *options, *["--json"] * as_json])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main.main()
+        out, err = capsys.readouterr()
+        own = [line for line in out.splitlines() if not line.startswith('{"level"')]  # the handler's log
+        return Ran(stop.value.code, "\n".join(own), err)
+
+    return run

@@ -1,0 +1,85 @@
+"""The command itself: its options, its report, and what it does when the API falters."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from daybell.cli.importing import upload
+from daybell.domain.errors import UnavailableError
+from daybell.local.dev.exchange import Response
+from daybell.local.dev.front import Front
+from daybell.local.functions import invoke
+from daybell.local.gateway import Answer, http_event
+from tests.importing.people import EXAMPLES, lunch, person
+
+CROWD = [person(f"u{number}", reminders=[lunch(body="x" * 3000)]) for number in range(50)]
+"""Three batches."""
+
+
+@pytest.fixture
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(upload, "sleep", lambda seconds: None)
+
+
+def test_the_installed_command_imports_over_http(world):
+    def respond(request):
+        return Response.of_handler(invoke("api", http_event(*request), world.services))
+
+    with Front(0, respond) as front:
+        command = [Path(sys.executable).with_name("daybell"), "import", EXAMPLES / "users.csv", "--json"]
+        done = subprocess.run([*command, "--url", front.url], capture_output=True, check=True)
+    assert json.loads(done.stdout)["reminders"]["added"] == 5
+    assert world.ok("GET", "/reminders/lunch", user="u-1001")["body"] == "¿Qué hay hoy, además de café?"
+
+
+def test_full_batches_fit_a_request(imported, wire):
+    assert imported(CROWD).counts("users") == {"added": 50}
+    assert wire.requests == 3
+
+
+def test_throttling_and_a_lost_connection_are_waited_out(imported, wire, no_waiting):
+    def fault():
+        if wire.requests == 3:
+            raise UnavailableError("no answer")
+        return Answer(429, {"message": "Too Many Requests"}) if wire.requests == 1 else None
+
+    wire.fault = fault
+    assert imported(CROWD).counts("users") == {"added": 50}
+
+
+def test_an_interrupted_import_is_finished_by_the_same_command(imported, wire, no_waiting):
+    wire.fault = lambda: Answer(403, {"message": "Token expired"}) if wire.requests > 1 else None
+    stopped = imported(CROWD)
+    assert stopped.code == 3
+    assert "The same command finishes" in stopped.err
+    assert "Token expired (HTTP 403)" in stopped.err
+    wire.fault = lambda: None
+    counts = imported(CROWD).counts("users")
+    assert counts["unchanged"] + counts["added"] == 50
+
+
+def test_the_report_gives_the_command_for_the_rejects_with_the_same_cutover(imported, tmp_path):
+    ran = imported(
+        [person(timezone="Mars", **{"x\x1b[2J": 1})], "--send-from", "2027-02-01T04:07Z", as_json=False
+    )
+    assert f"daybell import {tmp_path}/users.rejected.csv --send-from 2027-02-01T04:07Z" in ran.out
+    assert "Not read: x [2J." in ran.out
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--send-from 2027-03-01T04:00", "with its offset"),
+        ("--column customer", "NAME=FIELD"),
+        ("--column a=nothing", "no field named nothing"),
+        ("--encoding klingon", "no text encoding"),
+        ("--rejects {}/users.txt", "the file that is being imported"),
+    ],
+)
+def test_a_bad_option_is_named_before_anything_is_sent(imported, wire, tmp_path, options, cause):
+    ran = imported([person()], *options.format(tmp_path).split())
+    assert (ran.code, wire.requests) == (2, 0)
+    assert cause in ran.err
