@@ -102,14 +102,16 @@ class DevStack:
 
     def _settings(self) -> Settings:
         activemq = self.backends.activemq
-        own: dict[str, Any] = {
+        fields: dict[str, Any] = {
             "mongo_uri": self.backends.mongo.uri,
             "broker_urls": (activemq.url,) if activemq else (),
             "expo_url": self.expo_url or self.sandbox.url,
             "receipt_delay_seconds": os.environ.get("DAYBELL_RECEIPT_DELAY_SECONDS", _RECEIPT_DELAY_SECONDS),
+            **_NOTHING_OF_A_DEPLOYMENT,
+            **self._tuning,
         }
         try:
-            return Settings(**own | _NOTHING_OF_A_DEPLOYMENT | self._tuning)
+            return Settings(**fields)
         except ValidationError as error:
             raise ConfigError(f"DAYBELL_* settings: {summarize(error)}") from None
 
