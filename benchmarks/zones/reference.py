@@ -1,0 +1,52 @@
+"""What java.time expects. Nothing here uses Daybell's own reading of zones."""
+
+import subprocess
+from datetime import datetime, timedelta
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel
+
+from daybell.local.servers.programs import find_java
+
+
+class Expected(NamedTuple):
+    local_date: str
+    slot: str
+    instant: datetime
+    offset: timedelta
+
+
+class Zone(BaseModel):
+    name: str
+    changes: list[datetime]
+    ringings: list[Expected]
+
+    @property
+    def times(self) -> list[str]:
+        return sorted({ringing.slot for ringing in self.ringings})
+
+    def has_same_rules(self) -> bool:
+        """Compares the two sets of data alone: an instant's offset owes nothing to any rule for wall times."""
+        with files("tzdata.zoneinfo").joinpath(self.name).open("rb") as file:
+            rules = ZoneInfo.from_file(file)
+        return all(r.instant.astimezone(rules).utcoffset() == r.offset for r in self.ringings)
+
+
+class Reference(NamedTuple):
+    release: str
+    zones: dict[str, Zone]
+
+
+def ask_java(year: int) -> Reference:
+    command = [str(find_java()), str(Path(__file__).with_name("Reference.java")), str(year)]
+    release, *lines = subprocess.run(
+        command, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout.splitlines()
+    return Reference(release.strip('"'), {zone.name: zone for zone in map(Zone.model_validate_json, lines)})
+
+
+def iana_names() -> list[str]:
+    return sorted(files("tzdata").joinpath("zones").read_text(encoding="ascii").split())

@@ -1,0 +1,54 @@
+"""A simulation's entries as lines for a person to read, each in its user's local time."""
+
+from rich.text import Text
+
+from daybell.cli.common import printable
+from daybell.domain.explanations import explain_reason
+from daybell.domain.zones import load_zone
+from daybell.local.timeline import Entry, Pushed, Response, Retired, Uninstalled, Unsent
+
+
+def line(entry: Entry, user_width: int) -> Text:
+    kind, style, words = _told(entry)
+    local = entry.at.astimezone(load_zone(entry.timezone or "UTC"))
+    offset = f"{local:%z}"
+    return Text.assemble(
+        f"{local:%a %Y-%m-%d %H:%M} ",
+        (f"{offset[:3]}:{offset[3:5]}  ", "dim"),
+        f"{printable(entry.user_id or '-'):{user_width}}  ",
+        (f"{kind:8} ", style),
+        printable(words),
+    )
+
+
+def _told(entry: Entry) -> tuple[str, str, str]:
+    match entry:
+        case Response():
+            style = "dim" if entry.status < 400 else "red"
+            return f"step {entry.step}", style, _noted(entry.note, _exchange(entry))
+        case Uninstalled():
+            return f"step {entry.step}", "dim", _noted(entry.note, f"app removed from {entry.device_id}")
+        case Pushed():
+            return "push", "green", f"{_occurrence(entry)}: {entry.push.get('title', '')}"
+        case Unsent():
+            return entry.type, "yellow", f"{_occurrence(entry)}: {_reason(entry.reason)}"
+        case Retired():
+            return "retired", "red", f"{entry.device_id} gets no more pushes ({entry.reason})"
+
+
+def _exchange(response: Response) -> str:
+    path = response.path.removeprefix(f"/v1/users/{response.user_id}") or response.path
+    problem = f" {response.body['detail']}" if response.status >= 400 else ""
+    return f"{response.method} {path} -> {response.status}{problem}"
+
+
+def _noted(note: str | None, words: str) -> str:
+    return f"{note} ({words})" if note else words
+
+
+def _occurrence(entry: Pushed | Unsent) -> str:
+    return f"{entry.label} {entry.slot}{', snoozed,' if entry.snooze_of else ''} to {entry.device_id}"
+
+
+def _reason(reason: str) -> str:
+    return f"{explain_reason(reason)} ({reason})"

@@ -1,0 +1,62 @@
+"""What happens in a simulation. Each entry is one JSON line, and one line of the readable timeline."""
+
+from datetime import date, datetime
+from typing import Any, Literal
+
+from daybell.domain.record import Record
+
+
+class _Entry(Record):
+    type: str
+    at: datetime
+    user_id: str | None = None
+    timezone: str | None = None
+    """The user's zone at that instant."""
+
+
+class Response(_Entry):
+    type: Literal["response"] = "response"
+    step: int
+    method: str
+    path: str
+    status: int
+    body: Any
+    note: str | None
+
+
+class Uninstalled(_Entry):
+    type: Literal["uninstalled"] = "uninstalled"
+    step: int
+    device_id: str
+    note: str | None
+
+
+class _OfMessage(_Entry):
+    message_id: str
+    device_id: str
+    label: str
+    local_date: date
+    slot: str
+    snooze_of: str | None
+
+
+class Pushed(_OfMessage):
+    type: Literal["push"] = "push"
+    push: dict[str, Any]
+    """As Expo received it."""
+
+
+class Unsent(_OfMessage):
+    """`skipped` was held back by Daybell. `failed` was refused by Expo, in its ticket or its receipt."""
+
+    type: Literal["skipped", "failed"]
+    reason: str
+
+
+class Retired(_Entry):
+    type: Literal["retired"] = "retired"
+    device_id: str
+    reason: str
+
+
+Entry = Response | Uninstalled | Pushed | Unsent | Retired
