@@ -1,0 +1,12 @@
+// Only for `buttons: { openApp: false }`. Import it from the app's entry file: Android runs it with no screen.
+import * as Notifications from "expo-notifications";
+import * as TaskManager from "expo-task-manager";
+
+import { daybell } from "./daybell";
+
+const TASK = "daybell-buttons";
+
+TaskManager.defineTask<Notifications.NotificationTaskPayload>(TASK, async ({ data }) => {
+  if (data) await daybell.handleTask(data);
+});
+Notifications.registerTaskAsync(TASK).catch(console.warn);

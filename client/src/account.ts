@@ -1,0 +1,75 @@
+import type { Action } from "./actions.js";
+import { InvalidCallError } from "./errors.js";
+import type { Options } from "./options.js";
+import { entryOf, type Outbox } from "./outbox.js";
+import { dismissPushes } from "./push.js";
+import type { Store } from "./store.js";
+import { withTimeout } from "./timeout.js";
+import type { Report, Session } from "./types.js";
+import { partingToken } from "./vault.js";
+
+/** Who is logged in on this device. */
+export class Account {
+  /** False after a logout, even while the app still has its session, or the next pass would log in again. */
+  wanted = false;
+  private lastSession: Session | null = null;
+
+  constructor(
+    private readonly getSession: Options["getSession"],
+    private readonly store: Store,
+    private readonly outbox: Outbox,
+    private readonly report: Report,
+  ) {}
+
+  async session(): Promise<Session | null> {
+    const session = await withTimeout("getSession", async () => this.getSession());
+    this.lastSession = session ?? this.lastSession;
+    return session;
+  }
+
+  async requireSession(): Promise<Session> {
+    const session = await this.session();
+    if (!session) throw new InvalidCallError("nobody is signed in");
+    return session;
+  }
+
+  async logIn({ userId }: Session): Promise<void> {
+    const { userId: before } = await this.store.read();
+    if (this.wanted) await this.outbox.cancelLogout(userId);
+    if (before === userId) return;
+    await this.store.update(() => (this.wanted ? { userId } : {}));
+    if (before !== null) await dismissPushes().catch(this.report);
+  }
+
+  /** The logout is stored without waiting for the session, which can take long offline. */
+  async logOut(): Promise<void> {
+    this.wanted = false;
+    const refreshed = this.session().catch(this.report);
+    const known = this.lastSession;
+    const { userId, deviceId } = await this.store.read();
+    if (userId === null) return;
+    const logout = entryOf(userId, { kind: "logout", deviceId });
+    await this.store.update(({ outbox }) => ({ userId: null, outbox: [...outbox, logout] }));
+    await dismissPushes().catch(this.report);
+    const parting = [await refreshed, known].find((session) => session?.userId === userId);
+    if (parting && (await this.outbox.entriesOf(userId)).includes(logout)) {
+      await partingToken.keep(logout.id, parting.accessToken).catch(this.report);
+    }
+  }
+
+  /** After an erasure there is nothing on the server to log out of. */
+  async forget({ userId }: Session): Promise<void> {
+    this.wanted = false;
+    for (const entry of await this.outbox.entriesOf(userId)) await this.outbox.remove(entry);
+    await this.store.update(({ owners }) => ({ userId: null, owners: owners.filter((id) => id !== userId) }));
+    await dismissPushes().catch(this.report);
+  }
+
+  /** The app may have switched users since the last pass, so its session counts before the stored user. */
+  async enqueue(action: Action): Promise<void> {
+    const session = await this.session().catch(() => null);
+    const userId = session?.userId ?? (await this.store.read()).userId;
+    if (userId === null) throw new InvalidCallError("nobody is signed in");
+    await this.store.update(({ outbox }) => ({ outbox: [...outbox, entryOf(userId, action)] }));
+  }
+}

@@ -1,0 +1,70 @@
+// What the outbox holds, and the request that each becomes. All of them can be repeated safely.
+import { InvalidCallError } from "./errors.js";
+import type { Send } from "./http.js";
+
+const MINUTE_MS = 60_000;
+const MAX_SNOOZE_MINUTES = 1440;
+const SNOOZE_LATE_LIMIT_MINUTES = 60;
+
+/** One occurrence, or without `slot` the whole local date. */
+export interface Mark {
+  label: string;
+  localDate: string;
+  slot?: string;
+}
+
+export type Action =
+  | ({ kind: "done"; messageId?: string } & Mark)
+  | ({ kind: "undo" } & Mark)
+  | { kind: "snooze"; messageId: string; minutes: number }
+  | { kind: "opened"; messageId: string }
+  | { kind: "logout"; deviceId: string };
+
+export type Entry = Action & { id: string; userId: string; madeAt: number };
+
+export function checkSnooze(minutes: number): number {
+  if (Number.isInteger(minutes) && minutes >= 1 && minutes <= MAX_SNOOZE_MINUTES) return minutes;
+  throw new InvalidCallError(`a snooze lasts 1 to ${MAX_SNOOZE_MINUTES} whole minutes, not ${minutes}`);
+}
+
+export async function perform(entry: Entry, send: Send): Promise<unknown> {
+  switch (entry.kind) {
+    case "done":
+      if (entry.messageId) await checkOwn(entry.messageId, entry, send);
+      return sendMark("put", entry, send);
+    case "undo":
+      return sendMark("delete", entry, send);
+    case "snooze":
+      return send("post", "/v1/me/messages/{id}/snooze", {
+        path: { id: entry.messageId },
+        body: { minutes: minutesLeft(entry) },
+      });
+    case "opened":
+      return send("post", "/v1/me/messages/{id}/opened", { path: { id: entry.messageId } });
+    case "logout":
+      return send("delete", "/v1/me/devices/{deviceId}", { path: { deviceId: entry.deviceId } });
+  }
+}
+
+function sendMark(method: "put" | "delete", { label, localDate: date, slot }: Mark, send: Send) {
+  return slot === undefined
+    ? send(method, "/v1/me/reminders/{label}/done/{date}", { path: { label, date } })
+    : send(method, "/v1/me/reminders/{label}/done/{date}/{slot}", { path: { label, date, slot } });
+}
+
+/** A push doesn't name its user, and labels repeat: Done on the last user's "pill" would skip this one's. */
+async function checkOwn(messageId: string, { label, localDate }: Mark, send: Send): Promise<void> {
+  const { items } = await send("get", "/v1/me/messages", { query: { label, localDate, limit: 1000 } });
+  if (!items.some((message) => message.id === messageId)) {
+    throw new InvalidCallError("Done was pressed on a push that is not this user's");
+  }
+}
+
+/** The server counts from the request, and the user from the press. */
+function minutesLeft({ minutes, madeAt }: { minutes: number; madeAt: number }): number {
+  const left = Math.round(minutes - (Date.now() - madeAt) / MINUTE_MS);
+  if (left < -SNOOZE_LATE_LIMIT_MINUTES) {
+    throw new InvalidCallError(`a snooze is dropped, since it was due ${-left} minutes ago`);
+  }
+  return Math.max(1, Math.min(left, minutes));
+}

@@ -1,0 +1,28 @@
+import type { Send } from "./http.js";
+import type { MessageQuery, ReminderInput, UserPatch } from "./types.js";
+
+export type Api = ReturnType<typeof apiOver>;
+
+/** The calls that a screen makes. Each is one request, which throws if it fails and is not retried. */
+export function apiOver(send: Send) {
+  return {
+    getUser: () => send("get", "/v1/me", {}),
+    /** A field that is left out stays as it is, and null resets it. */
+    patchUser: (body: UserPatch) => send("patch", "/v1/me", { body }),
+    listCategories: async () => (await send("get", "/v1/me/categories", {})).items,
+    listDevices: async () => (await send("get", "/v1/me/devices", {})).items,
+
+    listReminders: async () => (await send("get", "/v1/me/reminders", {})).items,
+    getReminder: (label: string) => send("get", "/v1/me/reminders/{label}", { path: { label } }),
+    putReminder: (label: string, body: ReminderInput) =>
+      send("put", "/v1/me/reminders/{label}", { path: { label }, body }),
+    /** Fails with status 412 if the label is taken, so that a default never overwrites the user's edit. */
+    createReminder: (label: string, body: ReminderInput) =>
+      send("put", "/v1/me/reminders/{label}", { path: { label }, header: { "if-none-match": "*" }, body }),
+    deleteReminder: (label: string) => send("delete", "/v1/me/reminders/{label}", { path: { label } }),
+
+    listMessages: (query: MessageQuery = {}) => send("get", "/v1/me/messages", { query }),
+    sendTest: async () => (await send("post", "/v1/me/test", {})).items,
+    exportUser: (cursor?: string) => send("get", "/v1/me/export", { query: { cursor } }),
+  };
+}

@@ -1,0 +1,171 @@
+import * as Notifications from "expo-notifications";
+import { AppState, Platform } from "react-native";
+
+import { Account } from "./account.js";
+import { type Action, checkSnooze, type Mark } from "./actions.js";
+import { type Api, apiOver } from "./api.js";
+import { InvalidCallError, isFinal } from "./errors.js";
+import { sender } from "./http.js";
+import { Loop } from "./loop.js";
+import type { Options } from "./options.js";
+import { Outbox } from "./outbox.js";
+import { type Permission, readPermission } from "./permission.js";
+import { DEFAULT_SNOOZE_MINUTES, handlePress } from "./presses.js";
+import { pushOf } from "./push.js";
+import { Registration } from "./registration.js";
+import { Store } from "./store.js";
+import { PushToken } from "./token.js";
+import type { Session } from "./types.js";
+
+const LOOK_EVERY_MS = 60_000;
+
+export interface Status {
+  deviceId: string;
+  /** Whether the latest attempt to register this device reached the server. */
+  registered: boolean;
+  permission: Permission;
+  /** Actions that the server has yet to confirm. */
+  pending: number;
+}
+
+/** Make one for the app's whole life. It does nothing until `start`. */
+export class Daybell {
+  readonly api: Api;
+
+  private readonly report = (error: unknown) => reportTo(this.options, error);
+  private readonly store = new Store(this.report);
+  private readonly loop = new Loop(() => this.pass());
+  private readonly outbox: Outbox;
+  private readonly account: Account;
+  private readonly token: PushToken;
+  private readonly registration: Registration;
+  private listening = false;
+  private registered = false;
+
+  constructor(private readonly options: Options) {
+    check(options);
+    this.outbox = new Outbox(options.baseUrl, this.store, this.report);
+    this.account = new Account(options.getSession, this.store, this.outbox, this.report);
+    this.token = new PushToken(options.projectId);
+    this.registration = new Registration(options, this.store, this.token);
+    this.api = apiOver(sender(options.baseUrl, async () => (await this.account.requireSession()).accessToken));
+  }
+
+  /** Call it at every launch, signed in or not, and after a sign-in. Being offline doesn't make it throw. */
+  async start({ askPermission = true } = {}): Promise<Status> {
+    this.account.wanted = true;
+    this.registration.mayPrompt = askPermission;
+    if (!this.listening) await this.listen();
+    return this.sync();
+  }
+
+  /** Registers the device and sends what is pending, now. */
+  async sync(): Promise<Status> {
+    await this.loop.run();
+    const { deviceId, outbox } = await this.store.read();
+    return { deviceId, registered: this.registered, permission: await readPermission(), pending: outbox.length };
+  }
+
+  /** Shows the system's prompt, if the system still will. */
+  async askPermission(): Promise<Status> {
+    await this.registration.prompt();
+    return this.sync();
+  }
+
+  /** Await it before the app ends its own session. */
+  async logOut(): Promise<Status> {
+    await this.account.logOut();
+    return this.sync();
+  }
+
+  /** Erases all that the server has of the user, and logs out, so that no registration creates them again. */
+  erase(): Promise<void> {
+    return this.loop.between(async () => {
+      const session = await this.account.requireSession();
+      await sender(this.options.baseUrl, async () => session.accessToken)("delete", "/v1/me", {});
+      await this.account.forget(session);
+    });
+  }
+
+  markDone({ label, localDate, slot }: Mark): Promise<Status> {
+    return this.submit({ kind: "done", label, localDate, slot });
+  }
+
+  undoDone({ label, localDate, slot }: Mark): Promise<Status> {
+    return this.submit({ kind: "undo", label, localDate, slot });
+  }
+
+  async snooze(messageId: string, minutes = this.options.snoozeMinutes ?? DEFAULT_SNOOZE_MINUTES): Promise<Status> {
+    return this.submit({ kind: "snooze", messageId, minutes: checkSnooze(minutes) });
+  }
+
+  /** For a background task, which needs no `start`. Whatever is not a press on a reminder is ignored. */
+  async handleTask(payload: Notifications.NotificationTaskPayload): Promise<void> {
+    if (!("actionIdentifier" in payload) || !pushOf(payload.notification)) return;
+    await this.record(payload);
+    await this.loop.run();
+  }
+
+  private async submit(action: Action): Promise<Status> {
+    await this.account.enqueue(action);
+    return this.sync();
+  }
+
+  private record(press: Notifications.NotificationResponse): Promise<void> {
+    return handlePress(press, this.store, this.options).catch(this.report);
+  }
+
+  /** Nothing announces a new zone, locale or permission to an app that stays in front, hence the timer. */
+  private async listen(): Promise<void> {
+    this.listening = true;
+    this.token.watch(() => void this.loop.run());
+    AppState.addEventListener("change", (state) => state === "active" && void this.loop.run());
+    setInterval(() => void this.syncIfChanged().catch(this.report), LOOK_EVERY_MS);
+    Notifications.addNotificationResponseReceivedListener((press) => void this.handleTask(press));
+    const launchedBy = Notifications.getLastNotificationResponse();
+    if (launchedBy) await this.record(launchedBy);
+  }
+
+  private async syncIfChanged(): Promise<void> {
+    if (await this.registration.hasChanged()) await this.loop.run();
+  }
+
+  /** Each step has its turn whatever became of the others: a stuck action mustn't keep back a new zone. */
+  private async pass(): Promise<boolean> {
+    let finished = true;
+    const failed = (error: unknown) => {
+      this.report(error);
+      finished &&= isFinal(error);
+      return null;
+    };
+    const session = await this.account.session().catch(failed);
+    if (session) await this.account.logIn(session).catch(failed);
+    for (const userId of (await this.outbox.users().catch(failed)) ?? []) {
+      await this.outbox.flush(userId, session).catch(failed);
+    }
+    await this.registration.releaseIfAbandoned().catch(failed);
+    this.registered = (await this.register(session).catch(failed)) ?? false;
+    return finished;
+  }
+
+  private async register(session: Session | null): Promise<boolean> {
+    if (!this.account.wanted || session?.userId !== (await this.store.read()).userId) return false;
+    await this.registration.register(session);
+    return true;
+  }
+}
+
+function check({ baseUrl, snoozeMinutes = DEFAULT_SNOOZE_MINUTES }: Options): void {
+  if (Platform.OS === "web") throw new InvalidCallError("Expo's pushes reach Android and iOS only");
+  if (!/^https?:\/\/./.test(baseUrl)) throw new InvalidCallError(`baseUrl must be an http(s) URL, not "${baseUrl}"`);
+  checkSnooze(snoozeMinutes);
+}
+
+/** A handler that throws must not stop the retries. */
+function reportTo({ onError = console.warn }: Options, error: unknown): void {
+  try {
+    onError(error);
+  } catch (failure) {
+    console.warn(failure);
+  }
+}

@@ -1,0 +1,57 @@
+import { ApiError, InvalidCallError } from "./errors.js";
+import type { paths } from "./schema.js";
+import { withTimeout } from "./timeout.js";
+import type { Problem } from "./types.js";
+
+type Json<T> = { content: { "application/json": T } };
+type MethodOf<Path> = { [M in keyof Path]-?: Path[M] extends { responses: unknown } ? M : never }[keyof Path];
+type Body<Operation> = Operation extends { requestBody: Json<infer T> } ? { body: T } : { body?: never };
+type Input<Operation> = (Operation extends { parameters: infer T } ? T : never) & Body<Operation>;
+type Output<Operation> = Operation extends { responses: { 200: Json<infer T> } } ? T : void;
+
+/** A request whose method, path, parameters, body and answer are all checked against the OpenAPI document. */
+export type Send = <Path extends keyof paths, Method extends MethodOf<paths[Path]>>(
+  method: Method,
+  path: Path,
+  input: Input<paths[Path][Method]>,
+) => Promise<Output<paths[Path][Method]>>;
+
+interface AnyInput {
+  path?: Record<string, string>;
+  query?: Record<string, string | number | null | undefined>;
+  header?: Record<string, string>;
+  body?: unknown;
+}
+
+export function sender(baseUrl: string, accessToken: () => Promise<string>): Send {
+  async function send(method: string, path: string, input: AnyInput): Promise<unknown> {
+    const url = baseUrl.replace(/\/+$/, "") + filled(path, input.path) + queryOf(input.query);
+    const authorization = `Bearer ${await accessToken()}`;
+    const headers = { ...input.header, authorization, "content-type": "application/json" };
+    const request = { method: method.toUpperCase(), headers, body: JSON.stringify(input.body) };
+    return withTimeout("Daybell", async (signal) => read(await fetch(url, { ...request, signal })));
+  }
+  return send as Send;
+}
+
+/** A URL resolves its dots, so deleting the reminder ".." would erase the user. */
+function filled(path: string, values: AnyInput["path"] = {}): string {
+  return path.replace(/{(\w+)}/g, (_, name: string) => {
+    const value = values[name] ?? "";
+    if (/^\.*$|\//.test(value)) throw new InvalidCallError(`${JSON.stringify(value)} is not a valid ${name}`);
+    return encodeURIComponent(value);
+  });
+}
+
+function queryOf(values: AnyInput["query"] = {}): string {
+  const pairs = Object.entries(values).flatMap(([name, value]) =>
+    value == null ? [] : `${name}=${encodeURIComponent(value)}`,
+  );
+  return pairs.length > 0 ? `?${pairs.join("&")}` : "";
+}
+
+async function read(response: Response): Promise<unknown> {
+  if (response.ok) return response.status === 204 ? undefined : response.json();
+  const problem: Partial<Problem> | null = await response.json().catch(() => null);
+  throw new ApiError(response.status, problem ?? {});
+}

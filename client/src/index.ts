@@ -1,0 +1,19 @@
+export type { Mark } from "./actions.js";
+export type { Api } from "./api.js";
+export { Daybell, type Status } from "./daybell.js";
+export { ApiError, InvalidCallError } from "./errors.js";
+export type { Options } from "./options.js";
+export type { Permission } from "./permission.js";
+export { type Push, pushOf } from "./push.js";
+export type {
+  Category,
+  Device,
+  Message,
+  MessageQuery,
+  Problem,
+  Reminder,
+  ReminderInput,
+  Session,
+  User,
+  UserPatch,
+} from "./types.js";

@@ -1,0 +1,87 @@
+import { type Action, type Entry, perform } from "./actions.js";
+import { ApiError, isFinal } from "./errors.js";
+import { type Send, sender } from "./http.js";
+import type { Store } from "./store.js";
+import type { Report, Session } from "./types.js";
+import { partingToken, randomId } from "./vault.js";
+
+const KEPT_MS = 7 * 24 * 60 * 60_000;
+
+export function entryOf(userId: string, action: Action): Entry {
+  return { ...action, id: randomId(), userId, madeAt: Date.now() };
+}
+
+/** Actions that the server hasn't confirmed. Each user's go in order, and under that user's token alone. */
+export class Outbox {
+  constructor(
+    private readonly baseUrl: string,
+    private readonly store: Store,
+    private readonly report: Report,
+  ) {}
+
+  async entriesOf(userId: string): Promise<Entry[]> {
+    return (await this.store.read()).outbox.filter((entry) => entry.userId === userId);
+  }
+
+  async users(): Promise<string[]> {
+    return [...new Set((await this.store.read()).outbox.map((entry) => entry.userId))];
+  }
+
+  /** Throws at the first failure that is worth a retry, so that nothing overtakes. */
+  async flush(userId: string, session: Session | null): Promise<void> {
+    await this.dropExpired(userId);
+    if (session?.userId === userId) await this.sendAll(userId, session.accessToken);
+    else await this.flushDeparted(userId);
+  }
+
+  /** Sent after a new login, the logout would undo it. */
+  async cancelLogout(userId: string): Promise<void> {
+    for (const entry of await this.entriesOf(userId)) {
+      if (entry.kind === "logout") await this.remove(entry);
+    }
+  }
+
+  /** Once the parting token has expired, what is left waits for that user's next login. */
+  private async flushDeparted(userId: string): Promise<void> {
+    const logout = (await this.entriesOf(userId)).find((entry) => entry.kind === "logout");
+    const accessToken = logout && (await partingToken.read(logout.id));
+    if (!accessToken) return;
+    try {
+      await this.sendAll(userId, accessToken);
+    } catch (error) {
+      if (!(error instanceof ApiError && error.status === 401)) throw error;
+      await partingToken.forget(logout.id);
+    }
+  }
+
+  private async sendAll(userId: string, accessToken: string): Promise<void> {
+    const send = sender(this.baseUrl, async () => accessToken);
+    for (const entry of await this.entriesOf(userId)) await this.sendOne(entry, send);
+  }
+
+  private async sendOne(entry: Entry, send: Send): Promise<void> {
+    try {
+      await perform(entry, send);
+      if (entry.kind === "logout") {
+        await this.store.update(({ owners }) => ({ owners: owners.filter((id) => id !== entry.userId) }));
+      }
+    } catch (error) {
+      if (!isFinal(error)) throw error;
+      this.report(error);
+    }
+    await this.remove(entry);
+  }
+
+  private async dropExpired(userId: string): Promise<void> {
+    for (const entry of await this.entriesOf(userId)) {
+      if (Date.now() - entry.madeAt <= KEPT_MS) continue;
+      this.report(new Error(`"${entry.kind}" is dropped, since it could not be sent for a week`));
+      await this.remove(entry);
+    }
+  }
+
+  async remove(entry: Entry): Promise<void> {
+    await this.store.update(({ outbox }) => ({ outbox: outbox.filter(({ id }) => id !== entry.id) }));
+    if (entry.kind === "logout") await partingToken.forget(entry.id).catch(this.report);
+  }
+}

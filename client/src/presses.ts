@@ -1,0 +1,52 @@
+import * as Notifications from "expo-notifications";
+import { Linking } from "react-native";
+
+import type { Action } from "./actions.js";
+import { DONE, SNOOZE } from "./channels.js";
+import type { Options } from "./options.js";
+import { entryOf } from "./outbox.js";
+import { type Push, pushOf } from "./push.js";
+import type { Store } from "./store.js";
+
+export const DEFAULT_SNOOZE_MINUTES = 10;
+
+const TAP = Notifications.DEFAULT_ACTION_IDENTIFIER;
+const TEST_LABEL = "daybell-test";
+const PRESSES_REMEMBERED = 50;
+
+/** The action is stored before the notification goes, so a kill in between loses nothing. */
+export async function handlePress(
+  { actionIdentifier: button, notification }: Notifications.NotificationResponse,
+  store: Store,
+  options: Options,
+): Promise<void> {
+  const push = pushOf(notification);
+  if (!push || ![TAP, DONE, SNOOZE].includes(button)) return;
+  const key = [push.messageId, notification.date, button].join(" ");
+  if (!(await record(key, actionOf(button, push, options), store))) return;
+  if (button === TAP) await open(push, options);
+  else await Notifications.dismissNotificationAsync(notification.request.identifier);
+}
+
+/** False for a press that was seen before: one can reach the listener, the task and the next launch. */
+async function record(key: string, action: Action | null, store: Store): Promise<boolean> {
+  let isNew = false;
+  await store.update(({ handled, outbox, userId }) => {
+    isNew = !handled.includes(key);
+    if (!isNew) return {};
+    const entries = action && userId ? [entryOf(userId, action)] : [];
+    return { handled: [...handled, key].slice(-PRESSES_REMEMBERED), outbox: [...outbox, ...entries] };
+  });
+  return isNew;
+}
+
+function actionOf(button: string, { messageId, label, localDate, slot }: Push, options: Options): Action | null {
+  if (button === TAP) return { kind: "opened", messageId };
+  if (button === SNOOZE) return { kind: "snooze", messageId, minutes: options.snoozeMinutes ?? DEFAULT_SNOOZE_MINUTES };
+  return label === TEST_LABEL ? null : { kind: "done", messageId, label, localDate, slot };
+}
+
+async function open(push: Push, { onOpen }: Options): Promise<void> {
+  if (onOpen) await onOpen(push);
+  else if (push.url) await Linking.openURL(push.url);
+}

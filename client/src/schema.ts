@@ -1,0 +1,1020 @@
+// Generated from docs/openapi.json by `npm run types`. Don't edit it.
+
+export interface paths {
+    "/v1/me": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["UserView"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["UserPatch"];
+                };
+            };
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["UserView"];
+                    };
+                };
+            };
+        };
+        trace?: never;
+    };
+    "/v1/me/categories": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Categories"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/devices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Devices"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/devices/{deviceId}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    deviceId: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["DeviceInput"];
+                };
+            };
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["DeviceView"];
+                    };
+                };
+            };
+        };
+        post?: never;
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    deviceId: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query?: {
+                    cursor?: string | null;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Export"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query?: {
+                    label?: string | null;
+                    localDate?: string | null;
+                    status?: components["schemas"]["Status"] | null;
+                    limit?: number;
+                    cursor?: string | null;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Messages"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/messages/{id}/opened": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["MessageView"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/messages/{id}/snooze": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["SnoozeInput"];
+                };
+            };
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["MessageView"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/reminders": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Reminders"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/reminders/{label}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    label: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ReminderView"];
+                    };
+                };
+            };
+        };
+        put: {
+            parameters: {
+                query?: never;
+                header?: {
+                    /** @description `*` creates only */
+                    "if-none-match"?: string | null;
+                };
+                path: {
+                    label: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReminderInput"];
+                };
+            };
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ReminderView"];
+                    };
+                };
+            };
+        };
+        post?: never;
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    label: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/reminders/{label}/done/{date}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        post?: never;
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/reminders/{label}/done/{date}/{slot}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                    /** @description The occurrence's wall time */
+                    slot: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        post?: never;
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                    /** @description The occurrence's wall time */
+                    slot: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Messages"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+}
+export type webhooks = Record<string, never>;
+export interface components {
+    schemas: {
+        /** Categories */
+        Categories: {
+            /** Items */
+            items: components["schemas"]["CategoryView"][];
+        };
+        /** CategoryView */
+        CategoryView: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Channelid */
+            channelId: string;
+            /** Sound */
+            sound: string;
+            /**
+             * Categoryid
+             * @description The notification category that carries the Done and Snooze buttons.
+             */
+            categoryId: string;
+            /** Urgent */
+            urgent: boolean;
+            /** Enabled */
+            enabled: boolean;
+        };
+        /** Cause */
+        Cause: {
+            /**
+             * Pointer
+             * @description A JSON Pointer into the body, or to the name of a parameter.
+             */
+            pointer: string;
+            /** Code */
+            code: string;
+            /** Detail */
+            detail: string;
+        };
+        /** DeviceInput */
+        DeviceInput: {
+            /**
+             * Token
+             * @example ExponentPushToken[xxxxxxxxxxxxxxxxxxxxxx]
+             */
+            token: string;
+            /** Platform */
+            platform?: ("ios" | "android" | "web") | null;
+            /** Timezone */
+            timezone?: string | null;
+            /** Locale */
+            locale?: string | null;
+            /** Permission */
+            permission?: ("granted" | "denied") | null;
+        };
+        /** DeviceView */
+        DeviceView: {
+            /** Deviceid */
+            deviceId: string;
+            /** Platform */
+            platform: string | null;
+            /** Active */
+            active: boolean;
+            /**
+             * Lastseenat
+             * Format: date-time
+             */
+            lastSeenAt: string;
+            /** Retiredat */
+            retiredAt: string | null;
+            /** Retiredreason */
+            retiredReason: string | null;
+        };
+        /** Devices */
+        Devices: {
+            /** Items */
+            items: components["schemas"]["DeviceView"][];
+        };
+        /** Export */
+        Export: {
+            /** User */
+            user: {
+                [key: string]: unknown;
+            };
+            /** Reminders */
+            reminders: {
+                [key: string]: unknown;
+            }[];
+            /** Devices */
+            devices: {
+                [key: string]: unknown;
+            }[];
+            /** Counters */
+            counters: {
+                [key: string]: unknown;
+            }[];
+            /** Messages */
+            messages: {
+                [key: string]: unknown;
+            }[];
+            /** Cursor */
+            cursor: string | null;
+        };
+        /** MessageView */
+        MessageView: {
+            /** Id */
+            id: string;
+            /** Label */
+            label: string;
+            /** Category */
+            category: string;
+            /** Deviceid */
+            deviceId: string;
+            /**
+             * Localdate
+             * Format: date
+             */
+            localDate: string;
+            /** Slot */
+            slot: string;
+            /** Timezone */
+            timezone: string;
+            /**
+             * Scheduledat
+             * Format: date-time
+             */
+            scheduledAt: string;
+            /** Sentat */
+            sentAt: string | null;
+            status: components["schemas"]["Status"];
+            /** Reason */
+            reason: string | null;
+            /** Attempts */
+            attempts: number;
+            /**
+             * Lasterror
+             * @description Why the latest attempt that had to be repeated failed.
+             */
+            lastError: string | null;
+            /** Receipt */
+            receipt: ("ok" | "error" | "unknown") | null;
+            /** Wording */
+            wording: string | null;
+            /** Openedat */
+            openedAt: string | null;
+            /** Snoozeof */
+            snoozeOf: string | null;
+        };
+        /** Messages */
+        Messages: {
+            /** Items */
+            items: components["schemas"]["MessageView"][];
+            /** Cursor */
+            cursor?: string | null;
+        };
+        /** Problem */
+        Problem: {
+            /** Type */
+            type: string;
+            /** Title */
+            title: string;
+            /** Status */
+            status: number;
+            /** Detail */
+            detail: string;
+            /** Errors */
+            errors: components["schemas"]["Cause"][];
+        };
+        /**
+         * QuietHours
+         * @description From `from`, up to but not including `to`. May cross midnight.
+         */
+        QuietHours: {
+            /** From */
+            from: string;
+            /** To */
+            to: string;
+        };
+        /** QuietHoursPatch */
+        QuietHoursPatch: {
+            /** From */
+            from?: string | null;
+            /** To */
+            to?: string | null;
+        };
+        /** ReminderInput */
+        ReminderInput: {
+            /**
+             * Category
+             * @default reminder
+             */
+            category?: string;
+            schedule: components["schemas"]["ScheduleInput"];
+            /** Title */
+            title?: string | null;
+            /** Body */
+            body?: string | null;
+            /** Template */
+            template?: string | null;
+            /** Url */
+            url?: string | null;
+            /** Data */
+            data?: {
+                [key: string]: unknown;
+            } | null;
+            /** Enabled */
+            enabled?: boolean | null;
+            /** Timezone */
+            timezone?: string | null;
+            /** Latelimitminutes */
+            lateLimitMinutes?: number | null;
+            /** Ignorequiethours */
+            ignoreQuietHours?: boolean | null;
+        };
+        /** ReminderView */
+        ReminderView: {
+            /** Label */
+            label: string;
+            /** Category */
+            category: string;
+            schedule: components["schemas"]["Schedule"];
+            /** Title */
+            title: string | null;
+            /** Body */
+            body: string | null;
+            /** Template */
+            template: string | null;
+            /** Url */
+            url: string | null;
+            /** Data */
+            data: {
+                [key: string]: unknown;
+            } | null;
+            /** Enabled */
+            enabled: boolean;
+            /** Timezone */
+            timezone: string | null;
+            /** Latelimitminutes */
+            lateLimitMinutes: number;
+            /** Ignorequiethours */
+            ignoreQuietHours: boolean;
+            /**
+             * Done
+             * @description Local dates, and `date/slot` pairs, that are marked as done.
+             */
+            done: string[];
+            /**
+             * Next
+             * @description The next five instants at which it will ring.
+             */
+            next: string[];
+        };
+        /** Reminders */
+        Reminders: {
+            /** Items */
+            items: components["schemas"]["ReminderView"][];
+        };
+        /** Schedule */
+        Schedule: {
+            /** Times */
+            times?: string[] | null;
+            /** Everyminutes */
+            everyMinutes?: number | null;
+            /** From */
+            from?: string | null;
+            /** To */
+            to?: string | null;
+            /** At */
+            at?: string | null;
+            /** Weekdays */
+            weekdays?: string[] | null;
+            /** Monthdays */
+            monthDays?: number[] | null;
+            /** Everydays */
+            everyDays?: number | null;
+            /** Startdate */
+            startDate?: string | null;
+            /** Enddate */
+            endDate?: string | null;
+        };
+        /**
+         * ScheduleInput
+         * @description `times`, or `everyMinutes` with `from` and `to`, each with at most one rule for days; or `at` alone.
+         */
+        ScheduleInput: {
+            /** Times */
+            times?: string[] | null;
+            /** Everyminutes */
+            everyMinutes?: number | null;
+            /** From */
+            from?: string | null;
+            /** To */
+            to?: string | null;
+            /** At */
+            at?: string | null;
+            /** Weekdays */
+            weekdays?: string[] | null;
+            /** Monthdays */
+            monthDays?: number[] | null;
+            /** Everydays */
+            everyDays?: number | null;
+            /** Startdate */
+            startDate?: string | null;
+            /** Enddate */
+            endDate?: string | null;
+        };
+        /** SnoozeInput */
+        SnoozeInput: {
+            /** Minutes */
+            minutes: number;
+        };
+        /**
+         * Status
+         * @enum {string}
+         */
+        Status: "pending" | "sending" | "success" | "failed" | "is_missed";
+        /** UserPatch */
+        UserPatch: {
+            /** Timezone */
+            timezone?: string | null;
+            /** Locale */
+            locale?: string | null;
+            /** Enabled */
+            enabled?: boolean | null;
+            /** Categories */
+            categories?: {
+                [key: string]: boolean | null;
+            } | null;
+            quietHours?: components["schemas"]["QuietHoursPatch"] | null;
+            /** Dailycap */
+            dailyCap?: number | null;
+            /** Vars */
+            vars?: {
+                [key: string]: string | number | null;
+            } | null;
+            /** Discreet */
+            discreet?: boolean | null;
+            /** Sendfrom */
+            sendFrom?: string | null;
+        };
+        /** UserView */
+        UserView: {
+            /** Userid */
+            userId: string;
+            /** Timezone */
+            timezone: string | null;
+            /** Locale */
+            locale: string | null;
+            /** Enabled */
+            enabled: boolean;
+            /** Categories */
+            categories: {
+                [key: string]: boolean;
+            };
+            quietHours: components["schemas"]["QuietHours"] | null;
+            /** Dailycap */
+            dailyCap: number | null;
+            /** Vars */
+            vars: {
+                [key: string]: string | number;
+            };
+            /** Discreet */
+            discreet: boolean;
+            /** Sendfrom */
+            sendFrom: string | null;
+            /**
+             * Notsending
+             * @description Why nothing is being sent. Empty while reminders go out.
+             */
+            notSending: string[];
+        };
+    };
+    responses: never;
+    parameters: never;
+    requestBodies: never;
+    headers: never;
+    pathItems: never;
+}
+export type $defs = Record<string, never>;
+export type operations = Record<string, never>;

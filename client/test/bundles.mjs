@@ -1,0 +1,23 @@
+// app.js, bundled for each platform as Metro would.
+import { join } from "node:path";
+import { Script } from "node:vm";
+import { build, stop } from "esbuild";
+
+const native = join(import.meta.dirname, "native.js");
+
+async function bundle(os) {
+  const { outputFiles } = await build({
+    entryPoints: [join(import.meta.dirname, "app.js")],
+    bundle: true,
+    write: false,
+    globalName: "app",
+    mainFields: ["react-native", "browser", "main"],
+    resolveExtensions: [`.${os}`, ".native", ""].flatMap((kind) => [".ts", ".tsx", ".js"].map((end) => kind + end)),
+    alias: { expo: native, "expo-modules-core": native, "react-native": native },
+    define: { __DEV__: "false", "process.env.NODE_ENV": '"production"' },
+  });
+  return new Script(outputFiles[0].text, { filename: `${os}.js` });
+}
+
+export const bundles = { android: await bundle("android"), ios: await bundle("ios") };
+await stop();

@@ -1,0 +1,24 @@
+// Each of these must fail to compile. If a package's types were missing and fell back to `any`, one wouldn't.
+import type { Daybell } from "daybell-client";
+import { getCalendars } from "expo-localization";
+import * as Notifications from "expo-notifications";
+
+export async function misuse({ api }: Daybell) {
+  // @ts-expect-error
+  await api.patchUser({ dailyCap: "3" });
+  // @ts-expect-error
+  await api.putReminder("lunch", { title: "Lunch" });
+  // @ts-expect-error
+  await api.putReminder("lunch", { title: "Lunch", schedule: { time: "12:30" } });
+  // @ts-expect-error
+  await api.listMessages({ status: "sent" });
+  // @ts-expect-error
+  (await api.getReminder("lunch")).nextAt;
+
+  // @ts-expect-error
+  await Notifications.setNotificationChannelAsync("meal", { name: "Meals", importance: "high" });
+  // @ts-expect-error
+  (await Notifications.getPermissionsAsync()).allowed;
+  // @ts-expect-error
+  getCalendars()[0].zone;
+}

@@ -1,0 +1,119 @@
+// Stands in for `expo`, `expo-modules-core` and `react-native`, the packages through which JavaScript reaches
+// native code. All that is above them, expo-notifications included, is the real thing. `phone` is in phone.mjs.
+
+export const Platform = { OS: phone.os };
+export const PermissionStatus = { GRANTED: "granted", DENIED: "denied", UNDETERMINED: "undetermined" };
+export const isRunningInExpoGo = () => false;
+export const uuid = {};
+export class UnavailabilityError extends Error {}
+export class CodedError extends Error {
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+const listeners = new Set();
+
+function addListener(event, listener) {
+  const subscription = { event, listener, remove: () => listeners.delete(subscription) };
+  listeners.add(subscription);
+  return subscription;
+}
+
+export function emit(event, payload) {
+  for (const subscription of [...listeners]) if (subscription.event === event) subscription.listener(payload);
+}
+
+/** Android's own answer: `granted` stays true when notifications are switched off in the settings. */
+function permission() {
+  const canAskAgain = phone.os === "android" ? phone.prompts < 2 : phone.prompts < 1;
+  if (phone.permission === "provisional") {
+    return { status: "undetermined", granted: false, canAskAgain, ios: { status: 3 } };
+  }
+  const granted = phone.permission === "granted" || phone.permission === "switched off";
+  return { status: phone.permission === "switched off" ? "denied" : phone.permission, granted, canAskAgain };
+}
+
+const modules = {
+  ExpoApplication: { applicationId: "test.daybell" },
+  ExponentConstants: { manifest: { extra: { eas: { projectId: "project" } } } },
+  ExpoLocalization: {
+    getLocales: () => [{ languageTag: phone.locale }],
+    getCalendars: () => [{ timeZone: phone.zone }],
+  },
+  ExpoSecureStore: {
+    getValueWithKeyAsync: async (key) => phone.keychain[key] ?? null,
+    setValueWithKeyAsync: async (value, key) => void (phone.keychain[key] = value),
+    deleteValueWithKeyAsync: async (key) => void delete phone.keychain[key],
+  },
+  ExpoTaskManager: { EVENT_NAME: "task", notifyTaskFinishedAsync: async () => {} },
+  ExpoBackgroundNotificationTasksModule: { registerTaskAsync: async (name) => void (phone.task = name) },
+  ExpoNotificationCategoriesModule: {
+    setNotificationCategoryAsync: async (id, buttons) => void (phone.buttons[id] = buttons),
+  },
+  ExpoNotificationChannelManager: {
+    setNotificationChannelAsync: async (id, channel) => void (phone.channels[id] = channel),
+  },
+  ExpoNotificationPermissionsModule: {
+    getPermissionsAsync: async () => permission(),
+    async requestPermissionsAsync() {
+      // Android 13 shows no prompt to an app that has no channel.
+      if (phone.os === "ios" || Object.keys(phone.channels).length > 0) {
+        phone.prompts += 1;
+        phone.permission = phone.answer;
+      }
+      return permission();
+    },
+  },
+  ExpoNotificationPresenter: {
+    getPresentedNotificationsAsync: async () => Object.values(phone.tray),
+    dismissNotificationAsync: async (id) => void delete phone.tray[id],
+  },
+  ExpoNotificationsEmitter: { getLastNotificationResponse: () => phone.lastPress },
+  ExpoPushTokenManager: {
+    async getDevicePushTokenAsync() {
+      emit("onDevicePushToken", { devicePushToken: phone.nativeToken });
+      return phone.nativeToken;
+    },
+    async unregisterForNotificationsAsync() {
+      if (phone.expo !== "up") throw new Error("SERVICE_NOT_AVAILABLE");
+      phone.releasedTokens.push(phone.nativeToken);
+      phone.nativeToken += "-next";
+    },
+  },
+  NotificationsServerRegistrationModule: {
+    getInstallationIdAsync: async () => "installation",
+    getRegistrationInfoAsync: async () => phone.registrationInfo,
+    setRegistrationInfoAsync: async (info) => void (phone.registrationInfo = info),
+  },
+};
+
+export const requireNativeModule = (name) => ({ addListener, ...modules[name] });
+export const requireOptionalNativeModule = (name) => modules[name] ?? null;
+export class LegacyEventEmitter {
+  addListener = addListener;
+}
+
+const asyncStorage = {
+  multiGet: ([key], done) => done(null, [[key, phone.storage[key]]]),
+  multiSet(pairs, done) {
+    if (phone.diskFull) return done([{ message: "the disk is full" }]);
+    Object.assign(phone.storage, Object.fromEntries(pairs));
+    done();
+  },
+};
+
+export const TurboModuleRegistry = { get: (name) => (name === "RNCAsyncStorage" ? asyncStorage : null) };
+export const NativeModules = {};
+export const AppRegistry = { registerHeadlessTask() {} };
+export const AppState = { addEventListener: addListener };
+export const Linking = { openURL: async (url) => void phone.links.push(url) };
+
+export const StyleSheet = { create: (styles) => styles };
+export const ActivityIndicator = "ActivityIndicator";
+export const Button = "Button";
+export const ScrollView = "ScrollView";
+export const Switch = "Switch";
+export const Text = "Text";
+export const View = "View";

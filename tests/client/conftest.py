@@ -1,0 +1,131 @@
+import fcntl
+import hashlib
+import itertools
+import os
+import subprocess
+import uuid
+from datetime import timedelta
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from daybell.local import gateway
+from daybell.local.dev import DevStack
+from daybell.local.servers import find_node
+from daybell.telemetry import logger
+from tests.client.phone import Phone
+from tests.waiting import until
+
+CLIENT = Path(__file__).parents[2] / "client"
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Runs a command in client/ and returns its output, once the locked packages are installed."""
+    environment = os.environ | {"PATH": f"{find_node()}{os.pathsep}{os.environ['PATH']}"}
+
+    def run(*command):
+        result = subprocess.run(command, cwd=CLIENT, env=environment, capture_output=True, encoding="utf-8")
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    lock = CLIENT / "package-lock.json"
+    installed = CLIENT / "node_modules" / f".installed-{hashlib.sha256(lock.read_bytes()).hexdigest()}"
+    with lock.open() as held:
+        fcntl.flock(held, fcntl.LOCK_EX)  # Workers share node_modules.
+        if not installed.exists():
+            run("npm", "ci")
+            installed.touch()
+    return run
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    """It silences the process's logs and metrics, which other modules' tests read."""
+    handler = logger.registered_handler
+    level, stream = logger.log_level, handler.stream
+    with mock.patch.dict(os.environ), DevStack(tmp_path_factory.mktemp("dev"), activemq=False) as stack:
+        yield stack
+    logger.setLevel(level)
+    handler.stream = stream
+
+
+class Backend:
+    """What the server knows of one user."""
+
+    def __init__(self, stack, user_id=None):
+        self._stack = stack
+        self.id = user_id or uuid.uuid4().hex
+
+    def call(self, method, path="", body=None):
+        return gateway.call(self._stack.services, method, f"/v1/users/{self.id}{path}", body)
+
+    def get(self, path=""):
+        status, body = self.call("GET", path)
+        assert status == 200, body
+        return body.get("items", body)
+
+    def tokens(self):
+        return [device.token for device in self._stack.services.db.tokens.active([self.id]).records]
+
+    def ring(self, phone, **fields):
+        """A reminder goes through the pipeline, and the push that Expo accepts lands on the phone."""
+        for attempt in itertools.count():
+            due = self._stack.services.clock.now() + timedelta(seconds=2**attempt)
+            schedule = {"at": f"{due:%Y-%m-%dT%H:%M:%S}"}
+            reminder = {"category": "meal", "title": "Lunch", "timezone": "UTC", "schedule": schedule}
+            self.call("PUT", "/reminders/lunch", reminder | fields)
+            if self.get("/messages"):  # A slow machine can let the second pass before the write.
+                break
+        (message,) = until(lambda: self.get("/messages?status=success"))
+        (push,) = [each.push for each in self._stack.sandbox.accepted if each.push["tag"] == message["id"]]
+        assert push["to"] == phone.token
+        phone.do("receive", push)
+        return push
+
+
+@pytest.fixture
+def user(stack):
+    return Backend(stack)
+
+
+@pytest.fixture
+def other_user(stack):
+    return Backend(stack)
+
+
+@pytest.fixture
+def example_user(stack):
+    """The one whose session is written into the example."""
+    user = Backend(stack, "u1")
+    user.call("DELETE")
+    return user
+
+
+@pytest.fixture(scope="module")
+def phones(run, stack):
+    command = [find_node() / "node", CLIENT / "test/phones.mjs", stack.url]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+    ) as process:
+        yield process
+
+
+@pytest.fixture
+def make_phone(phones, user):
+    def make_phone(**fields):
+        phone = Phone(phones)
+        phone.set(**fields)
+        phone.sign_in(user.id)
+        return phone
+
+    return make_phone
+
+
+@pytest.fixture
+def phone(make_phone):
+    """An Android whose app has started."""
+    phone = make_phone()
+    assert phone.start()["registered"], phone["errors"]
+    return phone

@@ -1,0 +1,59 @@
+"""The Python end of client/test/phones.mjs."""
+
+import json
+import uuid
+
+TAP = "expo.modules.notifications.actions.DEFAULT"
+DONE, SNOOZE = "daybell.done", "daybell.snooze"
+
+
+class ThrownError(Exception):
+    def __init__(self, thrown):
+        super().__init__(f"{thrown['name']}: {thrown['message']}\n{thrown['stack']}")
+        self.thrown = thrown
+
+
+class Phone:
+    """Each command returns once the app has nothing left to do without time passing."""
+
+    def __init__(self, process):
+        self._process = process
+        self._id = uuid.uuid4().hex
+        self.set(nativeToken=self._id)
+
+    def do(self, command, *parameters):
+        print(json.dumps([self._id, command, *parameters]), file=self._process.stdin, flush=True)
+        answer = json.loads(self._process.stdout.readline())
+        if "error" in answer:
+            raise ThrownError(answer["error"])
+        return answer.get("value")
+
+    def __getitem__(self, field):
+        return self.do("get", field)
+
+    def set(self, **fields):
+        self.do("set", fields)
+
+    def call(self, method, *parameters):
+        return self.do("call", method, *parameters)
+
+    def sign_in(self, user):
+        self.set(session={"userId": user, "accessToken": f"dev:{user}"})
+
+    def start(self, **options):
+        """A cold start."""
+        self.do("launch", options)
+        return self.call("start")
+
+    def come_to_front(self):
+        self.do("emit", "change", "active")
+
+    def wait(self, seconds):
+        self.do("wait", seconds)
+
+    def press(self, push, button):
+        self.do("press", push["tag"], button)
+
+    @property
+    def token(self):
+        return f"ExponentPushToken[{self['nativeToken']}]"
