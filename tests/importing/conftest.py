@@ -28,7 +28,7 @@ class Wire(Remote):
     """The command's own requests, byte for byte, handed to the world's API. `fault` may answer in its place."""
 
     def __init__(self, world):
-        super().__init__("http://127.0.0.1:1")
+        super().__init__(world.sandbox.url)  # only to build requests: none goes over HTTP
         self.world = world
         self.requests = 0
         self.fault = lambda: None

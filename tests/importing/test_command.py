@@ -58,7 +58,7 @@ def test_an_interrupted_import_is_finished_by_the_same_command(imported, wire, n
     assert "Token expired (HTTP 403)" in stopped.err
     wire.fault = lambda: None
     counts = imported(CROWD).counts("users")
-    assert counts["unchanged"] + counts["added"] == 50
+    assert (counts.keys(), sum(counts.values())) == ({"unchanged", "added"}, 50)
 
 
 def test_the_report_gives_the_command_for_the_rejects_with_the_same_cutover(imported, tmp_path):

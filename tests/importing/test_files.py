@@ -63,6 +63,7 @@ def test_each_cell_of_the_clean_file_reaches_its_field(world, imported):
         (CLEAN + 'u2,"UTC\n' + ROW, "line 3: a quoted cell"),
         (DATED + "u1,UTC,a,A,08:00,01/02/2027", "line 2: 01/02/2027 could have the day or the month first"),
         ("userId,timezone,muted\nu1,UTC,1", '"muted" may decide what rings'),
+        ("userId,label,title,times,active\nu1,a,A,08:00,false", '"active" may decide what rings'),
         ("userId,timezone,titel,categroy\nu1,UTC,,meal", "did you mean category?"),
         ('[\n{"userId": "u1", "enabled": true},\n{"userId": "u2", "ena', "line 3: not JSON"),
     ],
@@ -128,6 +129,13 @@ def test_mongoexport_gives_each_device_its_living_token(world, imported, layout)
     found = {row["token"]: row["active"] for row in world.collection("Token").find()}
     assert found == {token("example-3001"): True, token("example-3002"): False}
     assert world.devices("665f1b008b3e4a0012a3f001")["phone"]["lastSeenAt"] == "2026-11-02T19:41:07Z"
+
+
+def test_daybells_own_token_collection_can_be_imported(world, imported):
+    world.register()
+    exported = json.dumps(world.collection("Token").find_one(), default=str)
+    world.ok("DELETE", "")
+    assert imported(exported).counts("devices") == {"added": 1}
 
 
 def test_in_a_token_collection_enabled_is_the_devices(world, imported):

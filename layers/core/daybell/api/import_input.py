@@ -21,8 +21,6 @@ from daybell.domain.reminder import Reminder
 from daybell.domain.user import User
 from daybell.stages.importing.arrival import Arrival, StatedDevice
 
-RETIRED_BEFORE_IMPORT = "retired_before_import"
-
 
 class ImportEntry(Input):
     user_id: str
@@ -68,7 +66,9 @@ class _Device(DeviceInput):
         fields: dict[str, Any] = {"last_seen_at": min(self.last_seen_at or now, now)}
         if not self.active:
             known = self.retired_reason in list(Retirement)
-            reason = self.retired_reason if known else device.retired_reason or RETIRED_BEFORE_IMPORT
+            reason = (
+                self.retired_reason if known else device.retired_reason or Retirement.RETIRED_BEFORE_IMPORT
+            )
             fields |= {"active": False, "retired_at": now, "retired_reason": reason}
         return StatedDevice(device.model_copy(update=fields), dated=self.last_seen_at is not None)
 
@@ -79,27 +79,55 @@ class _Reminder(ReminderInput):
     label: Name = Field(exclude=True)
 
 
+class Judge:
+    """One request's validation. Most users share their zone and reminders with others, so each is read once."""
+
+    def __init__(self, catalog: Catalog, now: datetime) -> None:
+        self.catalog, self.now = catalog, now
+        self._settings: dict[bytes, dict[str, Any]] = {}
+        self._reminders: dict[bytes, Reminder] = {}
+
+    def settings(self, body: dict[str, Any]) -> dict[str, Any]:
+        """The fields of `User` that it states."""
+        if (key := to_json(body)) not in self._settings:
+            patch = UserPatch.model_validate(body)
+            user = patch.applied_to(User(id=""), self.catalog, self.now)
+            stated = (name for name in patch.model_fields_set if getattr(patch, name) is not None)
+            self._settings[key] = {
+                name: value for name in stated if (value := getattr(user, name)) is not None
+            }
+        return dict(self._settings[key])
+
+    def reminder(self, body: dict[str, Any]) -> Reminder:
+        if (key := to_json(body)) not in self._reminders:
+            reminder = _Reminder.model_validate(body)
+            self._reminders[key] = reminder.reminder(reminder.label, self.catalog, self.now)
+        return self._reminders[key]
+
+
 class Reading:
     """What of an entry can be stored, if anything, and the causes for the rest."""
 
-    def __init__(self, entry: ImportEntry, send_from: datetime | None, catalog: Catalog, now: datetime):
+    def __init__(self, entry: ImportEntry, send_from: datetime | None, judge: Judge) -> None:
         self.causes: list[Cause] = []
         self.arrival: Arrival | None = None
-        self._entry, self._catalog, self._now = entry, catalog, now
+        self._entry, self._judge = entry, judge
         with self._judging(""):
             _Identity.model_validate({"userId": entry.user_id})
             self.arrival = self._read(Arrival(entry.user_id, send_from=send_from))
 
     def _read(self, arrival: Arrival) -> Arrival | None:
         with self._judging("/user"):
-            arrival.settings = self._settings()
+            arrival.settings = self._judge.settings(self._entry.user)
         arrival.rejected = bool(self.causes)
         for place, device in enumerate(self._entry.devices):
             with self._judging(f"/devices/{place}"):
-                arrival.devices[place] = _Device.model_validate(device).stated(arrival.user_id, self._now)
+                arrival.devices[place] = _Device.model_validate(device).stated(
+                    arrival.user_id, self._judge.now
+                )
         for place, reminder in enumerate(self._entry.reminders):
             with self._judging(f"/reminders/{place}"):
-                arrival.reminders[place] = self._reminder(reminder)
+                arrival.reminders[place] = self._judge.reminder(reminder)
         if arrival.rejected:
             return self._opt_outs(arrival.send_from)
         if self.causes and not (arrival.settings or arrival.devices or arrival.reminders):
@@ -108,23 +136,15 @@ class Reading:
         arrival.send_from = max(filter(None, instants), default=None)
         return arrival
 
-    def _settings(self) -> dict[str, Any]:
-        patch = UserPatch.model_validate(self._entry.user)
-        user = patch.applied_to(User(id=self._entry.user_id), self._catalog, self._now)
-        stated = (name for name in patch.model_fields_set if getattr(patch, name) is not None)
-        return {name: getattr(user, name) for name in stated if getattr(user, name) is not None}
-
-    def _reminder(self, body: dict[str, Any]) -> Reminder:
-        reminder = _Reminder.model_validate(body)
-        return reminder.reminder(reminder.label, self._catalog, self._now)
-
     def _opt_outs(self, send_from: datetime | None) -> Arrival | None:
         """These outlive a rejection: the user's reminders and tokens may come in other files."""
         enabled, categories = self._entry.user.get("enabled"), self._entry.user.get("categories")
         choices = (categories or {}) if isinstance(categories, dict | None) else {None: False}
         unwanted = {name: on for name, on in choices.items() if on is not True and on is not None}
         off = {
-            name: False for name, on in unwanted.items() if on is False and name in self._catalog.categories
+            name: False
+            for name, on in unwanted.items()
+            if on is False and name in self._judge.catalog.categories
         }
         doubtful = not isinstance(enabled, bool | None) or len(off) < len(unwanted)
         if not (doubtful or off or enabled is False):

@@ -75,10 +75,9 @@ def import_file(
     if rejects_path and rejects_path.exists() and rejects_path.samefile(file):
         raise CommandError("--rejects names the file that is being imported")
     with closing(Staging()) as staging:
-        with _progress() as progress:
-            _stage(file, source, staging, progress)
-            interpreter.names.check()
-            tally = _upload(staging, upload, progress)
+        _stage(file, source, staging)
+        interpreter.names.check()
+        tally = _upload(staging, upload)
         written = (rejects_path or rejects.free_path(file)) if staging.rejected else None
         if written:
             rejects.write(written, source.columns, source.delimiter, staging.rejects())
@@ -131,17 +130,18 @@ def _progress() -> Progress:
     return Progress(*columns, console=err, transient=True, disable=not err.is_terminal)
 
 
-def _stage(file: Path, source: _Source, staging: Staging, progress: Progress) -> None:
-    for statement in progress.track(source.statements, description="Reading"):
-        staging.add(statement)
+def _stage(file: Path, source: _Source, staging: Staging) -> None:
+    with _progress() as progress:
+        for statement in progress.track(source.statements, description="Reading"):
+            staging.add(statement)
     if not staging.rows:
         raise CommandError(f"{file} has no rows")
 
 
-def _upload(staging: Staging, upload: Upload, progress: Progress) -> Tally:
+def _upload(staging: Staging, upload: Upload) -> Tally:
     tally = Tally()
-    task = progress.add_task("Importing", total=staging.rows, completed=staging.rejected)
-    with _resumable(tally):
+    with _resumable(tally), _progress() as progress:
+        task = progress.add_task("Importing", total=staging.rows, completed=staging.rejected)
         for answered in upload.send(map(Entry.of, staging.by_user())):
             tally.add(answered.item)
             staging.reject(rejects_of(answered))

@@ -17,6 +17,7 @@ class Retirement(StrEnum):
     TOO_MANY_DEVICES = "too_many_devices"
     DEVICE_NOT_REGISTERED = "device_not_registered"
     REPEATED_FAILURES = "repeated_failures"
+    RETIRED_BEFORE_IMPORT = "retired_before_import"
 
 
 def fingerprint(token: str) -> str:

@@ -43,6 +43,7 @@ _SENTENCES: dict[str, str] = {
     Trouble.REFUSED: "The push service refused the request without saying why.",
     Retirement.LOGGED_OUT: "The account was signed out on this device.",
     Retirement.PERMISSION_DENIED: "Notifications for the app are switched off in the device's own settings.",
+    Retirement.RETIRED_BEFORE_IMPORT: "The system that was used before Daybell had given this device up.",
     Retirement.TOKEN_MOVED: "A newer sign-in on the same device took over its notifications.",
     Retirement.TOO_MANY_DEVICES: (
         f"The account has more than {MAX_ACTIVE_DEVICES} devices, and this was the one unused for longest."

@@ -3,7 +3,7 @@
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from pydantic import Field
 
-from daybell.api.import_input import ImportBatch, ImportEntry, Reading, cause_of
+from daybell.api.import_input import ImportBatch, ImportEntry, Judge, Reading, cause_of
 from daybell.api.problems import Cause
 from daybell.api.request import current
 from daybell.api.views import View
@@ -29,7 +29,8 @@ class Imported(View):
 @router.post("/import", summary="Merge a batch of users from another system; what Daybell has wins")
 def import_users(batch: ImportBatch) -> Imported:
     run = current(router).run
-    readings = [Reading(entry, batch.send_from, run.catalog, run.clock.now()) for entry in batch.users]
+    judge = Judge(run.catalog, run.clock.now())
+    readings = [Reading(entry, batch.send_from, judge) for entry in batch.users]
     arrivals = {place: reading.arrival for place, reading in enumerate(readings) if reading.arrival}
     results = import_batch(
         run, arrivals, batch.digest(), dry_run=batch.dry_run, restore_erased=batch.restore_erased

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from daybell.cli.importing.fields import Location
-from daybell.cli.importing.statement import REPORTED, Statement, Unreadable, Values
+from daybell.cli.importing.fields import REPORTED, Location
+from daybell.cli.importing.statement import Statement, Unreadable, Values
 
 _REFUSED_ANYWHERE: list[Any] = []
 """No field takes an empty list. The API then does for an unreadable value all that it does for a wrong one."""

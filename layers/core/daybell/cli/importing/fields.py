@@ -17,6 +17,8 @@ Scope = Part | Literal["row"]
 
 Location = tuple[str, ...]
 USER_ID: Location = ("userId",)
+REPORTED: tuple[Location, ...] = (("timezone",), ("locale",))
+"""A user has these, and so has each device."""
 
 
 class Field(NamedTuple):
@@ -74,13 +76,13 @@ _USER = _fields(
 )
 _DEVICE = _fields(
     "device",
-    ("deviceId", values.identifier, "deviceId device installationId"),
+    ("deviceId", values.identifier, "deviceId installationId"),
     ("token", values.as_is, "token pushToken expoToken expoPushToken deviceToken notificationToken"),
     ("active", values.switch, "active isActive enabled valid isValid"),
     ("active", values.opposite, "retired dead deleted isDeleted"),
     ("active", values.never, "retiredAt deletedAt"),
     ("lastSeenAt", timestamp, "lastSeenAt lastSeen lastUsedAt lastUsed lastActiveAt updatedAt"),
-    *_named(values.as_is, "platform permission retiredReason timezone locale"),
+    *_named(values.as_is, "platform permission retiredReason"),
 )
 _REMINDER = _fields(
     "reminder",
@@ -101,12 +103,14 @@ _REMINDER = _fields(
 )
 _SCOPES: dict[Scope, dict[str, Field]] = {
     "user": _USER,
-    "device": _DEVICE | {name: field for name, field in _USER.items() if field.location == USER_ID},
+    "device": _DEVICE
+    | {name: field for name, field in _USER.items() if field.location == USER_ID}
+    | {name: field._replace(part="device") for name, field in _USER.items() if field.location in REPORTED},
     "reminder": _REMINDER,
     "row": _REMINDER | _DEVICE | _USER,
 }
 _MEMBER = re.compile(r"\s*(categories|vars)[._ ](.+?)\s*", re.IGNORECASE)
-_BOOKKEEPING = {"", "id", "v", "createdat", "next", "done", "notsending"}
+_BOOKKEEPING = {"", "id", "v", "createdat", "activesince", "fingerprint", "next", "done", "notsending"}
 _MAY_DECIDE = re.compile(
     "opt(ed)?(in|out)|subscri|abled|activ|valid|status|state$|dead|delet|revok|expir|mute|block|paus|consent|allow"
     "|notif|prefer|quiet|days|repeat|recur|freq|interval|cron|schedul|until|zone|token|remind|devices"
@@ -154,6 +158,11 @@ class Names:
     def check(self) -> None:
         """Leaving out `email` is harmless. Leaving out `muted` or `wekdays` would ring when it shouldn't."""
         risky = [n for n in self.unknown if _MAY_DECIDE.search(plain(n)) or self.knows(n) or _suggestion(n)]
+        in_rows = {
+            field.location: name for (name, scope), field in self._found.items() if field and scope == "row"
+        }
+        if ("active",) in in_rows and ("token",) not in in_rows:
+            risky.append(in_rows["active",])  # it is about the user or a reminder, then
         if risky:
             listed = ", ".join(f'"{name}"{_suggestion(name)}' for name in risky)
             raise CommandError(
@@ -163,5 +172,7 @@ class Names:
 
 
 def _suggestion(name: str) -> str:
-    close = get_close_matches(plain(name), _SCOPES["row"].keys() - {plain(name)}, n=1, cutoff=0.85)
-    return f" (did you mean {close[0]}?)" if close else ""
+    close = get_close_matches(plain(name), _SCOPES["row"], n=1, cutoff=0.85)
+    if not close or close[0] == plain(name):
+        return ""
+    return f" (did you mean {_SCOPES['row'][close[0]].location[-1]}?)"

@@ -7,14 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from daybell.cli.importing.dates import DateOrder, year_first
-from daybell.cli.importing.fields import USER_ID, Field, Location, Names, Part, Scope, plain
+from daybell.cli.importing.fields import REPORTED, USER_ID, Field, Location, Names, Part, Scope, plain
 from daybell.cli.importing.values import as_is
 from daybell.domain.device import fingerprint
 
 Values = dict[Location, Any]
-
-REPORTED: tuple[Location, ...] = (("timezone",), ("locale",))
-"""A user has these, and so has each device."""
 
 _NOTHING = {"", "NULL", "\\N"}
 _NOTHING_UNLESS_PROSE = {"null", "n/a", "nan", "none", "undefined", "-"}
@@ -66,7 +63,7 @@ class Interpreter:
             if known:
                 for location, value in self._values(known, raw):
                     _put(parts[known.part], location, value)
-        if scope == "row" and not parts["device"].keys() & {("token",), ("deviceId",), ("active",)}:
+        if scope == "row" and not parts["device"].keys() & {("token",), ("deviceId",)}:
             parts["device"] = {}  # an updatedAt or a platform beside no token is no device
         statement.devices += [_identified(parts["device"])] if parts["device"] else []
         statement.reminders += [parts["reminder"]] if parts["reminder"] else []
