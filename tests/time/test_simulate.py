@@ -89,6 +89,12 @@ def test_json_lines_tell_the_story_of_every_preference_whatever_the_environment_
     ]
 
 
+def test_a_terminal_without_emoji_still_gets_the_timeline(tmp_path):
+    file = tmp_path / "salad.json"
+    file.write_text(json.dumps(scenario(*user(title="Lunch 🥗"))))
+    assert simulate(file, PYTHONIOENCODING="ascii").stdout.endswith("to d1: Lunch ?\n")
+
+
 def test_idle_time_costs_no_invocation(world):
     world.register()
     world.remind(schedule={"times": ["09:00"], "monthDays": [1]})
@@ -99,7 +105,7 @@ def test_idle_time_costs_no_invocation(world):
 
 def test_a_step_sees_the_push_of_its_own_instant_and_can_act_as_the_app(play):
     opened = step(
-        "09:00", "post", "/v1/me/messages/{lastMessageId}/opened", headers={"Authorization": "Bearer dev:u1"}
+        "09:00", "post ", "/v1/me/messages/{lastMessageId}/opened", headers={"Authorization": "Bearer dev:u1"}
     )
     *_, push, response = play(scenario(*user(), opened))
     assert (response.body["id"], response.body["openedAt"]) == (push.message_id, "2027-01-15T09:00:00Z")

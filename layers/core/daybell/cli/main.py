@@ -1,5 +1,6 @@
 """The `daybell` command."""
 
+import io
 import sys
 from typing import NoReturn
 
@@ -21,6 +22,8 @@ def daybell() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Titles have emoji, and not every terminal is UTF-8.
     try:
         app()
     except CommandError as error:

@@ -11,6 +11,7 @@ from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 from pydantic_core import from_json
 
 from daybell.api.fields import Input, Moment, Token, parsed_by
+from daybell.domain.spelling import tidy
 
 LAST_MESSAGE = "{lastMessageId}"
 
@@ -28,6 +29,10 @@ class ScenarioError(Exception):
     """The message names the step, counted from 0 as in the output, and the cause."""
 
 
+def _verb(text: str) -> str:
+    return tidy(text).upper()
+
+
 def _checked_path(path: str) -> str:
     if not path.startswith("/"):
         raise ValueError("must begin with a slash, as /v1/users/u1 does")
@@ -38,7 +43,7 @@ def _checked_path(path: str) -> str:
 
 class Request(Input):
     at: Moment
-    method: Annotated[Literal["GET", "PUT", "POST", "PATCH", "DELETE"], parsed_by(str.upper)]
+    method: Annotated[Literal["GET", "PUT", "POST", "PATCH", "DELETE"], parsed_by(_verb)]
     path: Annotated[str, parsed_by(_checked_path)]
     body: Any = None
     headers: dict[str, str] = Field(default_factory=dict)
