@@ -1,4 +1,4 @@
-"""The guards: each is a piece of the source, what takes its place, and the machine's rules that lean on it."""
+"""The guards: each is a piece of the source, what takes its place, and the machine's rule that leans on it."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -23,8 +23,8 @@ class Guard(NamedTuple):
     promise: str
     name: str
     cut: Cut
-    rules: str
-    """Separated by spaces. The search uses only these, which saves time and leaves every check as it is."""
+    rule: str
+    """The search uses only this one, which saves time and leaves every check as it is."""
 
 
 def _never(file: str, condition: str) -> Cut:
@@ -52,7 +52,7 @@ GUARDS = (
         "P1",
         "late-limit",
         _never(_DECISION, "self.now > self.message.scheduled_at + self.reminder.late_limit"),
-        "ring stand_still",
+        "ring_slowly",
     ),
     Guard(
         "P1",
@@ -77,19 +77,19 @@ GUARDS = (
         "P1",
         "nothing-before-the-schedule",
         Cut(_PLANNING, "max(start, reminder.since)", "start"),
-        "change_after_ringing",
+        "think_again_after_ringing",
     ),
     Guard(
         "P1",
         "nothing-before-the-device",
         Cut(_PLANNING, "device.active_since <= ringing.instant", "True"),
-        "change_after_ringing",
+        "think_again_after_ringing",
     ),
     Guard(
         "P1",
         "snooze-keeps-its-instant",
         Cut(_DECISION, "if message.is_scheduled:", "if True:"),
-        "ring snooze",
+        "sleep_through_a_snooze",
     ),
     Guard(
         "P2",
@@ -140,7 +140,7 @@ GUARDS = (
         "P2",
         "moved-slot-has-rung",
         _never(_DECISION, "history.rang_at_another_time(self.reminder, message.local_date, message.slot)"),
-        "change_after_ringing",
+        "think_again_after_ringing",
     ),
     Guard(
         "P2",
@@ -287,7 +287,7 @@ GUARDS = (
         "P6",
         "erase-messages",
         _skipping(_ACCOUNTS, "run.db.messages.delete_of(user_id)"),
-        "ring write_twice_at_once",
+        "leave_after_ringing",
     ),
     Guard(
         "P6",

@@ -13,7 +13,7 @@ import daybell
 from benchmarks.guards.catalog import Guard
 from daybell.settings import shipped
 
-_STEPS = 4
+_STEPS = 5
 _LONGEST_SEARCH_SECONDS = 1800
 
 
@@ -55,7 +55,7 @@ class Trials:
 
     def _search(self, copy: str, guard: Guard, **more: str) -> dict[str, Any]:
         """Each copy has its own database, since a guard can be an index."""
-        where = {"uri": self.mongo_uri, "database": copy, "rules": guard.rules.split()}
+        where = {"uri": self.mongo_uri, "database": copy, "rules": [guard.rule]}
         options = where | {"steps": _STEPS, "examples": self.examples, "seeded": self.seed} | more
         log = self.folder / copy / "search.log"
         with log.open("w") as errors:

@@ -2,15 +2,17 @@
 
 import json
 import sys
+from dataclasses import replace
 from datetime import timedelta
+from operator import itemgetter
 
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from daybell.local.sandbox import Fault
 from tests.machine import moves
-from tests.machine.changes import LogIn, Prefer, Remind, travel
+from tests.machine.changes import Done, LogIn, Prefer, Remind, travel
 from tests.machine.liveness import RECOVERY
-from tests.machine.mishaps import Mishap
+from tests.machine.mishaps import Failure, Mishap
 from tests.machine.model import CATEGORIES, MINUTE
 from tests.machine.moves import DUPLICATE, DYING_DUPLICATE, FREEZE, NO_PERMIT, OTHER_QUEUES, STALL, SWEEP, one
 from tests.machine.rig import SMOOTHLY, TICK, Rig
@@ -26,7 +28,7 @@ class Machine(RuleBasedStateMachine):
         self.world, self.clock = world, world.clock
         self.rig = Rig(world)
 
-    @initialize(times=moves.times, late_limit=moves.late_limits, cap=one(None, None, 1, 2))
+    @initialize(times=moves.busy_times, late_limit=moves.late_limits, cap=one(None, None, 1, 2))
     def begin(self, times, late_limit, cap):
         self._sign_up("u2", "b", {"lunch": times}, 60)
         self._sign_up("u1", "a", dict.fromkeys(CATEGORIES, times) | {"pill": moves.SLOTS}, late_limit)
@@ -35,8 +37,11 @@ class Machine(RuleBasedStateMachine):
     def teardown(self):
         with self.world:
             if sys.exception() is None:
-                self.rig.calm(_SETTLED)
-                left = self.rig.evidence.messages(userId={"$nin": list(self.rig.evidence.accounts)})
+                self.rig.calm(_SETTLED if self.rig.evidence.verdicts else RECOVERY + 15 * MINUTE)
+                left = self.rig.evidence.messages(
+                    userId={"$nin": list(self.rig.evidence.accounts)},
+                    scheduledAt={"$lt": self.clock.now() - RECOVERY},
+                )
                 require(not left, "P6 a message outlives its user", left)
 
     # Users
@@ -53,11 +58,12 @@ class Machine(RuleBasedStateMachine):
     def write_twice_at_once(self, change, rival):
         self.rig.write(change, Mishap("User.bulk_write", (rival,)))
 
-    @rule(change=moves.changes)
-    def change_before_ringing(self, change):
-        self._wait_for_a_frame(less=19 * MINUTE)
-        self.rig.write(change)
-        self.rig.calm(45 * MINUTE)
+    @rule(whim=moves.whims)
+    def change_before_ringing(self, whim):
+        self._wait_for_a_frame(less=15 * MINUTE)
+        self.rig.write(whim[0])
+        self.rig.calm(17 * MINUTE)
+        self.rig.write(whim[1])
 
     @rule(user=moves.users, name=moves.tokens, label=moves.labels, times=moves.times)
     def sign_up(self, user, name, label, times):
@@ -83,6 +89,26 @@ class Machine(RuleBasedStateMachine):
             self.rig.write(change)
         self.rig.calm(_SETTLED)
 
+    @rule(change=moves.afterthoughts)
+    def think_again_after_ringing(self, change):
+        self._ring(SMOOTHLY)
+        self.rig.calm(MINUTE)
+        self.rig.write(change)
+        self.rig.calm(41 * MINUTE)
+
+    @rule(minutes=one(15, 65), done=one(False, True))
+    def sleep_through_a_snooze(self, minutes, done):
+        self._ring(SMOOTHLY)
+        self.rig.snooze(minutes)
+        if done and (pushed := self.rig.evidence.pushed):
+            self.rig.write(Done(pushed[-1].ring.user, pushed[-1].ring.label, pushed[-1].ring.slot))
+        self.rig.calm((minutes + 2) * MINUTE)
+
+    @rule(erasure=moves.erasures, mishap=moves.in_requests)
+    def leave_after_ringing(self, erasure, mishap):
+        self._ring(SMOOTHLY)
+        self.rig.write(erasure, mishap)
+
     # Consumers
 
     @rule(mishap=moves.in_consumers, replay=one(True, False))
@@ -94,9 +120,10 @@ class Machine(RuleBasedStateMachine):
         self.rig.write(Remind("u1", "pill", moves.SLOTS, late_limit))
         self._ring(Mishap(at, (change, STALL, SWEEP) if at == "Expo." else (change, FREEZE)))
 
-    @rule(change=moves.changes)
-    def wait_for_a_permit(self, change):
-        self._ring(Mishap("Control.update_one", (change, NO_PERMIT)))
+    @rule(whim=moves.whims)
+    def wait_for_a_permit(self, whim):
+        self._ring(Mishap("Control.update_one", (whim[0], NO_PERMIT)))
+        self.rig.write(whim[1])
 
     @rule(at=one("Message.bulk_write", "Expo."), failure=moves.failures, later=one(0, 1))
     def fail_around_the_request(self, at, failure, later):
@@ -107,13 +134,13 @@ class Machine(RuleBasedStateMachine):
         self._wait_for_a_frame()
         self._outage(fault, times, mishap)
 
-    @rule(change=moves.preferences | moves.trips | one(None), fault=one(None, None, Fault.ACCEPT_THEN_504))
+    @rule(change=moves.whims.map(itemgetter(0)) | one(None), fault=one(None, None, Fault.ACCEPT_THEN_504))
     def race_for_the_claim(self, change, fault):
         self._wait_for_a_frame()
         mishap = Mishap("Message.bulk_write", (change, DUPLICATE) if change else (DUPLICATE,))
         self._outage(fault, 8, mishap) if fault else self.rig.consume(mishap)
 
-    @rule(failure=one(None) | moves.failures)
+    @rule(failure=one(Failure.ERROR_BEFORE, None, *Failure))
     def race_a_consumer_that_dies(self, failure):
         self._ring(Mishap("Message.bulk_write", (DYING_DUPLICATE,), failure))
 
@@ -138,23 +165,19 @@ class Machine(RuleBasedStateMachine):
 
     @rule(mishap=moves.in_creators, minutes=one(5, 20, 45))
     def create(self, mishap, minutes):
-        self.stand_still(minutes)
+        self.rig.freeze(minutes * MINUTE)
         self.rig.invoke("creator", mishap)
 
-    @rule(
-        change=moves.schedules | moves.trips,
-        rival=moves.changes,
-        at=one("Token.", "Message."),
-        failure=moves.failures,
-    )
-    def plan_from_a_stale_user(self, change, rival, at, failure):
-        self.rig.write(change, Mishap("Token.", failure=failure))
-        self.rig.invoke("creator", Mishap(at, (rival,)))
+    @rule(user=one("u2", "u1"), times=moves.times, rival=moves.upheavals, at=one("Token.", "Message."))
+    def plan_from_a_stale_user(self, user, times, rival, at):
+        """An edit is stored but not planned, and the creator that takes it up is overtaken."""
+        self.rig.write(Remind(user, "lunch", times), Mishap("Token.", failure=Failure.ERROR_BEFORE))
+        self.rig.invoke("creator", Mishap(at, (replace(rival, user=user),)))
         self.rig.calm(_SETTLED)
 
     @rule(mishap=moves.in_sweepers)
     def sweep(self, mishap):
-        self.stand_still(3)
+        self.rig.freeze(3 * MINUTE)
         self.rig.invoke("sweeper", mishap)
 
     @rule(
@@ -175,7 +198,7 @@ class Machine(RuleBasedStateMachine):
         flaws.clear()
         if again:
             self.rig.write(LogIn("u1", "d1", name))
-        self.stand_still(16)
+        self.rig.freeze(16 * MINUTE)
         self.rig.invoke("receipts", mishap)
 
     # The broker, and time
@@ -196,7 +219,7 @@ class Machine(RuleBasedStateMachine):
     @rule(minutes=one(2, 20, 70))
     def stand_still(self, minutes):
         """Time passes and nothing runs."""
-        self.clock.sleep_until(self.clock.now() + minutes * MINUTE)
+        self.rig.freeze(minutes * MINUTE)
 
     @rule(minutes=one(1, 11, 25, 70))
     def calm(self, minutes):

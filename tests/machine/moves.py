@@ -28,6 +28,7 @@ zones = one(*ZONES)
 devices = one("d1", "d2")
 tokens = one("a", "b", "c")
 times = st.lists(one(*SLOTS), min_size=1, max_size=4, unique=True).map(lambda slots: tuple(sorted(slots)))
+busy_times = one(SLOTS, SLOTS[1::2], SLOTS[::2], SLOTS[:2], SLOTS[3:])
 late_limits = one(60, 180, 1, 15)
 
 trips = st.builds(travel, users, zones)
@@ -48,7 +49,33 @@ preferences = st.builds(
 marks = st.builds(Done, users, labels, one(None, *SLOTS)) | st.builds(Undo, users, labels)
 endings = st.builds(Cancel, users, labels) | st.builds(LogOut, users, devices) | erasures
 edits = trips | schedules | preferences | marks
+upheavals = mostly(st.builds(Remind, users, labels, busy_times), erasures, trips, logins)
 changes = mostly(trips, trips, schedules, schedules, logins, logins, preferences, preferences, marks, endings)
+
+whims = one(
+    *(
+        (Prefer("u1", name, value), Prefer("u1", name, usual))
+        for name, value, usual in (
+            ("enabled", False, True),
+            ("quiet_hours", ("22:00", "06:00"), None),
+            ("discreet", True, False),
+            ("timezone", "Atlantic/Cape_Verde", "UTC"),
+            ("timezone", "Africa/Lagos", "UTC"),
+        )
+    ),
+    (Done("u1", "pill", None), Undo("u1", "pill")),
+    (LogOut("u1", "d1"), LogIn("u1", "d1", "a")),
+    (Remind("u1", "pill", ("12:00",)), Remind("u1", "pill", SLOTS)),
+)
+"""A change that bears on whatever rings next, and the change that takes it back."""
+
+afterthoughts = one(
+    Remind("u1", "pill", ("22:40",)),
+    Remind("u1", "pill", ("23:00",)),
+    Remind("u2", "mood", SLOTS),
+    LogIn("u2", "d2", "c"),
+)
+"""Each could make a slot that has just passed ring, or ring again."""
 
 
 @dataclass(frozen=True)
@@ -86,8 +113,8 @@ def mishaps(calls, places, rivals):
 _rivals = st.tuples(changes) | st.tuples(functions) | st.tuples(changes, functions)
 _slow_rivals = _rivals | st.tuples(changes, st.just(STALL)) | st.just((STALL, SWEEP))
 
-in_requests = mishaps(10, ["User.bulk_write", "Token.replace_one", "Message.", "Broker."], _rivals)
-in_consumers = mishaps(14, ["Message.bulk_write", "User.bulk_write", "Expo."], _slow_rivals)
-in_creators = mishaps(7, ["Token.", "Message.insert_many", "User.bulk_write"], _slow_rivals)
-in_sweepers = mishaps(7, ["Message.bulk_write", "Broker."], _rivals)
-in_receipts = mishaps(9, ["Expo.", "Token.bulk_write", "Counter.bulk_write"], _rivals)
+in_requests = mishaps(14, ["User.bulk_write", "Token.replace_one", "Message.", "Broker."], _rivals)
+in_consumers = mishaps(16, ["Message.bulk_write", "User.bulk_write", "Expo."], _slow_rivals)
+in_creators = mishaps(9, ["Token.", "Message.insert_many", "User.bulk_write"], _slow_rivals)
+in_sweepers = mishaps(9, ["Message.bulk_write", "Broker."], _rivals)
+in_receipts = mishaps(10, ["Expo.", "Token.bulk_write", "Counter.bulk_write"], _rivals)

@@ -3,7 +3,8 @@
 import json
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from daybell.api import app
 from daybell.domain.errors import UnavailableError
@@ -25,8 +26,17 @@ SMOOTHLY = Mishap()
 _MOST_RUNS = 150
 """In a row. An hour's calm takes about 20."""
 
-_A_WHILE = timedelta(seconds=73)
+_A_WHILE = timedelta(seconds=62)
 """Longer than the shortest late limit, and within a consumer's timeout."""
+
+
+class _Span(NamedTuple):
+    """Of an invocation under way, and of those that run inside it."""
+
+    first_version: int
+    """The oldest that it may have read."""
+    began: datetime
+    depth: int
 
 
 class Rig:
@@ -35,11 +45,11 @@ class Rig:
         self.evidence = Evidence(world)
         self._services = replace(world.services, expo=Witness(world.services.expo, self.evidence))
         self._simulation = Simulation(self._services, world.queue)
-        self._judged = self._deliveries = 0
+        self.crashes = self._judged = self._deliveries = 0
         self._messages = {}
         self._postponed = {}
         self._erased = set()
-        self._began = None
+        self._span = None
         self._under_way = None
         self._batch, self._other_batches = [], []
 
@@ -116,13 +126,13 @@ class Rig:
     def stall(self):
         self.run_for(_A_WHILE)
 
-    def freeze(self):
-        self.clock.sleep_until(self.clock.now() + _A_WHILE)
+    def freeze(self, duration=_A_WHILE):
+        self.clock.sleep_until(self.clock.now() + duration)
 
     def withhold_permit(self):
         """What the consumer read before so long a wait excuses nothing."""
         self.freeze()
-        self._began = (len(self.evidence.versions) - 1, *self._began[1:])
+        self._span = self._span._replace(first_version=len(self.evidence.versions) - 1)
 
     def other_queues(self):
         while self._other_batches:
@@ -131,12 +141,12 @@ class Rig:
     def run_for(self, duration):
         """Every function runs on its timer."""
         with self._overlapping():
-            outermost = self._began[2] == 1
+            outermost = self._span.depth == 1
             for runs, _ in enumerate(self._simulation.runs_until(self.clock.now() + duration)):
                 safety.require(runs < _MOST_RUNS, "P3 a message goes round without end")
                 self._look(only_expo=True)
                 if outermost:
-                    self._began = (len(self.evidence.versions) - 1, self.clock.now(), 1)
+                    self._span = _Span(len(self.evidence.versions) - 1, self.clock.now(), 1)
 
     def calm(self, duration):
         start = self.clock.now()
@@ -152,7 +162,7 @@ class Rig:
         self.world.queue.close()
 
     def _write_as_rival(self, change):
-        before = self.evidence.versions[self._began[0]].accounts
+        before = self.evidence.versions[self._span.first_version].accounts
         self._under_way.append((change, self.clock.now()))
         own, rival = self._under_way
         self._request_in_calm(change)
@@ -194,6 +204,7 @@ class Rig:
             result = call(tripwire.around(self._services))
         if tripwire.rival_error:
             raise tripwire.rival_error
+        self.crashes += result is None
         if result is None and name == "consumer":
             for ring, attempt in held | evidence.claims():
                 evidence.doubts[ring].add(attempt)
@@ -203,22 +214,24 @@ class Rig:
     @contextmanager
     def _overlapping(self):
         """What runs inside another invocation may have read anything that held since that one began."""
-        outer = self._began
+        outer = self._span
         first, at, depth = outer or (len(self.evidence.versions) - 1, self.clock.now(), 0)
         if not self._under_way:
             first = len(self.evidence.versions) - 1
-        self._began = (first, at, depth + 1)
+        self._span = _Span(first, at, depth + 1)
         yield
         self._look()
-        self._began = outer
+        self._span = outer
         if not outer:
             safety.judge_repeats(self.evidence)
             stored.judge_doubts(self.evidence, self._messages)
             while self._erased:
-                self.evidence.forget(self._erased.pop())
+                user = self._erased.pop()
+                stored.judge_erasure(self.evidence, user)
+                self.evidence.forget(user)
 
     def _look(self, *, only_expo=False):
-        evidence, (first, began, _) = self.evidence, self._began
+        evidence, (first, began, _) = self.evidence, self._span
         for accepted in self.world.sandbox.accepted_since(self._judged):
             self._judged += 1
             id_ = accepted.push["collapseId"]

@@ -3,7 +3,13 @@
 from tests.machine.changes import TEMPLATED
 from tests.machine.model import MINUTE, holding
 
-_PROMISES = {"early": "P1", "late": "P1", "before_it_was_asked_for": "P1", "rung_on_this_phone": "P2"}
+_PROMISES = {
+    "early": "P1",
+    "late": "P1",
+    "before_it_was_asked_for": "P1",
+    "rung_on_this_phone": "P2",
+    "already_rung": "P2",
+}
 _DISCREET = {"Reminder", "Important reminder"}
 
 

@@ -22,12 +22,15 @@ from tests.world import World
 STEPS = 15
 RULES = {rule.function.__name__ for rule in Machine.setup_state().rules}
 
+_SETTINGS = {"database_timeout_seconds": 10}
+"""Leaves a consumer that has stalled for a minute the time to go on and send."""
+
 
 class Search:
     """Plays stories made of `rules`, and keeps the world of each."""
 
     def __init__(self, uri, database, rules=RULES, steps=STEPS):
-        self._new_world = lambda: World(uri, database=database, start=START)
+        self._new_world = lambda: World(uri, database=database, start=START, **_SETTINGS)
         self._machine = type("Machine", (Machine,), dict.fromkeys(RULES - set(rules)))
         self._steps = steps
         self.worlds = []

@@ -81,6 +81,12 @@ def judge_messages(evidence, before, after):
         require(status != "is_missed" or ring not in accepted, "P3 missed, though Expo took it", message)
 
 
+def judge_erasure(evidence, user):
+    """A stale planner may still add an open message, which has until it is due to go."""
+    closed = evidence.messages(userId=user, status={"$nin": ["pending", "sending"]})
+    require(user in evidence.accounts or not closed, "P6 a message outlives its user", closed)
+
+
 def judge_doubts(evidence, messages):
     for id_, message in messages.items():
         known = message["unconfirmed"] <= len(evidence.doubts[evidence.ring(id_)])

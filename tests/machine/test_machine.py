@@ -24,4 +24,4 @@ def test_every_promise_holds_in_every_story(mongo, database_name):
 @pytest.mark.parametrize("guard", GUARDS, ids=lambda guard: guard.name)
 def test_make_guards_can_still_find_the_guard(guard):
     assert ast.parse(guard.cut.applied(Path(daybell.__file__).parent))
-    assert set(guard.rules.split()) <= RULES
+    assert guard.rule in RULES
