@@ -111,6 +111,24 @@ def test_a_foreign_token_costs_its_neighbours_nothing_and_is_remembered(make_wor
     assert requests[3:] == [(99, 200), (1, 200)]
 
 
+def test_an_opt_out_while_a_split_batch_waits_its_turn_is_obeyed(make_world):
+    world = make_world(reserved_rate=0)
+    world.crowd(5, "09:00")
+    for user in ("u3", "u4"):
+        world.sandbox.set_project(token(f"{user}-d1"), "@other/app")
+
+    def slowly_and_with_an_opt_out(pushes):
+        world.sandbox.on_send = None
+        world.patch("u0" if len(pushes) == 2 else "u3", enabled=False)
+        world.clock.sleep_until(at("09:00:03"))
+
+    world.sandbox.on_send = slowly_and_with_an_opt_out
+    world.run_until("10:00")
+
+    assert statuses(world) == {"success": 4, "opted_out": 1}
+    assert len(world.pushes()) == 4
+
+
 def test_a_message_that_fails_validation_costs_its_neighbours_nothing(make_world):
     world = make_world(reserved_rate=0)
     world.crowd(100, "09:00")

@@ -18,12 +18,15 @@ from daybell.domain.push import Push
 from daybell.domain.transitions import Transition
 from daybell.stages.permits import Gate
 from daybell.stages.record import record
-from daybell.stages.review import Ready, review
+from daybell.stages.review import Ready, review, still_wanted
 from daybell.stages.run import Run
 from daybell.telemetry import Metric, logger
 
 _STILL_TRUE = timedelta(milliseconds=500)
 """A decision older than this waited for its permit, and is made again."""
+
+_OUTDATED = timedelta(seconds=2)
+"""A claimed batch that is this old waited for a failover or for its neighbours' requests, and is checked again."""
 
 _CLAIM_SLACK = timedelta(seconds=5)
 """Past the function's timeout, for clocks that differ."""
@@ -51,10 +54,12 @@ class Delivery:
             group = review(run, [item.stored for item in group])
         if not self._permit.probe and self._gate.is_held():
             return group
+        outdated_at = min((item.decided_at for item in group), default=run.clock.now()) + _OUTDATED
         self._batches = _by_project(self._claim(group))
         run.clock.sleep_until(self._permit.at)
         while self._batches:
-            self._persist(self._request(self._batches.pop()))
+            batch = self._batches.pop()
+            self._persist(self._request(self._checked(batch) if run.clock.now() > outdated_at else batch))
         if self._permit.probe:
             self._gate.end_probe(recovered=self._expo_is_up)
         return ()
@@ -74,6 +79,15 @@ class Delivery:
             raise
         pairs = zip(group, claims, strict=True)
         return [item.push._replace(message=change.after) for item, change in pairs if item.stored.id in won]
+
+    def _checked(self, batch: list[Push]) -> list[Push]:
+        """What has changed goes back to pending, to be decided like any other message."""
+        wanted: list[Push] = []
+        with suppress(UnavailableError):
+            wanted = still_wanted(self._run, batch)
+        now = self._run.clock.now()
+        self._persist([transitions.released(push.message, now) for push in batch if push not in wanted])
+        return wanted
 
     def _request(self, batch: list[Push]) -> list[Transition]:
         now = self._run.clock.now()

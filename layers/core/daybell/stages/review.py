@@ -42,6 +42,12 @@ def review(run: Run, messages: Sequence[Message]) -> list[Ready]:
     return ready
 
 
+def still_wanted(run: Run, claimed: Sequence[Push]) -> list[Push]:
+    """Those that current truth would send just as they are."""
+    fresh = {item.stored.id: item.push.content for item in _Round(run, [p.message for p in claimed]).decide()}
+    return [push for push in claimed if fresh.get(push.message.id) == push.content]
+
+
 def read_intents(run: Run, users: Sequence[User], with_history: Sequence[User]) -> dict[str, Intent]:
     recent: defaultdict[str, list[Message]] = defaultdict(list)
     if with_history:
@@ -70,10 +76,15 @@ class _Round:
         self._orphans: list[Message] = []
         self._postponed: set[str] = set()
 
-    def play(self) -> tuple[list[Ready], set[str]]:
-        """What is to be sent, and the users whose part of that is void."""
+    def decide(self) -> list[Ready]:
+        """Stores nothing."""
         for message in self._messages:
             self._take(message)
+        return self._ready
+
+    def play(self) -> tuple[list[Ready], set[str]]:
+        """What is to be sent, and the users whose part of that is void."""
+        self.decide()
         db = self._run.db
         record(self._run, self._changes)
         # If the user flew back while we postponed, their planner found nothing to bring forward. It must look again.
