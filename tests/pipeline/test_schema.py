@@ -5,6 +5,8 @@ from pymongo.errors import DuplicateKeyError
 
 from daybell.adapters.mongo.schema import SCHEMA_VERSION
 from daybell.local.sandbox import Fault
+from daybell.local.servers import MongoServer
+from tests.waiting import until
 from tests.world import World, token
 
 
@@ -24,6 +26,22 @@ def test_an_empty_database_is_migrated_at_first_use_and_again_without_harm(mongo
 
         assert (schema.version(), schema.missing_indexes()) == (SCHEMA_VERSION, [])
         assert world.devices()["d1"]["active"]
+
+
+def test_mongodb_really_expires_messages_and_failure_counts(tmp_path):
+    with MongoServer(tmp_path, expire=False) as mongo, World(mongo.uri, start="2020-01-15T00:00") as world:
+        world.crowd(1, "09:00")
+        world.sandbox.fail_receipt(token("u0-d1"), "ProviderError")
+        world.run_until("2020-01-15T10:00")
+        expiring = [world.collection("Message"), world.collection("Counter")]
+        assert all(collection.find_one() for collection in expiring)
+
+        admin = expiring[0].database.client.admin
+        admin.command("setParameter", ttlMonitorSleepSecs=1)
+        admin.command("setParameter", ttlMonitorEnabled=True)
+
+        until(lambda: not any(collection.find_one() for collection in expiring), timeout=120)
+        assert world.devices("u0")["d1"]["active"]
 
 
 def test_the_sweeper_applies_a_new_retention_period_to_what_is_stored(make_world):

@@ -102,7 +102,7 @@ def _database_checks(run: Run) -> Iterator[Check]:
         yield passed("indexes", "None is missing.")
     now = run.clock.now()
     yield from check_runs(runs, now)
-    if any(name.endswith(".expiry") for name in missing):
+    if "NotificationMessage.expiry" in missing:
         yield skipped("push credentials", "Needs the expiry index.")
     else:
         recent = Reports(run.db, COUNT_LIMIT).newest_messages(now - _CREDENTIALS_WINDOW, now)

@@ -8,7 +8,7 @@ from pymongo.errors import OperationFailure
 
 from daybell.adapters.mongo.control import Control
 from daybell.adapters.mongo.counters import Counters
-from daybell.adapters.mongo.documents import Document, guarded
+from daybell.adapters.mongo.documents import Collection, Document, guarded
 from daybell.adapters.mongo.messages import Messages
 from daybell.adapters.mongo.tokens import Tokens
 from daybell.adapters.mongo.users import Users
@@ -16,6 +16,8 @@ from daybell.adapters.mongo.users import Users
 SCHEMA_VERSION = 1
 
 _EXPIRY = "expiry"
+_EXPIRES_AFTER = {Messages.NAME: "scheduledAt", Counters.NAME: "failures.sentAt"}
+"""A count expires too, since a receipts run that dies can leave one behind for a user who was just erased."""
 
 
 class Schema:
@@ -31,7 +33,8 @@ class Schema:
     @guarded()
     def migrate(self) -> None:
         """The version is written last, so whoever reads it can count on the unique indexes."""
-        self._drop_outdated_expiry()
+        for name in _EXPIRES_AFTER:
+            self._drop_outdated_expiry(self._db[name])
         for name, indexes in self._indexes().items():
             self._db[name].create_indexes(indexes)
         self._db[Control.NAME].update_one(
@@ -48,14 +51,14 @@ class Schema:
         ]
 
     def _indexes(self) -> dict[str, list[IndexModel]]:
-        expiry = IndexModel("scheduledAt", name=_EXPIRY, expireAfterSeconds=self._retention_seconds)
-        indexes = {kind.NAME: list(kind.INDEXES) for kind in (Users, Tokens, Counters)}
-        return indexes | {Messages.NAME: [*Messages.INDEXES, expiry]}
+        indexes = {kind.NAME: list(kind.INDEXES) for kind in (Users, Tokens, Counters, Messages)}
+        for name, field in _EXPIRES_AFTER.items():
+            indexes[name].append(IndexModel(field, name=_EXPIRY, expireAfterSeconds=self._retention_seconds))
+        return indexes
 
-    def _drop_outdated_expiry(self) -> None:
+    def _drop_outdated_expiry(self, collection: Collection) -> None:
         """`collMod` would change it in place, but needs more than the readWrite role."""
-        messages = self._db[Messages.NAME]
-        expiry = messages.index_information().get(_EXPIRY)
+        expiry = collection.index_information().get(_EXPIRY)
         if expiry and expiry.get("expireAfterSeconds") != self._retention_seconds:
             with suppress(OperationFailure):  # someone else has just dropped it
-                messages.drop_index(_EXPIRY)
+                collection.drop_index(_EXPIRY)
