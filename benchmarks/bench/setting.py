@@ -26,7 +26,7 @@ def fresh_lab(**settings: Any) -> Iterator[Lab]:
 
 def after_setting_up(users: int) -> datetime:
     """A whole second by which that many users will be stored and planned."""
-    return clock.now().replace(microsecond=0) + timedelta(seconds=8 + users // 1500)
+    return clock.now().replace(microsecond=0) + timedelta(seconds=8 + users // 900)
 
 
 def check_ahead_of(due: datetime) -> None:
