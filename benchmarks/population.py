@@ -60,12 +60,14 @@ def expected(people: Iterable[Person]) -> dict[Key, Daily]:
     }
 
 
-def store(services: Services, people: Iterable[Person]) -> None:
+def store(services: Services, people: Iterable[Person], *, planned: bool = False) -> None:
+    """With `planned`, each cursor stands at the first reminder, where an earlier creator run would have left it."""
     now = services.clock.now()
     for group in in_groups(people, 2000):
         devices = [device for person in group for device in _devices(person, now)]
         services.db.collection(Tokens.NAME).insert_many(devices)
-        services.db.users.save([_user(person, now) for person in group], now)
+        cursors = {person.id: person.reminders[0].instant for person in group} if planned else None
+        services.db.users.save([_user(person, now) for person in group], now, cursors)
 
 
 def _devices(person: Person, now: datetime) -> Iterator[dict[str, object]]:

@@ -1,6 +1,6 @@
 """The creator: one shard, one invocation, in a process of its own."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from statistics import median
 
 from benchmarks.bench.setting import Figures, crowd, fresh_lab
@@ -16,19 +16,12 @@ _NOT_DUE = timedelta(hours=6)
 
 def creator(due: int, *, idle: int = 0, runs: int = 1) -> Figures:
     """`due` users ring at one instant, and `idle` more are stored. With several runs, the median counts."""
-    results = []
-    for _ in range(runs):
-        with fresh_lab() as lab:
-            if idle:
-                store(lab.services, crowd(idle, clock.now() + _NOT_DUE, first=due))
-                lab.invoke("creator")  # as an earlier run would have, this moves their cursors on
-            store(lab.services, crowd(due, clock.now() + _SOON))
-            results.append(lab.invoke("creator"))
-            if (planned := results[-1]["counts"].get("Planned")) != due or "EnqueueFailures" in results[-1][
-                "counts"
-            ]:
-                raise LabError(f"the creator planned {planned} of {due}: {results[-1]['counts']}")
-            sizes = _bytes_a_document(lab)
+    with fresh_lab() as lab:
+        store(lab.services, crowd(idle, clock.now() + _NOT_DUE, first=due), planned=True)
+        instant = clock.now().replace(microsecond=0) + _SOON
+        store(lab.services, crowd(due, instant), planned=True)
+        results = [_plan(lab, due, instant) for _ in range(runs)]
+        sizes = _bytes_a_document(lab)
     return {
         "due": due,
         "idle": idle,
@@ -37,6 +30,18 @@ def creator(due: int, *, idle: int = 0, runs: int = 1) -> Figures:
         "megabytes": max(result["megabytes"] for result in results),
         "bytes_a_document": sizes,
     }
+
+
+def _plan(lab: Lab, due: int, instant: datetime) -> Figures:
+    """First undoes the run before, if there was one."""
+    users, messages = map(lab.services.db.collection, (Users.NAME, Messages.NAME))
+    messages.delete_many({})
+    users.update_many({"cursor": {"$gt": instant + 2 * _NOT_DUE}}, {"$set": {"cursor": instant}})
+    users.database.client.admin.command("fsync")
+    result = lab.invoke("creator")
+    if result["counts"] != {"Planned": due, "CreatorRuns": 1}:
+        raise LabError(f"the creator was to plan {due}, and counted {result['counts']}")
+    return result
 
 
 def _bytes_a_document(lab: Lab) -> Figures:

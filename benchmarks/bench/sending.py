@@ -33,6 +33,7 @@ def capped(size: int) -> Figures:
         accepted = _ring(lab, crowd(size, due) + urgent, due)
         requests = [answered.status for answered in lab.sandbox.answered]
         return arrivals(accepted, due) | {
+            "operations_a_push": _operations(lab) / size,
             "requests": len(requests),
             "throttled": requests.count(HTTPStatus.TOO_MANY_REQUESTS),
             "worst_safety_seconds": max(_lateness(accepted, urgent)),
@@ -84,6 +85,12 @@ def _ring(lab: Lab, people: Sequence[Person], first_due: datetime) -> list[Accep
     if not wait_until(lambda: messages.find_one({"wakeAt": {"$exists": True}}) is None, timeout=30):
         raise LabError("messages were left open")
     return lab.sandbox.accepted
+
+
+def _operations(lab: Lab) -> int:
+    """Queries and updates since MongoDB started, each update of a bulk write counting as one."""
+    counted = lab.services.db.collection(Messages.NAME).database.command("serverStatus")["opcounters"]
+    return int(counted["query"] + counted["getmore"] + counted["update"])
 
 
 def _lateness(accepted: Sequence[Accepted], people: Sequence[Person]) -> list[float]:

@@ -1,5 +1,6 @@
 """A fresh MongoDB, broker and sandbox for each case, so that none inherits another's cache or backlog."""
 
+import gc
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +22,11 @@ def fresh_lab(**settings: Any) -> Iterator[Lab]:
         MongoServer(Path(folder, "mongo")) as mongo,
         open_lab(Path(folder), mongo.uri, **settings) as lab,
     ):
-        yield lab
+        gc.disable()  # the sandbox is in this process, where a collection would delay the arrivals that it times
+        try:
+            yield lab
+        finally:
+            gc.enable()
 
 
 def after_setting_up(users: int) -> datetime:

@@ -157,7 +157,7 @@ GUARDS = (
     Guard(
         "P3",
         "cursor-guards-revision",
-        _without(_USERS, ', "revision": plan.user.revision'),
+        Cut(_USERS, '_among("revision", planned)', '{"_id": {"$in": list(planned)}}'),
         "plan_from_a_stale_user",
     ),
     Guard(

@@ -16,7 +16,7 @@ BODIES = {
 
 def filled(path, message_id="abc"):
     return path.format(
-        userId="u1", deviceId="d1", label="lunch", date="2027-01-15", slot="09:00", id=message_id
+        userId="u1", deviceId="d1", label="lunch", date="2027-01-15", slot="09:00", id=message_id, nonce="abc"
     )
 
 

@@ -1,9 +1,11 @@
 """The one place that builds clients and reads the clock."""
 
+import gc
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
@@ -47,6 +49,7 @@ def build(settings: Settings, *, clock: Clock | None = None, broker: Broker | No
 def invocation(context: LambdaContext) -> Iterator[Run]:
     """Gives a handler its run, publishes what it counted, and lets no error's text reach Lambda's log."""
     run = _services(context).run(timedelta(milliseconds=context.get_remaining_time_in_millis()))
+    _calm_the_collector()
     logger.append_keys(request_id=context.aws_request_id)
     try:
         yield run
@@ -61,6 +64,13 @@ def invocation(context: LambdaContext) -> Iterator[Run]:
     finally:
         logger.info("finished", counts=run.tally.totals())
         run.tally.publish(run.settings.environment)
+
+
+@cache
+def _calm_the_collector() -> None:
+    """Left alone it walks every imported module again and again, and each pause can make a request miss its tick."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 _by_uri: dict[str, Services] = {}

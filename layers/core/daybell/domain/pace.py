@@ -14,8 +14,8 @@ from daybell.domain.record import Instant, Record
 
 _LONGEST_LEAD = timedelta(milliseconds=200)
 
-_SECOND_MS = 1032
-"""A second, and the 3% by which one request may arrive later than planned without crowding the next."""
+_SECOND_MS = 1020
+"""A second, and the 2% by which one request may arrive later than planned without crowding the next."""
 
 
 class Permit(NamedTuple):
@@ -57,5 +57,8 @@ class Lane(NamedTuple):
 
 
 def lane(name: str, per_second: int) -> Lane:
-    ticks = math.ceil(per_second / GROUP_SIZE)
-    return Lane(name, timedelta(milliseconds=math.ceil(_SECOND_MS / ticks)), per_second // ticks)
+    """Ticks of a full request, or one tick more and smaller ones: whichever carries more in a second."""
+    full = max(per_second // GROUP_SIZE, 1)
+    ticks = max(full, full + 1, key=lambda ticks: ticks * min(per_second // ticks, GROUP_SIZE))
+    interval = timedelta(milliseconds=math.ceil(_SECOND_MS / ticks))
+    return Lane(name, interval, min(per_second // ticks, GROUP_SIZE))

@@ -33,6 +33,7 @@ class Ringing(NamedTuple):
     slot: str
 
 
+@lru_cache(maxsize=4096)  # most users choose the same few minutes
 def ringing(local_date: date, slot: str, zone: str) -> Ringing:
     return Ringing(to_instant(_wall(local_date, slot), zone), local_date, slot)
 

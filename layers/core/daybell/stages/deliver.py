@@ -22,7 +22,7 @@ from daybell.stages.review import Ready, review, still_wanted
 from daybell.stages.run import Run
 from daybell.telemetry import Metric, logger
 
-_STILL_TRUE = timedelta(milliseconds=500)
+_STILL_TRUE = timedelta(seconds=1)
 """A decision older than this waited for its permit, and is made again."""
 
 _OUTDATED = timedelta(seconds=2)

@@ -2,12 +2,13 @@
 
 import secrets
 import zlib
+from collections import defaultdict
 from collections.abc import Collection as Many
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from pymongo import IndexModel, InsertOne, ReturnDocument, UpdateOne
+from pymongo import IndexModel, InsertOne, ReturnDocument, UpdateMany, UpdateOne
 from pymongo.errors import BulkWriteError
 
 from daybell.adapters.mongo.documents import (
@@ -105,13 +106,19 @@ class Users:
 
     @guarded()
     def advance(self, plans: Sequence[Plan]) -> None:
-        """A plan made from an older revision leaves the cursor where that write put it."""
+        """A plan made from an older revision leaves the cursor where that write put it.
+
+        One update for all who share a cursor. A failover may cut it short, which only has them planned again.
+        """
+        revisions: defaultdict[datetime | None, dict[str, str | None]] = defaultdict(dict)
+        for plan in plans:
+            revisions[plan.cursor][plan.user.id] = plan.user.revision
         writes = [
-            UpdateOne(
-                {"_id": plan.user.id, "revision": plan.user.revision},
-                to_update({"cursor": plan.cursor, "tzdata": TZDATA_VERSION, "set_aside_at": None}),
+            UpdateMany(
+                _among("revision", planned),
+                to_update({"cursor": cursor, "tzdata": TZDATA_VERSION, "set_aside_at": None}),
             )
-            for plan in plans
+            for cursor, planned in revisions.items()
         ]
         if writes:
             self._users.bulk_write(writes, ordered=False)
@@ -141,14 +148,18 @@ class Users:
         self._users.delete_one({"_id": user_id})
 
     def _holding(self, path: str, values: Mapping[str, str | None]) -> set[str]:
-        query = {"_id": {"$in": list(values)}, path: {"$in": list(values.values())}}
-        return {document["_id"] for document in self._users.find(query, {"_id": 1})}
+        return {document["_id"] for document in self._users.find(_among(path, values), {"_id": 1})}
 
     def _pages(self, query: Document, index: str, shard: Shard, page: int) -> Iterator[Read[User]]:
         query = query | {"bucket": {"$mod": [shard.of, shard.number]}}
         with guarded(), self._users.find(query, batch_size=page, hint=index) as found:
             for documents in in_groups(found, page):
                 yield read_all(User, documents)
+
+
+def _among(path: str, values: Mapping[str, str | None]) -> Document:
+    """The users who still have their value. Values are random, so nobody comes to have another's."""
+    return {"_id": {"$in": list(values)}, path: {"$in": list(values.values())}}
 
 
 def _write(revision: str | None, user: User) -> InsertOne[Document] | UpdateOne:
