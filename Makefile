@@ -8,7 +8,7 @@ export AWS_SECRET_ACCESS_KEY := testing
 export AWS_DEFAULT_REGION := us-east-1
 export CDK_DISABLE_CLI_TELEMETRY := true
 
-.PHONY: setup demo synth test lint chaos zones guards bench openapi lock
+.PHONY: setup demo synth test pytest lint chaos zones guards importing bench openapi lock
 
 setup: .venv/installed
 	@$(BIN)/python -m daybell.local.servers
@@ -16,7 +16,7 @@ setup: .venv/installed
 .venv/installed: requirements-dev.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Daybell needs Python 3.11 or later: make PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --no-deps -r requirements-dev.txt
+	$(BIN)/pip install --disable-pip-version-check --no-deps -r requirements-dev.txt
 	$(BIN)/pip install --no-deps --no-build-isolation -e .
 	@touch $@
 
@@ -31,7 +31,11 @@ synth: .venv/installed
 	npm install --loglevel=error --no-package-lock --no-audit --no-fund --no-update-notifier >/dev/null && \
 	CDK_DISABLE_VERSION_CHECK=true node_modules/.bin/cdk synth --no-notices --no-lookups $(CDK_ARGS)
 
-test: setup lint
+# Side by side, as mypy spends two minutes on the CDK's types and uses one core.
+test: setup
+	@$(MAKE) --no-print-directory -j2 lint pytest
+
+pytest: setup
 	$(BIN)/pytest -n 3 --dist loadfile
 
 lint: .venv/installed
@@ -41,7 +45,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 # The long runs, outside CI. Pass options as ARGS, such as: make chaos ARGS="--seed 7"
-chaos zones guards: setup
+chaos zones guards importing: setup
 	$(BIN)/python -m benchmarks.$@ $(ARGS)
 
 bench: setup

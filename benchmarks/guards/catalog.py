@@ -56,8 +56,12 @@ GUARDS = (
     ),
     Guard(
         "P1",
-        "expiry-before-the-request",
-        Cut(_DECISION, "text.wording, expires_at,", "text.wording, expires_at.replace(year=2100),"),
+        "look-again-before-the-request",
+        Cut(  # two checks that back each other up, so both go
+            _DELIVER,
+            "self._checked(batch) if run.clock.now() > outdated_at else batch",
+            "[push._replace(expires_at=push.expires_at.replace(year=2100)) for push in batch]",
+        ),
         "ring_slowly",
     ),
     Guard(
@@ -236,7 +240,7 @@ GUARDS = (
     Guard(
         "P4",
         "decide-again-after-waiting",
-        _never(_DELIVER, "run.clock.now() - item.decided_at > _STILL_TRUE"),
+        Cut(_REVIEW, "Ready(stored, push, self._now)", "Ready(stored, push, self._now.replace(year=2100))"),
         "wait_for_a_permit",
     ),
     Guard("P4", "edit-guards-revision", _without(_USERS, ', "revision": revision'), "write_twice_at_once"),

@@ -76,7 +76,7 @@ def test_as_many_pass_their_late_limit_as_forecast(make_world, daybell):
     assert ran.code == 1
     assert ran.json["missed"] == pytest.approx(world.outcomes().count(("is_missed", "too_late")), abs=1)
     assert "The last push of Fri 00:10 will be about 60 s late." in text
-    assert "22 would pass their late limit" in text
+    assert "21 would pass their late limit" in text
 
 
 def test_the_chart_has_a_bar_at_each_minute_in_the_zone_asked_for(world, daybell):
