@@ -35,14 +35,13 @@ def main(
     if unknown := set(only or ()) - cases.keys():
         raise typer.BadParameter(f"there is no {min(unknown)}; the cases are {', '.join(cases)}")
     names, results = only or list(cases), {}
+    out.mkdir(parents=True, exist_ok=True)
     for number, name in enumerate(names, 1):
         with console.status(f"{number} of {len(names)}: {name}"):
             results[name] = cases[name]()
         console.log(f"{number} of {len(names)}: {name}", _scalars(results[name]))
-    out.mkdir(parents=True, exist_ok=True)
-    (out / "bench.json").write_text(
-        json.dumps({"machine": _machine(), "scale": scale, "cases": results}) + "\n"
-    )
+        report = {"machine": _machine(), "scale": scale, "cases": results}
+        (out / "bench.json").write_text(json.dumps(report) + "\n")
     if results.keys() >= {*LINES, "floor"}:
         plot(results, out / "bench.png")
     console.print(_table(results))

@@ -4,9 +4,11 @@ from datetime import timedelta
 
 import pytest
 
+from daybell.adapters.mongo.users import Shard
 from daybell.domain import transitions
 from daybell.domain.frame import Frame
 from daybell.local.functions import invoke, mq_event
+from daybell.stages.plan import plan
 from tests.world import at, token
 
 
@@ -116,3 +118,18 @@ def test_an_early_frame_goes_back_once_so_a_broker_without_a_scheduler_does_not_
 
     assert counts == {"EarlyFrames": 1}
     assert world.queue.next_due() is None
+
+
+def test_a_long_creator_run_needs_no_cursor_to_outlive_a_page(world):
+    """A cursor shares one timeout among all its pages, which 200,000 users use up."""
+    world.crowd(5, "09:00")
+    world.clock.sleep_until(at("08:45"))
+    sizes = []
+
+    for page in world.services.db.users.due(at("09:15"), Shard(), page=2):
+        sizes.append(len(page.records))
+        plan(world.new_run(), page.records)
+        status = world.collection("User").database.command("serverStatus")
+        assert status["metrics"]["cursor"]["open"]["total"] == 0
+
+    assert sizes == [2, 2, 1]

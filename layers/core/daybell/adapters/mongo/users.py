@@ -22,7 +22,6 @@ from daybell.adapters.mongo.documents import (
     to_document,
     to_update,
 )
-from daybell.domain.frame import in_groups
 from daybell.domain.ledger import Ledger
 from daybell.domain.planning import LOOK_BACK, Plan
 from daybell.domain.user import User
@@ -151,10 +150,18 @@ class Users:
         return {document["_id"] for document in self._users.find(_among(path, values), {"_id": 1})}
 
     def _pages(self, query: Document, index: str, shard: Shard, page: int) -> Iterator[Read[User]]:
+        """The caller moves each page out of the query before it asks for the next.
+
+        One cursor for all pages would have one timeout for all of them, and not survive a failover.
+        """
         query = query | {"bucket": {"$mod": [shard.of, shard.number]}}
-        with guarded(), self._users.find(query, batch_size=page, hint=index) as found:
-            for documents in in_groups(found, page):
+        while True:
+            with guarded():
+                documents = list(self._users.find(query, limit=page, batch_size=page, hint=index))
+            if documents:
                 yield read_all(User, documents)
+            if len(documents) < page:
+                return
 
 
 def _among(path: str, values: Mapping[str, str | None]) -> Document:
