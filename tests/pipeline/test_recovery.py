@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from pymongo.read_concern import ReadConcern
 
 from daybell.adapters.mongo.users import Shard
 from daybell.domain import transitions
@@ -120,16 +121,18 @@ def test_an_early_frame_goes_back_once_so_a_broker_without_a_scheduler_does_not_
     assert world.queue.next_due() is None
 
 
-def test_a_long_creator_run_needs_no_cursor_to_outlive_a_page(world):
+def test_a_long_creator_run_does_not_rest_on_one_cursor(world):
     """A cursor shares one timeout among all its pages, which 200,000 users use up."""
-    world.crowd(5, "09:00")
+    world.crowd(25, "09:00")
     world.clock.sleep_until(at("08:45"))
-    sizes = []
+    admin = world.collection("User").database.client.get_database("admin", read_concern=ReadConcern("local"))
+    cursors, planned = set(), []
 
     for page in world.services.db.users.due(at("09:15"), Shard(), page=2):
-        sizes.append(len(page.records))
         plan(world.new_run(), page.records)
-        status = world.collection("User").database.command("serverStatus")
-        assert status["metrics"]["cursor"]["open"]["total"] == 0
+        planned += [user.id for user in page.records]
+        idle = admin.aggregate([{"$currentOp": {"idleCursors": True}}])
+        cursors |= {op["cursor"]["cursorId"] for op in idle if op.get("ns", "").endswith("NotificationUser")}
 
-    assert sizes == [2, 2, 1]
+    assert len(planned) == len(set(planned)) == 25
+    assert len(cursors) == 2

@@ -12,7 +12,7 @@ _BOOK_AHEAD = timedelta(seconds=1)
 """How far ahead ordinary pushes may book. Urgent ones have no such limit, which puts them first."""
 
 _LOOK_AGAIN = timedelta(milliseconds=500)
-_AFTER_THROTTLE = timedelta(seconds=1)
+_AFTER_THROTTLE = timedelta(milliseconds=500)
 
 
 class Gate:
@@ -53,13 +53,15 @@ class Gate:
             self._run.db.control.move_hold(probing.hold_until, *((None, 0) if recovered else (until, failed)))
 
     def slow_down(self, pause: timedelta | None) -> None:
-        """Expo has throttled us: nobody books anything until its window has emptied."""
+        """Expo has throttled us: everyone pauses, and each further 429 leaves one more tick empty."""
         until = self._clock.now() + (pause or _AFTER_THROTTLE)
         control = self._run.db.control
         for _ in contended_attempts(self._clock):
             last = control.last_tick(self._shared)
-            full = Tick(opens=until, closes=until, used=self._shared.permits)
-            if (last and last.closes >= until) or control.replace_tick(self._shared, last, full):
+            empty = max(until, last.closes + self._shared.interval) if last else until
+            if control.replace_tick(
+                self._shared, last, Tick(opens=empty, closes=empty, used=self._shared.permits)
+            ):
                 return
 
     def _probe(self, switches: Switches) -> Permit | None:

@@ -22,12 +22,14 @@ from daybell.adapters.mongo.documents import (
     to_document,
     to_update,
 )
+from daybell.domain.frame import in_groups
 from daybell.domain.ledger import Ledger
 from daybell.domain.planning import LOOK_BACK, Plan
 from daybell.domain.user import User
 from daybell.domain.zones import TZDATA_VERSION
 
 _EDITABLE = User.model_fields.keys() - {"id", "ledger", "cursor", "tzdata"}
+_PAGES_A_CURSOR = 10
 
 
 class Shard(NamedTuple):
@@ -152,16 +154,17 @@ class Users:
     def _pages(self, query: Document, index: str, shard: Shard, page: int) -> Iterator[Read[User]]:
         """The caller moves each page out of the query before it asks for the next.
 
-        One cursor for all pages would have one timeout for all of them, and not survive a failover.
+        A cursor has one timeout for all its pages, so it can't serve them all. But a new one first steps
+        over the index entries that those before it left behind, so it serves several.
         """
-        query = query | {"bucket": {"$mod": [shard.of, shard.number]}}
-        while True:
-            with guarded():
-                documents = list(self._users.find(query, limit=page, batch_size=page, hint=index))
-            if documents:
-                yield read_all(User, documents)
-            if len(documents) < page:
-                return
+        query, limit = query | {"bucket": {"$mod": [shard.of, shard.number]}}, _PAGES_A_CURSOR * page
+        read = limit
+        while read == limit:
+            read = 0
+            with guarded(), self._users.find(query, limit=limit, batch_size=page, hint=index) as found:
+                for documents in in_groups(found, page):
+                    read += len(documents)
+                    yield read_all(User, documents)
 
 
 def _among(path: str, values: Mapping[str, str | None]) -> Document:
