@@ -29,7 +29,7 @@ def main(
     scale: Annotated[float, typer.Option(min=0.01, help="Multiplies every size, for a quick look.")] = 1,
     out: Annotated[Path, typer.Option(help="The folder for bench.json and bench.png.")] = Path("build"),
 ) -> None:
-    """Takes about 20 minutes, on a machine with nothing else to do. Exits with 1 if a target is missed."""
+    """Takes about 15 minutes, on a machine with nothing else to do. Exits with 1 if a target is missed."""
     stay_offline()
     cases = _cases(scale)
     if unknown := set(only or ()) - cases.keys():
