@@ -1,6 +1,5 @@
 """The runner's own MongoDB and ActiveMQ, in a data folder that it has to itself."""
 
-import fcntl
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -8,7 +7,8 @@ from pathlib import Path
 from typing import IO
 
 from daybell.domain.errors import ConfigError
-from daybell.local.servers import ActiveMqServer, MongoServer, ServerError, find_activemq, find_mongod
+from daybell.local.servers import ActiveMqServer, MongoServer, find_activemq, find_mongod
+from daybell.local.servers.server import take_lock
 
 
 class Backends:
@@ -50,20 +50,14 @@ class Backends:
                 _call_off(self.activemq, starting)
 
     def _lock(self) -> IO[str]:
+        taken = (
+            f"{self._data_dir} is in use by another `daybell dev`. Stop that one, or pass another --data-dir."
+        )
         try:
-            self._data_dir.mkdir(parents=True, exist_ok=True)
-            lock = (self._data_dir / "dev.lock").open("w")
+            return take_lock(self._data_dir / "dev.lock", taken)
         except OSError as error:
             cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
             raise ConfigError(f"{self._data_dir} can't be the data folder: {cause}") from None
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            lock.close()
-            raise ServerError(
-                f"{self._data_dir} is in use by another `daybell dev`. Stop that one, or pass another --data-dir."
-            ) from None
-        return lock
 
 
 def _call_off(server: ActiveMqServer, starting: Future[None]) -> None:

@@ -30,6 +30,18 @@ def free_port() -> int:
     raise ServerError(f"No port is free on {LOOPBACK}. Check that the loopback interface is up.")
 
 
+def take_lock(path: Path, if_taken: str) -> IO[str]:
+    """Held until the file is closed or the process ends. `if_taken` is the error when another holds it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = path.open("w")
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        lock.close()
+        raise ServerError(if_taken) from None
+    return lock
+
+
 class Server(ABC):
     """After `stop` or `kill`, `start` brings it back on the same port with the same data."""
 
@@ -114,16 +126,8 @@ class Server(ABC):
             raise ServerError(f"{self.name} can't start in {self.data_dir}: {error}") from error
 
     def _lock_data_dir(self) -> IO[str]:
-        self.data_dir.mkdir(parents=True, exist_ok=True)
-        lock = (self.data_dir / "daybell.lock").open("w")
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            lock.close()
-            raise ServerError(
-                f"{self.data_dir} is in use by another {self.name}. Stop that one, or use another folder."
-            ) from None
-        return lock
+        taken = f"{self.data_dir} is in use by another {self.name}. Stop that one, or use another folder."
+        return take_lock(self.data_dir / "daybell.lock", taken)
 
     def _end(self, end: Callable[[Child], None]) -> None:
         child, self._child = self._child, None
