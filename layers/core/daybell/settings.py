@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -79,9 +79,10 @@ class Settings(BaseSettings):
         return timedelta(seconds=self.receipt_delay_seconds)
 
 
-def read_settings() -> Settings:
+def read_settings(**given: Any) -> Settings:
+    """Fields that are given win over the environment."""
     try:
-        return Settings()
+        return Settings(**given)
     except ValidationError as error:
         raise ConfigError(f"DAYBELL_* settings: {summarize(error)}") from None
 

@@ -7,11 +7,8 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ValidationError
-
 from daybell import wiring
 from daybell.api.problems import HttpError
-from daybell.domain.errors import ConfigError, summarize
 from daybell.local.delay_queue import DelayQueue
 from daybell.local.dev.backends import Backends
 from daybell.local.dev.exchange import Request, Response
@@ -22,7 +19,7 @@ from daybell.local.dev.triggers import Triggers
 from daybell.local.functions import invoke, keep_stdout_clear, stay_offline
 from daybell.local.gateway import http_event
 from daybell.local.sandbox import Sandbox
-from daybell.settings import Settings, read_catalog
+from daybell.settings import Settings, read_catalog, read_settings
 from daybell.stages.run import Services
 
 _RECEIPT_DELAY_SECONDS = 2
@@ -110,10 +107,7 @@ class DevStack:
             **_NOTHING_OF_A_DEPLOYMENT,
             **self._tuning,
         }
-        try:
-            return Settings(**fields)
-        except ValidationError as error:
-            raise ConfigError(f"DAYBELL_* settings: {summarize(error)}") from None
+        return read_settings(**fields)
 
     def _respond(self, request: Request) -> Response:
         """Writes go on while the broker is down, as they do on AWS, and /health alone shows it."""
