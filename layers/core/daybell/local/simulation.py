@@ -1,7 +1,7 @@
 """The real handlers on a real MongoDB, under a clock that jumps from one thing to do to the next."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -59,10 +59,10 @@ class Simulation:
         self.stopped: set[str] = set()
         """Functions that aren't invoked, as in an outage of theirs."""
 
-    def run_until(self, end: datetime, after_each: Callable[[], object] = lambda: None) -> None:
+    def run_until(self, end: datetime) -> None:
         """Does everything that is due up to and including `end`. Runs that would find nothing are left out."""
         for _ in self.runs_until(end):
-            after_each()
+            pass
 
     def runs_until(self, end: datetime) -> Iterator[list[dict[str, Any]]]:
         """The same, pausing after each run with what its invocations returned."""
