@@ -82,12 +82,14 @@ class Delivery:
 
     def _checked(self, batch: list[Push]) -> list[Push]:
         """What has changed goes back to pending, to be decided like any other message."""
-        wanted: list[Push] = []
+        wanted: set[str] = set()
         with suppress(UnavailableError):
             wanted = still_wanted(self._run, batch)
         now = self._run.clock.now()
-        self._persist([transitions.released(push.message, now) for push in batch if push not in wanted])
-        return wanted
+        self._persist(
+            [transitions.released(push.message, now) for push in batch if push.message.id not in wanted]
+        )
+        return [push for push in batch if push.message.id in wanted]
 
     def _request(self, batch: list[Push]) -> list[Transition]:
         now = self._run.clock.now()

@@ -42,10 +42,10 @@ def review(run: Run, messages: Sequence[Message]) -> list[Ready]:
     return ready
 
 
-def still_wanted(run: Run, claimed: Sequence[Push]) -> list[Push]:
-    """Those that current truth would send just as they are."""
+def still_wanted(run: Run, claimed: Sequence[Push]) -> set[str]:
+    """The message ids of those that current truth would send just as they are."""
     fresh = {item.stored.id: item.push.content for item in _Round(run, [p.message for p in claimed]).decide()}
-    return [push for push in claimed if fresh.get(push.message.id) == push.content]
+    return {push.message.id for push in claimed if fresh.get(push.message.id) == push.content}
 
 
 def read_intents(run: Run, users: Sequence[User], with_history: Sequence[User]) -> dict[str, Intent]:
