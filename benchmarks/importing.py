@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from daybell.adapters.mongo.tokens import Tokens
+from daybell.adapters.mongo.devices import Tokens
 from daybell.adapters.mongo.users import Users
 from daybell.local.dev import DevStack
 

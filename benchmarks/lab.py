@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.worker import MEASURED, READY
 from daybell import wiring
-from daybell.local.functions import OFFLINE
+from daybell.local.aws.runtime import OFFLINE
 from daybell.local.sandbox import Sandbox
 from daybell.local.servers import ActiveMqServer, Child
 from daybell.settings import Settings

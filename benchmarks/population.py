@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from daybell.adapters.mongo.devices import Tokens, device_key
 from daybell.adapters.mongo.documents import to_document
-from daybell.adapters.mongo.tokens import Tokens, device_key
-from daybell.domain.device import Login
-from daybell.domain.frame import in_groups
-from daybell.domain.reminder import Reminder
-from daybell.domain.schedule import Schedule
-from daybell.domain.user import User
-from daybell.domain.zones import to_wall
+from daybell.domain.batching import in_groups
+from daybell.domain.time.schedule import Schedule
+from daybell.domain.time.zones import to_wall
+from daybell.domain.users.device import Login
+from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.user import User
 from daybell.local.sandbox import Accepted
-from daybell.stages.run import Services
+from daybell.stages.invocation import Services
 
 ZONES = ("America/New_York", "Europe/Madrid", "Asia/Kathmandu", "Australia/Lord_Howe", "Africa/Lagos")
 TEXT = {"title": "Lunch time 🥗", "body": "Log your lunch while you still remember it."}

@@ -9,8 +9,8 @@ from contextlib import suppress
 import typer
 
 from daybell import wiring
-from daybell.local.functions import invoke
-from daybell.local.trigger import Poller
+from daybell.local.aws.runtime import invoke
+from daybell.local.aws.trigger import Poller
 from daybell.settings import read_settings
 
 READY = "worker: ready"

@@ -12,8 +12,9 @@ from aws_cdk.aws_cloudwatch_actions import SnsAction
 from aws_cdk.aws_sns_subscriptions import EmailSubscription
 from constructs import Construct
 
-from daybell.domain.answers import Trouble
-from daybell.domain.message import QUEUES, Reason
+from daybell.domain.messages.message import Reason
+from daybell.domain.queues import QUEUES
+from daybell.domain.sending.push_results import Trouble
 from daybell.telemetry import Metric
 from stacks.broker import DEAD_LETTERS
 from stacks.deployment import Deployment

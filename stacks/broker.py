@@ -8,7 +8,7 @@ from aws_cdk import aws_ec2 as ec2
 from aws_cdk import aws_secretsmanager as secretsmanager
 from constructs import Construct
 
-from daybell.domain.message import QUEUES
+from daybell.domain.queues import QUEUES
 from stacks.deployment import Deployment
 from stacks.nag import acknowledge
 from stacks.network import Network

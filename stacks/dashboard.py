@@ -6,7 +6,8 @@ from aws_cdk import Duration, Stack
 from aws_cdk import aws_cloudwatch as cloudwatch
 from constructs import Construct
 
-from daybell.domain.message import QUEUES, Status
+from daybell.domain.messages.message import Status
+from daybell.domain.queues import QUEUES
 from daybell.telemetry import Metric
 from stacks.broker import DEAD_LETTERS
 from stacks.deployment import Deployment

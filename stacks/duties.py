@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import NamedTuple
 
-from daybell.domain.message import QUEUES
+from daybell.domain.queues import QUEUES
 from daybell.settings import TIMEOUTS
 
 _ONE_VCPU_MB = 1769

@@ -5,9 +5,11 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
-from daybell.local.functions import stay_offline
+from daybell.local.aws.runtime import stay_offline
 from daybell.local.servers import ActiveMqServer, MongoServer
 from tests.world import World
+
+pytest_plugins = ["tests.commands"]
 
 stay_offline()
 for name in [name for name in os.environ if name.startswith("DAYBELL_")]:

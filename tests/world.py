@@ -3,10 +3,10 @@
 from datetime import UTC, datetime, timedelta
 
 from daybell import wiring
-from daybell.local import gateway
-from daybell.local.delay_queue import DelayQueue
+from daybell.local.aws import gateway
+from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.sandbox import Sandbox
-from daybell.local.simulation import Simulation, VirtualClock
+from daybell.local.simulate.simulation import Simulation, VirtualClock
 from daybell.settings import Settings
 
 COLLECTIONS = ["User", "Token", "Counter", "Message", "Control"]

@@ -17,7 +17,7 @@ from benchmarks.bench.plot import LINES, plot
 from benchmarks.bench.scheduler import apscheduler
 from benchmarks.bench.setting import Figures
 from benchmarks.bench.targets import Results, measured
-from daybell.local.functions import stay_offline
+from daybell.local.aws.runtime import stay_offline
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 console = Console(log_path=False)

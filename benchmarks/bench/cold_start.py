@@ -18,8 +18,8 @@ from benchmarks.bench.setting import Figures, crowd, fresh_lab
 from benchmarks.lab import Lab, LabError, clock
 from benchmarks.population import store
 from daybell.adapters.mongo.messages import Messages
-from daybell.domain.frame import Frame
-from daybell.local.functions import mq_event
+from daybell.domain.messages.frame import Frame
+from daybell.local.aws.runtime import mq_event
 from daybell.local.servers import free_port
 from daybell.settings import shipped
 

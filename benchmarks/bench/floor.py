@@ -13,7 +13,8 @@ from benchmarks.bench.setting import Figures, after_setting_up, crowd, fresh_lab
 from benchmarks.lab import clock
 from benchmarks.population import store
 from benchmarks.worker import MEASURED
-from daybell.domain.frame import GROUP_SIZE, in_groups
+from daybell.domain.batching import in_groups
+from daybell.domain.messages.frame import GROUP_SIZE
 from daybell.settings import CONSUMER_CONCURRENCY
 
 

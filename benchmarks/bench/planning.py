@@ -6,8 +6,8 @@ from statistics import median
 from benchmarks.bench.setting import Figures, crowd, fresh_lab
 from benchmarks.lab import Lab, LabError, clock
 from benchmarks.population import store
+from daybell.adapters.mongo.devices import Tokens
 from daybell.adapters.mongo.messages import Messages
-from daybell.adapters.mongo.tokens import Tokens
 from daybell.adapters.mongo.users import Users
 
 _SOON = timedelta(minutes=25)

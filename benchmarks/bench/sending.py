@@ -10,7 +10,7 @@ from benchmarks.bench.setting import Figures, after_setting_up, check_ahead_of, 
 from benchmarks.lab import Lab, LabError, clock, wait_until
 from benchmarks.population import Daily, Person, expected, key_of, store
 from daybell.adapters.mongo.messages import Messages
-from daybell.domain.message import QUEUES
+from daybell.domain.queues import QUEUES
 from daybell.local.sandbox import Accepted
 from daybell.settings import CONSUMER_CONCURRENCY
 

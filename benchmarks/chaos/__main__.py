@@ -18,7 +18,7 @@ from benchmarks.chaos.verdict import Evidence, Finding, gather, judge
 from benchmarks.lab import Lab, LabError, clock, open_lab, wait_until
 from benchmarks.population import expected, store
 from daybell.adapters.mongo.messages import Messages
-from daybell.local.functions import keep_stdout_clear, stay_offline
+from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 from daybell.local.servers import ReplicaSet
 
 _LEAD = timedelta(seconds=75)

@@ -11,7 +11,8 @@ from benchmarks.chaos.opt_outs import OptOuts
 from benchmarks.lab import EXPO_LATENCY_SECONDS, Lab, LabError, clock, wait_until
 from benchmarks.population import Person
 from daybell.adapters.mongo.messages import Messages
-from daybell.domain.message import QUEUES, Queue, Status
+from daybell.domain.messages.message import Status
+from daybell.domain.queues import QUEUES, Queue
 from daybell.local.sandbox import Answered, Fault
 from daybell.local.servers import ReplicaSet
 

@@ -8,8 +8,8 @@ from http import HTTPStatus
 
 from benchmarks.lab import clock
 from benchmarks.population import Person
-from daybell.local import gateway
-from daybell.stages.run import Services
+from daybell.local.aws import gateway
+from daybell.stages.invocation import Services
 
 
 class OptOuts:

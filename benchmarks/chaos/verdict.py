@@ -9,11 +9,11 @@ from typing import NamedTuple
 from benchmarks.chaos.traffic import Traffic
 from benchmarks.population import Key, expected, key_of
 from daybell.adapters.mongo.database import Database
+from daybell.adapters.mongo.devices import Tokens
 from daybell.adapters.mongo.documents import read_all
 from daybell.adapters.mongo.messages import Messages
-from daybell.adapters.mongo.tokens import Tokens
-from daybell.domain.device import Device
-from daybell.domain.message import Message, Status
+from daybell.domain.messages.message import Message, Status
+from daybell.domain.users.device import Device
 from daybell.local.sandbox import Accepted
 
 

@@ -12,10 +12,10 @@ from rich.console import Console
 from benchmarks.zones.reference import Zone, ask_java, iana_names
 from benchmarks.zones.verdict import OUTCOMES, Occurrence, judge
 from daybell.domain.errors import RefusedError
-from daybell.domain.zones import parse_zone
-from daybell.local import gateway
-from daybell.local.simulator import simulator
-from daybell.stages.run import Services
+from daybell.domain.time.zones import parse_zone
+from daybell.local.aws import gateway
+from daybell.local.simulate.simulator import simulator
+from daybell.stages.invocation import Services
 
 _HALF_A_WEEK = timedelta(days=3.5)
 

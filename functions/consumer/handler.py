@@ -5,7 +5,7 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from daybell.stages.send import send
+from daybell.stages.send.pipeline import send
 from daybell.wiring import invocation
 
 

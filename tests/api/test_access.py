@@ -3,8 +3,8 @@ import json
 import pytest
 
 from daybell.api.app import routes
-from daybell.local.functions import invoke
-from daybell.local.gateway import http_event
+from daybell.local.aws.gateway import http_event
+from daybell.local.aws.runtime import invoke
 
 GUARDED = [route for route in routes() if route[1] != "/health"]
 BODIES = {

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from daybell.local.functions import invoke
-from daybell.local.gateway import http_event
+from daybell.local.aws.gateway import http_event
+from daybell.local.aws.runtime import invoke
 
 LUNCH = {"category": "meal", "title": "Lunch", "schedule": {"times": ["09:00"]}}
 OPERATOR = {"$ne": None}

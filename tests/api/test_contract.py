@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from daybell.domain.reminder import Reminder
-from daybell.domain.schedule import Schedule
-from daybell.stages.accounts import edit_user
+from daybell.accounts.users import edit_user
+from daybell.domain.time.schedule import Schedule
+from daybell.domain.users.reminder import Reminder
 from daybell.wiring import SystemClock
 from tests.world import COLLECTIONS, token
 

@@ -13,8 +13,8 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 from werkzeug import Request, Response
 
 from daybell.api.openapi import document
-from daybell.local.functions import invoke
-from daybell.local.gateway import ADMIN_TOKEN, http_event
+from daybell.local.aws.gateway import ADMIN_TOKEN, http_event
+from daybell.local.aws.runtime import invoke
 from tests.world import World
 
 EXAMPLES = int(os.environ.get("DAYBELL_EXAMPLES", "10"))

@@ -10,7 +10,7 @@ from unittest import mock
 
 import pytest
 
-from daybell.local import gateway
+from daybell.local.aws import gateway
 from daybell.local.dev import DevStack
 from daybell.local.servers import find_node
 from daybell.telemetry import logger

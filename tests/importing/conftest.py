@@ -3,8 +3,9 @@ from typing import NamedTuple
 
 import pytest
 
-from daybell.cli import importer, main
-from daybell.local.remote import Remote
+from daybell.cli import main
+from daybell.cli.client import Remote
+from daybell.cli.commands import importer
 
 
 class Ran(NamedTuple):

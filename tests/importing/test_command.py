@@ -9,10 +9,10 @@ import pytest
 
 from daybell.cli.importing import upload
 from daybell.domain.errors import UnavailableError
+from daybell.local.aws.gateway import Answer, http_event
+from daybell.local.aws.runtime import invoke
 from daybell.local.dev.exchange import Response
 from daybell.local.dev.front import Front
-from daybell.local.functions import invoke
-from daybell.local.gateway import Answer, http_event
 from tests.importing.people import EXAMPLES, lunch, person
 
 CROWD = [person(f"u{number}", reminders=[lunch(body="x" * 3000)]) for number in range(50)]

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 from pymongo.errors import AutoReconnect
 
 from daybell.adapters.mongo.control import Control
-from daybell.adapters.mongo.counters import Counters
+from daybell.adapters.mongo.devices import Tokens
+from daybell.adapters.mongo.failure_counts import Counters
 from daybell.adapters.mongo.messages import Messages
-from daybell.adapters.mongo.tokens import Tokens
 from daybell.adapters.mongo.users import Users
 from daybell.domain.errors import UnavailableError
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from daybell.api import app
 from daybell.domain.errors import UnavailableError
-from daybell.local.functions import Context, invoke, mq_event
-from daybell.local.gateway import http_event
-from daybell.local.simulation import Simulation
+from daybell.local.aws.gateway import http_event
+from daybell.local.aws.runtime import Context, invoke, mq_event
+from daybell.local.simulate.simulation import Simulation
 from daybell.settings import TIMEOUTS
 from tests.machine import liveness, safety, stored
 from tests.machine.changes import Erase, applied

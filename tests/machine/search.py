@@ -12,7 +12,7 @@ from hypothesis.errors import DidNotReproduce
 from hypothesis.stateful import run_state_machine_as_test
 
 import daybell
-from daybell.local.functions import keep_stdout_clear, stay_offline
+from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 from daybell.telemetry import logger
 from tests.machine.machine import Machine
 from tests.machine.moves import START

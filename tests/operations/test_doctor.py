@@ -9,15 +9,15 @@ from types import SimpleNamespace
 import pytest
 
 from daybell import wiring
-from daybell.adapters.expo import Expo
-from daybell.domain import zone_rules
-from daybell.domain.message import QUEUES
+from daybell.adapters.push.expo import Expo
+from daybell.domain.queues import QUEUES
+from daybell.local.aws.runtime import invoke
+from daybell.local.aws.trigger import Poller
 from daybell.local.dev.exchange import Response
 from daybell.local.dev.front import Front
-from daybell.local.functions import invoke
 from daybell.local.sandbox import Fault
 from daybell.local.servers import ActiveMqServer
-from daybell.local.trigger import Poller
+from daybell.operations.doctor import zone_rules
 from daybell.settings import Settings
 from tests.waiting import until
 from tests.world import token

@@ -1,6 +1,6 @@
 import pytest
 
-from daybell.cli import explain
+from daybell.cli.commands import explain
 from daybell.local.sandbox import Fault
 from tests.world import token
 

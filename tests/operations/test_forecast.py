@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from daybell.cli.forecast import gather
-from daybell.domain.forecast import MINUTE, Load, drain
-from daybell.local.remote import Remote
-from daybell.stages import forecast
+from daybell.cli.client import Remote
+from daybell.cli.commands.forecast import gather
+from daybell.operations.forecast import loads as forecast
+from daybell.operations.forecast.backlog import MINUTE, Load, drain
 from tests.world import at
 
 ONE_A_SECOND = {"rate_limit": 1, "reserved_rate": 0}

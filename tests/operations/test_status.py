@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from daybell.local.sandbox import Fault
-from daybell.stages import status
+from daybell.operations.status import gather as status
 from tests.world import at, token
 
 

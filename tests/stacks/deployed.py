@@ -14,8 +14,8 @@ from zipfile import ZipFile
 import boto3
 from moto.server import ThreadedMotoServer
 
-from daybell.local.functions import OFFLINE, mq_event
-from daybell.local.gateway import http_event
+from daybell.local.aws.gateway import http_event
+from daybell.local.aws.runtime import OFFLINE, mq_event
 from daybell.local.sandbox import Sandbox
 from daybell.local.servers import ActiveMqServer
 from daybell.wiring import SystemClock

@@ -7,11 +7,11 @@ from datetime import timedelta
 import pytest
 from pymongo import MongoClient
 
-from daybell.domain.frame import Frame
-from daybell.domain.message import QUEUES
-from daybell.domain.ping import Arrivals, Ping, check_delay
-from daybell.local.functions import mq_event
+from daybell.domain.messages.frame import Frame
+from daybell.domain.queues import QUEUES
+from daybell.local.aws.runtime import mq_event
 from daybell.local.sandbox import Fault
+from daybell.operations.doctor.ping import Arrivals, Ping, check_delay
 from daybell.telemetry import NAMESPACE
 from daybell.wiring import SystemClock
 from tests.stacks.deployed import EXPO_TOKEN, Deployed

@@ -1,6 +1,6 @@
 import pytest
 
-from daybell.domain.message import QUEUES
+from daybell.domain.queues import QUEUES
 from tests.stacks.cloud import graphed_by, watched_by
 
 

@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 import pytest
 from cfnlint.api import ManualArgs, lint_by_config
 
-from daybell.adapters.expo import CONNECT_TIMEOUT_SECONDS
+from daybell.adapters.push.expo import CONNECT_TIMEOUT_SECONDS
 from daybell.api.app import resolver, routes
-from daybell.domain.message import QUEUES
+from daybell.domain.queues import QUEUES
 from daybell.settings import CONSUMER_BATCH_SIZE, TIMEOUTS, Settings
 from tests.stacks.cloud import listed
 

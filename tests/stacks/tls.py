@@ -10,8 +10,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import pkcs12
 
-from daybell.adapters.broker import parse_endpoint
-from daybell.domain.message import QUEUES
+from daybell.adapters.activemq import parse_endpoint
+from daybell.domain.queues import QUEUES
 from daybell.local.servers import TlsIdentity
 from daybell.wiring import SystemClock
 

@@ -9,14 +9,14 @@ from functools import cache
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from daybell.adapters.broker import Broker, StompBroker
-from daybell.adapters.expo import Expo
+from daybell.adapters.activemq import Broker, StompBroker
 from daybell.adapters.mongo.database import Database
+from daybell.adapters.push.expo import Expo
 from daybell.adapters.secrets import read_secret
-from daybell.domain.clock import Clock
 from daybell.domain.errors import ConfigError, UnavailableError
+from daybell.domain.time.clock import Clock
 from daybell.settings import Settings, read_catalog, read_settings
-from daybell.stages.run import Run, Services
+from daybell.stages.invocation import Run, Services
 from daybell.telemetry import Metric, log_crash, logger
 
 

@@ -13,7 +13,7 @@ from daybell.api.problems import HttpError, problem_for
 from daybell.api.request import ADMIN, ME, USERS, Call, caller, for_routing
 from daybell.api.routes import devices, health, imports, messages, operations, reminders, user
 from daybell.domain.errors import UnavailableError
-from daybell.stages.run import Run
+from daybell.stages.invocation import Run
 from daybell.telemetry import Metric
 
 _ROUTERS = {

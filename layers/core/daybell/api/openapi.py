@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from daybell.api.app import resolver
-from daybell.api.fields import USER_ID_PATTERN
+from daybell.api.models.fields import USER_ID_PATTERN
 from daybell.api.problems import CONTENT_TYPE, Problem
 from daybell.api.request import ADMIN, ME, USERS
 

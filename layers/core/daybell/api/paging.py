@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
-from daybell.domain.message import Message
-from daybell.stages.run import Run
+from daybell.domain.messages.message import Message
+from daybell.stages.invocation import Run
 
 Cursor = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,13}-[0-9a-f]{1,64}$")]
 

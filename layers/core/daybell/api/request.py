@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from aws_lambda_powertools.event_handler.api_gateway import BaseRouter
 from pydantic_core import from_json
 
-from daybell.api.fields import USER_ID_PATTERN
+from daybell.api.models.fields import USER_ID_PATTERN
 from daybell.api.problems import HttpError
 from daybell.domain.errors import RefusedError
-from daybell.stages.run import Run
+from daybell.stages.invocation import Run
 
 ME = "/v1/me"
 USERS = "/v1/users"

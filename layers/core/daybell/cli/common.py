@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from daybell.local.remote import DEV_PORT, Remote
+from daybell.cli.client import DEV_PORT, Remote
 
 DEFAULT_URL = f"http://127.0.0.1:{DEV_PORT}"
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import typer
 
-from daybell.cli import demo, dev, doctor, explain, forecast, importer, pause, simulate, status
+from daybell.cli.commands import demo, dev, doctor, explain, forecast, importer, pause, simulate, status
 from daybell.cli.common import CommandError, Exit, err, printable
 from daybell.domain.errors import ConfigError, UnavailableError
 from daybell.local.servers import ServerError

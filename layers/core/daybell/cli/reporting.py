@@ -9,11 +9,11 @@ from pydantic import ValidationError
 from rich.table import Column, Table
 from rich.text import Text
 
+from daybell.cli.client import Remote
 from daybell.cli.common import CommandError, Exit, ask, out, printable
-from daybell.domain.checks import Check
 from daybell.domain.errors import summarize
 from daybell.domain.record import Record
-from daybell.local.remote import Remote
+from daybell.operations.checks import Check
 
 _R = TypeVar("_R", bound=Record)
 _INDENT = "  "

@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
-from daybell.api.views import MessageView
-from daybell.domain.explanations import explain_reason
-from daybell.domain.message import Reason, Status
-from daybell.domain.phrases import counted, duration
+from daybell.accounts.messages import TEST_LABEL
+from daybell.api.models.views import MessageView
+from daybell.domain.messages.message import Reason, Status
 from daybell.domain.record import Instant, Record
-from daybell.domain.zones import to_wall
-from daybell.stages.extras import TEST_LABEL
+from daybell.domain.time.zones import to_wall
+from daybell.operations.explain.reasons import explain_reason
+from daybell.operations.phrases import counted, duration
 
 _NOTICEABLY_LATE = timedelta(minutes=1)
 

@@ -3,9 +3,9 @@
 from rich.text import Text
 
 from daybell.cli.common import printable
-from daybell.domain.explanations import explain_reason
-from daybell.domain.zones import load_zone
-from daybell.local.timeline import Entry, Pushed, Response, Retired, Uninstalled, Unsent
+from daybell.domain.time.zones import load_zone
+from daybell.local.simulate.timeline import Entry, Pushed, Response, Retired, Uninstalled, Unsent
+from daybell.operations.explain.reasons import explain_reason
 
 
 def line(entry: Entry, user_width: int) -> Text:

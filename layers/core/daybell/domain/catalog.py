@@ -7,9 +7,9 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, StringConstraints, ValidationError, field_validator, model_validator
 
 from daybell.domain.errors import ConfigError, summarize
-from daybell.domain.message import Queue
-from daybell.domain.spelling import parse_locale
+from daybell.domain.queues import Queue
 from daybell.domain.templates import Section, Translation
+from daybell.domain.time.parsing import parse_locale
 
 FALLBACK_CATEGORY = "reminder"
 TEST_TEMPLATE = "test"

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Sequence
 
 from daybell.adapters.mongo.documents import Read
 from daybell.adapters.mongo.users import Shard
-from daybell.domain.device import Device
-from daybell.domain.frame import in_groups
-from daybell.domain.planning import LOOK_AHEAD, Plan, plan_user
-from daybell.domain.user import User
-from daybell.stages.record import count_set_aside, enqueue
-from daybell.stages.run import Run
+from daybell.domain.batching import in_groups
+from daybell.domain.messages.planning import LOOK_AHEAD, Plan, plan_user
+from daybell.domain.users.device import Device
+from daybell.domain.users.user import User
+from daybell.stages.commit import count_set_aside, enqueue
+from daybell.stages.invocation import Run
 from daybell.telemetry import Metric, log_crash
 
 _USERS_A_PAGE = 1000

@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
-from daybell.adapters.expo import RECEIPTS_A_REQUEST
-from daybell.domain import transitions
-from daybell.domain.answers import CREDENTIAL_ERRORS, PushError, RequestFailure, Trouble
-from daybell.domain.device import Retirement
-from daybell.domain.failures import FailureCount, countable, is_outage
-from daybell.domain.message import Message
-from daybell.domain.transitions import Transition
-from daybell.stages.record import readable, record
-from daybell.stages.run import Run
+from daybell.adapters.push.expo import RECEIPTS_A_REQUEST
+from daybell.domain.messages import transitions
+from daybell.domain.messages.message import Message
+from daybell.domain.messages.transitions import Transition
+from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, PushError, RequestFailure, Trouble
+from daybell.domain.sending.token_failures import countable
+from daybell.domain.users.device import Retirement
+from daybell.domain.users.token_health import FailureCount, is_outage
+from daybell.stages.commit import readable, record
+from daybell.stages.invocation import Run
 from daybell.telemetry import Metric, logger
 
 _KEPT_BY_EXPO = timedelta(hours=24)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from daybell.domain import transitions
-from daybell.domain.message import Message, Reason, Status
-from daybell.domain.transitions import Transition
-from daybell.domain.user import RECENT
-from daybell.stages.record import GRACE, readable, record
-from daybell.stages.run import Run
+from daybell.domain.messages import transitions
+from daybell.domain.messages.message import Message, Reason, Status
+from daybell.domain.messages.transitions import Transition
+from daybell.domain.users.user import RECENT
+from daybell.stages.commit import GRACE, readable, record
+from daybell.stages.invocation import Run
 from daybell.telemetry import Metric
 
 _MESSAGES_A_PAGE = 1000

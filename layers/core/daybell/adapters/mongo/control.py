@@ -7,8 +7,8 @@ from pymongo.errors import DuplicateKeyError
 from pymongo.read_concern import ReadConcern
 
 from daybell.adapters.mongo.documents import Collection, Document, guarded, read_all, to_document, to_update
-from daybell.domain.pace import Lane, Tick
-from daybell.domain.switches import EVERYTHING, Switches
+from daybell.domain.sending.rate_limit import Lane, Tick
+from daybell.domain.sending.switches import EVERYTHING, Switches
 
 _SWITCHES = {"_id": "switches"}
 

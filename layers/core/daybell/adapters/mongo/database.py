@@ -7,11 +7,11 @@ from pymongo import MongoClient
 from pymongo.errors import PyMongoError
 
 from daybell.adapters.mongo.control import Control
-from daybell.adapters.mongo.counters import Counters
+from daybell.adapters.mongo.devices import Tokens
 from daybell.adapters.mongo.documents import Collection, Document
+from daybell.adapters.mongo.failure_counts import Counters
 from daybell.adapters.mongo.messages import Messages
 from daybell.adapters.mongo.schema import SCHEMA_VERSION, Schema
-from daybell.adapters.mongo.tokens import Tokens
 from daybell.adapters.mongo.users import Users
 from daybell.domain.errors import ConfigError
 from daybell.settings import Settings

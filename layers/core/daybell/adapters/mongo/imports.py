@@ -9,9 +9,9 @@ from pymongo.errors import BulkWriteError
 
 from daybell.adapters.mongo.control import Control
 from daybell.adapters.mongo.database import Database
+from daybell.adapters.mongo.devices import Tokens, device_key
 from daybell.adapters.mongo.documents import Document, Read, duplicates, guarded, read_all, to_document
-from daybell.adapters.mongo.tokens import Tokens, device_key
-from daybell.domain.device import Device
+from daybell.domain.users.device import Device
 
 
 class StoredDevice(Device):

@@ -19,8 +19,8 @@ from daybell.adapters.mongo.documents import (
     to_document,
     to_update,
 )
-from daybell.domain.message import Message, Reason, Status
-from daybell.domain.transitions import Transition
+from daybell.domain.messages.message import Message, Reason, Status
+from daybell.domain.messages.transitions import Transition
 
 _NEWEST_FIRST = [("scheduledAt", -1), ("_id", -1)]
 

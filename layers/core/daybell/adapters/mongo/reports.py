@@ -10,8 +10,8 @@ from daybell.adapters.mongo.database import Database
 from daybell.adapters.mongo.documents import Document, Read, guarded, read_all
 from daybell.adapters.mongo.messages import Messages
 from daybell.adapters.mongo.users import Users
-from daybell.domain.message import Message
-from daybell.domain.user import User
+from daybell.domain.messages.message import Message
+from daybell.domain.users.user import User
 
 _OPEN = {"wakeAt": {"$type": "date"}}
 _SET_ASIDE = {"setAsideAt": {"$type": "date"}}

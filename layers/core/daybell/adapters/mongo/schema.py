@@ -7,10 +7,10 @@ from pymongo import IndexModel, database
 from pymongo.errors import OperationFailure
 
 from daybell.adapters.mongo.control import Control
-from daybell.adapters.mongo.counters import Counters
+from daybell.adapters.mongo.devices import Tokens
 from daybell.adapters.mongo.documents import Collection, Document, guarded
+from daybell.adapters.mongo.failure_counts import Counters
 from daybell.adapters.mongo.messages import Messages
-from daybell.adapters.mongo.tokens import Tokens
 from daybell.adapters.mongo.users import Users
 
 SCHEMA_VERSION = 1

@@ -22,11 +22,11 @@ from daybell.adapters.mongo.documents import (
     to_document,
     to_update,
 )
-from daybell.domain.frame import in_groups
-from daybell.domain.ledger import Ledger
-from daybell.domain.planning import LOOK_BACK, Plan
-from daybell.domain.user import User
-from daybell.domain.zones import TZDATA_VERSION
+from daybell.domain.batching import in_groups
+from daybell.domain.messages.planning import LOOK_BACK, Plan
+from daybell.domain.time.zones import TZDATA_VERSION
+from daybell.domain.users.send_state import Ledger
+from daybell.domain.users.user import User
 
 _EDITABLE = User.model_fields.keys() - {"id", "ledger", "cursor", "tzdata"}
 _PAGES_A_CURSOR = 10

@@ -5,11 +5,11 @@ from typing import Annotated
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Path
 
-from daybell.api.device_input import DeviceInput
-from daybell.api.fields import NAME_PATTERN
+from daybell.accounts.devices import log_in, log_out
+from daybell.api.models.device import DeviceInput
+from daybell.api.models.fields import NAME_PATTERN
+from daybell.api.models.views import DeviceView, View
 from daybell.api.request import current
-from daybell.api.views import DeviceView, View
-from daybell.stages import accounts
 
 router = Router()
 
@@ -29,9 +29,9 @@ def list_devices() -> Devices:
 @router.put("/devices/<deviceId>", summary="Register a device; creates the user if new")
 def put_device(deviceId: DeviceId, device: DeviceInput) -> DeviceView:  # noqa: N803
     run, user_id = current(router)
-    return DeviceView.of(accounts.log_in(run, device.login(user_id, deviceId)))
+    return DeviceView.of(log_in(run, device.login(user_id, deviceId)))
 
 
 @router.delete("/devices/<deviceId>", summary="Log a device out", status_code=204)
 def delete_device(deviceId: DeviceId) -> None:  # noqa: N803
-    accounts.log_out(*current(router), deviceId)
+    log_out(*current(router), deviceId)

@@ -3,13 +3,13 @@
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from pydantic import Field
 
-from daybell.api.import_input import ImportBatch, ImportEntry, Judge, Reading, cause_of
+from daybell.api.models.imports import ImportBatch, ImportEntry, Judge, Reading, cause_of
+from daybell.api.models.views import View
 from daybell.api.problems import Cause
 from daybell.api.request import current
-from daybell.api.views import View
 from daybell.domain.errors import CorruptError, RefusedError
-from daybell.stages.importing.arrival import Outcome, Result
-from daybell.stages.importing.batch import import_batch
+from daybell.importing.batch import import_batch
+from daybell.importing.incoming import Outcome, Result
 
 router = Router()
 

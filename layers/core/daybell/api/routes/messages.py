@@ -6,12 +6,12 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from pydantic import Field
 
-from daybell.api.fields import Date, Input, Name, Whole
+from daybell.accounts import messages
+from daybell.api.models.fields import Date, Input, Name, Whole
+from daybell.api.models.views import MessageView, View
 from daybell.api.paging import Cursor, page_of
 from daybell.api.request import current
-from daybell.api.views import MessageView, View
-from daybell.domain.message import Status
-from daybell.stages import extras
+from daybell.domain.messages.message import Status
 from daybell.telemetry import Metric
 
 router = Router()
@@ -38,8 +38,8 @@ def list_messages(
 ) -> Messages:
     wanted = {"label": label, "localDate": local_date, "status": status}
     equal = {name: str(value) for name, value in wanted.items() if value}
-    messages, next_cursor = page_of(*current(router), equal, cursor, limit)
-    return Messages(items=[MessageView.of(message) for message in messages], cursor=next_cursor)
+    page, next_cursor = page_of(*current(router), equal, cursor, limit)
+    return Messages(items=[MessageView.of(message) for message in page], cursor=next_cursor)
 
 
 @router.post(
@@ -47,18 +47,18 @@ def list_messages(
 )
 def snooze_message(id: MessageId, snooze: SnoozeInput) -> MessageView:  # noqa: A002
     run, user_id = current(router)
-    return MessageView.of(extras.snooze(run, extras.read_message(run, user_id, id), snooze.minutes))
+    return MessageView.of(messages.snooze(run, messages.read_message(run, user_id, id), snooze.minutes))
 
 
 @router.post("/messages/<id>/opened", summary="Record that the user tapped the push")
 def open_message(id: MessageId) -> MessageView:  # noqa: A002
     run, user_id = current(router)
-    message = extras.read_message(run, user_id, id)
+    message = messages.read_message(run, user_id, id)
     if run.db.messages.mark_opened(message, run.clock.now()):
         run.tally.add(Metric.OPENED, wording=message.wording or "own")
-    return MessageView.of(extras.read_message(run, user_id, id))
+    return MessageView.of(messages.read_message(run, user_id, id))
 
 
 @router.post("/test", summary="Push to the user's active devices now, whatever their preferences")
 def send_test() -> Messages:
-    return Messages(items=[MessageView.of(message) for message in extras.send_test(*current(router))])
+    return Messages(items=[MessageView.of(message) for message in messages.send_test(*current(router))])

@@ -7,17 +7,19 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from pydantic import Field
 
-from daybell.api import fields
+from daybell.api.models import fields
 from daybell.api.request import current
-from daybell.domain.checks import Checks
 from daybell.domain.errors import RefusedError
-from daybell.domain.forecast import ForecastPage
-from daybell.domain.pauses import Pauses
-from daybell.domain.ping import LONGEST_DELAY, Arrivals, Ping
-from daybell.domain.status import Report
-from daybell.domain.switches import EVERYTHING
-from daybell.stages import doctor, forecast, status
-from daybell.stages.run import Run
+from daybell.domain.sending.switches import EVERYTHING
+from daybell.operations.checks import Checks
+from daybell.operations.doctor import deployment
+from daybell.operations.doctor.ping import LONGEST_DELAY, Arrivals, Ping
+from daybell.operations.forecast import loads
+from daybell.operations.forecast.backlog import ForecastPage
+from daybell.operations.pauses import Pauses
+from daybell.operations.status import gather
+from daybell.operations.status.report import Report
+from daybell.stages.invocation import Run
 
 router = Router()
 
@@ -38,7 +40,7 @@ def get_status(
     hours: Annotated[int, Query(ge=1, le=24 * 30)] = 1,
     late_after: Annotated[int, Query(alias="lateAfter", ge=1, le=86400, description="Seconds")] = 60,
 ) -> Report:
-    return status.report(current(router).run, timedelta(hours=hours), timedelta(seconds=late_after))
+    return gather.report(current(router).run, timedelta(hours=hours), timedelta(seconds=late_after))
 
 
 @router.get("/pauses", summary="Which categories are paused")
@@ -64,22 +66,22 @@ def resume(which: PauseInput) -> Pauses:
     "/checks", summary="Check the database, the scheduled functions and tzdata; 200 even if they fail"
 )
 def check_state() -> Checks:
-    return Checks(items=doctor.check_state(current(router).run))
+    return Checks(items=deployment.check_state(current(router).run))
 
 
 @router.get("/checks/expo", summary="Check that Expo answers; apart, as it can take most of a request's time")
 def check_expo() -> Checks:
-    return Checks(items=[doctor.check_expo(current(router).run)])
+    return Checks(items=[deployment.check_expo(current(router).run)])
 
 
 @router.post("/pings", summary="Put an empty frame on each queue")
 def send_ping(ping: PingInput) -> Ping:
-    return doctor.send_ping(current(router).run, timedelta(seconds=ping.delay_seconds))
+    return deployment.send_ping(current(router).run, timedelta(seconds=ping.delay_seconds))
 
 
 @router.get("/pings/<nonce>", summary="When the latest ping reached each consumer")
 def get_arrivals(nonce: Annotated[str, Path(pattern=r"^[0-9a-f]{1,64}$")]) -> Arrivals:
-    return doctor.read_arrivals(current(router).run, nonce)
+    return deployment.read_arrivals(current(router).run, nonce)
 
 
 @router.get("/forecast", summary="The next 24 hours' pushes by minute, for a page of users")
@@ -87,13 +89,13 @@ def get_forecast(
     start: Start = None, cursor: Annotated[str, Query(max_length=1024)] = "", limit: PageSize = 1000
 ) -> ForecastPage:
     run = current(router).run
-    return forecast.page_after(run, start or run.clock.now(), cursor, limit)
+    return loads.page_after(run, start or run.clock.now(), cursor, limit)
 
 
 @router.get("/forecast/sample", summary="The same for users drawn at random")
 def sample_forecast(start: Start = None, limit: PageSize = 1000) -> ForecastPage:
     run = current(router).run
-    return forecast.sample(run, start or run.clock.now(), limit)
+    return loads.sample(run, start or run.clock.now(), limit)
 
 
 def _pauses(run: Run) -> Pauses:

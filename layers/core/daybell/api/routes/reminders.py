@@ -8,17 +8,17 @@ from typing import Annotated
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Header, Path
 
-from daybell.api import fields
-from daybell.api.reminder_input import ReminderInput
+from daybell.accounts.users import edit_user, read_user
+from daybell.api.models import fields
+from daybell.api.models.reminder import ReminderInput
+from daybell.api.models.views import ReminderView, View, reminder_view
 from daybell.api.request import current
-from daybell.api.views import ReminderView, View, reminder_view
 from daybell.domain.errors import AlreadyExistsError, NotFoundError
-from daybell.domain.reminder import Reminder
-from daybell.domain.upcoming import Upcoming
-from daybell.domain.user import RECENT, User
-from daybell.stages import accounts
-from daybell.stages.review import read_intents
-from daybell.stages.run import Run
+from daybell.domain.sending.upcoming import Upcoming
+from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.user import RECENT, User
+from daybell.stages.invocation import Run
+from daybell.stages.send.decide import read_intents
 
 router = Router()
 
@@ -42,7 +42,7 @@ def list_reminders() -> Reminders:
 @router.get("/reminders/<label>", summary="One reminder")
 def get_reminder(label: Label) -> ReminderView:
     run, user_id = current(router)
-    user = accounts.read_user(run, user_id)
+    user = read_user(run, user_id)
     return views_of(run, user, [user.reminder(label)])[0]
 
 
@@ -57,7 +57,7 @@ def put_reminder(label: Label, reminder: ReminderInput, if_none_match: IfNoneMat
             raise AlreadyExistsError("the user already has a reminder with this label")
         return user.with_reminder(new, now)
 
-    user = accounts.edit_user(run, user_id, put, create=True)
+    user = edit_user(run, user_id, put, create=True)
     return views_of(run, user, [user.reminder(label)])[0]
 
 
@@ -65,7 +65,7 @@ def put_reminder(label: Label, reminder: ReminderInput, if_none_match: IfNoneMat
 def delete_reminder(label: Label) -> None:
     run, user_id = current(router)
     with suppress(NotFoundError):
-        accounts.edit_user(run, user_id, lambda user: user.without_reminder(label, run.clock.now()))
+        edit_user(run, user_id, lambda user: user.without_reminder(label, run.clock.now()))
 
 
 @router.put("/reminders/<label>/done/<date>", summary="Mark a local date as done", status_code=204)
@@ -99,4 +99,4 @@ def _mark(label: str, date: datetime.date, slot: str | None) -> None:
 
 
 def _edit(label: str, edit: Callable[[Reminder], Reminder]) -> None:
-    accounts.edit_user(*current(router), lambda user: user.replacing(edit(user.reminder(label))))
+    edit_user(*current(router), lambda user: user.replacing(edit(user.reminder(label))))

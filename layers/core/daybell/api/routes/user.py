@@ -5,15 +5,15 @@ from typing import Annotated, Any
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Query
 
+from daybell.accounts.users import edit_user, erase, read_user
+from daybell.api.models.user import UserPatch
+from daybell.api.models.views import CategoryView, UserView, View, user_view
 from daybell.api.paging import Cursor, page_of
 from daybell.api.request import current
-from daybell.api.user_patch import UserPatch
-from daybell.api.views import CategoryView, UserView, View, user_view
 from daybell.domain.record import Record
-from daybell.domain.standing import why_silent
-from daybell.domain.user import User
-from daybell.stages import accounts
-from daybell.stages.run import Run
+from daybell.domain.sending.not_sending import why_silent
+from daybell.domain.users.user import User
+from daybell.stages.invocation import Run
 
 router = Router()
 
@@ -36,21 +36,19 @@ class Export(View):
 @router.get("/", summary="The user, and why nothing is being sent if so")
 def get_user() -> UserView:
     run, user_id = current(router)
-    return view_of(run, accounts.read_user(run, user_id))
+    return view_of(run, read_user(run, user_id))
 
 
 @router.patch("/", summary="Merge a patch into the user, who is created if new")
 def patch_user(patch: UserPatch) -> UserView:
     run, user_id = current(router)
     now = run.clock.now()
-    return view_of(
-        run, accounts.edit_user(run, user_id, lambda u: patch.applied_to(u, run.catalog, now), create=True)
-    )
+    return view_of(run, edit_user(run, user_id, lambda u: patch.applied_to(u, run.catalog, now), create=True))
 
 
 @router.delete("/", summary="Erase everything of the user's", status_code=204)
 def erase_user() -> None:
-    accounts.erase(*current(router))
+    erase(*current(router))
 
 
 @router.get("/categories", summary="Each category's channel and sound, and whether the user has it on")
@@ -70,7 +68,7 @@ def list_categories() -> Categories:
 @router.get("/export", summary="Everything stored about the user; `cursor` leads to further messages")
 def export_user(cursor: Annotated[Cursor | None, Query()] = None) -> Export:
     run, user_id = current(router)
-    user = accounts.read_user(run, user_id)
+    user = read_user(run, user_id)
     messages, next_cursor = page_of(run, user_id, {}, cursor, _MESSAGES_AN_EXPORT)
     return Export(
         user=_exported(user, "userId", exclude={"reminders"}) | {"vars": user.variables},

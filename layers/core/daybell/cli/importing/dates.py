@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from enum import StrEnum
 
-from daybell.domain import spelling
+from daybell.domain.time import parsing
 
 _MONTHS = "january february march april may june july august september october november december"
 _YEAR = r"(?P<year>\d{4}|\d\d)(?![\d:])(?:,? |T|$)"
@@ -29,7 +29,7 @@ class DateOrder(StrEnum):
 
 def year_first(text: str, order: DateOrder | None) -> str:
     """Respells the date at the start of `text`, and keeps any time after it."""
-    text = spelling.tidy(text)
+    text = parsing.tidy(text)
     if match := _NUMERIC.match(text):
         first, second = int(match["first"]), int(match["second"])
         order = order or _evident_order(match)
@@ -44,7 +44,7 @@ def year_first(text: str, order: DateOrder | None) -> str:
 
 def shown_order(texts: Iterable[str]) -> DateOrder | None:
     """The order that some of these dates prove and none contradicts."""
-    matches = (_NUMERIC.match(spelling.tidy(text)) for text in texts)
+    matches = (_NUMERIC.match(parsing.tidy(text)) for text in texts)
     orders = {_evident_order(match) for match in matches if match} - {None}
     return orders.pop() if len(orders) == 1 else None
 
@@ -56,7 +56,7 @@ def timestamp(value: object) -> object:
             seconds = float(text) / (1000 if float(text) >= _MILLISECONDS_FROM else 1)
             return datetime.fromtimestamp(seconds, UTC).isoformat()
         if match := _STAMP.fullmatch(text):
-            day, time = spelling.parse_date(match[1]), spelling.parse_slot(match[2] or "00:00")
+            day, time = parsing.parse_date(match[1]), parsing.parse_slot(match[2] or "00:00")
             return datetime.fromisoformat(f"{day}T{time}{match[3] or 'Z'}").astimezone(UTC).isoformat()
     return value
 

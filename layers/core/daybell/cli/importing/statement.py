@@ -9,7 +9,7 @@ from typing import Any
 from daybell.cli.importing.dates import DateOrder, year_first
 from daybell.cli.importing.fields import REPORTED, USER_ID, Field, Location, Names, Part, Scope, plain
 from daybell.cli.importing.values import as_is
-from daybell.domain.device import fingerprint
+from daybell.domain.users.device import fingerprint
 
 Values = dict[Location, Any]
 

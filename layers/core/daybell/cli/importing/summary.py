@@ -9,9 +9,9 @@ from rich.text import Text
 
 from daybell.cli.common import out, printable
 from daybell.cli.reporting import print_heading, print_rows
-from daybell.domain.phrases import counted
 from daybell.domain.record import Record
-from daybell.stages.importing.arrival import Outcome
+from daybell.importing.incoming import Outcome
+from daybell.operations.phrases import counted
 
 SHOWN_REJECTS = 10
 

@@ -12,7 +12,7 @@ from daybell.cli.importing.dates import shown_order, year_first
 from daybell.cli.importing.fields import USER_ID, Names, plain
 from daybell.cli.importing.statement import Interpreter, Statement, Unreadable
 from daybell.cli.importing.text import TextFile
-from daybell.domain.phrases import counted
+from daybell.operations.phrases import counted
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50

@@ -6,12 +6,12 @@ from multiprocessing.pool import ThreadPool
 from time import sleep
 from typing import Any, NamedTuple
 
+from daybell.cli.client import Remote
 from daybell.cli.common import CommandError, Exit
 from daybell.cli.importing.entry import Entry
-from daybell.domain.backoff import backoff
 from daybell.domain.errors import UnavailableError
-from daybell.local.gateway import Answer
-from daybell.local.remote import Remote
+from daybell.domain.time.backoff import backoff
+from daybell.local.aws.gateway import Answer
 
 _BATCH_BYTES = 63 * 1024  # the API's limit, less room for the options
 _ATTEMPTS = 7

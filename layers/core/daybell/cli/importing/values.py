@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from daybell.domain.spelling import WEEKDAYS, parse_weekday, tidy
+from daybell.domain.time.parsing import WEEKDAYS, parse_weekday, tidy
 
 _YES = {"true", "t", "yes", "y", "1", "1.0", "on", "active", "enabled", "wahr", "vrai", "verdadero"}
 _NO = {"false", "f", "no", "n", "0", "0.0", "off", "inactive", "disabled", "falsch", "faux", "falso"}

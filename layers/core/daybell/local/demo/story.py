@@ -6,15 +6,18 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
-from daybell.domain.device import Device
 from daybell.domain.errors import UnavailableError
-from daybell.domain.message import Message
-from daybell.domain.zones import to_wall
+from daybell.domain.messages.message import Message
+from daybell.domain.time.zones import to_wall
+from daybell.domain.users.device import Device
+from daybell.local.aws.gateway import Answer
+from daybell.local.aws.runtime import invoke
 from daybell.local.dev import DevStack
-from daybell.local.functions import invoke
-from daybell.local.remote import Remote
 from daybell.local.sandbox import Accepted
 from daybell.telemetry import Metric
+
+CallApi = Callable[[str, str, object], Answer]
+"""Makes an HTTP request from a method, a path and a JSON body."""
 
 LATE_LIMIT = timedelta(minutes=1)
 
@@ -72,16 +75,16 @@ class Outcome(NamedTuple):
         return not any(message.is_open or message.check_at for message in self.messages)
 
 
-def play(stack: DevStack, tell: Callable[[str], object]) -> list[Outcome]:
-    api, clock = Remote(stack.url), stack.services.clock
+def play(stack: DevStack, call_api: CallApi, tell: Callable[[str], object]) -> list[Outcome]:
+    clock = stack.services.clock
     began = clock.now()
     for city in CITIES:
-        _write(api, city, "PUT", "/devices/phone", {"token": city.token, "timezone": city.zone})
+        _write(call_api, city, "PUT", "/devices/phone", {"token": city.token, "timezone": city.zone})
     due = (clock.now() + _AHEAD + _SLACK * (clock.now() - began)).replace(microsecond=0)
     for city in CITIES:
-        _write(api, city, "PUT", "/reminders/demo", _reminder(city, due))
+        _write(call_api, city, "PUT", "/reminders/demo", _reminder(city, due))
     tell(f"{len(CITIES)} users set a reminder for {due:%H:%M:%S} UTC, each in local time")
-    _twist(stack, api, tell)
+    _twist(stack, call_api, tell)
     again = _plan_again(stack) + _plan_again(stack)
     tell(f"The creator went over the same reminders twice, and planned {again} more")
     return _wait_for_the_end(stack, due)
@@ -95,10 +98,10 @@ def _reminder(city: City, due: datetime) -> dict[str, object]:
     }
 
 
-def _twist(stack: DevStack, api: Remote, tell: Callable[[str], object]) -> None:
+def _twist(stack: DevStack, call_api: CallApi, tell: Callable[[str], object]) -> None:
     for city in CITIES:
         if city.twist == Twist.OPTS_OUT:
-            _write(api, city, "PATCH", "", {"enabled": False})
+            _write(call_api, city, "PATCH", "", {"enabled": False})
             tell(f"{city.name} opted out, with its message already planned")
         elif city.twist == Twist.UNINSTALLS:
             stack.sandbox.uninstall(city.token)
@@ -112,8 +115,8 @@ def _plan_again(stack: DevStack) -> int:
     return int(invoke("creator", {}, services).get(Metric.PLANNED, 0))
 
 
-def _write(api: Remote, city: City, method: str, path: str, body: dict[str, object]) -> None:
-    status, answer = api.call(method, f"/v1/users/{city.user_id}{path}", body)
+def _write(call_api: CallApi, city: City, method: str, path: str, body: dict[str, object]) -> None:
+    status, answer = call_api(method, f"/v1/users/{city.user_id}{path}", body)
     if status >= 300:
         raise UnavailableError(f"the API refused the demo's {method}: {answer['detail']} (HTTP {status})")
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from daybell.domain.answers import PushError
-from daybell.domain.device import Retirement
-from daybell.domain.message import Reason, Status
+from daybell.domain.messages.message import Reason, Status
+from daybell.domain.sending.push_results import PushError
+from daybell.domain.users.device import Retirement
 from daybell.local.demo.story import LATE_LIMIT, Outcome, Twist
 
 _ENDINGS = {

@@ -15,7 +15,7 @@ from daybell.domain.errors import NotFoundError, RefusedError
 from daybell.local.dev.exchange import Request, Response
 from daybell.local.dev.phones import Phones
 from daybell.local.dev.snapshot import snapshot, utc_offset
-from daybell.stages.run import Services
+from daybell.stages.invocation import Services
 
 Query = dict[str, str]
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
-from daybell.domain.device import Device, Login
+from daybell.accounts.devices import log_in
 from daybell.domain.errors import NotFoundError
+from daybell.domain.users.device import Device, Login
 from daybell.local.sandbox import Accepted, Sandbox
 from daybell.settings import TIMEOUTS
-from daybell.stages import accounts
-from daybell.stages.run import Services
+from daybell.stages.invocation import Services
 
 
 class Phones:
@@ -33,7 +33,7 @@ class Phones:
         self._own_sandbox().reinstall(token)
         self._uninstalled.discard(token)
         login = Login(user_id=user_id, device_id=device_id, token=token)
-        accounts.log_in(self._services.run(TIMEOUTS["api"]), login)
+        log_in(self._services.run(TIMEOUTS["api"]), login)
 
     def shown(self, message_ids: Collection[str]) -> dict[str, Accepted]:
         """The pushes of these messages that reached a phone. A resend replaces the first, by its collapseId."""

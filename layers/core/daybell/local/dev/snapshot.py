@@ -6,20 +6,20 @@ Local times are worked out here because a browser's zone rules may be older than
 from datetime import datetime
 from typing import Any
 
+from daybell.accounts.users import read_user
+from daybell.api.models.views import DeviceView, MessageView, ReminderView
 from daybell.api.routes.reminders import views_of
 from daybell.api.routes.user import view_of
-from daybell.api.views import DeviceView, MessageView, ReminderView
-from daybell.domain.device import Device
-from daybell.domain.explanations import explain_reason
-from daybell.domain.message import Message
+from daybell.domain.messages.message import Message
 from daybell.domain.record import Record
-from daybell.domain.user import User
-from daybell.domain.zones import to_wall
+from daybell.domain.time.zones import to_wall
+from daybell.domain.users.device import Device
+from daybell.domain.users.user import User
 from daybell.local.dev.phones import Phones
 from daybell.local.sandbox import Accepted
+from daybell.operations.explain.reasons import explain_reason
 from daybell.settings import TIMEOUTS
-from daybell.stages.accounts import read_user
-from daybell.stages.run import Services
+from daybell.stages.invocation import Services
 
 _MESSAGES_SHOWN = 50
 

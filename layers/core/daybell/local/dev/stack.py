@@ -9,18 +9,18 @@ from typing import Any, Self
 
 from daybell import wiring
 from daybell.api.problems import HttpError
-from daybell.local.delay_queue import DelayQueue
+from daybell.local.aws.delay_queue import DelayQueue
+from daybell.local.aws.gateway import http_event
+from daybell.local.aws.runtime import invoke, keep_stdout_clear, stay_offline
 from daybell.local.dev.backends import Backends
 from daybell.local.dev.exchange import Request, Response
 from daybell.local.dev.front import Front
 from daybell.local.dev.inspector import Inspector
 from daybell.local.dev.phones import Phones
 from daybell.local.dev.triggers import Triggers
-from daybell.local.functions import invoke, keep_stdout_clear, stay_offline
-from daybell.local.gateway import http_event
 from daybell.local.sandbox import Sandbox
 from daybell.settings import Settings, read_catalog, read_settings
-from daybell.stages.run import Services
+from daybell.stages.invocation import Services
 
 _RECEIPT_DELAY_SECONDS = 2
 _NOTHING_OF_A_DEPLOYMENT = {

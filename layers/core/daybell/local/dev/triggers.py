@@ -6,15 +6,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from daybell.domain.frame import in_groups
-from daybell.domain.message import QUEUES, Status
-from daybell.domain.transitions import Transition
-from daybell.local.delay_queue import DelayQueue
-from daybell.local.functions import invoke, mq_event
-from daybell.local.trigger import Poller
+from daybell.domain.batching import in_groups
+from daybell.domain.messages.message import Status
+from daybell.domain.messages.transitions import Transition
+from daybell.domain.queues import QUEUES
+from daybell.local.aws.delay_queue import DelayQueue
+from daybell.local.aws.runtime import invoke, mq_event
+from daybell.local.aws.trigger import Poller
 from daybell.settings import CONSUMER_BATCH_SIZE, CONSUMER_CONCURRENCY, TIMEOUTS
-from daybell.stages.record import enqueue
-from daybell.stages.run import Services
+from daybell.stages.commit import enqueue
+from daybell.stages.invocation import Services
 
 _EVERY_SECONDS = {"creator": 60, "receipts": 2, "sweeper": 10}
 """Far more often than on AWS, because somebody is watching."""

@@ -1,0 +1,103 @@
+"""NotificationToken: one row for each device, so a device can never have two tokens or, mid-rotation, none."""
+
+from collections.abc import Collection as Many
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+
+from pymongo import IndexModel, UpdateOne
+from pymongo.errors import DuplicateKeyError
+
+from daybell.adapters.mongo.documents import Collection, Document, Read, guarded, read_all, to_document
+from daybell.domain.messages.message import Message
+from daybell.domain.users.device import Device, Retirement
+
+
+class Tokens:
+    NAME = "NotificationToken"
+    INDEXES = (
+        IndexModel("userId", name="by_user"),
+        IndexModel("fingerprint", name="one_owner", unique=True, partialFilterExpression={"active": True}),
+    )
+
+    def __init__(self, collection: Collection) -> None:
+        self._tokens = collection
+
+    @guarded()
+    def get_many(self, devices: Iterable[tuple[str, str]]) -> Read[Device]:
+        """Takes (user id, device id) pairs."""
+        keys = list({device_key(*device) for device in devices})
+        return read_all(Device, self._tokens.find({"_id": {"$in": keys}}, batch_size=len(keys) + 1))
+
+    @guarded()
+    def of_user(self, user_id: str) -> list[Device]:
+        return read_all(Device, self._tokens.find({"userId": user_id}).sort("deviceId")).records
+
+    @guarded()
+    def active(self, user_ids: Many[str]) -> Read[Device]:
+        query = {"userId": {"$in": list(user_ids)}, "active": True}
+        return read_all(Device, self._tokens.find(query, hint="by_user"))
+
+    @guarded()
+    def count_active(self, platform: str | None, limit: int) -> int:
+        return self._tokens.count_documents(
+            {"active": True, "platform": platform}, limit=limit, hint="one_owner"
+        )
+
+    @guarded()
+    def take_over(self, device: Device) -> bool:
+        """Retires the token for any other owner and stores the device. False if another login got between."""
+        key = device_key(device.user_id, device.device_id)
+        others = {"fingerprint": device.fingerprint, "active": True, "_id": {"$ne": key}}
+        self._tokens.update_one(others, _retired(Retirement.TOKEN_MOVED, device.last_seen_at))
+        try:
+            self._tokens.replace_one({"_id": key}, to_document(device), upsert=True)
+        except DuplicateKeyError:
+            return False
+        return True
+
+    @guarded()
+    def retire(self, user_id: str, device_id: str, reason: Retirement, now: datetime) -> None:
+        self._tokens.update_one(
+            {"_id": device_key(user_id, device_id), "active": True}, _retired(reason, now)
+        )
+
+    @guarded()
+    def retire_after(self, messages: Sequence[Message], reason: Retirement, now: datetime) -> int:
+        """Retires the tokens that these were sent to, except any that was registered again since."""
+        writes = [
+            UpdateOne(
+                {
+                    "_id": device_key(message.user_id, message.device_id),
+                    "active": True,
+                    "fingerprint": message.fingerprint,
+                    "lastSeenAt": {"$lte": message.sent_at},
+                },
+                _retired(reason, now),
+            )
+            for message in messages
+        ]
+        return self._tokens.bulk_write(writes, ordered=False).modified_count if writes else 0
+
+    @guarded()
+    def remember_projects(self, projects: Mapping[Device, str]) -> None:
+        writes = [
+            UpdateOne(
+                {"_id": device_key(device.user_id, device.device_id), "fingerprint": device.fingerprint},
+                {"$set": {"project": project}},
+            )
+            for device, project in projects.items()
+        ]
+        if writes:
+            self._tokens.bulk_write(writes, ordered=False)
+
+    @guarded()
+    def delete_of(self, user_id: str) -> None:
+        self._tokens.delete_many({"userId": user_id})
+
+
+def device_key(user_id: str, device_id: str) -> str:
+    return f"{user_id}/{device_id}"  # neither id can hold a slash
+
+
+def _retired(reason: Retirement, now: datetime) -> Document:
+    return {"$set": {"active": False, "retiredAt": now, "retiredReason": reason}}

@@ -1,0 +1,57 @@
+"""NotificationCounter: the consecutive failures of a token, under the token's fingerprint."""
+
+from collections.abc import Collection as Many
+from collections.abc import Sequence
+
+from pymongo import IndexModel, UpdateOne
+
+from daybell.adapters.mongo.documents import Collection, guarded, read_all
+from daybell.domain.messages.message import Message
+from daybell.domain.users.token_health import FailureCount
+
+
+class Counters:
+    NAME = "NotificationCounter"
+    INDEXES = (IndexModel("userId", name="by_user"), IndexModel("platform", name="by_platform"))
+
+    def __init__(self, collection: Collection) -> None:
+        self._counters = collection
+
+    @guarded()
+    def add(self, messages: Sequence[Message]) -> list[FailureCount]:
+        """Keeps a set of messages and not a number, so that a repeated run counts nothing twice."""
+        writes = [
+            UpdateOne(
+                {"_id": message.fingerprint},
+                {
+                    "$set": {
+                        "userId": message.user_id,
+                        "deviceId": message.device_id,
+                        "platform": message.platform,
+                    },
+                    "$addToSet": {"failures": {"messageId": message.id, "sentAt": message.sent_at}},
+                },
+                upsert=True,
+            )
+            for message in messages
+        ]
+        self._counters.bulk_write(writes, ordered=False)
+        fingerprints = [message.fingerprint for message in messages]
+        return read_all(FailureCount, self._counters.find({"_id": {"$in": fingerprints}})).records
+
+    @guarded()
+    def count_failing(self, platform: str | None) -> int:
+        return self._counters.count_documents({"platform": platform})
+
+    @guarded()
+    def of_user(self, user_id: str) -> list[FailureCount]:
+        return read_all(FailureCount, self._counters.find({"userId": user_id})).records
+
+    @guarded()
+    def reset(self, fingerprints: Many[str | None]) -> None:
+        if fingerprints:
+            self._counters.delete_many({"_id": {"$in": list(fingerprints)}})
+
+    @guarded()
+    def delete_of(self, user_id: str) -> None:
+        self._counters.delete_many({"userId": user_id})

@@ -1,0 +1,103 @@
+"""The values that callers send. Each lenient type reads what phones and people write, and gives the clean form."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+
+from daybell.domain.errors import RefusedError
+from daybell.domain.record import Record
+from daybell.domain.sending.notification import MAX_TOKEN_LENGTH
+from daybell.domain.time import parsing
+from daybell.domain.time.zones import parse_zone
+
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+USER_ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._@|:+=-]{0,254}$"
+
+_T = TypeVar("_T")
+_TOKEN = re.compile(r"Expo(nent)?PushToken\[[!-Z^-~]+\]|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+
+
+class Input(Record):
+    """A request's body. What a GET returned can be sent back: its read-only fields are dropped."""
+
+    model_config = ConfigDict(extra="forbid", validate_by_name=False)
+
+    READ_ONLY: ClassVar[frozenset[str]] = frozenset()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_read_only(cls, body: Any) -> Any:
+        if isinstance(body, dict):
+            return {name: value for name, value in body.items() if name not in cls.READ_ONLY}
+        return body
+
+
+def to_json(value: dict[str, Any] | None, pointer: str) -> str | None:
+    try:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False) if value else None
+    except ValueError:
+        raise RefusedError("finite_number", "a number in it is too large for JSON", pointer) from None
+
+
+def parsed_by(parse: Callable[[str], object]) -> BeforeValidator:
+    def validate(value: object) -> object:
+        if not isinstance(value, str):
+            raise RefusedError("string_type", "must be a string")
+        return parse(value)
+
+    return BeforeValidator(validate)
+
+
+def _unless_unreadable(parse: Callable[[str], _T]) -> AfterValidator:
+    """A phone that can't tell its zone or locale still gets its token registered."""
+
+    def validate(text: str | None) -> _T | None:
+        with suppress(RefusedError):
+            return parse(text) if text else None
+        return None
+
+    return AfterValidator(validate)
+
+
+def _parse_token(text: str) -> str:
+    token = text.strip()
+    if len(token) > MAX_TOKEN_LENGTH or not _TOKEN.fullmatch(token):
+        detail = "not an Expo push token such as ExponentPushToken[...]; FCM and APNs tokens don't work here"
+        raise RefusedError("invalid_token", detail)
+    return token
+
+
+def _parse_instant(text: str) -> datetime:
+    with suppress(ValueError):
+        instant = datetime.fromisoformat(text.strip().upper())
+        if instant.tzinfo and instant.year in parsing.YEARS:
+            return instant.astimezone(UTC).replace(microsecond=instant.microsecond // 1000 * 1000)
+    raise RefusedError("invalid_instant", "write an instant with its offset, such as 2027-01-15T09:00:00Z")
+
+
+def _parse_word(text: str) -> str:
+    return parsing.tidy(text).lower()
+
+
+UserId = Annotated[str, StringConstraints(pattern=USER_ID_PATTERN)]
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+Whole = Annotated[int, Field(strict=True)]
+Word = parsed_by(_parse_word)
+
+Token = Annotated[str, parsed_by(_parse_token), Field(examples=["ExponentPushToken[xxxxxxxxxxxxxxxxxxxxxx]"])]
+Moment = Annotated[datetime, parsed_by(_parse_instant)]
+Date = Annotated[date, parsed_by(parsing.parse_date)]
+Time = Annotated[str, parsed_by(parsing.parse_time), Field(examples=["08:00"])]
+EndTime = Annotated[str, parsed_by(parsing.parse_end_time), Field(examples=["20:00"])]
+AnySlot = Annotated[str, parsed_by(parsing.parse_slot), Field(examples=["08:00"])]
+Wall = Annotated[str, parsed_by(parsing.parse_wall), Field(examples=["2027-03-01T09:00"])]
+Weekday = Annotated[str, parsed_by(parsing.parse_weekday), Field(examples=["mon"])]
+Zone = Annotated[str, parsed_by(parse_zone), Field(examples=["Europe/Madrid"])]
+Locale = Annotated[str, parsed_by(parsing.parse_locale), Field(examples=["es-MX"])]
+ReportedZone = Annotated[str | None, _unless_unreadable(parse_zone)]
+ReportedLocale = Annotated[str | None, _unless_unreadable(parsing.parse_locale)]

@@ -1,0 +1,106 @@
+"""What the API answers. A view has only public fields, so no stored one can leak by accident."""
+
+from datetime import date, datetime
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, field_serializer
+
+from daybell.domain.messages.message import Status
+from daybell.domain.record import Record
+from daybell.domain.time.quiet_hours import QuietHours
+from daybell.domain.time.schedule import Schedule
+from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.user import User
+
+
+class View(Record):
+    model_config = ConfigDict(extra="ignore")
+
+    @classmethod
+    def of(cls, record: Record, **fields: Any) -> Self:
+        return cls.model_validate(dict(record) | fields)
+
+
+class UserView(View):
+    user_id: str
+    timezone: str | None
+    locale: str | None
+    enabled: bool
+    categories: dict[str, bool]
+    quiet_hours: QuietHours | None
+    daily_cap: int | None
+    vars: dict[str, str | int | float]
+    discreet: bool
+    send_from: datetime | None
+    not_sending: list[str] = Field(description="Why nothing is being sent. Empty while reminders go out.")
+
+
+class DeviceView(View):
+    device_id: str
+    platform: str | None
+    active: bool
+    last_seen_at: datetime
+    retired_at: datetime | None
+    retired_reason: str | None
+
+
+class ReminderView(View):
+    label: str
+    category: str
+    schedule: Schedule
+    title: str | None
+    body: str | None
+    template: str | None
+    url: str | None
+    data: dict[str, Any] | None
+    enabled: bool
+    timezone: str | None
+    late_limit_minutes: int
+    ignore_quiet_hours: bool
+    done: list[str] = Field(description="Local dates, and `date/slot` pairs, that are marked as done.")
+    next: list[datetime] = Field(description="The next five instants at which it will ring.")
+
+    @field_serializer("schedule", mode="wrap")
+    def _as_written(self, schedule: Schedule, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        # A return type would replace the Schedule in the OpenAPI document.
+        return {name: value for name, value in serialize(schedule).items() if value is not None}
+
+
+class MessageView(View):
+    id: str
+    label: str
+    category: str
+    device_id: str
+    local_date: date
+    slot: str
+    timezone: str
+    scheduled_at: datetime
+    sent_at: datetime | None
+    status: Status
+    reason: str | None
+    attempts: int
+    last_error: str | None = Field(description="Why the latest attempt that had to be repeated failed.")
+    receipt: Literal["ok", "error", "unknown"] | None
+    wording: str | None
+    opened_at: datetime | None
+    snooze_of: str | None
+
+
+class CategoryView(View):
+    id: str
+    name: str
+    channel_id: str
+    sound: str
+    category_id: str = Field(
+        description="The notification category that carries the Done and Snooze buttons."
+    )
+    urgent: bool
+    enabled: bool
+
+
+def user_view(user: User, not_sending: list[str]) -> UserView:
+    return UserView.of(user, user_id=user.id, vars=user.variables, not_sending=not_sending)
+
+
+def reminder_view(reminder: Reminder, upcoming: list[datetime]) -> ReminderView:
+    return ReminderView.of(reminder, data=reminder.attachment, next=upcoming)

@@ -1,0 +1,113 @@
+"""`daybell dev`: the whole pipeline on this machine, until it is interrupted."""
+
+import os
+import sys
+import time
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+from urllib.parse import urlsplit
+
+import typer
+from rich.text import Text
+
+from daybell.cli.client import DEV_PORT
+from daybell.cli.common import CommandError, err, out, printable
+
+if TYPE_CHECKING:
+    from daybell.local.dev import DevStack
+
+commands = typer.Typer()
+
+UseActiveMq = Annotated[
+    bool, typer.Option("--activemq/--no-activemq", help="Without it, frames wait in an in-process queue.")
+]
+
+_PORT_HELP = f"0 picks a free one. Without this: {DEV_PORT}, or a free one if that is taken."
+_CONFIG_HELP = "Categories and templates. Without this: ./daybell.toml, or else the built-in ones."
+
+
+@commands.command(epilog="Example: daybell dev --port 9000 --data-dir /tmp/daybell")
+def dev(
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HELP)] = None,
+    data_dir: Annotated[Path, typer.Option(help="Where the data is kept between runs.")] = Path(".daybell"),
+    expo_url: Annotated[str | None, typer.Option(help="Send pushes here, and not to the sandbox.")] = None,
+    config: Annotated[Path | None, typer.Option(envvar="DAYBELL_CONFIG", help=_CONFIG_HELP)] = None,
+    activemq: UseActiveMq = True,
+) -> None:
+    """Run the API, the pipeline and a page that shows the pushes, until Ctrl-C."""
+    from daybell.local.dev import DevStack
+    from daybell.local.dev.front import PortTakenError
+    from daybell.local.dev.signals import interrupt_on_signals
+
+    on_port = partial(
+        DevStack,
+        data_dir.expanduser(),
+        expo_url=None if expo_url is None else _checked(expo_url),
+        config=config or _config_here(),
+        activemq=activemq,
+        on_listening=lambda url: out.print(f"Starting Daybell at {url}"),
+    )
+    stack = on_port(port=DEV_PORT if port is None else port)
+    with suppress(KeyboardInterrupt), ExitStack() as running:
+        interrupt_on_signals()
+        try:
+            running.enter_context(stack)
+        except PortTakenError:
+            if port is not None:
+                raise
+            err.print(f"Port {DEV_PORT} is taken, so a free one is used.")
+            stack = running.enter_context(on_port(port=0))
+        _announce(stack, data_dir)
+        _keep_running(stack)
+    if stack.busy:
+        _leave_at_once()
+
+
+def broker_of(stack: "DevStack") -> str:
+    from daybell.local.servers import find_activemq
+
+    if stack.backends.activemq:
+        return "ActiveMQ"
+    return "an in-process queue" + ("" if find_activemq() else ", as ActiveMQ isn't installed")
+
+
+def _checked(expo_url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(expo_url.strip())
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return expo_url.strip()
+    raise CommandError("--expo-url must be an address such as https://exp.host or http://127.0.0.1:9000")
+
+
+def _config_here() -> Path | None:
+    return path if (path := Path("daybell.toml")).exists() else None
+
+
+def _announce(stack: "DevStack", data_dir: Path) -> None:
+    facts = {
+        "API": "Authorization: Bearer dev-admin, or Bearer dev:<userId> under /v1/me",
+        "Pushes": stack.expo_url or "the sandbox: on the page, and at /dev/pushes",
+        "Broker": broker_of(stack),
+        "MongoDB": stack.backends.mongo.uri,
+        "Config": stack.services.settings.config or "built in",
+        "Data": data_dir.expanduser().absolute(),
+    }
+    out.print(Text.assemble("\nDaybell is ready: ", (stack.url, "bold cyan"), "\n"))
+    for name, fact in facts.items():
+        out.print(Text.assemble((f"  {name:9}", "dim"), printable(fact)), soft_wrap=True)
+    out.print("\nCtrl-C stops it.")
+
+
+def _keep_running(stack: "DevStack") -> NoReturn:
+    while True:
+        time.sleep(1)
+        for name in stack.backends.revive():
+            err.print(f"{name} had died, and is running again.")
+
+
+def _leave_at_once() -> NoReturn:
+    """The servers have stopped. Python would now wait for a request to Expo that nobody can record."""
+    sys.stdout.flush()
+    os._exit(0)

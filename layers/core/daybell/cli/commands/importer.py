@@ -1,0 +1,190 @@
+"""`daybell import`."""
+
+import codecs
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import typer
+from pydantic import TypeAdapter, ValidationError
+from rich.progress import MofNCompleteColumn, Progress
+
+from daybell.api.models.fields import Moment
+from daybell.cli.client import Remote
+from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Exit, Url, err
+from daybell.cli.importing import documents, rejects
+from daybell.cli.importing.causes import rejects_of
+from daybell.cli.importing.dates import DateOrder
+from daybell.cli.importing.entry import Entry
+from daybell.cli.importing.fields import Names
+from daybell.cli.importing.staging import Staging
+from daybell.cli.importing.statement import Interpreter, Statement
+from daybell.cli.importing.summary import SHOWN_REJECTS, RejectedRow, Summary, Tally, show
+from daybell.cli.importing.table import Table
+from daybell.cli.importing.text import TextFile
+from daybell.cli.importing.upload import Upload
+from daybell.cli.reporting import print_json
+from daybell.domain.errors import UnavailableError
+
+commands = typer.Typer()
+
+_Repeated = list[str] | None
+_SEND_FROM_HELP = "Send nothing that is due before this instant, at which the old system stops."
+_COLUMN_HELP = "Read a column or key as one of Daybell's fields. Can be repeated."
+_REJECTS_HELP = "Where rejected rows go. Without this: a new file beside FILE."
+
+
+class _Source(NamedTuple):
+    statements: Iterable[Statement]
+    columns: list[str]
+    delimiter: str
+
+
+@commands.command(
+    "import", epilog="Example: daybell import users.csv --send-from 2027-03-01T04:07Z --dry-run"
+)
+def import_file(
+    file: Annotated[Path, typer.Argument(help="CSV, JSON Lines, or mongoexport's output.", metavar="FILE")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check every row, and store nothing.")] = False,
+    send_from: Annotated[str | None, typer.Option(metavar="INSTANT", help=_SEND_FROM_HELP)] = None,
+    rejects_path: Annotated[Path | None, typer.Option("--rejects", help=_REJECTS_HELP)] = None,
+    column: Annotated[_Repeated, typer.Option(metavar="NAME=FIELD", help=_COLUMN_HELP)] = None,
+    ignore: Annotated[_Repeated, typer.Option(metavar="NAME", help="Leave out a column or key.")] = None,
+    date_order: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2027.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="For a file that isn't Unicode: cp1252, ...")] = None,
+    restore_erased: Annotated[
+        bool, typer.Option("--restore-erased", help="Bring back users erased since this file was imported.")
+    ] = False,
+    url: Url = DEFAULT_URL,
+    as_json: AsJson = False,
+) -> None:
+    """Bring in users, devices and reminders. Safe to run again. Exits with 1 if rows were rejected."""
+    cutover = None if send_from is None else _instant(send_from)
+    options = {
+        "dryRun": dry_run,
+        "sendFrom": cutover and cutover.isoformat(),
+        "restoreErased": restore_erased,
+    }
+    upload = Upload(Remote(url), options)
+    interpreter = Interpreter(Names(dict(map(_renaming, column or ())), ignore or ()), date_order)
+    source = _open(TextFile(file, encoding and _known(encoding)), interpreter)
+    if rejects_path and rejects_path.exists() and rejects_path.samefile(file):
+        raise CommandError("--rejects names the file that is being imported")
+    with closing(Staging()) as staging:
+        _stage(file, source, staging)
+        interpreter.names.check()
+        tally = _upload(staging, upload)
+        written = (rejects_path or rejects.free_path(file)) if staging.rejected else None
+        if written:
+            rejects.write(written, source.columns, source.delimiter, staging.rejects())
+        summary = _summary(
+            staging, tally, dry_run=dry_run, send_from=cutover, names=interpreter.names, written=written
+        )
+    if as_json:
+        print_json(summary)
+    else:
+        again = {"send-from": [send_from], "date-order": [interpreter.date_order], "column": column}
+        show(summary, _command(written, again | {"ignore": ignore, "url": [url != DEFAULT_URL and url]}))
+    if written:
+        raise typer.Exit(Exit.FINDINGS)
+
+
+def _instant(text: str) -> datetime:
+    try:
+        return TypeAdapter[datetime](Moment).validate_python(text)
+    except ValidationError:
+        raise CommandError(
+            "--send-from needs an instant with its offset, such as 2027-03-01T04:07Z"
+        ) from None
+
+
+def _renaming(text: str) -> tuple[str, str]:
+    old, _, new = text.rpartition("=")
+    if not (old and new):
+        raise CommandError("--column takes NAME=FIELD, such as --column customer=userId")
+    return old, new
+
+
+def _known(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except LookupError:
+        raise CommandError(f"--encoding: there is no text encoding named {encoding}") from None
+    return codecs.lookup(encoding).name
+
+
+def _open(file: TextFile, interpreter: Interpreter) -> _Source:
+    """By what it holds, whatever it is called."""
+    if documents.is_json(file):
+        return _Source(documents.read_documents(file, interpreter), [documents.COLUMN], ",")
+    table = Table(file, interpreter)
+    return _Source(table.statements(), table.columns, table.delimiter)
+
+
+def _progress() -> Progress:
+    columns = [*Progress.get_default_columns(), MofNCompleteColumn()]
+    return Progress(*columns, console=err, transient=True, disable=not err.is_terminal)
+
+
+def _stage(file: Path, source: _Source, staging: Staging) -> None:
+    with _progress() as progress:
+        for statement in progress.track(source.statements, description="Reading"):
+            staging.add(statement)
+    if not staging.rows:
+        raise CommandError(f"{file} has no rows")
+
+
+def _upload(staging: Staging, upload: Upload) -> Tally:
+    tally = Tally()
+    with _resumable(tally), _progress() as progress:
+        task = progress.add_task("Importing", total=staging.rows, completed=staging.rejected)
+        for answered in upload.send(map(Entry.of, staging.by_user())):
+            tally.add(answered.item)
+            staging.reject(rejects_of(answered))
+            progress.advance(task, len(answered.entry.rows))
+    return tally
+
+
+@contextmanager
+def _resumable(tally: Tally) -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, CommandError, UnavailableError):
+        if done := sum(tally.of("users").values()):
+            err.print(f"Stopped after {done:,} users. The same command finishes the import.", soft_wrap=True)
+        raise
+
+
+def _summary(
+    staging: Staging,
+    tally: Tally,
+    *,
+    dry_run: bool,
+    send_from: datetime | None,
+    names: Names,
+    written: Path | None,
+) -> Summary:
+    first = islice(staging.rejects(), SHOWN_REJECTS)
+    return Summary(
+        dry_run=dry_run,
+        send_from=send_from,
+        rows=staging.rows,
+        users=tally.of("users"),
+        devices=tally.of("devices"),
+        reminders=tally.of("reminders"),
+        held=tally.held,
+        ignored_columns=list(names.unknown),
+        rejected_rows=staging.rejected,
+        first_rejected=[RejectedRow(line=reject.line, cause=reject.cause) for reject in first],
+        rejects_file=written and str(written),
+    )
+
+
+def _command(file: Path | None, options: dict[str, Any]) -> str:
+    """Corrected rows need the same cutover, and are read in the same way."""
+    given = [(f"--{name}", str(value)) for name, values in options.items() for value in values or () if value]
+    return shlex.join(["daybell", "import", str(file), *(word for pair in given for word in pair)])

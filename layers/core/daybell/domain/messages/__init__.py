@@ -1,0 +1,1 @@
+"""A message, its changes of state, the frames that name it, and planning."""

@@ -1,0 +1,1 @@
+"""The decision to send, the notification, Expo's results, the rate limit and pauses."""

@@ -1,0 +1,1 @@
+"""Zones, schedules, quiet hours, and parsing the times that people write."""

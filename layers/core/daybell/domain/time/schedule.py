@@ -1,0 +1,142 @@
+"""When a reminder rings: which slots on which local dates, and at which instants in a zone."""
+
+import calendar
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from functools import lru_cache
+from typing import Annotated, NamedTuple, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from daybell.domain.errors import RefusedError
+from daybell.domain.record import LocalDate, Record
+from daybell.domain.time.parsing import WEEKDAYS, YEARS
+from daybell.domain.time.zones import to_instant, to_wall
+
+MAX_TIMES_A_DAY = 48
+DAY = timedelta(days=1)
+_DAY_MINUTES = 24 * 60
+
+Slot = Annotated[str, StringConstraints(pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$")]
+EndSlot = Annotated[str, StringConstraints(pattern=r"^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$")]
+Weekday = Annotated[str, StringConstraints(pattern=f"^({'|'.join(WEEKDAYS)})$")]
+EveryMinutes = Annotated[int, Field(ge=15, le=_DAY_MINUTES)]
+EveryDays = Annotated[int, Field(ge=1, le=366)]
+MonthDay = Annotated[int, Field(ge=1, le=31)]
+
+
+class Ringing(NamedTuple):
+    """A slot of a local date, and the instant at which it falls. Sorts by instant."""
+
+    instant: datetime
+    local_date: date
+    slot: str
+
+
+@lru_cache(maxsize=4096)  # most users choose the same few minutes
+def ringing(local_date: date, slot: str, zone: str) -> Ringing:
+    return Ringing(to_instant(_wall(local_date, slot), zone), local_date, slot)
+
+
+class Schedule(Record):
+    times: tuple[Slot, ...] | None = Field(None, min_length=1)
+    every_minutes: EveryMinutes | None = None
+    from_: Slot | None = Field(None, alias="from")
+    to: EndSlot | None = None
+    at: str | None = None
+    weekdays: tuple[Weekday, ...] | None = Field(None, min_length=1)
+    month_days: tuple[MonthDay, ...] | None = Field(None, min_length=1)
+    every_days: EveryDays | None = None
+    start_date: LocalDate | None = None
+    end_date: LocalDate | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._check_slots()
+        self._check_days()
+        return self
+
+    def slots_on(self, day: date) -> list[str]:
+        """A window's hours past midnight ring on the next date, whether or not that is a chosen day."""
+        own, past_midnight = self._slots()
+        carried = past_midnight if past_midnight and self._runs_on(day - DAY) else ()
+        return sorted({*carried, *(own if self._runs_on(day) else ())})
+
+    def is_merged(self, candidate: Ringing, zone: str) -> bool:
+        """Whether a gap moves this slot onto another of the schedule's, which then rings for both."""
+        shown = to_wall(candidate.instant, zone)
+        moved = shown != _wall(candidate.local_date, candidate.slot)
+        return moved and f"{shown:%H:%M}" in self.slots_on(shown.date())
+
+    def ringings(self, zone: str, start: datetime) -> Iterator[Ringing]:
+        """Every ringing from `start` on, with strictly increasing instants."""
+        held: list[Ringing] = []  # a gap can push a slot behind the first ones of the next date
+        for day in self._days_from(to_wall(start, zone).date() - DAY):
+            candidates = (ringing(day, slot, zone) for slot in self.slots_on(day))
+            new = [r for r in candidates if r.instant >= start and not self.is_merged(r, zone)]
+            if new:
+                first = min(new)
+                yield from (r for r in held if r < first)
+                held = sorted(new + [r for r in held if r > first])
+        yield from held
+
+    def _slots(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        if self.every_minutes and self.from_ and self.to:
+            return _window(self.from_, self.to, self.every_minutes)
+        return ((self.at.partition("T")[2],) if self.at else self.times or ()), ()
+
+    def _span(self) -> tuple[date, date]:
+        if self.at:
+            once = datetime.fromisoformat(self.at).date()
+            return once, once
+        return self.start_date or date(YEARS[0], 1, 1), self.end_date or date(YEARS[-1], 12, 31)
+
+    def _days_from(self, start: date) -> Iterator[date]:
+        first, last = self._span()
+        return map(date.fromordinal, range(max(start, first).toordinal(), (last + DAY).toordinal() + 1))
+
+    def _runs_on(self, day: date) -> bool:
+        first, last = self._span()
+        if not first <= day <= last:
+            return False
+        if self.weekdays:
+            return WEEKDAYS[day.weekday()] in self.weekdays
+        if self.month_days:
+            length = calendar.monthrange(day.year, day.month)[1]
+            return any(day.day == min(wanted, length) for wanted in self.month_days)
+        return not self.every_days or (day - first).days % self.every_days == 0
+
+    def _check_slots(self) -> None:
+        if [self.times, self.every_minutes, self.at].count(None) != 2:
+            raise RefusedError("invalid_schedule", "give exactly one of times, everyMinutes and at")
+        if [self.every_minutes, self.from_, self.to].count(None) not in (0, 3):
+            raise RefusedError("invalid_schedule", "everyMinutes, from and to go together")
+        own, past_midnight = self._slots()
+        if len({*own, *past_midnight}) > MAX_TIMES_A_DAY:
+            raise RefusedError("too_many_times", f"a reminder rings at most {MAX_TIMES_A_DAY} times a day")
+
+    def _check_days(self) -> None:
+        rules = [self.weekdays, self.month_days, self.every_days]
+        if self.at and any([*rules, self.start_date, self.end_date]):
+            raise RefusedError("invalid_schedule", "at rings once, so it takes no days or dates")
+        if rules.count(None) < 2:
+            raise RefusedError("invalid_schedule", "give at most one of weekdays, monthDays and everyDays")
+        if self.every_days and not self.start_date:
+            raise RefusedError("missing", "everyDays counts from startDate, which is missing", "/startDate")
+        first, last = self._span()
+        if last < first:
+            raise RefusedError("invalid_schedule", "endDate is before startDate", "/endDate")
+
+
+def _wall(local_date: date, slot: str) -> datetime:
+    return datetime.combine(local_date, time.fromisoformat(slot))
+
+
+@lru_cache(maxsize=1024)
+def _window(opens: str, closes: str, step: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """A window's slots before midnight, and from midnight on."""
+    first, last = (int(slot[:2]) * 60 + int(slot[3:5]) for slot in (opens, closes))
+    minutes = range(first, last + (_DAY_MINUTES if last < first else 0) + 1, step)
+    slots = tuple(f"{minute // 60 % 24:02}:{minute % 60:02}" for minute in minutes)
+    before_midnight = sum(minute < _DAY_MINUTES for minute in minutes)
+    return slots[:before_midnight], slots[before_midnight:]

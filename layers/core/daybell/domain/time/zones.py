@@ -1,0 +1,98 @@
+"""Zones, and the one rule that turns a wall time into an instant."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
+from importlib.resources import files
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+import tzdata
+from pydantic import AfterValidator
+
+from daybell.domain.errors import RefusedError
+from daybell.domain.time.parsing import tidy
+
+TZDATA_VERSION: str = tzdata.__version__
+
+# Minutes follow a colon or a two-digit hour: -300 could be -03:00, or JavaScript's count of minutes.
+_OFFSET = re.compile(r"(?:GMT|UTC)? ?([+-]) ?([0-9]{1,2})(?:(?::|(?<=[0-9]{2}))([0-5][0-9]))?", re.IGNORECASE)
+_OFFSETS_IN_USE = range(-12 * 60, 14 * 60 + 1, 15)
+
+# IANA lists these, but Factory is no place, and its EST and MST never move for summer time:
+# whoever writes EST for New York would be rung an hour late for eight months of the year.
+_MISLEADING = {"Factory", "EST", "MST"}
+_PLACEHOLDERS = {"factory", "localtime", "local", "posixrules", "etc/unknown"}
+
+
+def parse_zone(text: str) -> str:
+    """The name under which a zone, as a phone or a person writes it, is stored."""
+    text = tidy(text)
+    key = text.replace(" ", "_").lower()
+    if name := _names().get(key):
+        return name
+    if match := _OFFSET.fullmatch(text):
+        return _offset_name(match[1], int(match[2]), int(match[3] or 0))
+    raise _refusal(key)
+
+
+@cache
+def load_zone(name: str) -> tzinfo:
+    """Reads the tzdata package: given a name, `zoneinfo` would prefer the system's stale copy."""
+    if match := _OFFSET.fullmatch(name):
+        offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
+        return timezone(-offset if match[1] == "-" else offset)
+    if _names().get(name.lower()) != name:
+        raise ValueError("unknown zone")
+    with files("tzdata.zoneinfo").joinpath(name).open("rb") as rules:
+        return ZoneInfo.from_file(rules, key=name)
+
+
+def to_instant(wall: datetime, zone: str) -> datetime:
+    """A wall time that doesn't exist moves forward by the gap; one that happens twice is the first."""
+    return wall.replace(tzinfo=load_zone(zone), fold=0).astimezone(UTC)
+
+
+def to_wall(instant: datetime, zone: str) -> datetime:
+    return instant.astimezone(load_zone(zone)).replace(tzinfo=None)
+
+
+def _offset_name(sign: str, hours: int, minutes: int) -> str:
+    if int(f"{sign}{hours * 60 + minutes}") not in _OFFSETS_IN_USE:
+        raise RefusedError("unknown_zone", "offsets run from -12:00 to +14:00, in quarters of an hour")
+    return f"GMT{sign}{hours:02}:{minutes:02}"
+
+
+def _refusal(key: str) -> RefusedError:
+    """Quotes only IANA's names, never what was sent."""
+    if key in _PLACEHOLDERS:
+        return RefusedError("unknown_zone", "a placeholder names no place; use a zone such as Europe/Madrid")
+    if inside := [name for lower, name in _names().items() if lower.startswith(f"{key}/")]:
+        return RefusedError("ambiguous_zone", f"a region has many zones; use one, such as {min(inside)}")
+    if re.fullmatch(r"[a-z]{1,3}t|[a-z]{2,3}", key):
+        detail = (
+            "an abbreviation can mean several zones, or half of the year; use a name such as Asia/Kolkata"
+        )
+        return RefusedError("ambiguous_zone", detail)
+    city = key.rpartition("/")[2]
+    meant = [name for lower, name in _names().items() if lower.endswith(f"/{city}")]
+    hint = (
+        f"; did you mean {' or '.join(meant)}?"
+        if meant
+        else " such as Europe/Madrid, nor an offset such as GMT-06:00"
+    )
+    return RefusedError("unknown_zone", f"not an IANA zone{hint}")
+
+
+@cache
+def _names() -> dict[str, str]:
+    listed = files("tzdata").joinpath("zones").read_text(encoding="ascii").split()
+    return {name.lower(): name for name in listed if name not in _MISLEADING}
+
+
+def _loadable(name: str) -> str:
+    load_zone(name)
+    return name
+
+
+Zone = Annotated[str, AfterValidator(_loadable)]

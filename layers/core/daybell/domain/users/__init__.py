@@ -1,0 +1,1 @@
+"""A user with their reminders and devices, and the health of each device's token."""

@@ -1,0 +1,106 @@
+"""A user: zone, preferences and reminders in one record, so that an edit is atomic."""
+
+import json
+from datetime import datetime, timedelta
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from daybell.domain.errors import NotFoundError, RefusedError
+from daybell.domain.record import Instant, Record
+from daybell.domain.time.quiet_hours import QuietHours
+from daybell.domain.time.zones import Zone
+from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.send_state import Ledger
+
+MAX_REMINDERS = 50
+
+RECENT = timedelta(days=3)
+"""Longer than any one local date lasts somewhere on Earth (50 hours) plus the longest late limit."""
+
+
+class User(Record):
+    id: str = Field(alias="_id")
+    revision: str | None = None
+    timezone: Zone | None = None
+    locale: str | None = None
+    enabled: bool = True
+    categories: dict[str, bool] = Field(default_factory=dict)
+    quiet_hours: QuietHours | None = None
+    daily_cap: int | None = None
+    vars: str | None = None
+    """JSON text, like a reminder's data."""
+    discreet: bool = False
+    send_from: Instant | None = None
+    reminders: tuple[Reminder, ...] = ()
+    rescheduled_at: Instant | None = None
+    """When a zone or an existing schedule last changed: only then can what has rung decide what rings."""
+    ledger: Ledger = Field(default_factory=Ledger)
+    imported: tuple[str, ...] | None = None
+    """Digests of what imports brought, so that running one again undoes no later edit."""
+    cursor: Instant | None = None
+    """Everything before this is planned. None parks the user until the next write."""
+    tzdata: str | None = None
+    """The version of the zone rules that the cursor was computed with."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for reminder in self.reminders:
+            self.zone_of(reminder)
+        return self
+
+    @property
+    def variables(self) -> dict[str, str | int | float]:
+        return json.loads(self.vars) if self.vars else {}
+
+    def find(self, label: str) -> Reminder | None:
+        return next((reminder for reminder in self.reminders if reminder.label == label), None)
+
+    def reminder(self, label: str) -> Reminder:
+        if found := self.find(label):
+            return found
+        raise NotFoundError("the user has no such reminder")
+
+    def zone_of(self, reminder: Reminder) -> str:
+        if zone := reminder.timezone or self.timezone:
+            return zone
+        detail = "a reminder needs a zone: set the user's, register a device that has one, or pin its own"
+        raise RefusedError("no_zone", detail, "/timezone")
+
+    def wants(self, category: str) -> bool:
+        return self.enabled and self.categories.get(category, True)
+
+    def needs_history(self, now: datetime) -> bool:
+        return self.daily_cap is not None or bool(self.rescheduled_at and now - self.rescheduled_at < RECENT)
+
+    def with_fields(self, now: datetime, **fields: Any) -> Self:
+        edited = self.model_copy(update=fields)
+        for reminder in edited.reminders:
+            edited.zone_of(reminder)
+        return edited._rescheduled(now) if self.timezone and edited.timezone != self.timezone else edited
+
+    def with_reminder(self, reminder: Reminder, now: datetime) -> Self:
+        """Adds or replaces. Marks stay, and so does `since` if the schedule is the same."""
+        self.zone_of(reminder)
+        old = self.find(reminder.label)
+        if old is None:
+            if len(self.reminders) >= MAX_REMINDERS:
+                raise RefusedError("too_many_reminders", f"a user has at most {MAX_REMINDERS} reminders")
+            return self.model_copy(update={"reminders": (*self.reminders, reminder)})
+        since = old.since if old.schedule == reminder.schedule else now
+        edited = self.replacing(reminder.model_copy(update={"since": since, "done": old.done}))
+        unmoved = (old.schedule, old.timezone) == (reminder.schedule, reminder.timezone)
+        return edited if unmoved else edited._rescheduled(now)
+
+    def without_reminder(self, label: str, now: datetime) -> Self:
+        kept = tuple(reminder for reminder in self.reminders if reminder.label != label)
+        return (
+            self if kept == self.reminders else self.model_copy(update={"reminders": kept})._rescheduled(now)
+        )
+
+    def replacing(self, reminder: Reminder) -> Self:
+        reminders = tuple(reminder if old.label == reminder.label else old for old in self.reminders)
+        return self.model_copy(update={"reminders": reminders})
+
+    def _rescheduled(self, now: datetime) -> Self:
+        return self.model_copy(update={"rescheduled_at": now})

@@ -1,0 +1,1 @@
+"""Stand-ins for API Gateway, Lambda, its MQ trigger and the broker."""

@@ -1,0 +1,41 @@
+"""Stands in for the broker under a virtual clock, and on a machine without ActiveMQ."""
+
+import heapq
+import itertools
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from daybell.domain.messages.frame import Frame
+from daybell.domain.queues import Queue
+
+
+class DelayQueue:
+    def __init__(self) -> None:
+        self._frames: list[tuple[datetime, int, Frame]] = []
+        self._order = itertools.count()
+        self._lock = threading.Lock()
+
+    def enqueue(self, frames: Sequence[Frame]) -> None:
+        with self._lock:
+            for frame in frames:
+                heapq.heappush(self._frames, (frame.due, next(self._order), frame))
+
+    def next_due(self) -> datetime | None:
+        with self._lock:
+            return self._frames[0][0] if self._frames else None
+
+    def take(self, now: datetime) -> dict[Queue, list[bytes]]:
+        """Removes the frames that are due, and returns their bodies by queue."""
+        bodies: defaultdict[Queue, list[bytes]] = defaultdict(list)
+        with self._lock:
+            while self._frames and self._frames[0][0] <= now:
+                frame = heapq.heappop(self._frames)[2]
+                bodies[frame.queue].append(frame.model_dump_json().encode())
+        return bodies
+
+    def close(self) -> None:
+        """Loses every frame, as a broker does with its store."""
+        with self._lock:
+            self._frames.clear()

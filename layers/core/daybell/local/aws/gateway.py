@@ -1,0 +1,67 @@
+"""Stands in for API Gateway: turns a request into the event that an HTTP API sends."""
+
+import base64
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from urllib.parse import parse_qs, unquote
+
+from daybell.local.aws.runtime import invoke
+from daybell.stages.invocation import Services
+
+ADMIN_TOKEN = "dev-admin"
+_USER_TOKEN = "dev:"
+
+
+class Answer(NamedTuple):
+    status: int
+    body: Any
+    """Parsed JSON, or None."""
+
+
+def http_event(
+    method: str, target: str, headers: Mapping[str, str], body: bytes = b"", *, user_claim: str = "sub"
+) -> dict[str, Any]:
+    """`target` is the path and query as sent. Like the real gateway, this decodes the path."""
+    raw_path, _, query = target.partition("?")
+    path = unquote(raw_path)
+    headers = {name.lower(): value for name, value in headers.items()}
+    http = {"method": method.upper(), "path": path, "protocol": "HTTP/1.1", "sourceIp": "127.0.0.1"}
+    return {
+        "version": "2.0",
+        "rawPath": path,
+        "rawQueryString": query,
+        "queryStringParameters": {name: ",".join(values) for name, values in parse_qs(query).items()},
+        "headers": headers,
+        "requestContext": {"stage": "$default", "http": http} | _authorized(headers, user_claim),
+        "body": base64.b64encode(body).decode(),
+        "isBase64Encoded": True,
+    }
+
+
+def call(
+    services: Services,
+    method: str,
+    target: str,
+    body: Any = None,
+    *,
+    user: str | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Answer:
+    """A request without HTTP: as the backend, or as `user`'s app. A body that isn't bytes is sent as JSON."""
+    bearer = {"authorization": f"Bearer {_USER_TOKEN + user if user else ADMIN_TOKEN}"}
+    raw = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
+    event = http_event(
+        method, target, bearer | dict(headers or {}), raw, user_claim=services.settings.user_claim
+    )
+    result = invoke("api", event, services)
+    return Answer(result["statusCode"], json.loads(result["body"]) if result["body"] else None)
+
+
+def _authorized(headers: Mapping[str, str], user_claim: str) -> dict[str, Any]:
+    scheme, _, token = headers.get("authorization", "").strip().partition(" ")
+    if scheme.lower() == "bearer" and token == ADMIN_TOKEN:
+        return {"authorizer": {"iam": {"userId": ADMIN_TOKEN}}}
+    if scheme.lower() == "bearer" and token.startswith(_USER_TOKEN):
+        return {"authorizer": {"jwt": {"claims": {user_claim: token.removeprefix(_USER_TOKEN)}}}}
+    return {}

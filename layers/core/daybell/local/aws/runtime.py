@@ -1,0 +1,79 @@
+"""Stands in for Lambda: loads the very handlers in functions/ by path, and invokes them."""
+
+import base64
+import importlib.util
+import logging
+import os
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from datetime import timedelta
+from functools import cache
+from typing import Any, cast
+
+from daybell.settings import TIMEOUTS, shipped
+from daybell.stages.invocation import Services
+from daybell.telemetry import logger
+
+OFFLINE = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_ACCESS_KEY_ID": "testing",
+    "AWS_SECRET_ACCESS_KEY": "testing",
+    "AWS_DEFAULT_REGION": "us-east-1",
+}
+
+_ONE_REQUEST_AT_A_TIME = threading.Lock()
+
+
+def stay_offline() -> None:
+    """Nothing local may find real credentials or ask a metadata address for them."""
+    os.environ.update(OFFLINE)
+
+
+def keep_stdout_clear() -> None:
+    """Metrics are off, and only the handlers' warnings are logged, on stderr."""
+    os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"
+    logger.setLevel(logging.WARNING)
+    cast("logging.StreamHandler[Any]", logger.registered_handler).setStream(sys.stderr)
+
+
+class Context:
+    """Lambda's context object. `wiring` uses its services in place of building them from the environment."""
+
+    def __init__(self, services: Services, timeout: timedelta) -> None:
+        self.services = services
+        self.aws_request_id = str(uuid.uuid4())
+        self._deadline = services.clock.now() + timeout
+
+    def get_remaining_time_in_millis(self) -> int:
+        return (self._deadline - self.services.clock.now()) // timedelta(milliseconds=1)
+
+
+def invoke(
+    name: str, event: dict[str, Any], services: Services, timeout: timedelta | None = None
+) -> dict[str, Any]:
+    with _ONE_REQUEST_AT_A_TIME if name == "api" else nullcontext():
+        return _handler(name)(event, Context(services, timeout or TIMEOUTS[name]))
+
+
+def mq_event(bodies: Iterable[bytes]) -> dict[str, Any]:
+    """What the MQ trigger sends, less the fields that AWS's own samples disagree on."""
+    return {
+        "eventSource": "aws:mq",
+        "messages": [{"data": base64.b64encode(body).decode()} for body in bodies],
+    }
+
+
+@cache
+def _handler(name: str) -> Callable[[dict[str, Any], Context], dict[str, Any]]:
+    spec = importlib.util.spec_from_file_location(
+        f"{name}_handler", shipped("functions") / name / "handler.py"
+    )
+    if spec is None or spec.loader is None:
+        raise LookupError(f"there is no function named {name}")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    handler: Callable[[dict[str, Any], Context], dict[str, Any]] = module.handler
+    return handler

@@ -1,0 +1,89 @@
+"""Stands in for Lambda's MQ trigger: takes a queue's frames from ActiveMQ and invokes the consumer with them."""
+
+import queue
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import stomp
+
+from daybell.adapters.activemq import parse_endpoint
+from daybell.local.aws.runtime import mq_event
+from daybell.settings import CONSUMER_BATCH_SIZE
+
+_POLL_SECONDS = 0.2
+
+
+class Poller(threading.Thread):
+    """One of a mapping's concurrent invocations. It reconnects, and acknowledges a batch only after the handler.
+
+    If the handler raises, the connection is dropped and the broker delivers the batch again.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        queue_name: str,
+        consume: Callable[[dict[str, Any]], object],
+        batch_size: int = CONSUMER_BATCH_SIZE,
+    ) -> None:
+        super().__init__(name=f"poller-{queue_name}", daemon=True)
+        self._address = parse_endpoint(url)[:2]
+        self._queue_name = queue_name
+        self._consume = consume
+        self._batch_size = batch_size
+        self._stopping = threading.Event()
+        self.subscribed = threading.Event()
+
+    def stop(self) -> None:
+        """Lets the current invocation finish; `join` waits for that."""
+        self._stopping.set()
+
+    def run(self) -> None:
+        while not self._stopping.is_set():
+            connection = stomp.Connection12(
+                [self._address],
+                reconnect_attempts_max=1,
+                reconnect_sleep_max=0,
+                try_loopback_connect=False,
+                auto_decode=False,
+            )
+            with suppress(Exception):  # a lost broker or a failed invocation, which has logged itself
+                self._poll(connection)
+            self.subscribed.clear()
+            with suppress(Exception):
+                connection.transport.disconnect_socket()
+            self._stopping.wait(1)
+
+    def _poll(self, connection: Any) -> None:
+        inbox = _Inbox(self.subscribed)
+        connection.set_listener("inbox", inbox)
+        connection.connect(wait=True)
+        headers = {"activemq.prefetchSize": str(self._batch_size), "receipt": "subscribed"}
+        connection.subscribe(f"/queue/{self._queue_name}", "1", ack="client", headers=headers)
+        while connection.is_connected() and not self._stopping.is_set():
+            if batch := inbox.take(self._batch_size):
+                self._consume(mq_event(frame.body for frame in batch))
+                connection.ack(batch[-1].headers["ack"])
+
+
+class _Inbox(stomp.ConnectionListener):  # type: ignore[misc]
+    def __init__(self, subscribed: threading.Event) -> None:
+        self._frames: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._subscribed = subscribed
+
+    def on_message(self, frame: Any) -> None:
+        self._frames.put(frame)
+
+    def on_receipt(self, frame: Any) -> None:
+        self._subscribed.set()
+
+    def take(self, most: int) -> list[Any]:
+        """What has arrived, with no batching window."""
+        batch = []
+        with suppress(queue.Empty):
+            batch.append(self._frames.get(timeout=_POLL_SECONDS))
+            while len(batch) < most:
+                batch.append(self._frames.get_nowait())
+        return batch

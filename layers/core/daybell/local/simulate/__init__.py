@@ -1,0 +1,1 @@
+"""`daybell simulate`: the real pipeline under a virtual clock."""

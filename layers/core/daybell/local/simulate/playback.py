@@ -1,0 +1,112 @@
+"""Plays a scenario, and reads back from the sandbox and the database what came of it."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from daybell.adapters.mongo.devices import Tokens
+from daybell.adapters.mongo.documents import Document, guarded, read_all
+from daybell.adapters.mongo.messages import Messages
+from daybell.domain.messages.message import Message, Status
+from daybell.domain.users.device import Device, Retirement, fingerprint
+from daybell.domain.users.user import RECENT
+from daybell.local.aws import gateway
+from daybell.local.simulate.scenario import LAST_MESSAGE, Request, Scenario, ScenarioError, Uninstall
+from daybell.local.simulate.simulator import Simulator
+from daybell.local.simulate.timeline import Entry, Pushed, Response, Retired, Uninstalled, Unsent
+from daybell.telemetry import Metric
+
+_UNSENT = {Status.MISSED: "skipped", Status.FAILED: "failed"}
+_ON_EXPOS_WORD = [Retirement.DEVICE_NOT_REGISTERED, Retirement.REPEATED_FAILURES]
+
+
+class Playback:
+    def __init__(self, simulator: Simulator) -> None:
+        self._services, self._sandbox, self._simulation = simulator
+        self._pushes_told = 0
+        self._unsent_told: set[str] = set()
+        self._retired_told: set[tuple[str, str, datetime]] = set()
+        self._last_message: dict[str | None, str] = {}
+
+    def play(self, scenario: Scenario) -> Iterator[Entry]:
+        """Whatever is due by a step's instant happens before the step, so a step at 09:00 sees that push."""
+        for number, step in enumerate(scenario.steps):
+            yield from self._until(step.at)
+            yield self._request(number, step) if isinstance(step, Request) else self._uninstall(number, step)
+        yield from self._until(scenario.end)
+
+    def _request(self, number: int, step: Request) -> Response:
+        if LAST_MESSAGE in step.path and step.user_id not in self._last_message:
+            raise ScenarioError(f"step {number}: path has {LAST_MESSAGE}, but its user has had no push yet")
+        path = step.path.replace(LAST_MESSAGE, self._last_message.get(step.user_id, ""))
+        status, body = gateway.call(self._services, step.method, path, step.body, headers=step.headers)
+        return Response(
+            **self._now_for(step.user_id),
+            step=number,
+            method=step.method,
+            path=path,
+            status=status,
+            body=body,
+            note=step.note,
+        )
+
+    def _uninstall(self, number: int, step: Uninstall) -> Uninstalled:
+        devices = self._devices({"fingerprint": fingerprint(step.uninstall)})
+        if not devices:
+            raise ScenarioError(f"step {number}: uninstall: no device has this token at that time")
+        self._sandbox.uninstall(step.uninstall)
+        device = max(devices, key=lambda found: (found.active, found.last_seen_at))
+        return Uninstalled(
+            **self._now_for(device.user_id), step=number, device_id=device.device_id, note=step.note
+        )
+
+    def _until(self, end: datetime) -> Iterator[Entry]:
+        """A run's counts tell when the database is worth asking, which keeps a quiet year quick."""
+        for counts in self._simulation.runs_until(end):
+            yield from self._pushed()
+            if any(Metric.UNSENT in each for each in counts):
+                yield from self._unsent()
+            if any(Metric.TOKENS_RETIRED in each for each in counts):
+                yield from self._retired()
+
+    def _pushed(self) -> Iterator[Pushed]:
+        for accepted in self._sandbox.accepted_since(self._pushes_told):
+            (message,) = self._messages({"_id": accepted.push["data"]["daybell"]["messageId"]})
+            self._pushes_told += 1
+            self._last_message[message.user_id] = message.id
+            yield Pushed(**self._about(message) | {"at": accepted.at}, push=accepted.push)
+
+    def _unsent(self) -> Iterator[Unsent]:
+        since = self._services.clock.now() - RECENT
+        ended = self._messages({"scheduledAt": {"$gte": since}, "status": {"$in": list(_UNSENT)}})
+        told, self._unsent_told = self._unsent_told, {message.id for message in ended}
+        for message in sorted(ended, key=lambda m: (m.scheduled_at, m.user_id, m.label, m.device_id)):
+            if message.id not in told:
+                fields = {"type": _UNSENT[message.status], "reason": message.reason}
+                yield Unsent.model_validate(self._about(message) | fields)
+
+    def _retired(self) -> Iterator[Retired]:
+        now = self._services.clock.now()
+        for device in self._devices({"retiredAt": now, "retiredReason": {"$in": _ON_EXPOS_WORD}}):
+            if (key := (device.user_id, device.device_id, now)) not in self._retired_told:
+                self._retired_told.add(key)
+                reason = str(device.retired_reason)
+                yield Retired(**self._now_for(device.user_id), device_id=device.device_id, reason=reason)
+
+    def _about(self, message: Message) -> dict[str, Any]:
+        own = message.model_dump(
+            by_alias=False, include={"device_id", "label", "local_date", "slot", "snooze_of"}
+        )
+        return self._now_for(message.user_id) | own | {"message_id": message.id}
+
+    def _now_for(self, user_id: str | None) -> dict[str, Any]:
+        user = self._services.db.users.get(user_id) if user_id else None
+        return {"at": self._services.clock.now(), "user_id": user_id, "timezone": user and user.timezone}
+
+    def _messages(self, query: Document) -> list[Message]:
+        with guarded():
+            return read_all(Message, self._services.db.collection(Messages.NAME).find(query)).records
+
+    def _devices(self, query: Document) -> list[Device]:
+        with guarded():
+            return read_all(Device, self._services.db.collection(Tokens.NAME).find(query)).records

@@ -1,0 +1,128 @@
+"""A scenario file: the stretch of time to simulate, and what callers and phones do during it."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import unquote
+
+from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
+from pydantic_core import from_json
+
+from daybell.api.models.fields import Input, Moment, Token, parsed_by
+from daybell.domain.time.parsing import tidy
+
+LAST_MESSAGE = "{lastMessageId}"
+
+_MOST_ERRORS = 10
+_PLAINER = {
+    "missing": "is missing",
+    "extra_forbidden": "there is no such field",
+    "model_type": "must be a JSON object",
+    "dict_type": "must be a JSON object",
+    "tuple_type": "must be a list",
+}
+
+
+class ScenarioError(Exception):
+    """The message names the step, counted from 0 as in the output, and the cause."""
+
+
+def _verb(text: str) -> str:
+    return tidy(text).upper()
+
+
+def _checked_path(path: str) -> str:
+    if not path.startswith("/"):
+        raise ValueError("must begin with a slash, as /v1/users/u1 does")
+    if "{" in path.replace(LAST_MESSAGE, ""):
+        raise ValueError(f"the only placeholder is {LAST_MESSAGE}")
+    return path
+
+
+class Request(Input):
+    at: Moment
+    method: Annotated[Literal["GET", "PUT", "POST", "PATCH", "DELETE"], parsed_by(_verb)]
+    path: Annotated[str, parsed_by(_checked_path)]
+    body: Any = None
+    headers: dict[str, str] = Field(default_factory=dict)
+    note: str | None = None
+
+    @property
+    def user_id(self) -> str | None:
+        """Whom it is about: the user in the path or, as the app, in the Authorization header."""
+        found = re.match(r"/v1/users/([^/?]+)", self.path)
+        bearers = (value.partition("dev:")[2] for name, value in self.headers.items() if _authorizes(name))
+        return unquote(found[1]) if found else next(bearers, "").strip() or None
+
+
+class Uninstall(Input):
+    """The app is removed from a phone. Nobody tells Daybell: it learns from the next push's receipt."""
+
+    at: Moment
+    uninstall: Token
+    note: str | None = None
+
+
+def _authorizes(header: str) -> bool:
+    return header.lower() == "authorization"
+
+
+def _kind(step: object) -> str:
+    return "uninstall" if isinstance(step, dict) and "uninstall" in step else "request"
+
+
+Step = Annotated[
+    Annotated[Request, Tag("request")] | Annotated[Uninstall, Tag("uninstall")], Discriminator(_kind)
+]
+
+
+class Scenario(Input):
+    description: str | None = None
+    start: Moment
+    end: Moment
+    steps: tuple[Step, ...]
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.end < self.start:
+            raise ValueError("end is before start")
+        earliest, what = self.start, "start"
+        for number, step in enumerate(self.steps):
+            if step.at < earliest:
+                raise ValueError(f"step {number}: at is before {what}; steps run in order")
+            if step.at > self.end:
+                raise ValueError(f"step {number}: at is after end, so it would never run")
+            earliest, what = step.at, f"that of step {number}"
+        return self
+
+
+def read_scenario(path: Path) -> Scenario:
+    try:
+        return Scenario.model_validate(_read_json(path))
+    except ValidationError as error:
+        raise ScenarioError("\n".join(map(_described, error.errors()[:_MOST_ERRORS]))) from None
+
+
+def _read_json(path: Path) -> object:
+    try:
+        raw = path.read_bytes()
+        return from_json(raw.decode(json.detect_encoding(raw)), allow_inf_nan=False)
+    except OSError as error:
+        raise ScenarioError(error.strerror) from None
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise ScenarioError(f"line {line} isn't UTF-8; save the file as UTF-8") from None
+    except ValueError as error:
+        raise ScenarioError(f"it isn't JSON: {error}") from None
+
+
+def _described(error: Mapping[str, Any]) -> str:
+    match error["loc"]:
+        case ("steps", number, _, *fields):
+            place = [f"step {number}", *fields]
+        case fields:
+            place = list(fields)
+    cause = _PLAINER.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+    return ": ".join(map(str, [*place, cause]))

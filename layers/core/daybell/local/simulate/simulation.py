@@ -1,0 +1,114 @@
+"""The real handlers on a real MongoDB, under a clock that jumps from one thing to do to the next."""
+
+import threading
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from daybell.adapters.mongo.messages import Messages
+from daybell.adapters.mongo.users import Users
+from daybell.domain.batching import in_groups
+from daybell.domain.messages.planning import LOOK_AHEAD
+from daybell.local.aws.delay_queue import DelayQueue
+from daybell.local.aws.runtime import invoke, mq_event
+from daybell.settings import CONSUMER_BATCH_SIZE, CREATOR_EVERY, RECEIPTS_EVERY, SWEEPER_EVERY
+from daybell.stages.invocation import Services
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class VirtualClock:
+    """Sleeping is what moves it."""
+
+    def __init__(self, start: datetime) -> None:
+        self._now = start
+        self._lock = threading.Lock()
+
+    def now(self) -> datetime:
+        return self._now
+
+    def sleep_until(self, instant: datetime) -> None:
+        whole = instant + timedelta(microseconds=-instant.microsecond % 1000)
+        with self._lock:
+            self._now = max(self._now, whole)
+
+
+class _Timer(NamedTuple):
+    """A scheduled function, and the indexed instant that tells when it next has work."""
+
+    every: timedelta
+    collection: str
+    field: str
+    offset: timedelta
+
+
+_TIMERS = {
+    "creator": _Timer(CREATOR_EVERY, Users.NAME, "cursor", -LOOK_AHEAD),
+    "receipts": _Timer(RECEIPTS_EVERY, Messages.NAME, "checkAt", timedelta()),
+    "sweeper": _Timer(SWEEPER_EVERY, Messages.NAME, "wakeAt", timedelta()),
+}
+
+
+class Simulation:
+    """`services` must have been built with a VirtualClock and with `queue` as its broker."""
+
+    def __init__(self, services: Services, queue: DelayQueue) -> None:
+        self._services = services
+        self._queue = queue
+        self._last_run = dict.fromkeys(_TIMERS, _EPOCH)
+        self.stopped: set[str] = set()
+        """Functions that aren't invoked, as in an outage of theirs."""
+
+    def run_until(self, end: datetime) -> None:
+        """Does everything that is due up to and including `end`. Runs that would find nothing are left out."""
+        for _ in self.runs_until(end):
+            pass
+
+    def runs_until(self, end: datetime) -> Iterator[list[dict[str, Any]]]:
+        """The same, pausing after each run with what its invocations returned."""
+        clock = self._services.clock
+        while (step := self._next_step()) and step[0] <= end:
+            clock.sleep_until(step[0])
+            yield self.run(step[1])
+        clock.sleep_until(end)
+
+    def run(self, name: str) -> list[dict[str, Any]]:
+        """Invokes a function now, as its trigger would, and returns what each invocation returned."""
+        now = self._services.clock.now()
+        if name != "consumer":
+            self._last_run[name] = now
+            return [invoke(name, {}, self._services)]
+        batches = (
+            b for bodies in self._queue.take(now).values() for b in in_groups(bodies, CONSUMER_BATCH_SIZE)
+        )
+        return [invoke(name, mq_event(batch), self._services) for batch in batches]
+
+    def _next_step(self) -> tuple[datetime, str] | None:
+        due = {"consumer": self._queue.next_due()}
+        due |= {name: self._next_run(name, work) for name, work in self._first_work().items()}
+        return min(((at, name) for name, at in due.items() if at and name not in self.stopped), default=None)
+
+    def _first_work(self) -> dict[str, datetime]:
+        """One query for all timers: a simulation's time goes on round trips, and this one follows every run."""
+        first, *others = _TIMERS
+        unions = [{"$unionWith": {"coll": _TIMERS[n].collection, "pipeline": _earliest(n)}} for n in others]
+        found = self._services.db.collection(_TIMERS[first].collection).aggregate(
+            [*_earliest(first), *unions]
+        )
+        return {document["_id"]: document["at"] for document in found}
+
+    def _next_run(self, name: str, work: datetime) -> datetime:
+        timer = _TIMERS[name]
+        after_last = self._last_run[name] + timedelta(milliseconds=1)
+        earliest = max(work + timer.offset, self._services.clock.now(), after_last)
+        return earliest + (_EPOCH - earliest) % timer.every
+
+
+def _earliest(name: str) -> list[dict[str, Any]]:
+    field = _TIMERS[name].field
+    return [
+        {"$match": {field: {"$gt": _EPOCH}}},
+        {"$sort": {field: 1}},
+        {"$limit": 1},
+        {"$project": {"_id": name, "at": f"${field}"}},
+    ]

@@ -1,0 +1,62 @@
+"""A whole Daybell that lasts for one simulation, and shares nothing with any other."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from pydantic import SecretStr
+from pymongo import MongoClient
+
+from daybell import wiring
+from daybell.adapters.mongo.documents import Document, guarded
+from daybell.local.aws.delay_queue import DelayQueue
+from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
+from daybell.local.sandbox import Sandbox
+from daybell.local.servers import MongoServer
+from daybell.local.simulate.simulation import Simulation, VirtualClock
+from daybell.settings import Settings
+from daybell.stages.invocation import Services
+
+
+class Simulator(NamedTuple):
+    services: Services
+    sandbox: Sandbox
+    simulation: Simulation
+
+
+@contextmanager
+def simulator(start: datetime, config: Path | None = None) -> Iterator[Simulator]:
+    stay_offline()
+    keep_stdout_clear()
+    clock, queue = VirtualClock(start), DelayQueue()
+    with ExitStack() as stack:
+        mongo = MongoServer(Path(stack.enter_context(TemporaryDirectory(prefix="daybell-"))), expire=False)
+        stack.callback(mongo.kill)  # its data is about to be deleted, so there is nothing to flush
+        mongo.start()
+        _stop_waiting_for_disk(mongo.uri)
+        sandbox = stack.enter_context(Sandbox(clock.now))
+        settings = _settings(mongo.uri, sandbox.url, config)
+        services = stack.enter_context(closing(wiring.build(settings, clock=clock, broker=queue)))
+        yield Simulator(services, sandbox, Simulation(services, queue))
+
+
+def _stop_waiting_for_disk(uri: str) -> None:
+    """Writes are acknowledged from memory, in half the time. Nothing here has to survive a crash."""
+    with guarded(), MongoClient[Document](uri) as client:
+        config = client.admin.command("replSetGetConfig")["config"]
+        changed = {"version": config["version"] + 1, "writeConcernMajorityJournalDefault": False}
+        client.admin.command("replSetReconfig", config | changed, force=True)
+
+
+def _settings(mongo_uri: str, expo_url: str, config: Path | None) -> Settings:
+    """Constructed, so that no DAYBELL_* variable is read: one could name a real database's secret."""
+    return Settings.model_construct(
+        mongo_uri=SecretStr(mongo_uri),
+        expo_url=expo_url,
+        config=config,
+        database_timeout_seconds=20,
+        requests_in_flight=1,  # with several threads, whichever slept last would set the virtual clock
+    )

@@ -1,0 +1,1 @@
+"""What operators ask of a deployment: doctor, status, forecast, explain and pauses."""

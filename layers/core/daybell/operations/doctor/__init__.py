@@ -1,0 +1,1 @@
+"""`daybell doctor`: checks each part of a deployment, and says how to fix what fails."""

@@ -1,0 +1,54 @@
+"""What can be told about the Expo access token and the app's push credentials without sending a push."""
+
+from collections.abc import Sequence
+
+from daybell.domain.messages.message import Message
+from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, Trouble
+from daybell.operations.checks import Check, failed, passed, skipped, warning
+from daybell.operations.phrases import counted
+
+_ACCESS, _PUSH = "expo", "push credentials"
+
+_REPLACE_TOKEN = "Put a valid Expo access token in the secret that the deployment names for it."
+_REPLACE_KEYS = (
+    "Upload a valid APNs key (iOS) or FCM key (Android) to the Expo project with `eas credentials`."
+)
+
+
+def check_access(trouble: Trouble | None) -> Check:
+    """`trouble` is how a request for receipts failed, if it did."""
+    match trouble:
+        case None:
+            return passed(_ACCESS, "It answers, and lets us ask for receipts.")
+        case Trouble.CREDENTIALS:
+            detail = "Expo refused the access token, or its secret can't be read."
+            return failed(_ACCESS, detail, _REPLACE_TOKEN)
+        case Trouble.THROTTLED:
+            return warning(_ACCESS, "Expo is throttling requests.", "Lower the rate limit if it lasts.")
+    fix = "Check Expo's status page, and that the functions reach the internet through the NAT."
+    return failed(_ACCESS, f"Expo gave no usable answer ({trouble}).", fix)
+
+
+def check_push_credentials(recent: Sequence[Message]) -> Check:
+    """Apple and Google speak only through tickets and receipts, so with no recent ones nothing is known."""
+    refused = [message for message in recent if _was_refused(message)]
+    delivered = [message for message in recent if message.receipt == "ok"]
+    if not refused:
+        if not delivered:
+            return skipped(_PUSH, "No push of the last day has an ok receipt or a credentials error.")
+        return passed(_PUSH, f"{counted(len(delivered), 'recent ok receipt')} ({_platforms(delivered)}).")
+    detail = f"{counted(len(refused), 'recent message')} refused over credentials ({_platforms(refused)})."
+    fix = _REPLACE_KEYS if any(message.reason in CREDENTIAL_ERRORS for message in refused) else _REPLACE_TOKEN
+    last_ok = {m.platform: m.scheduled_at for m in sorted(delivered, key=lambda found: found.scheduled_at)}
+    if all(message.scheduled_at < last_ok.get(message.platform, message.scheduled_at) for message in refused):
+        return warning(_PUSH, f"{detail} Later ones got through.", f"If that wasn't your repair: {fix}")
+    return failed(_PUSH, detail, fix)
+
+
+def _was_refused(message: Message) -> bool:
+    never_accepted = message.last_error == Trouble.CREDENTIALS and not message.ticket
+    return message.reason in CREDENTIAL_ERRORS or never_accepted
+
+
+def _platforms(messages: Sequence[Message]) -> str:
+    return ", ".join(sorted({message.platform or "platform not given" for message in messages}))

@@ -1,0 +1,1 @@
+"""`daybell status`: whether reminders are going out on time."""

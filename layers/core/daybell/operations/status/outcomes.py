@@ -1,0 +1,78 @@
+"""What became of a set of messages, in counts."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Self
+
+from pydantic import Field
+
+from daybell.domain.messages.message import Message, Status
+from daybell.domain.record import Record
+
+OWN_TEXT = "own"
+
+
+class Outcome(Record):
+    category: str
+    status: Status
+    reason: str | None
+    count: int
+
+
+class Lateness(Record):
+    """Seconds from the local minute until the request that Expo accepted."""
+
+    p50: float
+    p99: float
+    max: float
+
+
+class Wording(Record):
+    wording: str = Field(description=f"`{OWN_TEXT}` for reminders that have no template.")
+    sent: int
+    opened: int
+
+
+class Outcomes(Record):
+    messages: int
+    counts: list[Outcome]
+    lateness: Lateness | None
+    receipts: dict[str, int] = Field(description="Accepted pushes by `ok`, `error`, `unknown` or `awaited`.")
+    wordings: list[Wording]
+
+    @classmethod
+    def of(cls, messages: Sequence[Message]) -> Self:
+        accepted = [message for message in messages if message.ticket]
+        return cls(
+            messages=len(messages),
+            counts=_counts(messages),
+            lateness=_lateness(accepted),
+            receipts=Counter(message.receipt or "awaited" for message in accepted),
+            wordings=_wordings([message for message in accepted if message.status is Status.SUCCESS]),
+        )
+
+
+def _counts(messages: Sequence[Message]) -> list[Outcome]:
+    counts = Counter((message.category, message.status, message.reason) for message in messages)
+    outcomes = [
+        Outcome(category=category, status=status, reason=reason, count=count)
+        for (category, status, reason), count in counts.items()
+    ]
+    return sorted(
+        outcomes, key=lambda found: (found.category, -found.count, found.status, found.reason or "")
+    )
+
+
+def _lateness(accepted: Sequence[Message]) -> Lateness | None:
+    seconds = sorted((m.sent_at - m.scheduled_at).total_seconds() for m in accepted if m.sent_at)
+    if not seconds:
+        return None
+    p50, p99 = (seconds[math.ceil(share * len(seconds)) - 1] for share in (0.5, 0.99))
+    return Lateness(p50=p50, p99=p99, max=seconds[-1])
+
+
+def _wordings(sent: Sequence[Message]) -> list[Wording]:
+    totals = Counter(message.wording or OWN_TEXT for message in sent)
+    opens = Counter(message.wording or OWN_TEXT for message in sent if message.opened_at)
+    return [Wording(wording=name, sent=totals[name], opened=opens[name]) for name in sorted(totals)]

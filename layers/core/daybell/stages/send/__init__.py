@@ -1,0 +1,1 @@
+"""The consumer. Start reading at pipeline.py."""

@@ -1,0 +1,101 @@
+"""An HTTPS front on loopback that admits a request as API Gateway's IAM authorizer does.
+
+The signature is worked out here from the bytes that arrived, with none of botocore's code.
+"""
+
+import hashlib
+import hmac
+import json
+import re
+import ssl
+import threading
+from contextlib import contextmanager
+from datetime import timedelta
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import quote, unquote
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+
+from daybell.local.aws import gateway
+from daybell.wiring import SystemClock
+
+KEY_ID, SECRET, REGION = "operator", "only-for-this-test", "eu-west-1"
+
+_AUTHORIZATION = re.compile(
+    rf"AWS4-HMAC-SHA256 Credential={KEY_ID}/(\d{{8}}/{REGION}/execute-api/aws4_request), "
+    r"SignedHeaders=(host;x-amz-date\S*), Signature=(\w+)"
+)
+
+
+@contextmanager
+def iam_gateway(world, certificate):
+    """Writes its certificate to the given path. The server's `allowed` holds the prefixes of the policy."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    certificate.write_bytes(_self_signed())
+    context.load_cert_chain(certificate)
+    with HTTPServer(("127.0.0.1", 0), _Handler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.world, server.allowed = world, ("/",)
+        server.url = f"https://localhost:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if not self.path.startswith("/v1/"):
+            status, answer = 404, {"message": "Not Found"}
+        elif self._is_signed(body) and self.path.startswith(self.server.allowed):
+            status, answer = gateway.call(self.server.world.services, self.command, self.path, body)
+        else:
+            status, answer = 403, {"message": "Forbidden"}
+        encoded = json.dumps(answer).encode()
+        self.send_response_only(status)
+        self.send_header("Content-Length", str(len(encoded)))
+        self.end_headers()
+        self.wfile.write(encoded)
+
+    def do_POST(self):
+        self.do_GET()
+
+    def _is_signed(self, body):
+        if not (found := _AUTHORIZATION.fullmatch(self.headers["Authorization"])):
+            return False
+        scope, names, signature = found.groups()
+        request = _sha256(self._canonical(names, body).encode())
+        text = "\n".join(["AWS4-HMAC-SHA256", self.headers["X-Amz-Date"], scope, request])
+        key = f"AWS4{SECRET}".encode()
+        for part in [*scope.split("/"), text]:
+            key = hmac.digest(key, part.encode(), "sha256")
+        return key.hex() == signature
+
+    def _canonical(self, names, body):
+        """The path is quoted once more than it was sent, and the query is quoted afresh."""
+        path, _, query = self.path.partition("?")
+        pairs = sorted([quote(unquote(s), safe="") for s in pair.split("=")] for pair in query.split("&"))
+        headers = "".join(f"{name}:{self.headers[name]}\n" for name in names.split(";"))
+        parts = [self.command, quote(path), "&".join(map("=".join, pairs)), headers, names, _sha256(body)]
+        return "\n".join(parts)
+
+
+def _sha256(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+def _self_signed():
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=localhost")
+    yesterday = SystemClock().now() - timedelta(days=1)
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, yesterday, yesterday + timedelta(days=2))
+        .add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), critical=False)
+        .sign(key, hashes.SHA256())
+    )
+    private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    return private + certificate.public_bytes(Encoding.PEM)

@@ -1,0 +1,77 @@
+"""The commands run for real, over HTTP, against a World."""
+
+import io
+import json
+import socket
+import sys
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from typing import NamedTuple
+
+import pytest
+
+from daybell.cli.main import main
+from daybell.local.aws.gateway import http_event
+from daybell.local.aws.runtime import invoke
+from daybell.local.dev.exchange import Response
+from daybell.local.dev.front import Front
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def text(self):
+        """What was printed, however it was wrapped and padded."""
+        return " ".join((self.out + self.err).split())
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture
+def serve():
+    """Gives a world's API a URL."""
+
+    def respond(world):
+        return lambda request: Response.of_handler(invoke("api", http_event(*request), world.services))
+
+    with ExitStack() as stack:
+        yield lambda world: stack.enter_context(Front(0, respond(world))).url
+
+
+@pytest.fixture
+def command(monkeypatch):
+    """Runs the command line in this process, which saves the second that its imports take."""
+    monkeypatch.setenv("POWERTOOLS_METRICS_DISABLED", "true")  # they would be printed amid a command's JSON
+
+    def run(url, *arguments):
+        monkeypatch.setattr(sys, "argv", ["daybell", *arguments, "--url", url])
+        out, err = io.StringIO(), io.StringIO()
+        with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
+            main()
+        return Ran(ended.value.code, out.getvalue(), err.getvalue())
+
+    return run
+
+
+@pytest.fixture
+def daybell(serve, command):
+    """`daybell(world, "status", "--json")`"""
+    urls = {}
+
+    def run(world, *arguments):
+        if world not in urls:
+            urls[world] = serve(world)
+        return command(urls[world], *arguments)
+
+    return run

@@ -1,0 +1,177 @@
+import json
+from datetime import date
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from daybell.domain.catalog import Category, parse_catalog
+from daybell.domain.errors import ConfigError, RefusedError
+from daybell.domain.messages.message import Message, message_id
+from daybell.domain.sending.notification import MAX_PUSH_BYTES, MAX_TOKEN_LENGTH, check_size, compose
+from daybell.domain.templates import Text
+from daybell.domain.time.schedule import Schedule
+from daybell.domain.users.reminder import Reminder
+from daybell.settings import read_catalog, shipped
+from tests.world import at
+
+SHIPPED = shipped("daybell.toml").read_text(encoding="utf-8")
+GREETING = """
+[templates.hi.en]
+vars = { name = "there" }
+wordings = [{ title = "Hi $name", body = "Only $$5" }]
+[templates.hi.es]
+wordings = [{ title = "Hola" }]
+[templates.hi.es_mx]
+wordings = [{ title = "Quiubo" }]
+"""
+
+
+@pytest.fixture
+def configured(make_world, tmp_path):
+    def build(text):
+        (tmp_path / "daybell.toml").write_text(text, encoding="utf-8")
+        return make_world(config=tmp_path / "daybell.toml")
+
+    return build
+
+
+def size(push):
+    return len(json.dumps(push, ensure_ascii=False).encode())
+
+
+@pytest.mark.parametrize(
+    "name", ["breakfast", "lunch", "dinner", "mood", "hydration", "activity", "sleep", "medication"]
+)
+def test_english_and_spanish_ship_with_several_wordings(name):
+    assert {locale: len(text.wordings) for locale, text in read_catalog().templates[name].items()} == {
+        "en": 3,
+        "es": 3,
+    }
+
+
+def test_the_locale_falls_back_to_its_language_and_then_the_default(configured):
+    world = configured(SHIPPED + GREETING)
+    world.crowd(4, "09:00", template="hi")
+    for number, locale in enumerate(["es_MX", "es-AR", "de-CH", None]):
+        world.patch(f"u{number}", locale=locale)
+
+    world.run_until("09:01")
+
+    titles = [push["title"] for push in sorted(world.pushes(), key=lambda push: push["to"])]
+    assert titles == ["Quiubo", "Hola", "Hi there", "Hi there"]
+    assert world.messages("u1")[0]["wording"] == "hi.es.1"
+
+
+def test_a_users_text_is_never_a_template(configured):
+    world = configured(SHIPPED + GREETING)
+    world.register()
+    world.patch(vars={"name": "$other {0} %s", "other": "secret"})
+    world.remind("09:00", template="hi")
+    world.remind("10:00", label="own", title="$name {name}")
+
+    world.run_until("11:00")
+
+    texts = [(push["title"], push.get("body")) for push in world.pushes()]
+    assert texts == [("Hi $other {0} %s", "Only $5"), ("$name {name}", None)]
+
+
+@pytest.mark.parametrize(
+    ("deployed", "title"), [(SHIPPED + GREETING.replace("Hi", "Hello"), "Hello there"), (SHIPPED, "Reminder")]
+)
+def test_a_deploy_changes_or_removes_the_text_of_what_is_already_planned(configured, deployed, title):
+    before, after = configured(SHIPPED + GREETING), configured(deployed)
+    before.register()
+    before.remind("00:10", template="hi")
+
+    after.run_until("00:20")
+
+    assert [push["title"] for push in after.pushes()] == [title]
+
+
+def test_nobody_gets_a_wording_twice_running_across_skips_reminders_and_devices(world):
+    world.register()
+    world.register(device="d2")
+    world.remind("08:00", "09:00", "10:00", "11:00", "12:00", label="early", template="hydration")
+    world.remind("12:00", "13:00", label="late", template="hydration")
+    for slot in ("09:00", "10:00"):
+        world.ok("PUT", f"/reminders/early/done/2027-01-15/{slot}")
+
+    world.run_until("14:00")
+
+    phone, tablet = ([p["title"] for p in world.pushes() if p["to"].endswith(f"{d}]")] for d in ("d1", "d2"))
+    assert len(phone) == 5
+    assert phone == tablet
+    assert all(first != second for first, second in pairwise(phone))
+
+
+def test_an_open_is_counted_once_under_its_wording(world, capsys):
+    world.register()
+    world.remind("09:00", template="lunch")
+    world.run_until("09:01")
+    path = f"/messages/{world.messages()[0]['id']}/opened"
+
+    first = world.ok("POST", path)
+    world.run_until("09:30")
+
+    assert world.ok("POST", path)["openedAt"] == first["openedAt"] == "2027-01-15T09:01:00Z"
+    assert capsys.readouterr().out.count('"wording":"lunch.en.1"') == 1
+
+
+def test_a_long_variable_is_cut_so_that_the_push_fits(configured):
+    world = configured(SHIPPED + GREETING)
+    world.register()
+    world.patch(vars={"name": "🥗" * 1900})
+    world.remind("09:00", template="hi", data={"notes": "x" * 2500})
+
+    world.run_until("09:01")
+
+    [push] = world.pushes()
+    assert MAX_PUSH_BYTES - 30 < size(push) <= MAX_PUSH_BYTES
+    assert push["title"].startswith("Hi 🥗")
+    assert push["title"].endswith("🥗…")
+
+
+@given(unit=st.sampled_from(["a", "é", "🥗", '"', "\x01"]), length=st.integers(1, 4096))
+def test_any_reminder_that_is_accepted_fits_with_the_longest_names(unit, length):
+    label, name = "l" * 64, "c" * 32
+    reminder = Reminder(
+        label=label, category=name, schedule=Schedule(times=["09:00"]), title="t", body=unit * length,
+        late_limit_minutes=720, since=at("00:00"),
+    )  # fmt: skip
+    message = Message(
+        id=message_id("u", "d", "2027-01-15/"), user_id="u", device_id="d", label=label, local_date=date(2027, 1, 15),
+        slot="09:00:30", category=name, queue="meal", timezone="UTC", scheduled_at=at("09:00"),
+    )  # fmt: skip
+    category = Category(name="", queue="meal", channel="c" * 64, sound="s" * 64)
+    push = compose(message, reminder, category, "t" * MAX_TOKEN_LENGTH, Text(reminder.title, reminder.body))
+
+    if size(push) > MAX_PUSH_BYTES:
+        with pytest.raises(RefusedError, match="bytes over"):
+            check_size(reminder)
+    elif size(push) < MAX_PUSH_BYTES - 100:
+        check_size(reminder)
+
+
+@pytest.mark.parametrize(
+    ("broken", "named"),
+    [
+        (GREETING.replace("$name", "$nmae"), r"templates.hi.en: wording 1 uses \$nmae"),
+        (GREETING.replace("$$5", "$5"), r"write \$\$ for a dollar"),
+        (GREETING.replace("hi.en", "hi.fr"), "templates.hi has no text in the default locale"),
+        (GREETING.replace("hi.es]", "hi.ES-MX]"), "one locale under two spellings"),
+        (GREETING.replace('{ title = "Hola" }', ""), "templates.hi.es.wordings"),
+        (GREETING.replace("body", "bdoy"), "bdoy"),
+        ('[categories.x]\nname = "X"\nqueue = "sixth"\nchannel = "x"\nsound = "x.wav"', "categories.x.queue"),
+        ("[templates", "daybell.toml: .*end of document"),
+    ],
+)
+def test_a_broken_configuration_names_its_fault(broken, named):
+    with pytest.raises(ConfigError, match=named):
+        parse_catalog((SHIPPED + broken).encode(), "daybell.toml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_configuration_reads_the_same_as_windows_saves_it(encoding):
+    assert parse_catalog(SHIPPED.replace("\n", "\r\n").encode(encoding), "daybell.toml") == read_catalog()

@@ -1,0 +1,21 @@
+import pytest
+
+from daybell.domain.messages.message import Reason
+from daybell.domain.sending.push_results import PushError, Trouble
+from daybell.domain.users.device import Retirement
+from daybell.operations.explain.reasons import explain_reason
+
+KNOWN = sorted({*Reason, *PushError, *Trouble, *Retirement, "no_reminders"})
+
+
+@pytest.mark.parametrize("reason", KNOWN)
+def test_every_reason_has_one_plain_sentence(reason):
+    sentence = explain_reason(str(reason))
+    assert sentence != explain_reason("novel").replace("novel", reason)
+    assert sentence.endswith(".")
+    assert ". " not in sentence
+    assert "_" not in sentence
+
+
+def test_an_unknown_reason_is_quoted():
+    assert '"solar_flare"' in explain_reason("solar_flare")

@@ -1,0 +1,138 @@
+"""Lost frames, dead workers and unreadable data."""
+
+from datetime import timedelta
+
+import pytest
+from pymongo.read_concern import ReadConcern
+
+from daybell.adapters.mongo.users import Shard
+from daybell.domain.messages import transitions
+from daybell.domain.messages.frame import Frame
+from daybell.local.aws.runtime import invoke, mq_event
+from daybell.stages.plan import plan
+from tests.world import at, token
+
+
+def die_holding_a_claim(world, until):
+    [message] = world.services.db.messages.page("u1", {}, None, 1)
+    world.services.db.messages.claim([transitions.claimed(message, "dead", at(until))], "dead")
+
+
+def test_the_sweeper_restores_everything_after_the_broker_is_lost(world):
+    world.crowd(5, "09:00")
+    world.run_until("08:50")
+
+    world.queue.close()
+    world.run_until("10:00")
+
+    assert world.rung_at() == [at("09:02")] * 5
+
+
+def test_a_message_that_no_consumer_ever_takes_is_closed_in_the_end(world):
+    world.register()
+    world.remind(schedule={"at": "2027-01-15T00:10"})
+    world.clock.sleep_until(at("2027-01-18T01:00"))
+
+    world.simulation.run("sweeper")
+
+    assert world.outcomes() == [("is_missed", "too_late")]
+
+
+@pytest.mark.parametrize(
+    ("category", "outcome", "pushes"),
+    [("meal", ("failed", "unconfirmed"), 0), ("safety", ("success", None), 1)],
+)
+def test_a_claim_is_abandoned_only_after_the_functions_timeout(world, category, outcome, pushes):
+    world.register()
+    world.remind("00:10", category=category)
+    die_holding_a_claim(world, until="00:15")
+
+    world.run_until("00:14:59")
+    assert world.outcomes() == [("sending", None)]
+    world.run_until("00:30")
+
+    assert (world.outcomes(), len(world.pushes())) == ([outcome], pushes)
+
+
+@pytest.mark.parametrize("broker_lost", [False, True], ids=["the consumer", "the sweeper"])
+def test_messages_without_a_user_are_deleted_by(world, broker_lost):
+    world.register()
+    world.remind("00:10")
+    world.services.db.users.delete("u1")
+    if broker_lost:
+        world.queue.close()
+
+    world.run_until("00:30")
+
+    assert world.pushes() == []
+    assert world.collection("Message").count_documents({}) == 0
+
+
+def test_a_poison_frame_is_set_aside_and_its_neighbours_go_out(world):
+    world.register()
+    world.remind("00:10")
+    world.clock.sleep_until(at("00:10"))
+    operator = b'{"queue": "meal", "due": "2027-01-15T00:00:00Z", "ids": [{"$ne": null}]}'
+    event = mq_event([b"\xff\x00", b"[]", operator, *world.queue.take(at("00:10"))["meal"]])
+    event["messages"] += [{}, {"data": None}, {"data": "not base64!"}]
+
+    assert invoke("consumer", event, world.services) == {"Messages": 1, "SetAside": 6}
+
+
+@pytest.mark.parametrize(
+    ("collection", "query", "damage", "reason"),
+    [
+        ("Message", {"userId": "u1"}, {"slot": 9}, "corrupt"),
+        ("Message", {"userId": "u1"}, {"timezone": "Mars/Olympus"}, "corrupt"),
+        ("User", {"_id": "u1"}, {"reminders": "gone"}, "corrupt"),
+        ("User", {"_id": "u1"}, {"reminders.0.data": "{not json"}, "corrupt"),
+        ("Token", {"userId": "u1"}, {"token": 7}, "no_device"),
+    ],
+)
+def test_a_corrupt_document_is_set_aside_and_its_neighbours_go_out(world, collection, query, damage, reason):
+    world.crowd(3, "00:10")
+    world.collection(collection).update_one(query, {"$set": damage})
+    world.clock.sleep_until(at("00:10"))
+
+    [counts] = world.simulation.run("consumer")
+
+    assert counts["SetAside"] == 1
+    assert {push["to"] for push in world.pushes()} == {token("u0-d1"), token("u2-d1")}
+    assert world.collection("Message").find_one({"userId": "u1"})["reason"] == reason
+
+
+def test_the_creator_sets_a_corrupt_user_aside_once_and_erasing_still_works(world):
+    world.crowd(3, "09:00")
+    world.collection("User").update_one({"_id": "u1"}, {"$set": {"timezone": "Mars/Olympus"}})
+    world.clock.sleep_until(at("08:40"))
+
+    assert world.simulation.run("creator") == [{"Planned": 2, "CreatorRuns": 1, "SetAside": 1}]
+    assert world.simulation.run("creator") == [{"CreatorRuns": 1}]
+    assert world.call("DELETE", "/v1/users/u1").status == 204
+
+
+def test_an_early_frame_goes_back_once_so_a_broker_without_a_scheduler_does_not_spin(world):
+    early = Frame(queue="meal", due=world.clock.now() + timedelta(minutes=10), ids=("abc",))
+
+    invoke("consumer", mq_event([early.model_dump_json().encode()]), world.services)
+    counts = invoke("consumer", mq_event(world.queue.take(early.due)["meal"]), world.services)
+
+    assert counts == {"EarlyFrames": 1}
+    assert world.queue.next_due() is None
+
+
+def test_a_long_creator_run_does_not_rest_on_one_cursor(world):
+    """A cursor shares one timeout among all its pages, which 200,000 users use up."""
+    world.crowd(25, "09:00")
+    world.clock.sleep_until(at("08:45"))
+    admin = world.collection("User").database.client.get_database("admin", read_concern=ReadConcern("local"))
+    cursors, planned = set(), []
+
+    for page in world.services.db.users.due(at("09:15"), Shard(), page=2):
+        plan(world.new_run(), page.records)
+        planned += [user.id for user in page.records]
+        idle = admin.aggregate([{"$currentOp": {"idleCursors": True}}])
+        cursors |= {op["cursor"]["cursorId"] for op in idle if op.get("ns", "").endswith("NotificationUser")}
+
+    assert len(planned) == len(set(planned)) == 25
+    assert len(cursors) == 2

@@ -1,0 +1,129 @@
+"""MongoDB and ActiveMQ, really killed and really frozen. A call that returns at all had a bounded wait."""
+
+from contextlib import contextmanager
+from datetime import timedelta
+
+import pytest
+
+from daybell.local.aws.runtime import invoke
+from daybell.local.aws.trigger import Poller
+from daybell.local.servers import ActiveMqServer, MongoServer
+from tests.waiting import until
+from tests.world import World, at
+
+DOWN_OR_HANGING = pytest.mark.parametrize("how", ["killed", "frozen"])
+
+
+@contextmanager
+def out_of_order(server, how):
+    server.kill() if how == "killed" else server.freeze()
+    try:
+        yield
+    finally:
+        server.start() if how == "killed" else server.thaw()
+
+
+@pytest.fixture(scope="module")
+def own_mongo(tmp_path_factory):
+    with MongoServer(tmp_path_factory.mktemp("own-mongo"), expire=False) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def own_broker(tmp_path_factory):
+    with ActiveMqServer(tmp_path_factory.mktemp("own-broker")) as server:
+        yield server
+
+
+def consume_until(world, broker, condition):
+    poller = Poller(broker.url, "meal", lambda event: invoke("consumer", event, world.services))
+    poller.start()
+    try:
+        until(condition)
+    finally:
+        poller.stop()
+        poller.join()
+
+
+@DOWN_OR_HANGING
+def test_without_mongodb_the_api_says_503_and_the_consumer_hands_its_frames_back(own_mongo, how):
+    with World(own_mongo.uri, database_timeout_seconds=2) as world:
+        world.register()
+        world.remind("00:10")
+        world.clock.sleep_until(at("00:10"))
+
+        with out_of_order(own_mongo, how):
+            refused = world.call("PATCH", "/v1/users/u1", {"enabled": False})
+            counts = world.simulation.run("consumer")
+        until(lambda: world.call("GET", "/health").status == 200)
+        world.run_until("00:11")
+
+        assert (refused.status, refused.body["errors"][0]["code"]) == (503, "unavailable")
+        assert counts == [{"HandedBack": 1, "DatabaseFailures": 1}]
+        assert world.outcomes() == [("success", None)]
+
+
+def test_an_answer_is_recorded_although_mongodb_drops_out_mid_send(make_world):
+    world = make_world()
+    world.register()
+    world.remind("00:10")
+    admin = world.collection("Message").database.client.admin
+    failure = {"failCommands": ["update"], "errorCode": 8, "appName": "daybell"}
+    world.sandbox.on_send = lambda _: admin.command(
+        "configureFailPoint", "failCommand", mode={"times": 3}, data=failure
+    )
+
+    world.run_until("00:20")
+
+    assert world.outcomes() == [("success", None)]
+    assert len(world.pushes()) == 1
+
+
+def test_a_claim_whose_acknowledgement_was_lost_is_released_and_sent_once(make_world):
+    world = make_world()
+    world.register()
+    world.remind("00:10")
+    world.run_until("00:09:59")
+    messages = world.collection("Message")
+    failure = {
+        "failCommands": ["update"],
+        "namespace": messages.full_name,
+        "writeConcernError": {"code": 8, "errmsg": ""},
+    }
+    messages.database.client.admin.command(
+        "configureFailPoint", "failCommand", mode={"times": 1}, data=failure
+    )
+
+    world.run_until("00:11")
+
+    assert (world.outcomes(), world.messages()[0]["attempts"]) == ([("success", None)], 2)
+    assert len(world.pushes()) == 1
+
+
+@DOWN_OR_HANGING
+def test_without_the_broker_a_write_succeeds_and_the_next_sweep_enqueues_it(make_world, own_broker, how):
+    world = make_world(broker_urls=[own_broker.url], broker_timeout_seconds=1.5)
+    world.register()
+
+    with out_of_order(own_broker, how):
+        world.remind("00:00")
+        swept_in_vain = invoke("sweeper", {}, world.services)
+    until(lambda: "EnqueueFailures" not in invoke("sweeper", {}, world.services))
+    consume_until(world, own_broker, lambda: world.outcomes() == [("success", None)])
+
+    assert swept_in_vain == {"Overdue": 1, "EnqueueFailures": 1}
+    assert len(world.pushes()) == 1
+
+
+@pytest.mark.parametrize("frozen_for", [timedelta(), timedelta(minutes=10)], ids=["briefly", "for long"])
+def test_a_broker_connection_that_went_stale_is_replaced(make_world, own_broker, frozen_for):
+    world = make_world(broker_urls=[own_broker.url], broker_timeout_seconds=30)
+    world.register()
+    world.ok("POST", "/test")
+    world.services.broker._link.close()
+
+    world.clock.sleep_until(world.clock.now() + frozen_for)
+    world.remind(f"{world.clock.now():%H:%M}")
+    consume_until(world, own_broker, world.pushes)
+
+    assert [push["title"] for push in world.pushes()] == ["Lunch time"]
