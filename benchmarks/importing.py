@@ -16,8 +16,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from daybell.adapters.mongo.devices import Tokens
-from daybell.adapters.mongo.users import Users
+from daybell.adapters.mongo.devices import DeviceStore
+from daybell.adapters.mongo.users import UserStore
 from daybell.local.dev import DevStack
 
 TARGET_USERS, TARGET_SECONDS, TARGET_MEGABYTES = 200_000, 300, 300
@@ -100,8 +100,10 @@ def _measure(file: Path, url: str) -> tuple[float, float]:
 
 def _check_stored(stack: DevStack, users: int) -> None:
     collection = stack.services.db.collection
-    planned = collection(Users.NAME).count_documents({"reminders.label": "lunch", "cursor": {"$ne": None}})
-    devices = collection(Tokens.NAME).count_documents({"active": True})
+    planned = collection(UserStore.NAME).count_documents(
+        {"reminders.label": "lunch", "cursor": {"$ne": None}}
+    )
+    devices = collection(DeviceStore.NAME).count_documents({"active": True})
     if (planned, devices) != (users, users):
         sys.exit(f"Of {users:,} users, {planned:,} have a planned reminder and {devices:,} an active device.")
 

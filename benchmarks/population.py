@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from daybell.adapters.mongo.devices import Tokens, device_key
+from daybell.adapters.mongo.devices import DeviceStore, device_key
 from daybell.adapters.mongo.documents import to_document
-from daybell.domain.batching import in_groups
+from daybell.domain.batching import batched
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.time.zones import to_wall
 from daybell.domain.users.device import Login
@@ -63,9 +63,9 @@ def expected(people: Iterable[Person]) -> dict[Key, Daily]:
 def store(services: Services, people: Iterable[Person], *, planned: bool = False) -> None:
     """With `planned`, each cursor stands at the first reminder, where an earlier creator run would have left it."""
     now = services.clock.now()
-    for group in in_groups(people, 2000):
+    for group in batched(people, 2000):
         devices = [device for person in group for device in _devices(person, now)]
-        services.db.collection(Tokens.NAME).insert_many(devices)
+        services.db.collection(DeviceStore.NAME).insert_many(devices)
         cursors = {person.id: person.reminders[0].instant for person in group} if planned else None
         services.db.users.save([_user(person, now) for person in group], now, cursors)
 
@@ -74,7 +74,7 @@ def _devices(person: Person, now: datetime) -> Iterator[dict[str, object]]:
     for number, token in enumerate(person.tokens):
         platform = ("ios", "android")[person.number % 2]
         login = Login(user_id=person.id, device_id=f"phone-{number}", token=token, platform=platform)
-        yield to_document(login.device(None, now)) | {"_id": device_key(login.user_id, login.device_id)}
+        yield to_document(login.to_device(None, now)) | {"_id": device_key(login.user_id, login.device_id)}
 
 
 def _user(person: Person, now: datetime) -> User:

@@ -14,7 +14,7 @@ from constructs import Construct
 
 from daybell.domain.messages.message import Reason
 from daybell.domain.queues import QUEUES
-from daybell.domain.sending.push_results import Trouble
+from daybell.domain.sending.push_results import RequestError
 from daybell.telemetry import Metric
 from stacks.broker import DEAD_LETTERS
 from stacks.deployment import Deployment
@@ -99,14 +99,16 @@ def _pipeline(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
 
 
 def _expo(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
-    def errors(kind: Trouble) -> cloudwatch.Metric:
+    def errors(kind: RequestError) -> cloudwatch.Metric:
         return metrics.own(Metric.EXPO_ERRORS, kind=kind.value)
 
     ended = metrics.own(Metric.UNSENT, reason=Reason.UNCONFIRMED.value)
-    unconfirmed = total([errors(Trouble.UNCONFIRMED), ended], "unconfirmed")
+    unconfirmed = total([errors(RequestError.UNCONFIRMED), ended], "unconfirmed")
     yield Rule("unconfirmed-sends", "Pushes may or may not have gone out.", unconfirmed)
-    yield Rule("expo-credentials", "Expo, Apple or Google refuses a credential.", errors(Trouble.CREDENTIALS))
-    refusals = total([errors(Trouble.UNREACHABLE), errors(Trouble.THROTTLED)], "refusals")
+    yield Rule(
+        "expo-credentials", "Expo, Apple or Google refuses a credential.", errors(RequestError.CREDENTIALS)
+    )
+    refusals = total([errors(RequestError.UNREACHABLE), errors(RequestError.THROTTLED)], "refusals")
     yield Rule("expo-unavailable", "Expo is unreachable or keeps throttling.", refusals, periods=2)
     retired = metrics.own(Metric.TOKENS_RETIRED).with_(period=Duration.hours(1))
     yield Rule("mass-retirement", "Many tokens were retired.", retired, deployment.retirement_alarm_count)

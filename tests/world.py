@@ -46,8 +46,8 @@ class World:
     def collection(self, name):
         return self.services.db.collection(f"Notification{name}")
 
-    def new_run(self, seconds=120):
-        return self.services.run(timedelta(seconds=seconds))
+    def new_invocation(self, seconds=120):
+        return self.services.start_invocation(timedelta(seconds=seconds))
 
     def call(self, method, path, body=None, **options):
         return gateway.call(self.services, method, path, body, **options)

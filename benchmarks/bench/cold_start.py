@@ -17,7 +17,7 @@ from moto.server import ThreadedMotoServer
 from benchmarks.bench.setting import Figures, crowd, fresh_lab
 from benchmarks.lab import Lab, LabError, clock
 from benchmarks.population import store
-from daybell.adapters.mongo.messages import Messages
+from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.messages.frame import Frame
 from daybell.local.aws.runtime import mq_event
 from daybell.local.servers import free_port
@@ -70,7 +70,7 @@ def _events(lab: Lab, count: int) -> list[str]:
     store(lab.services, crowd(count, due))
     lab.invoke("creator")
     clock.sleep_until(due)
-    ids = lab.services.db.collection(Messages.NAME).distinct("_id")
+    ids = lab.services.db.collection(MessageStore.NAME).distinct("_id")
     frames = [Frame(queue="meal", due=due, ids=(id_,)) for id_ in ids]
     return [json.dumps(mq_event([frame.model_dump_json().encode()])) for frame in frames]
 

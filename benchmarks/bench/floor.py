@@ -13,7 +13,7 @@ from benchmarks.bench.setting import Figures, after_setting_up, crowd, fresh_lab
 from benchmarks.lab import clock
 from benchmarks.population import store
 from benchmarks.worker import MEASURED
-from daybell.domain.batching import in_groups
+from daybell.domain.batching import batched
 from daybell.domain.messages.frame import GROUP_SIZE
 from daybell.settings import CONSUMER_CONCURRENCY
 
@@ -35,7 +35,7 @@ def _work(part: int, start: datetime) -> None:
     db: Database[Any] = MongoClient(uri, w="majority", readConcernLevel="majority").daybell
     ids = [found["_id"] for found in db.NotificationMessage.find({}, {"_id": 1}).sort("_id")]
     clock.sleep_until(start)
-    for group in in_groups(ids[part::CONSUMER_CONCURRENCY], GROUP_SIZE):
+    for group in batched(ids[part::CONSUMER_CONCURRENCY], GROUP_SIZE):
         _claim_read_settle(db, group)
     print(f"{MEASURED}{(clock.now() - start).total_seconds()}")
 

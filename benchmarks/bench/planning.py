@@ -6,9 +6,9 @@ from statistics import median
 from benchmarks.bench.setting import Figures, crowd, fresh_lab
 from benchmarks.lab import Lab, LabError, clock
 from benchmarks.population import store
-from daybell.adapters.mongo.devices import Tokens
-from daybell.adapters.mongo.messages import Messages
-from daybell.adapters.mongo.users import Users
+from daybell.adapters.mongo.devices import DeviceStore
+from daybell.adapters.mongo.messages import MessageStore
+from daybell.adapters.mongo.users import UserStore
 
 _SOON = timedelta(minutes=25)
 _NOT_DUE = timedelta(hours=6)
@@ -34,7 +34,7 @@ def creator(due: int, *, idle: int = 0, runs: int = 1) -> Figures:
 
 def _plan(lab: Lab, due: int, instant: datetime) -> Figures:
     """First undoes the run before, if there was one."""
-    users, messages = map(lab.services.db.collection, (Users.NAME, Messages.NAME))
+    users, messages = map(lab.services.db.collection, (UserStore.NAME, MessageStore.NAME))
     messages.delete_many({})
     users.update_many({"cursor": {"$gt": instant + 2 * _NOT_DUE}}, {"$set": {"cursor": instant}})
     users.database.client.admin.command("fsync")
@@ -47,7 +47,7 @@ def _plan(lab: Lab, due: int, instant: datetime) -> Figures:
 def _bytes_a_document(lab: Lab) -> Figures:
     """Before compression, with its index entries as they are on disk."""
     sizes = {}
-    for name in (Users.NAME, Tokens.NAME, Messages.NAME):
+    for name in (UserStore.NAME, DeviceStore.NAME, MessageStore.NAME):
         collection = lab.services.db.collection(name)
         collection.database.client.admin.command("fsync")
         stats = next(collection.aggregate([{"$collStats": {"storageStats": {}}}]))["storageStats"]

@@ -9,7 +9,7 @@ from http import HTTPStatus
 from benchmarks.bench.setting import Figures, after_setting_up, check_ahead_of, crowd, fresh_lab
 from benchmarks.lab import Lab, LabError, clock, wait_until
 from benchmarks.population import Daily, Person, expected, key_of, store
-from daybell.adapters.mongo.messages import Messages
+from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.queues import QUEUES
 from daybell.local.sandbox import Accepted
 from daybell.settings import CONSUMER_CONCURRENCY
@@ -81,7 +81,7 @@ def _ring(lab: Lab, people: Sequence[Person], first_due: datetime) -> list[Accep
     check_ahead_of(first_due)
     clock.sleep_until(max(daily.instant for person in people for daily in person.reminders))
     lab.sandbox.wait_for(len(people), timeout=60 + len(people) / 200)
-    messages = lab.services.db.collection(Messages.NAME)
+    messages = lab.services.db.collection(MessageStore.NAME)
     if not wait_until(lambda: messages.find_one({"wakeAt": {"$exists": True}}) is None, timeout=30):
         raise LabError("messages were left open")
     return lab.sandbox.accepted
@@ -89,7 +89,7 @@ def _ring(lab: Lab, people: Sequence[Person], first_due: datetime) -> list[Accep
 
 def _operations(lab: Lab) -> int:
     """Queries and updates since MongoDB started, each update of a bulk write counting as one."""
-    counted = lab.services.db.collection(Messages.NAME).database.command("serverStatus")["opcounters"]
+    counted = lab.services.db.collection(MessageStore.NAME).database.command("serverStatus")["opcounters"]
     return int(counted["query"] + counted["getmore"] + counted["update"])
 
 

@@ -17,7 +17,7 @@ from benchmarks.chaos.traffic import make_traffic
 from benchmarks.chaos.verdict import Evidence, Finding, gather, judge
 from benchmarks.lab import Lab, LabError, clock, open_lab, wait_until
 from benchmarks.population import expected, store
-from daybell.adapters.mongo.messages import Messages
+from daybell.adapters.mongo.messages import MessageStore
 from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 from daybell.local.servers import ReplicaSet
 
@@ -86,7 +86,7 @@ def _run(
 
 def _is_settled(lab: Lab) -> bool:
     unsettled = {"$or": [{"wakeAt": {"$exists": True}}, {"checkAt": {"$exists": True}}]}
-    return lab.services.db.collection(Messages.NAME).find_one(unsettled) is None
+    return lab.services.db.collection(MessageStore.NAME).find_one(unsettled) is None
 
 
 def _summary(evidence: Evidence) -> dict[str, Any]:

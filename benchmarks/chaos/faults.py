@@ -10,7 +10,7 @@ from functools import partial
 from benchmarks.chaos.opt_outs import OptOuts
 from benchmarks.lab import EXPO_LATENCY_SECONDS, Lab, LabError, clock, wait_until
 from benchmarks.population import Person
-from daybell.adapters.mongo.messages import Messages
+from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.messages.message import Status
 from daybell.domain.queues import QUEUES, Queue
 from daybell.local.sandbox import Answered, Fault
@@ -95,7 +95,7 @@ class Faults:
             "status": Status.SENDING,
             "queue": queue,
         }
-        return set(self._lab.services.db.collection(Messages.NAME).distinct("_id", query))
+        return set(self._lab.services.db.collection(MessageStore.NAME).distinct("_id", query))
 
     def _kill_broker(self, *, wipe: bool) -> int:
         self._lab.broker.kill()

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from benchmarks.chaos.traffic import Traffic
 from benchmarks.population import Key, expected, key_of
 from daybell.adapters.mongo.database import Database
-from daybell.adapters.mongo.devices import Tokens
+from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.documents import read_all
-from daybell.adapters.mongo.messages import Messages
+from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.messages.message import Message, Status
 from daybell.domain.users.device import Device
 from daybell.local.sandbox import Accepted
@@ -39,8 +39,8 @@ class Evidence:
 def gather(
     db: Database, traffic: Traffic, accepted: Sequence[Accepted], opted_out_at: Mapping[str, datetime]
 ) -> Evidence:
-    messages = read_all(Message, db.collection(Messages.NAME).find()).records
-    devices = read_all(Device, db.collection(Tokens.NAME).find()).records
+    messages = read_all(Message, db.collection(MessageStore.NAME).find()).records
+    devices = read_all(Device, db.collection(DeviceStore.NAME).find()).records
     return Evidence(traffic, accepted, opted_out_at, messages, devices)
 
 

@@ -248,7 +248,7 @@ GUARDS = (
     Guard(
         "P5",
         "login-retries",
-        Cut(_ACCOUNTS, "if run.db.tokens.take_over(device):", "if [run.db.tokens.take_over(device)]:"),
+        Cut(_ACCOUNTS, "if run.db.devices.take_over(device):", "if [run.db.devices.take_over(device)]:"),
         "log_in_twice_at_once",
     ),
     Guard(
@@ -278,13 +278,15 @@ GUARDS = (
     Guard(
         "P6",
         "erase-tokens",
-        Cut(_ACCOUNTS, "run.db.tokens.delete_of(user_id)\n    run.db.counters", "run.db.counters"),
+        Cut(
+            _ACCOUNTS, "run.db.devices.delete_of(user_id)\n    run.db.failure_counts", "run.db.failure_counts"
+        ),
         "write_twice_at_once",
     ),
     Guard(
         "P6",
         "login-during-erasure",
-        _skipping(_ACCOUNTS, "run.db.tokens.delete_of(user_id)  # erased while we wrote"),
+        _skipping(_ACCOUNTS, "run.db.devices.delete_of(user_id)  # erased while we wrote"),
         "log_in_twice_at_once",
     ),
     Guard(

@@ -5,9 +5,9 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from daybell.api.app import answer
-from daybell.wiring import invocation
+from daybell.wiring import start_invocation
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
-    with invocation(context) as run:
-        return answer(run, event, context)
+    with start_invocation(context) as invocation:
+        return answer(invocation, event, context)

@@ -6,13 +6,13 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from daybell.stages.send.pipeline import send
-from daybell.wiring import invocation
+from daybell.wiring import start_invocation
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, int]:
-    with invocation(context) as run:
-        send(run, map(_body, event["messages"]))
-        return run.tally.totals()
+    with start_invocation(context) as invocation:
+        send(invocation, map(_body, event["messages"]))
+        return invocation.metrics.totals()
 
 
 def _body(message: dict[str, Any]) -> bytes:

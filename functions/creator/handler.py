@@ -6,10 +6,10 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from daybell.adapters.mongo.users import Shard
 from daybell.stages.plan import create
-from daybell.wiring import invocation
+from daybell.wiring import start_invocation
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, int]:
-    with invocation(context) as run:
-        create(run, Shard(event.get("shard", 0), event.get("shards", 1)))
-        return run.tally.totals()
+    with start_invocation(context) as invocation:
+        create(invocation, Shard(event.get("shard", 0), event.get("shards", 1)))
+        return invocation.metrics.totals()

@@ -3,10 +3,10 @@
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from daybell.stages.receipts import check_receipts
-from daybell.wiring import invocation
+from daybell.wiring import start_invocation
 
 
 def handler(event: object, context: LambdaContext) -> dict[str, int]:
-    with invocation(context) as run:
-        check_receipts(run)
-        return run.tally.totals()
+    with start_invocation(context) as invocation:
+        check_receipts(invocation)
+        return invocation.metrics.totals()

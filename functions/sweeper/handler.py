@@ -3,13 +3,13 @@
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from daybell.stages.sweep import sweep
-from daybell.wiring import invocation
+from daybell.wiring import start_invocation
 
 
 def handler(event: object, context: LambdaContext) -> dict[str, int]:
-    with invocation(context) as run:
+    with start_invocation(context) as invocation:
         try:
-            sweep(run)
+            sweep(invocation)
         finally:  # last, so that an index that takes long to build holds up no message
-            run.db.schema.migrate()
-        return run.tally.totals()
+            invocation.db.schema.migrate()
+        return invocation.metrics.totals()

@@ -22,7 +22,7 @@ def test_20_concurrent_logins_leave_one_active_token(make_world, login):
     world = make_world(clock=SystemClock())
 
     with ThreadPoolExecutor(20) as pool:
-        devices = list(pool.map(lambda n: log_in(world.new_run(), login(n)), range(20)))
+        devices = list(pool.map(lambda n: log_in(world.new_invocation(), login(n)), range(20)))
 
     assert all(device.active for device in devices)
     assert len(active_rows(world)) == 1

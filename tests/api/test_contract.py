@@ -92,7 +92,7 @@ def test_concurrent_edits_of_one_user_all_land(make_world):
     def add(number):
         schedule = Schedule(times=["09:00"])
         reminder = Reminder(label=f"r{number}", category="meal", schedule=schedule, timezone="UTC", since=now)
-        edit_user(world.new_run(), "u1", lambda user: user.with_reminder(reminder, now), create=True)
+        edit_user(world.new_invocation(), "u1", lambda user: user.with_reminder(reminder, now), create=True)
 
     with ThreadPoolExecutor(12) as pool:
         list(pool.map(add, range(12)))

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from daybell.cli.client import Remote, signer_for
+from daybell.cli.client import ApiClient, signer_for
 from daybell.domain.errors import ConfigError
 from tests.cli.iam_gateway import KEY_ID, REGION, SECRET, iam_gateway
 
@@ -100,4 +100,4 @@ def test_the_region_in_the_address_wins_over_the_profiles():
 @pytest.mark.parametrize("url", ["http://daybell.invalid", "127.0.0.1:1", "http://127.0.0.1:port", ""])
 def test_an_address_that_is_neither_https_nor_this_machine_is_refused_before_any_call(url):
     with pytest.raises(ConfigError, match="https://"):
-        Remote(url)
+        ApiClient(url)

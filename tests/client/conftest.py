@@ -67,7 +67,7 @@ class Backend:
         return body.get("items", body)
 
     def tokens(self):
-        return [device.token for device in self._stack.services.db.tokens.active([self.id]).records]
+        return [device.token for device in self._stack.services.db.devices.active([self.id]).records]
 
     def ring(self, phone, **fields):
         """A reminder goes through the pipeline, and the push that Expo accepts lands on the phone."""

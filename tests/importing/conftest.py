@@ -4,7 +4,7 @@ from typing import NamedTuple
 import pytest
 
 from daybell.cli import main
-from daybell.cli.client import Remote
+from daybell.cli.client import ApiClient
 from daybell.cli.commands import importer
 
 
@@ -25,7 +25,7 @@ class Ran(NamedTuple):
         return {outcome: count for outcome, count in self.summary[kind].items() if count}
 
 
-class Wire(Remote):
+class Wire(ApiClient):
     """The command's own requests, byte for byte, handed to the world's API. `fault` may answer in its place."""
 
     def __init__(self, world):
@@ -42,7 +42,7 @@ class Wire(Remote):
 @pytest.fixture
 def wire(world, monkeypatch):
     wire = Wire(world)
-    monkeypatch.setattr(importer, "Remote", lambda url: wire)
+    monkeypatch.setattr(importer, "ApiClient", lambda url: wire)
     return wire
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from daybell.adapters.mongo.imports import Imports
-from daybell.adapters.mongo.users import Users
+from daybell.adapters.mongo.imports import ImportStore
+from daybell.adapters.mongo.users import UserStore
 from daybell.domain.errors import UnavailableError
 from tests.importing.people import EXAMPLES, lunch, person, phone, rung
 from tests.world import at, token
@@ -142,15 +142,15 @@ def test_a_login_keeps_its_token_against_any_file(world, imported):
 
 
 def test_a_login_in_the_middle_of_a_batch_wins(world, imported, monkeypatch):
-    write = Imports.write_devices
+    write = ImportStore.write_devices
 
     def after_a_login(self, writes):
-        monkeypatch.setattr(Imports, "write_devices", write)
+        monkeypatch.setattr(ImportStore, "write_devices", write)
         device = writes[0].device.model_copy(update={"user_id": "live", "imported": False})
-        world.services.db.tokens.take_over(device)
+        world.services.db.devices.take_over(device)
         return write(self, writes)
 
-    monkeypatch.setattr(Imports, "write_devices", after_a_login)
+    monkeypatch.setattr(ImportStore, "write_devices", after_a_login)
     assert imported([person()]).counts("devices") == {"kept": 1}
     assert world.collection("Token").distinct("userId", {"active": True}) == ["live"]
 
@@ -161,7 +161,9 @@ def test_the_ten_devices_last_seen_get_a_users_places(world, imported):
     assert {name for name, device in world.devices().items() if not device["active"]} == {"d1", "d2"}
 
 
-@pytest.mark.parametrize("step", [(Imports, "write_devices"), (Users, "save"), (Users, "touch_many")])
+@pytest.mark.parametrize(
+    "step", [(ImportStore, "write_devices"), (UserStore, "save"), (UserStore, "touch_many")]
+)
 def test_a_batch_that_fails_at_any_step_is_completed_by_its_retry(world, imported, monkeypatch, step):
     world.patch("known", timezone="UTC")
     working = getattr(*step)

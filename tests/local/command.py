@@ -8,7 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from daybell.cli.client import Remote
+from daybell.cli.client import ApiClient
 from daybell.domain.time.zones import to_wall
 from daybell.wiring import SystemClock
 from tests.waiting import until
@@ -99,7 +99,7 @@ class Dev(Command):
         return self
 
     def call(self, method, target, body=None):
-        status, answer = Remote(self.url).call(method, target, body)
+        status, answer = ApiClient(self.url).call(method, target, body)
         assert status < 300, answer
         return answer
 
@@ -116,7 +116,7 @@ class Dev(Command):
         for seconds in (2, 8, 32):
             at = to_wall(SystemClock().now() + timedelta(seconds=seconds), zone).isoformat(timespec="seconds")
             reminder = {"title": label, "schedule": {"at": at}} | fields
-            answer = Remote(self.url).call("PUT", f"{user}/reminders/{label}", reminder)
+            answer = ApiClient(self.url).call("PUT", f"{user}/reminders/{label}", reminder)
             if self.call("GET", f"{user}/messages?label={label}")["items"]:
                 return
         raise AssertionError(answer)

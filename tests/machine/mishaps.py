@@ -7,12 +7,20 @@ from types import SimpleNamespace
 
 from pymongo.errors import AutoReconnect
 
-from daybell.adapters.mongo.control import Control
-from daybell.adapters.mongo.devices import Tokens
-from daybell.adapters.mongo.failure_counts import Counters
-from daybell.adapters.mongo.messages import Messages
-from daybell.adapters.mongo.users import Users
+from daybell.adapters.mongo.control import ControlStore
+from daybell.adapters.mongo.devices import DeviceStore
+from daybell.adapters.mongo.failure_counts import FailureCountStore
+from daybell.adapters.mongo.messages import MessageStore
+from daybell.adapters.mongo.users import UserStore
 from daybell.domain.errors import UnavailableError
+
+_STORES = {
+    "users": UserStore,
+    "devices": DeviceStore,
+    "failure_counts": FailureCountStore,
+    "messages": MessageStore,
+    "control": ControlStore,
+}
 
 
 class Killed(BaseException):
@@ -55,8 +63,8 @@ class Tripwire:
 
     def around(self, services):
         stores = {
-            kind.__name__.lower(): kind(self._tap(services.db.collection(kind.NAME), kind.NAME))
-            for kind in (Users, Tokens, Counters, Messages, Control)
+            name: kind(self._tap(services.db.collection(kind.NAME), kind.NAME))
+            for name, kind in _STORES.items()
         }
         return replace(
             services,

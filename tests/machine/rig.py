@@ -266,6 +266,6 @@ def _beside_another_request(event, services):
     context, timeout = app.resolver().context, TIMEOUTS["api"]
     interrupted = dict(context)
     try:
-        return app.answer(services.run(timeout), event, Context(services, timeout))
+        return app.answer(services.start_invocation(timeout), event, Context(services, timeout))
     finally:
         context.update(interrupted)

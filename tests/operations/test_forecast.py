@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from daybell.cli.client import Remote
+from daybell.cli.client import ApiClient
 from daybell.cli.commands.forecast import gather
 from daybell.operations.forecast import loads as forecast
 from daybell.operations.forecast.backlog import MINUTE, Load, drain
@@ -108,7 +108,7 @@ def test_every_user_counts_once_however_the_pages_fall(world, serve, monkeypatch
     world.crowd(5, "09:00")
     world.collection("User").update_one({"_id": "u2"}, {"$set": {"timezone": "Nowhere"}})
 
-    result = gather(Remote(serve(world)), None, page_size)
+    result = gather(ApiClient(serve(world)), None, page_size)
 
     assert (result.users_read, result.unreadable, result.pushes) == (5, 1, 4)
 

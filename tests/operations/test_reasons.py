@@ -1,11 +1,11 @@
 import pytest
 
 from daybell.domain.messages.message import Reason
-from daybell.domain.sending.push_results import PushError, Trouble
+from daybell.domain.sending.push_results import PushError, RequestError
 from daybell.domain.users.device import Retirement
 from daybell.operations.explain.reasons import explain_reason
 
-KNOWN = sorted({*Reason, *PushError, *Trouble, *Retirement, "no_reminders"})
+KNOWN = sorted({*Reason, *PushError, *RequestError, *Retirement, "no_reminders"})
 
 
 @pytest.mark.parametrize("reason", KNOWN)

@@ -109,7 +109,7 @@ def test_past_the_count_limit_the_report_says_how_far_back_it_reaches(world):
     world.crowd(1, "00:10", "00:20", "00:30")
     world.run_until("00:31")
 
-    report = status.report(world.new_run(), timedelta(hours=1), timedelta(minutes=1), limit=2)
+    report = status.report(world.new_invocation(), timedelta(hours=1), timedelta(minutes=1), limit=2)
 
     assert (report.recent.messages, report.since) == (2, at("00:20"))
 

@@ -106,7 +106,7 @@ def test_a_stale_planner_does_not_move_the_cursor_past_a_newer_edit(world):
     stale = world.services.db.users.get("u1")
     world.remind("09:00")
 
-    plan(world.new_run(), [stale])
+    plan(world.new_invocation(), [stale])
     world.run_until("23:00")
 
     assert world.rung_at() == [at("09:00")]
@@ -140,13 +140,13 @@ def test_a_creator_that_was_down_for_hours_sends_nothing_stale_and_records_what_
 def test_a_creator_that_runs_out_of_time_leaves_the_rest_to_the_next_run(world):
     world.crowd(2, "09:00")
     world.clock.sleep_until(at("08:40"))
-    hurried, next_run = world.services.run(timedelta(seconds=1)), world.new_run()
+    hurried, next_run = world.services.start_invocation(timedelta(seconds=1)), world.new_invocation()
 
     create(hurried, Shard())
     create(next_run, Shard())
 
-    assert (hurried.tally.total(Metric.CREATOR_RUNS), hurried.tally.total(Metric.PLANNED)) == (0, 0)
-    assert (next_run.tally.total(Metric.CREATOR_RUNS), next_run.tally.total(Metric.PLANNED)) == (1, 2)
+    assert (hurried.metrics.total(Metric.CREATOR_RUNS), hurried.metrics.total(Metric.PLANNED)) == (0, 0)
+    assert (next_run.metrics.total(Metric.CREATOR_RUNS), next_run.metrics.total(Metric.PLANNED)) == (1, 2)
 
 
 def test_what_changes_after_planning_decides(world):

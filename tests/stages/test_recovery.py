@@ -129,7 +129,7 @@ def test_a_long_creator_run_does_not_rest_on_one_cursor(world):
     cursors, planned = set(), []
 
     for page in world.services.db.users.due(at("09:15"), Shard(), page=2):
-        plan(world.new_run(), page.records)
+        plan(world.new_invocation(), page.records)
         planned += [user.id for user in page.records]
         idle = admin.aggregate([{"$currentOp": {"idleCursors": True}}])
         cursors |= {op["cursor"]["cursorId"] for op in idle if op.get("ns", "").endswith("NotificationUser")}

@@ -47,7 +47,7 @@ class Metric(StrEnum):
     """By `wording`."""
 
 
-class Tally:
+class MetricBuffer:
     """What one invocation counted. Safe to share between its threads."""
 
     def __init__(self) -> None:
@@ -72,14 +72,14 @@ class Tally:
             for metric, count in counts.items():
                 metrics.add_metric(metric.value, MetricUnit.Count, count)
             metrics.flush_metrics()
-        for start in range(0, len(self.lateness_ms), _VALUES_A_LINE):
+        for start in range(0, len(self.lateness_ms), _VALUES_PER_LINE):
             metrics = _metrics(environment, ())
-            for value in self.lateness_ms[start : start + _VALUES_A_LINE]:
+            for value in self.lateness_ms[start : start + _VALUES_PER_LINE]:
                 metrics.add_metric(Metric.LATENESS.value, MetricUnit.Milliseconds, value)
             metrics.flush_metrics()
 
 
-_VALUES_A_LINE = 99  # at 100, Powertools prints the line itself even when metrics are turned off
+_VALUES_PER_LINE = 99  # at 100, Powertools prints the line itself even when metrics are turned off
 
 
 def _metrics(environment: str, dimensions: Dimensions) -> EphemeralMetrics:

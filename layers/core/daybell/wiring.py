@@ -16,7 +16,7 @@ from daybell.adapters.secrets import read_secret
 from daybell.domain.errors import ConfigError, UnavailableError
 from daybell.domain.time.clock import Clock
 from daybell.settings import Settings, read_catalog, read_settings
-from daybell.stages.invocation import Run, Services
+from daybell.stages.invocation import Invocation, Services
 from daybell.telemetry import Metric, log_crash, logger
 
 
@@ -46,15 +46,17 @@ def build(settings: Settings, *, clock: Clock | None = None, broker: Broker | No
 
 
 @contextmanager
-def invocation(context: LambdaContext) -> Iterator[Run]:
+def start_invocation(context: LambdaContext) -> Iterator[Invocation]:
     """Gives a handler its run, publishes what it counted, and lets no error's text reach Lambda's log."""
-    run = _services(context).run(timedelta(milliseconds=context.get_remaining_time_in_millis()))
-    _calm_the_collector()
+    invocation = _services(context).start_invocation(
+        timedelta(milliseconds=context.get_remaining_time_in_millis())
+    )
+    _tune_gc()
     logger.append_keys(request_id=context.aws_request_id)
     try:
-        yield run
+        yield invocation
     except UnavailableError:
-        run.tally.add(Metric.DATABASE_FAILURES)
+        invocation.metrics.add(Metric.DATABASE_FAILURES)
         raise
     except ConfigError:
         raise
@@ -62,12 +64,12 @@ def invocation(context: LambdaContext) -> Iterator[Run]:
         log_crash(error)
         raise RuntimeError(f"unexpected {type(error).__name__}; the log says where") from None
     finally:
-        logger.info("finished", counts=run.tally.totals())
-        run.tally.publish(run.settings.environment)
+        logger.info("finished", counts=invocation.metrics.totals())
+        invocation.metrics.publish(invocation.settings.environment)
 
 
 @cache
-def _calm_the_collector() -> None:
+def _tune_gc() -> None:
     """Left alone it walks every imported module again and again, and each pause can make a request miss its tick."""
     gc.freeze()
     gc.set_threshold(20_000)

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from daybell.cli.client import DEV_PORT, Remote
+from daybell.cli.client import DEV_PORT, ApiClient
 from daybell.local.sandbox import Fault, Sandbox
 from daybell.wiring import SystemClock
 from tests.local.command import Command, Dev
@@ -58,7 +58,7 @@ def test_pushes_can_be_read_on_from_an_earlier_answer(dev):
 
     [new] = until(lambda: dev.call("GET", f"/dev/pushes?since={since}")["items"])
     assert new["push"]["data"]["daybell"]["messageId"] == second["id"]
-    assert Remote(dev.url).call("GET", "/dev/pushes?since=-1").status == 422
+    assert ApiClient(dev.url).call("GET", "/dev/pushes?since=-1").status == 422
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_a_data_folder_or_a_port_that_is_in_use_is_refused(dev, tmp_path):
         assert (same_folder.exit_code(), same_port.exit_code()) == (3, 3)
     assert "in use by another `daybell dev`" in same_folder.err
     assert "Pass another --port" in same_port.err
-    assert Remote(dev.url).call("GET", "/health").status == 200
+    assert ApiClient(dev.url).call("GET", "/health").status == 200
 
 
 def test_a_broker_that_dies_is_started_again(dev):
@@ -155,7 +155,7 @@ def test_a_broker_that_dies_is_started_again(dev):
 
     os.kill(dev.servers()["java"], signal.SIGKILL)
     until(lambda: "ActiveMQ had died, and is running again." in dev.err)
-    until(lambda: Remote(dev.url).call("GET", "/health").status == 200)
+    until(lambda: ApiClient(dev.url).call("GET", "/health").status == 200)
 
     dev.call("POST", "/v1/users/patient/test")
     assert len(until(lambda: pushes_to(dev, token))) == 1
@@ -174,7 +174,7 @@ def test_a_restart_keeps_the_data_and_sends_what_was_still_to_go(tmp_path):
         with Dev(tmp_path / "second", *options) as second:
             until(lambda: second.call("GET", "/v1/users/ana/messages?status=success")["items"])
             assert second.call("GET", "/v1/users/ana/reminders/water")["title"] == "water"
-            assert Remote(second.url).call("GET", "/dev/pushes").status == 404
+            assert ApiClient(second.url).call("GET", "/dev/pushes").status == 404
             assert second.stop(signal.SIGINT) == 0
 
         assert [each.push["to"] for each in expo.accepted] == [token]
@@ -186,7 +186,7 @@ def test_while_it_starts_it_is_not_healthy_and_can_be_interrupted(tmp_path, mong
         url = starting.says(r"Starting Daybell at (\S+)\n")[1]
         until(lambda: set(starting.servers()) == {"sleep", "java"})
 
-        assert Remote(url).call("GET", "/health").status == 503
+        assert ApiClient(url).call("GET", "/health").status == 503
         assert starting.stop(signal.SIGINT) == 0
     assert starting.err == ""
 

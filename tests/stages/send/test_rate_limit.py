@@ -72,7 +72,7 @@ def test_an_opt_out_while_a_push_waits_for_its_permit_stops_it(make_world):
 
 
 def test_safety_has_permits_of_its_own_while_everyone_else_must_wait(world):
-    gate, now = Gate(world.new_run()), world.clock.now()
+    gate, now = Gate(world.new_invocation()), world.clock.now()
     gate.slow_down(timedelta(seconds=30))
 
     assert gate.wait(1, urgent=True, until=now + 5 * SECOND).at == now

@@ -10,7 +10,7 @@ from daybell.domain.errors import NotFoundError, RefusedError
 from daybell.domain.messages.message import Message, message_id
 from daybell.domain.time.zones import to_wall
 from daybell.stages.commit import enqueue
-from daybell.stages.invocation import Run
+from daybell.stages.invocation import Invocation
 
 TEST_LABEL = "daybell-test"
 
@@ -28,33 +28,36 @@ _SHARED_WITH_SNOOZE = {
 }
 
 
-def read_message(run: Run, user_id: str, id_: str) -> Message:
-    if message := run.db.messages.get(user_id, id_):
+def read_message(invocation: Invocation, user_id: str, id_: str) -> Message:
+    if message := invocation.db.messages.get(user_id, id_):
         return message
     raise NotFoundError("the user has no such message")
 
 
-def snooze(run: Run, source: Message, minutes: int) -> Message:
+def snooze(invocation: Invocation, source: Message, minutes: int) -> Message:
     """The snooze's id comes from the occurrence, so a repeat, from any device, finds the same one."""
     if not source.has_rung:
         raise RefusedError("not_sent", "only a message that was sent can be snoozed")
-    due = run.clock.now() + timedelta(minutes=minutes)
+    due = invocation.clock.now() + timedelta(minutes=minutes)
     shared = source.model_dump(by_alias=False, include=_SHARED_WITH_SNOOZE)
     model = Message(**shared, serial=source.serial + 1, snooze_of=source.id, scheduled_at=due, wake_at=due)
     own, *_ = _for_devices(model, [source.device_id])
-    if existing := run.db.messages.get(source.user_id, own.id):
+    if existing := invocation.db.messages.get(source.user_id, own.id):
         model = model.model_copy(
             update={"scheduled_at": existing.scheduled_at, "wake_at": existing.scheduled_at}
         )
     devices = {source.device_id} | {
-        device.device_id for device in run.db.tokens.active([source.user_id]).records
+        device.device_id for device in invocation.db.devices.active([source.user_id]).records
     }
-    enqueue(run, run.db.messages.insert(_for_devices(model, devices)))
-    return read_message(run, source.user_id, own.id)
+    enqueue(invocation, invocation.db.messages.insert(_for_devices(model, devices)))
+    return read_message(invocation, source.user_id, own.id)
 
 
-def send_test(run: Run, user_id: str) -> list[Message]:
-    now, zone = run.clock.now(), read_user(run, user_id).timezone or "UTC"  # the zone only labels the message
+def send_test(invocation: Invocation, user_id: str) -> list[Message]:
+    now, zone = (
+        invocation.clock.now(),
+        read_user(invocation, user_id).timezone or "UTC",
+    )  # the zone only labels the message
     wall = to_wall(now, zone)
     model = Message(
         id="",
@@ -66,13 +69,15 @@ def send_test(run: Run, user_id: str) -> list[Message]:
         serial=1 + secrets.randbits(48),
         test=True,
         category=FALLBACK_CATEGORY,
-        queue=run.catalog.category(FALLBACK_CATEGORY).queue,
+        queue=invocation.catalog.category(FALLBACK_CATEGORY).queue,
         timezone=zone,
         scheduled_at=now,
         wake_at=now,
     )
-    messages = _for_devices(model, [device.device_id for device in run.db.tokens.active([user_id]).records])
-    enqueue(run, run.db.messages.insert(messages))
+    messages = _for_devices(
+        model, [device.device_id for device in invocation.db.devices.active([user_id]).records]
+    )
+    enqueue(invocation, invocation.db.messages.insert(messages))
     return messages
 
 

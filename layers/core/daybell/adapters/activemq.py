@@ -14,14 +14,14 @@ from urllib.parse import urlsplit
 
 import stomp
 
-from daybell.domain.batching import in_groups
+from daybell.domain.batching import batched
 from daybell.domain.errors import ConfigError, UnavailableError
 from daybell.domain.messages.frame import Frame
 from daybell.domain.time.clock import Clock
 
 logging.getLogger("stomp.py").setLevel(logging.CRITICAL)  # we report failures ourselves, once
 
-_FRAMES_A_RECEIPT = 50
+_FRAMES_PER_RECEIPT = 50
 """Amazon MQ stores about 80 frames a second on EFS, so a healthy broker confirms these well within the timeout."""
 
 _LONGEST_IDLE = timedelta(seconds=30)
@@ -71,7 +71,7 @@ class StompBroker:
         self._used_at = clock.now()
 
     def enqueue(self, frames: Sequence[Frame]) -> None:
-        for group in in_groups(frames, _FRAMES_A_RECEIPT):
+        for group in batched(frames, _FRAMES_PER_RECEIPT):
             with self._lock:
                 self._store(group)
                 self._used_at = self._clock.now()

@@ -13,7 +13,7 @@ from daybell.api.problems import HttpError, problem_for
 from daybell.api.request import ADMIN, ME, USERS, Call, caller, for_routing
 from daybell.api.routes import devices, health, imports, messages, operations, reminders, user
 from daybell.domain.errors import UnavailableError
-from daybell.stages.invocation import Run
+from daybell.stages.invocation import Invocation
 from daybell.telemetry import Metric
 
 _ROUTERS = {
@@ -24,16 +24,16 @@ _ROUTERS = {
 }
 
 
-def answer(run: Run, event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
+def answer(invocation: Invocation, event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
     """Not thread-safe: Powertools keeps the request in the resolver, as Lambda sends a process one at a time."""
     app = resolver()
     try:
-        call = Call(run, caller(event, run.settings.user_claim))
+        call = Call(invocation, caller(event, invocation.settings.user_claim))
         event = for_routing(event)
         app.append_context(call=call)
         answered = app.resolve(event, context)
     except Exception as error:
-        answered = _problem(run, error, has_body=bool(event.get("body")))
+        answered = _problem(invocation, error, has_body=bool(event.get("body")))
     if answered["statusCode"] == HTTPStatus.NO_CONTENT:
         answered["body"] = ""
     return answered
@@ -71,9 +71,9 @@ def _pass_on(error: Exception) -> None:
     raise error
 
 
-def _problem(run: Run, error: Exception, *, has_body: bool) -> dict[str, Any]:
+def _problem(invocation: Invocation, error: Exception, *, has_body: bool) -> dict[str, Any]:
     if isinstance(error, UnavailableError):
-        run.tally.add(Metric.DATABASE_FAILURES)
+        invocation.metrics.add(Metric.DATABASE_FAILURES)
     if isinstance(error, RequestValidationError) and not has_body and error.errors()[0]["loc"][0] == "body":
         error = HttpError(HTTPStatus.BAD_REQUEST, "not_json", "the body is empty, and must be a JSON object")
     return problem_for(error)

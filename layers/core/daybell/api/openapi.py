@@ -28,11 +28,16 @@ _SECURITY = {
         "description": "AWS Signature Version 4. Under `daybell dev`: `Bearer dev-admin`",
     },
 }
+_RELEASED_NAMES = {
+    "OutcomeCount": "daybell__domain__outcomes__Outcome",
+    "ImportOutcome": "daybell__stages__importing__arrival__Outcome",
+}
+"""Generated clients name their types after the schemas, so a schema keeps the name it was released under."""
 
 
 def document() -> dict[str, Any]:
     """What Powertools derives from the routes, with the callers and problems that it doesn't know of."""
-    derived: dict[str, Any] = json.loads(
+    derived = _with_released_names(
         resolver().get_openapi_json_schema(title="Daybell", version=version("daybell"))
     )
     for path, operations in derived["paths"].items():
@@ -46,6 +51,16 @@ def document() -> dict[str, Any]:
     content = {CONTENT_TYPE: {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}
     responses = {"Problem": {"description": "An RFC 9457 problem document", "content": content}}
     derived["components"] |= {"securitySchemes": _SECURITY, "responses": responses}
+    return derived
+
+
+def _with_released_names(text: str) -> dict[str, Any]:
+    for name, released in _RELEASED_NAMES.items():
+        text = text.replace(f'"{_SCHEMAS}{name}"', f'"{_SCHEMAS}{released}"')
+    derived: dict[str, Any] = json.loads(text)
+    schemas = derived["components"]["schemas"]
+    for name, released in _RELEASED_NAMES.items():
+        schemas[released] = schemas.pop(name) | {"title": released.rpartition("__")[2]}
     return derived
 
 

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from daybell.api.models.fields import USER_ID_PATTERN
 from daybell.api.problems import HttpError
 from daybell.domain.errors import RefusedError
-from daybell.stages.invocation import Run
+from daybell.stages.invocation import Invocation
 
 ME = "/v1/me"
 USERS = "/v1/users"
@@ -23,7 +23,7 @@ MAX_DEPTH = 16
 
 
 class Call(NamedTuple):
-    run: Run
+    invocation: Invocation
     user_id: str
     """Empty on routes that are about no user."""
 

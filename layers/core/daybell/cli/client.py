@@ -17,7 +17,7 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _TIMEOUT_SECONDS = (5, 35)  # API Gateway gives up at 30
 
 
-class Remote:
+class ApiClient:
     """Safe to share between threads."""
 
     def __init__(self, url: str) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from daybell.cli.client import DEV_PORT, Remote
+from daybell.cli.client import DEV_PORT, ApiClient
 
 DEFAULT_URL = f"http://127.0.0.1:{DEV_PORT}"
 
@@ -37,7 +37,7 @@ class CommandError(Exception):
         self.code = code
 
 
-def ask(remote: Remote, method: str, target: str, body: Any = None) -> Any:
+def ask(remote: ApiClient, method: str, target: str, body: Any = None) -> Any:
     """The body of a successful answer."""
     status, answer = remote.call(method, target, body)
     if status < 300:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from rich.table import Column, Table
 from rich.text import Text
 
-from daybell.cli.client import Remote
+from daybell.cli.client import ApiClient
 from daybell.cli.common import CommandError, Exit, ask, out, printable
 from daybell.domain.errors import summarize
 from daybell.domain.record import Record
@@ -20,7 +20,7 @@ _INDENT = "  "
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": "dim"}
 
 
-def fetch(remote: Remote, kind: type[_R], path: str, **query: object) -> _R:
+def fetch(remote: ApiClient, kind: type[_R], path: str, **query: object) -> _R:
     given = urlencode({name: value for name, value in query.items() if value is not None}, quote_via=quote)
     return parse(kind, ask(remote, "GET", f"{path}?{given}" if given else path))
 

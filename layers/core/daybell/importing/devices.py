@@ -6,7 +6,7 @@ from datetime import datetime
 
 from daybell.adapters.mongo.imports import DeviceWrite, StoredDevice
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES, Device, Retirement
-from daybell.importing.incoming import Arrival, Outcome, StatedDevice
+from daybell.importing.incoming import ImportOutcome, IncomingUser, StatedDevice
 
 
 class DeviceMerge:
@@ -20,7 +20,7 @@ class DeviceMerge:
         for device in stored:
             self._remember(device)
 
-    def merge(self, arrival: Arrival) -> dict[int, Outcome]:
+    def merge(self, arrival: IncomingUser) -> dict[int, ImportOutcome]:
         """The most recently seen go first, so that they get the places that a user has."""
         newest = sorted(arrival.devices.items(), key=lambda item: item[1].device.last_seen_at, reverse=True)
         return {place: self._merge(stated) for place, stated in newest}
@@ -28,24 +28,24 @@ class DeviceMerge:
     def active(self, user_id: str) -> list[StoredDevice]:
         return [device for device in self._of_user[user_id].values() if device.active]
 
-    def _merge(self, stated: StatedDevice) -> Outcome:
+    def _merge(self, stated: StatedDevice) -> ImportOutcome:
         new = stated.device
         old = self._of_user[new.user_id].get(new.device_id)
         if old is None:
             return self._add(stated)
         if (old.token, old.active) == (new.token, new.active):
-            return Outcome.UNCHANGED
+            return ImportOutcome.UNCHANGED
         died = old.imported and old.active and old.token == new.token
         if not (died or _is_newer(stated, old)) or (new.active and self._objection(stated)):
-            return Outcome.KEPT
+            return ImportOutcome.KEPT
         self._write(new.model_copy(update={"active_since": old.active_since}) if old.active else new, old)
-        return Outcome.UPDATED
+        return ImportOutcome.UPDATED
 
-    def _add(self, stated: StatedDevice) -> Outcome:
+    def _add(self, stated: StatedDevice) -> ImportOutcome:
         """One that may not ring is stored too, retired, so that no later run finds its place empty."""
         reason = self._objection(stated) if stated.device.active else None
         self._write(self._retired(stated.device, reason) if reason else stated.device, None)
-        return Outcome.KEPT if reason else Outcome.ADDED
+        return ImportOutcome.KEPT if reason else ImportOutcome.ADDED
 
     def _objection(self, stated: StatedDevice) -> str | None:
         new = stated.device

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pydantic_core import to_json
 
 
-class Marks:
+class ImportHistory:
     """One mark, `key#digest`, for each value that any import has stated."""
 
     def __init__(self, stored: Iterable[str] | None) -> None:

@@ -10,7 +10,7 @@ from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
 
 
-class Outcome(StrEnum):
+class ImportOutcome(StrEnum):
     ADDED = "added"
     UPDATED = "updated"
     UNCHANGED = "unchanged"
@@ -28,7 +28,7 @@ class StatedDevice(NamedTuple):
 
 
 @dataclass
-class Arrival:
+class IncomingUser:
     """Devices and reminders are the valid ones, each under its position in the request."""
 
     user_id: str
@@ -45,7 +45,7 @@ class Arrival:
 
 @dataclass
 class Result:
-    user: Outcome
+    user: ImportOutcome
     held: bool = False
-    devices: dict[int, Outcome] = field(default_factory=dict)
-    reminders: dict[int, Outcome | RefusedError] = field(default_factory=dict)
+    devices: dict[int, ImportOutcome] = field(default_factory=dict)
+    reminders: dict[int, ImportOutcome | RefusedError] = field(default_factory=dict)

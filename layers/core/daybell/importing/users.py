@@ -6,8 +6,8 @@ from typing import Any
 from daybell.domain.errors import RefusedError
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
-from daybell.importing.history import Marks
-from daybell.importing.incoming import Arrival, Outcome, Result
+from daybell.importing.history import ImportHistory
+from daybell.importing.incoming import ImportOutcome, IncomingUser, Result
 
 _SWITCHES = {"enabled", "categories"}
 
@@ -16,16 +16,16 @@ class UserMerge:
     """`user` is what to store, and `result` says what became of the file's values."""
 
     def __init__(
-        self, stored: User, arrival: Arrival, now: datetime, *, gains_device: bool, paused: bool
+        self, stored: User, arrival: IncomingUser, now: datetime, *, gains_device: bool, paused: bool
     ) -> None:
         self.user = stored
         self._arrival, self._now = arrival, now
-        self._marks = Marks(stored.imported)
+        self._marks = ImportHistory(stored.imported)
         self._merge_settings()
         self._merge_switches()
         self._merge_hold()
         reminders = {place: self._merge_reminder(new) for place, new in arrival.reminders.items()}
-        self._merge_send_from(gains=gains_device or Outcome.ADDED in reminders.values(), paused=paused)
+        self._merge_send_from(gains=gains_device or ImportOutcome.ADDED in reminders.values(), paused=paused)
         self.result = Result(self._outcome(stored), self._is_held(), reminders=reminders)
         self._set(imported=self._marks.stored())
 
@@ -79,27 +79,29 @@ class UserMerge:
     def _is_held(self) -> bool:
         return not self.user.enabled and self._marks.has("held", True) and not self._marks.has("held", False)
 
-    def _merge_reminder(self, new: Reminder) -> Outcome | RefusedError:
+    def _merge_reminder(self, new: Reminder) -> ImportOutcome | RefusedError:
         key, old = f"reminders/{new.label}", self.user.find(new.label)
         before = self._marks.stored()
         takes = self._marks.yields(key, old and _content(old), _content(new))
         off = self._switches_off(f"{key}/enabled", new.enabled)
         if old is None and not takes:
-            return Outcome.KEPT
+            return ImportOutcome.KEPT
         chosen = old if old and not takes else new
         if old:
             chosen = chosen.model_copy(update={"enabled": old.enabled and not off})
         try:
             self.user = self.user.with_reminder(chosen, self._now)
         except RefusedError as refusal:
-            self._marks = Marks(before)  # or the corrected row would pass for one that was deleted since
+            self._marks = ImportHistory(
+                before
+            )  # or the corrected row would pass for one that was deleted since
             return refusal
         if old is None:
-            return Outcome.ADDED
+            return ImportOutcome.ADDED
         if self.user.find(new.label) != old:
-            return Outcome.UPDATED
+            return ImportOutcome.UPDATED
         same = (_content(old), old.enabled) == (_content(new), new.enabled)
-        return Outcome.UNCHANGED if same else Outcome.KEPT
+        return ImportOutcome.UNCHANGED if same else ImportOutcome.KEPT
 
     def _merge_send_from(self, *, gains: bool, paused: bool) -> None:
         """A cutover moves until it has passed, or after a rollback. Whatever can ring anew waits in any case."""
@@ -112,17 +114,17 @@ class UserMerge:
         if movable or (gains and (current is None or current < stated)):
             self._set(send_from=stated)
 
-    def _outcome(self, stored: User) -> Outcome:
+    def _outcome(self, stored: User) -> ImportOutcome:
         if stored.revision is None:
-            return Outcome.ADDED
+            return ImportOutcome.ADDED
         if self.user.model_copy(update={"reminders": stored.reminders}) != stored:
-            return Outcome.UPDATED
+            return ImportOutcome.UPDATED
         stated = dict(self._arrival.settings)
         categories = stated.pop("categories", {})
         differs = any(stored.categories.get(name, True) != on for name, on in categories.items())
         differs |= any(getattr(stored, name) != value for name, value in stated.items())
         differs |= self._arrival.send_from not in (None, stored.send_from)
-        return Outcome.KEPT if differs else Outcome.UNCHANGED
+        return ImportOutcome.KEPT if differs else ImportOutcome.UNCHANGED
 
 
 def _content(reminder: Reminder) -> str:

@@ -9,7 +9,7 @@ from daybell.adapters.push.expo import Expo
 from daybell.domain.catalog import Catalog
 from daybell.domain.time.clock import Clock
 from daybell.settings import Settings
-from daybell.telemetry import Tally
+from daybell.telemetry import MetricBuffer
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class Services:
     broker: Broker
     expo: Expo
 
-    def run(self, timeout: timedelta) -> "Run":
+    def start_invocation(self, timeout: timedelta) -> "Invocation":
         deadline = self.clock.now() + timeout
-        return Run(self.settings, self.catalog, self.clock, self.db, self.broker, self.expo, deadline)
+        return Invocation(self.settings, self.catalog, self.clock, self.db, self.broker, self.expo, deadline)
 
     def close(self) -> None:
         self.broker.close()
@@ -33,11 +33,11 @@ class Services:
 
 
 @dataclass(frozen=True)
-class Run(Services):
+class Invocation(Services):
     """One invocation: the services, when Lambda will end it, and what it has counted."""
 
     deadline: datetime
-    tally: Tally = field(default_factory=Tally)
+    metrics: MetricBuffer = field(default_factory=MetricBuffer)
 
     def has_time(self, needed: timedelta = timedelta(seconds=20)) -> bool:
         return self.clock.now() + needed <= self.deadline

@@ -6,13 +6,13 @@ from functools import cached_property
 from pymongo import MongoClient
 from pymongo.errors import PyMongoError
 
-from daybell.adapters.mongo.control import Control
-from daybell.adapters.mongo.devices import Tokens
+from daybell.adapters.mongo.control import ControlStore
+from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.documents import Collection, Document
-from daybell.adapters.mongo.failure_counts import Counters
-from daybell.adapters.mongo.messages import Messages
+from daybell.adapters.mongo.failure_counts import FailureCountStore
+from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.schema import SCHEMA_VERSION, Schema
-from daybell.adapters.mongo.users import Users
+from daybell.adapters.mongo.users import UserStore
 from daybell.domain.errors import ConfigError
 from daybell.settings import Settings
 
@@ -25,24 +25,24 @@ class Database:
         self.schema = Schema(self._db, timedelta(days=settings.retention_days))
 
     @cached_property
-    def users(self) -> Users:
-        return Users(self.collection(Users.NAME))
+    def users(self) -> UserStore:
+        return UserStore(self.collection(UserStore.NAME))
 
     @cached_property
-    def tokens(self) -> Tokens:
-        return Tokens(self.collection(Tokens.NAME))
+    def devices(self) -> DeviceStore:
+        return DeviceStore(self.collection(DeviceStore.NAME))
 
     @cached_property
-    def counters(self) -> Counters:
-        return Counters(self.collection(Counters.NAME))
+    def failure_counts(self) -> FailureCountStore:
+        return FailureCountStore(self.collection(FailureCountStore.NAME))
 
     @cached_property
-    def messages(self) -> Messages:
-        return Messages(self.collection(Messages.NAME))
+    def messages(self) -> MessageStore:
+        return MessageStore(self.collection(MessageStore.NAME))
 
     @cached_property
-    def control(self) -> Control:
-        return Control(self.collection(Control.NAME))
+    def control(self) -> ControlStore:
+        return ControlStore(self.collection(ControlStore.NAME))
 
     def collection(self, name: str) -> Collection:
         """Migrates first if need be: at a first deploy Atlas doesn't yet let the deploy's own attempt in."""

@@ -7,12 +7,19 @@ from datetime import datetime
 from pymongo import IndexModel, UpdateOne
 from pymongo.errors import DuplicateKeyError
 
-from daybell.adapters.mongo.documents import Collection, Document, Read, guarded, read_all, to_document
+from daybell.adapters.mongo.documents import (
+    Collection,
+    Document,
+    QueryResult,
+    driver_errors,
+    read_all,
+    to_document,
+)
 from daybell.domain.messages.message import Message
 from daybell.domain.users.device import Device, Retirement
 
 
-class Tokens:
+class DeviceStore:
     NAME = "NotificationToken"
     INDEXES = (
         IndexModel("userId", name="by_user"),
@@ -22,28 +29,28 @@ class Tokens:
     def __init__(self, collection: Collection) -> None:
         self._tokens = collection
 
-    @guarded()
-    def get_many(self, devices: Iterable[tuple[str, str]]) -> Read[Device]:
+    @driver_errors()
+    def get_many(self, devices: Iterable[tuple[str, str]]) -> QueryResult[Device]:
         """Takes (user id, device id) pairs."""
         keys = list({device_key(*device) for device in devices})
         return read_all(Device, self._tokens.find({"_id": {"$in": keys}}, batch_size=len(keys) + 1))
 
-    @guarded()
+    @driver_errors()
     def of_user(self, user_id: str) -> list[Device]:
         return read_all(Device, self._tokens.find({"userId": user_id}).sort("deviceId")).records
 
-    @guarded()
-    def active(self, user_ids: Many[str]) -> Read[Device]:
+    @driver_errors()
+    def active(self, user_ids: Many[str]) -> QueryResult[Device]:
         query = {"userId": {"$in": list(user_ids)}, "active": True}
         return read_all(Device, self._tokens.find(query, hint="by_user"))
 
-    @guarded()
+    @driver_errors()
     def count_active(self, platform: str | None, limit: int) -> int:
         return self._tokens.count_documents(
             {"active": True, "platform": platform}, limit=limit, hint="one_owner"
         )
 
-    @guarded()
+    @driver_errors()
     def take_over(self, device: Device) -> bool:
         """Retires the token for any other owner and stores the device. False if another login got between."""
         key = device_key(device.user_id, device.device_id)
@@ -55,13 +62,13 @@ class Tokens:
             return False
         return True
 
-    @guarded()
+    @driver_errors()
     def retire(self, user_id: str, device_id: str, reason: Retirement, now: datetime) -> None:
         self._tokens.update_one(
             {"_id": device_key(user_id, device_id), "active": True}, _retired(reason, now)
         )
 
-    @guarded()
+    @driver_errors()
     def retire_after(self, messages: Sequence[Message], reason: Retirement, now: datetime) -> int:
         """Retires the tokens that these were sent to, except any that was registered again since."""
         writes = [
@@ -78,7 +85,7 @@ class Tokens:
         ]
         return self._tokens.bulk_write(writes, ordered=False).modified_count if writes else 0
 
-    @guarded()
+    @driver_errors()
     def remember_projects(self, projects: Mapping[Device, str]) -> None:
         writes = [
             UpdateOne(
@@ -90,7 +97,7 @@ class Tokens:
         if writes:
             self._tokens.bulk_write(writes, ordered=False)
 
-    @guarded()
+    @driver_errors()
     def delete_of(self, user_id: str) -> None:
         self._tokens.delete_many({"userId": user_id})
 

@@ -23,7 +23,7 @@ _stored_name = cache(to_camel)
 
 
 @contextmanager
-def guarded() -> Iterator[None]:
+def driver_errors() -> Iterator[None]:
     """The driver's messages quote documents and connection strings, so only the kind of error is kept."""
     try:
         yield
@@ -33,23 +33,23 @@ def guarded() -> Iterator[None]:
 
 
 @dataclass
-class Read(Generic[_R]):
+class QueryResult(Generic[_R]):
     """The records of a query, apart from the ids of the documents that couldn't be read."""
 
     records: list[_R] = field(default_factory=list)
-    corrupt: list[Any] = field(default_factory=list)
+    unreadable_ids: list[Any] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.records or self.corrupt)
+        return bool(self.records or self.unreadable_ids)
 
 
-def read_all(kind: type[_R], documents: Iterable[Document]) -> Read[_R]:
-    read: Read[_R] = Read()
+def read_all(kind: type[_R], documents: Iterable[Document]) -> QueryResult[_R]:
+    read: QueryResult[_R] = QueryResult()
     for document in documents:
         try:
             read.records.append(kind.model_validate(document))
         except ValidationError:
-            read.corrupt.append(document["_id"])
+            read.unreadable_ids.append(document["_id"])
     return read
 
 
@@ -72,7 +72,7 @@ def to_update(fields: Mapping[str, Any]) -> Document:
     return update
 
 
-def duplicates(error: BulkWriteError) -> set[int]:
+def duplicate_positions(error: BulkWriteError) -> set[int]:
     """The positions of the writes that hit a unique index. Raises the error if anything else went wrong."""
     errors = error.details["writeErrors"]
     if error.details["writeConcernErrors"] or any(e["code"] != _DUPLICATE_KEY for e in errors):

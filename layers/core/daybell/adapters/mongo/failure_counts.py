@@ -5,19 +5,19 @@ from collections.abc import Sequence
 
 from pymongo import IndexModel, UpdateOne
 
-from daybell.adapters.mongo.documents import Collection, guarded, read_all
+from daybell.adapters.mongo.documents import Collection, driver_errors, read_all
 from daybell.domain.messages.message import Message
 from daybell.domain.users.token_health import FailureCount
 
 
-class Counters:
+class FailureCountStore:
     NAME = "NotificationCounter"
     INDEXES = (IndexModel("userId", name="by_user"), IndexModel("platform", name="by_platform"))
 
     def __init__(self, collection: Collection) -> None:
         self._counters = collection
 
-    @guarded()
+    @driver_errors()
     def add(self, messages: Sequence[Message]) -> list[FailureCount]:
         """Keeps a set of messages and not a number, so that a repeated run counts nothing twice."""
         writes = [
@@ -39,19 +39,19 @@ class Counters:
         fingerprints = [message.fingerprint for message in messages]
         return read_all(FailureCount, self._counters.find({"_id": {"$in": fingerprints}})).records
 
-    @guarded()
+    @driver_errors()
     def count_failing(self, platform: str | None) -> int:
         return self._counters.count_documents({"platform": platform})
 
-    @guarded()
+    @driver_errors()
     def of_user(self, user_id: str) -> list[FailureCount]:
         return read_all(FailureCount, self._counters.find({"userId": user_id})).records
 
-    @guarded()
+    @driver_errors()
     def reset(self, fingerprints: Many[str | None]) -> None:
         if fingerprints:
             self._counters.delete_many({"_id": {"$in": list(fingerprints)}})
 
-    @guarded()
+    @driver_errors()
     def delete_of(self, user_id: str) -> None:
         self._counters.delete_many({"userId": user_id})

@@ -7,10 +7,17 @@ from typing import NamedTuple
 from pymongo import InsertOne, ReplaceOne
 from pymongo.errors import BulkWriteError
 
-from daybell.adapters.mongo.control import Control
+from daybell.adapters.mongo.control import ControlStore
 from daybell.adapters.mongo.database import Database
-from daybell.adapters.mongo.devices import Tokens, device_key
-from daybell.adapters.mongo.documents import Document, Read, duplicates, guarded, read_all, to_document
+from daybell.adapters.mongo.devices import DeviceStore, device_key
+from daybell.adapters.mongo.documents import (
+    Document,
+    QueryResult,
+    driver_errors,
+    duplicate_positions,
+    read_all,
+    to_document,
+)
 from daybell.domain.users.device import Device
 
 
@@ -27,20 +34,20 @@ class DeviceWrite(NamedTuple):
     old: StoredDevice | None
 
 
-class Imports:
+class ImportStore:
     def __init__(self, db: Database) -> None:
-        self._tokens = db.collection(Tokens.NAME)
-        self._control = db.collection(Control.NAME)
+        self._tokens = db.collection(DeviceStore.NAME)
+        self._control = db.collection(ControlStore.NAME)
 
-    @guarded()
-    def devices(self, user_ids: Many[str], fingerprints: Many[str]) -> Read[StoredDevice]:
+    @driver_errors()
+    def devices(self, user_ids: Many[str], fingerprints: Many[str]) -> QueryResult[StoredDevice]:
         """Every device of these users, and whichever hold these tokens."""
         owned = {"userId": {"$in": list(user_ids)}}
         holding = {"fingerprint": {"$in": list(fingerprints)}, "active": True}
         found = [*self._tokens.find(owned, hint="by_user"), *self._tokens.find(holding, hint="one_owner")]
         return read_all(StoredDevice, found)
 
-    @guarded()
+    @driver_errors()
     def write_devices(self, writes: Sequence[DeviceWrite]) -> bool:
         """False if a login or a retirement got between. In order, as a token is given up before it is taken."""
         if not writes:
@@ -48,16 +55,16 @@ class Imports:
         try:
             result = self._tokens.bulk_write([_guarded_write(*write) for write in writes])
         except BulkWriteError as error:
-            duplicates(error)
+            duplicate_positions(error)
             return False
         return result.inserted_count + result.matched_count == len(writes)
 
-    @guarded()
+    @driver_errors()
     def stored_before(self, batch: str) -> set[int]:
         """The positions in this batch of the users whom an earlier run stored."""
         return set((self._control.find_one({"_id": f"import/{batch}"}) or {}).get("stored", ()))
 
-    @guarded()
+    @driver_errors()
     def note_stored(self, batch: str, positions: Many[int]) -> None:
         """Holds a digest of the whole batch and no id, so that it may outlive an erased user."""
         update = {"$addToSet": {"stored": {"$each": sorted(positions)}}}

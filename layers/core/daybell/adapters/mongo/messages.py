@@ -11,9 +11,9 @@ from pymongo.errors import BulkWriteError
 from daybell.adapters.mongo.documents import (
     Collection,
     Document,
-    Read,
-    duplicates,
-    guarded,
+    QueryResult,
+    driver_errors,
+    duplicate_positions,
     read_all,
     read_one,
     to_document,
@@ -25,7 +25,7 @@ from daybell.domain.messages.transitions import Transition
 _NEWEST_FIRST = [("scheduledAt", -1), ("_id", -1)]
 
 
-class Messages:
+class MessageStore:
     NAME = "NotificationMessage"
     INDEXES = (
         IndexModel([("userId", 1), *_NEWEST_FIRST], name="by_user"),
@@ -36,7 +36,7 @@ class Messages:
     def __init__(self, collection: Collection) -> None:
         self._messages = collection
 
-    @guarded()
+    @driver_errors()
     def plan(self, messages: Sequence[Message]) -> list[Message]:
         """Inserts the missing and brings forward the pending. Returns those, which need a frame."""
         query = {"_id": {"$in": [message.id for message in messages]}}
@@ -48,7 +48,7 @@ class Messages:
             self._messages.bulk_write([_bring_forward(message) for message in earlier], ordered=False)
         return earlier + self.insert([message for message in messages if message.id not in stored])
 
-    @guarded()
+    @driver_errors()
     def insert(self, messages: Sequence[Message]) -> list[Message]:
         """Returns those that are new, or that a rival planner may have stored under another instant."""
         if not messages:
@@ -56,25 +56,25 @@ class Messages:
         try:
             self._messages.insert_many(map(to_document, messages), ordered=False)
         except BulkWriteError as error:
-            raced = duplicates(error)
+            raced = duplicate_positions(error)
             new = [message for position, message in enumerate(messages) if position not in raced]
             return new + self.plan(
                 [messages[position] for position in raced if messages[position].is_scheduled]
             )
         return list(messages)
 
-    @guarded()
-    def pending(self, ids: Sequence[str]) -> Read[Message]:
+    @driver_errors()
+    def pending(self, ids: Sequence[str]) -> QueryResult[Message]:
         query = {"_id": {"$in": list(ids)}, "status": Status.PENDING}
         return read_all(Message, self._messages.find(query, batch_size=len(ids) + 1))
 
-    @guarded()
+    @driver_errors()
     def apply(self, transitions: Sequence[Transition]) -> int:
         """One guarded update each, never an upsert. Unlike `update_many`, that is retried across a failover."""
         writes = [UpdateOne(_still(change.before), to_update(change.fields)) for change in transitions]
         return self._messages.bulk_write(writes, ordered=False).matched_count if writes else 0
 
-    @guarded()
+    @driver_errors()
     def claim(self, transitions: Sequence[Transition], claim: str) -> set[str]:
         """The ids that are now under this claim, and so this worker's alone to send."""
         ids = [change.before.id for change in transitions]
@@ -84,25 +84,25 @@ class Messages:
             found["_id"] for found in self._messages.find({"_id": {"$in": ids}, "claim": claim}, {"_id": 1})
         }
 
-    @guarded()
-    def overdue(self, status: Status, before: datetime, limit: int) -> Read[Message]:
+    @driver_errors()
+    def overdue(self, status: Status, before: datetime, limit: int) -> QueryResult[Message]:
         query = {"wakeAt": {"$lte": before}, "status": status}
         return read_all(Message, self._messages.find(query, hint="open", limit=limit))
 
-    @guarded()
-    def to_check(self, by: datetime, limit: int) -> Read[Message]:
+    @driver_errors()
+    def to_check(self, by: datetime, limit: int) -> QueryResult[Message]:
         return read_all(Message, self._messages.find({"checkAt": {"$lte": by}}, hint="to_check", limit=limit))
 
-    @guarded()
+    @driver_errors()
     def recent(self, user_ids: Many[str], since: datetime) -> list[Message]:
         query = {"userId": {"$in": list(user_ids)}, "scheduledAt": {"$gte": since}}
         return read_all(Message, self._messages.find(query, hint="by_user")).records
 
-    @guarded()
+    @driver_errors()
     def get(self, user_id: str, message_id: str) -> Message | None:
         return read_one(Message, self._messages.find_one({"_id": message_id, "userId": user_id}))
 
-    @guarded()
+    @driver_errors()
     def page(
         self, user_id: str, equal: dict[str, str], after: tuple[datetime, str] | None, limit: int
     ) -> list[Message]:
@@ -117,25 +117,25 @@ class Messages:
             Message, self._messages.find(query, hint="by_user", sort=_NEWEST_FIRST, limit=limit)
         ).records
 
-    @guarded()
+    @driver_errors()
     def mark_opened(self, message: Message, now: datetime) -> bool:
         """False if it had been opened before."""
         unopened = {"_id": message.id, "openedAt": None}
         return bool(self._messages.update_one(unopened, {"$set": {"openedAt": now}}).matched_count)
 
-    @guarded()
+    @driver_errors()
     def set_aside(self, ids: Sequence[Any]) -> None:
         update = to_update(
             {"status": Status.FAILED, "reason": Reason.CORRUPT, "wake_at": None, "check_at": None}
         )
         self._messages.bulk_write([UpdateOne({"_id": id_}, update) for id_ in ids], ordered=False)
 
-    @guarded()
+    @driver_errors()
     def delete(self, messages: Sequence[Message]) -> None:
         if messages:
             self._messages.delete_many({"_id": {"$in": [message.id for message in messages]}})
 
-    @guarded()
+    @driver_errors()
     def delete_of(self, user_id: str) -> None:
         self._messages.delete_many({"userId": user_id})
 

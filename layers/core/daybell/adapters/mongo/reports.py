@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import Any
 
 from daybell.adapters.mongo.database import Database
-from daybell.adapters.mongo.documents import Document, Read, guarded, read_all
-from daybell.adapters.mongo.messages import Messages
-from daybell.adapters.mongo.users import Users
+from daybell.adapters.mongo.documents import Document, QueryResult, driver_errors, read_all
+from daybell.adapters.mongo.messages import MessageStore
+from daybell.adapters.mongo.users import UserStore
 from daybell.domain.messages.message import Message
 from daybell.domain.users.user import User
 
@@ -19,31 +19,31 @@ _SET_ASIDE = {"setAsideAt": {"$type": "date"}}
 
 class Reports:
     def __init__(self, db: Database, limit: int) -> None:
-        self._users = db.collection(Users.NAME)
-        self._messages = db.collection(Messages.NAME)
+        self._users = db.collection(UserStore.NAME)
+        self._messages = db.collection(MessageStore.NAME)
         self._limit = limit
 
-    @guarded()
+    @driver_errors()
     def count_users(self) -> int:
         """From the collection's metadata, so it can be a little off after a crash."""
         return self._users.estimated_document_count()
 
-    @guarded()
+    @driver_errors()
     def count_unplanned(self, after: datetime | None, until: datetime) -> int:
         """Users whose cursor lies in this span."""
         span = {"$lte": until} | ({"$gt": after} if after else {})
         return self._users.count_documents({"cursor": span}, hint="due", limit=self._limit)
 
-    @guarded()
+    @driver_errors()
     def set_aside(self) -> list[str]:
         found = self._users.find(_SET_ASIDE, {"_id": 1}, limit=self._limit)
         return [str(document["_id"]) for document in found]
 
-    @guarded()
+    @driver_errors()
     def count_open(self) -> int:
         return self._messages.count_documents(_OPEN, hint="open", limit=self._limit)
 
-    @guarded()
+    @driver_errors()
     def overdue(self, before: datetime) -> tuple[int, datetime | None]:
         """How many open messages were due before then, and the earliest.
 
@@ -59,22 +59,22 @@ class Reports:
         found: dict[str, Any] = next(self._messages.aggregate(pipeline, hint="open"), {})
         return found.get("count", 0), found.get("oldest")
 
-    @guarded()
+    @driver_errors()
     def count_unchecked(self, before: datetime) -> int:
         query = {"checkAt": {"$lt": before}}
         return self._messages.count_documents(query, hint="to_check", limit=self._limit)
 
-    @guarded()
-    def newest_messages(self, since: datetime, until: datetime) -> Read[Message]:
+    @driver_errors()
+    def newest_messages(self, since: datetime, until: datetime) -> QueryResult[Message]:
         query = {"scheduledAt": {"$gte": since, "$lte": until}}
         found = self._messages.find(query, hint="expiry", sort=[("scheduledAt", -1)], limit=self._limit)
         return read_all(Message, found)
 
-    @guarded()
-    def users_after(self, user_id: str) -> Read[User]:
+    @driver_errors()
+    def users_after(self, user_id: str) -> QueryResult[User]:
         found = self._users.find({"_id": {"$gt": user_id}}, sort=[("_id", 1)], limit=self._limit)
         return read_all(User, found)
 
-    @guarded()
-    def random_users(self) -> Read[User]:
+    @driver_errors()
+    def random_users(self) -> QueryResult[User]:
         return read_all(User, self._users.aggregate([{"$sample": {"size": self._limit}}]))

@@ -14,22 +14,22 @@ from pymongo.errors import BulkWriteError
 from daybell.adapters.mongo.documents import (
     Collection,
     Document,
-    Read,
-    duplicates,
-    guarded,
+    QueryResult,
+    driver_errors,
+    duplicate_positions,
     read_all,
     read_one,
     to_document,
     to_update,
 )
-from daybell.domain.batching import in_groups
+from daybell.domain.batching import batched
 from daybell.domain.messages.planning import LOOK_BACK, Plan
 from daybell.domain.time.zones import TZDATA_VERSION
-from daybell.domain.users.send_state import Ledger
+from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
 
 _EDITABLE = User.model_fields.keys() - {"id", "ledger", "cursor", "tzdata"}
-_PAGES_A_CURSOR = 10
+_PAGES_PER_CURSOR = 10
 
 
 class Shard(NamedTuple):
@@ -37,7 +37,7 @@ class Shard(NamedTuple):
     of: int = 1
 
 
-class Users:
+class UserStore:
     NAME = "NotificationUser"
     INDEXES = (
         IndexModel([("cursor", 1), ("bucket", 1)], name="due"),
@@ -48,21 +48,21 @@ class Users:
     def __init__(self, collection: Collection) -> None:
         self._users = collection
 
-    @guarded()
+    @driver_errors()
     def get(self, user_id: str) -> User | None:
         return read_one(User, self._users.find_one({"_id": user_id}))
 
-    @guarded()
-    def get_many(self, user_ids: Many[str]) -> Read[User]:
+    @driver_errors()
+    def get_many(self, user_ids: Many[str]) -> QueryResult[User]:
         return read_all(
             User, self._users.find({"_id": {"$in": list(user_ids)}}, batch_size=len(user_ids) + 1)
         )
 
-    @guarded()
+    @driver_errors()
     def existing(self, user_ids: Many[str]) -> set[str]:
         return set(self._users.distinct("_id", {"_id": {"$in": list(user_ids)}}))
 
-    @guarded()
+    @driver_errors()
     def save(
         self, users: Sequence[User], now: datetime, planned: Mapping[str, datetime | None] | None = None
     ) -> list[User]:
@@ -76,14 +76,14 @@ class Users:
         try:
             result = self._users.bulk_write(writes, ordered=False).bulk_api_result
         except BulkWriteError as error:
-            duplicates(error)
+            duplicate_positions(error)
             result = dict(error.details)
         if result["nInserted"] + result["nMatched"] == len(saved):
             return saved
         won = self._holding("revision", {user.id: user.revision for user in saved})
         return [user for user in saved if user.id in won]
 
-    @guarded()
+    @driver_errors()
     def touch(self, user_id: str, now: datetime) -> User | None:
         """Has the user planned again, and spoils any plan that is under way."""
         update = _touched(now)
@@ -92,20 +92,20 @@ class Users:
         )
         return read_one(User, document)
 
-    @guarded()
+    @driver_errors()
     def touch_many(self, user_ids: Many[str], now: datetime) -> None:
         if user_ids:
             self._users.bulk_write(
                 [UpdateOne({"_id": id_}, _touched(now)) for id_ in user_ids], ordered=False
             )
 
-    def due(self, horizon: datetime, shard: Shard, page: int) -> Iterator[Read[User]]:
+    def due(self, horizon: datetime, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
         return self._pages({"cursor": {"$lte": horizon}}, "due", shard, page)
 
-    def under_other_zone_rules(self, shard: Shard, page: int) -> Iterator[Read[User]]:
+    def under_other_zone_rules(self, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
         return self._pages({"tzdata": {"$ne": TZDATA_VERSION}}, "by_zone_rules", shard, page)
 
-    @guarded()
+    @driver_errors()
     def advance(self, plans: Sequence[Plan]) -> None:
         """A plan made from an older revision leaves the cursor where that write put it.
 
@@ -124,8 +124,8 @@ class Users:
         if writes:
             self._users.bulk_write(writes, ordered=False)
 
-    @guarded()
-    def save_ledgers(self, ledgers: Mapping[str, Ledger]) -> set[str]:
+    @driver_errors()
+    def save_ledgers(self, ledgers: Mapping[str, SendState]) -> set[str]:
         """Returns the users whose ledger someone else wrote first."""
         stamp = _fresh()
         writes = [
@@ -139,30 +139,30 @@ class Users:
             return set()
         return ledgers.keys() - self._holding("ledger.stamp", dict.fromkeys(ledgers, stamp))
 
-    @guarded()
+    @driver_errors()
     def set_aside(self, ids: Sequence[Any], now: datetime) -> None:
         update = to_update({"cursor": None, "tzdata": TZDATA_VERSION, "set_aside_at": now})
         self._users.bulk_write([UpdateOne({"_id": id_}, update) for id_ in ids], ordered=False)
 
-    @guarded()
+    @driver_errors()
     def delete(self, user_id: str) -> None:
         self._users.delete_one({"_id": user_id})
 
     def _holding(self, path: str, values: Mapping[str, str | None]) -> set[str]:
         return {document["_id"] for document in self._users.find(_among(path, values), {"_id": 1})}
 
-    def _pages(self, query: Document, index: str, shard: Shard, page: int) -> Iterator[Read[User]]:
+    def _pages(self, query: Document, index: str, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
         """The caller moves each page out of the query before it asks for the next.
 
         A cursor has one timeout for all its pages, so it can't serve them all. But a new one first steps
         over the index entries that those before it left behind, so it serves several.
         """
-        query, limit = query | {"bucket": {"$mod": [shard.of, shard.number]}}, _PAGES_A_CURSOR * page
+        query, limit = query | {"bucket": {"$mod": [shard.of, shard.number]}}, _PAGES_PER_CURSOR * page
         read = limit
         while read == limit:
             read = 0
-            with guarded(), self._users.find(query, limit=limit, batch_size=page, hint=index) as found:
-                for documents in in_groups(found, page):
+            with driver_errors(), self._users.find(query, limit=limit, batch_size=page, hint=index) as found:
+                for documents in batched(found, page):
                     read += len(documents)
                     yield read_all(User, documents)
 

@@ -12,19 +12,19 @@ from pydantic.alias_generators import to_snake
 from urllib3.exceptions import ConnectTimeoutError, NewConnectionError
 
 from daybell.domain.errors import ConfigError, UnavailableError
-from daybell.domain.sending.push_results import PushError, RequestFailure, Trouble
+from daybell.domain.sending.push_results import PushError, RequestError, RequestFailure
 
 CONNECT_TIMEOUT_SECONDS = 3
-RECEIPTS_A_REQUEST = 1000
+RECEIPTS_PER_REQUEST = 1000
 
 _T = TypeVar("_T")
 _NEVER_CONNECTED = (NewConnectionError, ConnectTimeoutError, ssl.SSLCertVerificationError)
 _TROUBLES = {
-    400: Trouble.INVALID,
-    401: Trouble.CREDENTIALS,
-    403: Trouble.CREDENTIALS,
-    413: Trouble.INVALID,
-    429: Trouble.THROTTLED,
+    400: RequestError.INVALID,
+    401: RequestError.CREDENTIALS,
+    403: RequestError.CREDENTIALS,
+    413: RequestError.INVALID,
+    429: RequestError.THROTTLED,
 }
 
 
@@ -60,7 +60,7 @@ class Expo:
         try:
             session = self._session()
         except (UnavailableError, ConfigError):
-            return RequestFailure(Trouble.CREDENTIALS)
+            return RequestFailure(RequestError.CREDENTIALS)
         responses: list[requests.Response] = []
         session.hooks["response"].append(lambda response, **_: responses.append(response))
         with session:
@@ -71,7 +71,9 @@ class Expo:
             except Exception as error:  # on a malformed answer the SDK raises whatever its parsing runs into
                 if responses:
                     return _answered(responses[0], getattr(error, "errors", None))
-                return RequestFailure(Trouble.UNREACHABLE if _never_connected(error) else Trouble.UNCONFIRMED)
+                return RequestFailure(
+                    RequestError.UNREACHABLE if _never_connected(error) else RequestError.UNCONFIRMED
+                )
 
     def _session(self) -> requests.Session:
         """A new connection for each request.
@@ -107,12 +109,12 @@ def _ticket_id(ticket: Any) -> str:
 
 def _answered(response: requests.Response, errors: Any) -> RequestFailure:
     if not 400 <= response.status_code < 500:
-        return RequestFailure(Trouble.UNCONFIRMED)
+        return RequestFailure(RequestError.UNCONFIRMED)
     if projects := _projects(errors):
-        return RequestFailure(Trouble.MIXED_PROJECTS, projects)
+        return RequestFailure(RequestError.MIXED_PROJECTS, projects)
     seconds = response.headers.get("retry-after", "")
     retry_after = timedelta(seconds=min(int(seconds), 60)) if seconds.isdecimal() else None
-    return RequestFailure(_TROUBLES.get(response.status_code, Trouble.REFUSED), retry_after=retry_after)
+    return RequestFailure(_TROUBLES.get(response.status_code, RequestError.REFUSED), retry_after=retry_after)
 
 
 def _projects(errors: Any) -> dict[str, list[str]]:

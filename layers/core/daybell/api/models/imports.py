@@ -19,7 +19,7 @@ from daybell.domain.errors import RefusedError
 from daybell.domain.users.device import Retirement
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
-from daybell.importing.incoming import Arrival, StatedDevice
+from daybell.importing.incoming import IncomingUser, StatedDevice
 
 
 class ImportEntry(Input):
@@ -62,7 +62,7 @@ class _Device(DeviceInput):
     retired_reason: str | None = None
 
     def stated(self, user_id: str, now: datetime) -> StatedDevice:
-        device = self.login(user_id, self.device_id).device(None, now)
+        device = self.login(user_id, self.device_id).to_device(None, now)
         fields: dict[str, Any] = {"last_seen_at": min(self.last_seen_at or now, now)}
         if not self.active:
             known = self.retired_reason in list(Retirement)
@@ -79,7 +79,7 @@ class _Reminder(ReminderInput):
     label: Name = Field(exclude=True)
 
 
-class Judge:
+class EntryValidator:
     """One request's validation. Most users share their zone and reminders with others, so each is read once."""
 
     def __init__(self, catalog: Catalog, now: datetime) -> None:
@@ -108,15 +108,15 @@ class Judge:
 class Reading:
     """What of an entry can be stored, if anything, and the causes for the rest."""
 
-    def __init__(self, entry: ImportEntry, send_from: datetime | None, judge: Judge) -> None:
+    def __init__(self, entry: ImportEntry, send_from: datetime | None, judge: EntryValidator) -> None:
         self.causes: list[Cause] = []
-        self.arrival: Arrival | None = None
+        self.arrival: IncomingUser | None = None
         self._entry, self._judge = entry, judge
         with self._judging(""):
             _Identity.model_validate({"userId": entry.user_id})
-            self.arrival = self._read(Arrival(entry.user_id, send_from=send_from))
+            self.arrival = self._read(IncomingUser(entry.user_id, send_from=send_from))
 
-    def _read(self, arrival: Arrival) -> Arrival | None:
+    def _read(self, arrival: IncomingUser) -> IncomingUser | None:
         with self._judging("/user"):
             arrival.settings = self._judge.settings(self._entry.user)
         arrival.rejected = bool(self.causes)
@@ -136,7 +136,7 @@ class Reading:
         arrival.send_from = max(filter(None, instants), default=None)
         return arrival
 
-    def _opt_outs(self, send_from: datetime | None) -> Arrival | None:
+    def _opt_outs(self, send_from: datetime | None) -> IncomingUser | None:
         """These outlive a rejection: the user's reminders and tokens may come in other files."""
         enabled, categories = self._entry.user.get("enabled"), self._entry.user.get("categories")
         choices = (categories or {}) if isinstance(categories, dict | None) else {None: False}
@@ -150,7 +150,9 @@ class Reading:
         if not (doubtful or off or enabled is False):
             return None
         settings = {"enabled": enabled is not False, "categories": off}
-        return Arrival(self._entry.user_id, settings, send_from=send_from, rejected=True, doubtful=doubtful)
+        return IncomingUser(
+            self._entry.user_id, settings, send_from=send_from, rejected=True, doubtful=doubtful
+        )
 
     @contextmanager
     def _judging(self, pointer: str) -> Iterator[None]:

@@ -46,17 +46,19 @@ def list_messages(
     "/messages/<id>/snooze", summary="Ring again later on all devices; a repeat returns the same one"
 )
 def snooze_message(id: MessageId, snooze: SnoozeInput) -> MessageView:  # noqa: A002
-    run, user_id = current(router)
-    return MessageView.of(messages.snooze(run, messages.read_message(run, user_id, id), snooze.minutes))
+    invocation, user_id = current(router)
+    return MessageView.of(
+        messages.snooze(invocation, messages.read_message(invocation, user_id, id), snooze.minutes)
+    )
 
 
 @router.post("/messages/<id>/opened", summary="Record that the user tapped the push")
 def open_message(id: MessageId) -> MessageView:  # noqa: A002
-    run, user_id = current(router)
-    message = messages.read_message(run, user_id, id)
-    if run.db.messages.mark_opened(message, run.clock.now()):
-        run.tally.add(Metric.OPENED, wording=message.wording or "own")
-    return MessageView.of(messages.read_message(run, user_id, id))
+    invocation, user_id = current(router)
+    message = messages.read_message(invocation, user_id, id)
+    if invocation.db.messages.mark_opened(message, invocation.clock.now()):
+        invocation.metrics.add(Metric.OPENED, wording=message.wording or "own")
+    return MessageView.of(messages.read_message(invocation, user_id, id))
 
 
 @router.post("/test", summary="Push to the user's active devices now, whatever their preferences")

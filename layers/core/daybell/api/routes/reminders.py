@@ -17,8 +17,8 @@ from daybell.domain.errors import AlreadyExistsError, NotFoundError
 from daybell.domain.sending.upcoming import Upcoming
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import RECENT, User
-from daybell.stages.invocation import Run
-from daybell.stages.send.decide import read_intents
+from daybell.stages.invocation import Invocation
+from daybell.stages.send.decide import read_preferences
 
 router = Router()
 
@@ -34,38 +34,38 @@ class Reminders(View):
 
 @router.get("/reminders", summary="The user's reminders")
 def list_reminders() -> Reminders:
-    run, user_id = current(router)
-    user = run.db.users.get(user_id) or User(id=user_id)
-    return Reminders(items=views_of(run, user, user.reminders))
+    invocation, user_id = current(router)
+    user = invocation.db.users.get(user_id) or User(id=user_id)
+    return Reminders(items=views_of(invocation, user, user.reminders))
 
 
 @router.get("/reminders/<label>", summary="One reminder")
 def get_reminder(label: Label) -> ReminderView:
-    run, user_id = current(router)
-    user = read_user(run, user_id)
-    return views_of(run, user, [user.reminder(label)])[0]
+    invocation, user_id = current(router)
+    user = read_user(invocation, user_id)
+    return views_of(invocation, user, [user.reminder(label)])[0]
 
 
 @router.put("/reminders/<label>", summary="Create or replace a reminder")
 def put_reminder(label: Label, reminder: ReminderInput, if_none_match: IfNoneMatch = None) -> ReminderView:
-    run, user_id = current(router)
-    now = run.clock.now()
-    new = reminder.reminder(label, run.catalog, now)
+    invocation, user_id = current(router)
+    now = invocation.clock.now()
+    new = reminder.reminder(label, invocation.catalog, now)
 
     def put(user: User) -> User:
         if (if_none_match or "").strip() == "*" and user.find(label):
             raise AlreadyExistsError("the user already has a reminder with this label")
         return user.with_reminder(new, now)
 
-    user = edit_user(run, user_id, put, create=True)
-    return views_of(run, user, [user.reminder(label)])[0]
+    user = edit_user(invocation, user_id, put, create=True)
+    return views_of(invocation, user, [user.reminder(label)])[0]
 
 
 @router.delete("/reminders/<label>", summary="Delete a reminder", status_code=204)
 def delete_reminder(label: Label) -> None:
-    run, user_id = current(router)
+    invocation, user_id = current(router)
     with suppress(NotFoundError):
-        edit_user(run, user_id, lambda user: user.without_reminder(label, run.clock.now()))
+        edit_user(invocation, user_id, lambda user: user.without_reminder(label, invocation.clock.now()))
 
 
 @router.put("/reminders/<label>/done/<date>", summary="Mark a local date as done", status_code=204)
@@ -88,13 +88,15 @@ def unmark_occurrence(label: Label, date: Date, slot: Slot) -> None:
     _edit(label, lambda reminder: reminder.unmarked(date, slot))
 
 
-def views_of(run: Run, user: User, reminders: Sequence[Reminder]) -> list[ReminderView]:
-    upcoming = Upcoming(read_intents(run, [user], with_history=[user])[user.id], run.clock.now())
+def views_of(invocation: Invocation, user: User, reminders: Sequence[Reminder]) -> list[ReminderView]:
+    upcoming = Upcoming(
+        read_preferences(invocation, [user], with_history=[user])[user.id], invocation.clock.now()
+    )
     return [reminder_view(reminder, upcoming.next(reminder)) for reminder in reminders]
 
 
 def _mark(label: str, date: datetime.date, slot: str | None) -> None:
-    long_past = (current(router).run.clock.now() - RECENT).date()
+    long_past = (current(router).invocation.clock.now() - RECENT).date()
     _edit(label, lambda reminder: reminder.marked_done(date, slot, forget_before=long_past))
 
 

@@ -11,13 +11,13 @@ from daybell.api.models.views import CategoryView, UserView, View, user_view
 from daybell.api.paging import Cursor, page_of
 from daybell.api.request import current
 from daybell.domain.record import Record
-from daybell.domain.sending.not_sending import why_silent
+from daybell.domain.sending.not_sending import why_not_sending
 from daybell.domain.users.user import User
-from daybell.stages.invocation import Run
+from daybell.stages.invocation import Invocation
 
 router = Router()
 
-_MESSAGES_AN_EXPORT = 4000  # at under 1.5 KB each, within Lambda's 6 MB for an answer
+_MESSAGES_PER_EXPORT = 4000  # at under 1.5 KB each, within Lambda's 6 MB for an answer
 
 
 class Categories(View):
@@ -35,15 +35,18 @@ class Export(View):
 
 @router.get("/", summary="The user, and why nothing is being sent if so")
 def get_user() -> UserView:
-    run, user_id = current(router)
-    return view_of(run, read_user(run, user_id))
+    invocation, user_id = current(router)
+    return view_of(invocation, read_user(invocation, user_id))
 
 
 @router.patch("/", summary="Merge a patch into the user, who is created if new")
 def patch_user(patch: UserPatch) -> UserView:
-    run, user_id = current(router)
-    now = run.clock.now()
-    return view_of(run, edit_user(run, user_id, lambda u: patch.applied_to(u, run.catalog, now), create=True))
+    invocation, user_id = current(router)
+    now = invocation.clock.now()
+    return view_of(
+        invocation,
+        edit_user(invocation, user_id, lambda u: patch.applied_to(u, invocation.catalog, now), create=True),
+    )
 
 
 @router.delete("/", summary="Erase everything of the user's", status_code=204)
@@ -53,36 +56,38 @@ def erase_user() -> None:
 
 @router.get("/categories", summary="Each category's channel and sound, and whether the user has it on")
 def list_categories() -> Categories:
-    run, user_id = current(router)
-    chosen = (run.db.users.get(user_id) or User(id=user_id)).categories
+    invocation, user_id = current(router)
+    chosen = (invocation.db.users.get(user_id) or User(id=user_id)).categories
     return Categories(
         items=[
             CategoryView.of(
                 found, id=id_, category_id=id_, channel_id=found.channel, enabled=chosen.get(id_, True)
             )
-            for id_, found in run.catalog.categories.items()
+            for id_, found in invocation.catalog.categories.items()
         ]
     )
 
 
 @router.get("/export", summary="Everything stored about the user; `cursor` leads to further messages")
 def export_user(cursor: Annotated[Cursor | None, Query()] = None) -> Export:
-    run, user_id = current(router)
-    user = read_user(run, user_id)
-    messages, next_cursor = page_of(run, user_id, {}, cursor, _MESSAGES_AN_EXPORT)
+    invocation, user_id = current(router)
+    user = read_user(invocation, user_id)
+    messages, next_cursor = page_of(invocation, user_id, {}, cursor, _MESSAGES_PER_EXPORT)
     return Export(
         user=_exported(user, "userId", exclude={"reminders"}) | {"vars": user.variables},
         reminders=[_exported(reminder) | {"data": reminder.attachment} for reminder in user.reminders],
-        devices=[_exported(device) for device in run.db.tokens.of_user(user_id)],
-        counters=[_exported(counter, "fingerprint") for counter in run.db.counters.of_user(user_id)],
+        devices=[_exported(device) for device in invocation.db.devices.of_user(user_id)],
+        counters=[
+            _exported(counter, "fingerprint") for counter in invocation.db.failure_counts.of_user(user_id)
+        ],
         messages=[_exported(message) for message in messages],
         cursor=next_cursor,
     )
 
 
-def view_of(run: Run, user: User) -> UserView:
-    devices, switches = run.db.tokens.of_user(user.id), run.db.control.switches()
-    return user_view(user, why_silent(user, devices, switches, run.clock.now()))
+def view_of(invocation: Invocation, user: User) -> UserView:
+    devices, switches = invocation.db.devices.of_user(user.id), invocation.db.control.switches()
+    return user_view(user, why_not_sending(user, devices, switches, invocation.clock.now()))
 
 
 def _exported(record: Record, id_name: str = "id", exclude: set[str] | None = None) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from daybell.cli.client import Remote
+from daybell.cli.client import ApiClient
 from daybell.cli.commands.dev import UseActiveMq, broker_of
 from daybell.cli.common import AsJson, Exit, err, out
 from daybell.domain.time.zones import to_wall
@@ -59,7 +59,7 @@ def _play(activemq: bool, tell: Callable[[str], object]) -> tuple[list["Outcome"
         tell(f"Starting MongoDB and {broker_of(stack)}")
         with stack:
             tell("Pushes go to a local stand-in for Expo, so no phone will ring")
-            return play(stack, Remote(stack.url).call, tell), broker_of(stack)
+            return play(stack, ApiClient(stack.url).call, tell), broker_of(stack)
 
 
 def _row(outcome: "Outcome") -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from daybell.cli.client import Remote
+from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Exit, Url, ask, err, out
 from daybell.cli.reporting import fetch, parse, print_checks, print_json
 from daybell.domain.errors import UnavailableError
@@ -40,7 +40,7 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Check the database, the broker, the consumers, Expo and tzdata, and say how to fix what fails."""
-    remote = Remote(url)
+    remote = ApiClient(url)
     with err.status("Checking"):
         checks = list(_examine(remote, timedelta(seconds=wait)))
     failures = sum(check.result == "failed" for check in checks)
@@ -53,7 +53,7 @@ def doctor(
         raise typer.Exit(Exit.FINDINGS)
 
 
-def _examine(remote: Remote, wait: timedelta) -> Iterator[Check]:
+def _examine(remote: ApiClient, wait: timedelta) -> Iterator[Check]:
     status, answer = remote.call("GET", "/v1/admin/checks")
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         yield failed("api", f"The api function fails (HTTP {status}).", _MEND_THE_FUNCTION)
@@ -69,7 +69,7 @@ def _examine(remote: Remote, wait: timedelta) -> Iterator[Check]:
         yield failed("api", f"The checks broke off: {error}.", "Run `daybell doctor` again.")
 
 
-def _examine_broker(remote: Remote, wait: timedelta, *, has_database: bool) -> Iterator[Check]:
+def _examine_broker(remote: ApiClient, wait: timedelta, *, has_database: bool) -> Iterator[Check]:
     ping = _send_ping(remote, timedelta())
     yield check_broker(ping)
     if ping.failure or not has_database:
@@ -86,11 +86,11 @@ def _examine_broker(remote: Remote, wait: timedelta, *, has_database: bool) -> I
         yield check_delay(delayed, _await(remote, delayed, 1, wait))
 
 
-def _send_ping(remote: Remote, delay: timedelta) -> Ping:
+def _send_ping(remote: ApiClient, delay: timedelta) -> Ping:
     return parse(Ping, ask(remote, "POST", "/v1/admin/pings", {"delaySeconds": delay.total_seconds()}))
 
 
-def _await(remote: Remote, ping: Ping, wanted: int, wait: timedelta) -> Arrivals:
+def _await(remote: ApiClient, ping: Ping, wanted: int, wait: timedelta) -> Arrivals:
     """Once `wanted` queues have answered, or the ping is `wait` overdue."""
     deadline = time.monotonic() + (ping.due - ping.sent_at + wait).total_seconds()
     while True:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from daybell.api.models.fields import USER_ID_PATTERN
 from daybell.api.models.views import DeviceView, MessageView, ReminderView, UserView
-from daybell.cli.client import Remote
+from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Url, out, printable
 from daybell.cli.reporting import fetch, parse, print_heading, print_json, print_rows
 from daybell.cli.story import Occurrence, Viewpoint, occurrences
@@ -83,14 +83,14 @@ def explain(
     if not re.fullmatch(USER_ID_PATTERN, user.strip()):  # a slash would lead to another route
         raise CommandError("a user id starts with a letter or digit, and has only those and . _ @ | : + = -")
     wanted = Wanted(label, day, limit)
-    explanation = gather(Remote(url), user.strip(), wanted, SystemClock().now())
+    explanation = gather(ApiClient(url), user.strip(), wanted, SystemClock().now())
     if as_json:
         print_json(explanation, exclude={"user": {"vars"}})
     else:
         _show(explanation, wanted)
 
 
-def gather(remote: Remote, user_id: str, wanted: Wanted, now: datetime) -> Explanation:
+def gather(remote: ApiClient, user_id: str, wanted: Wanted, now: datetime) -> Explanation:
     path = f"/v1/users/{quote(user_id, safe='')}"
     user, paused = fetch(remote, UserView, path), _paused(remote)
     messages = fetch(
@@ -114,7 +114,7 @@ def gather(remote: Remote, user_id: str, wanted: Wanted, now: datetime) -> Expla
     )
 
 
-def _paused(remote: Remote) -> list[str]:
+def _paused(remote: ApiClient) -> list[str]:
     """Support may hold only the backend's policy, which doesn't reach /v1/admin. The rest is still of use."""
     status, answer = remote.call("GET", "/v1/admin/pauses")
     return parse(Pauses, answer).paused if status < 300 else []

@@ -10,7 +10,7 @@ import typer
 from rich.progress import Progress
 from rich.text import Text
 
-from daybell.cli.client import Remote
+from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Exit, Url, err, out
 from daybell.cli.reporting import fetch, print_heading, print_json, print_rows
 from daybell.domain.errors import RefusedError
@@ -22,7 +22,7 @@ from daybell.operations.phrases import counted, duration
 commands = typer.Typer()
 
 _PATH = "/v1/admin/forecast"
-_USERS_A_PAGE = 1000
+_USERS_PER_PAGE = 1000
 _WORST_SHOWN = 5
 _HOUR = timedelta(hours=1)
 
@@ -57,7 +57,7 @@ def forecast(
         zone = parse_zone(zone)
     except RefusedError as error:
         raise CommandError(f"--zone: {error}") from None
-    result = gather(Remote(url), sample)
+    result = gather(ApiClient(url), sample)
     if as_json:
         print_json(result)
     else:
@@ -66,7 +66,7 @@ def forecast(
         raise typer.Exit(Exit.FINDINGS)
 
 
-def gather(remote: Remote, sample: int | None, page_size: int = _USERS_A_PAGE) -> Forecast:
+def gather(remote: ApiClient, sample: int | None, page_size: int = _USERS_PER_PAGE) -> Forecast:
     first = fetch(remote, ForecastPage, _PATH, limit=1)
     if sample and sample >= first.total_users:
         sample = None
@@ -95,7 +95,7 @@ def gather(remote: Remote, sample: int | None, page_size: int = _USERS_A_PAGE) -
     )
 
 
-def _pages(remote: Remote, page: ForecastPage, size: int) -> Iterator[ForecastPage]:
+def _pages(remote: ApiClient, page: ForecastPage, size: int) -> Iterator[ForecastPage]:
     yield page
     while page.cursor:
         page = fetch(
@@ -104,7 +104,7 @@ def _pages(remote: Remote, page: ForecastPage, size: int) -> Iterator[ForecastPa
         yield page
 
 
-def _samples(remote: Remote, page: ForecastPage, wanted: int, size: int) -> Iterator[ForecastPage]:
+def _samples(remote: ApiClient, page: ForecastPage, wanted: int, size: int) -> Iterator[ForecastPage]:
     while wanted > 0 and page.users:
         limit = min(wanted, size)
         page = fetch(remote, ForecastPage, f"{_PATH}/sample", start=page.start.isoformat(), limit=limit)

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from rich.progress import MofNCompleteColumn, Progress
 
 from daybell.api.models.fields import Moment
-from daybell.cli.client import Remote
+from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Exit, Url, err
 from daybell.cli.importing import documents, rejects
 from daybell.cli.importing.causes import rejects_of
@@ -69,7 +69,7 @@ def import_file(
         "sendFrom": cutover and cutover.isoformat(),
         "restoreErased": restore_erased,
     }
-    upload = Upload(Remote(url), options)
+    upload = Upload(ApiClient(url), options)
     interpreter = Interpreter(Names(dict(map(_renaming, column or ())), ignore or ()), date_order)
     source = _open(TextFile(file, encoding and _known(encoding)), interpreter)
     if rejects_path and rejects_path.exists() and rejects_path.samefile(file):

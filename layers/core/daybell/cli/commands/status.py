@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from daybell.cli.client import Remote
+from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, Exit, Url, out
 from daybell.cli.reporting import fetch, print_findings, print_heading, print_json, print_rows
 from daybell.operations.phrases import counted, duration
@@ -27,7 +27,7 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Are reminders going out on time? Exits with 1 when something needs attention."""
-    report = fetch(Remote(url), Report, "/v1/admin/status", hours=hours, lateAfter=late_after)
+    report = fetch(ApiClient(url), Report, "/v1/admin/status", hours=hours, lateAfter=late_after)
     (print_json if as_json else _show)(report)
     if report.findings:
         raise typer.Exit(Exit.FINDINGS)

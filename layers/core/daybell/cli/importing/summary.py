@@ -10,15 +10,15 @@ from rich.text import Text
 from daybell.cli.common import out, printable
 from daybell.cli.reporting import print_heading, print_rows
 from daybell.domain.record import Record
-from daybell.importing.incoming import Outcome
+from daybell.importing.incoming import ImportOutcome
 from daybell.operations.phrases import counted
 
 SHOWN_REJECTS = 10
 
 _KINDS = ("users", "devices", "reminders")
 _MEANINGS = {
-    Outcome.KEPT: "Kept: Daybell has something newer than the file, or the token is another device's.",
-    Outcome.ERASED: "Erased: imported before and erased since. --restore-erased brings them back.",
+    ImportOutcome.KEPT: "Kept: Daybell has something newer than the file, or the token is another device's.",
+    ImportOutcome.ERASED: "Erased: imported before and erased since. --restore-erased brings them back.",
 }
 
 
@@ -33,8 +33,8 @@ class Tally:
         self._counts["reminders"].update(item["reminders"])
         self.held += item["held"]
 
-    def of(self, kind: str) -> dict[Outcome, int]:
-        return {outcome: self._counts[kind][outcome] for outcome in Outcome}
+    def of(self, kind: str) -> dict[ImportOutcome, int]:
+        return {outcome: self._counts[kind][outcome] for outcome in ImportOutcome}
 
 
 class RejectedRow(Record):
@@ -46,9 +46,9 @@ class Summary(Record):
     dry_run: bool
     send_from: datetime | None
     rows: int
-    users: dict[Outcome, int]
-    devices: dict[Outcome, int]
-    reminders: dict[Outcome, int]
+    users: dict[ImportOutcome, int]
+    devices: dict[ImportOutcome, int]
+    reminders: dict[ImportOutcome, int]
     held: int
     ignored_columns: list[str]
     rejected_rows: int
@@ -62,7 +62,7 @@ def show(summary: Summary, retry: str) -> None:
     title = f"Dry run of {rows}: nothing was stored." if summary.dry_run else f"Read {rows}."
     out.print(Text(title, "bold"))
     counts = [[kind.capitalize(), *getattr(summary, kind).values()] for kind in _KINDS]
-    print_rows(counts, ["", *(outcome.capitalize() for outcome in Outcome)])
+    print_rows(counts, ["", *(outcome.capitalize() for outcome in ImportOutcome)])
     for note in _notes(summary):
         out.print(printable(note), soft_wrap=True)
     if summary.rejected_rows:
@@ -86,5 +86,5 @@ def _notes(summary: Summary) -> Iterator[str]:
         yield f"Not read: {', '.join(summary.ignored_columns)}."
     if summary.send_from:
         yield f"Cutover: what is due before {summary.send_from:%Y-%m-%d %H:%M:%S} UTC isn't sent."
-    elif summary.reminders[Outcome.ADDED] or summary.devices[Outcome.ADDED]:
+    elif summary.reminders[ImportOutcome.ADDED] or summary.devices[ImportOutcome.ADDED]:
         yield "No --send-from: reminders ring at once, unless their user already has a cutover."

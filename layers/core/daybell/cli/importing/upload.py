@@ -6,7 +6,7 @@ from multiprocessing.pool import ThreadPool
 from time import sleep
 from typing import Any, NamedTuple
 
-from daybell.cli.client import Remote
+from daybell.cli.client import ApiClient
 from daybell.cli.common import CommandError, Exit
 from daybell.cli.importing.entry import Entry
 from daybell.domain.errors import UnavailableError
@@ -28,7 +28,7 @@ class Answered(NamedTuple):
 class Upload:
     """One request at a time: where two users claim a token, every run then decides alike."""
 
-    def __init__(self, remote: Remote, options: dict[str, Any]) -> None:
+    def __init__(self, remote: ApiClient, options: dict[str, Any]) -> None:
         self._remote, self._options = remote, options
         self._reached = False
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from daybell.domain.batching import in_groups
+from daybell.domain.batching import batched
 from daybell.domain.queues import Queue
 from daybell.domain.record import Instant, Record
 
@@ -36,5 +36,5 @@ def frames_of(entries: Iterable[tuple[Queue, datetime, str]]) -> list[Frame]:
     return [
         Frame(queue=queue, due=due, ids=tuple(group))
         for due, queue in sorted(ids)
-        for group in in_groups(ids[due, queue], GROUP_SIZE)
+        for group in batched(ids[due, queue], GROUP_SIZE)
     ]

@@ -41,7 +41,7 @@ def failed(message: Message, reason: str) -> Transition:
     return Transition(message, _CLOSED | {"status": Status.FAILED, "reason": reason})
 
 
-def rung_again(message: Message, now: datetime) -> Transition:
+def requeued(message: Message, now: datetime) -> Transition:
     return Transition(message, {"wake_at": max(message.due_at, now)})
 
 

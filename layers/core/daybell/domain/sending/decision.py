@@ -7,13 +7,13 @@ from typing import NamedTuple
 from daybell.domain.catalog import FALLBACK_CATEGORY, TEST_TEMPLATE
 from daybell.domain.messages.message import Message, Reason
 from daybell.domain.sending.notification import Push, compose
-from daybell.domain.sending.preferences import Intent
+from daybell.domain.sending.preferences import Preferences
 from daybell.domain.sending.switches import Switches
 from daybell.domain.templates import Text
 from daybell.domain.time.schedule import Ringing, Schedule, ringing
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
-from daybell.domain.users.send_state import Ledger
+from daybell.domain.users.send_state import SendState
 
 
 class Wait(NamedTuple):
@@ -29,12 +29,12 @@ class Skip(NamedTuple):
 
 class Send(NamedTuple):
     push: Push
-    ledger: Ledger
+    ledger: SendState
     """The user's ledger with this push in it. If that is a change, it must be stored first."""
 
 
 def decide(
-    message: Message, intent: Intent, device: Device | None, switches: Switches, now: datetime
+    message: Message, intent: Preferences, device: Device | None, switches: Switches, now: datetime
 ) -> Wait | Skip | Send:
     reminder = _test_reminder(message) if message.test else intent.user.find(message.label)
     message = _relocated(message, reminder, intent) if reminder else message
@@ -50,7 +50,7 @@ def decide(
     return Skip(message, reason) if reason else case.send()
 
 
-def _relocated(message: Message, reminder: Reminder, intent: Intent) -> Message:
+def _relocated(message: Message, reminder: Reminder, intent: Preferences) -> Message:
     """The message under the current zone, zone rules and category. A snooze keeps its instant."""
     fields: dict[str, object] = {"category": reminder.category}
     if message.is_scheduled:
@@ -76,7 +76,7 @@ def _test_reminder(message: Message) -> Reminder:
 class _Case:
     message: Message
     reminder: Reminder
-    intent: Intent
+    intent: Preferences
     device: Device
     now: datetime
 
@@ -128,7 +128,7 @@ class _Case:
         counted = self.intent.counted_on(self.message.local_date)
         return Reason.DAILY_CAP if self.message.occurrence not in counted and len(counted) >= cap else None
 
-    def _text(self, ledger: Ledger) -> tuple[Ledger, Text]:
+    def _text(self, ledger: SendState) -> tuple[SendState, Text]:
         user, catalog, template = self.intent.user, self.intent.catalog, self.reminder.template
         if user.discreet or (template and template not in catalog.templates):
             template = catalog.category(self.reminder.category).discreet

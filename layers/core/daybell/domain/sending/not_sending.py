@@ -9,7 +9,7 @@ from daybell.domain.users.device import Device, Retirement
 from daybell.domain.users.user import User
 
 
-def why_silent(user: User, devices: Sequence[Device], switches: Switches, now: datetime) -> list[str]:
+def why_not_sending(user: User, devices: Sequence[Device], switches: Switches, now: datetime) -> list[str]:
     """Every reason that applies, so that one answer shows all that there is to mend."""
     current = [r for r in user.reminders if next(r.schedule.ringings(user.zone_of(r), now), None)]
     wanted = [reminder for reminder in current if reminder.enabled and user.wants(reminder.category)]

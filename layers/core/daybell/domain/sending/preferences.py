@@ -13,7 +13,7 @@ from daybell.domain.users.user import User
 
 
 @dataclass(frozen=True, slots=True)
-class Intent:
+class Preferences:
     user: User
     history: History
     catalog: Catalog

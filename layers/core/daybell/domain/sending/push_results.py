@@ -28,7 +28,7 @@ TOKEN_ERRORS = frozenset(
 """These may be the token's fault. Credential, size and rate errors say nothing about it."""
 
 
-class Trouble(StrEnum):
+class RequestError(StrEnum):
     """Why a whole request failed. Under all but the first, Expo certainly accepted nothing."""
 
     UNCONFIRMED = "unconfirmed"
@@ -42,7 +42,7 @@ class Trouble(StrEnum):
 
 
 class RequestFailure(NamedTuple):
-    trouble: Trouble
+    error: RequestError
     projects: Mapping[str, Sequence[str]] = {}
     """The request's tokens by project, when they were mixed."""
     retry_after: timedelta | None = None

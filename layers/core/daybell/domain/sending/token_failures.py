@@ -8,7 +8,7 @@ from daybell.domain.sending.push_results import TOKEN_ERRORS
 from daybell.domain.users.token_health import is_outage
 
 
-def countable(judged: Sequence[Message]) -> list[Message]:
+def failures_to_count(judged: Sequence[Message]) -> list[Message]:
     """Of messages in the order sent, the failures that no later `ok` receipt or outage excuses."""
     devices: defaultdict[str | None, set[str | None]] = defaultdict(set)
     failing: defaultdict[str | None, set[str | None]] = defaultdict(set)

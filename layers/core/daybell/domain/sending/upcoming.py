@@ -6,7 +6,7 @@ from datetime import date, datetime
 from itertools import islice, takewhile
 
 from daybell.domain.messages.message import occurrence_key
-from daybell.domain.sending.preferences import Intent
+from daybell.domain.sending.preferences import Preferences
 from daybell.domain.time.schedule import Ringing, ringing
 from daybell.domain.users.reminder import Reminder
 
@@ -15,7 +15,7 @@ _DATES_SEARCHED = 60
 
 
 class Upcoming:
-    def __init__(self, intent: Intent, now: datetime) -> None:
+    def __init__(self, intent: Preferences, now: datetime) -> None:
         self._intent = intent
         self._start = max(now, intent.user.send_from or now)
         self._under_cap: dict[date, set[str]] = {}

@@ -13,7 +13,7 @@ from daybell.domain.record import LocalDate, Record
 from daybell.domain.time.parsing import WEEKDAYS, YEARS
 from daybell.domain.time.zones import to_instant, to_wall
 
-MAX_TIMES_A_DAY = 48
+MAX_TIMES_PER_DAY = 48
 DAY = timedelta(days=1)
 _DAY_MINUTES = 24 * 60
 
@@ -112,8 +112,8 @@ class Schedule(Record):
         if [self.every_minutes, self.from_, self.to].count(None) not in (0, 3):
             raise RefusedError("invalid_schedule", "everyMinutes, from and to go together")
         own, past_midnight = self._slots()
-        if len({*own, *past_midnight}) > MAX_TIMES_A_DAY:
-            raise RefusedError("too_many_times", f"a reminder rings at most {MAX_TIMES_A_DAY} times a day")
+        if len({*own, *past_midnight}) > MAX_TIMES_PER_DAY:
+            raise RefusedError("too_many_times", f"a reminder rings at most {MAX_TIMES_PER_DAY} times a day")
 
     def _check_days(self) -> None:
         rules = [self.weekdays, self.month_days, self.every_days]

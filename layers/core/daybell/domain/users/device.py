@@ -54,14 +54,14 @@ class Login(Record):
     locale: str | None = None
     permitted: bool = True
 
-    def news(self, before: Device | None) -> dict[str, Any]:
+    def changed_fields(self, before: Device | None) -> dict[str, Any]:
         """The zone and locale that are new for this device: a tablet left at home doesn't undo a trip."""
         reported = {"timezone": self.timezone, "locale": self.locale}
         return {
             name: value for name, value in reported.items() if value and value != getattr(before, name, None)
         }
 
-    def device(self, before: Device | None, now: datetime) -> Device:
+    def to_device(self, before: Device | None, now: datetime) -> Device:
         known = (
             before.model_dump(by_alias=False, include={"platform", "timezone", "locale"}) if before else {}
         )

@@ -19,7 +19,7 @@ class Turn(Record):
     number: int
 
 
-class Ledger(Record):
+class SendState(Record):
     stamp: str | None = None
     counted: tuple[str, ...] = ()
     """The keys of the occurrences let through under the cap. A key begins with its local date."""

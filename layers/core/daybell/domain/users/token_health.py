@@ -20,7 +20,7 @@ class FailureCount(Record):
     platform: str | None = None
     failures: tuple[Failure, ...]
 
-    def condemns(self, device: Device) -> bool:
+    def should_retire(self, device: Device) -> bool:
         """A receipt can arrive after the phone has registered again; what was sent before that is void."""
         return sum(failure.sent_at >= device.last_seen_at for failure in self.failures) >= FAILURES_TO_RETIRE
 

@@ -11,7 +11,7 @@ from daybell.domain.record import Instant, Record
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.zones import Zone
 from daybell.domain.users.reminder import Reminder
-from daybell.domain.users.send_state import Ledger
+from daybell.domain.users.send_state import SendState
 
 MAX_REMINDERS = 50
 
@@ -35,7 +35,7 @@ class User(Record):
     reminders: tuple[Reminder, ...] = ()
     rescheduled_at: Instant | None = None
     """When a zone or an existing schedule last changed: only then can what has rung decide what rings."""
-    ledger: Ledger = Field(default_factory=Ledger)
+    ledger: SendState = Field(default_factory=SendState)
     imported: tuple[str, ...] | None = None
     """Digests of what imports brought, so that running one again undoes no later edit."""
     cursor: Instant | None = None

@@ -137,4 +137,4 @@ def _read_back(stack: DevStack, city: City, due: datetime) -> Outcome:
     db = stack.services.db
     messages = db.messages.recent([city.user_id], due - timedelta(days=1))
     pushes = [each for each in stack.sandbox.accepted if each.push["to"] == city.token]
-    return Outcome(city, due, messages, pushes, db.tokens.of_user(city.user_id))
+    return Outcome(city, due, messages, pushes, db.devices.of_user(city.user_id))

@@ -8,8 +8,8 @@ from pathlib import PurePath
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
-from daybell.adapters.mongo.documents import guarded
-from daybell.adapters.mongo.users import Users
+from daybell.adapters.mongo.documents import driver_errors
+from daybell.adapters.mongo.users import UserStore
 from daybell.api.problems import HttpError
 from daybell.domain.errors import NotFoundError, RefusedError
 from daybell.local.dev.exchange import Request, Response
@@ -19,7 +19,7 @@ from daybell.stages.invocation import Services
 
 Query = dict[str, str]
 
-_USERS_A_LIST = 100
+_USERS_PER_LIST = 100
 _CONTENT_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css; charset=utf-8",
@@ -65,18 +65,18 @@ class Inspector:
         wanted = [each for each in accepted if query.get("to") in (None, each.push["to"])]
         return {"items": wanted, "next": int(since) + len(accepted)}
 
-    @guarded()
+    @driver_errors()
     def _users(self, query: Query) -> dict[str, Any]:
         prefix, now = query.get("prefix", ""), self._services.clock.now()
-        found = self._services.db.collection(Users.NAME).find(
+        found = self._services.db.collection(UserStore.NAME).find(
             {"_id": {"$gte": prefix, "$lt": f"{prefix}\uffff"}}, {"timezone": 1}, sort=[("_id", 1)]
         )
-        zones = {user["_id"]: user.get("timezone") for user in found.limit(_USERS_A_LIST + 1)}
+        zones = {user["_id"]: user.get("timezone") for user in found.limit(_USERS_PER_LIST + 1)}
         items = [
             {"userId": user_id, "timezone": zone, "utcOffsetSeconds": utc_offset(zone, now)}
             for user_id, zone in zones.items()
         ]
-        return {"items": items[:_USERS_A_LIST], "more": len(items) > _USERS_A_LIST}
+        return {"items": items[:_USERS_PER_LIST], "more": len(items) > _USERS_PER_LIST}
 
 
 def _places() -> list[str]:

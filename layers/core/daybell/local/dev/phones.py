@@ -33,7 +33,7 @@ class Phones:
         self._own_sandbox().reinstall(token)
         self._uninstalled.discard(token)
         login = Login(user_id=user_id, device_id=device_id, token=token)
-        log_in(self._services.run(TIMEOUTS["api"]), login)
+        log_in(self._services.start_invocation(TIMEOUTS["api"]), login)
 
     def shown(self, message_ids: Collection[str]) -> dict[str, Accepted]:
         """The pushes of these messages that reached a phone. A resend replaces the first, by its collapseId."""
@@ -46,6 +46,6 @@ class Phones:
         return self.sandbox
 
     def _device(self, user_id: str, device_id: str) -> Device:
-        for device in self._services.db.tokens.get_many([(user_id, device_id)]).records:
+        for device in self._services.db.devices.get_many([(user_id, device_id)]).records:
             return device
         raise NotFoundError("the user has no such device")

@@ -25,19 +25,19 @@ _MESSAGES_SHOWN = 50
 
 
 def snapshot(services: Services, phones: Phones, user_id: str) -> dict[str, Any]:
-    run = services.run(TIMEOUTS["api"])
-    user = read_user(run, user_id)
-    view = view_of(run, user)
-    messages = run.db.messages.page(user_id, {}, None, _MESSAGES_SHOWN)
+    invocation = services.start_invocation(TIMEOUTS["api"])
+    user = read_user(invocation, user_id)
+    view = view_of(invocation, user)
+    messages = invocation.db.messages.page(user_id, {}, None, _MESSAGES_SHOWN)
     shown = phones.shown({message.id for message in messages})
     return _with(
         view,
         sandbox=phones.sandbox is not None,
-        utcOffsetSeconds=utc_offset(user.timezone, run.clock.now()),
+        utcOffsetSeconds=utc_offset(user.timezone, invocation.clock.now()),
         notSendingBecause=[explain_reason(reason) for reason in view.not_sending],
-        categoryNames={id_: category.name for id_, category in run.catalog.categories.items()},
-        devices=[_device(device, phones) for device in run.db.tokens.of_user(user_id)],
-        reminders=[_reminder(reminder, user) for reminder in views_of(run, user, user.reminders)],
+        categoryNames={id_: category.name for id_, category in invocation.catalog.categories.items()},
+        devices=[_device(device, phones) for device in invocation.db.devices.of_user(user_id)],
+        reminders=[_reminder(reminder, user) for reminder in views_of(invocation, user, user.reminders)],
         messages=[_message(message, user, shown.get(message.id)) for message in messages],
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from daybell.domain.batching import in_groups
+from daybell.domain.batching import batched
 from daybell.domain.messages.message import Status
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.queues import QUEUES
@@ -65,7 +65,7 @@ class Triggers:
 
     def _drain(self, queue: DelayQueue) -> None:
         for bodies in queue.take(self._services.clock.now()).values():
-            for batch in in_groups(bodies, CONSUMER_BATCH_SIZE):
+            for batch in batched(bodies, CONSUMER_BATCH_SIZE):
                 invoke("consumer", mq_event(batch), self._services)
 
     def _invoke(self, name: str) -> None:
@@ -90,9 +90,9 @@ class _Timer(threading.Thread):
 
 def _recover(services: Services) -> None:
     """The last run's frames and workers are all gone. The sweeper would take a minute or two to be sure of that."""
-    run = services.run(TIMEOUTS["sweeper"])
-    messages, now = run.db.messages, run.clock.now()
+    invocation = services.start_invocation(TIMEOUTS["sweeper"])
+    messages, now = invocation.db.messages, invocation.clock.now()
     ever = now.replace(year=9999, month=1, day=1)
     claimed = messages.overdue(Status.SENDING, ever, _NO_LIMIT).records
     messages.apply([Transition(message, {"wake_at": now}) for message in claimed])
-    enqueue(run, messages.overdue(Status.PENDING, ever, _NO_LIMIT).records)
+    enqueue(invocation, messages.overdue(Status.PENDING, ever, _NO_LIMIT).records)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from daybell.adapters.mongo.devices import Tokens
-from daybell.adapters.mongo.documents import Document, guarded, read_all
-from daybell.adapters.mongo.messages import Messages
+from daybell.adapters.mongo.devices import DeviceStore
+from daybell.adapters.mongo.documents import Document, driver_errors, read_all
+from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.messages.message import Message, Status
 from daybell.domain.users.device import Device, Retirement, fingerprint
 from daybell.domain.users.user import RECENT
@@ -104,9 +104,9 @@ class Playback:
         return {"at": self._services.clock.now(), "user_id": user_id, "timezone": user and user.timezone}
 
     def _messages(self, query: Document) -> list[Message]:
-        with guarded():
-            return read_all(Message, self._services.db.collection(Messages.NAME).find(query)).records
+        with driver_errors():
+            return read_all(Message, self._services.db.collection(MessageStore.NAME).find(query)).records
 
     def _devices(self, query: Document) -> list[Device]:
-        with guarded():
-            return read_all(Device, self._services.db.collection(Tokens.NAME).find(query)).records
+        with driver_errors():
+            return read_all(Device, self._services.db.collection(DeviceStore.NAME).find(query)).records

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from daybell.adapters.mongo.messages import Messages
-from daybell.adapters.mongo.users import Users
-from daybell.domain.batching import in_groups
+from daybell.adapters.mongo.messages import MessageStore
+from daybell.adapters.mongo.users import UserStore
+from daybell.domain.batching import batched
 from daybell.domain.messages.planning import LOOK_AHEAD
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import invoke, mq_event
@@ -43,9 +43,9 @@ class _Timer(NamedTuple):
 
 
 _TIMERS = {
-    "creator": _Timer(CREATOR_EVERY, Users.NAME, "cursor", -LOOK_AHEAD),
-    "receipts": _Timer(RECEIPTS_EVERY, Messages.NAME, "checkAt", timedelta()),
-    "sweeper": _Timer(SWEEPER_EVERY, Messages.NAME, "wakeAt", timedelta()),
+    "creator": _Timer(CREATOR_EVERY, UserStore.NAME, "cursor", -LOOK_AHEAD),
+    "receipts": _Timer(RECEIPTS_EVERY, MessageStore.NAME, "checkAt", timedelta()),
+    "sweeper": _Timer(SWEEPER_EVERY, MessageStore.NAME, "wakeAt", timedelta()),
 }
 
 
@@ -79,7 +79,7 @@ class Simulation:
             self._last_run[name] = now
             return [invoke(name, {}, self._services)]
         batches = (
-            b for bodies in self._queue.take(now).values() for b in in_groups(bodies, CONSUMER_BATCH_SIZE)
+            b for bodies in self._queue.take(now).values() for b in batched(bodies, CONSUMER_BATCH_SIZE)
         )
         return [invoke(name, mq_event(batch), self._services) for batch in batches]
 

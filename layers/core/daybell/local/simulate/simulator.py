@@ -11,7 +11,7 @@ from pydantic import SecretStr
 from pymongo import MongoClient
 
 from daybell import wiring
-from daybell.adapters.mongo.documents import Document, guarded
+from daybell.adapters.mongo.documents import Document, driver_errors
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 from daybell.local.sandbox import Sandbox
@@ -45,7 +45,7 @@ def simulator(start: datetime, config: Path | None = None) -> Iterator[Simulator
 
 def _stop_waiting_for_disk(uri: str) -> None:
     """Writes are acknowledged from memory, in half the time. Nothing here has to survive a crash."""
-    with guarded(), MongoClient[Document](uri) as client:
+    with driver_errors(), MongoClient[Document](uri) as client:
         config = client.admin.command("replSetGetConfig")["config"]
         changed = {"version": config["version"] + 1, "writeConcernMajorityJournalDefault": False}
         client.admin.command("replSetReconfig", config | changed, force=True)

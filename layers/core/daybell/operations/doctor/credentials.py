@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from daybell.domain.messages.message import Message
-from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, Trouble
+from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, RequestError
 from daybell.operations.checks import Check, failed, passed, skipped, warning
 from daybell.operations.phrases import counted
 
@@ -15,18 +15,18 @@ _REPLACE_KEYS = (
 )
 
 
-def check_access(trouble: Trouble | None) -> Check:
-    """`trouble` is how a request for receipts failed, if it did."""
-    match trouble:
+def check_access(error: RequestError | None) -> Check:
+    """`error` is how a request for receipts failed, if it did."""
+    match error:
         case None:
             return passed(_ACCESS, "It answers, and lets us ask for receipts.")
-        case Trouble.CREDENTIALS:
+        case RequestError.CREDENTIALS:
             detail = "Expo refused the access token, or its secret can't be read."
             return failed(_ACCESS, detail, _REPLACE_TOKEN)
-        case Trouble.THROTTLED:
+        case RequestError.THROTTLED:
             return warning(_ACCESS, "Expo is throttling requests.", "Lower the rate limit if it lasts.")
     fix = "Check Expo's status page, and that the functions reach the internet through the NAT."
-    return failed(_ACCESS, f"Expo gave no usable answer ({trouble}).", fix)
+    return failed(_ACCESS, f"Expo gave no usable answer ({error}).", fix)
 
 
 def check_push_credentials(recent: Sequence[Message]) -> Check:
@@ -46,7 +46,7 @@ def check_push_credentials(recent: Sequence[Message]) -> Check:
 
 
 def _was_refused(message: Message) -> bool:
-    never_accepted = message.last_error == Trouble.CREDENTIALS and not message.ticket
+    never_accepted = message.last_error == RequestError.CREDENTIALS and not message.ticket
     return message.reason in CREDENTIAL_ERRORS or never_accepted
 
 

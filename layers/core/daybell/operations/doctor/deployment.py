@@ -17,7 +17,7 @@ from daybell.operations.doctor.ping import Arrivals, Ping
 from daybell.operations.doctor.zone_rules import check_zone_rules
 from daybell.operations.phrases import duration
 from daybell.settings import CREATOR_EVERY, SWEEPER_EVERY
-from daybell.stages.invocation import Run
+from daybell.stages.invocation import Invocation
 
 COUNT_LIMIT = 20_000
 """About 10 MB of messages: few enough to read within the database's timeout."""
@@ -39,41 +39,41 @@ _LET_THE_SWEEPER = (
 )
 
 
-def check_state(run: Run) -> list[Check]:
+def check_state(invocation: Invocation) -> list[Check]:
     """Stops asking the database at its first failure, since each further question would cost a timeout."""
     checks: dict[str, Check] = {}
     try:
-        for check in _database_checks(run):
+        for check in _database_checks(invocation):
             checks[check.name] = check
     except UnavailableError as error:
         checks["database"] = failed("database", f"It didn't answer ({error}).", _REACH_THE_DATABASE)
     unmade = [skipped(name, "Needs the database.") for name in _NEED_THE_DATABASE if name not in checks]
-    return [*checks.values(), *unmade, check_zone_rules(run.clock.now())]
+    return [*checks.values(), *unmade, check_zone_rules(invocation.clock.now())]
 
 
-def check_expo(run: Run) -> Check:
+def check_expo(invocation: Invocation) -> Check:
     """Asks for a receipt that doesn't exist, which sends nothing to anyone."""
-    answer = run.expo.receipts([str(uuid.uuid4())])
-    return check_access(answer.trouble if isinstance(answer, RequestFailure) else None)
+    answer = invocation.expo.receipts([str(uuid.uuid4())])
+    return check_access(answer.error if isinstance(answer, RequestFailure) else None)
 
 
-def send_ping(run: Run, delay: timedelta) -> Ping:
-    now = run.clock.now()
+def send_ping(invocation: Invocation, delay: timedelta) -> Ping:
+    now = invocation.clock.now()
     ping = Ping(nonce=secrets.token_hex(8), sent_at=now, due=now + delay)
     try:
-        run.broker.enqueue([Frame(queue=queue, due=ping.due, ping=ping.nonce) for queue in QUEUES])
+        invocation.broker.enqueue([Frame(queue=queue, due=ping.due, ping=ping.nonce) for queue in QUEUES])
     except (UnavailableError, ConfigError) as error:
         return ping.model_copy(update={"failure": str(error)})
     return ping
 
 
-def read_arrivals(run: Run, nonce: str) -> Arrivals:
-    noted = {queue: run.db.control.noted(f"ping/{queue}", nonce) for queue in QUEUES}
+def read_arrivals(invocation: Invocation, nonce: str) -> Arrivals:
+    noted = {queue: invocation.db.control.noted(f"ping/{queue}", nonce) for queue in QUEUES}
     return Arrivals(queues={queue: at for queue, at in noted.items() if at})
 
 
-def last_runs(run: Run) -> dict[str, datetime | None]:
-    return {name: run.db.control.noted(name) for name in _SCHEDULES}
+def last_runs(invocation: Invocation) -> dict[str, datetime | None]:
+    return {name: invocation.db.control.noted(name) for name in _SCHEDULES}
 
 
 def check_runs(runs: Mapping[str, datetime | None], now: datetime) -> list[Check]:
@@ -92,20 +92,20 @@ def _check_run(name: str, last: datetime | None, now: datetime) -> Check:
     return failed(name, detail, fix)
 
 
-def _database_checks(run: Run) -> Iterator[Check]:
-    runs = last_runs(run)
+def _database_checks(invocation: Invocation) -> Iterator[Check]:
+    runs = last_runs(invocation)
     yield passed("database", "It answers.")
-    yield _check_schema(run.db.schema.version())
-    if missing := run.db.schema.missing_indexes():
+    yield _check_schema(invocation.db.schema.version())
+    if missing := invocation.db.schema.missing_indexes():
         yield failed("indexes", f"Missing: {', '.join(missing)}.", _LET_THE_SWEEPER)
     else:
         yield passed("indexes", "None is missing.")
-    now = run.clock.now()
+    now = invocation.clock.now()
     yield from check_runs(runs, now)
     if "NotificationMessage.expiry" in missing:
         yield skipped("push credentials", "Needs the expiry index.")
     else:
-        recent = Reports(run.db, COUNT_LIMIT).newest_messages(now - _CREDENTIALS_WINDOW, now)
+        recent = Reports(invocation.db, COUNT_LIMIT).newest_messages(now - _CREDENTIALS_WINDOW, now)
         yield check_push_credentials(recent.records)
 
 

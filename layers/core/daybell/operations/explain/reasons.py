@@ -1,7 +1,7 @@
 """Every reason in one sentence that support can pass on: to the user, and with no word of our own jargon."""
 
 from daybell.domain.messages.message import Reason
-from daybell.domain.sending.push_results import PushError, Trouble
+from daybell.domain.sending.push_results import PushError, RequestError
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES, Retirement
 from daybell.domain.users.token_health import FAILURES_TO_RETIRE
 
@@ -35,12 +35,12 @@ _SENTENCES: dict[str, str] = {
     PushError.EXPO_ERROR: "The push service had an error of its own while handling it.",
     PushError.PROVIDER_ERROR: "Apple or Google had an error while delivering it.",
     PushError.UNKNOWN_ERROR: "The push service reported an error without saying which.",
-    Trouble.UNREACHABLE: "The push service couldn't be reached.",
-    Trouble.THROTTLED: "The push service was receiving too many notifications at once and asked us to wait.",
-    Trouble.CREDENTIALS: "The push service refused our access token, which is no fault of the device.",
-    Trouble.INVALID: "The push service refused the batch that it was in as malformed.",
-    Trouble.MIXED_PROJECTS: "The push service refused its batch for holding devices of more than one app.",
-    Trouble.REFUSED: "The push service refused the request without saying why.",
+    RequestError.UNREACHABLE: "The push service couldn't be reached.",
+    RequestError.THROTTLED: "The push service was receiving too many notifications at once and asked us to wait.",
+    RequestError.CREDENTIALS: "The push service refused our access token, which is no fault of the device.",
+    RequestError.INVALID: "The push service refused the batch that it was in as malformed.",
+    RequestError.MIXED_PROJECTS: "The push service refused its batch for holding devices of more than one app.",
+    RequestError.REFUSED: "The push service refused the request without saying why.",
     Retirement.LOGGED_OUT: "The account was signed out on this device.",
     Retirement.PERMISSION_DENIED: "Notifications for the app are switched off in the device's own settings.",
     Retirement.RETIRED_BEFORE_IMPORT: "The system that was used before Daybell had given this device up.",

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from daybell.adapters.mongo.documents import Read
+from daybell.adapters.mongo.documents import QueryResult
 from daybell.adapters.mongo.reports import Reports
-from daybell.domain.sending.preferences import Intent
+from daybell.domain.sending.preferences import Preferences
 from daybell.domain.sending.rate_limit import lane
 from daybell.domain.sending.upcoming import Upcoming
 from daybell.domain.users.user import User
 from daybell.operations.forecast.backlog import SPAN, ForecastPage, Load
-from daybell.stages.invocation import Run
-from daybell.stages.send.decide import read_intents
+from daybell.stages.invocation import Invocation
+from daybell.stages.send.decide import read_preferences
 
 _MOST_LOADS = 40_000
 """At under 100 bytes each, with one more user's on top, they fit Lambda's 6 MB for an answer."""
@@ -22,36 +22,42 @@ _TIME_TO_ANSWER = timedelta(seconds=10)
 _Kind = tuple[datetime, bool, int]
 
 
-def page_after(run: Run, start: datetime, cursor: str, size: int) -> ForecastPage:
-    read = Reports(run.db, size).users_after(cursor)
-    loads, done = _count(run, read.records, start)
+def page_after(invocation: Invocation, start: datetime, cursor: str, size: int) -> ForecastPage:
+    read = Reports(invocation.db, size).users_after(cursor)
+    loads, done = _count(invocation, read.records, start)
     if len(done) < len(read.records):  # the unreadable users past the cut come again on the next page
-        read = Read(done, [id_ for id_ in read.corrupt if id_ < done[-1].id])
-        return _page(run, start, read, loads, done[-1].id)
-    ids = [*(user.id for user in done), *read.corrupt]
-    return _page(run, start, read, loads, max(ids) if len(ids) == size else None)
+        read = QueryResult(done, [id_ for id_ in read.unreadable_ids if id_ < done[-1].id])
+        return _page(invocation, start, read, loads, done[-1].id)
+    ids = [*(user.id for user in done), *read.unreadable_ids]
+    return _page(invocation, start, read, loads, max(ids) if len(ids) == size else None)
 
 
-def sample(run: Run, start: datetime, size: int) -> ForecastPage:
-    read = Reports(run.db, size).random_users()
-    loads, done = _count(run, read.records, start)
-    return _page(run, start, Read(done, read.corrupt), loads, None)
+def sample(invocation: Invocation, start: datetime, size: int) -> ForecastPage:
+    read = Reports(invocation.db, size).random_users()
+    loads, done = _count(invocation, read.records, start)
+    return _page(invocation, start, QueryResult(done, read.unreadable_ids), loads, None)
 
 
-def _count(run: Run, users: Sequence[User], start: datetime) -> tuple[Counter[_Kind], list[User]]:
+def _count(
+    invocation: Invocation, users: Sequence[User], start: datetime
+) -> tuple[Counter[_Kind], list[User]]:
     """The pushes, and the users they are of: fewer than given when time or the answer's room runs out."""
-    devices = Counter(device.user_id for device in run.db.tokens.active([u.id for u in users]).records)
-    intents = read_intents(run, users, [u for u in users if devices[u.id] and u.needs_history(start)])
+    devices = Counter(
+        device.user_id for device in invocation.db.devices.active([u.id for u in users]).records
+    )
+    intents = read_preferences(
+        invocation, users, [u for u in users if devices[u.id] and u.needs_history(start)]
+    )
     loads: Counter[_Kind] = Counter()
     for position, user in enumerate(users, 1):
         for kind in _occurrences(intents[user.id], start) if devices[user.id] else ():
             loads[kind] += devices[user.id]
-        if len(loads) > _MOST_LOADS or not run.has_time(_TIME_TO_ANSWER):
+        if len(loads) > _MOST_LOADS or not invocation.has_time(_TIME_TO_ANSWER):
             return loads, list(users[:position])
     return loads, list(users)
 
 
-def _occurrences(intent: Intent, start: datetime) -> Iterator[_Kind]:
+def _occurrences(intent: Preferences, start: datetime) -> Iterator[_Kind]:
     upcoming = Upcoming(intent, start)
     for reminder in intent.user.reminders:
         urgent = intent.catalog.category(reminder.category).urgent
@@ -60,17 +66,21 @@ def _occurrences(intent: Intent, start: datetime) -> Iterator[_Kind]:
 
 
 def _page(
-    run: Run, start: datetime, read: Read[User], loads: Counter[_Kind], cursor: str | None
+    invocation: Invocation,
+    start: datetime,
+    read: QueryResult[User],
+    loads: Counter[_Kind],
+    cursor: str | None,
 ) -> ForecastPage:
     """The reserved permits are left out of the rate: only urgent groups of a few pushes ever use them."""
-    shared = lane("shared", run.settings.rate_limit - run.settings.reserved_rate)
+    shared = lane("shared", invocation.settings.rate_limit - invocation.settings.reserved_rate)
     return ForecastPage(
         start=start,
         cursor=cursor,
-        users=len(read.records) + len(read.corrupt),
-        unreadable=len(read.corrupt),
-        total_users=Reports(run.db, 1).count_users(),
-        rate_limit=run.settings.rate_limit,
+        users=len(read.records) + len(read.unreadable_ids),
+        unreadable=len(read.unreadable_ids),
+        total_users=Reports(invocation.db, 1).count_users(),
+        rate_limit=invocation.settings.rate_limit,
         pushes_per_second=shared.permits / shared.interval.total_seconds(),
         loads=[
             Load(minute=minute, urgent=urgent, late_limit_minutes=limit, pushes=pushes)

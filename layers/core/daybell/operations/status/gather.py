@@ -9,21 +9,27 @@ from daybell.operations.pauses import Pauses
 from daybell.operations.status.outcomes import Outcomes
 from daybell.operations.status.report import MessageCounts, Report, UserCounts, findings
 from daybell.settings import RECEIPTS_EVERY
-from daybell.stages.invocation import Run
+from daybell.stages.invocation import Invocation
 
 _IDS_SHOWN = 5
 
 
-def report(run: Run, window: timedelta, late_after: timedelta, limit: int = COUNT_LIMIT) -> Report:
-    now, reports, switches = run.clock.now(), Reports(run.db, limit), run.db.control.switches()
+def report(
+    invocation: Invocation, window: timedelta, late_after: timedelta, limit: int = COUNT_LIMIT
+) -> Report:
+    now, reports, switches = (
+        invocation.clock.now(),
+        Reports(invocation.db, limit),
+        invocation.db.control.switches(),
+    )
     recent = reports.newest_messages(now - window, now).records
     facts = Report(
         at=now,
-        environment=run.settings.environment,
+        environment=invocation.settings.environment,
         count_limit=limit,
-        pauses=Pauses.of(switches, run.catalog),
+        pauses=Pauses.of(switches, invocation.catalog),
         hold_until=switches.hold_until,
-        last_runs=last_runs(run),
+        last_runs=last_runs(invocation),
         users=_users(reports, now),
         messages=_messages(reports, now, late_after),
         since=recent[-1].scheduled_at if len(recent) == limit else now - window,

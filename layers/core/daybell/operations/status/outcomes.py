@@ -13,7 +13,7 @@ from daybell.domain.record import Record
 OWN_TEXT = "own"
 
 
-class Outcome(Record):
+class OutcomeCount(Record):
     category: str
     status: Status
     reason: str | None
@@ -36,7 +36,7 @@ class Wording(Record):
 
 class Outcomes(Record):
     messages: int
-    counts: list[Outcome]
+    counts: list[OutcomeCount]
     lateness: Lateness | None
     receipts: dict[str, int] = Field(description="Accepted pushes by `ok`, `error`, `unknown` or `awaited`.")
     wordings: list[Wording]
@@ -53,10 +53,10 @@ class Outcomes(Record):
         )
 
 
-def _counts(messages: Sequence[Message]) -> list[Outcome]:
+def _counts(messages: Sequence[Message]) -> list[OutcomeCount]:
     counts = Counter((message.category, message.status, message.reason) for message in messages)
     outcomes = [
-        Outcome(category=category, status=status, reason=reason, count=count)
+        OutcomeCount(category=category, status=status, reason=reason, count=count)
         for (category, status, reason), count in counts.items()
     ]
     return sorted(

@@ -12,7 +12,7 @@ from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, PushError
 from daybell.operations.checks import Check, failed
 from daybell.operations.pauses import Pauses
 from daybell.operations.phrases import counted, duration
-from daybell.operations.status.outcomes import Outcome, Outcomes
+from daybell.operations.status.outcomes import OutcomeCount, Outcomes
 
 _TOLERATED_LOSS = 0.01
 """A trip east or one bad token loses the odd message in a healthy deployment."""
@@ -105,7 +105,7 @@ def _losses(recent: Outcomes) -> Iterator[Check]:
         yield failed("losses", detail, "Run `daybell doctor`; docs/runbook.md goes through the causes.")
 
 
-def _is_loss(outcome: Outcome) -> bool:
+def _is_loss(outcome: OutcomeCount) -> bool:
     """What a user wanted and didn't get. An uninstalled app is a user's choice."""
     if outcome.status is Status.FAILED:
         return outcome.reason != PushError.DEVICE_NOT_REGISTERED

@@ -12,11 +12,11 @@ from daybell.domain.messages.message import Message, Reason
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.sending.decision import Send, Skip, Wait, decide
 from daybell.domain.sending.notification import Push
-from daybell.domain.sending.preferences import Intent
-from daybell.domain.users.send_state import Ledger
+from daybell.domain.sending.preferences import Preferences
+from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import RECENT, User
-from daybell.stages.commit import count_set_aside, record
-from daybell.stages.invocation import Run
+from daybell.stages.commit import commit, count_set_aside
+from daybell.stages.invocation import Invocation
 from daybell.telemetry import log_crash
 
 _ROUNDS = 3
@@ -29,50 +29,61 @@ class Ready(NamedTuple):
     decided_at: datetime
 
 
-def review(run: Run, messages: Sequence[Message]) -> list[Ready]:
+def review(invocation: Invocation, messages: Sequence[Message]) -> list[Ready]:
     """Messages of a user whose ledger another consumer wrote first are decided again."""
     ready: list[Ready] = []
     for _ in range(_ROUNDS):
         if not messages:
             return ready
-        decided, lost = _Round(run, messages).play()
+        decided, lost = _Round(invocation, messages).play()
         ready += [item for item in decided if item.stored.user_id not in lost]
         messages = [item.stored for item in decided if item.stored.user_id in lost]
-    record(run, [transitions.released(m, run.clock.now() + _AFTER_LOST_ROUNDS) for m in messages])
+    commit(
+        invocation, [transitions.released(m, invocation.clock.now() + _AFTER_LOST_ROUNDS) for m in messages]
+    )
     return ready
 
 
-def still_wanted(run: Run, claimed: Sequence[Push]) -> set[str]:
+def still_wanted(invocation: Invocation, claimed: Sequence[Push]) -> set[str]:
     """The message ids of those that current truth would send just as they are."""
-    fresh = {item.stored.id: item.push.content for item in _Round(run, [p.message for p in claimed]).decide()}
+    fresh = {
+        item.stored.id: item.push.content
+        for item in _Round(invocation, [p.message for p in claimed]).decide()
+    }
     return {push.message.id for push in claimed if fresh.get(push.message.id) == push.content}
 
 
-def read_intents(run: Run, users: Sequence[User], with_history: Sequence[User]) -> dict[str, Intent]:
+def read_preferences(
+    invocation: Invocation, users: Sequence[User], with_history: Sequence[User]
+) -> dict[str, Preferences]:
     recent: defaultdict[str, list[Message]] = defaultdict(list)
     if with_history:
-        for message in run.db.messages.recent([user.id for user in with_history], run.clock.now() - RECENT):
+        for message in invocation.db.messages.recent(
+            [user.id for user in with_history], invocation.clock.now() - RECENT
+        ):
             recent[message.user_id].append(message)
-    return {user.id: Intent(user, History(recent.get(user.id, ())), run.catalog) for user in users}
+    return {
+        user.id: Preferences(user, History(recent.get(user.id, ())), invocation.catalog) for user in users
+    }
 
 
 class _Round:
-    def __init__(self, run: Run, messages: Sequence[Message]) -> None:
-        self._run = run
+    def __init__(self, invocation: Invocation, messages: Sequence[Message]) -> None:
+        self._invocation = invocation
         self._messages = sorted(messages, key=lambda message: (message.scheduled_at, message.label))
-        self._now = run.clock.now()
-        self._switches = run.db.control.switches()
-        users = run.db.users.get_many({message.user_id for message in messages})
-        devices = run.db.tokens.get_many((message.user_id, message.device_id) for message in messages)
-        count_set_aside(run, "device", len(devices.corrupt))
-        self._corrupt_users = users.corrupt
+        self._now = invocation.clock.now()
+        self._switches = invocation.db.control.switches()
+        users = invocation.db.users.get_many({message.user_id for message in messages})
+        devices = invocation.db.devices.get_many((message.user_id, message.device_id) for message in messages)
+        count_set_aside(invocation, "device", len(devices.unreadable_ids))
+        self._corrupt_users = users.unreadable_ids
         self._devices = {(device.user_id, device.device_id): device for device in devices.records}
-        self._intents = read_intents(
-            run, users.records, [u for u in users.records if u.needs_history(self._now)]
+        self._intents = read_preferences(
+            invocation, users.records, [u for u in users.records if u.needs_history(self._now)]
         )
         self._ready: list[Ready] = []
         self._changes: list[Transition] = []
-        self._ledgers: dict[str, Ledger] = {}
+        self._ledgers: dict[str, SendState] = {}
         self._orphans: list[Message] = []
         self._postponed: set[str] = set()
 
@@ -85,8 +96,8 @@ class _Round:
     def play(self) -> tuple[list[Ready], set[str]]:
         """What is to be sent, and the users whose part of that is void."""
         self.decide()
-        db = self._run.db
-        record(self._run, self._changes)
+        db = self._invocation.db
+        commit(self._invocation, self._changes)
         # If the user flew back while we postponed, their planner found nothing to bring forward. It must look again.
         db.users.touch_many(self._postponed, self._now)
         db.messages.delete(self._orphans)
@@ -105,10 +116,10 @@ class _Round:
             return self._set_aside(stored)
         return self._follow(decision, stored, intent)
 
-    def _follow(self, decision: Wait | Skip | Send, stored: Message, intent: Intent) -> None:
+    def _follow(self, decision: Wait | Skip | Send, stored: Message, intent: Preferences) -> None:
         match decision:
             case Wait(message):
-                self._changes.append(transitions.rung_again(message, self._now).of(stored))
+                self._changes.append(transitions.requeued(message, self._now).of(stored))
                 if message.scheduled_at > stored.scheduled_at:
                     self._postponed.add(stored.user_id)
             case Skip(message, reason):
@@ -122,4 +133,4 @@ class _Round:
 
     def _set_aside(self, stored: Message) -> None:
         self._changes.append(transitions.failed(stored, Reason.CORRUPT))
-        count_set_aside(self._run, "user")
+        count_set_aside(self._invocation, "user")

@@ -6,7 +6,7 @@ from daybell.adapters.push.expo import CONNECT_TIMEOUT_SECONDS
 from daybell.domain.sending.rate_limit import Lane, Permit, Tick, lane
 from daybell.domain.sending.switches import Switches
 from daybell.domain.time.backoff import backoff, contended_attempts
-from daybell.stages.invocation import Run
+from daybell.stages.invocation import Invocation
 
 _BOOK_AHEAD = timedelta(seconds=1)
 """How far ahead ordinary pushes may book. Urgent ones have no such limit, which puts them first."""
@@ -16,10 +16,10 @@ _AFTER_THROTTLE = timedelta(milliseconds=500)
 
 
 class Gate:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._clock = run.clock
-        settings = run.settings
+    def __init__(self, invocation: Invocation) -> None:
+        self._invocation = invocation
+        self._clock = invocation.clock
+        settings = invocation.settings
         self._shared = lane("shared", settings.rate_limit - settings.reserved_rate)
         self._reserved = lane("reserved", settings.reserved_rate) if settings.reserved_rate else None
         self._probing: Switches | None = None
@@ -27,7 +27,7 @@ class Gate:
     def wait(self, wanted: int, *, urgent: bool, until: datetime) -> Permit | None:
         """Returns shortly before a permit's time, for up to `wanted` pushes. None if there is none by `until`."""
         while (now := self._clock.now()) <= until:
-            switches = self._run.db.control.switches()
+            switches = self._invocation.db.control.switches()
             permit = self._probe(switches) if switches.hold_until else self._book(wanted, urgent, until)
             if permit:
                 self._clock.sleep_until(permit.at - self._shared.lead)
@@ -38,11 +38,11 @@ class Gate:
         return None
 
     def is_held(self) -> bool:
-        return self._run.db.control.switches().hold_until is not None
+        return self._invocation.db.control.switches().hold_until is not None
 
     def hold(self) -> None:
         """Starts a hold. If there is one, the requests that were in flight don't lengthen it."""
-        self._run.db.control.move_hold(None, self._clock.now() + _hold_for(0), 0)
+        self._invocation.db.control.move_hold(None, self._clock.now() + _hold_for(0), 0)
 
     def end_probe(self, *, recovered: bool | None) -> None:
         """None if the probe found nothing to send, so that the next consumer may try at once."""
@@ -50,12 +50,14 @@ class Gate:
         if probing:
             failed = probing.failed_probes + (recovered is False)
             until = self._clock.now() + (timedelta() if recovered is None else _hold_for(failed))
-            self._run.db.control.move_hold(probing.hold_until, *((None, 0) if recovered else (until, failed)))
+            self._invocation.db.control.move_hold(
+                probing.hold_until, *((None, 0) if recovered else (until, failed))
+            )
 
     def slow_down(self, pause: timedelta | None) -> None:
         """Expo has throttled us: everyone pauses, and each further 429 leaves one more tick empty."""
         until = self._clock.now() + (pause or _AFTER_THROTTLE)
-        control = self._run.db.control
+        control = self._invocation.db.control
         for _ in contended_attempts(self._clock):
             last = control.last_tick(self._shared)
             empty = max(until, last.closes + self._shared.interval) if last else until
@@ -68,8 +70,10 @@ class Gate:
         now = self._clock.now()
         if switches.hold_until and now < switches.hold_until:
             return None
-        lease = now + timedelta(seconds=self._run.settings.expo_timeout_seconds + 2 * CONNECT_TIMEOUT_SECONDS)
-        if not self._run.db.control.move_hold(switches.hold_until, lease, switches.failed_probes):
+        lease = now + timedelta(
+            seconds=self._invocation.settings.expo_timeout_seconds + 2 * CONNECT_TIMEOUT_SECONDS
+        )
+        if not self._invocation.db.control.move_hold(switches.hold_until, lease, switches.failed_probes):
             return None
         self._probing = switches.model_copy(update={"hold_until": lease})
         return Permit(now, 1, probe=True)
@@ -81,7 +85,7 @@ class Gate:
         return self._on(self._shared, wanted, until if urgent else min(until, now + _BOOK_AHEAD))
 
     def _on(self, chosen: Lane, wanted: int, latest: datetime) -> Permit | None:
-        control = self._run.db.control
+        control = self._invocation.db.control
         for _ in contended_attempts(self._clock):
             last, now = control.last_tick(chosen), self._clock.now()
             tick, permit = chosen.book(last, wanted, now)
