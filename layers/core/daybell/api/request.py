@@ -11,6 +11,7 @@ from pydantic_core import from_json
 
 from daybell.api.models.fields import USER_ID_PATTERN
 from daybell.api.problems import HttpError
+from daybell.domain.decoding import NotUnicodeError, decode
 from daybell.domain.errors import RefusedError
 from daybell.stages.invocation import Invocation
 
@@ -84,10 +85,10 @@ def _body(event: dict[str, Any]) -> str | None:
     if not raw.strip():
         return None
     try:
-        value = from_json(raw.decode(json.detect_encoding(raw)), allow_inf_nan=False)
+        value = from_json(decode(raw), allow_inf_nan=False)
     except ValueError as error:
         if "recursion limit" not in str(error):
-            cause = "it isn't UTF-8" if isinstance(error, UnicodeError) else error
+            cause = "it isn't UTF-8" if isinstance(error, NotUnicodeError) else error
             raise HttpError(HTTPStatus.BAD_REQUEST, "not_json", f"the body isn't JSON: {cause}") from None
     else:
         if not isinstance(value, dict):

@@ -1,11 +1,11 @@
 """The configuration file: categories and templates."""
 
-import json
 import tomllib
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, StringConstraints, ValidationError, field_validator, model_validator
 
+from daybell.domain.decoding import NotUnicodeError, decode
 from daybell.domain.errors import ConfigError, summarize
 from daybell.domain.queues import Queue
 from daybell.domain.templates import Section, Translation
@@ -75,11 +75,8 @@ class Catalog(Section):
 
 def parse_catalog(raw: bytes, source: str) -> Catalog:
     try:
-        return Catalog.model_validate(tomllib.loads(raw.decode(json.detect_encoding(raw))))
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise ConfigError(f"{source}: line {line} isn't UTF-8; save the file as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
+        return Catalog.model_validate(tomllib.loads(decode(raw)))
+    except (NotUnicodeError, tomllib.TOMLDecodeError) as error:
         raise ConfigError(f"{source}: {error}") from None
     except ValidationError as error:
         raise ConfigError(f"{source}: {summarize(error)}") from None

@@ -1,6 +1,5 @@
 """A scenario file: the stretch of time to simulate, and what callers and phones do during it."""
 
-import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 from pydantic_core import from_json
 
 from daybell.api.models.fields import Input, Moment, Token, parsed_by
+from daybell.domain.decoding import NotUnicodeError, decode
 from daybell.domain.time.parsing import tidy
 
 LAST_MESSAGE = "{lastMessageId}"
@@ -107,13 +107,11 @@ def read_scenario(path: Path) -> Scenario:
 
 def _read_json(path: Path) -> object:
     try:
-        raw = path.read_bytes()
-        return from_json(raw.decode(json.detect_encoding(raw)), allow_inf_nan=False)
+        return from_json(decode(path.read_bytes()), allow_inf_nan=False)
     except OSError as error:
         raise ScenarioError(error.strerror) from None
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise ScenarioError(f"line {line} isn't UTF-8; save the file as UTF-8") from None
+    except NotUnicodeError as error:
+        raise ScenarioError(str(error)) from None
     except ValueError as error:
         raise ScenarioError(f"it isn't JSON: {error}") from None
 
