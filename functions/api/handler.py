@@ -1,4 +1,4 @@
-"""For each request through API Gateway."""
+"""Invoked for each request through API Gateway."""
 
 from typing import Any
 

@@ -1,22 +1,22 @@
-"""For each batch of frames from a queue: sends what is due and still wanted."""
+"""Invoked for each batch of frames from a queue: sends what is due and still wanted."""
 
 import base64
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from daybell.stages.send.pipeline import send
+from daybell.stages.send.consumer import consume
 from daybell.wiring import start_invocation
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, int]:
     with start_invocation(context) as invocation:
-        send(invocation, map(_body, event["messages"]))
+        consume(invocation, map(_body, event["messages"]))
         return invocation.metrics.totals()
 
 
 def _body(message: dict[str, Any]) -> bytes:
-    """AWS's samples agree on no field but `data`. Without it the body is empty, and is set aside."""
+    """Reads only `data`, the one field that AWS's samples agree on. A missing one gives an unreadable frame."""
     try:
         return base64.b64decode(message["data"])
     except (KeyError, TypeError, ValueError):

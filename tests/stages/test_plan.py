@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from daybell.adapters.mongo.users import Shard
 from daybell.local.aws.runtime import invoke
-from daybell.stages.plan import create, plan
+from daybell.stages.plan import plan, plan_shard
 from daybell.telemetry import Metric
 from tests.world import at
 
@@ -142,8 +142,8 @@ def test_a_creator_that_runs_out_of_time_leaves_the_rest_to_the_next_run(world):
     world.clock.sleep_until(at("08:40"))
     hurried, next_run = world.services.start_invocation(timedelta(seconds=1)), world.new_invocation()
 
-    create(hurried, Shard())
-    create(next_run, Shard())
+    plan_shard(hurried, Shard())
+    plan_shard(next_run, Shard())
 
     assert (hurried.metrics.total(Metric.CREATOR_RUNS), hurried.metrics.total(Metric.PLANNED)) == (0, 0)
     assert (next_run.metrics.total(Metric.CREATOR_RUNS), next_run.metrics.total(Metric.PLANNED)) == (1, 2)

@@ -15,7 +15,7 @@ from tests.world import at, token
 
 def die_holding_a_claim(world, until):
     [message] = world.services.db.messages.page("u1", {}, None, 1)
-    world.services.db.messages.claim([transitions.claimed(message, "dead", at(until))], "dead")
+    world.services.db.messages.apply([transitions.claimed(message, "dead", at(until))])
 
 
 def test_the_sweeper_restores_everything_after_the_broker_is_lost(world):

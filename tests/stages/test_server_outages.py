@@ -1,6 +1,6 @@
 """MongoDB and ActiveMQ, really killed and really frozen. A call that returns at all had a bounded wait."""
 
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 
 import pytest
@@ -8,6 +8,7 @@ import pytest
 from daybell.local.aws.runtime import invoke
 from daybell.local.aws.trigger import Poller
 from daybell.local.servers import ActiveMqServer, MongoServer
+from tests.fail_points import fail_point
 from tests.waiting import until
 from tests.world import World, at
 
@@ -67,13 +68,11 @@ def test_an_answer_is_recorded_although_mongodb_drops_out_mid_send(make_world):
     world = make_world()
     world.register()
     world.remind("00:10")
-    admin = world.collection("Message").database.client.admin
-    failure = {"failCommands": ["update"], "errorCode": 8, "appName": "daybell"}
-    world.sandbox.on_send = lambda _: admin.command(
-        "configureFailPoint", "failCommand", mode={"times": 3}, data=failure
-    )
+    outage = fail_point(world.collection("Message"), ["update"], times=3, errorCode=8)
 
-    world.run_until("00:20")
+    with ExitStack() as faults:
+        world.sandbox.on_send = lambda _: faults.enter_context(outage)
+        world.run_until("00:20")
 
     assert world.outcomes() == [("success", None)]
     assert len(world.pushes()) == 1
@@ -84,17 +83,9 @@ def test_a_claim_whose_acknowledgement_was_lost_is_released_and_sent_once(make_w
     world.register()
     world.remind("00:10")
     world.run_until("00:09:59")
-    messages = world.collection("Message")
-    failure = {
-        "failCommands": ["update"],
-        "namespace": messages.full_name,
-        "writeConcernError": {"code": 8, "errmsg": ""},
-    }
-    messages.database.client.admin.command(
-        "configureFailPoint", "failCommand", mode={"times": 1}, data=failure
-    )
 
-    world.run_until("00:11")
+    with fail_point(world.collection("Message"), ["update"], writeConcernError={"code": 8, "errmsg": ""}):
+        world.run_until("00:11")
 
     assert (world.outcomes(), world.messages()[0]["attempts"]) == ([("success", None)], 2)
     assert len(world.pushes()) == 1
@@ -120,7 +111,7 @@ def test_a_broker_connection_that_went_stale_is_replaced(make_world, own_broker,
     world = make_world(broker_urls=[own_broker.url], broker_timeout_seconds=30)
     world.register()
     world.ok("POST", "/test")
-    world.services.broker._link.close()
+    world.services.broker._connection.close()
 
     world.clock.sleep_until(world.clock.now() + frozen_for)
     world.remind(f"{world.clock.now():%H:%M}")

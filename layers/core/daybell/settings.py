@@ -23,7 +23,7 @@ TIMEOUTS = {
 }
 
 CONSUMER_BATCH_SIZE = 50
-"""Frames an invocation. Frames of one id, as API writes make them, then still fill the rate limit."""
+"""Frames per invocation. It is high enough to reach the rate limit even when each frame names one message."""
 
 CONSUMER_CONCURRENCY = 5
 """Lambda's own limit for each ActiveMQ event source mapping."""
@@ -58,10 +58,10 @@ class Settings(BaseSettings):
     reserved_rate: int = Field(6, ge=0)
     """The part of the rate limit that only urgent categories may use."""
     requests_in_flight: int = Field(4, ge=1)
-    """For each consumer invocation."""
+    """How many requests to Expo one consumer invocation may have open at once."""
     receipt_delay_seconds: float = Field(15 * 60, ge=0)
     retention_days: int = Field(30, ge=4, le=3650)
-    """At least 4: a message is also the record that its occurrence has rung."""
+    """How long messages are kept. At least 4, because a stored message is what stops a second ring."""
 
     @field_validator("broker_urls", mode="before")
     @classmethod
@@ -80,7 +80,7 @@ class Settings(BaseSettings):
 
 
 def read_settings(**given: Any) -> Settings:
-    """Fields that are given win over the environment."""
+    """Reads the environment. Keyword arguments override it."""
     try:
         return Settings(**given)
     except ValidationError as error:
@@ -88,7 +88,7 @@ def read_settings(**given: Any) -> Settings:
 
 
 def shipped(name: str) -> Path:
-    """A file or folder from the top of the checkout. The layer and the wheel carry theirs in the package."""
+    """Locates a file or folder such as daybell.toml: inside the package if installed, else in the checkout."""
     package = Path(__file__).parent
     return package / name if (package / name).exists() else package.parents[2] / name
 

@@ -1,8 +1,9 @@
-"""Logs and metrics. Only names from our own enums and the configuration file go in, never a user's text."""
+"""Logs and metrics. They hold only names from our own enums and daybell.toml, never a user's text or a token."""
 
 import threading
 import traceback
 from collections import Counter, defaultdict
+from datetime import timedelta
 from enum import StrEnum
 from pathlib import Path
 
@@ -17,64 +18,72 @@ Dimensions = tuple[tuple[str, str], ...]
 
 
 class Metric(StrEnum):
-    """Each has the dimension `service`, which is `daybell-<environment>`, and those named here."""
+    """Every metric has the dimension `service`, set to `daybell-<environment>`. Others are named below."""
 
     PLANNED = "Planned"
     CREATOR_RUNS = "CreatorRuns"
-    """Runs that got through every due user."""
+    """Creator runs that planned every due user."""
     MESSAGES = "Messages"
-    """Ended, by `category` and `status`. One that an error receipt fails is counted a second time."""
+    """Messages that ended, by `category` and `status`. A success that its receipt turns into a failure counts twice."""
     UNSENT = "Unsent"
-    """Ended as failed or missed, by `reason`."""
+    """Messages that ended as failed or missed, by `reason`."""
     LATENESS = "Lateness"
     """Milliseconds from the local minute to the request that Expo accepted."""
     RETRIED = "Retried"
+    """Pushes that Expo certainly didn't accept, and that will be tried again."""
     HANDED_BACK = "HandedBack"
+    """Messages that a consumer enqueued again because it ran out of time or couldn't reach the database."""
     EXPO_ERRORS = "ExpoErrors"
-    """By `kind`, a `Trouble`. Credential errors in tickets and receipts count under `credentials` too."""
+    """By `kind`, a `RequestError`. Credential errors in tickets and receipts count under `credentials` too."""
     RECEIPTS = "Receipts"
     """By `result`: ok, error or unknown."""
     TOKENS_RETIRED = "TokensRetired"
-    """On Expo's word. Logouts aren't counted."""
+    """Tokens retired because of an error from Expo. Logouts aren't counted."""
     OVERDUE = "Overdue"
-    """Found and enqueued again by a sweep."""
+    """Pending messages that a sweep found past their time."""
     ENQUEUE_FAILURES = "EnqueueFailures"
     DATABASE_FAILURES = "DatabaseFailures"
     EARLY_FRAMES = "EarlyFrames"
     SET_ASIDE = "SetAside"
-    """Frames and documents that couldn't be read."""
+    """Frames and stored records that couldn't be read."""
     OPENED = "Opened"
     """By `wording`."""
 
 
 class MetricBuffer:
-    """What one invocation counted. Safe to share between its threads."""
+    """Collects one invocation's metrics until `publish`. Safe to share between its threads."""
 
     def __init__(self) -> None:
         self._counts: defaultdict[Dimensions, Counter[Metric]] = defaultdict(Counter)
         self._lock = threading.Lock()
-        self.lateness_ms: list[float] = []
+        self._lateness_ms: list[float] = []
 
     def add(self, metric: Metric, count: int = 1, **dimensions: str) -> None:
         with self._lock:
             self._counts[tuple(dimensions.items())][metric] += count
 
+    def add_lateness(self, lateness: timedelta) -> None:
+        with self._lock:
+            self._lateness_ms.append(lateness / timedelta(milliseconds=1))
+
     def total(self, metric: Metric, **dimensions: str) -> int:
         wanted = set(dimensions.items())
-        return sum(counts[metric] for own, counts in self._counts.items() if wanted.issubset(own))
+        with self._lock:
+            return sum(counts[metric] for own, counts in self._counts.items() if wanted.issubset(own))
 
     def totals(self) -> dict[str, int]:
         return {str(metric): total for metric in Metric if (total := self.total(metric))}
 
     def publish(self, environment: str) -> None:
+        """Prints the metrics in CloudWatch's embedded format. Call it once the other threads have ended."""
         for dimensions, counts in self._counts.items():
             metrics = _metrics(environment, dimensions)
             for metric, count in counts.items():
                 metrics.add_metric(metric.value, MetricUnit.Count, count)
             metrics.flush_metrics()
-        for start in range(0, len(self.lateness_ms), _VALUES_PER_LINE):
+        for start in range(0, len(self._lateness_ms), _VALUES_PER_LINE):
             metrics = _metrics(environment, ())
-            for value in self.lateness_ms[start : start + _VALUES_PER_LINE]:
+            for value in self._lateness_ms[start : start + _VALUES_PER_LINE]:
                 metrics.add_metric(Metric.LATENESS.value, MetricUnit.Milliseconds, value)
             metrics.flush_metrics()
 
@@ -90,7 +99,7 @@ def _metrics(environment: str, dimensions: Dimensions) -> EphemeralMetrics:
 
 
 def log_crash(error: BaseException) -> None:
-    """Logs the kind of error and where it was raised. Its text could quote a token or a reminder."""
+    """Logs the kind of error and where it was raised, but not its text, which could quote a token or a reminder."""
     places = traceback.extract_tb(error.__traceback__)
     stack = [f"{Path(place.filename).name}:{place.lineno} {place.name}" for place in places]
     logger.error("unexpected error", error=type(error).__name__, stack=stack)

@@ -31,7 +31,7 @@ class SystemClock:
 
 
 def build(settings: Settings, *, clock: Clock | None = None, broker: Broker | None = None) -> Services:
-    """Connects to nothing yet, and reads the broker's and Expo's secrets only in functions that use them."""
+    """Builds the clients without connecting. The broker's and Expo's secrets are read at their first use."""
     clock = clock or SystemClock()
     broker = broker or StompBroker(
         settings.broker_urls,
@@ -47,7 +47,10 @@ def build(settings: Settings, *, clock: Clock | None = None, broker: Broker | No
 
 @contextmanager
 def start_invocation(context: LambdaContext) -> Iterator[Invocation]:
-    """Gives a handler its run, publishes what it counted, and lets no error's text reach Lambda's log."""
+    """Wraps a handler's body: yields the Invocation, and publishes its metrics at the end.
+
+    An unexpected error is replaced by one without its text, which could quote a token, since Lambda logs it.
+    """
     invocation = _services(context).start_invocation(
         timedelta(milliseconds=context.get_remaining_time_in_millis())
     )
@@ -70,7 +73,7 @@ def start_invocation(context: LambdaContext) -> Iterator[Invocation]:
 
 @cache
 def _tune_gc() -> None:
-    """Left alone it walks every imported module again and again, and each pause can make a request miss its tick."""
+    """Makes garbage collection rarer and skips imported modules in it. Its pauses make requests miss their ticks."""
     gc.freeze()
     gc.set_threshold(20_000)
 
@@ -79,7 +82,10 @@ _by_uri: dict[str, Services] = {}
 
 
 def _services(context: LambdaContext) -> Services:
-    """The local runner brings its own. On Lambda they last as long as the process and the connection string."""
+    """Returns the process's services, and builds new ones when the MongoDB secret has been rotated.
+
+    A local runner passes its own services in the context.
+    """
     if isinstance(given := getattr(context, "services", None), Services):
         return given
     current = next(iter(_by_uri.values()), None)

@@ -25,7 +25,7 @@ from daybell.local.servers import programs
 
 programs._ACTIVEMQ_HOMES.clear()
 planning.message_id = lambda _, *rest: message.message_id(secrets.token_hex(), *rest)
-decision._Case.reason_to_skip = lambda _: None
+decision.first_reason_not_to_ring = lambda *_: None
 main()
 """
 

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from daybell.domain.sending.rate_limit import lane
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.local.sandbox import Fault
-from daybell.stages.send.permits import Gate
+from daybell.stages.send.circuit_breaker import CircuitBreaker
+from daybell.stages.send.permits import Permits
 from tests.world import at
 
 SECOND = timedelta(seconds=1)
@@ -31,7 +32,7 @@ def test_no_sliding_second_holds_more_than_the_limit(rate, asks):
         assert sum(p.size for p in permits if first.at <= p.at <= first.at + SECOND) <= rate
 
 
-def test_the_default_pace_is_over_95_percent_of_expos_limit():
+def test_the_default_rate_is_over_95_percent_of_expos_limit():
     shared = lane("shared", 600 - 6)
 
     assert shared.permits / shared.interval.total_seconds() > 0.95 * 600
@@ -72,11 +73,12 @@ def test_an_opt_out_while_a_push_waits_for_its_permit_stops_it(make_world):
 
 
 def test_safety_has_permits_of_its_own_while_everyone_else_must_wait(world):
-    gate, now = Gate(world.new_invocation()), world.clock.now()
-    gate.slow_down(timedelta(seconds=30))
+    invocation, now = world.new_invocation(), world.clock.now()
+    permits = Permits(invocation, CircuitBreaker(invocation))
+    permits.slow_down(timedelta(seconds=30))
 
-    assert gate.wait(1, urgent=True, until=now + 5 * SECOND).at == now
-    assert gate.wait(1, urgent=False, until=now + 5 * SECOND) is None
+    assert permits.wait(1, urgent=True, until=now + 5 * SECOND).at == now
+    assert permits.wait(1, urgent=False, until=now + 5 * SECOND) is None
 
 
 def test_a_429_pauses_every_consumer(make_world):

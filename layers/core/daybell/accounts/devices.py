@@ -1,52 +1,56 @@
 """Registering a device, and logging it out."""
 
-from daybell.accounts.users import plan_now, save_edit
+from daybell.accounts.users import plan_after_write, save_edit
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES, Device, Login, Retirement
+from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 
 
 def log_in(invocation: Invocation, login: Login) -> Device:
-    """The zone is stored before the device: after a failure in between, a retry still sees it as news."""
-    now, user_id = invocation.clock.now(), login.user_id
-    before = next(iter(invocation.db.devices.get_many([(user_id, login.device_id)]).records), None)
-    save_edit(
-        invocation,
-        user_id,
-        lambda u: u.with_fields(now, **login.changed_fields(before if u.revision else None)),
-        create=True,
-    )
+    """Stores the device, takes its token from any other owner, and creates the user if need be."""
+    db, now = invocation.db, invocation.clock.now()
+    before = db.devices.get(login.user_id, login.device_id)
+
+    def with_reported_fields(user: User) -> User:
+        is_new = user.revision is None
+        return user.with_fields(now, **login.changed_fields(None if is_new else before))
+
+    # The user is written first. If we fail before the device is, a retry still sees the zone as changed.
+    save_edit(invocation, login.user_id, with_reported_fields, create=True)
     device = login.to_device(before, now)
     for _ in contended_attempts(invocation.clock):
-        if invocation.db.devices.take_over(device):
+        stored = db.devices.take_over(device)
+        # guard: login-retries
+        if stored:
             break
-    invocation.db.failure_counts.reset({device.fingerprint, (before or device).fingerprint})
-    _retire_surplus(invocation, device)
-    if user := invocation.db.users.touch(user_id, now):
-        plan_now(invocation, user)
-    else:
-        invocation.db.devices.delete_of(user_id)  # erased while we wrote
+    db.failure_counts.reset({device.fingerprint, (before or device).fingerprint})
+    _retire_beyond_limit(invocation, device)
+    if user := db.users.touch(login.user_id, now):
+        plan_after_write(invocation, user)
+    else:  # The user was erased while we wrote the device.
+        # guard: login-during-erasure
+        db.devices.delete_of(login.user_id)
     return device
 
 
 def log_out(invocation: Invocation, user_id: str, device_id: str) -> None:
-    """Touches this user's device alone, so a late logout can't silence whoever has the phone now."""
-    now = invocation.clock.now()
-    active = [
-        device for device in invocation.db.devices.get_many([(user_id, device_id)]).records if device.active
-    ]
-    invocation.db.devices.retire(user_id, device_id, Retirement.LOGGED_OUT, now)
-    invocation.db.failure_counts.reset([device.fingerprint for device in active])
-    if user := invocation.db.users.touch(user_id, now):
-        plan_now(invocation, user)
+    """Retires this user's device, not the token. A late logout can't silence whoever uses the phone now."""
+    db, now = invocation.db, invocation.clock.now()
+    device = db.devices.get(user_id, device_id)
+    db.devices.retire(user_id, device_id, Retirement.LOGGED_OUT, now)
+    if device and device.active:
+        db.failure_counts.reset([device.fingerprint])
+    if user := db.users.touch(user_id, now):
+        plan_after_write(invocation, user)
 
 
-def _retire_surplus(invocation: Invocation, newest: Device) -> None:
+def _retire_beyond_limit(invocation: Invocation, newest: Device) -> None:
+    """Retires the least recently seen devices of a user who has too many."""
+    devices = invocation.db.devices
     others = [
-        d for d in invocation.db.devices.active([newest.user_id]).records if d.device_id != newest.device_id
+        device for device in devices.active([newest.user_id]).records if device.device_id != newest.device_id
     ]
     others.sort(key=lambda device: device.last_seen_at, reverse=True)
     for device in others[MAX_ACTIVE_DEVICES - newest.active :]:
-        invocation.db.devices.retire(
-            device.user_id, device.device_id, Retirement.TOO_MANY_DEVICES, newest.last_seen_at
-        )
+        devices.retire(device.user_id, device.device_id, Retirement.TOO_MANY_DEVICES, newest.last_seen_at)

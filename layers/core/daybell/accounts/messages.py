@@ -1,88 +1,41 @@
-"""Occurrences that no schedule names: snoozes and tests. They go through the pipeline like any other."""
+"""Reading a user's messages, and recording that one was opened."""
 
-import secrets
-from collections.abc import Iterable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
-from daybell.accounts.users import read_user
-from daybell.domain.catalog import FALLBACK_CATEGORY
-from daybell.domain.errors import NotFoundError, RefusedError
-from daybell.domain.messages.message import Message, message_id
-from daybell.domain.time.zones import to_wall
-from daybell.stages.commit import enqueue
+from daybell.domain.errors import NotFoundError
+from daybell.domain.messages.message import Message
 from daybell.stages.invocation import Invocation
+from daybell.telemetry import Metric
 
-TEST_LABEL = "daybell-test"
+CURSOR_PATTERN = r"^[0-9]{1,13}-[0-9a-f]{1,64}$"
+"""A cursor names the last message of a page: its `scheduledAt` in epoch milliseconds, a dash, and its id."""
 
-_SHARED_WITH_SNOOZE = {
-    "id",
-    "user_id",
-    "device_id",
-    "label",
-    "local_date",
-    "slot",
-    "test",
-    "category",
-    "queue",
-    "timezone",
-}
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 
 
-def read_message(invocation: Invocation, user_id: str, id_: str) -> Message:
-    if message := invocation.db.messages.get(user_id, id_):
+def read_message(invocation: Invocation, user_id: str, message_id: str) -> Message:
+    if message := invocation.db.messages.get(user_id, message_id):
         return message
     raise NotFoundError("the user has no such message")
 
 
-def snooze(invocation: Invocation, source: Message, minutes: int) -> Message:
-    """The snooze's id comes from the occurrence, so a repeat, from any device, finds the same one."""
-    if not source.has_rung:
-        raise RefusedError("not_sent", "only a message that was sent can be snoozed")
-    due = invocation.clock.now() + timedelta(minutes=minutes)
-    shared = source.model_dump(by_alias=False, include=_SHARED_WITH_SNOOZE)
-    model = Message(**shared, serial=source.serial + 1, snooze_of=source.id, scheduled_at=due, wake_at=due)
-    own, *_ = _for_devices(model, [source.device_id])
-    if existing := invocation.db.messages.get(source.user_id, own.id):
-        model = model.model_copy(
-            update={"scheduled_at": existing.scheduled_at, "wake_at": existing.scheduled_at}
-        )
-    devices = {source.device_id} | {
-        device.device_id for device in invocation.db.devices.active([source.user_id]).records
-    }
-    enqueue(invocation, invocation.db.messages.insert(_for_devices(model, devices)))
-    return read_message(invocation, source.user_id, own.id)
+def read_page(
+    invocation: Invocation, user_id: str, filters: dict[str, str], cursor: str | None, limit: int
+) -> tuple[list[Message], str | None]:
+    """Returns a page of messages, newest first, and the cursor of the next page if there is one."""
+    milliseconds, _, last_id = (cursor or "").partition("-")
+    after = (_EPOCH + int(milliseconds) * _MILLISECOND, last_id) if cursor else None
+    messages = invocation.db.messages.page(user_id, filters, after, limit + 1)
+    if len(messages) <= limit:
+        return messages, None
+    last = messages[limit - 1]
+    return messages[:limit], f"{(last.scheduled_at - _EPOCH) // _MILLISECOND}-{last.id}"
 
 
-def send_test(invocation: Invocation, user_id: str) -> list[Message]:
-    now, zone = (
-        invocation.clock.now(),
-        read_user(invocation, user_id).timezone or "UTC",
-    )  # the zone only labels the message
-    wall = to_wall(now, zone)
-    model = Message(
-        id="",
-        user_id=user_id,
-        device_id="",
-        label=TEST_LABEL,
-        local_date=wall.date(),
-        slot=f"{wall:%H:%M}",
-        serial=1 + secrets.randbits(48),
-        test=True,
-        category=FALLBACK_CATEGORY,
-        queue=invocation.catalog.category(FALLBACK_CATEGORY).queue,
-        timezone=zone,
-        scheduled_at=now,
-        wake_at=now,
-    )
-    messages = _for_devices(
-        model, [device.device_id for device in invocation.db.devices.active([user_id]).records]
-    )
-    enqueue(invocation, invocation.db.messages.insert(messages))
-    return messages
-
-
-def _for_devices(model: Message, device_ids: Iterable[str]) -> list[Message]:
-    return [
-        model.model_copy(update={"id": message_id(model.user_id, id_, model.occurrence), "device_id": id_})
-        for id_ in device_ids
-    ]
+def mark_opened(invocation: Invocation, user_id: str, message_id: str) -> Message:
+    """Only the first open is stored and counted."""
+    message = read_message(invocation, user_id, message_id)
+    if invocation.db.messages.mark_opened(message, invocation.clock.now()):
+        invocation.metrics.add(Metric.OPENED, wording=message.wording or "own")
+    return read_message(invocation, user_id, message_id)

@@ -1,4 +1,4 @@
-"""The API's writes to a user and their devices. Each ends by planning the user."""
+"""Reading, editing and erasing a user."""
 
 from collections.abc import Callable
 
@@ -9,6 +9,8 @@ from daybell.stages.invocation import Invocation
 from daybell.stages.plan import plan
 from daybell.telemetry import logger
 
+Edit = Callable[[User], User]
+
 
 def read_user(invocation: Invocation, user_id: str) -> User:
     if user := invocation.db.users.get(user_id):
@@ -16,37 +18,40 @@ def read_user(invocation: Invocation, user_id: str) -> User:
     raise NotFoundError("there is no such user")
 
 
-def edit_user(
-    invocation: Invocation, user_id: str, edit: Callable[[User], User], *, create: bool = False
-) -> User:
+def read_user_or_default(invocation: Invocation, user_id: str) -> User:
+    return invocation.db.users.get(user_id) or User(id=user_id)
+
+
+def edit_user(invocation: Invocation, user_id: str, edit: Edit, *, create: bool = False) -> User:
+    """Stores an edit and plans the user at once, so that a reminder set for the next minute rings."""
     user = save_edit(invocation, user_id, edit, create=create)
-    plan_now(invocation, user)
+    plan_after_write(invocation, user)
     return user
 
 
-def erase(invocation: Invocation, user_id: str) -> None:
-    """The user goes first: from then on nothing is sent, even if the rest has to be repeated."""
+def erase_user(invocation: Invocation, user_id: str) -> None:
+    """Deletes the user first. From then on nothing is sent, even if the call fails and has to be repeated."""
     invocation.db.users.delete(user_id)
+    # guard: erase-tokens
     invocation.db.devices.delete_of(user_id)
     invocation.db.failure_counts.delete_of(user_id)
+    # guard: erase-messages
     invocation.db.messages.delete_of(user_id)
 
 
-def save_edit(invocation: Invocation, user_id: str, edit: Callable[[User], User], *, create: bool) -> User:
+def save_edit(invocation: Invocation, user_id: str, edit: Edit, *, create: bool) -> User:
+    """Reads the user, applies the edit and stores the result. If another write got in between, it starts again."""
+    read = read_user_or_default if create else read_user
     attempts = contended_attempts(invocation.clock)
     while True:
         next(attempts)
-        user = (
-            (invocation.db.users.get(user_id) or User(id=user_id))
-            if create
-            else read_user(invocation, user_id)
-        )
-        if saved := invocation.db.users.save([edit(user)], invocation.clock.now()):
+        if saved := invocation.db.users.save([edit(read(invocation, user_id))], invocation.clock.now()):
             return saved[0]
 
 
-def plan_now(invocation: Invocation, user: User) -> None:
+def plan_after_write(invocation: Invocation, user: User) -> None:
+    """A failure here doesn't fail the request. The write made the user due, so the creator will plan them."""
     try:
         plan(invocation, [user])
-    except UnavailableError as error:  # the write is stored and the cursor is low, so the creator will
+    except UnavailableError as error:
         logger.warning("the write is stored but not yet planned", cause=str(error))

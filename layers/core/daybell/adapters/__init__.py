@@ -1,1 +1,1 @@
-"""MongoDB, ActiveMQ, Expo and Secrets Manager. No error leaves here with its driver's text."""
+"""MongoDB, ActiveMQ, Expo and Secrets Manager. The drivers' exceptions, which can quote private data, stay in here."""

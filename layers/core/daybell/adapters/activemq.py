@@ -22,17 +22,20 @@ from daybell.domain.time.clock import Clock
 logging.getLogger("stomp.py").setLevel(logging.CRITICAL)  # we report failures ourselves, once
 
 _FRAMES_PER_RECEIPT = 50
-"""Amazon MQ stores about 80 frames a second on EFS, so a healthy broker confirms these well within the timeout."""
+"""How many frames are sent before we wait for the broker to confirm them.
+
+Amazon MQ stores about 80 frames a second on EFS, so a healthy broker confirms 50 well within the timeout.
+"""
 
 _LONGEST_IDLE = timedelta(seconds=30)
-"""After this the function may have been frozen, and the socket may lead nowhere."""
+"""A connection that has been idle longer is replaced: Lambda may have frozen us, leaving the socket dead."""
 
 Credentials = Callable[[], tuple[str, str] | None]
 
 
 class Broker(Protocol):
     def enqueue(self, frames: Sequence[Frame]) -> None:
-        """Returns once all are stored. After an UnavailableError, any of them may be."""
+        """Returns once all the frames are stored. After an UnavailableError, some may have been."""
 
     def close(self) -> None: ...
 
@@ -67,7 +70,7 @@ class StompBroker:
         self._timeout = timeout
         self._ca_file = ca_file
         self._lock = threading.Lock()
-        self._link: _Link | None = None
+        self._connection: _Connection | None = None
         self._used_at = clock.now()
 
     def enqueue(self, frames: Sequence[Frame]) -> None:
@@ -77,37 +80,40 @@ class StompBroker:
                 self._used_at = self._clock.now()
 
     def close(self) -> None:
-        if self._link:
-            self._link.close()
-        self._link = None
+        if self._connection:
+            self._connection.close()
+        self._connection = None
 
     def _store(self, frames: list[Frame]) -> None:
         """Tries the open connection, then each endpoint. A frame stored twice is harmless."""
-        if self._link and self._clock.now() - self._used_at < _LONGEST_IDLE:
+        if self._connection and self._clock.now() - self._used_at < _LONGEST_IDLE:
             with suppress(UnavailableError):
-                return self._link.store(frames, self._clock)
+                return self._connection.store(frames, self._clock)
         failure = UnavailableError("ActiveMQ: DAYBELL_BROKER_URLS is empty")
         for endpoint in list(self._endpoints):
             self.close()
-            self._link = _Link(endpoint, self._timeout, self._ca_file)
+            self._connection = _Connection(endpoint, self._timeout, self._ca_file)
             try:
-                self._link.open(self._credentials())
-                return self._link.store(frames, self._clock)
+                self._connection.open(self._credentials())
+                return self._connection.store(frames, self._clock)
             except UnavailableError as error:
                 failure = error
-                self._endpoints.append(self._endpoints.pop(0))  # the standby of a pair goes last
+                self._endpoints.append(self._endpoints.pop(0))  # Next time, try the other of a pair first.
         self.close()
         raise failure
 
 
-class _Link(stomp.ConnectionListener):  # type: ignore[misc]
-    """One connection. stomp.py blocks without limit on a broker that hangs, so each exchange gets a thread."""
+class _Connection(stomp.ConnectionListener):  # type: ignore[misc]
+    """One STOMP connection, whose calls time out.
+
+    stomp.py blocks for ever on a broker that hangs, so each exchange runs in a thread that we can abandon.
+    """
 
     def __init__(self, endpoint: Endpoint, timeout: float, ca_file: Path | None) -> None:
         address = (endpoint.host, endpoint.port)
         self._timeout = timeout
         self._answers: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-        self._connection = stomp.Connection12(
+        self._stomp = stomp.Connection12(
             [address],
             timeout=timeout,
             reconnect_attempts_max=1,
@@ -115,11 +121,11 @@ class _Link(stomp.ConnectionListener):  # type: ignore[misc]
             try_loopback_connect=False,
         )
         if endpoint.tls:
-            self._connection.set_ssl([address], ca_certs=str(ca_file) if ca_file else None)
-        self._connection.set_listener("daybell", self)
+            self._stomp.set_ssl([address], ca_certs=str(ca_file) if ca_file else None)
+        self._stomp.set_listener("daybell", self)
 
     def open(self, credentials: tuple[str, str] | None) -> None:
-        self._exchange(lambda: self._connection.connect(*credentials or ()))
+        self._exchange(lambda: self._stomp.connect(*credentials or ()))
 
     def store(self, frames: list[Frame], clock: Clock) -> None:
         def send() -> None:
@@ -127,15 +133,15 @@ class _Link(stomp.ConnectionListener):  # type: ignore[misc]
                 delay = math.ceil((frame.due - clock.now()).total_seconds() * 1000)
                 headers = {"persistent": "true"} | ({"AMQ_SCHEDULED_DELAY": str(delay)} if delay > 0 else {})
                 if frame is frames[-1]:
-                    headers["receipt"] = "stored"  # a broker handles a connection's frames in order
-                self._connection.send(f"/queue/{frame.queue}", frame.model_dump_json(), headers=headers)
+                    headers["receipt"] = "stored"  # Frames are handled in order, so this confirms all.
+                self._stomp.send(f"/queue/{frame.queue}", frame.model_dump_json(), headers=headers)
 
         self._exchange(send)
 
     def close(self) -> None:
-        """Shuts the socket under stomp.py: its own goodbye waits for the broker."""
-        self._connection.transport.running = False
-        if (open_socket := self._connection.transport.socket) is not None:
+        """Shuts the socket down directly, because stomp.py's `disconnect` waits for the broker to answer."""
+        self._stomp.transport.running = False
+        if (open_socket := self._stomp.transport.socket) is not None:
             with suppress(OSError):
                 socket.socket.shutdown(open_socket, socket.SHUT_RDWR)
 

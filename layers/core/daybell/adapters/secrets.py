@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def read_secret(name: str, key: str) -> str:
-    """The whole secret, or the value under `key` if the secret is a JSON object."""
+    """Returns the secret's text or, if the secret is a JSON object, its value under `key`."""
     from aws_lambda_powertools.utilities.parameters import GetParameterError
 
     try:
@@ -28,7 +28,7 @@ def read_secret(name: str, key: str) -> str:
 
 @cache
 def _provider() -> "SecretsProvider":
-    """Imported here because boto3 takes half a second, and nothing but a deployment needs it."""
+    """The imports are deferred because boto3 takes half a second to load, and only a deployment needs it."""
     from aws_lambda_powertools.utilities.parameters import SecretsProvider
     from botocore.config import Config
 

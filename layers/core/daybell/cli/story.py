@@ -5,9 +5,8 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
-from daybell.accounts.messages import TEST_LABEL
 from daybell.api.models.views import MessageView
-from daybell.domain.messages.message import Reason, Status
+from daybell.domain.messages.message import TEST_LABEL, Reason, Status
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.zones import to_wall
 from daybell.operations.explain.reasons import explain_reason

@@ -1,1 +1,1 @@
-"""The rules: schedules, zones, text and the decision to send. No I/O and no clock."""
+"""The rules of Daybell. Nothing here does I/O or reads the clock: the time is passed in."""

@@ -8,6 +8,7 @@ _T = TypeVar("_T")
 
 
 def batched(items: Iterable[_T], size: int) -> Iterator[list[_T]]:
+    """Yields lists of `size` items. The last may be shorter."""
     remaining = iter(items)
     while group := list(islice(remaining, size)):
         yield group

@@ -1,4 +1,4 @@
-"""The configuration file: categories and templates."""
+"""The catalog: the categories and templates of daybell.toml."""
 
 import tomllib
 from typing import Annotated, Any, Self
@@ -25,10 +25,11 @@ class Category(Section):
     channel: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9._-]{1,64}$")]
     sound: Annotated[str, StringConstraints(pattern=r"^[a-z0-9_.]{1,64}$")]
     discreet: Name = "discreet"
-    """The template that replaces a discreet user's text."""
+    """The template that is shown instead of the reminder's text to users who have set `discreet`."""
     urgent: bool = False
-    """Ignores quiet hours and the cap, and goes first at the rate limit."""
+    """Its pushes ignore quiet hours and the daily cap, and go first at the rate limit."""
     resend_unconfirmed: bool = False
+    """Send a push again when it isn't known whether Expo accepted it, at the risk of ringing twice."""
 
 
 class Catalog(Section):
@@ -61,11 +62,14 @@ class Catalog(Section):
         return self
 
     def category(self, name: str) -> Category:
-        """Stored reminders outlive a category that is taken out of the file, and still ring."""
+        """Returns the fallback for a category that has been removed from the file, so its reminders still ring."""
         return self.categories.get(name) or self.categories[FALLBACK_CATEGORY]
 
     def translation(self, template: str, locale: str | None) -> tuple[str, Translation]:
-        """Falls back a subtag at a time: es-MX, es, the default."""
+        """Returns the best translation for a locale, and its name, such as `lunch.es`.
+
+        For es-MX it tries es-MX, then es, then the default locale.
+        """
         translations = self.templates[template]
         tags = (locale or "").split("-")
         wanted = ["-".join(tags), f"{tags[0]}-{tags[-1]}", "-".join(tags[:2]), tags[0], self.default_locale]

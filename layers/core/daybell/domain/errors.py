@@ -1,10 +1,10 @@
-"""What can go wrong, in words that are safe to log and to show."""
+"""Daybell's exceptions. Their messages never quote a user's text or a token, so they are safe to log and show."""
 
 from pydantic import ValidationError
 
 
 class RefusedError(ValueError):
-    """A value that breaks a rule. `pointer` is a JSON Pointer to it, where the rule knows."""
+    """An input value breaks a rule. `pointer` is a JSON Pointer to the value, if the rule knows its place."""
 
     def __init__(self, code: str, detail: str, pointer: str = "") -> None:
         super().__init__(detail)
@@ -25,7 +25,7 @@ class UnavailableError(Exception):
 
 
 class CorruptError(Exception):
-    """A stored document that can't be read."""
+    """A stored document can't be read."""
 
 
 class ConfigError(Exception):
@@ -33,7 +33,7 @@ class ConfigError(Exception):
 
 
 def summarize(error: ValidationError) -> str:
-    """One line that names each bad field and the cause."""
+    """Returns one line that names each bad field and the cause."""
     return "; ".join(
         ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")]))
         for e in error.errors()

@@ -1,4 +1,4 @@
-"""The base of everything that is stored or sent: frozen, camelCase outside, and never a naive datetime."""
+"""The base class of every model that is stored or sent."""
 
 from datetime import date
 from typing import Annotated
@@ -7,17 +7,17 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, PlainSerializer
 from pydantic.alias_generators import to_camel
 
 Instant = AwareDatetime
-LocalDate = Annotated[
-    date, PlainSerializer(date.isoformat, return_type=str)
-]  # BSON has no date without a time
+LocalDate = Annotated[date, PlainSerializer(date.isoformat, return_type=str)]
+"""Stored as text, because BSON has no date without a time."""
 
 
 class Record(BaseModel):
+    # Immutable, with snake_case names in Python and camelCase names in JSON and MongoDB.
     model_config = ConfigDict(
         frozen=True,
         alias_generator=to_camel,
         validate_by_name=True,
         serialize_by_alias=True,
         hide_input_in_errors=True,  # the input may be a reminder's text, and errors reach logs
-        defer_build=True,  # a function pays at cold start only for the records that it uses
+        defer_build=True,  # a cold start builds validators only for the models that its function uses
     )

@@ -1,4 +1,4 @@
-"""Text that the team writes once, in each language, and that is rendered at send time."""
+"""Templates: notification texts from daybell.toml, which are rendered for each user at send time."""
 
 import string
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ class Text(NamedTuple):
     title: str | None
     body: str | None
     wording: str | None = None
-    """`lunch.es.2`: the template, the locale and the wording's place in the file."""
+    """Which wording was used: `lunch.es.2` is the second Spanish one of `lunch`. None for a reminder's own text."""
 
 
 class Section(Record):
@@ -30,6 +30,8 @@ class Wording(Section):
 
 
 class Translation(Section):
+    """A template in one locale: the wordings that are used in turn, and the defaults of their variables."""
+
     vars: dict[str, str] = Field(default_factory=dict)
     wordings: tuple[Wording, ...] = Field(min_length=1)
 
@@ -48,7 +50,7 @@ class Translation(Section):
         return self
 
     def render(self, name: str, turn: int, variables: Mapping[str, object]) -> Text:
-        """Substitutes in one pass, so a `$` in a user's value stays a `$`."""
+        """Fills in the wording whose turn it is. A `$` inside a user's value is not expanded again."""
         index = turn % len(self.wordings)
         values = self.vars | {key: str(value) for key, value in variables.items() if str(value).strip()}
         wording = self.wordings[index]

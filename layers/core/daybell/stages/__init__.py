@@ -1,1 +1,1 @@
-"""The duties of the pipeline. Each is one pass that returns what it counted."""
+"""The pipeline: plan, send, check receipts and sweep. Each stage stores its changes through `commit`."""

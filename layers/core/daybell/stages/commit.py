@@ -1,69 +1,54 @@
-"""Storing a transition, counting it and ringing for it belong together."""
+"""Stores changes of state. Metrics and frames follow only from the changes that were really stored."""
 
 from collections.abc import Sequence
 from datetime import timedelta
 
-from daybell.adapters.mongo.documents import QueryResult
+from daybell.adapters.mongo.documents import new_revision
 from daybell.domain.errors import UnavailableError
-from daybell.domain.messages.frame import Frame, frames_of
-from daybell.domain.messages.message import Message, Status
+from daybell.domain.messages.message import Status
 from daybell.domain.messages.transitions import Transition
+from daybell.domain.time.backoff import backoff
+from daybell.stages.enqueue import enqueue
 from daybell.stages.invocation import Invocation
-from daybell.telemetry import Metric, logger
-
-GRACE = timedelta(minutes=1)
-"""How late a frame may be before the sweeper takes it for lost."""
+from daybell.telemetry import Metric, MetricBuffer
 
 
-def commit(invocation: Invocation, transitions: Sequence[Transition]) -> None:
-    """Applies transitions. Those that leave a message pending get a frame."""
-    invocation.db.messages.apply(transitions)
-    for before, fields in transitions:
-        if (status := fields.get("status")) in (Status.SUCCESS, Status.FAILED, Status.MISSED):
-            invocation.metrics.add(
-                Metric.MESSAGES, category=fields.get("category", before.category), status=status
-            )
-            if reason := fields.get("reason"):
-                invocation.metrics.add(Metric.UNSENT, reason=reason)
-    enqueue(
-        invocation,
-        [t.after for t in transitions if t.fields.get("status", t.before.status) == Status.PENDING],
-    )
+def commit(
+    invocation: Invocation, transitions: Sequence[Transition], *, retry: bool = False
+) -> list[Transition]:
+    """Stores transitions, counts them, enqueues the messages that are left pending, and returns those that won.
+
+    A transition loses if another worker changed its message first. It is then neither counted nor enqueued.
+    With `retry`, this keeps trying through a database failover for as long as the invocation has time.
+    """
+    won = _store(invocation, transitions, retry=retry)
+    for transition in won:
+        _count(invocation.metrics, transition)
+    enqueue(invocation, [transition.after for transition in won if transition.new_status is Status.PENDING])
+    return won
 
 
-def enqueue(invocation: Invocation, messages: Sequence[Message]) -> None:
-    """If the broker fails, the messages are marked overdue, so that the very next sweep rings for them."""
-    now = invocation.clock.now()
-    if not enqueue_frames(
-        invocation, frames_of((message.queue, max(message.due_at, now), message.id) for message in messages)
-    ):
-        invocation.db.messages.apply([Transition(message, {"wake_at": now - GRACE}) for message in messages])
-
-
-def enqueue_frames(invocation: Invocation, frames: Sequence[Frame]) -> bool:
-    """After one failure an invocation leaves the broker alone: each try could cost it a timeout."""
-    if not frames:
-        return True
-    if not invocation.metrics.total(Metric.ENQUEUE_FAILURES):
+def _store(invocation: Invocation, transitions: Sequence[Transition], *, retry: bool) -> list[Transition]:
+    # Every try has the same id, so a later one recognizes the updates of a try whose answer was lost.
+    commit_id = new_revision()
+    time_for_a_try = timedelta(seconds=invocation.settings.database_timeout_seconds + 1)
+    while True:
         try:
-            invocation.broker.enqueue(frames)
-        except UnavailableError as error:
-            logger.warning("frames weren't enqueued; the sweeper will", cause=str(error))
-        else:
-            return True
-    invocation.metrics.add(Metric.ENQUEUE_FAILURES)
-    return False
+            return invocation.db.messages.apply(transitions, commit_id)
+        except UnavailableError:
+            # guard: answer-outlasts-a-failover
+            if not (retry and invocation.has_time(time_for_a_try)):
+                raise
+            invocation.clock.sleep_until(invocation.clock.now() + backoff(1, first=1, longest=1))
 
 
-def readable(invocation: Invocation, read: QueryResult[Message]) -> list[Message]:
-    """Closes the messages that couldn't be read, and returns their neighbours."""
-    if read.unreadable_ids:
-        invocation.db.messages.set_aside(read.unreadable_ids)
-        count_set_aside(invocation, "message", len(read.unreadable_ids))
-    return read.records
-
-
-def count_set_aside(invocation: Invocation, kind: str, count: int = 1) -> None:
-    if count:
-        invocation.metrics.add(Metric.SET_ASIDE, count)
-        logger.warning("set aside as unreadable", kind=kind, count=count)
+def _count(metrics: MetricBuffer, transition: Transition) -> None:
+    before, fields = transition.before, transition.fields
+    if (status := fields.get("status")) in (Status.SUCCESS, Status.FAILED, Status.MISSED):
+        metrics.add(Metric.MESSAGES, category=fields.get("category", before.category), status=status)
+    if status is Status.SUCCESS:
+        metrics.add_lateness(fields["sent_at"] - before.scheduled_at)
+    if reason := fields.get("reason"):
+        metrics.add(Metric.UNSENT, reason=reason)
+    if transition.is_retry:
+        metrics.add(Metric.RETRIED)

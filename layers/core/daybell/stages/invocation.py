@@ -1,5 +1,6 @@
-"""What a stage is given."""
+"""What every stage takes as its first argument: the clients, the deadline and the metrics."""
 
+import threading
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -14,7 +15,7 @@ from daybell.telemetry import MetricBuffer
 
 @dataclass(frozen=True)
 class Services:
-    """Built once for a process."""
+    """The settings and clients, which are built once for a process."""
 
     settings: Settings
     catalog: Catalog
@@ -34,10 +35,13 @@ class Services:
 
 @dataclass(frozen=True)
 class Invocation(Services):
-    """One invocation: the services, when Lambda will end it, and what it has counted."""
+    """The services, plus the state of one Lambda invocation."""
 
     deadline: datetime
+    """When Lambda will stop the function."""
     metrics: MetricBuffer = field(default_factory=MetricBuffer)
+    broker_failed: threading.Event = field(default_factory=threading.Event)
+    """Set once an enqueue has failed. The invocation then leaves the broker alone: each try could cost a timeout."""
 
     def has_time(self, needed: timedelta = timedelta(seconds=20)) -> bool:
         return self.clock.now() + needed <= self.deadline

@@ -1,7 +1,7 @@
-"""Planning: the creator's pass, and the one operation that it shares with every API write.
+"""Planning: stores and enqueues the messages that users should get in the next half hour.
 
-It only inserts, brings forward and enqueues. Cancelling and postponing are the consumer's, from current
-truth, so a plan that is stale or repeated does no harm.
+The creator plans the users who are due, and every API write plans its own user. Planning only adds messages or
+moves them earlier. Cancelling and postponing are left to the consumer, so a stale or repeated plan does no harm.
 """
 
 from collections import defaultdict
@@ -13,16 +13,17 @@ from daybell.domain.batching import batched
 from daybell.domain.messages.planning import LOOK_AHEAD, Plan, plan_user
 from daybell.domain.users.device import Device
 from daybell.domain.users.user import User
-from daybell.stages.commit import count_set_aside, enqueue
+from daybell.stages.enqueue import enqueue
 from daybell.stages.invocation import Invocation
+from daybell.stages.unreadable import count_unreadable
 from daybell.telemetry import Metric, log_crash
 
 _USERS_PER_PAGE = 1000
 _MESSAGES_PER_WRITE = 5000
 
 
-def create(invocation: Invocation, shard: Shard) -> None:
-    """Plans a shard's due users, then any whose cursor was computed under other zone rules."""
+def plan_shard(invocation: Invocation, shard: Shard) -> None:
+    """The creator's run: plans a shard's due users, then any whose cursor was computed under other zone rules."""
     finished = _plan_pages(
         invocation, invocation.db.users.due(invocation.clock.now() + LOOK_AHEAD, shard, _USERS_PER_PAGE)
     )
@@ -33,7 +34,11 @@ def create(invocation: Invocation, shard: Shard) -> None:
 
 
 def plan(invocation: Invocation, users: Sequence[User]) -> None:
-    """Devices are read after their users, so a login in between shows as a new revision."""
+    """Plans users who have just been read.
+
+    Their devices are read second. A login in between changes the user's revision, which keeps this plan from
+    advancing the cursor.
+    """
     devices = _active_devices(invocation, users)
     plans: list[Plan] = []
     unwritten = 0
@@ -45,14 +50,14 @@ def plan(invocation: Invocation, users: Sequence[User]) -> None:
             _set_aside(invocation, [user.id])
             continue
         unwritten += len(plans[-1].messages)
-        if unwritten >= _MESSAGES_PER_WRITE:  # after a day's outage a page can hold a million
+        if unwritten >= _MESSAGES_PER_WRITE:  # After a day's outage, one page can need a million messages.
             _write(invocation, plans)
             plans, unwritten = [], 0
     _write(invocation, plans)
 
 
 def _plan_pages(invocation: Invocation, pages: Iterable[QueryResult[User]]) -> bool:
-    """False if time ran out. The cursors show the next run where to go on."""
+    """Returns False if time ran out. The users who are left stay due, so the next run takes them."""
     for page in pages:
         if not invocation.has_time():
             return False
@@ -73,7 +78,7 @@ def _write(invocation: Invocation, plans: Sequence[Plan]) -> None:
 
 def _active_devices(invocation: Invocation, users: Sequence[User]) -> defaultdict[str, list[Device]]:
     read = invocation.db.devices.active([user.id for user in users])
-    count_set_aside(invocation, "device", len(read.unreadable_ids))
+    count_unreadable(invocation, "device", len(read.unreadable_ids))
     devices: defaultdict[str, list[Device]] = defaultdict(list)
     for device in read.records:
         devices[device.user_id].append(device)
@@ -83,4 +88,4 @@ def _active_devices(invocation: Invocation, users: Sequence[User]) -> defaultdic
 def _set_aside(invocation: Invocation, user_ids: Sequence[str]) -> None:
     if user_ids:
         invocation.db.users.set_aside(user_ids, invocation.clock.now())
-        count_set_aside(invocation, "user", len(user_ids))
+        count_unreadable(invocation, "user", len(user_ids))

@@ -1,4 +1,4 @@
-"""The receipt checker's pass: learns what became of each push, and retires dead tokens."""
+"""The receipt checker: asks Expo what became of each push, and retires the tokens that are dead."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
@@ -11,17 +11,22 @@ from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, PushError, Re
 from daybell.domain.sending.token_failures import failures_to_count
 from daybell.domain.users.device import Retirement
 from daybell.domain.users.token_health import FailureCount, is_outage
-from daybell.stages.commit import commit, readable
+from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
+from daybell.stages.unreadable import readable
 from daybell.telemetry import Metric, logger
 
-_KEPT_BY_EXPO = timedelta(hours=24)
+_EXPO_KEEPS_RECEIPTS = timedelta(hours=24)
+_TIME_FOR_A_PAGE = timedelta(seconds=40)
+
+Receipts = Mapping[str, PushError | None]
+"""By ticket: the error, or None for `ok`. A ticket that has no receipt yet is missing."""
 
 
 def check_receipts(invocation: Invocation) -> None:
     started = invocation.clock.now()
-    invocation.metrics.add(Metric.TOKENS_RETIRED, 0)
-    while invocation.has_time(timedelta(seconds=40)) and (
+    invocation.metrics.add(Metric.TOKENS_RETIRED, 0)  # so that the graph shows a zero, not a gap
+    while invocation.has_time(_TIME_FOR_A_PAGE) and (
         page := invocation.db.messages.to_check(started, RECEIPTS_PER_REQUEST)
     ):
         messages = sorted(readable(invocation, page), key=_sent_at)
@@ -29,67 +34,67 @@ def check_receipts(invocation: Invocation) -> None:
         if isinstance(answer, RequestFailure):
             invocation.metrics.add(Metric.EXPO_ERRORS, kind=answer.error)
             logger.warning("receipts couldn't be fetched", kind=answer.error)
-            return _settle(invocation, messages, {})
-        _settle(invocation, messages, answer)
+            return _store_results(invocation, messages, {})
+        _store_results(invocation, messages, answer)
     return None
 
 
-def _settle(
-    invocation: Invocation, messages: Sequence[Message], receipts: Mapping[str, PushError | None]
-) -> None:
-    """Tokens first: if the run dies in between, the next one weighs the same messages to the same effect."""
-    changes = [_checked(invocation, message, receipts) for message in messages]
-    closed = [change.after for change in changes if change.fields["check_at"] is None]
-    _weigh(invocation, [message for message in closed if message.receipt != "unknown"])
-    commit(invocation, changes)
-    for message in closed:
-        if message.receipt:
-            invocation.metrics.add(Metric.RECEIPTS, result=message.receipt)
-        if message.receipt and message.reason in CREDENTIAL_ERRORS:
+def _store_results(invocation: Invocation, messages: Sequence[Message], receipts: Receipts) -> None:
+    """Updates the tokens, then the messages. If it dies in between, the next run safely repeats both."""
+    changes = [_transition_for(message, receipts, invocation.clock.now()) for message in messages]
+    finished = [change.after for change in changes if change.fields["check_at"] is None]
+    _update_token_health(invocation, [message for message in finished if message.receipt != "unknown"])
+    for change in commit(invocation, changes):
+        if receipt := change.fields.get("receipt"):
+            invocation.metrics.add(Metric.RECEIPTS, result=receipt)
+        if change.fields.get("reason") in CREDENTIAL_ERRORS:
             invocation.metrics.add(Metric.EXPO_ERRORS, kind=RequestError.CREDENTIALS)
 
 
-def _checked(
-    invocation: Invocation, message: Message, receipts: Mapping[str, PushError | None]
-) -> Transition:
-    if message.ticket is None:  # its error came in the ticket
+def _transition_for(message: Message, receipts: Receipts, now: datetime) -> Transition:
+    if message.ticket is None:  # It failed in its ticket, and is here only to be counted against its token.
         return Transition(message, {"check_at": None})
     if message.ticket in receipts:
         if error := receipts[message.ticket]:
             return transitions.failed(message, error).also(receipt="error", check_at=None)
         return Transition(message, {"receipt": "ok", "check_at": None})
-    now, sent_at = invocation.clock.now(), _sent_at(message)
-    if now >= sent_at + _KEPT_BY_EXPO:
+    # A missing receipt proves nothing. Ask again, less and less often, for as long as Expo keeps receipts.
+    sent_at = _sent_at(message)
+    if now >= sent_at + _EXPO_KEEPS_RECEIPTS:
         return Transition(message, {"receipt": "unknown", "check_at": None})
-    again = now + max((now - sent_at) / 2, timedelta(seconds=1))  # a missing receipt proves nothing
-    return Transition(message, {"check_at": min(again, sent_at + _KEPT_BY_EXPO)})
+    ask_again_at = now + max((now - sent_at) / 2, timedelta(seconds=1))
+    return Transition(message, {"check_at": min(ask_again_at, sent_at + _EXPO_KEEPS_RECEIPTS)})
 
 
-def _weigh(invocation: Invocation, judged: Sequence[Message]) -> None:
-    dead = [message for message in judged if message.reason == PushError.DEVICE_NOT_REGISTERED]
-    _retire(invocation, dead, Retirement.DEVICE_NOT_REGISTERED)
-    invocation.db.failure_counts.reset({message.fingerprint for message in judged if message.receipt == "ok"})
-    if failures := failures_to_count(judged):
+def _update_token_health(invocation: Invocation, messages: Sequence[Message]) -> None:
+    """Retires unregistered tokens at once, and others after repeated failures. A delivery resets the count."""
+    failure_counts = invocation.db.failure_counts
+    unregistered = [message for message in messages if message.reason == PushError.DEVICE_NOT_REGISTERED]
+    # guard: retire-on-a-receipt
+    _retire(invocation, unregistered, Retirement.DEVICE_NOT_REGISTERED)
+    failure_counts.reset({message.fingerprint for message in messages if message.receipt == "ok"})
+    if failures := failures_to_count(messages):
         latest = {message.fingerprint: message for message in failures}
-        condemned = _condemned(invocation, invocation.db.failure_counts.add(failures))
-        _retire(invocation, [latest[count.fingerprint] for count in condemned], Retirement.REPEATED_FAILURES)
+        to_retire = _failing_too_often(invocation, failure_counts.add(failures))
+        _retire(invocation, [latest[count.fingerprint] for count in to_retire], Retirement.REPEATED_FAILURES)
 
 
-def _condemned(invocation: Invocation, counts: Sequence[FailureCount]) -> list[FailureCount]:
+def _failing_too_often(invocation: Invocation, counts: Sequence[FailureCount]) -> list[FailureCount]:
+    """Returns the counts of the tokens to retire, and deletes those of tokens that are no longer active."""
     devices = invocation.db.devices.get_many((count.user_id, count.device_id) for count in counts).records
-    live = {device.fingerprint: device for device in devices if device.active}
+    active = {device.fingerprint: device for device in devices if device.active}
     invocation.db.failure_counts.reset(
-        [count.fingerprint for count in counts if count.fingerprint not in live]
+        [count.fingerprint for count in counts if count.fingerprint not in active]
     )
-    condemned = [c for c in counts if c.fingerprint in live and c.should_retire(live[c.fingerprint])]
+    failing = [c for c in counts if c.fingerprint in active and c.should_retire(active[c.fingerprint])]
     outages = {
-        platform for platform in {count.platform for count in condemned} if _is_failing(invocation, platform)
+        platform for platform in {count.platform for count in failing} if _has_outage(invocation, platform)
     }
-    return [count for count in condemned if count.platform not in outages]
+    return [count for count in failing if count.platform not in outages]
 
 
-def _is_failing(invocation: Invocation, platform: str | None) -> bool:
-    """Sees an outage among devices that ring at different hours, and so never share a page."""
+def _has_outage(invocation: Invocation, platform: str | None) -> bool:
+    """Looks at all of the platform's devices, since those that ring at different hours never share a page."""
     failing = invocation.db.failure_counts.count_failing(platform)
     return bool(failing) and is_outage(
         failing, invocation.db.devices.count_active(platform, limit=2 * failing)
@@ -97,9 +102,8 @@ def _is_failing(invocation: Invocation, platform: str | None) -> bool:
 
 
 def _retire(invocation: Invocation, messages: Sequence[Message], reason: Retirement) -> None:
-    invocation.metrics.add(
-        Metric.TOKENS_RETIRED, invocation.db.devices.retire_after(messages, reason, invocation.clock.now())
-    )
+    retired = invocation.db.devices.retire_recipients(messages, reason, invocation.clock.now())
+    invocation.metrics.add(Metric.TOKENS_RETIRED, retired)
     invocation.db.failure_counts.reset({message.fingerprint for message in messages})
 
 

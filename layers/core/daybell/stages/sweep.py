@@ -1,4 +1,7 @@
-"""The sweeper's pass. MongoDB knows every open message, so nothing depends on the broker keeping a frame."""
+"""The sweeper: recovers the messages of consumers that died, and those whose frames were lost.
+
+MongoDB knows every open message, so nothing depends on the broker keeping a frame.
+"""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -7,45 +10,53 @@ from daybell.domain.messages import transitions
 from daybell.domain.messages.message import Message, Reason, Status
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.users.user import RECENT
-from daybell.stages.commit import GRACE, commit, readable
+from daybell.stages.commit import commit
+from daybell.stages.enqueue import FRAME_GRACE
 from daybell.stages.invocation import Invocation
+from daybell.stages.unreadable import readable
 from daybell.telemetry import Metric
 
 _MESSAGES_PER_PAGE = 1000
 
 
 def sweep(invocation: Invocation) -> None:
-    started = invocation.clock.now()
+    clock, started = invocation.clock, invocation.clock.now()
+    # guard: sweep-abandoned-claims
     for page in _overdue(invocation, Status.SENDING, started):
-        commit(invocation, [_abandoned(invocation, message) for message in page])
-    invocation.metrics.add(Metric.OVERDUE, 0)
-    for page in _overdue(invocation, Status.PENDING, started - GRACE):
-        invocation.metrics.add(Metric.OVERDUE, len(page))
-        commit(invocation, [_rung_or_closed(message, invocation.clock.now()) for message in page])
-        if invocation.metrics.total(Metric.ENQUEUE_FAILURES):
+        commit(invocation, [_after_expired_claim(invocation, message) for message in page])
+    invocation.metrics.add(Metric.OVERDUE, 0)  # The alarm sweeper-silent listens for this.
+    # guard: sweep-lost-frames
+    for page in _overdue(invocation, Status.PENDING, started - FRAME_GRACE):
+        won = commit(invocation, [_after_lost_frame(message, clock.now()) for message in page])
+        invocation.metrics.add(Metric.OVERDUE, len(won))
+        if invocation.broker_failed.is_set():
             return
-    invocation.db.control.note("sweeper", invocation.clock.now())
+    invocation.db.control.note("sweeper", clock.now())
 
 
 def _overdue(invocation: Invocation, status: Status, before: datetime) -> Iterator[list[Message]]:
-    """Pages of messages whose user still exists. The others were left behind by an erasure, and are deleted."""
-    while invocation.has_time() and (
-        page := invocation.db.messages.overdue(status, before, _MESSAGES_PER_PAGE)
-    ):
+    """Yields pages of overdue messages. Those of a user who has been erased are deleted instead."""
+    db = invocation.db
+    while invocation.has_time() and (page := db.messages.overdue(status, before, _MESSAGES_PER_PAGE)):
         messages = readable(invocation, page)
-        existing = invocation.db.users.existing({message.user_id for message in messages})
-        invocation.db.messages.delete([message for message in messages if message.user_id not in existing])
+        existing = db.users.existing({message.user_id for message in messages})
+        db.messages.delete([message for message in messages if message.user_id not in existing])
         yield [message for message in messages if message.user_id in existing]
 
 
-def _abandoned(invocation: Invocation, message: Message) -> Transition:
-    """Its worker is dead, and may have died after Expo took the push."""
+def _after_expired_claim(invocation: Invocation, message: Message) -> Transition:
+    """The consumer that claimed it is dead, and may have died after Expo accepted the push."""
+    # guard: abandoned-is-not-resent
     resend = invocation.catalog.category(message.category).resend_unconfirmed
     return transitions.unconfirmed(message, invocation.clock.now(), resend=resend)
 
 
-def _rung_or_closed(message: Message, now: datetime) -> Transition:
-    """Closes only what no zone and no late limit could still save, for when no consumer is left to."""
+def _after_lost_frame(message: Message, now: datetime) -> Transition:
+    """Enqueues it again, for a consumer to decide.
+
+    The sweeper itself ends it only when it is too late in every zone and under every late limit. That happens
+    when a queue has had no consumer for days.
+    """
     if now - message.scheduled_at > RECENT:
         return transitions.missed(message, Reason.TOO_LATE)
     return transitions.requeued(message, now)

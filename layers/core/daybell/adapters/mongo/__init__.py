@@ -1,1 +1,1 @@
-"""MongoDB, a file for each collection."""
+"""MongoDB. Each collection has a store, which holds its indexes and queries."""

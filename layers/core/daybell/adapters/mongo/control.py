@@ -1,4 +1,4 @@
-"""NotificationControl: the few documents that all invocations share. None is about a user."""
+"""NotificationControl: the state that all invocations share, such as pauses and the rate limit. No user is in it."""
 
 from datetime import datetime
 
@@ -26,7 +26,8 @@ class ControlStore:
 
     def __init__(self, collection: Collection) -> None:
         self._control = collection
-        # Waiting for a majority would make rivals for a permit spin. A failover forgets at most a second's permits.
+        # The rate limit doesn't wait for a majority, which would make consumers that compete for a permit retry
+        # over and over. The cost is that a failover can forget one second's permits.
         self._lanes = collection.with_options(
             write_concern=WriteConcern(w=1), read_concern=ReadConcern("local")
         )
@@ -43,17 +44,17 @@ class ControlStore:
 
     @driver_errors()
     def resume(self, category: str, now: datetime) -> None:
-        """Leaves alone what isn't paused: a resume there would drop a backlog that is rightly going out."""
+        """Resumes only what is paused. Recording a resume for another category would drop its backlog."""
         for name in self.switches().paused if category == EVERYTHING else [category]:
             resumed = f"resumedAt.{name}"
             paused = {"$or": [{"paused": name}, {"paused": EVERYTHING, resumed: None}]}
             self._control.update_one(_SWITCHES | paused, {"$pull": {"paused": name}, "$set": {resumed: now}})
 
     @driver_errors()
-    def move_hold(self, seen: datetime | None, until: datetime | None, failed_probes: int) -> bool:
-        """Starts, moves or lifts the hold, if it still ends at `seen`."""
+    def set_breaker(self, seen: datetime | None, until: datetime | None, *, failed_probes: int) -> bool:
+        """Opens the breaker `until` then, or closes it with None. Returns False if it is no longer as `seen`."""
         update = to_update({"hold_until": until, "failed_probes": failed_probes})
-        return _swap(self._control, _SWITCHES | {"holdUntil": seen}, update, create=seen is None)
+        return _compare_and_set(self._control, _SWITCHES | {"holdUntil": seen}, update, create=seen is None)
 
     @driver_errors()
     def last_tick(self, lane: Lane) -> Tick | None:
@@ -61,9 +62,9 @@ class ControlStore:
 
     @driver_errors()
     def replace_tick(self, lane: Lane, seen: Tick | None, tick: Tick) -> bool:
-        """Without a tick to compare, whoever writes last starts the lane."""
+        """Returns False if the lane's tick is no longer `seen`. With None, it overwrites whatever is there."""
         guard = {"_id": f"lane/{lane.name}"} | (to_document(seen) if seen else {})
-        return _swap(self._lanes, guard, {"$set": to_document(tick)}, create=seen is None)
+        return _compare_and_set(self._lanes, guard, {"$set": to_document(tick)}, create=seen is None)
 
     @driver_errors()
     def note(self, event: str, now: datetime, detail: str | None = None) -> None:
@@ -76,7 +77,7 @@ class ControlStore:
         return found["at"] if found else None
 
 
-def _swap(collection: Collection, guard: Document, update: Document, *, create: bool) -> bool:
+def _compare_and_set(collection: Collection, guard: Document, update: Document, *, create: bool) -> bool:
     try:
         result = collection.update_one(guard, update, upsert=create)
     except DuplicateKeyError:

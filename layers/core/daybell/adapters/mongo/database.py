@@ -65,10 +65,10 @@ def _connect(uri: str, timeout_seconds: float) -> MongoClient[Document]:
             readPreference="primary",
             retryWrites=True,
             timeoutMS=round(timeout_seconds * 1000),
-            maxIdleTimeMS=60_000,  # a NAT forgets an idle connection at 350 s, and tells neither end
+            maxIdleTimeMS=60_000,  # A NAT drops a connection after 350 idle seconds, and tells neither end.
             tz_aware=True,
             tzinfo=UTC,
-            datetime_conversion="DATETIME_AUTO",  # a date out of range spoils its document, not its page
+            datetime_conversion="DATETIME_AUTO",  # A date out of range then fails one record, not the query.
         )
     except (PyMongoError, ValueError) as error:
         raise ConfigError(f"the MongoDB connection string isn't valid ({type(error).__name__})") from None

@@ -1,4 +1,4 @@
-"""NotificationToken: one row for each device, so a device can never have two tokens or, mid-rotation, none."""
+"""NotificationToken: one document for each device, so a change of token is a single atomic write."""
 
 from collections.abc import Collection as Many
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,11 +23,21 @@ class DeviceStore:
     NAME = "NotificationToken"
     INDEXES = (
         IndexModel("userId", name="by_user"),
-        IndexModel("fingerprint", name="one_owner", unique=True, partialFilterExpression={"active": True}),
+        IndexModel(
+            "fingerprint",
+            name="one_owner",
+            # guard: one-owner-index
+            unique=True,
+            partialFilterExpression={"active": True},
+        ),
     )
 
     def __init__(self, collection: Collection) -> None:
         self._tokens = collection
+
+    def get(self, user_id: str, device_id: str) -> Device | None:
+        """Returns None also for a device that can't be read, so that registering it again repairs it."""
+        return next(iter(self.get_many([(user_id, device_id)]).records), None)
 
     @driver_errors()
     def get_many(self, devices: Iterable[tuple[str, str]]) -> QueryResult[Device]:
@@ -52,7 +62,7 @@ class DeviceStore:
 
     @driver_errors()
     def take_over(self, device: Device) -> bool:
-        """Retires the token for any other owner and stores the device. False if another login got between."""
+        """Retires any other owner of the token and stores the device. Returns False if a rival login took it first."""
         key = device_key(device.user_id, device.device_id)
         others = {"fingerprint": device.fingerprint, "active": True, "_id": {"$ne": key}}
         self._tokens.update_one(others, _retired(Retirement.TOKEN_MOVED, device.last_seen_at))
@@ -69,14 +79,15 @@ class DeviceStore:
         )
 
     @driver_errors()
-    def retire_after(self, messages: Sequence[Message], reason: Retirement, now: datetime) -> int:
-        """Retires the tokens that these were sent to, except any that was registered again since."""
+    def retire_recipients(self, messages: Sequence[Message], reason: Retirement, now: datetime) -> int:
+        """Retires the tokens that the messages went to, unless registered again since. Returns how many."""
         writes = [
             UpdateOne(
                 {
                     "_id": device_key(message.user_id, message.device_id),
                     "active": True,
                     "fingerprint": message.fingerprint,
+                    # guard: spare-a-new-registration
                     "lastSeenAt": {"$lte": message.sent_at},
                 },
                 _retired(reason, now),

@@ -1,5 +1,6 @@
-"""Records to documents and back, and the driver's errors to ours."""
+"""What the stores share: converting records to documents and back, and translating the driver's errors."""
 
+import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -24,7 +25,7 @@ _stored_name = cache(to_camel)
 
 @contextmanager
 def driver_errors() -> Iterator[None]:
-    """The driver's messages quote documents and connection strings, so only the kind of error is kept."""
+    """Turns the driver's errors into UnavailableError, without their text, which can quote a document or a URI."""
     try:
         yield
     except PyMongoError as error:
@@ -34,7 +35,7 @@ def driver_errors() -> Iterator[None]:
 
 @dataclass
 class QueryResult(Generic[_R]):
-    """The records of a query, apart from the ids of the documents that couldn't be read."""
+    """The records that a query found, and the ids of the documents that couldn't be read as records."""
 
     records: list[_R] = field(default_factory=list)
     unreadable_ids: list[Any] = field(default_factory=list)
@@ -60,12 +61,17 @@ def read_one(kind: type[_R], document: Document | None) -> _R | None:
         raise CorruptError(f"a stored {kind.__name__.lower()} can't be read") from None
 
 
+def new_revision() -> str:
+    """Revisions are random, not counted, so that a user who is erased and created again never repeats one."""
+    return secrets.token_hex(8)
+
+
 def to_document(record: Record) -> Document:
     return record.model_dump(exclude_none=True)
 
 
 def to_update(fields: Mapping[str, Any]) -> Document:
-    """Sets a record's fields, and removes those that are None."""
+    """Builds an update that sets the given fields, by their Python names, and removes those that are None."""
     update: Document = {}
     for name, value in fields.items():
         update.setdefault("$unset" if value is None else "$set", {})[_stored_name(name)] = value
@@ -73,7 +79,7 @@ def to_update(fields: Mapping[str, Any]) -> Document:
 
 
 def duplicate_positions(error: BulkWriteError) -> set[int]:
-    """The positions of the writes that hit a unique index. Raises the error if anything else went wrong."""
+    """Returns the positions of the writes that a unique index refused. Any other failure is raised again."""
     errors = error.details["writeErrors"]
     if error.details["writeConcernErrors"] or any(e["code"] != _DUPLICATE_KEY for e in errors):
         raise error

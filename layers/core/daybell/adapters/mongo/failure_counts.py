@@ -19,7 +19,10 @@ class FailureCountStore:
 
     @driver_errors()
     def add(self, messages: Sequence[Message]) -> list[FailureCount]:
-        """Keeps a set of messages and not a number, so that a repeated run counts nothing twice."""
+        """Adds failed messages to their tokens' counts, and returns the counts.
+
+        A count is a set of messages and not a number, so that a repeated run counts nothing twice.
+        """
         writes = [
             UpdateOne(
                 {"_id": message.fingerprint},

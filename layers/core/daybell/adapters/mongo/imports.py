@@ -22,11 +22,11 @@ from daybell.domain.users.device import Device
 
 
 class StoredDevice(Device):
-    """A login replaces the whole document, and so clears both of these."""
+    """A device with the two fields that only imports use. A login clears both."""
 
     imported: bool = False
     arrived_retired: bool = False
-    """It says nothing of its token: old systems keep a dead row for each reinstall of a living phone."""
+    """It was inactive in the file. That doesn't mean a dead token: old systems keep such a row for each reinstall."""
 
 
 class DeviceWrite(NamedTuple):
@@ -41,7 +41,7 @@ class ImportStore:
 
     @driver_errors()
     def devices(self, user_ids: Many[str], fingerprints: Many[str]) -> QueryResult[StoredDevice]:
-        """Every device of these users, and whichever hold these tokens."""
+        """Returns every device of these users, and the active devices that hold these tokens."""
         owned = {"userId": {"$in": list(user_ids)}}
         holding = {"fingerprint": {"$in": list(fingerprints)}, "active": True}
         found = [*self._tokens.find(owned, hint="by_user"), *self._tokens.find(holding, hint="one_owner")]
@@ -49,7 +49,10 @@ class ImportStore:
 
     @driver_errors()
     def write_devices(self, writes: Sequence[DeviceWrite]) -> bool:
-        """False if a login or a retirement got between. In order, as a token is given up before it is taken."""
+        """Returns False if a login or a retirement changed one of the devices first.
+
+        The writes are made in order, because one device must give up a token before another takes it.
+        """
         if not writes:
             return True
         try:
@@ -61,12 +64,12 @@ class ImportStore:
 
     @driver_errors()
     def stored_before(self, batch: str) -> set[int]:
-        """The positions in this batch of the users whom an earlier run stored."""
+        """Returns the positions in this batch of the users whom an earlier run stored."""
         return set((self._control.find_one({"_id": f"import/{batch}"}) or {}).get("stored", ()))
 
     @driver_errors()
     def note_stored(self, batch: str, positions: Many[int]) -> None:
-        """Holds a digest of the whole batch and no id, so that it may outlive an erased user."""
+        """The note holds only the batch's digest and positions, no user id, so it may stay after a user is erased."""
         update = {"$addToSet": {"stored": {"$each": sorted(positions)}}}
         self._control.update_one({"_id": f"import/{batch}"}, update, upsert=True)
 

@@ -1,7 +1,7 @@
-"""NotificationMessage: the pipeline's reads and writes."""
+"""NotificationMessage: one document for each message, until its retention period ends."""
 
 from collections.abc import Collection as Many
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -14,15 +14,19 @@ from daybell.adapters.mongo.documents import (
     QueryResult,
     driver_errors,
     duplicate_positions,
+    new_revision,
     read_all,
     read_one,
     to_document,
     to_update,
 )
-from daybell.domain.messages.message import Message, Reason, Status
+from daybell.domain.messages.message import Kind, Message, Reason, Status
 from daybell.domain.messages.transitions import Transition
 
 _NEWEST_FIRST = [("scheduledAt", -1), ("_id", -1)]
+
+_GuardedUpdate = tuple[Document, Document]
+"""A condition, and the update to make if it holds."""
 
 
 class MessageStore:
@@ -38,29 +42,37 @@ class MessageStore:
 
     @driver_errors()
     def plan(self, messages: Sequence[Message]) -> list[Message]:
-        """Inserts the missing and brings forward the pending. Returns those, which need a frame."""
+        """Inserts the messages that are missing, and brings forward pending ones that now fall earlier.
+
+        Returns the messages that it inserted or moved. Those need a frame.
+        """
         query = {"_id": {"$in": [message.id for message in messages]}}
         stored = {
             found["_id"]: found for found in self._messages.find(query, {"status": 1, "scheduledAt": 1})
         }
-        earlier = [message for message in messages if _is_later(stored.get(message.id), message)]
-        if earlier:
-            self._messages.bulk_write([_bring_forward(message) for message in earlier], ordered=False)
-        return earlier + self.insert([message for message in messages if message.id not in stored])
+        # guard: bring-forward
+        earlier = [message for message in messages if _is_pending_and_later(stored.get(message.id), message)]
+        moved = self._update_each(
+            {message.id: _bring_forward(message) for message in earlier}, new_revision()
+        )
+        missing = [message for message in messages if message.id not in stored]
+        return [message for message in earlier if message.id in moved] + self.insert(missing)
 
     @driver_errors()
     def insert(self, messages: Sequence[Message]) -> list[Message]:
-        """Returns those that are new, or that a rival planner may have stored under another instant."""
+        """Inserts the messages that don't exist yet, and returns the ones that need a frame."""
         if not messages:
             return []
         try:
             self._messages.insert_many(map(to_document, messages), ordered=False)
         except BulkWriteError as error:
-            raced = duplicate_positions(error)
-            new = [message for position, message in enumerate(messages) if position not in raced]
-            return new + self.plan(
-                [messages[position] for position in raced if messages[position].is_scheduled]
-            )
+            existing = duplicate_positions(error)
+            inserted = [message for position, message in enumerate(messages) if position not in existing]
+            # Another planner was faster, and may have used an older zone. Planning again brings those forward.
+            to_replan = [
+                messages[position] for position in existing if messages[position].kind is Kind.REMINDER
+            ]
+            return inserted + self.plan(to_replan)
         return list(messages)
 
     @driver_errors()
@@ -69,20 +81,16 @@ class MessageStore:
         return read_all(Message, self._messages.find(query, batch_size=len(ids) + 1))
 
     @driver_errors()
-    def apply(self, transitions: Sequence[Transition]) -> int:
-        """One guarded update each, never an upsert. Unlike `update_many`, that is retried across a failover."""
-        writes = [UpdateOne(_still(change.before), to_update(change.fields)) for change in transitions]
-        return self._messages.bulk_write(writes, ordered=False).matched_count if writes else 0
+    def apply(self, transitions: Sequence[Transition], commit_id: str | None = None) -> list[Transition]:
+        """Stores each transition whose message is still as it was read, and returns those.
 
-    @driver_errors()
-    def claim(self, transitions: Sequence[Transition], claim: str) -> set[str]:
-        """The ids that are now under this claim, and so this worker's alone to send."""
-        ids = [change.before.id for change in transitions]
-        if self.apply(transitions) == len(ids):
-            return set(ids)
-        return {
-            found["_id"] for found in self._messages.find({"_id": {"$in": ids}, "claim": claim}, {"_id": 1})
+        After an error, repeat the call with the same `commit_id`. What the first call stored is then returned too.
+        """
+        updates = {
+            each.before.id: (_still_as_read(each.before), to_update(each.fields)) for each in transitions
         }
+        won = self._update_each(updates, commit_id or new_revision())
+        return [transition for transition in transitions if transition.before.id in won]
 
     @driver_errors()
     def overdue(self, status: Status, before: datetime, limit: int) -> QueryResult[Message]:
@@ -104,10 +112,10 @@ class MessageStore:
 
     @driver_errors()
     def page(
-        self, user_id: str, equal: dict[str, str], after: tuple[datetime, str] | None, limit: int
+        self, user_id: str, filters: dict[str, str], after: tuple[datetime, str] | None, limit: int
     ) -> list[Message]:
-        """Newest first. `after` is the `scheduledAt` and id at which the page before ended."""
-        query: Document = {"userId": user_id} | {name: {"$eq": value} for name, value in equal.items()}
+        """Returns messages newest first. `after` is the `scheduledAt` and id at which the previous page ended."""
+        query: Document = {"userId": user_id} | {name: {"$eq": value} for name, value in filters.items()}
         if after:
             query |= {
                 "scheduledAt": {"$lte": after[0]},
@@ -119,7 +127,7 @@ class MessageStore:
 
     @driver_errors()
     def mark_opened(self, message: Message, now: datetime) -> bool:
-        """False if it had been opened before."""
+        """Returns False if it had been opened before."""
         unopened = {"_id": message.id, "openedAt": None}
         return bool(self._messages.update_one(unopened, {"$set": {"openedAt": now}}).matched_count)
 
@@ -139,25 +147,49 @@ class MessageStore:
     def delete_of(self, user_id: str) -> None:
         self._messages.delete_many({"userId": user_id})
 
+    def _update_each(self, updates: Mapping[str, _GuardedUpdate], commit_id: str) -> set[str]:
+        """Makes one guarded update for each message id, and returns the ids whose guard held.
 
-def _still(message: Message) -> Document:
+        They are separate updates because the driver repeats those across a failover, and `update_many` it doesn't.
+        A bulk write only says how many matched. So each update also stores the commit's id, and if any lost, the
+        winners are found by that. One that another worker has already changed again is missed, and is that
+        worker's to enqueue.
+        """
+        writes = [
+            UpdateOne(
+                {"_id": id_} | guard, update | {"$set": update.get("$set", {}) | {"commitId": commit_id}}
+            )
+            for id_, (guard, update) in updates.items()
+        ]
+        matched = self._messages.bulk_write(writes, ordered=False).matched_count if writes else 0
+        # guard: send-only-what-was-won
+        if matched == len(writes):
+            return set(updates)
+        ours = self._messages.find({"_id": {"$in": list(updates)}, "commitId": commit_id}, {"_id": 1})
+        return {document["_id"] for document in ours}
+
+
+def _still_as_read(message: Message) -> Document:
     return {
-        "_id": message.id,
+        # guard: transition-guards-status
         "status": message.status,
+        # guard: transition-guards-instant
         "scheduledAt": message.scheduled_at,
+        # guard: transition-guards-attempts
         "attempts": message.attempts,
+        # guard: transition-guards-claim
         "claim": message.claim,
+        "checkAt": message.check_at,
     }
 
 
-def _is_later(stored: Document | None, planned: Message) -> bool:
+def _is_pending_and_later(stored: Document | None, planned: Message) -> bool:
     if not stored or stored.get("status") != Status.PENDING:
         return False
     return isinstance(at := stored.get("scheduledAt"), datetime) and at > planned.scheduled_at
 
 
-def _bring_forward(message: Message) -> UpdateOne:
-    lower = {"$min": {"scheduledAt": message.scheduled_at, "wakeAt": message.wake_at}}
-    return UpdateOne(
-        {"_id": message.id, "status": Status.PENDING}, lower | {"$set": {"timezone": message.timezone}}
-    )
+def _bring_forward(planned: Message) -> _GuardedUpdate:
+    guard = {"status": Status.PENDING, "scheduledAt": {"$gt": planned.scheduled_at}}
+    moved = {"scheduledAt": planned.scheduled_at, "timezone": planned.timezone}
+    return guard, {"$set": moved, "$min": {"wakeAt": planned.wake_at}}

@@ -1,4 +1,4 @@
-"""What operators ask of the whole database. Each read goes through an index and stops at a limit.
+"""Queries over the whole database, for status, doctor and forecast. Each uses an index and stops at a limit.
 
 With ten million users an exact count would outlast the timeout, and load the database just when it is struggling.
 """
@@ -25,12 +25,12 @@ class Reports:
 
     @driver_errors()
     def count_users(self) -> int:
-        """From the collection's metadata, so it can be a little off after a crash."""
+        """Reads the collection's metadata, so it can be a little off after a crash."""
         return self._users.estimated_document_count()
 
     @driver_errors()
     def count_unplanned(self, after: datetime | None, until: datetime) -> int:
-        """Users whose cursor lies in this span."""
+        """Counts the users whose cursor lies in this span."""
         span = {"$lte": until} | ({"$gt": after} if after else {})
         return self._users.count_documents({"cursor": span}, hint="due", limit=self._limit)
 
@@ -45,9 +45,9 @@ class Reports:
 
     @driver_errors()
     def overdue(self, before: datetime) -> tuple[int, datetime | None]:
-        """How many open messages were due before then, and the earliest.
+        """Returns how many open messages were due before an instant, and when the oldest was.
 
-        By `scheduledAt`: the sweeper moves `wakeAt` on at each run, even when no consumer is listening.
+        It goes by `scheduledAt`, because the sweeper moves `wakeAt` at each run even if no consumer is listening.
         """
         pipeline: list[Document] = [
             {"$match": _OPEN},

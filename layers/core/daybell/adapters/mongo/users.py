@@ -1,6 +1,5 @@
 """NotificationUser: zone, preferences, reminders, a revision and the planning cursor."""
 
-import secrets
 import zlib
 from collections import defaultdict
 from collections.abc import Collection as Many
@@ -17,6 +16,7 @@ from daybell.adapters.mongo.documents import (
     QueryResult,
     driver_errors,
     duplicate_positions,
+    new_revision,
     read_all,
     read_one,
     to_document,
@@ -28,11 +28,13 @@ from daybell.domain.time.zones import TZDATA_VERSION
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
 
-_EDITABLE = User.model_fields.keys() - {"id", "ledger", "cursor", "tzdata"}
+_EDITABLE = User.model_fields.keys() - {"id", "send_state", "cursor", "tzdata"}
 _PAGES_PER_CURSOR = 10
 
 
 class Shard(NamedTuple):
+    """The share of users that one creator plans: those whose `bucket`, a hash of the id, is `number` modulo `of`."""
+
     number: int = 0
     of: int = 1
 
@@ -68,10 +70,13 @@ class UserStore:
     ) -> list[User]:
         """Stores each user whose revision is still the one that was read, and returns those as stored.
 
-        `planned` has the cursors of new users who are known to need no message yet.
+        A write moves the cursor back, so the user is planned again. `planned` gives the cursors of new users who
+        are known to need no message yet, which saves that.
         """
         cursors = {user.id: now - LOOK_BACK for user in users} | dict(planned or {})
-        saved = [user.model_copy(update={"revision": _fresh(), "cursor": cursors[user.id]}) for user in users]
+        saved = [
+            user.model_copy(update={"revision": new_revision(), "cursor": cursors[user.id]}) for user in users
+        ]
         writes = [_write(user.revision, new) for user, new in zip(users, saved, strict=True)]
         try:
             result = self._users.bulk_write(writes, ordered=False).bulk_api_result
@@ -80,12 +85,12 @@ class UserStore:
             result = dict(error.details)
         if result["nInserted"] + result["nMatched"] == len(saved):
             return saved
-        won = self._holding("revision", {user.id: user.revision for user in saved})
+        won = self._ids_having("revision", {user.id: user.revision for user in saved})
         return [user for user in saved if user.id in won]
 
     @driver_errors()
     def touch(self, user_id: str, now: datetime) -> User | None:
-        """Has the user planned again, and spoils any plan that is under way."""
+        """Makes the user due for planning, and keeps any plan that is under way from advancing the cursor."""
         update = _touched(now)
         document = self._users.find_one_and_update(
             {"_id": user_id}, update, return_document=ReturnDocument.AFTER
@@ -107,17 +112,18 @@ class UserStore:
 
     @driver_errors()
     def advance(self, plans: Sequence[Plan]) -> None:
-        """A plan made from an older revision leaves the cursor where that write put it.
+        """Moves each user's cursor to the end of their plan, unless the user has been written since they were read.
 
-        One update for all who share a cursor. A failover may cut it short, which only has them planned again.
+        Users with the same new cursor share one update. If a failover cuts that short, they are planned again.
         """
         revisions: defaultdict[datetime | None, dict[str, str | None]] = defaultdict(dict)
         for plan in plans:
             revisions[plan.cursor][plan.user.id] = plan.user.revision
         writes = [
             UpdateMany(
-                _among("revision", planned),
-                to_update({"cursor": cursor, "tzdata": TZDATA_VERSION, "set_aside_at": None}),
+                # guard: cursor-guards-revision
+                filter=_still_having("revision", planned),
+                update=to_update({"cursor": cursor, "tzdata": TZDATA_VERSION, "set_aside_at": None}),
             )
             for cursor, planned in revisions.items()
         ]
@@ -125,19 +131,23 @@ class UserStore:
             self._users.bulk_write(writes, ordered=False)
 
     @driver_errors()
-    def save_ledgers(self, ledgers: Mapping[str, SendState]) -> set[str]:
-        """Returns the users whose ledger someone else wrote first."""
-        stamp = _fresh()
+    def save_send_states(self, states: Mapping[str, SendState]) -> set[str]:
+        """Stores send states by user id, and returns the users whose state another consumer wrote first."""
+        revision = new_revision()
         writes = [
             UpdateOne(
-                {"_id": user_id, "ledger.stamp": ledger.stamp},
-                {"$set": {"ledger": to_document(ledger) | {"stamp": stamp}}},
+                {
+                    "_id": user_id,
+                    # guard: send-state-guards-revision
+                    "ledger.stamp": state.revision,
+                },
+                {"$set": {"ledger": to_document(state) | {"stamp": revision}}},
             )
-            for user_id, ledger in ledgers.items()
+            for user_id, state in states.items()
         ]
         if not writes or self._users.bulk_write(writes, ordered=False).matched_count == len(writes):
             return set()
-        return ledgers.keys() - self._holding("ledger.stamp", dict.fromkeys(ledgers, stamp))
+        return states.keys() - self._ids_having("ledger.stamp", dict.fromkeys(states, revision))
 
     @driver_errors()
     def set_aside(self, ids: Sequence[Any], now: datetime) -> None:
@@ -148,14 +158,14 @@ class UserStore:
     def delete(self, user_id: str) -> None:
         self._users.delete_one({"_id": user_id})
 
-    def _holding(self, path: str, values: Mapping[str, str | None]) -> set[str]:
-        return {document["_id"] for document in self._users.find(_among(path, values), {"_id": 1})}
+    def _ids_having(self, path: str, values: Mapping[str, str | None]) -> set[str]:
+        return {document["_id"] for document in self._users.find(_still_having(path, values), {"_id": 1})}
 
     def _pages(self, query: Document, index: str, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
-        """The caller moves each page out of the query before it asks for the next.
+        """Yields pages of users. The caller must update each page so that it stops matching the query.
 
-        A cursor has one timeout for all its pages, so it can't serve them all. But a new one first steps
-        over the index entries that those before it left behind, so it serves several.
+        A MongoDB cursor has one timeout for all of its pages, so one cursor can't serve a long run. But each new
+        cursor first has to skip the index entries that earlier pages left behind. Ten pages each is a compromise.
         """
         query, limit = query | {"bucket": {"$mod": [shard.of, shard.number]}}, _PAGES_PER_CURSOR * page
         read = limit
@@ -167,8 +177,11 @@ class UserStore:
                     yield read_all(User, documents)
 
 
-def _among(path: str, values: Mapping[str, str | None]) -> Document:
-    """The users who still have their value. Values are random, so nobody comes to have another's."""
+def _still_having(path: str, values: Mapping[str, str | None]) -> Document:
+    """Matches the users, by id, whose field still has its given value.
+
+    Two `$in` lists are enough: the values are random, so no user has another's.
+    """
     return {"_id": {"$in": list(values)}, path: {"$in": list(values.values())}}
 
 
@@ -178,13 +191,13 @@ def _write(revision: str | None, user: User) -> InsertOne[Document] | UpdateOne:
         return InsertOne(document | {"bucket": zlib.crc32(user.id.encode()), "tzdata": TZDATA_VERSION})
     fields = {name: document.get(User.model_fields[name].alias or name) for name in _EDITABLE}
     update = to_update(fields) | {"$min": {"cursor": user.cursor}}
-    return UpdateOne({"_id": user.id, "revision": revision}, update)
+    unchanged = {
+        "_id": user.id,
+        # guard: edit-guards-revision
+        "revision": revision,
+    }
+    return UpdateOne(unchanged, update)
 
 
 def _touched(now: datetime) -> Document:
-    return {"$set": {"revision": _fresh()}, "$min": {"cursor": now - LOOK_BACK}}
-
-
-def _fresh() -> str:
-    """Random, not counted: a user who is erased and created again must not repeat a revision."""
-    return secrets.token_hex(8)
+    return {"$set": {"revision": new_revision()}, "$min": {"cursor": now - LOOK_BACK}}

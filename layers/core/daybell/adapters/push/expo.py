@@ -1,4 +1,4 @@
-"""Expo's push service. This is the one place that tells what was refused from what may have arrived."""
+"""The client for Expo's push service. It tells a request that was certainly refused from one that may have arrived."""
 
 import ssl
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ RECEIPTS_PER_REQUEST = 1000
 
 _T = TypeVar("_T")
 _NEVER_CONNECTED = (NewConnectionError, ConnectTimeoutError, ssl.SSLCertVerificationError)
-_TROUBLES = {
+_ERRORS_BY_STATUS = {
     400: RequestError.INVALID,
     401: RequestError.CREDENTIALS,
     403: RequestError.CREDENTIALS,
@@ -29,7 +29,7 @@ _TROUBLES = {
 
 
 class _Outgoing(NamedTuple):
-    """In place of the SDK's PushMessage, which lacks `collapseId` and `tag` and refuses ExpoPushToken[...]."""
+    """Replaces the SDK's PushMessage, which lacks `collapseId` and `tag` and refuses ExpoPushToken[...]."""
 
     to: str
     payload: dict[str, Any]
@@ -45,18 +45,20 @@ class Expo:
         self._timeout = timeout
 
     def send(self, payloads: Sequence[dict[str, Any]]) -> list[str | PushError] | RequestFailure:
-        """One request of at most 100 pushes. For each, its ticket's id or its error."""
+        """Sends at most 100 pushes in one request. Returns each one's ticket id or error, in order."""
         outgoing = [_Outgoing(payload["to"], payload) for payload in payloads]
-        return self._ask(
-            lambda client: [_error(t) or _ticket_id(t) for t in client.publish_multiple(outgoing)]
+        return self._request(
+            lambda client: [_push_error(t) or _ticket_id(t) for t in client.publish_multiple(outgoing)]
         )
 
     def receipts(self, tickets: Sequence[str]) -> dict[str, PushError | None] | RequestFailure:
-        """None for `ok`. A ticket whose receipt isn't there is left out."""
+        """Returns each ticket's error, or None for `ok`. A ticket that has no receipt yet is left out."""
         asked = [SimpleNamespace(id=ticket) for ticket in tickets]
-        return self._ask(lambda client: {r.id: _error(r) for r in client.check_receipts_multiple(asked)})
+        return self._request(
+            lambda client: {r.id: _push_error(r) for r in client.check_receipts_multiple(asked)}
+        )
 
-    def _ask(self, request: Callable[[PushClient], _T]) -> _T | RequestFailure:
+    def _request(self, request: Callable[[PushClient], _T]) -> _T | RequestFailure:
         try:
             session = self._session()
         except (UnavailableError, ConfigError):
@@ -70,16 +72,16 @@ class Expo:
                 )
             except Exception as error:  # on a malformed answer the SDK raises whatever its parsing runs into
                 if responses:
-                    return _answered(responses[0], getattr(error, "errors", None))
+                    return _failure_from(responses[0], getattr(error, "errors", None))
                 return RequestFailure(
                     RequestError.UNREACHABLE if _never_connected(error) else RequestError.UNCONFIRMED
                 )
 
     def _session(self) -> requests.Session:
-        """A new connection for each request.
+        """Opens a new connection for each request.
 
-        A kept one that died while idle fails like one that died mid-request, and would lose 100 pushes
-        as unconfirmed. At six requests a second the handshakes cost nothing that matters.
+        A reused connection that died while idle fails just like one that died mid-request, so its 100 pushes would
+        end as unconfirmed. At six requests a second, the extra handshakes don't matter.
         """
         session = requests.Session()
         session.trust_env = False
@@ -91,7 +93,7 @@ class Expo:
         return session
 
 
-def _error(answer: Any) -> PushError | None:
+def _push_error(answer: Any) -> PushError | None:
     if answer.status == "ok":
         return None
     name = answer.details.get("error") if isinstance(answer.details, dict) else None
@@ -107,14 +109,18 @@ def _ticket_id(ticket: Any) -> str:
     return ticket.id
 
 
-def _answered(response: requests.Response, errors: Any) -> RequestFailure:
+def _failure_from(response: requests.Response, errors: Any) -> RequestFailure:
+    """Only a 4xx proves that nothing was accepted. Expo has delivered requests that it answered with a 504."""
+    # guard: 5xx-is-unconfirmed
     if not 400 <= response.status_code < 500:
         return RequestFailure(RequestError.UNCONFIRMED)
     if projects := _projects(errors):
         return RequestFailure(RequestError.MIXED_PROJECTS, projects)
     seconds = response.headers.get("retry-after", "")
     retry_after = timedelta(seconds=min(int(seconds), 60)) if seconds.isdecimal() else None
-    return RequestFailure(_TROUBLES.get(response.status_code, RequestError.REFUSED), retry_after=retry_after)
+    return RequestFailure(
+        _ERRORS_BY_STATUS.get(response.status_code, RequestError.REFUSED), retry_after=retry_after
+    )
 
 
 def _projects(errors: Any) -> dict[str, list[str]]:
@@ -127,7 +133,7 @@ def _projects(errors: Any) -> dict[str, list[str]]:
 
 
 def _never_connected(error: BaseException | None) -> bool:
-    """requests raises one ConnectionError for sent and unsent alike; only what it wraps tells them apart."""
+    """Searches the wrapped errors, since `requests` raises ConnectionError whether or not anything was sent."""
     if error is None or isinstance(error, _NEVER_CONNECTED):
         return error is not None
     wrapped = [*error.args, getattr(error, "reason", None)]

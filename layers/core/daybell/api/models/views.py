@@ -1,4 +1,4 @@
-"""What the API answers. A view has only public fields, so no stored one can leak by accident."""
+"""The bodies of responses. A view lists its public fields, so that no other stored field can leak by accident."""
 
 from datetime import date, datetime
 from typing import Any, Literal, Self
@@ -62,7 +62,7 @@ class ReminderView(View):
 
     @field_serializer("schedule", mode="wrap")
     def _as_written(self, schedule: Schedule, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        # A return type would replace the Schedule in the OpenAPI document.
+        # This has no return type, because one would replace the Schedule in the OpenAPI document.
         return {name: value for name, value in serialize(schedule).items() if value is not None}
 
 
@@ -103,4 +103,4 @@ def user_view(user: User, not_sending: list[str]) -> UserView:
 
 
 def reminder_view(reminder: Reminder, upcoming: list[datetime]) -> ReminderView:
-    return ReminderView.of(reminder, data=reminder.attachment, next=upcoming)
+    return ReminderView.of(reminder, data=reminder.parsed_data, next=upcoming)

@@ -1,4 +1,4 @@
-"""The one open route."""
+"""The health check, which is the only route that needs no credentials."""
 
 from typing import Literal
 

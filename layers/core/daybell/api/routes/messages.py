@@ -4,18 +4,17 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
-from daybell.accounts import messages
+from daybell.accounts import messages, on_demand
 from daybell.api.models.fields import Date, Input, Name, Whole
 from daybell.api.models.views import MessageView, View
-from daybell.api.paging import Cursor, page_of
 from daybell.api.request import current
 from daybell.domain.messages.message import Status
-from daybell.telemetry import Metric
 
 router = Router()
 
+Cursor = Annotated[str, StringConstraints(pattern=messages.CURSOR_PATTERN)]
 MessageId = Annotated[str, Path()]
 
 
@@ -37,8 +36,8 @@ def list_messages(
     cursor: Annotated[Cursor | None, Query()] = None,
 ) -> Messages:
     wanted = {"label": label, "localDate": local_date, "status": status}
-    equal = {name: str(value) for name, value in wanted.items() if value}
-    page, next_cursor = page_of(*current(router), equal, cursor, limit)
+    filters = {name: str(value) for name, value in wanted.items() if value}
+    page, next_cursor = messages.read_page(*current(router), filters, cursor, limit)
     return Messages(items=[MessageView.of(message) for message in page], cursor=next_cursor)
 
 
@@ -46,21 +45,14 @@ def list_messages(
     "/messages/<id>/snooze", summary="Ring again later on all devices; a repeat returns the same one"
 )
 def snooze_message(id: MessageId, snooze: SnoozeInput) -> MessageView:  # noqa: A002
-    invocation, user_id = current(router)
-    return MessageView.of(
-        messages.snooze(invocation, messages.read_message(invocation, user_id, id), snooze.minutes)
-    )
+    return MessageView.of(on_demand.snooze(*current(router), id, snooze.minutes))
 
 
 @router.post("/messages/<id>/opened", summary="Record that the user tapped the push")
 def open_message(id: MessageId) -> MessageView:  # noqa: A002
-    invocation, user_id = current(router)
-    message = messages.read_message(invocation, user_id, id)
-    if invocation.db.messages.mark_opened(message, invocation.clock.now()):
-        invocation.metrics.add(Metric.OPENED, wording=message.wording or "own")
-    return MessageView.of(messages.read_message(invocation, user_id, id))
+    return MessageView.of(messages.mark_opened(*current(router), id))
 
 
 @router.post("/test", summary="Push to the user's active devices now, whatever their preferences")
 def send_test() -> Messages:
-    return Messages(items=[MessageView.of(message) for message in messages.send_test(*current(router))])
+    return Messages(items=[MessageView.of(message) for message in on_demand.send_test(*current(router))])

@@ -1,24 +1,21 @@
-"""Reminders, and the marks on what is already done."""
+"""Reminders, and marking their occurrences as done."""
 
-import datetime
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Annotated
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Header, Path
 
-from daybell.accounts.users import edit_user, read_user
+from daybell.accounts import reminders
+from daybell.accounts.outlook import read_upcoming
+from daybell.accounts.users import read_user, read_user_or_default
 from daybell.api.models import fields
 from daybell.api.models.reminder import ReminderInput
 from daybell.api.models.views import ReminderView, View, reminder_view
 from daybell.api.request import current
-from daybell.domain.errors import AlreadyExistsError, NotFoundError
-from daybell.domain.sending.upcoming import Upcoming
 from daybell.domain.users.reminder import Reminder
-from daybell.domain.users.user import RECENT, User
+from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
-from daybell.stages.send.decide import read_preferences
 
 router = Router()
 
@@ -35,7 +32,7 @@ class Reminders(View):
 @router.get("/reminders", summary="The user's reminders")
 def list_reminders() -> Reminders:
     invocation, user_id = current(router)
-    user = invocation.db.users.get(user_id) or User(id=user_id)
+    user = read_user_or_default(invocation, user_id)
     return Reminders(items=views_of(invocation, user, user.reminders))
 
 
@@ -49,56 +46,36 @@ def get_reminder(label: Label) -> ReminderView:
 @router.put("/reminders/<label>", summary="Create or replace a reminder")
 def put_reminder(label: Label, reminder: ReminderInput, if_none_match: IfNoneMatch = None) -> ReminderView:
     invocation, user_id = current(router)
-    now = invocation.clock.now()
-    new = reminder.reminder(label, invocation.catalog, now)
-
-    def put(user: User) -> User:
-        if (if_none_match or "").strip() == "*" and user.find(label):
-            raise AlreadyExistsError("the user already has a reminder with this label")
-        return user.with_reminder(new, now)
-
-    user = edit_user(invocation, user_id, put, create=True)
+    new = reminder.reminder(label, invocation.catalog, invocation.clock.now())
+    user = reminders.put_reminder(invocation, user_id, new, create_only=(if_none_match or "").strip() == "*")
     return views_of(invocation, user, [user.reminder(label)])[0]
 
 
 @router.delete("/reminders/<label>", summary="Delete a reminder", status_code=204)
 def delete_reminder(label: Label) -> None:
-    invocation, user_id = current(router)
-    with suppress(NotFoundError):
-        edit_user(invocation, user_id, lambda user: user.without_reminder(label, invocation.clock.now()))
+    reminders.delete_reminder(*current(router), label)
 
 
 @router.put("/reminders/<label>/done/<date>", summary="Mark a local date as done", status_code=204)
 def mark_date(label: Label, date: Date) -> None:
-    _mark(label, date, None)
+    reminders.mark_done(*current(router), label, date, None)
 
 
 @router.put("/reminders/<label>/done/<date>/<slot>", summary="Mark one occurrence as done", status_code=204)
 def mark_occurrence(label: Label, date: Date, slot: Slot) -> None:
-    _mark(label, date, slot)
+    reminders.mark_done(*current(router), label, date, slot)
 
 
 @router.delete("/reminders/<label>/done/<date>", summary="Undo every mark on a local date", status_code=204)
 def unmark_date(label: Label, date: Date) -> None:
-    _edit(label, lambda reminder: reminder.unmarked(date, None))
+    reminders.unmark_done(*current(router), label, date, None)
 
 
 @router.delete("/reminders/<label>/done/<date>/<slot>", summary="Undo one occurrence's mark", status_code=204)
 def unmark_occurrence(label: Label, date: Date, slot: Slot) -> None:
-    _edit(label, lambda reminder: reminder.unmarked(date, slot))
+    reminders.unmark_done(*current(router), label, date, slot)
 
 
-def views_of(invocation: Invocation, user: User, reminders: Sequence[Reminder]) -> list[ReminderView]:
-    upcoming = Upcoming(
-        read_preferences(invocation, [user], with_history=[user])[user.id], invocation.clock.now()
-    )
-    return [reminder_view(reminder, upcoming.next(reminder)) for reminder in reminders]
-
-
-def _mark(label: str, date: datetime.date, slot: str | None) -> None:
-    long_past = (current(router).invocation.clock.now() - RECENT).date()
-    _edit(label, lambda reminder: reminder.marked_done(date, slot, forget_before=long_past))
-
-
-def _edit(label: str, edit: Callable[[Reminder], Reminder]) -> None:
-    edit_user(*current(router), lambda user: user.replacing(edit(user.reminder(label))))
+def views_of(invocation: Invocation, user: User, shown: Sequence[Reminder]) -> list[ReminderView]:
+    upcoming = read_upcoming(invocation, user)
+    return [reminder_view(reminder, upcoming.next(reminder)) for reminder in shown]

@@ -1,4 +1,7 @@
-"""A frame is a doorbell: it names messages to look at, and decides nothing."""
+"""A frame is what the broker holds: a list of message ids, and the instant at which to look at them.
+
+It carries no content and no decision, so a frame that is stale, early or delivered twice does no harm.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -18,18 +21,18 @@ _Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{1,64}$")]
 
 
 class Frame(Record):
-    v: Literal[1] = 1
+    version: Literal[1] = Field(1, alias="v")
     queue: Queue
     due: Instant
     ids: tuple[_Id, ...] = Field((), max_length=GROUP_SIZE)
     bounced: bool = False
-    """It has arrived early once already."""
+    """Set when a consumer puts back a frame that came early. If it comes early again, it is dropped."""
     ping: _Id | None = None
-    """From `daybell doctor`, which waits to hear when this arrived."""
+    """A nonce from `daybell doctor`. The consumer records when it arrived."""
 
 
 def frames_of(entries: Iterable[tuple[Queue, datetime, str]]) -> list[Frame]:
-    """As few frames as hold these (queue, due, message id) entries, the earliest first."""
+    """Packs (queue, due, message id) entries into as few frames as possible, the earliest first."""
     ids: defaultdict[tuple[datetime, Queue], list[str]] = defaultdict(list)
     for queue, due, message_id in entries:
         ids[due, queue].append(message_id)

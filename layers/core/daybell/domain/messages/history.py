@@ -1,11 +1,11 @@
-"""What has already happened to a user's recent occurrences."""
+"""Answers questions about a user's recent messages: what has rung, and what has ended without ringing."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime
 
 from daybell.domain.catalog import Catalog
-from daybell.domain.messages.message import Message
+from daybell.domain.messages.message import Kind, Message
 from daybell.domain.users.reminder import Reminder
 
 
@@ -15,14 +15,15 @@ class History:
         self._rung: defaultdict[date, list[Message]] = defaultdict(list)
         for message in messages:
             self._by_occurrence[message.occurrence].append(message)
-            if message.has_rung and message.is_scheduled:
+            if message.has_rung and message.kind is Kind.REMINDER:
                 self._rung[message.local_date].append(message)
 
     def is_over(self, occurrence: str) -> bool:
+        """Whether the occurrence has rung, or has ended without ringing."""
         messages = self._by_occurrence.get(occurrence, [])
-        return any(message.has_rung for message in messages) or self.ended_unrung(occurrence)
+        return any(message.has_rung for message in messages) or self.ended_without_ringing(occurrence)
 
-    def ended_unrung(self, occurrence: str) -> bool:
+    def ended_without_ringing(self, occurrence: str) -> bool:
         messages = self._by_occurrence.get(occurrence, [])
         return bool(messages) and not any(message.is_open or message.has_rung for message in messages)
 
@@ -31,7 +32,11 @@ class History:
         return any(message.has_rung and message.scheduled_at < instant for message in messages)
 
     def rang_at_another_time(self, reminder: Reminder, day: date, slot: str) -> bool:
-        """Rung slots that `times` no longer has count against its earliest unrung ones."""
+        """Whether this slot replaced one that has already rung today.
+
+        If 08:00 has rung and is then edited to 21:00, 21:00 doesn't ring until tomorrow. Each slot that rang
+        and was removed cancels one slot that hasn't rung, the earliest first.
+        """
         rung = {message.slot for message in self._rung.get(day, []) if message.label == reminder.label}
         if not rung or not reminder.schedule.times:
             return False
@@ -40,4 +45,5 @@ class History:
         return slot in unrung[: len(rung.difference(slots))]
 
     def counted_on(self, day: date, catalog: Catalog) -> set[str]:
+        """Returns the occurrences that have rung on a date and count towards the daily cap."""
         return {m.occurrence for m in self._rung.get(day, []) if not catalog.category(m.category).urgent}

@@ -3,7 +3,7 @@
 import hashlib
 from datetime import date, datetime
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -12,20 +12,34 @@ from daybell.domain.record import Instant, LocalDate, Record
 from daybell.domain.time.schedule import Slot
 from daybell.domain.time.zones import Zone
 
+TEST_LABEL = "daybell-test"
+
 
 class Status(StrEnum):
     PENDING = "pending"
-    """A consumer moves it on; the sweeper rings again if none has."""
+    """Waiting for a consumer. If none takes it in time, the sweeper enqueues it again."""
     SENDING = "sending"
-    """The consumer that holds the claim moves it on; the sweeper does once that one must be dead."""
+    """Claimed by one consumer. If that consumer dies, the sweeper takes over after the function's timeout."""
     SUCCESS = "success"
-    """Expo accepted it. Only an error receipt moves it, to `failed`."""
+    """Expo accepted it. An error in its receipt can still turn it into `failed`."""
     FAILED = "failed"
     MISSED = "is_missed"
+    """Deliberately not sent: it was unwanted, or too late."""
+
+
+class Kind(StrEnum):
+    """What caused a message."""
+
+    REMINDER = "reminder"
+    """A reminder's schedule."""
+    SNOOZE = "snooze"
+    """The user snoozed an earlier push of the occurrence."""
+    TEST = "test"
+    """`POST /test`. Snoozing a test gives another test."""
 
 
 class Reason(StrEnum):
-    """Why a message wasn't sent. Expo's own are `answers.PushError`."""
+    """Why a message wasn't sent. A `PushError` from Expo can be a message's reason too."""
 
     OPTED_OUT = "opted_out"
     CANCELLED = "cancelled"
@@ -44,17 +58,25 @@ class Reason(StrEnum):
 
 
 def occurrence_key(label: str, local_date: date, slot: str, serial: int = 0) -> str:
-    """Names an occurrence within its user. No zone, instant or token is in it: those change."""
+    """Identifies an occurrence among its user's. It has no zone, instant or token, as those can change."""
     return f"{local_date}/{label}/{slot}/{serial}"
 
 
 def message_id(user_id: str, device_id: str, occurrence: str) -> str:
-    """The same for every planner, so `_id` itself is the unique index on occurrence and device.
+    """Derives a message's id from its occurrence and device.
 
-    The date leads, which keeps a day's inserts together in that index.
+    Every planner computes the same id, so MongoDB's index on `_id` refuses a duplicate. The id begins with the
+    date, which keeps a day's inserts together in that index.
     """
     digest = hashlib.blake2b(f"{user_id}/{device_id}/{occurrence}".encode(), digest_size=12).hexdigest()
     return f"{date.fromisoformat(occurrence[:10]).toordinal():05x}{digest}"
+
+
+def _kind_in_format_1(fields: dict[str, Any]) -> Kind:
+    """The first release stores no kind. Its messages say what they are through `test` and `serial`."""
+    if fields.get("test"):
+        return Kind.TEST
+    return Kind.SNOOZE if fields.get("serial") else Kind.REMINDER
 
 
 class Message(Record):
@@ -65,9 +87,12 @@ class Message(Record):
     local_date: LocalDate
     slot: Slot
     serial: int = 0
-    """0 for what a schedule names. Each snooze adds one, and a test has a random one."""
+    """Keeps the ids of one slot's messages apart: 0 for the first, one more for each snooze, random for a test."""
     test: bool = False
+    """Written for the first release, which has no `kind`. Read `kind` instead."""
+    kind: Kind = Field(default_factory=_kind_in_format_1)
     snooze_of: str | None = None
+    """The id of the message that was snoozed."""
     category: str
     queue: Queue
     timezone: Zone
@@ -77,30 +102,29 @@ class Message(Record):
     reason: str | None = None
     attempts: int = 0
     unconfirmed: int = 0
-    """How many attempts may have reached the phone without Expo saying so."""
+    """How many attempts got no clear answer from Expo, and so may have reached the phone."""
     last_error: str | None = None
     retry_at: Instant | None = None
     wake_at: Instant | None = None
-    """While open: when its frame should arrive, or its claim's holder must be dead."""
+    """When the sweeper should look at it: when its frame is due, or its claim expires. None once it has ended."""
     claim: str | None = None
+    """While it is `sending`: a random value that identifies the consumer's claim."""
 
     sent_at: Instant | None = None
     fingerprint: str | None = None
+    """Of the token that it was sent to."""
     platform: str | None = None
     wording: str | None = None
     ticket: str | None = None
+    """Expo's id for the push, with which its receipt is fetched."""
     check_at: Instant | None = None
-    """While what Expo says about the token is still to be weighed."""
+    """When the receipt checker should look at it. None if there is nothing more to learn."""
     receipt: Literal["ok", "error", "unknown"] | None = None
     opened_at: Instant | None = None
 
     @property
     def occurrence(self) -> str:
         return occurrence_key(self.label, self.local_date, self.slot, self.serial)
-
-    @property
-    def is_scheduled(self) -> bool:
-        return self.serial == 0
 
     @property
     def is_open(self) -> bool:

@@ -1,11 +1,11 @@
-"""Which messages a user should have, from the cursor to the horizon."""
+"""Works out which messages a user should have, from their cursor to half an hour ahead."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from daybell.domain.catalog import Catalog
-from daybell.domain.messages.message import Message, message_id, occurrence_key
+from daybell.domain.messages.message import Kind, Message, message_id, occurrence_key
 from daybell.domain.time.schedule import Ringing
 from daybell.domain.time.zones import TZDATA_VERSION
 from daybell.domain.users.device import Device
@@ -20,45 +20,57 @@ class Plan(NamedTuple):
     user: User
     messages: list[Message]
     cursor: datetime | None
-    """The first instant past the horizon at which something rings."""
+    """The user's new cursor: the first instant beyond this plan at which something rings."""
 
 
 def plan_user(user: User, devices: Sequence[Device], catalog: Catalog, now: datetime) -> Plan:
-    """Preferences play no part: they decide at send time, where a skipped message can say why."""
+    """Returns a message for each occurrence and active device.
+
+    Preferences are ignored here. They are applied at send time, so that a skipped message records the reason.
+    """
     if not devices:
         return Plan(user, [], None)
     start = now - LOOK_BACK
     if user.cursor and user.tzdata == TZDATA_VERSION:
         start = max(start, user.cursor)
-    messages, later = [], []
+    messages: list[Message] = []
+    beyond_plan = []
     for reminder in user.reminders:
-        for ringing in reminder.schedule.ringings(user.zone_of(reminder), max(start, reminder.since)):
+        # guard: nothing-before-the-schedule
+        first = max(start, reminder.since)
+        for ringing in reminder.schedule.ringings(user.zone_of(reminder), first):
             if ringing.instant > now + LOOK_AHEAD:
-                later.append(ringing.instant)
+                beyond_plan.append(ringing.instant)
                 break
-            messages += [
-                _message(user, reminder, ringing, device, catalog, now)
-                for device in devices
-                if device.active_since <= ringing.instant
-            ]
-    return Plan(user, messages, min(later, default=None))
+            messages += _messages_for(user, reminder, ringing, devices, catalog, now)
+    return Plan(user, messages, min(beyond_plan, default=None))
 
 
-def _message(
-    user: User, reminder: Reminder, ringing: Ringing, device: Device, catalog: Catalog, now: datetime
-) -> Message:
-    return Message(
-        id=message_id(
-            user.id, device.device_id, occurrence_key(reminder.label, ringing.local_date, ringing.slot)
-        ),
-        user_id=user.id,
-        device_id=device.device_id,
-        label=reminder.label,
-        local_date=ringing.local_date,
-        slot=ringing.slot,
-        category=reminder.category,
-        queue=catalog.category(reminder.category).queue,
-        timezone=user.zone_of(reminder),
-        scheduled_at=ringing.instant,
-        wake_at=max(ringing.instant, now),
-    )
+def _messages_for(
+    user: User,
+    reminder: Reminder,
+    ringing: Ringing,
+    devices: Sequence[Device],
+    catalog: Catalog,
+    now: datetime,
+) -> Iterator[Message]:
+    # guard: no-zone-in-the-id
+    occurrence = occurrence_key(reminder.label, ringing.local_date, ringing.slot)
+    for device in devices:
+        # guard: nothing-before-the-device
+        if ringing.instant < device.active_since:
+            continue
+        yield Message(
+            id=message_id(user.id, device.device_id, occurrence),
+            user_id=user.id,
+            device_id=device.device_id,
+            label=reminder.label,
+            local_date=ringing.local_date,
+            slot=ringing.slot,
+            kind=Kind.REMINDER,
+            category=reminder.category,
+            queue=catalog.category(reminder.category).queue,
+            timezone=user.zone_of(reminder),
+            scheduled_at=ringing.instant,
+            wake_at=max(ringing.instant, now),
+        )

@@ -1,47 +1,61 @@
-"""Every way in which a message changes state. The store applies each as one guarded update."""
+"""Every way in which a message changes state. These only describe a change; `stages.commit` stores it."""
 
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from daybell.domain.messages.message import Message, Reason, Status
 
+# guard: two-resends-at-most
 RESEND_DELAYS = (timedelta(seconds=10), timedelta(seconds=60))
-"""Spread out, so that one short outage doesn't use up both."""
+"""The wait before each resend of an unconfirmed push. They are spread so that one short outage can't use both."""
 
-_CLOSED: dict[str, Any] = {"wake_at": None, "retry_at": None, "claim": None}
-_LOCATION = ("category", "timezone", "scheduled_at")
+_ENDED: dict[str, Any] = {"wake_at": None, "retry_at": None, "claim": None}
+_REFRESHED_FIELDS = ("category", "timezone", "scheduled_at")
 
 
 class Transition(NamedTuple):
     before: Message
-    """As it was read. The update applies only if the message is still so."""
+    """The message as it was read. The update applies only if the stored message is still in that state."""
     fields: dict[str, Any]
+    """The fields to set. None removes a field."""
+    is_retry: bool = False
 
     @property
     def after(self) -> Message:
         return self.before.model_copy(update=self.fields)
 
-    def also(self, **fields: Any) -> "Transition":
-        return Transition(self.before, self.fields | fields)
+    @property
+    def new_status(self) -> Status:
+        status: Status = self.fields.get("status", self.before.status)
+        return status
 
-    def of(self, stored: Message) -> "Transition":
-        """The same for a message that a decision has relocated: guards what was stored, and saves the move."""
-        moved = {name: getattr(self.before, name) for name in _LOCATION} if stored is not self.before else {}
-        return Transition(stored, moved | self.fields)
+    def also(self, **fields: Any) -> Self:
+        return self._replace(fields=self.fields | fields)
+
+    def rebased_on(self, stored: Message) -> Self:
+        """Adapts a transition of a message that `decide` has refreshed, so that it applies to the stored one.
+
+        The result is guarded by the stored state, and also saves the refreshed category, zone and instant.
+        """
+        if stored is self.before:
+            return self
+        refreshed = {name: getattr(self.before, name) for name in _REFRESHED_FIELDS}
+        return self._replace(before=stored, fields=refreshed | self.fields)
 
 
 def missed(message: Message, reason: Reason) -> Transition:
-    """A resend that is called off doesn't undo the attempt before it, which may have arrived."""
+    """Ends a message without sending it. If an earlier attempt may have arrived, it ends as `unconfirmed`."""
     if message.unconfirmed:
         return failed(message, Reason.UNCONFIRMED)
-    return Transition(message, _CLOSED | {"status": Status.MISSED, "reason": reason})
+    return Transition(message, _ENDED | {"status": Status.MISSED, "reason": reason})
 
 
 def failed(message: Message, reason: str) -> Transition:
-    return Transition(message, _CLOSED | {"status": Status.FAILED, "reason": reason})
+    return Transition(message, _ENDED | {"status": Status.FAILED, "reason": reason})
 
 
 def requeued(message: Message, now: datetime) -> Transition:
+    """Leaves a message pending. Committing this gives it a new frame."""
     return Transition(message, {"wake_at": max(message.due_at, now)})
 
 
@@ -52,18 +66,26 @@ def claimed(message: Message, claim: str, until: datetime) -> Transition:
 
 def accepted(message: Message, ticket: str, sent_at: datetime, check_at: datetime) -> Transition:
     fields = {"status": Status.SUCCESS, "ticket": ticket, "sent_at": sent_at, "check_at": check_at}
-    return Transition(message, _CLOSED | fields)
+    return Transition(message, _ENDED | fields)
 
 
-def released(message: Message, retry_at: datetime, error: str | None = None) -> Transition:
-    """Only for what Expo certainly didn't accept."""
-    fields = {"status": Status.PENDING, "claim": None, "retry_at": retry_at, "wake_at": retry_at}
-    return Transition(message, fields | {"last_error": error or message.last_error})
+def released(message: Message, retry_at: datetime) -> Transition:
+    """Returns a message to `pending`, to be decided again at `retry_at`. Use it only if nothing was sent."""
+    return Transition(
+        message, {"status": Status.PENDING, "claim": None, "retry_at": retry_at, "wake_at": retry_at}
+    )
+
+
+def retried(message: Message, retry_at: datetime, error: str) -> Transition:
+    """Releases a message after an attempt that Expo certainly didn't accept."""
+    return released(message, retry_at).also(last_error=error)._replace(is_retry=True)
 
 
 def unconfirmed(message: Message, now: datetime, *, resend: bool) -> Transition:
+    """Records an attempt that Expo may or may not have accepted. The message fails unless it may be resent."""
     if resend and message.unconfirmed < len(RESEND_DELAYS):
-        transition = released(message, now + RESEND_DELAYS[message.unconfirmed], Reason.UNCONFIRMED)
+        resend_at = now + RESEND_DELAYS[message.unconfirmed]
+        transition = released(message, resend_at).also(last_error=Reason.UNCONFIRMED)
     else:
         transition = failed(message, Reason.UNCONFIRMED)
     return transition.also(unconfirmed=message.unconfirmed + 1)

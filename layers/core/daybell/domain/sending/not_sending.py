@@ -1,26 +1,51 @@
-"""Why a user gets nothing at all."""
+"""A user's `notSending`: why they get no pushes at all."""
 
 from collections.abc import Sequence
 from datetime import datetime
 
+from daybell.domain.messages.history import History
 from daybell.domain.messages.message import Reason
+from daybell.domain.sending.preferences import Preferences
 from daybell.domain.sending.switches import Switches
+from daybell.domain.sending.will_ring import ALWAYS, Candidate, Circumstances, reasons_not_to_ring
+from daybell.domain.time.schedule import Ringing, Schedule
 from daybell.domain.users.device import Device, Retirement
-from daybell.domain.users.user import User
+from daybell.domain.users.reminder import Reminder
+
+NO_REMINDERS = "no_reminders"
 
 
-def why_not_sending(user: User, devices: Sequence[Device], switches: Switches, now: datetime) -> list[str]:
-    """Every reason that applies, so that one answer shows all that there is to mend."""
-    current = [r for r in user.reminders if next(r.schedule.ringings(user.zone_of(r), now), None)]
-    wanted = [reminder for reminder in current if reminder.enabled and user.wants(reminder.category)]
-    no_device = not any(device.active for device in devices)
+def why_not_sending(
+    preferences: Preferences, devices: Sequence[Device], switches: Switches, now: datetime
+) -> list[str]:
+    """Returns every lasting reason that stops all of the user's reminders, so one answer shows all there is to fix.
+
+    Passing reasons, such as quiet hours and the cap, are left out.
+    """
+    user = preferences.user
+    has_device = any(device.active for device in devices)
+    circumstances = Circumstances(preferences, History(), switches, ALWAYS if has_device else None)
+    unfinished = [r for r in user.reminders if next(r.schedule.ringings(user.zone_of(r), now), None)]
+    answers = [_if_due_now(reminder, circumstances, now) for reminder in unfinished or [_any_reminder(now)]]
+    common = set.intersection(*answers)
+    of_wanted = [reasons for reasons in answers if Reason.OPTED_OUT not in reasons]
     denied = any(device.retired_reason == Retirement.PERMISSION_DENIED for device in devices)
-    reasons = {
-        Reason.OPTED_OUT: not user.enabled or (current and not wanted),
-        Reason.NO_DEVICE: no_device,
-        Retirement.PERMISSION_DENIED: no_device and denied,
-        "no_reminders": not current,
-        Reason.BEFORE_SEND_FROM: user.send_from and now < user.send_from,
-        Reason.PAUSED: wanted and all(switches.is_paused(reminder.category) for reminder in wanted),
+    applies = {
+        Reason.OPTED_OUT: Reason.OPTED_OUT in common,
+        Reason.NO_DEVICE: Reason.NO_DEVICE in common,
+        Retirement.PERMISSION_DENIED: Reason.NO_DEVICE in common and denied,
+        NO_REMINDERS: not unfinished,
+        Reason.BEFORE_SEND_FROM: Reason.BEFORE_SEND_FROM in common,
+        Reason.PAUSED: unfinished and of_wanted and all(Reason.PAUSED in reasons for reasons in of_wanted),
     }
-    return [str(reason) for reason, applies in reasons.items() if applies]
+    return [str(reason) for reason in applies if applies[reason]]
+
+
+def _if_due_now(reminder: Reminder, circumstances: Circumstances, now: datetime) -> set[Reason]:
+    candidate = Candidate(reminder, Ringing(now, now.date(), f"{now:%H:%M}"), now)
+    return set(reasons_not_to_ring(candidate, circumstances))
+
+
+def _any_reminder(now: datetime) -> Reminder:
+    """For a user without reminders. It has no category, so only what stops everything stops it."""
+    return Reminder(label="", category="", schedule=Schedule(times=("00:00",)), timezone="UTC", since=now)

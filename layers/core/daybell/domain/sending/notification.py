@@ -1,4 +1,4 @@
-"""What Expo is given for a message."""
+"""Composes the notification that is sent to Expo for a message, within Expo's size limit."""
 
 import json
 from datetime import datetime
@@ -15,15 +15,17 @@ MAX_PUSH_BYTES = 4096
 MAX_TOKEN_LENGTH = 200
 
 _ENVELOPE_BYTES = 820
-"""Everything in a push that isn't the reminder's own, with each name and the token at its longest."""
+"""The most that a push's own fields can take: the token, the channel, the ids and so on."""
 
 _TEMPLATE_BYTES = 500
-"""Kept free beside `url` and `data`, for a template or the discreet text."""
+"""Room that `url` and `data` must leave for text that is chosen later: a template, or the discreet text."""
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Push(NamedTuple):
+    """A message that has been cleared to send, with its notification."""
+
     message: Message
     category: Category
     device: Device
@@ -32,6 +34,7 @@ class Push(NamedTuple):
     content: dict[str, Any]
 
     def payload(self, now: datetime) -> dict[str, Any]:
+        """Returns the content with the time to live that is left at `now`."""
         return self.content | {"ttl": max(1, int((self.expires_at - now).total_seconds()))}
 
 
@@ -71,14 +74,14 @@ def check_size(reminder: Reminder) -> None:
 
 
 def _content(text: Text, reminder: Reminder, extra: dict[str, Any]) -> dict[str, Any]:
-    data = reminder.attachment or {}
+    data = reminder.parsed_data or {}
     link = {"url": reminder.url} if reminder.url else {}
     shown = {name: value for name, value in (("title", text.title), ("body", text.body)) if value}
     return shown | {"data": data | link | extra}
 
 
 def _shortened(payload: dict[str, Any]) -> dict[str, Any]:
-    """A user's `vars` can make a template too long. The longer of title and body is cut until it fits."""
+    """Cuts the longer of title and body until the push fits. A user's `vars` can make a template too long."""
     while (excess := _size(payload) - MAX_PUSH_BYTES) > 0:
         name = max(("body", "title"), key=lambda name: len(payload.get(name, "")))
         text = payload.get(name, "")

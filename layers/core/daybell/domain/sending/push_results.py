@@ -1,4 +1,4 @@
-"""What Expo can answer, sorted by what it means for a message and for its token."""
+"""The errors that Expo can give, for one push or for a whole request."""
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 
 class PushError(StrEnum):
-    """An error in a ticket or a receipt. It becomes the message's reason."""
+    """An error for one push, which becomes the message's reason.
+
+    It comes in the ticket (Expo's immediate answer) or in the receipt (Apple's or Google's, fetched later).
+    """
 
     DEVICE_NOT_REGISTERED = "device_not_registered"
     MESSAGE_RATE_EXCEEDED = "message_rate_exceeded"
@@ -29,7 +32,7 @@ TOKEN_ERRORS = frozenset(
 
 
 class RequestError(StrEnum):
-    """Why a whole request failed. Under all but the first, Expo certainly accepted nothing."""
+    """Why a whole request failed. Except after UNCONFIRMED, it is certain that Expo accepted none of it."""
 
     UNCONFIRMED = "unconfirmed"
     UNREACHABLE = "unreachable"
@@ -44,5 +47,5 @@ class RequestError(StrEnum):
 class RequestFailure(NamedTuple):
     error: RequestError
     projects: Mapping[str, Sequence[str]] = {}
-    """The request's tokens by project, when they were mixed."""
+    """After MIXED_PROJECTS: the request's tokens, by the Expo project that they belong to."""
     retry_after: timedelta | None = None

@@ -1,8 +1,8 @@
 """The arithmetic of Expo's rate limit.
 
-Expo doesn't say how it measures a second, so this keeps to the strictest reading: no sliding second
-holds more than the limit. Requests leave on ticks, a little more than 1/n of a second apart, and a tick
-carries at most 1/n of the limit.
+Expo doesn't say how it measures a second, so we keep every sliding second within the limit. To do that, time
+is divided into ticks, and each tick has a share of the limit. At 594 pushes a second there is a tick every
+170 ms, with room for 99 pushes. A consumer books room on a tick, and sends when the tick comes.
 """
 
 import math
@@ -15,18 +15,20 @@ from daybell.domain.record import Instant, Record
 _LONGEST_LEAD = timedelta(milliseconds=200)
 
 _SECOND_MS = 1020
-"""A second, and the 2% by which one request may arrive later than planned without crowding the next."""
+"""A second plus 2%, so that a request that arrives slightly late doesn't push a second over the limit."""
 
 
 class Permit(NamedTuple):
+    """Permission to send up to `size` pushes at an instant."""
+
     at: datetime
     size: int
     probe: bool = False
-    """The one message that finds out whether an outage is over."""
+    """Whether it is for the one push that tests Expo while the circuit breaker is open."""
 
 
 class Tick(Record):
-    """A lane's latest tick. Its requests leave from `opens` to `closes`."""
+    """The latest tick that has been booked. Its requests leave between `opens` and `closes`."""
 
     opens: Instant
     closes: Instant
@@ -34,18 +36,23 @@ class Tick(Record):
 
 
 class Lane(NamedTuple):
+    """A part of the rate limit with its own ticks. One lane is shared, and one is reserved for urgent pushes."""
+
     name: str
     interval: timedelta
     permits: int
-    """On each tick."""
+    """How many pushes fit on one tick."""
 
     @property
     def lead(self) -> timedelta:
-        """How long before its tick a request is got ready, so that database work doesn't delay it."""
+        """How long before its tick a consumer starts to claim, so that the database doesn't delay the request."""
         return min(self.interval, _LONGEST_LEAD)
 
     def book(self, last: Tick | None, wanted: int, now: datetime) -> tuple[Tick, Permit]:
-        """Grants what is left of the latest tick, or opens the next. An idle lane opens at once."""
+        """Books room for up to `wanted` pushes. Returns the tick to store, and the permit.
+
+        It uses what is left of the latest tick, or else the next one. On an idle lane the permit is for now.
+        """
         if last is None or last.closes + self.interval <= now:
             tick = Tick(opens=now, closes=now + self.lead, used=0)
         elif now <= last.closes and last.used < self.permits:
@@ -57,7 +64,10 @@ class Lane(NamedTuple):
 
 
 def lane(name: str, per_second: int) -> Lane:
-    """Ticks of a full request, or one tick more and smaller ones: whichever carries more in a second."""
+    """Divides a rate into ticks of at most 100 pushes, wasting as little of it as possible.
+
+    For 594 a second, six ticks of 99 carry more than five of 100.
+    """
     full = max(per_second // GROUP_SIZE, 1)
     ticks = max(full, full + 1, key=lambda ticks: ticks * min(per_second // ticks, GROUP_SIZE))
     interval = timedelta(milliseconds=math.ceil(_SECOND_MS / ticks))

@@ -1,4 +1,4 @@
-"""The state that stops every consumer: an operator's pause, and the hold during an Expo outage."""
+"""The shared state that stops all consumers: operators' pauses, and the circuit breaker in front of Expo."""
 
 from datetime import datetime
 
@@ -13,15 +13,18 @@ class Switches(Record):
     paused: tuple[str, ...] = ()
     """Category names, or EVERYTHING."""
     resumed_at: dict[str, Instant] = Field(default_factory=dict)
-    """By category, or EVERYTHING. Pausing everything empties it, so a category in it is exempt from that pause."""
-    hold_until: Instant | None = None
-    """Set during an outage. Once it has passed, one consumer may probe."""
+    """When each category, or EVERYTHING, was last resumed.
+
+    Pausing everything clears this. So while everything is paused, a category listed here has been resumed since.
+    """
+    breaker_open_until: Instant | None = Field(None, alias="holdUntil")
+    """None while the circuit breaker is closed. Otherwise, when one consumer may next probe Expo."""
     failed_probes: int = 0
 
     def is_paused(self, category: str) -> bool:
         return category in self.paused or (EVERYTHING in self.paused and category not in self.resumed_at)
 
     def silences(self, category: str, scheduled_at: datetime) -> bool:
-        """What was due before a resume stays unsent, whether or not a consumer saw it during the pause."""
+        """Whether a push is dropped: its category is paused, or it was due before the last resume."""
         resumed_at = self.resumed_at.get(category) or self.resumed_at.get(EVERYTHING)
         return self.is_paused(category) or bool(resumed_at and scheduled_at < resumed_at)

@@ -1,4 +1,4 @@
-"""Which failed pushes count against their token."""
+"""Chooses which failed pushes count against their token."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,21 +8,26 @@ from daybell.domain.sending.push_results import TOKEN_ERRORS
 from daybell.domain.users.token_health import is_outage
 
 
-def failures_to_count(judged: Sequence[Message]) -> list[Message]:
-    """Of messages in the order sent, the failures that no later `ok` receipt or outage excuses."""
-    devices: defaultdict[str | None, set[str | None]] = defaultdict(set)
-    failing: defaultdict[str | None, set[str | None]] = defaultdict(set)
-    since_ok: defaultdict[str | None, list[Message]] = defaultdict(list)
-    for message in judged:
-        devices[message.platform].add(message.fingerprint)
+def failures_to_count(messages: Sequence[Message]) -> list[Message]:
+    """Takes messages whose result is known, in the order sent, and returns the failures that count.
+
+    A failure doesn't count if a later push to the same token was delivered, or if most of the platform's devices
+    among these messages are failing.
+    """
+    tokens: defaultdict[str | None, set[str | None]] = defaultdict(set)
+    failing_tokens: defaultdict[str | None, set[str | None]] = defaultdict(set)
+    since_last_delivery: defaultdict[str | None, list[Message]] = defaultdict(list)
+    for message in messages:
+        tokens[message.platform].add(message.fingerprint)
         if message.receipt == "ok":
-            since_ok.pop(message.fingerprint, None)
+            since_last_delivery.pop(message.fingerprint, None)
+        # guard: credentials-never-count
         elif message.reason in TOKEN_ERRORS:
-            failing[message.platform].add(message.fingerprint)
-            since_ok[message.fingerprint].append(message)
+            failing_tokens[message.platform].add(message.fingerprint)
+            since_last_delivery[message.fingerprint].append(message)
     return [
         message
-        for messages in since_ok.values()
-        for message in messages
-        if not is_outage(len(failing[message.platform]), len(devices[message.platform]))
+        for failures in since_last_delivery.values()
+        for message in failures
+        if not is_outage(len(failing_tokens[message.platform]), len(tokens[message.platform]))
     ]

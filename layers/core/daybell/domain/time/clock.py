@@ -1,4 +1,4 @@
-"""Time is passed in, so that the simulator can run a year in seconds."""
+"""The clock is an argument everywhere, so that tests and the simulator can run a year in seconds."""
 
 from datetime import datetime
 from typing import Protocol
@@ -6,6 +6,6 @@ from typing import Protocol
 
 class Clock(Protocol):
     def now(self) -> datetime:
-        """UTC, in whole milliseconds as MongoDB stores it."""
+        """Returns the time in UTC, in whole milliseconds as MongoDB stores it."""
 
     def sleep_until(self, instant: datetime) -> None: ...

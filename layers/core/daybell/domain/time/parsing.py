@@ -1,6 +1,6 @@
-"""Times, dates, weekdays and locales as phones and people write them.
+"""Parses times, dates, weekdays and locales as phones and people write them.
 
-Each parser returns the one clean form or refuses. None guesses.
+Each parser returns the canonical form. It raises RefusedError for input that is invalid or ambiguous.
 """
 
 import re
@@ -31,7 +31,7 @@ _RENAMED_LANGUAGES = {"iw": "he", "in": "id", "ji": "yi"}  # older Androids stil
 
 
 def tidy(text: str) -> str:
-    """Plain spaces, digits and minus signs, without the direction marks that formatters add."""
+    """Normalizes spaces, digits and minus signs, and drops the invisible marks that date formatters add."""
     if text.isascii():
         return " ".join(text.split())
     plain = unicodedata.normalize("NFKC", text).translate(_DASHES)
@@ -39,13 +39,13 @@ def tidy(text: str) -> str:
 
 
 def parse_time(text: str) -> str:
-    """`HH:MM`, with 24:00 read as midnight."""
+    """Returns `HH:MM`, with 24:00 read as midnight."""
     slot = parse_end_time(text)
     return "00:00" if slot == END_OF_DAY else slot
 
 
 def parse_end_time(text: str) -> str:
-    """`HH:MM`, or 24:00 for the end of the day."""
+    """Returns `HH:MM`, or 24:00 for the end of the day."""
     slot = parse_slot(text)
     if len(slot) > len("HH:MM"):
         raise RefusedError("invalid_time", "a repeating time has whole minutes; only `at` takes seconds")
@@ -66,7 +66,7 @@ def parse_date(text: str) -> date:
 
 
 def parse_wall(text: str) -> str:
-    """`YYYY-MM-DDTHH:MM`, with seconds unless they are zero."""
+    """Returns a local date and time as `YYYY-MM-DDTHH:MM`, with seconds unless they are zero."""
     parts = re.split(r"[Tt ]", tidy(text), maxsplit=1)
     if len(parts) < 2:
         raise RefusedError("invalid_time", "write a local date and time, such as 2027-03-01T09:00")
@@ -91,9 +91,9 @@ def parse_weekday(text: str) -> str:
 
 
 def parse_locale(text: str) -> str:
-    """Language, script and region; encodings, calendars and other extensions don't choose a text."""
+    """Returns the language, script and region. The rest, such as `.UTF-8`, plays no part in choosing a text."""
     match = _LOCALE.fullmatch(re.split(r"[.@]", tidy(text))[0].replace("_", "-").lower())
-    if not match or match[1] == "und":  # undetermined
+    if not match or match[1] == "und":  # the tag for an undetermined language
         raise RefusedError("invalid_locale", "write a language tag such as es or es-MX")
     language, script, region = match.groups("")
     script = script or next(iter(_TRAILING_SCRIPT.findall(match[0])), "")
@@ -103,7 +103,7 @@ def parse_locale(text: str) -> str:
 
 
 def parse_slot(text: str) -> str:
-    """`HH:MM`, with seconds unless they are zero."""
+    """Returns `HH:MM`, with seconds unless they are zero."""
     text = tidy(text).lower()
     match = _TIME.fullmatch(_NAMED_TIMES.get(text, text))
     if not match and _WITH_OFFSET.fullmatch(text):

@@ -1,4 +1,4 @@
-"""When a reminder rings: which slots on which local dates, and at which instants in a zone."""
+"""When a reminder rings. A schedule names slots (wall times) on local dates; a zone turns them into instants."""
 
 import calendar
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ class Ringing(NamedTuple):
     slot: str
 
 
-@lru_cache(maxsize=4096)  # most users choose the same few minutes
+@lru_cache(maxsize=4096)  # worth caching, as most users choose the same few minutes
 def ringing(local_date: date, slot: str, zone: str) -> Ringing:
     return Ringing(to_instant(_wall(local_date, slot), zone), local_date, slot)
 
@@ -57,20 +57,32 @@ class Schedule(Record):
         return self
 
     def slots_on(self, day: date) -> list[str]:
-        """A window's hours past midnight ring on the next date, whether or not that is a chosen day."""
+        """Returns the slots that ring on a local date, in order.
+
+        A window that runs past midnight ends on the next date. With 22:00 to 02:00 on Fridays, Saturday has
+        the slots up to 02:00.
+        """
         own, past_midnight = self._slots()
         carried = past_midnight if past_midnight and self._runs_on(day - DAY) else ()
         return sorted({*carried, *(own if self._runs_on(day) else ())})
 
+    def has_slot(self, day: date, slot: str) -> bool:
+        own, past_midnight = self._slots()
+        return (slot in own and self._runs_on(day)) or (slot in past_midnight and self._runs_on(day - DAY))
+
     def is_merged(self, candidate: Ringing, zone: str) -> bool:
-        """Whether a gap moves this slot onto another of the schedule's, which then rings for both."""
+        """Whether a clock change moves this slot onto another of the schedule's, which then rings for both.
+
+        With slots at 02:30 and 03:30, on the night that clocks jump from 02:00 to 03:00, 02:30 is merged.
+        """
         shown = to_wall(candidate.instant, zone)
         moved = shown != _wall(candidate.local_date, candidate.slot)
-        return moved and f"{shown:%H:%M}" in self.slots_on(shown.date())
+        return moved and self.has_slot(shown.date(), f"{shown:%H:%M}")
 
     def ringings(self, zone: str, start: datetime) -> Iterator[Ringing]:
-        """Every ringing from `start` on, with strictly increasing instants."""
-        held: list[Ringing] = []  # a gap can push a slot behind the first ones of the next date
+        """Yields every ringing from `start` on, with strictly increasing instants."""
+        # A date's ringings are held until the next date's are known: a clock change can interleave the two.
+        held: list[Ringing] = []
         for day in self._days_from(to_wall(start, zone).date() - DAY):
             candidates = (ringing(day, slot, zone) for slot in self.slots_on(day))
             new = [r for r in candidates if r.instant >= start and not self.is_merged(r, zone)]
@@ -81,6 +93,7 @@ class Schedule(Record):
         yield from held
 
     def _slots(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Returns the slots on a date that the schedule runs on, and those that spill into the next date."""
         if self.every_minutes and self.from_ and self.to:
             return _window(self.from_, self.to, self.every_minutes)
         return ((self.at.partition("T")[2],) if self.at else self.times or ()), ()
@@ -134,7 +147,7 @@ def _wall(local_date: date, slot: str) -> datetime:
 
 @lru_cache(maxsize=1024)
 def _window(opens: str, closes: str, step: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """A window's slots before midnight, and from midnight on."""
+    """Returns a window's slots before midnight, and those from midnight on."""
     first, last = (int(slot[:2]) * 60 + int(slot[3:5]) for slot in (opens, closes))
     minutes = range(first, last + (_DAY_MINUTES if last < first else 0) + 1, step)
     slots = tuple(f"{minute // 60 % 24:02}:{minute % 60:02}" for minute in minutes)

@@ -1,4 +1,4 @@
-"""Zones, and the one rule that turns a wall time into an instant."""
+"""Time zones: their names, and conversion between wall times (what a local clock shows) and instants."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
@@ -15,18 +15,18 @@ from daybell.domain.time.parsing import tidy
 
 TZDATA_VERSION: str = tzdata.__version__
 
-# Minutes follow a colon or a two-digit hour: -300 could be -03:00, or JavaScript's count of minutes.
+# Minutes must follow a colon or a two-digit hour, because -300 is ambiguous: -03:00, or 300 minutes.
 _OFFSET = re.compile(r"(?:GMT|UTC)? ?([+-]) ?([0-9]{1,2})(?:(?::|(?<=[0-9]{2}))([0-5][0-9]))?", re.IGNORECASE)
 _OFFSETS_IN_USE = range(-12 * 60, 14 * 60 + 1, 15)
 
-# IANA lists these, but Factory is no place, and its EST and MST never move for summer time:
+# IANA lists these, but we refuse them. Factory isn't a place, and EST and MST have no summer time:
 # whoever writes EST for New York would be rung an hour late for eight months of the year.
 _MISLEADING = {"Factory", "EST", "MST"}
 _PLACEHOLDERS = {"factory", "localtime", "local", "posixrules", "etc/unknown"}
 
 
 def parse_zone(text: str) -> str:
-    """The name under which a zone, as a phone or a person writes it, is stored."""
+    """Returns the canonical name of a zone or an offset, however a phone or a person wrote it."""
     text = tidy(text)
     key = text.replace(" ", "_").lower()
     if name := _names().get(key):
@@ -38,7 +38,7 @@ def parse_zone(text: str) -> str:
 
 @cache
 def load_zone(name: str) -> tzinfo:
-    """Reads the tzdata package: given a name, `zoneinfo` would prefer the system's stale copy."""
+    """Loads the rules from the tzdata package. `ZoneInfo(name)` would prefer the system's older copy."""
     if match := _OFFSET.fullmatch(name):
         offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
         return timezone(-offset if match[1] == "-" else offset)
@@ -49,7 +49,11 @@ def load_zone(name: str) -> tzinfo:
 
 
 def to_instant(wall: datetime, zone: str) -> datetime:
-    """A wall time that doesn't exist moves forward by the gap; one that happens twice is the first."""
+    """Returns the instant at which the zone's clocks show `wall`.
+
+    When clocks jump from 02:00 to 03:00, 02:30 becomes 03:30. When they go back and 01:30 happens twice, it is
+    the first.
+    """
     return wall.replace(tzinfo=load_zone(zone), fold=0).astimezone(UTC)
 
 
@@ -64,7 +68,7 @@ def _offset_name(sign: str, hours: int, minutes: int) -> str:
 
 
 def _refusal(key: str) -> RefusedError:
-    """Quotes only IANA's names, never what was sent."""
+    """Explains why a name isn't a zone. The message may quote IANA's names, but never the caller's input."""
     if key in _PLACEHOLDERS:
         return RefusedError("unknown_zone", "a placeholder names no place; use a zone such as Europe/Madrid")
     if inside := [name for lower, name in _names().items() if lower.startswith(f"{key}/")]:

@@ -11,6 +11,8 @@ MAX_ACTIVE_DEVICES = 10
 
 
 class Retirement(StrEnum):
+    """Why a device no longer gets pushes."""
+
     LOGGED_OUT = "logged_out"
     PERMISSION_DENIED = "permission_denied"
     TOKEN_MOVED = "token_moved"
@@ -21,7 +23,7 @@ class Retirement(StrEnum):
 
 
 def fingerprint(token: str) -> str:
-    """Stands for a token in indexes and messages, so that a database error can't quote the token."""
+    """Hashes a token. Indexes and messages hold the hash, so that a database error can't quote the token."""
     return hashlib.blake2b(token.encode(), digest_size=16).hexdigest()
 
 
@@ -32,7 +34,7 @@ class Device(Record):
     fingerprint: str
     active: bool
     active_since: Instant
-    """Nothing earlier is planned. A new token on an active device leaves it alone."""
+    """When it last became active. Nothing earlier is planned for it. A change of token doesn't move this."""
     last_seen_at: Instant
     retired_at: Instant | None = None
     retired_reason: str | None = None
@@ -40,11 +42,11 @@ class Device(Record):
     timezone: str | None = None
     locale: str | None = None
     project: str | None = None
-    """Set once Expo has said that the token isn't of the same project as its neighbours."""
+    """The token's Expo project, once Expo has refused a request for mixing it with another project's."""
 
 
 class Login(Record):
-    """What a phone reports. A value that it couldn't tell is None."""
+    """What a phone reports when it registers. A value that it couldn't determine is None."""
 
     user_id: str
     device_id: str
@@ -55,13 +57,17 @@ class Login(Record):
     permitted: bool = True
 
     def changed_fields(self, before: Device | None) -> dict[str, Any]:
-        """The zone and locale that are new for this device: a tablet left at home doesn't undo a trip."""
+        """Returns the zone and the locale if they differ from what this device reported last time.
+
+        Only a change is copied to the user. Otherwise a tablet left at home would undo the phone's trip.
+        """
         reported = {"timezone": self.timezone, "locale": self.locale}
         return {
             name: value for name, value in reported.items() if value and value != getattr(before, name, None)
         }
 
     def to_device(self, before: Device | None, now: datetime) -> Device:
+        """Returns the device to store. Values that the phone couldn't determine stay as they were `before`."""
         known = (
             before.model_dump(by_alias=False, include={"platform", "timezone", "locale"}) if before else {}
         )

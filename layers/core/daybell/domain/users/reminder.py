@@ -1,4 +1,4 @@
-"""A user's rule for what rings when, and the marks on what is already done."""
+"""A reminder: what to say and when, and which of its occurrences the user has marked as done."""
 
 import json
 from datetime import date, timedelta
@@ -23,7 +23,7 @@ class Reminder(Record):
     template: str | None = None
     url: str | None = None
     data: str | None = None
-    """JSON text, so that no key of the user's can ever be read as a path or an operator."""
+    """Stored as JSON text, so that MongoDB never takes one of the user's keys for a path or an operator."""
     enabled: bool = True
     timezone: Zone | None = None
     late_limit_minutes: int = DEFAULT_LATE_LIMIT_MINUTES
@@ -34,7 +34,7 @@ class Reminder(Record):
     """`2027-01-15` for a whole date, `2027-01-15/08:00` for one occurrence."""
 
     @property
-    def attachment(self) -> dict[str, Any] | None:
+    def parsed_data(self) -> dict[str, Any] | None:
         return json.loads(self.data) if self.data else None
 
     @property
@@ -45,13 +45,17 @@ class Reminder(Record):
         return bool(self.done) and (_mark(day, None) in self.done or _mark(day, slot) in self.done)
 
     def marked_done(self, day: date, slot: str | None, *, forget_before: date) -> Self:
+        """Marks one slot or, without a slot, the whole date. Marks older than `forget_before` are dropped."""
         marks = {mark for mark in self.done if mark >= _mark(forget_before, None)} | {_mark(day, slot)}
         if len(marks) > MAX_DONE_MARKS:
             raise RefusedError("too_many_marks", f"a reminder holds at most {MAX_DONE_MARKS} marks ahead")
         return self._with_marks(marks)
 
     def unmarked(self, day: date, slot: str | None) -> Self:
-        """Undoing one occurrence of a date that was marked whole leaves the date's others done."""
+        """Removes the mark from one slot or, without a slot, every mark of the date.
+
+        If the whole date was marked and only 08:00 is unmarked, the date's other slots stay done.
+        """
         whole, marks = _mark(day, None), set(self.done)
         if slot is None:
             return self._with_marks({mark for mark in marks if not mark.startswith(whole)})

@@ -1,44 +1,57 @@
-"""What consumers must agree on for one user: the daily cap's count, and whose turn each wording is.
+"""What consumers keep for each user between pushes: the daily count and the wording rotation.
 
-Two reminders can be due at one instant on different queues. Each consumer writes its entry here, guarded
-by the stamp it read, before it sends; the one that loses reads again.
+Two of a user's reminders can be due at one instant on different queues, so two consumers may change this at
+once. Each stores its change before it sends, guarded by the revision that it read. The loser decides again.
 """
 
 from datetime import date
 from typing import Self
 
+from pydantic import Field
+
 from daybell.domain.record import Record
 from daybell.domain.time.schedule import DAY
 
-_TURNS_KEPT = 4  # for each template: enough that an occurrence's other devices still find its turn
+_TURNS_KEPT_PER_TEMPLATE = 4
+"""Enough that an occurrence's other devices, and its retries, still find the turn that it was given."""
 
 
 class Turn(Record):
+    """An occurrence's place in a template's rotation. Turn 0 gets the first wording, 1 the second, and so on."""
+
     occurrence: str
     template: str
     number: int
 
 
 class SendState(Record):
-    stamp: str | None = None
-    counted: tuple[str, ...] = ()
-    """The keys of the occurrences let through under the cap. A key begins with its local date."""
-    turns: tuple[Turn, ...] = ()
+    revision: str | None = Field(None, alias="stamp")
+    daily_count: tuple[str, ...] = Field((), alias="counted")
+    """The keys of recent occurrences that were admitted under the daily cap. A key begins with its local date."""
+    wording_rotation: tuple[Turn, ...] = Field((), alias="turns")
 
     def counted_on(self, day: date) -> set[str]:
-        return {key for key in self.counted if key.startswith(str(day))}
+        return {key for key in self.daily_count if key.startswith(str(day))}
 
-    def counting(self, occurrence: str, day: date) -> Self:
-        if occurrence in self.counted:
+    def with_counted(self, occurrence: str, day: date) -> Self:
+        """Adds an occurrence to the daily count, and drops the entries from more than two days before it."""
+        if occurrence in self.daily_count:
             return self
-        recent = (key for key in self.counted if key >= str(day - 2 * DAY))
-        return self.model_copy(update={"counted": (*recent, occurrence)})
+        recent = (key for key in self.daily_count if key >= str(day - 2 * DAY))
+        return self.model_copy(update={"daily_count": (*recent, occurrence)})
 
-    def taking_turn(self, occurrence: str, template: str) -> tuple[Self, int]:
-        """The same number for every device and retry of an occurrence, and the next for a new one."""
-        own = [turn for turn in self.turns if turn.template == template]
+    def with_turn(self, occurrence: str, template: str) -> tuple[Self, int]:
+        """Gives an occurrence the template's next turn, and returns the new state and the turn's number.
+
+        An occurrence that has a turn keeps it, so all its devices and retries show the same wording.
+        """
+        own = [turn for turn in self.wording_rotation if turn.template == template]
         if taken := next((turn for turn in own if turn.occurrence == occurrence), None):
             return self, taken.number
-        new = Turn(occurrence=occurrence, template=template, number=own[-1].number + 1 if own else 0)
-        others = [turn for turn in self.turns if turn.template != template]
-        return self.model_copy(update={"turns": (*others, *[*own, new][-_TURNS_KEPT:])}), new.number
+        # guard: wordings-rotate
+        number = own[-1].number + 1 if own else 0
+        own.append(Turn(occurrence=occurrence, template=template, number=number))
+        others = [turn for turn in self.wording_rotation if turn.template != template]
+        return self.model_copy(
+            update={"wording_rotation": (*others, *own[-_TURNS_KEPT_PER_TEMPLATE:])}
+        ), number

@@ -1,4 +1,4 @@
-"""When failures are a token's own fault, and when they are an outage."""
+"""Counts a token's failed pushes, and tells a token that should be retired from a platform's outage."""
 
 from pydantic import Field
 
@@ -14,6 +14,8 @@ class Failure(Record):
 
 
 class FailureCount(Record):
+    """The pushes to one token that have failed since the last one that was delivered."""
+
     fingerprint: str = Field(alias="_id")
     user_id: str
     device_id: str
@@ -21,10 +23,12 @@ class FailureCount(Record):
     failures: tuple[Failure, ...]
 
     def should_retire(self, device: Device) -> bool:
-        """A receipt can arrive after the phone has registered again; what was sent before that is void."""
-        return sum(failure.sent_at >= device.last_seen_at for failure in self.failures) >= FAILURES_TO_RETIRE
+        """Whether enough pushes have failed since the device last registered, which showed that it was alive."""
+        failures = sum(failure.sent_at >= device.last_seen_at for failure in self.failures)
+        # guard: three-failures
+        return failures >= FAILURES_TO_RETIRE
 
 
 def is_outage(failing: int, devices: int) -> bool:
-    """Most of a platform's devices. One device alone is never an outage."""
+    """Whether more than half of a platform's devices are failing. One device alone is never an outage."""
     return failing >= 2 and failing * 2 > devices

@@ -16,12 +16,16 @@ from daybell.domain.users.send_state import SendState
 MAX_REMINDERS = 50
 
 RECENT = timedelta(days=3)
-"""Longer than any one local date lasts somewhere on Earth (50 hours) plus the longest late limit."""
+"""How long an occurrence can still ring, or affect what rings.
+
+One local date lasts 50 hours across all zones, and the longest late limit adds 12.
+"""
 
 
 class User(Record):
     id: str = Field(alias="_id")
     revision: str | None = None
+    """A random value that every write replaces. None for a user who isn't stored yet."""
     timezone: Zone | None = None
     locale: str | None = None
     enabled: bool = True
@@ -29,17 +33,17 @@ class User(Record):
     quiet_hours: QuietHours | None = None
     daily_cap: int | None = None
     vars: str | None = None
-    """JSON text, like a reminder's data."""
+    """The values for templates, stored as JSON text like a reminder's data."""
     discreet: bool = False
     send_from: Instant | None = None
     reminders: tuple[Reminder, ...] = ()
     rescheduled_at: Instant | None = None
-    """When a zone or an existing schedule last changed: only then can what has rung decide what rings."""
-    ledger: SendState = Field(default_factory=SendState)
+    """When the zone or a schedule last changed, or a reminder was deleted. See `needs_history`."""
+    send_state: SendState = Field(default_factory=SendState, alias="ledger")
     imported: tuple[str, ...] | None = None
-    """Digests of what imports brought, so that running one again undoes no later edit."""
+    """Digests of the values that imports have set, so that repeating an import undoes no later edit."""
     cursor: Instant | None = None
-    """Everything before this is planned. None parks the user until the next write."""
+    """Everything before this instant is planned. With None there is nothing to plan until the next write."""
     tzdata: str | None = None
     """The version of the zone rules that the cursor was computed with."""
 
@@ -71,16 +75,18 @@ class User(Record):
         return self.enabled and self.categories.get(category, True)
 
     def needs_history(self, now: datetime) -> bool:
+        """Whether earlier messages can affect what rings now. For most users they can't, which saves a query."""
         return self.daily_cap is not None or bool(self.rescheduled_at and now - self.rescheduled_at < RECENT)
 
     def with_fields(self, now: datetime, **fields: Any) -> Self:
+        """Changes preferences. Refuses a change that would leave a reminder without a zone."""
         edited = self.model_copy(update=fields)
         for reminder in edited.reminders:
             edited.zone_of(reminder)
         return edited._rescheduled(now) if self.timezone and edited.timezone != self.timezone else edited
 
     def with_reminder(self, reminder: Reminder, now: datetime) -> Self:
-        """Adds or replaces. Marks stay, and so does `since` if the schedule is the same."""
+        """Adds a reminder or replaces the one with its label, keeping the marks of what is done."""
         self.zone_of(reminder)
         old = self.find(reminder.label)
         if old is None:
@@ -99,6 +105,7 @@ class User(Record):
         )
 
     def replacing(self, reminder: Reminder) -> Self:
+        """Swaps in a reminder exactly as given. `with_reminder` is the one for a user's edit."""
         reminders = tuple(reminder if old.label == reminder.label else old for old in self.reminders)
         return self.model_copy(update={"reminders": reminders})
 

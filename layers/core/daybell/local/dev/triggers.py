@@ -1,4 +1,4 @@
-"""What invokes the functions: timers in place of EventBridge Scheduler, pollers in place of the MQ trigger."""
+"""Invokes the functions: timers stand in for EventBridge Scheduler, and pollers for Lambda's MQ trigger."""
 
 import threading
 import time
@@ -14,11 +14,11 @@ from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.local.aws.trigger import Poller
 from daybell.settings import CONSUMER_BATCH_SIZE, CONSUMER_CONCURRENCY, TIMEOUTS
-from daybell.stages.commit import enqueue
+from daybell.stages.enqueue import enqueue
 from daybell.stages.invocation import Services
 
 _EVERY_SECONDS = {"creator": 60, "receipts": 2, "sweeper": 10}
-"""Far more often than on AWS, because somebody is watching."""
+"""Far more often than on AWS, so that a developer doesn't have to wait."""
 
 _QUEUE_TICK_SECONDS = 0.1
 _SECONDS_TO_FINISH = 3
@@ -47,7 +47,7 @@ class Triggers:
             thread.start()
 
     def stop(self) -> None:
-        """Gives invocations a moment to record what they sent. The next start closes what they leave."""
+        """Gives invocations a moment to record what they sent. The next start recovers the rest."""
         for thread in self._threads:
             thread.stop()
         deadline = time.monotonic() + _SECONDS_TO_FINISH
@@ -89,10 +89,13 @@ class _Timer(threading.Thread):
 
 
 def _recover(services: Services) -> None:
-    """The last run's frames and workers are all gone. The sweeper would take a minute or two to be sure of that."""
+    """Enqueues every open message and expires every claim, since the last run's frames and workers are gone.
+
+    The sweeper would do the same, but only after a minute or two.
+    """
     invocation = services.start_invocation(TIMEOUTS["sweeper"])
     messages, now = invocation.db.messages, invocation.clock.now()
-    ever = now.replace(year=9999, month=1, day=1)
-    claimed = messages.overdue(Status.SENDING, ever, _NO_LIMIT).records
+    end_of_time = now.replace(year=9999, month=1, day=1)
+    claimed = messages.overdue(Status.SENDING, end_of_time, _NO_LIMIT).records
     messages.apply([Transition(message, {"wake_at": now}) for message in claimed])
-    enqueue(invocation, messages.overdue(Status.PENDING, ever, _NO_LIMIT).records)
+    enqueue(invocation, messages.overdue(Status.PENDING, end_of_time, _NO_LIMIT).records)

@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 
 from daybell.adapters.mongo.documents import QueryResult
 from daybell.adapters.mongo.reports import Reports
+from daybell.domain.messages.history import History
 from daybell.domain.sending.preferences import Preferences
 from daybell.domain.sending.rate_limit import lane
 from daybell.domain.sending.upcoming import Upcoming
 from daybell.domain.users.user import User
 from daybell.operations.forecast.backlog import SPAN, ForecastPage, Load
+from daybell.stages.history import read_histories
 from daybell.stages.invocation import Invocation
-from daybell.stages.send.decide import read_preferences
 
 _MOST_LOADS = 40_000
 """At under 100 bytes each, with one more user's on top, they fit Lambda's 6 MB for an answer."""
@@ -45,20 +46,22 @@ def _count(
     devices = Counter(
         device.user_id for device in invocation.db.devices.active([u.id for u in users]).records
     )
-    intents = read_preferences(
-        invocation, users, [u for u in users if devices[u.id] and u.needs_history(start)]
-    )
+    histories = read_histories(invocation, [u for u in users if devices[u.id] and u.needs_history(start)])
     loads: Counter[_Kind] = Counter()
     for position, user in enumerate(users, 1):
-        for kind in _occurrences(intents[user.id], start) if devices[user.id] else ():
+        for kind in (
+            _occurrences(Preferences(user, invocation.catalog), histories[user.id], start)
+            if devices[user.id]
+            else ()
+        ):
             loads[kind] += devices[user.id]
         if len(loads) > _MOST_LOADS or not invocation.has_time(_TIME_TO_ANSWER):
             return loads, list(users[:position])
     return loads, list(users)
 
 
-def _occurrences(intent: Preferences, start: datetime) -> Iterator[_Kind]:
-    upcoming = Upcoming(intent, start)
+def _occurrences(intent: Preferences, history: History, start: datetime) -> Iterator[_Kind]:
+    upcoming = Upcoming(intent, history, start)
     for reminder in intent.user.reminders:
         urgent = intent.catalog.category(reminder.category).urgent
         for ringing in upcoming.ringings(reminder, start + SPAN):

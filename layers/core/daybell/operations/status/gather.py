@@ -28,7 +28,7 @@ def report(
         environment=invocation.settings.environment,
         count_limit=limit,
         pauses=Pauses.of(switches, invocation.catalog),
-        hold_until=switches.hold_until,
+        hold_until=switches.breaker_open_until,
         last_runs=last_runs(invocation),
         users=_users(reports, now),
         messages=_messages(reports, now, late_after),

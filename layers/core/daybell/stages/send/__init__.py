@@ -1,1 +1,1 @@
-"""The consumer. Start reading at pipeline.py."""
+"""The consumer. `consumer.py` takes the frames, and `pipeline.py` shows the steps of sending in order."""

@@ -1,6 +1,7 @@
-"""The consumer's pass: from the frames of one invocation to pushes.
+"""Sending, top to bottom: read, decide, wait for a permit, claim, send, commit.
 
-This thread reads and decides ahead and waits for permits, while a few others claim, call Expo and record.
+The invocation's own thread does the first three steps. It hands each group of up to 100 pushes to a worker thread
+for the last three, so that several requests to Expo can be in flight while the next group is read.
 """
 
 from collections import deque
@@ -8,122 +9,102 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import timedelta
 
-from pydantic import ValidationError
-
-from daybell.domain.errors import UnavailableError
-from daybell.domain.messages.frame import GROUP_SIZE, Frame, frames_of
-from daybell.domain.queues import Queue
-from daybell.stages.commit import count_set_aside, enqueue_frames, readable
+from daybell.domain.messages.frame import GROUP_SIZE
+from daybell.domain.sending.rate_limit import Permit
+from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
-from daybell.stages.send.decide import Ready, review
-from daybell.stages.send.deliver import Delivery, time_to_deliver
-from daybell.stages.send.permits import Gate
-from daybell.telemetry import Metric, logger
+from daybell.stages.send.circuit_breaker import CircuitBreaker
+from daybell.stages.send.claim import claim, release_changed
+from daybell.stages.send.decide import Approved, decide_group
+from daybell.stages.send.expo_requests import ExpoRequests, time_for_a_request
+from daybell.stages.send.permits import Permits
+from daybell.stages.unreadable import readable
 
-_WORTH_WAITING = timedelta(seconds=1)
-"""A frame this early is down to clocks that differ, and is waited for."""
+_MAX_DECISION_AGE_AT_CLAIM = timedelta(seconds=1)
+"""A group that waited longer than this for its permit is decided again."""
 
-_WHILE_DATABASE_IS_DOWN = timedelta(seconds=5)
+_MAX_DECISION_AGE_AT_REQUEST = timedelta(seconds=2)
+"""A claimed batch that waited longer than this, for a failover or for the batch before it, is checked again."""
+
 _TIME_TO_CLAIM = timedelta(seconds=5)
 
 
-def send(invocation: Invocation, bodies: Iterable[bytes]) -> None:
-    frames = _on_time(invocation, _parsed(invocation, bodies))
-    queues = {message_id: frame.queue for frame in frames for message_id in frame.ids}
-    try:
-        for frame in frames:
-            if frame.ping:
-                invocation.db.control.note(f"ping/{frame.queue}", invocation.clock.now(), frame.ping)
-        invocation.clock.sleep_until(
-            max((frame.due for frame in frames if frame.ids), default=invocation.clock.now())
-        )
-        _hand_back(
-            invocation, {id_: queues[id_] for id_ in _Pipeline(invocation, queues).drain()}, timedelta()
-        )
-    except UnavailableError as error:
-        # Failing would have Lambda replay the batch for six seconds and then give it up as a dead letter.
-        logger.warning("the database can't be reached; the frames go back", cause=str(error))
-        invocation.metrics.add(Metric.DATABASE_FAILURES)
-        _hand_back(invocation, queues, _WHILE_DATABASE_IS_DOWN)
-
-
-def _parsed(invocation: Invocation, bodies: Iterable[bytes]) -> list[Frame]:
-    frames = []
-    for body in bodies:
-        try:
-            frames.append(Frame.model_validate_json(body))
-        except ValidationError:
-            count_set_aside(invocation, "frame")
-    return frames
-
-
-def _on_time(invocation: Invocation, frames: list[Frame]) -> list[Frame]:
-    """Puts early frames back, once: with the broker's scheduler off they would go round for ever.
-
-    The sweeper then rings for their messages when they are overdue.
-    """
-    latest = invocation.clock.now() + _WORTH_WAITING
-    early = [frame for frame in frames if frame.due > latest and frame.ids]
-    if early:
-        invocation.metrics.add(Metric.EARLY_FRAMES, len(early))
-        enqueue_frames(
-            invocation, [frame.model_copy(update={"bounced": True}) for frame in early if not frame.bounced]
-        )
-    return [frame for frame in frames if frame.due <= latest or not frame.ids]
-
-
-def _hand_back(invocation: Invocation, queues: dict[str, Queue], delay: timedelta) -> None:
-    if queues:
-        due = invocation.clock.now() + delay
-        invocation.metrics.add(Metric.HANDED_BACK, len(queues))
-        enqueue_frames(
-            invocation, frames_of((queue, due, message_id) for message_id, queue in queues.items())
-        )
-
-
-class _Pipeline:
-    def __init__(self, invocation: Invocation, ids: Iterable[str]) -> None:
+class Pipeline:
+    def __init__(self, invocation: Invocation, message_ids: Iterable[str]) -> None:
         self._invocation = invocation
-        self._gate = Gate(invocation)
-        self._last_start = invocation.deadline - time_to_deliver(invocation) - _TIME_TO_CLAIM
-        self._unread = deque(ids)
-        self._ready: deque[Ready] = deque()
-        self._in_flight: set[Future[Sequence[Ready]]] = set()
+        self._clock = invocation.clock
+        self._breaker = CircuitBreaker(invocation)
+        self._permits = Permits(invocation, self._breaker)
+        # A group that started later than this might not have its result committed before Lambda stops us.
+        self._latest_start = invocation.deadline - time_for_a_request(invocation) - _TIME_TO_CLAIM
+        self._unread = deque(message_ids)
+        self._approved: deque[Approved] = deque()
+        self._workers: set[Future[Sequence[Approved]]] = set()
 
-    def drain(self) -> list[str]:
-        """Returns the ids that there was no time for."""
-        limit = self._invocation.settings.requests_in_flight
-        with ThreadPoolExecutor(limit) as pool:
-            while self._unread or self._ready or self._in_flight:
-                self._collect(leaving=limit - 1)
-                self._read_ahead()
-                if self._ready and self._start_next(pool):
-                    continue
-                if self._unread or self._ready:
-                    break
-                self._collect(leaving=0)
-        self._collect(leaving=0)
-        return [*(item.stored.id for item in self._ready), *self._unread]
+    def run(self) -> list[str]:
+        """Sends what is due and wanted. Returns the ids of the messages that there was no time for."""
+        max_workers = self._invocation.settings.requests_in_flight
+        with ThreadPoolExecutor(max_workers) as pool:
+            while self._unread or self._approved or self._workers:
+                self._wait_for_workers(leaving=max_workers - 1)
+                self._read_and_decide()
+                if permit := self._wait_for_permit():
+                    group = [self._approved.popleft() for _ in range(permit.size)]
+                    self._workers.add(pool.submit(self._claim_send_and_commit, group, permit))
+                    if permit.probe:
+                        self._wait_for_workers(leaving=0)
+                elif self._unread or self._approved:
+                    break  # Time has run out.
+                else:
+                    self._wait_for_workers(leaving=0)
+        self._wait_for_workers(leaving=0)
+        return [*(approved.stored.id for approved in self._approved), *self._unread]
 
-    def _read_ahead(self) -> None:
-        """Only what will really be sent waits for a permit, so skipped messages use none of the rate."""
+    def _read_and_decide(self) -> None:
+        """Steps 1 and 2, until a full group is approved. Skipped messages end here, and use none of the rate."""
         invocation = self._invocation
-        while self._unread and len(self._ready) < GROUP_SIZE and invocation.clock.now() <= self._last_start:
+        while self._unread and len(self._approved) < GROUP_SIZE and self._clock.now() <= self._latest_start:
             ids = [self._unread.popleft() for _ in range(min(GROUP_SIZE, len(self._unread)))]
-            self._ready += review(invocation, readable(invocation, invocation.db.messages.pending(ids)))
+            messages = readable(invocation, invocation.db.messages.pending(ids))
+            self._approved += decide_group(invocation, messages)
 
-    def _start_next(self, pool: ThreadPoolExecutor) -> bool:
-        wanted, urgent = min(len(self._ready), GROUP_SIZE), self._ready[0].push.category.urgent
-        if (permit := self._gate.wait(wanted, urgent=urgent, until=self._last_start)) is None:
-            return False
-        group = [self._ready.popleft() for _ in range(permit.size)]
-        self._in_flight.add(pool.submit(Delivery(self._invocation, self._gate, permit).deliver, group))
+    def _wait_for_permit(self) -> Permit | None:
+        """Step 3. Returns None if nothing is approved, or if no permit comes in time."""
+        if not self._approved:
+            return None
+        wanted, urgent = min(len(self._approved), GROUP_SIZE), self._approved[0].push.category.urgent
+        return self._permits.wait(wanted, urgent=urgent, until=self._latest_start)
+
+    def _claim_send_and_commit(self, group: Sequence[Approved], permit: Permit) -> Sequence[Approved]:
+        """Steps 4 to 6. If the circuit breaker has opened meanwhile, it returns the group to wait for a new permit."""
+        invocation, clock = self._invocation, self._clock
+        # guard: decide-again-after-waiting
+        if any(clock.now() - approved.decided_at > _MAX_DECISION_AGE_AT_CLAIM for approved in group):
+            group = decide_group(invocation, [approved.stored for approved in group])
+        if not permit.probe and self._breaker.is_open():
+            return group
+        decided_at = min((approved.decided_at for approved in group), default=clock.now())
+
+        pushes = claim(invocation, group)
+
+        clock.sleep_until(permit.at)
+        requests = ExpoRequests(invocation, pushes, self._breaker, self._permits)
+        while batch := requests.next_batch():  # There is just one, unless Expo has refused a push in it.
+            # guard: look-again-before-the-request
+            # guard: decide-again-after-waiting
+            if clock.now() - decided_at > _MAX_DECISION_AGE_AT_REQUEST:
+                batch = release_changed(invocation, batch)
+            results = requests.send(batch)
+
+            commit(invocation, results, retry=True)  # A result that isn't stored would end as `unconfirmed`.
+
         if permit.probe:
-            self._collect(leaving=0)
-        return True
+            self._breaker.end_probe(expo_is_up=requests.expo_is_up)
+        return ()
 
-    def _collect(self, leaving: int) -> None:
-        while len(self._in_flight) > leaving:
-            done, self._in_flight = wait(self._in_flight, return_when=FIRST_COMPLETED)
-            for delivery in done:
-                self._ready.extendleft(reversed(delivery.result()))
+    def _wait_for_workers(self, leaving: int) -> None:
+        """Waits until at most `leaving` are busy. A group that a worker returns goes to the front of the line."""
+        while len(self._workers) > leaving:
+            done, self._workers = wait(self._workers, return_when=FIRST_COMPLETED)
+            for worker in done:
+                self._approved.extendleft(reversed(worker.result()))

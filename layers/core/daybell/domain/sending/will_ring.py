@@ -1,0 +1,125 @@
+"""The one answer to "will it ring?".
+
+The consumer, a reminder's `next`, a user's `notSending` and the forecast all call `reasons_not_to_ring`, so a new
+rule is written here once. They differ only in the circumstances that they pass.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import NamedTuple
+
+from daybell.domain.messages.history import History
+from daybell.domain.messages.message import Kind, Reason, occurrence_key
+from daybell.domain.sending.preferences import Preferences
+from daybell.domain.sending.switches import Switches
+from daybell.domain.time.schedule import Ringing
+from daybell.domain.users.reminder import Reminder
+
+ALWAYS = datetime.min.replace(tzinfo=UTC)
+
+
+class Candidate(NamedTuple):
+    """A push that might be sent."""
+
+    reminder: Reminder
+    ringing: Ringing
+    send_at: datetime
+    """When it would leave. That is later than the ringing's instant if the pipeline is behind."""
+    kind: Kind = Kind.REMINDER
+
+    @property
+    def occurrence(self) -> str:
+        return occurrence_key(self.reminder.label, self.ringing.local_date, self.ringing.slot)
+
+
+@dataclass(frozen=True, slots=True)
+class Circumstances:
+    """All else that the answer depends on. By default nothing is paused, and the user has an active device."""
+
+    preferences: Preferences
+    history: History
+    switches: Switches | None = None
+    device_active_since: datetime | None = ALWAYS
+    """None if there is no active device."""
+    projected_count: Callable[[date], set[str]] | None = None
+    """For a look into the future: the occurrences that will have used up a date's cap by then."""
+
+    def daily_count(self, day: date) -> set[str]:
+        """Returns the occurrences that use up a date's cap. One that was admitted but never rang frees its place."""
+        if self.projected_count:
+            return self.projected_count(day)
+        admitted = self.preferences.user.send_state.counted_on(day)
+        still_counting = {key for key in admitted if not self.history.ended_without_ringing(key)}
+        return still_counting | self.history.counted_on(day, self.preferences.catalog)
+
+
+def reasons_not_to_ring(candidate: Candidate, circumstances: Circumstances) -> Iterator[Reason]:
+    """Yields every reason that stops the push, the one to report first. If it yields none, the push is sent."""
+    switches = circumstances.switches
+    # guard: logout
+    if circumstances.device_active_since is None:
+        yield Reason.NO_DEVICE
+    if switches and switches.silences(candidate.reminder.category, candidate.ringing.instant):
+        yield Reason.PAUSED
+    if candidate.kind is Kind.REMINDER:
+        yield from _from_the_schedule(candidate, circumstances)
+    if candidate.kind is not Kind.TEST:
+        yield from _from_the_users_choices(candidate, circumstances.preferences)
+    yield from _from_the_time(candidate, circumstances.preferences)
+    # guard: daily-cap
+    if _is_over_the_cap(candidate, circumstances):
+        yield Reason.DAILY_CAP
+
+
+def first_reason_not_to_ring(candidate: Candidate, circumstances: Circumstances) -> Reason | None:
+    return next(reasons_not_to_ring(candidate, circumstances), None)
+
+
+def cap_for(candidate: Candidate, preferences: Preferences) -> int | None:
+    """Returns the daily cap that the push counts towards. Snoozes and tests were asked for, so they have none."""
+    return preferences.daily_cap(candidate.reminder) if candidate.kind is Kind.REMINDER else None
+
+
+def _from_the_schedule(candidate: Candidate, circumstances: Circumstances) -> Iterator[Reason]:
+    reminder, ringing, history = candidate.reminder, candidate.ringing, circumstances.history
+    # guard: removed-slot
+    if not reminder.schedule.has_slot(ringing.local_date, ringing.slot):
+        yield Reason.CANCELLED
+    if reminder.schedule.is_merged(ringing, circumstances.preferences.user.zone_of(reminder)):
+        yield Reason.MERGED
+    # guard: moved-slot-has-rung
+    if history.rang_at_another_time(reminder, ringing.local_date, ringing.slot):
+        yield Reason.ALREADY_RUNG
+    # After a reinstall the same phone has a new device id. If it then flies west, the slot comes round again.
+    # guard: reinstall-has-rung
+    if history.rang_before(candidate.occurrence, circumstances.device_active_since or ALWAYS):
+        yield Reason.ALREADY_RUNG
+
+
+def _from_the_users_choices(candidate: Candidate, preferences: Preferences) -> Iterator[Reason]:
+    reminder, ringing, send_from = candidate.reminder, candidate.ringing, preferences.user.send_from
+    # guard: opt-out
+    if not preferences.wants(reminder):
+        yield Reason.OPTED_OUT
+    # guard: done
+    if reminder.is_done(ringing.local_date, ringing.slot):
+        yield Reason.ALREADY_DONE
+    if send_from and ringing.instant < send_from:
+        yield Reason.BEFORE_SEND_FROM
+
+
+def _from_the_time(candidate: Candidate, preferences: Preferences) -> Iterator[Reason]:
+    # guard: late-limit
+    if candidate.send_at > candidate.ringing.instant + candidate.reminder.late_limit:
+        yield Reason.TOO_LATE
+    # guard: quiet-hours
+    if preferences.is_quiet(candidate.reminder, candidate.send_at):
+        yield Reason.QUIET_HOURS
+
+
+def _is_over_the_cap(candidate: Candidate, circumstances: Circumstances) -> bool:
+    if (cap := cap_for(candidate, circumstances.preferences)) is None:
+        return False
+    counted = circumstances.daily_count(candidate.ringing.local_date)
+    return candidate.occurrence not in counted and len(counted) >= cap
