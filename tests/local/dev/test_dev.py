@@ -104,18 +104,14 @@ def test_one_connection_carries_chunked_empty_and_refused_requests(connection):
     assert connection.sock is first
 
 
-@pytest.mark.parametrize(
-    ("body", "headers", "status"),
-    [
-        (b" " * 5_000_000, {}, 413),
-        ([b" " * 50_000] * 100, {}, 413),
-        (b"{}", {"Content-Length": "two"}, 400),
-        (b"{}\r\n", {"Transfer-Encoding": "chunked"}, 400),
-    ],
-    ids=["large", "large in chunks", "bad length", "bad chunk"],
-)
-def test_a_body_that_cannot_be_read_still_gets_an_answer(connection, body, headers, status):
-    assert exchange(connection, "PATCH", "/v1/users/cy", body, ADMIN | headers)[1]["status"] == status
+@pytest.mark.parametrize("body", [b" " * 5_000_000, [b" " * 50_000] * 100], ids=["whole", "in chunks"])
+def test_a_body_that_is_too_large_gets_a_problem_document(connection, body):
+    assert exchange(connection, "PATCH", "/v1/users/cy", body)[1]["status"] == 413
+
+
+@pytest.mark.parametrize("headers", [{"Content-Length": "two"}, {"Transfer-Encoding": "chunked"}], ids=str)
+def test_a_request_that_is_not_valid_http_gets_400(connection, headers):
+    assert exchange(connection, "PATCH", "/v1/users/cy", b"{}\r\n", ADMIN | headers)[0] == 400
 
 
 def test_a_second_runs_beside_the_first_with_a_port_and_data_of_its_own(dev, tmp_path):

@@ -1,8 +1,11 @@
 import gzip
 import json
+import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 import requests
@@ -196,3 +199,11 @@ def test_a_reset_forgets_pushes_faults_and_settings(sandbox, expo):
 
     send(expo, BEN)
     assert [each.push["to"] for each in sandbox.accepted] == [BEN]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="On macOS the port is given up.")
+def test_the_port_stays_reserved_while_connections_are_refused(sandbox):
+    sandbox.fail(Fault.REFUSE)
+
+    with socket.socket() as other, pytest.raises(OSError, match="in use"):
+        other.bind(("127.0.0.1", urlsplit(sandbox.url).port))

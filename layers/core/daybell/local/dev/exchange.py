@@ -1,4 +1,4 @@
-"""A request and its response, apart from how they travel."""
+"""The response that `daybell dev` sends, and the ways to build one."""
 
 import json
 from collections.abc import Mapping
@@ -7,19 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from pydantic_core import to_jsonable_python
 
-from daybell.api.problems import HttpError, problem_for
-
-
-class Request(NamedTuple):
-    method: str
-    target: str
-    headers: Mapping[str, str]
-    """With names in lower case."""
-    body: bytes
-
-    @property
-    def path(self) -> str:
-        return self.target.partition("?")[0]
+from daybell.api.problems import problem_for
 
 
 class Response(NamedTuple):
@@ -39,7 +27,3 @@ class Response(NamedTuple):
     @classmethod
     def of_error(cls, error: Exception) -> Self:
         return cls.of_handler(problem_for(error))
-
-
-def malformed(detail: str) -> HttpError:
-    return HttpError(HTTPStatus.BAD_REQUEST, "malformed_request", detail)

@@ -12,9 +12,10 @@ from daybell.adapters.mongo.documents import driver_errors
 from daybell.adapters.mongo.users import UserStore
 from daybell.api.problems import HttpError
 from daybell.domain.errors import NotFoundError, RefusedError
-from daybell.local.dev.exchange import Request, Response
+from daybell.local.dev.exchange import Response
 from daybell.local.dev.phones import Phones
 from daybell.local.dev.snapshot import snapshot, utc_offset
+from daybell.local.http_server import Request
 from daybell.stages.invocation import Services
 
 Query = dict[str, str]

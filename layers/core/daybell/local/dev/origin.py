@@ -4,7 +4,7 @@ import re
 from http import HTTPStatus
 
 from daybell.api.problems import HttpError
-from daybell.local.dev.exchange import Request
+from daybell.local.http_server import Request
 
 _THIS_MACHINE = re.compile(r"(127\.0\.0\.1|localhost|\[::1\]|10\.0\.[23]\.2)(:[0-9]+)?", re.IGNORECASE)
 """10.0.2.2 and 10.0.3.2 are the host's loopback as Android's emulator and Genymotion see it."""

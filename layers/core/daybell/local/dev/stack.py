@@ -13,11 +13,12 @@ from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.gateway import http_event
 from daybell.local.aws.runtime import invoke, keep_stdout_clear, stay_offline
 from daybell.local.dev.backends import Backends
-from daybell.local.dev.exchange import Request, Response
+from daybell.local.dev.exchange import Response
 from daybell.local.dev.front import Front
 from daybell.local.dev.inspector import Inspector
 from daybell.local.dev.phones import Phones
 from daybell.local.dev.triggers import Triggers
+from daybell.local.http_server import Request
 from daybell.local.sandbox import Sandbox
 from daybell.settings import Settings, read_catalog, read_settings
 from daybell.stages.invocation import Services

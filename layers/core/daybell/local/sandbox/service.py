@@ -4,13 +4,13 @@ import threading
 import time
 import uuid
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
-from email.message import Message
 from itertools import repeat
 from typing import Any, Self
 
+from daybell.local.http_server import Request
 from daybell.local.sandbox import faults, replies, validation
 from daybell.local.sandbox.faults import Data, Fault
 from daybell.local.sandbox.listener import Listener
@@ -147,13 +147,13 @@ class Sandbox:
         with self._changed:
             self._tokens[token] = replace(self._tokens[token], **changes)
 
-    def _respond(self, path: str, headers: Message, body: bytes) -> Reply | Silence:
-        route = _ROUTES.get(path.partition("?")[0])
+    def _respond(self, request: Request) -> Reply | Silence:
+        route = _ROUTES.get(request.path) if request.method == "POST" else None
         if route is None:
             return replies.error_reply(404, "NOT_FOUND", "There is no such route.")
         with self._changed:
             before = len(self._accepted)
-            outcome = self._handle(route, headers, body)
+            outcome = self._handle(route, request)
             pushes = [each.push for each in self._accepted[before:]]
             self._changed.notify_all()
         if pushes and (hook := self.on_send):
@@ -161,12 +161,12 @@ class Sandbox:
         time.sleep(self.latency)
         return outcome
 
-    def _handle(self, route: Route, headers: Message, body: bytes) -> Reply | Silence:
+    def _handle(self, route: Route, request: Request) -> Reply | Silence:
         at, fault, size = self._now(), self._next_fault(route), 0
         try:
-            document = validation.read_json(headers, body)
+            document = validation.read_json(request.headers, request.body)
             size = validation.count(document)
-            self._let_in(headers, fault)
+            self._let_in(request.headers, fault)
             data = self._send(document, at) if route == "send" else self._look_up(document, at)
             outcome = faults.answer(data, fault)
         except RefusedError as refusal:
@@ -183,10 +183,10 @@ class Sandbox:
             queued.popleft()
         return None
 
-    def _let_in(self, headers: Message, fault: Fault | None) -> None:
+    def _let_in(self, headers: Mapping[str, str], fault: Fault | None) -> None:
         if fault and not fault.accepts:
             raise RefusedError(faults.REFUSALS[fault])
-        if self.access_token and headers.get("Authorization") != f"Bearer {self.access_token}":
+        if self.access_token and headers.get("authorization") != f"Bearer {self.access_token}":
             raise RefusedError(replies.UNAUTHORIZED)
 
     def _send(self, document: object, at: datetime) -> Data:

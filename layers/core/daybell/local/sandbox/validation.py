@@ -4,8 +4,7 @@ import gzip
 import json
 import re
 import zlib
-from collections.abc import Callable
-from email.message import Message
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from daybell.local.sandbox.records import Push
@@ -35,11 +34,11 @@ _FIELDS: dict[str, Callable[[Any], bool]] = {
 }
 
 
-def read_json(headers: Message, body: bytes) -> object:
-    if headers.get_content_type() != "application/json":
+def read_json(headers: Mapping[str, str], body: bytes) -> object:
+    if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise invalid("The content type must be application/json.")
     try:
-        return json.loads(gzip.decompress(body) if headers.get("Content-Encoding") == "gzip" else body)
+        return json.loads(gzip.decompress(body) if headers.get("content-encoding") == "gzip" else body)
     except (ValueError, OSError, EOFError, RecursionError, zlib.error):
         raise invalid("The body isn't JSON.") from None
 
