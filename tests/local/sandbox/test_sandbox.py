@@ -3,6 +3,7 @@ import json
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -207,3 +208,72 @@ def test_the_port_stays_reserved_while_connections_are_refused(sandbox):
 
     with socket.socket() as other, pytest.raises(OSError, match="in use"):
         other.bind(("127.0.0.1", urlsplit(sandbox.url).port))
+
+
+@pytest.mark.parametrize("times", [1, 3, None])
+@pytest.mark.parametrize("fault", [Fault.ERROR_503, Fault.ACCEPT_THEN_504])
+def test_a_fault_is_unfired_until_it_has_spoiled_one_request(sandbox, expo, fault, times):
+    sandbox.fail(fault, times)
+    assert sandbox.unfired_faults == [f"{fault} on send"]
+
+    with pytest.raises(requests.HTTPError):
+        send(expo, ANA)
+
+    assert sandbox.unfired_faults == []
+
+
+def test_recovering_remembers_unfired_faults_and_a_reset_forgets_them(sandbox, expo):
+    sandbox.fail(Fault.THROTTLE, None)
+    sandbox.fail(Fault.ERROR_500)
+    sandbox.fail(Fault.ERROR_503, route="receipts")
+    refusal(send, expo, ANA)
+    sandbox.fail(Fault.REFUSE)
+    sandbox.reject(BEN)
+
+    sandbox.recover()
+    assert sandbox.unfired_faults == ["error_500 on send", "error_503 on receipts", f"rejected of {BEN}"]
+    sandbox.reset()
+    assert sandbox.unfired_faults == []
+
+
+def test_a_fault_used_up_by_a_request_that_was_refused_anyway_is_unfired(sandbox, expo):
+    sandbox.fail(Fault.ACCEPT_THEN_504)
+
+    refusal(send, expo, ANA, data=[1])
+
+    assert sandbox.unfired_faults == ["accept_then_504 on send"]
+
+
+@pytest.mark.parametrize(
+    ("control", "arguments", "field"),
+    [
+        ("fail_ticket", ["MessageRateExceeded"], "ticket"),
+        ("fail_receipt", [None], "receipt"),
+        ("uninstall", [], "receipt"),
+        ("reject", [], "rejected"),
+        ("set_project", ["@other/app"], "project"),
+    ],
+)
+def test_a_fault_of_a_token_is_unfired_until_a_request_holds_it(sandbox, expo, control, arguments, field):
+    other = "ExponentPushToken[other]"
+    for token in (ANA, BEN, BEN):
+        getattr(sandbox, control)(token, *arguments)
+    send(expo, other)
+    assert sandbox.unfired_faults == [f"{field} of {ANA}", f"{field} of {BEN}"]
+
+    with suppress(PushServerError):
+        send(expo, ANA, BEN)
+
+    assert sandbox.unfired_faults == []
+
+
+def test_a_fault_of_a_token_that_was_undone_replaced_or_masked_stays_unfired(sandbox, expo):
+    sandbox.uninstall(ANA)
+    sandbox.reinstall(ANA)
+    sandbox.fail_ticket(BEN, "MessageRateExceeded")
+    sandbox.uninstall(BEN, at_once=True)
+    sandbox.fail_receipt(BEN, None)
+
+    send(expo, ANA, BEN)
+
+    assert sandbox.unfired_faults == [f"receipt of {ANA}", f"receipt of {BEN}", f"ticket of {BEN}"]

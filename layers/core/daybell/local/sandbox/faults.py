@@ -1,6 +1,6 @@
 """The ways in which a whole request goes wrong."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import Any
 
@@ -28,6 +28,15 @@ class Fault(StrEnum):
     def accepts(self) -> bool:
         """Whether the pushes go out although the sender isn't told so."""
         return self not in REFUSALS and self is not Fault.REFUSE
+
+
+@dataclass
+class QueuedFault:
+    fault: Fault
+    remaining: int | None
+    """How many more requests it applies to. None means all of them, until the sandbox recovers."""
+    route: str
+    fired: bool = False
 
 
 REFUSALS = {

@@ -4,15 +4,13 @@ import threading
 import time
 import uuid
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
-from itertools import repeat
 from typing import Any, Self
 
 from daybell.local.http_server import Request
 from daybell.local.sandbox import faults, replies, validation
-from daybell.local.sandbox.faults import Data, Fault
+from daybell.local.sandbox.faults import Data, Fault, QueuedFault
 from daybell.local.sandbox.listener import Listener
 from daybell.local.sandbox.rate import SlidingSecond
 from daybell.local.sandbox.records import Accepted, Answered, Push, Route
@@ -41,7 +39,7 @@ class Sandbox:
         self._listener = Listener(self._respond, port)
         self._changed = threading.Condition()
         self._started = False
-        self._faults: dict[Route, deque[Iterator[Fault]]] = {"send": deque(), "receipts": deque()}
+        self._faults: dict[Route, deque[QueuedFault]] = {"send": deque(), "receipts": deque()}
         self.reset()
 
     def __enter__(self) -> Self:
@@ -77,6 +75,7 @@ class Sandbox:
             self._receipts: dict[str, tuple[datetime, Outcome]] = {}
             self._rates: dict[str, SlidingSecond] = defaultdict(SlidingSecond)
             self._tokens = Tokens()
+            self._fault_history: list[QueuedFault] = []
             self.recover()
 
     @property
@@ -87,6 +86,18 @@ class Sandbox:
     def answered(self) -> list[Answered]:
         with self._changed:
             return self._answered.copy()
+
+    @property
+    def unfired_faults(self) -> list[str]:
+        """Describes each fault that was set up since the last `reset` and has not affected any request.
+
+        A fault that `recover`, `reinstall` or a later setting removed before it fired stays in the list. One
+        that was queued for several requests needs to fire only once. `REFUSE` is never listed, because the
+        sandbox can't see the connections that the kernel refuses.
+        """
+        with self._changed:
+            of_requests = [f"{each.fault} on {each.route}" for each in self._fault_history if not each.fired]
+            return of_requests + self._tokens.unfired_faults
 
     def accepted_since(self, index: int) -> list[Accepted]:
         with self._changed:
@@ -106,7 +117,7 @@ class Sandbox:
     def reinstall(self, token: str) -> None:
         """Undo everything that was set for the token."""
         with self._changed:
-            self._tokens.pop(token, None)
+            self._tokens.restore(token)
 
     def set_project(self, token: str, project: str) -> None:
         self._alter(token, project=project)
@@ -131,8 +142,10 @@ class Sandbox:
         with self._changed:
             if fault == Fault.REFUSE:
                 self._listener.refuse()
-            else:
-                self._faults[route].append(repeat(fault) if times is None else repeat(fault, times))
+            elif times is None or times > 0:
+                queued = QueuedFault(fault, times, route)
+                self._faults[route].append(queued)
+                self._fault_history.append(queued)
 
     def recover(self) -> None:
         """End the faults of requests. Those of tokens stay."""
@@ -145,7 +158,7 @@ class Sandbox:
 
     def _alter(self, token: str, **changes: Any) -> None:
         with self._changed:
-            self._tokens[token] = replace(self._tokens[token], **changes)
+            self._tokens.change(token, **changes)
 
     def _respond(self, request: Request) -> Reply | Silence:
         route = _ROUTES.get(request.path) if request.method == "POST" else None
@@ -162,30 +175,34 @@ class Sandbox:
         return outcome
 
     def _handle(self, route: Route, request: Request) -> Reply | Silence:
-        at, fault, size = self._now(), self._next_fault(route), 0
+        at, queued, size = self._now(), self._next_fault(route), 0
+        fault = queued.fault if queued else None
         try:
             document = validation.read_json(request.headers, request.body)
             size = validation.count(document)
-            self._let_in(request.headers, fault)
+            if queued and not queued.fault.accepts:
+                queued.fired = True
+                raise RefusedError(faults.REFUSALS[queued.fault])
+            self._check_access_token(request.headers)
             data = self._send(document, at) if route == "send" else self._look_up(document, at)
             outcome = faults.answer(data, fault)
+            if queued:
+                queued.fired = True
         except RefusedError as refusal:
             outcome = refusal.reply
         status = outcome.status if isinstance(outcome, Reply) else None
         self._answered.append(Answered(at, route, size, status, fault))
         return outcome
 
-    def _next_fault(self, route: Route) -> Fault | None:
-        queued = self._faults[route]
-        while queued:
-            if fault := next(queued[0], None):
-                return fault
-            queued.popleft()
-        return None
+    def _next_fault(self, route: Route) -> QueuedFault | None:
+        if not (queue := self._faults[route]):
+            return None
+        first = queue[0]
+        if first.remaining is not None:
+            first.remaining -= 1
+        return queue.popleft() if first.remaining == 0 else first
 
-    def _let_in(self, headers: Mapping[str, str], fault: Fault | None) -> None:
-        if fault and not fault.accepts:
-            raise RefusedError(faults.REFUSALS[fault])
+    def _check_access_token(self, headers: Mapping[str, str]) -> None:
         if self.access_token and headers.get("authorization") != f"Bearer {self.access_token}":
             raise RefusedError(replies.UNAUTHORIZED)
 
@@ -197,7 +214,7 @@ class Sandbox:
 
     def _accept(self, push: Push, at: datetime) -> Outcome:
         ticket = str(uuid.uuid4())
-        receipt = self._tokens[push["to"]].receipt or OK
+        receipt = self._tokens.receipt_for(push)
         self._receipts[ticket] = (at, receipt)
         self._accepted.append(Accepted(at, push, ticket, delivered=receipt is OK))
         return {"status": "ok", "id": ticket}

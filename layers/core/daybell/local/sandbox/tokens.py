@@ -1,7 +1,7 @@
 """What is wrong with particular tokens. Any other well-formed token is a healthy device."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from daybell.local.sandbox.records import Push
@@ -22,20 +22,50 @@ class TokenState:
     receipt: Outcome | None = None
 
 
-class Tokens(dict[str, TokenState]):
+class Tokens:
+    """The state of each token, and a record of which changes to it have affected a request."""
+
     _HEALTHY = TokenState()
 
-    def __missing__(self, token: str) -> TokenState:
-        return self._HEALTHY
+    def __init__(self) -> None:
+        self._states: dict[str, TokenState] = {}
+        self._unfired: set[tuple[str, str]] = set()
+        """A token and a field of its state, for each change that is in force and has not affected a request."""
+        self._removed_unfired: list[tuple[str, str]] = []
+
+    def __getitem__(self, token: str) -> TokenState:
+        return self._states.get(token, self._HEALTHY)
+
+    @property
+    def unfired_faults(self) -> list[str]:
+        return [f"{field} of {token}" for token, field in sorted([*self._removed_unfired, *self._unfired])]
+
+    def change(self, token: str, **changes: Any) -> None:
+        for field, value in changes.items():
+            if value != getattr(self[token], field):
+                if (token, field) in self._unfired:
+                    self._removed_unfired.append((token, field))
+                    self._unfired.remove((token, field))
+                if value != getattr(self._HEALTHY, field):
+                    self._unfired.add((token, field))
+        self._states[token] = replace(self[token], **changes)
+
+    def restore(self, token: str) -> None:
+        self.change(token, **asdict(self._HEALTHY))
 
     def project_of(self, pushes: list[Push]) -> str:
-        """The one project that a request is for, unless a token spoils the request."""
+        """Returns the Expo project that a request is for.
+
+        Refuses the whole request if it holds a rejected token, or tokens of more than one project.
+        """
+        tokens = [push["to"] for push in pushes]
+        if rejected := [token for token in tokens if self[token].rejected]:
+            self._unfired -= {(token, "rejected") for token in rejected}
+            raise invalid("A message in the request is not valid.")
         projects = defaultdict(list)
-        for push in pushes:
-            state = self[push["to"]]
-            if state.rejected:
-                raise invalid("A message in the request is not valid.")
-            projects[state.project].append(push["to"])
+        for token in tokens:
+            self._unfired.discard((token, "project"))
+            projects[self[token].project].append(token)
         if len(projects) > 1:
             message = "A request must be for one project."
             raise RefusedError(error_reply(400, "PUSH_TOO_MANY_EXPERIENCE_IDS", message, details=projects))
@@ -47,7 +77,12 @@ class Tokens(dict[str, TokenState]):
             return failure(token, DEVICE_NOT_REGISTERED)
         if is_too_big(push):
             return failure(token, "MessageTooBig")
+        self._unfired.discard((token, "ticket"))
         return self[token].ticket
+
+    def receipt_for(self, push: Push) -> Outcome:
+        self._unfired.discard((push["to"], "receipt"))
+        return self[push["to"]].receipt or OK
 
 
 def failure(token: str, error: str | None) -> Outcome:
