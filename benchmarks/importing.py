@@ -1,4 +1,4 @@
-"""Time and peak memory of `daybell import`, against a `daybell dev` of its own.
+"""Measures the time and peak memory of `daybell import`, against a `daybell dev` that it starts itself.
 
 python -m benchmarks.importing [--users 200000] [--format csv|jsonl]
 """
@@ -25,8 +25,9 @@ TARGET_USERS, TARGET_SECONDS, TARGET_MEGABYTES = 200_000, 300, 300
 _ZONES = ["America/Los_Angeles", "America/New_York", "Europe/Madrid", "Asia/Kolkata", "Asia/Tokyo"]
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
-# A child's peak memory starts at its parent's, and this process holds the API. So a small one goes between.
-_MEASURER = """
+# A child's reported peak memory starts at the size of its parent, and this process is large because it runs the
+# API. So the command is started by this small program instead.
+_MEASURING_PROGRAM = """
 import resource, subprocess, sys
 code = subprocess.run(sys.argv[1:]).returncode
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
@@ -57,20 +58,20 @@ def main() -> None:
 
 
 def _rows(users: int) -> Iterator[dict[str, Any]]:
-    """Ids are in no order, and the reminders fall all round the clock, so that some are planned at once."""
-    chance = random.Random(1)
+    """Yields users in random id order, with reminders spread over the day so that some are planned at once."""
+    rng = random.Random(1)
     for _ in range(users):
         yield {
-            "userId": chance.randbytes(12).hex(),
-            "timezone": chance.choice(_ZONES),
-            "deviceId": chance.randbytes(8).hex(),
-            "token": f"ExponentPushToken[{chance.randbytes(11).hex()}]",
-            "platform": chance.choice(["ios", "android"]),
+            "userId": rng.randbytes(12).hex(),
+            "timezone": rng.choice(_ZONES),
+            "deviceId": rng.randbytes(8).hex(),
+            "token": f"ExponentPushToken[{rng.randbytes(11).hex()}]",
+            "platform": rng.choice(["ios", "android"]),
             "label": "lunch",
             "category": "meal",
             "title": "Lunch time 🥗",
             "body": "Log your lunch",
-            "times": f"{chance.randrange(24):02}:{chance.randrange(0, 60, 15):02}",
+            "times": f"{rng.randrange(24):02}:{rng.randrange(0, 60, 15):02}",
         }
 
 
@@ -90,7 +91,7 @@ def _measure(file: Path, url: str) -> tuple[float, float]:
     command = [Path(sys.executable).with_name("daybell"), "import", file, "--url", url]
     started = time.monotonic()
     done = subprocess.run(
-        [sys.executable, "-c", _MEASURER, *map(str, command)], stdout=subprocess.PIPE, text=True
+        [sys.executable, "-c", _MEASURING_PROGRAM, *map(str, command)], stdout=subprocess.PIPE, text=True
     )
     seconds = time.monotonic() - started
     if done.returncode:

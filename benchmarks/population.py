@@ -1,4 +1,4 @@
-"""Made-up users, stored in bulk. What should ring, and when, is known here without asking Daybell."""
+"""Made-up users, stored in bulk. The pushes to expect for them are computed here, independently of Daybell."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -21,7 +21,7 @@ URL = "myapp://meals/lunch"
 
 
 class Daily(NamedTuple):
-    """A daily reminder, by the instant at which it next rings."""
+    """A daily reminder, described by the instant at which it next rings."""
 
     label: str
     category: str
@@ -44,7 +44,7 @@ class Person(NamedTuple):
 
 
 Key = tuple[str, str]
-"""A token and a label: one occurrence on one device."""
+"""A token and a label, which together identify one occurrence on one device."""
 
 
 def key_of(accepted: Accepted) -> Key:
@@ -61,7 +61,11 @@ def expected(people: Iterable[Person]) -> dict[Key, Daily]:
 
 
 def store(services: Services, people: Iterable[Person], *, planned: bool = False) -> None:
-    """With `planned`, each cursor stands at the first reminder, where an earlier creator run would have left it."""
+    """Writes the people and their devices straight to the database.
+
+    With `planned`, each user's cursor is set to their first reminder, where an earlier run of the creator would
+    have left it.
+    """
     now = services.clock.now()
     for group in batched(people, 2000):
         devices = [device for person in group for device in _devices(person, now)]
@@ -84,7 +88,10 @@ def _user(person: Person, now: datetime) -> User:
 
 
 def _reminder(daily: Daily, zone: str, now: datetime) -> Reminder:
-    """The slot has seconds, which the API allows only in `at`, so that no run waits for a whole minute."""
+    """Builds a daily reminder whose time includes seconds, so that no run has to wait for a whole minute.
+
+    The API wouldn't accept this: it allows seconds only in a one-off `at`.
+    """
     return Reminder(
         label=daily.label,
         category=daily.category,

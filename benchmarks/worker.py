@@ -1,4 +1,4 @@
-"""One Lambda environment: a process that invokes one of the real handlers, with its logs and metrics on."""
+"""Plays one Lambda environment: a process that invokes one of the real handlers, with logs and metrics on."""
 
 import json
 import resource
@@ -37,7 +37,7 @@ def repeat(function: str, seconds: float) -> None:
     services = wiring.build(read_settings())
     print(READY, flush=True)
     while True:
-        with suppress(Exception):  # it has logged itself, and the schedule goes on
+        with suppress(Exception):  # The handler logs its own errors.
             invoke(function, {}, services)
         time.sleep(seconds)
 
@@ -51,7 +51,10 @@ def once(function: str) -> None:
 
 
 def peak_megabytes() -> float:
-    """Linux's `ru_maxrss` starts at the size of the parent, so there the kernel's own mark is read."""
+    """Returns this process's peak memory.
+
+    On Linux it reads VmHWM, because there `ru_maxrss` starts at the size of the parent process.
+    """
     if sys.platform == "darwin":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     with open("/proc/self/status") as status:  # noqa: PTH123

@@ -1,4 +1,4 @@
-"""The commands run for real, over HTTP, against a World."""
+"""Fixtures that run the real commands against a World, over HTTP."""
 
 import io
 import json
@@ -27,12 +27,13 @@ class Ran(NamedTuple):
 
     @property
     def text(self):
-        """What was printed, however it was wrapped and padded."""
+        """Everything that was printed, with whitespace collapsed so that wrapping and padding don't matter."""
         return " ".join((self.out + self.err).split())
 
 
 @pytest.fixture
 def closed_port():
+    """A loopback port that refuses connections: it is bound, but nothing listens on it."""
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield held.getsockname()[1]
@@ -40,7 +41,7 @@ def closed_port():
 
 @pytest.fixture
 def serve():
-    """Gives a world's API a URL."""
+    """Returns a function that serves a world's API over HTTP and returns its URL."""
 
     def respond(world):
         return lambda request: Response.of_handler(invoke("api", http_event(*request), world.services))
@@ -51,8 +52,9 @@ def serve():
 
 @pytest.fixture
 def command(monkeypatch):
-    """Runs the command line in this process, which saves the second that its imports take."""
-    monkeypatch.setenv("POWERTOOLS_METRICS_DISABLED", "true")  # they would be printed amid a command's JSON
+    """Returns a function that runs the command line in this process, which saves a second of imports each time."""
+    # Metrics would be printed in the middle of a command's JSON.
+    monkeypatch.setenv("POWERTOOLS_METRICS_DISABLED", "true")
 
     def run(url, *arguments):
         monkeypatch.setattr(sys, "argv", ["daybell", *arguments, "--url", url])
@@ -66,7 +68,7 @@ def command(monkeypatch):
 
 @pytest.fixture
 def daybell(serve, command):
-    """`daybell(world, "status", "--json")`"""
+    """Returns a function that runs a command against a world, as in `daybell(world, "status", "--json")`."""
     urls = {}
 
     def run(world, *arguments):

@@ -1,1 +1,1 @@
-"""`make bench`: the 09:00 peak, off-peak lateness, planning and the cold start, each against its target."""
+"""`make bench`: measures the 09:00 peak, off-peak lateness, planning and the cold start against their targets."""

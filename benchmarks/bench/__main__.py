@@ -12,10 +12,10 @@ from rich.table import Table
 
 from benchmarks.bench import planning, sending
 from benchmarks.bench.cold_start import cold_start
+from benchmarks.bench.fixtures import Figures
 from benchmarks.bench.floor import floor
 from benchmarks.bench.plot import LINES, plot
 from benchmarks.bench.scheduler import apscheduler
-from benchmarks.bench.setting import Figures
 from benchmarks.bench.targets import Results, measured
 from daybell.local.aws.runtime import stay_offline
 
@@ -29,7 +29,7 @@ def main(
     scale: Annotated[float, typer.Option(min=0.01, help="Multiplies every size, for a quick look.")] = 1,
     out: Annotated[Path, typer.Option(help="The folder for bench.json and bench.png.")] = Path("build"),
 ) -> None:
-    """Takes about 15 minutes, on a machine with nothing else to do. Exits with 1 if a target is missed."""
+    """Runs the benchmarks, which take about 15 minutes on an idle machine. Exits with 1 if a target is missed."""
     stay_offline()
     cases = _cases(scale)
     if unknown := set(only or ()) - cases.keys():

@@ -1,4 +1,7 @@
-"""A new consumer process, as on Lambda: bytecode on disk, and its connection string in Secrets Manager."""
+"""Times the start of a new consumer process.
+
+As on Lambda, its bytecode is already on disk and its connection string comes from Secrets Manager.
+"""
 
 import json
 import logging
@@ -14,7 +17,7 @@ from statistics import median
 import boto3
 from moto.server import ThreadedMotoServer
 
-from benchmarks.bench.setting import Figures, crowd, fresh_lab
+from benchmarks.bench.fixtures import Figures, fresh_lab, users_due_at
 from benchmarks.lab import Lab, LabError, clock
 from benchmarks.population import store
 from daybell.adapters.mongo.messages import MessageStore
@@ -23,7 +26,7 @@ from daybell.local.aws.runtime import mq_event
 from daybell.local.servers import free_port
 from daybell.settings import shipped
 
-_BARE = """
+_BARE_IMPORTS_PROGRAM = """
 import time
 started = time.perf_counter()
 import boto3, exponent_server_sdk, pymongo, stomp, tzdata
@@ -34,7 +37,7 @@ from pydantic_settings import BaseSettings
 print({"bare_seconds": time.perf_counter() - started})
 """
 
-_CONSUMER = """
+_CONSUMER_PROGRAM = """
 import time
 started = time.perf_counter()
 import json, runpy, sys, types
@@ -52,14 +55,19 @@ print({"init_seconds": imported - started, "ready_seconds": ready - started, "fi
 
 
 def cold_start(runs: int) -> Figures:
-    """Medians. `ready` takes in what the handler puts off until it is invoked: boto3, its secret, its clients."""
-    with fresh_lab() as lab, _as_on_lambda(lab) as environment:
+    """Returns the median of each figure over the runs.
+
+    `ready_seconds` includes the work that the handler defers until its first invocation: importing boto3,
+    reading its secret and building its clients.
+    """
+    with fresh_lab() as lab, _lambda_environment(lab) as environment:
         lab.sandbox.latency = 0
         handler = str(shipped("functions") / "consumer/handler.py")
         results = [
-            _timed(environment, _BARE) | _timed(environment, _CONSUMER, handler, event)
+            _timed(environment, _BARE_IMPORTS_PROGRAM)
+            | _timed(environment, _CONSUMER_PROGRAM, handler, event)
             for event in _events(lab, runs + 1)
-        ][1:]  # the first writes the bytecode
+        ][1:]  # The first run is left out, because it compiles the bytecode.
         if len(lab.sandbox.accepted) != runs + 1:
             raise LabError("a consumer's first invocation sent nothing")
     return {"runs": runs} | {name: median(result[name] for result in results) for name in results[0]}
@@ -67,7 +75,7 @@ def cold_start(runs: int) -> Figures:
 
 def _events(lab: Lab, count: int) -> list[str]:
     due = clock.now().replace(microsecond=0) + timedelta(seconds=3)
-    store(lab.services, crowd(count, due))
+    store(lab.services, users_due_at(count, due))
     lab.invoke("creator")
     clock.sleep_until(due)
     ids = lab.services.db.collection(MessageStore.NAME).distinct("_id")
@@ -76,7 +84,7 @@ def _events(lab: Lab, count: int) -> list[str]:
 
 
 @contextmanager
-def _as_on_lambda(lab: Lab) -> Iterator[dict[str, str]]:
+def _lambda_environment(lab: Lab) -> Iterator[dict[str, str]]:
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     port = free_port()
     url, secrets = f"http://127.0.0.1:{port}", ThreadedMotoServer("127.0.0.1", port, verbose=False)

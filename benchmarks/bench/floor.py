@@ -1,4 +1,7 @@
-"""The bare database work of a peak: claim, read and settle in groups, with no rules, broker or Expo."""
+"""Times only the database work of a peak, to show how fast any sender could be.
+
+Messages are claimed, read and committed in groups, without Daybell's rules, the broker or Expo.
+"""
 
 import os
 import secrets
@@ -9,7 +12,7 @@ from typing import Any
 from pymongo import MongoClient, UpdateOne
 from pymongo.database import Database
 
-from benchmarks.bench.setting import Figures, after_setting_up, crowd, fresh_lab
+from benchmarks.bench.fixtures import Figures, fresh_lab, instant_after_setup, users_due_at
 from benchmarks.lab import clock
 from benchmarks.population import store
 from benchmarks.worker import MEASURED
@@ -19,15 +22,15 @@ from daybell.settings import CONSUMER_CONCURRENCY
 
 
 def floor(size: int) -> Figures:
-    """On the documents and indexes that the real creator wrote, in as many processes as there are consumers."""
+    """Runs on the documents and indexes that the real creator wrote, in as many processes as there are consumers."""
     with fresh_lab() as lab:
-        store(lab.services, crowd(size, clock.now() + timedelta(minutes=20)))
+        store(lab.services, users_due_at(size, clock.now() + timedelta(minutes=20)))
         lab.invoke("creator")
-        start = after_setting_up(0)
+        start = instant_after_setup(0)
         workers = [lab.spawn(__name__, part, start.isoformat()) for part in range(CONSUMER_CONCURRENCY)]
         seconds = max(float(worker.line(MEASURED, timeout=600)) for worker in workers)
-        settled = lab.services.db.collection("NotificationMessage").count_documents({"status": "success"})
-        return {"messages": settled, "seconds": seconds, "per_second": settled / seconds}
+        committed = lab.services.db.collection("NotificationMessage").count_documents({"status": "success"})
+        return {"messages": committed, "seconds": seconds, "per_second": committed / seconds}
 
 
 def _work(part: int, start: datetime) -> None:
@@ -36,22 +39,22 @@ def _work(part: int, start: datetime) -> None:
     ids = [found["_id"] for found in db.NotificationMessage.find({}, {"_id": 1}).sort("_id")]
     clock.sleep_until(start)
     for group in batched(ids[part::CONSUMER_CONCURRENCY], GROUP_SIZE):
-        _claim_read_settle(db, group)
+        _claim_read_commit(db, group)
     print(f"{MEASURED}{(clock.now() - start).total_seconds()}")
 
 
-def _claim_read_settle(db: Database[Any], ids: list[str]) -> None:
+def _claim_read_commit(db: Database[Any], ids: list[str]) -> None:
     messages, claim, now = db.NotificationMessage, secrets.token_hex(8), clock.now()
     claimed = {"$set": {"status": "sending", "claim": claim, "wakeAt": now, "attempts": 1}}
     messages.bulk_write([UpdateOne({"_id": id_, "status": "pending"}, claimed) for id_ in ids], ordered=False)
     won = list(messages.find({"_id": {"$in": ids}, "claim": claim}))
     list(db.NotificationUser.find({"_id": {"$in": [message["userId"] for message in won]}}))
     list(db.NotificationToken.find({"_id": {"$in": [f"{m['userId']}/{m['deviceId']}" for m in won]}}))
-    settled = {
+    committed = {
         "$set": {"status": "success", "sentAt": now, "checkAt": now},
         "$unset": {"claim": None, "wakeAt": None},
     }
-    messages.bulk_write([UpdateOne({"_id": m["_id"], "claim": claim}, settled) for m in won], ordered=False)
+    messages.bulk_write([UpdateOne({"_id": m["_id"], "claim": claim}, committed) for m in won], ordered=False)
 
 
 if __name__ == "__main__":

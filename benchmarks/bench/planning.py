@@ -1,9 +1,9 @@
-"""The creator: one shard, one invocation, in a process of its own."""
+"""Times the creator: one invocation for one shard, in a process of its own."""
 
 from datetime import datetime, timedelta
 from statistics import median
 
-from benchmarks.bench.setting import Figures, crowd, fresh_lab
+from benchmarks.bench.fixtures import Figures, fresh_lab, users_due_at
 from benchmarks.lab import Lab, LabError, clock
 from benchmarks.population import store
 from daybell.adapters.mongo.devices import DeviceStore
@@ -15,13 +15,16 @@ _NOT_DUE = timedelta(hours=6)
 
 
 def creator(due: int, *, idle: int = 0, runs: int = 1) -> Figures:
-    """`due` users ring at one instant, and `idle` more are stored. With several runs, the median counts."""
+    """Plans `due` users whose reminders fall at one instant, with `idle` more users in the database.
+
+    With several runs, the time reported is their median.
+    """
     with fresh_lab() as lab:
-        store(lab.services, crowd(idle, clock.now() + _NOT_DUE, first=due), planned=True)
+        store(lab.services, users_due_at(idle, clock.now() + _NOT_DUE, first=due), planned=True)
         instant = clock.now().replace(microsecond=0) + _SOON
-        store(lab.services, crowd(due, instant), planned=True)
+        store(lab.services, users_due_at(due, instant), planned=True)
         results = [_plan(lab, due, instant) for _ in range(runs)]
-        sizes = _bytes_a_document(lab)
+        sizes = _bytes_per_document(lab)
     return {
         "due": due,
         "idle": idle,
@@ -33,7 +36,7 @@ def creator(due: int, *, idle: int = 0, runs: int = 1) -> Figures:
 
 
 def _plan(lab: Lab, due: int, instant: datetime) -> Figures:
-    """First undoes the run before, if there was one."""
+    """Undoes any earlier run, then invokes the creator once and returns its figures."""
     users, messages = map(lab.services.db.collection, (UserStore.NAME, MessageStore.NAME))
     messages.delete_many({})
     users.update_many({"cursor": {"$gt": instant + 2 * _NOT_DUE}}, {"$set": {"cursor": instant}})
@@ -44,8 +47,8 @@ def _plan(lab: Lab, due: int, instant: datetime) -> Figures:
     return result
 
 
-def _bytes_a_document(lab: Lab) -> Figures:
-    """Before compression, with its index entries as they are on disk."""
+def _bytes_per_document(lab: Lab) -> Figures:
+    """Returns each collection's average document size before compression, plus its share of the indexes on disk."""
     sizes = {}
     for name in (UserStore.NAME, DeviceStore.NAME, MessageStore.NAME):
         collection = lab.services.db.collection(name)

@@ -1,4 +1,4 @@
-"""Pushes that have reached the sandbox, second by second after they were all due."""
+"""Plots how many pushes had reached the sandbox at each second after they were all due."""
 
 from itertools import accumulate
 from pathlib import Path

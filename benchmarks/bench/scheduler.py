@@ -1,6 +1,6 @@
-"""The usual way in Python: APScheduler, a job for each reminder in its MongoDB store, a push for each job.
+"""The baseline to compare with: APScheduler, with one job for each reminder in MongoDB and one push per job.
 
-It reads no preference or token and records no outcome, so it has less to do than a consumer.
+It reads no preferences or tokens and stores no outcome, so it has less to do than Daybell's consumer.
 """
 
 import os
@@ -17,21 +17,21 @@ from exponent_server_sdk import PushClient, PushMessage
 from pymongo import MongoClient
 from requests.adapters import HTTPAdapter
 
+from benchmarks.bench.fixtures import Figures, check_setup_finished_before, fresh_lab, users_due_at
 from benchmarks.bench.sending import arrivals
-from benchmarks.bench.setting import Figures, check_ahead_of, crowd, fresh_lab
 from benchmarks.lab import clock
 from benchmarks.population import TEXT, URL
 from benchmarks.worker import READY
 
 _THREADS = 300
-"""At 300 ms a request, enough for 1,000 pushes a second, which is more than its job store hands out."""
+"""At 300 ms per request this allows 1,000 pushes a second, which is more than the job store can supply."""
 
 
 def apscheduler(size: int) -> Figures:
     with fresh_lab() as lab:
         due = clock.now().replace(microsecond=0) + timedelta(seconds=8 + size // 600)
         lab.spawn(__name__, size, due.isoformat()).line(READY, timeout=600)
-        check_ahead_of(due)
+        check_setup_finished_before(due)
         return arrivals(lab.sandbox.wait_for(size, timeout=120 + size / 20), due) | {"threads": _THREADS}
 
 
@@ -60,9 +60,9 @@ def _scheduler(**options: Any) -> Any:
 
 
 def _work(size: int, due: datetime) -> None:
-    filling = _scheduler(w=1)  # adding the jobs isn't timed
+    filling = _scheduler(w=1)  # Adding the jobs isn't timed, so it needs no majority writes.
     filling.start(paused=True)
-    for person in crowd(size, due):
+    for person in users_due_at(size, due):
         daily = {"hour": due.hour, "minute": due.minute, "second": due.second}
         filling.add_job("benchmarks.bench.scheduler:push", "cron", **daily, args=person.tokens, id=person.id)
     _scheduler(w="majority", readConcernLevel="majority").start()

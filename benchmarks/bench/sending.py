@@ -1,4 +1,4 @@
-"""Daybell's consumers, timed by when each push arrives at the sandbox."""
+"""Times Daybell's consumers by when each push arrives at the sandbox."""
 
 import math
 from collections import Counter
@@ -6,7 +6,13 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from http import HTTPStatus
 
-from benchmarks.bench.setting import Figures, after_setting_up, check_ahead_of, crowd, fresh_lab
+from benchmarks.bench.fixtures import (
+    Figures,
+    check_setup_finished_before,
+    fresh_lab,
+    instant_after_setup,
+    users_due_at,
+)
 from benchmarks.lab import Lab, LabError, clock, wait_until
 from benchmarks.population import Daily, Person, expected, key_of, store
 from daybell.adapters.mongo.messages import MessageStore
@@ -20,20 +26,20 @@ _SAFETY_REMINDERS = 10
 
 
 def capped(size: int) -> Figures:
-    """The peak on one queue, with `safety` reminders spread through it."""
+    """Measures a peak on one queue under Expo's rate limit, with `safety` reminders falling due during it."""
     with fresh_lab() as lab:
         lab.sandbox.rate_limit = EXPO_LIMIT
         lab.consumers(*["meal"] * CONSUMER_CONCURRENCY, "safety")
-        due = after_setting_up(size)
+        due = instant_after_setup(size)
         step = size / EXPO_LIMIT / (_SAFETY_REMINDERS + 1)
         urgent = [
             Person(size + n, (Daily("pill", "safety", due + timedelta(seconds=round(n * step))),))
             for n in range(1, _SAFETY_REMINDERS + 1)
         ]
-        accepted = _ring(lab, crowd(size, due) + urgent, due)
+        accepted = _plan_and_send(lab, users_due_at(size, due) + urgent, due)
         requests = [answered.status for answered in lab.sandbox.answered]
         return arrivals(accepted, due) | {
-            "operations_a_push": _operations(lab) / size,
+            "operations_a_push": _database_operations(lab) / size,
             "requests": len(requests),
             "throttled": requests.count(HTTPStatus.TOO_MANY_REQUESTS),
             "worst_safety_seconds": max(_lateness(accepted, urgent)),
@@ -41,27 +47,28 @@ def capped(size: int) -> Figures:
 
 
 def uncapped(size: int, template: str | None = None) -> Figures:
+    """Measures the same peak without a rate limit."""
     with fresh_lab(rate_limit=_NO_LIMIT) as lab:
         lab.consumers(*["meal"] * CONSUMER_CONCURRENCY)
-        due = after_setting_up(size)
-        return arrivals(_ring(lab, crowd(size, due, template=template), due), due)
+        due = instant_after_setup(size)
+        return arrivals(_plan_and_send(lab, users_due_at(size, due, template=template), due), due)
 
 
 def off_peak(seconds: int) -> Figures:
-    """Five reminders a second, one on each queue, so that each has a frame of its own."""
+    """Measures lateness at five reminders a second, one on each queue, so that each has a frame to itself."""
     with fresh_lab() as lab:
         lab.sandbox.rate_limit = EXPO_LIMIT
         lab.consumers(*QUEUES)
-        start = after_setting_up(seconds * len(QUEUES))
+        start = instant_after_setup(seconds * len(QUEUES))
         slots = [(queue, start + timedelta(seconds=second)) for second in range(seconds) for queue in QUEUES]
         people = [Person(number, (Daily("any", *slot),)) for number, slot in enumerate(slots)]
-        late = sorted(_lateness(_ring(lab, people, start), people))
+        late = sorted(_lateness(_plan_and_send(lab, people, start), people))
         percentiles = {f"p{p}_seconds": late[math.ceil(len(late) * p / 100) - 1] for p in (50, 99, 100)}
         return {"pushes": len(late), "early": sum(seconds < 0 for seconds in late)} | percentiles
 
 
 def arrivals(accepted: Sequence[Accepted], due: datetime) -> Figures:
-    """The rate counts from the instant they were due, so it includes the wait for the first request."""
+    """Summarises when the pushes arrived. The rate counts from `due`, so it includes the wait for the first."""
     after = [(each.at - due).total_seconds() for each in accepted]
     unique = len({each.push["to"] for each in accepted})
     by_second = Counter(map(math.floor, after))
@@ -75,10 +82,10 @@ def arrivals(accepted: Sequence[Accepted], due: datetime) -> Figures:
     }
 
 
-def _ring(lab: Lab, people: Sequence[Person], first_due: datetime) -> list[Accepted]:
+def _plan_and_send(lab: Lab, people: Sequence[Person], first_due: datetime) -> list[Accepted]:
     store(lab.services, people)
     lab.invoke("creator")
-    check_ahead_of(first_due)
+    check_setup_finished_before(first_due)
     clock.sleep_until(max(daily.instant for person in people for daily in person.reminders))
     lab.sandbox.wait_for(len(people), timeout=60 + len(people) / 200)
     messages = lab.services.db.collection(MessageStore.NAME)
@@ -87,8 +94,8 @@ def _ring(lab: Lab, people: Sequence[Person], first_due: datetime) -> list[Accep
     return lab.sandbox.accepted
 
 
-def _operations(lab: Lab) -> int:
-    """Queries and updates since MongoDB started, each update of a bulk write counting as one."""
+def _database_operations(lab: Lab) -> int:
+    """Counts the queries and updates since MongoDB started. Each update in a bulk write counts as one."""
     counted = lab.services.db.collection(MessageStore.NAME).database.command("serverStatus")["opcounters"]
     return int(counted["query"] + counted["getmore"] + counted["update"])
 

@@ -1,11 +1,11 @@
-"""Each target, and what the figures say of it. One whose cases weren't run is left out."""
+"""The performance targets, and how each is computed from the figures of the cases."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from benchmarks.bench.fixtures import Figures
 from benchmarks.bench.sending import EXPO_LIMIT
-from benchmarks.bench.setting import Figures
 
 Results = Mapping[str, Figures]
 
@@ -62,6 +62,7 @@ TARGETS = (
 
 
 def measured(results: Results) -> Iterator[tuple[Target, float]]:
+    """Yields each target with its measured value, skipping the targets whose cases weren't run."""
     for target in TARGETS:
         with suppress(KeyError):
             yield target, target.measure(results)

@@ -1,1 +1,1 @@
-"""`make chaos`: real traffic through real processes while everything around them is broken in turn."""
+"""`make chaos`: sends traffic through real processes while consumers, the broker, MongoDB and Expo fail in turn."""

@@ -24,7 +24,7 @@ from daybell.local.servers import ReplicaSet
 _LEAD = timedelta(seconds=75)
 _SPAN = timedelta(minutes=10)
 _EVERY_SECONDS = {"creator": 30, "sweeper": 10, "receipts": 20}
-"""More often than on AWS, so that they run into the faults and into the consumers."""
+"""These run more often than on AWS, so that they overlap with the faults and with the consumers."""
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 console = Console(log_path=False)
@@ -38,7 +38,7 @@ def main(
     users: Annotated[int, typer.Option(min=100, help="Each has about 2.2 messages.")] = 11_000,
     out: Annotated[Path, typer.Option(help="Where the result goes, as JSON.")] = Path("build/chaos.json"),
 ) -> None:
-    """Breaks everything in turn for about a quarter of an hour. Exits with 1 if a promise broke."""
+    """Injects each fault in turn, for about a quarter of an hour in all. Exits with 1 if a promise was broken."""
     stay_offline()
     keep_stdout_clear()
     seed = random.randrange(10**6) if seed is None else seed
@@ -59,11 +59,11 @@ def main(
 
 
 def _run(
-    lab: Lab, mongo: ReplicaSet, chance: random.Random, users: int
+    lab: Lab, mongo: ReplicaSet, rng: random.Random, users: int
 ) -> tuple[Evidence, list[tuple[str, int]]]:
     start = clock.now().replace(microsecond=0) + _LEAD
-    traffic = make_traffic(chance, users, start, _SPAN)
-    traffic.tell(lab.sandbox)
+    traffic = make_traffic(rng, users, start, _SPAN)
+    traffic.set_token_faults(lab.sandbox)
     store(lab.services, traffic.people)
     if clock.now() > start:
         raise LabError("storing the users took so long that the first reminders had passed")
@@ -73,10 +73,10 @@ def _run(
     faults = Faults(lab, mongo, traffic.people, opt_outs)
     opting_out = opt_outs.follow(traffic.opt_outs)
     costs = []
-    for name, strike in faults.shuffled(chance):
+    for name, inject in faults.shuffled(rng):
         faults.await_traffic()
         console.log(f"{len(lab.sandbox.accepted):>6,} accepted; {name}")
-        costs.append((name, strike()))
+        costs.append((name, inject()))
     console.log("No more faults. Waiting for the last reminders, abandoned claims and receipts.")
     clock.sleep_until(start + _SPAN)
     opting_out.join()

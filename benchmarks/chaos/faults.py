@@ -1,4 +1,7 @@
-"""The faults. Each returns how many pushes it may cost: those in flight when it struck, and the probes."""
+"""The faults of a chaos run.
+
+Each returns how many pushes it is allowed to lose: those in flight when it began, and the probes during it.
+"""
 
 import random
 import threading
@@ -18,13 +21,17 @@ from daybell.local.servers import ReplicaSet
 
 CONSUMERS_A_QUEUE = 2
 
-_PATIENCE_SECONDS = 180
-_SECONDS_OF = {Fault.ACCEPT_THEN_HANG: 17, Fault.REFUSE: 20}
-_MAY_LOSE = (Fault.ERROR_500, Fault.ERROR_503)
-"""Expo accepts nothing, and its answer doesn't say so. After any other fault nothing may be missing."""
+_TIMEOUT_SECONDS = 180
+_FAULT_SECONDS = {Fault.ACCEPT_THEN_HANG: 17, Fault.REFUSE: 20}
+_MAY_LOSE_PUSHES = (Fault.ERROR_500, Fault.ERROR_503)
+"""Under these faults Expo accepts nothing, but the sender can't know that. No other Expo fault may lose a push."""
 
-_UNTIL_ALL_KNOW = timedelta(seconds=EXPO_LATENCY_SECONDS + 1)
-"""From the first request that fails: its answer, then the hold's write and a claim that had just got past it."""
+_CIRCUIT_BREAKER_DELAY = timedelta(seconds=EXPO_LATENCY_SECONDS + 1)
+"""How long after the first failed request a consumer may still send a whole group.
+
+The answer has to arrive, the circuit breaker has to be stored as open, and a consumer that checked the breaker
+just before has to finish its claim.
+"""
 
 
 class Faults:
@@ -36,7 +43,7 @@ class Faults:
         self._abandoned: set[str] = set()
         self._consumers = {queue: lab.consumers(*[queue] * CONSUMERS_A_QUEUE) for queue in QUEUES}
 
-    def shuffled(self, chance: random.Random) -> list[tuple[str, Callable[[], int]]]:
+    def shuffled(self, rng: random.Random) -> list[tuple[str, Callable[[], int]]]:
         faults: list[tuple[str, Callable[[], int]]] = [
             *[("kill consumers that await Expo's answer", self._kill_mid_request)] * 3,
             *[("kill consumers that hold a claim", self._kill_mid_claim)] * 2,
@@ -44,45 +51,48 @@ class Faults:
             ("kill the broker and wipe its store", partial(self._kill_broker, wipe=True)),
             ("freeze the broker", self._freeze_broker),
             *[("kill MongoDB's primary", self._kill_primary)] * 2,
-            *((f"Expo: {fault}", partial(self._spoil_expo, fault)) for fault in Fault),
+            *((f"Expo: {fault}", partial(self._fail_expo, fault)) for fault in Fault),
             ("Expo: 503 for two minutes", self._long_outage),
         ]
-        chance.shuffle(faults)
+        rng.shuffle(faults)
         return faults
 
     def await_traffic(self, pushes: int = 50) -> None:
-        """A fault that strikes an idle system, or one still held back by the last fault, would prove nothing."""
+        """Waits until that many more pushes have been accepted.
+
+        A fault proves nothing if the system is idle, or is still recovering from the previous fault.
+        """
         sandbox = self._lab.sandbox
         seen = len(sandbox.accepted)
-        _insist(lambda: len(sandbox.accepted_since(seen)) >= pushes, "pushes didn't flow")
+        _wait_or_fail(lambda: len(sandbox.accepted_since(seen)) >= pushes, "pushes didn't flow")
 
     def _kill_mid_request(self) -> int:
-        struck: list[Queue] = []
+        killed_queues: list[Queue] = []
         first, done = threading.Lock(), threading.Event()
 
-        def strike(pushes: list[dict[str, str]]) -> None:
+        def kill_on_first_request(pushes: list[dict[str, str]]) -> None:
             if first.acquire(blocking=False):
-                struck.append(self._lab.services.catalog.category(pushes[0]["categoryId"]).queue)
-                self._kill(struck[0])
+                killed_queues.append(self._lab.services.catalog.category(pushes[0]["categoryId"]).queue)
+                self._kill(killed_queues[0])
                 done.set()
 
-        self._lab.sandbox.on_send = strike
-        _insist(done.is_set, "no request arrived")
+        self._lab.sandbox.on_send = kill_on_first_request
+        _wait_or_fail(done.is_set, "no request arrived")
         self._lab.sandbox.on_send = None
-        return self._replace(struck[0])
+        return self._restart_consumers(killed_queues[0])
 
     def _kill_mid_claim(self) -> int:
         earlier = self._claimed("meal")
-        _insist(lambda: bool(self._claimed("meal") - earlier), "nothing was claimed", every=0.005)
+        _wait_or_fail(lambda: bool(self._claimed("meal") - earlier), "nothing was claimed", every=0.005)
         self._kill("meal")
-        return self._replace("meal")
+        return self._restart_consumers("meal")
 
     def _kill(self, queue: Queue) -> None:
         for consumer in self._consumers[queue]:
             consumer.child.kill()
 
-    def _replace(self, queue: Queue) -> int:
-        """Counts the claims that the dead left behind, but for those that Expo had already accepted."""
+    def _restart_consumers(self, queue: Queue) -> int:
+        """Replaces a queue's killed consumers, and counts their abandoned claims that Expo had not accepted."""
         accepted = {each.push["collapseId"] for each in self._lab.sandbox.accepted}
         in_flight = self._claimed(queue) - accepted - self._abandoned
         self._abandoned |= in_flight
@@ -112,7 +122,7 @@ class Faults:
         return 0
 
     def _kill_primary(self) -> int:
-        """Strikes as Expo accepts a request, so that its answer has to be recorded across the failover."""
+        """Kills the primary just as Expo accepts a request, so that the result is committed across the failover."""
         self.await_traffic(1)
         self._mongo.kill_primary()
         time.sleep(8)
@@ -120,37 +130,42 @@ class Faults:
         return 0
 
     def _long_outage(self) -> int:
-        """Halfway through, users whose pushes are being held back opt out."""
+        """Makes Expo fail for two minutes. Halfway through, some users whose pushes are waiting opt out."""
         began = clock.now()
 
         def opt_out() -> None:
-            held = [p for p in self._people if began < p.reminders[0].instant < clock.now()]
-            for person in held[:100]:
+            waiting = [p for p in self._people if began < p.reminders[0].instant < clock.now()]
+            for person in waiting[:100]:
                 self._opt_outs.make(person)
 
         threading.Timer(60, opt_out).start()
-        return self._spoil_expo(Fault.ERROR_503, seconds=120)
+        return self._fail_expo(Fault.ERROR_503, seconds=120)
 
-    def _spoil_expo(self, fault: Fault, seconds: float | None = None) -> int:
+    def _fail_expo(self, fault: Fault, seconds: float | None = None) -> int:
         sandbox = self._lab.sandbox
         seen = len(sandbox.answered)
 
-        def spoiled() -> list[Answered]:
+        def failed_requests() -> list[Answered]:
             return [answered for answered in sandbox.answered[seen:] if answered.fault]
 
         sandbox.fail(fault, times=None)
         if fault is not Fault.REFUSE:
-            _insist(lambda: bool(spoiled()), "no request arrived")
-        time.sleep(seconds or _SECONDS_OF.get(fault, 3))
+            _wait_or_fail(lambda: bool(failed_requests()), "no request arrived")
+        time.sleep(seconds or _FAULT_SECONDS.get(fault, 3))
         sandbox.recover()
-        return in_flight_and_probes(spoiled()) if fault in _MAY_LOSE else 0
+        return in_flight_and_probes(failed_requests()) if fault in _MAY_LOSE_PUSHES else 0
 
 
 def in_flight_and_probes(failed: Sequence[Answered]) -> int:
-    """A larger request that came after the consumers should have held back isn't excused."""
-    return sum(each.size for each in failed if each.size == 1 or each.at - failed[0].at <= _UNTIL_ALL_KNOW)
+    """Counts the pushes that an outage may lose: the probes, and those sent before the circuit breaker opened.
+
+    A request of several pushes that came after the breaker should have opened is not counted.
+    """
+    return sum(
+        each.size for each in failed if each.size == 1 or each.at - failed[0].at <= _CIRCUIT_BREAKER_DELAY
+    )
 
 
-def _insist(condition: Callable[[], bool], complaint: str, every: float = 0.05) -> None:
-    if not wait_until(condition, _PATIENCE_SECONDS, every):
-        raise LabError(f"{complaint} for {_PATIENCE_SECONDS} seconds")
+def _wait_or_fail(condition: Callable[[], bool], failure: str, every: float = 0.05) -> None:
+    if not wait_until(condition, _TIMEOUT_SECONDS, every):
+        raise LabError(f"{failure} for {_TIMEOUT_SECONDS} seconds")

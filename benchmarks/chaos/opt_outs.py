@@ -16,9 +16,11 @@ class OptOuts:
     def __init__(self, services: Services) -> None:
         self._services = services
         self.confirmed_at: dict[str, datetime] = {}
-        """By token: when the API answered 200."""
+        """For each token, the time at which the API confirmed its user's opt-out."""
 
     def follow(self, plan: Iterable[tuple[datetime, Person]]) -> threading.Thread:
+        """Starts a thread that opts each person out at the given time, and returns the thread."""
+
         def work() -> None:
             for instant, person in plan:
                 clock.sleep_until(instant)
@@ -29,7 +31,7 @@ class OptOuts:
         return thread
 
     def make(self, person: Person) -> None:
-        """Repeats after a 503, as an app does."""
+        """Opts the person out, trying again until the API answers 200, as an app does."""
         while self._patch(person) != HTTPStatus.OK:
             time.sleep(1)
         for token in person.tokens:

@@ -1,4 +1,4 @@
-"""Who is to be reminded during the run, and what is wrong with some of them. All of it follows from the seed."""
+"""Generates the users of a chaos run, their reminders, and their bad tokens and opt-outs, all from the seed."""
 
 import random
 from dataclasses import dataclass
@@ -23,15 +23,15 @@ _CATEGORIES = {
 class Traffic:
     people: list[Person]
     uninstalled: set[str]
-    """Tokens that Expo calls dead, in the ticket or in the receipt."""
+    """Tokens for which Expo reports DeviceNotRegistered, in the ticket or in the receipt."""
     foreign: set[str]
-    """Tokens of another Expo project. They spoil a request, and must still get their pushes."""
+    """Tokens of another Expo project. They fail a request that mixes projects, but must still get their pushes."""
     invalid: set[str]
-    """Tokens whose every push fails validation, and takes its request with it."""
+    """Tokens that fail validation, and so fail every request that holds them."""
     opt_outs: list[tuple[datetime, Person]]
-    """Each a few seconds before one of the person's reminders is due."""
+    """Who opts out and when, which is a few seconds before their first reminder is due."""
 
-    def tell(self, sandbox: Sandbox) -> None:
+    def set_token_faults(self, sandbox: Sandbox) -> None:
         for number, token in enumerate(sorted(self.uninstalled)):
             sandbox.uninstall(token, at_once=number % 2 == 0)
         for token in self.foreign:
@@ -40,21 +40,24 @@ class Traffic:
             sandbox.reject(token)
 
 
-def make_traffic(chance: random.Random, users: int, start: datetime, span: timedelta) -> Traffic:
-    """A wave every two seconds, and every fifteenth ten times the size, so that requests of 100 occur."""
+def make_traffic(rng: random.Random, users: int, start: datetime, span: timedelta) -> Traffic:
+    """Spreads the reminders over waves that are two seconds apart.
+
+    Every fifteenth wave is ten times as large, so that full requests of 100 pushes occur.
+    """
     waves = [start + number * _WAVE for number in range(span // _WAVE)]
     sizes = [10 if number % 15 == 0 else 1 for number in range(len(waves))]
 
     def daily(label: str) -> Daily:
-        category = chance.choices(list(_CATEGORIES), list(_CATEGORIES.values()))[0]
-        return Daily(label, category, chance.choices(waves, sizes)[0], chance.choice([None, "lunch"]))
+        category = rng.choices(list(_CATEGORIES), list(_CATEGORIES.values()))[0]
+        return Daily(label, category, rng.choices(waves, sizes)[0], rng.choice([None, "lunch"]))
 
-    people = [Person(n, (daily("first"), daily("second")), 1 + (chance.random() < 0.1)) for n in range(users)]
-    drawn = iter(chance.sample(people, users))
+    people = [Person(n, (daily("first"), daily("second")), 1 + (rng.random() < 0.1)) for n in range(users)]
+    drawn = iter(rng.sample(people, users))
 
     def some(share: float) -> list[Person]:
         return [next(drawn) for _ in range(max(1, round(share * users)))]
 
     uninstalled, foreign, invalid = ({p.tokens[0] for p in some(share)} for share in (0.01, 0.002, 0.001))
-    opt_outs = [(p.reminders[0].instant - timedelta(seconds=chance.randint(2, 20)), p) for p in some(0.02)]
+    opt_outs = [(p.reminders[0].instant - timedelta(seconds=rng.randint(2, 20)), p) for p in some(0.02)]
     return Traffic(people, uninstalled, foreign, invalid, sorted(opt_outs))

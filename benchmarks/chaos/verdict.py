@@ -1,4 +1,7 @@
-"""The sandbox's own log against what should have rung. The database is asked only whether it agrees."""
+"""Checks a chaos run by comparing the sandbox's log with the pushes that should have been sent.
+
+The database isn't trusted to say what was sent. It is only checked for agreement with that log.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -45,6 +48,7 @@ def gather(
 
 
 def judge(evidence: Evidence, excused: int) -> list[Finding]:
+    """Runs every check. `excused` is the number of pushes that the faults were allowed to lose."""
     return [*_pushes(evidence, excused), *_records(evidence), *_tokens(evidence)]
 
 
@@ -86,8 +90,12 @@ def _misreports(message: Message, accepted: bool) -> bool:
 def _tokens(evidence: Evidence) -> list[Finding]:
     dead = evidence.traffic.uninstalled
     retired = {device.token for device in evidence.devices if not device.active}
-    told = {(m.user_id, m.device_id) for m in evidence.messages if m.reason == "device_not_registered"}
+    reported_dead = {
+        (m.user_id, m.device_id) for m in evidence.messages if m.reason == "device_not_registered"
+    }
     kept = [
-        device for device in evidence.devices if device.active and (device.user_id, device.device_id) in told
+        device
+        for device in evidence.devices
+        if device.active and (device.user_id, device.device_id) in reported_dead
     ]
     return [Finding("Live tokens retired", len(retired - dead)), Finding("Dead tokens kept", len(kept))]

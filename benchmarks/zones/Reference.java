@@ -5,7 +5,8 @@ import java.util.*;
 
 /**
  * Chooses each zone's daily times and prints, as JSON lines, the instants at which they fall.
- * ZonedDateTime.of moves a missing time forward by the gap and takes the first of a repeated one, as Daybell should.
+ * When clocks go forward, ZonedDateTime.of moves a skipped time later by the length of the gap. When they go back,
+ * it picks the first of the two instants that have the same time. Daybell must do the same.
  */
 public class Reference {
     public static void main(String[] args) {

@@ -1,1 +1,1 @@
-"""A user in every zone, through the weeks of a year's clock changes, checked against java.time."""
+"""`make zones`: simulates a user in every zone around a year's clock changes, and checks against java.time."""

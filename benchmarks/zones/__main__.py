@@ -67,7 +67,10 @@ def _is_accepted(name: str) -> bool:
 
 
 def _weeks_around(changes: Iterable[datetime]) -> list[tuple[datetime, datetime]]:
-    """Weeks that overlap are one stretch. Its edges are off the whole minute, where no push can fall."""
+    """Returns the week around each clock change, merging weeks that overlap.
+
+    The edges are 30 seconds off the whole minute, so that no push falls exactly on one.
+    """
     stretches: list[tuple[datetime, datetime]] = []
     for change in sorted(changes):
         start, end = (change + side * _HALF_A_WEEK + timedelta(seconds=30) for side in (-1, 1))

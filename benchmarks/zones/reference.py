@@ -1,4 +1,4 @@
-"""What java.time expects. Nothing here uses Daybell's own reading of zones."""
+"""Asks java.time when each reminder should ring. Nothing here uses Daybell's own time zone code."""
 
 import subprocess
 from datetime import datetime, timedelta
@@ -29,7 +29,11 @@ class Zone(BaseModel):
         return sorted({ringing.slot for ringing in self.ringings})
 
     def has_same_rules(self) -> bool:
-        """Compares the two sets of data alone: an instant's offset owes nothing to any rule for wall times."""
+        """Whether Java's zone data and Python's give the same UTC offset at every expected instant.
+
+        This compares only the data. An instant's offset doesn't depend on how skipped or repeated wall times
+        are resolved, which is what the run is testing.
+        """
         with files("tzdata.zoneinfo").joinpath(self.name).open("rb") as file:
             rules = ZoneInfo.from_file(file)
         return all(r.instant.astimezone(rules).utcoffset() == r.offset for r in self.ringings)

@@ -8,9 +8,12 @@ import { withTimeout } from "./timeout.js";
 import type { Report, Session } from "./types.js";
 import { partingToken } from "./vault.js";
 
-/** Who is logged in on this device. */
+/** Tracks which user is logged in on this device. */
 export class Account {
-  /** False after a logout, even while the app still has its session, or the next pass would log in again. */
+  /**
+   * Whether the device should be logged in. It is false after a logout even while the app still has its session,
+   * because otherwise the next sync would log in again.
+   */
   wanted = false;
   private lastSession: Session | null = null;
 
@@ -41,7 +44,10 @@ export class Account {
     if (before !== null) await dismissPushes().catch(this.report);
   }
 
-  /** The logout is stored without waiting for the session, which can take long offline. */
+  /**
+   * Logs out locally and queues the request to the server. The logout is stored before waiting for the session,
+   * because getting a session can take a long time offline.
+   */
   async logOut(): Promise<void> {
     this.wanted = false;
     const refreshed = this.session().catch(this.report);
@@ -57,7 +63,7 @@ export class Account {
     }
   }
 
-  /** After an erasure there is nothing on the server to log out of. */
+  /** Drops all local state of a user who was erased. No logout is queued, as the server has no device left. */
   async forget({ userId }: Session): Promise<void> {
     this.wanted = false;
     for (const entry of await this.outbox.entriesOf(userId)) await this.outbox.remove(entry);
@@ -65,7 +71,10 @@ export class Account {
     await dismissPushes().catch(this.report);
   }
 
-  /** The app may have switched users since the last pass, so its session counts before the stored user. */
+  /**
+   * Adds an action to the outbox. The current session decides whose action it is, and the stored user is only a
+   * fallback, because the app may have switched users since the last sync.
+   */
   async enqueue(action: Action): Promise<void> {
     const session = await this.session().catch(() => null);
     const userId = session?.userId ?? (await this.store.read()).userId;

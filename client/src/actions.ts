@@ -1,4 +1,4 @@
-// What the outbox holds, and the request that each becomes. All of them can be repeated safely.
+// The actions that the outbox holds, and the request that each one makes. Every one is safe to repeat.
 import { InvalidCallError } from "./errors.js";
 import type { Send } from "./http.js";
 
@@ -6,7 +6,7 @@ const MINUTE_MS = 60_000;
 const MAX_SNOOZE_MINUTES = 1440;
 const SNOOZE_LATE_LIMIT_MINUTES = 60;
 
-/** One occurrence, or without `slot` the whole local date. */
+/** Identifies one occurrence of a reminder or, without `slot`, all of its occurrences on that local date. */
 export interface Mark {
   label: string;
   localDate: string;
@@ -30,7 +30,7 @@ export function checkSnooze(minutes: number): number {
 export async function perform(entry: Entry, send: Send): Promise<unknown> {
   switch (entry.kind) {
     case "done":
-      if (entry.messageId) await checkOwn(entry.messageId, entry, send);
+      if (entry.messageId) await checkOwnMessage(entry.messageId, entry, send);
       return sendMark("put", entry, send);
     case "undo":
       return sendMark("delete", entry, send);
@@ -52,15 +52,21 @@ function sendMark(method: "put" | "delete", { label, localDate: date, slot }: Ma
     : send(method, "/v1/me/reminders/{label}/done/{date}/{slot}", { path: { label, date, slot } });
 }
 
-/** A push doesn't name its user, and labels repeat: Done on the last user's "pill" would skip this one's. */
-async function checkOwn(messageId: string, { label, localDate }: Mark, send: Send): Promise<void> {
+/**
+ * Throws unless the message belongs to the current user. A push doesn't name its user, and two users can have the
+ * same label, so Done on the previous user's "pill" would otherwise mark the current user's as done.
+ */
+async function checkOwnMessage(messageId: string, { label, localDate }: Mark, send: Send): Promise<void> {
   const { items } = await send("get", "/v1/me/messages", { query: { label, localDate, limit: 1000 } });
   if (!items.some((message) => message.id === messageId)) {
     throw new InvalidCallError("Done was pressed on a push that is not this user's");
   }
 }
 
-/** The server counts from the request, and the user from the press. */
+/**
+ * Returns the snooze's minutes less the time that it waited in the outbox. The server counts from when the request
+ * arrives, but the user counts from when they pressed the button.
+ */
 function minutesLeft({ minutes, madeAt }: { minutes: number; madeAt: number }): number {
   const left = Math.round(minutes - (Date.now() - madeAt) / MINUTE_MS);
   if (left < -SNOOZE_LATE_LIMIT_MINUTES) {

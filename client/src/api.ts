@@ -3,7 +3,7 @@ import type { MessageQuery, ReminderInput, UserPatch } from "./types.js";
 
 export type Api = ReturnType<typeof apiOver>;
 
-/** The calls that a screen makes. Each is one request, which throws if it fails and is not retried. */
+/** The API calls for an app's screens. Each makes one request, throws if it fails, and is not retried. */
 export function apiOver(send: Send) {
   return {
     getUser: () => send("get", "/v1/me", {}),

@@ -7,7 +7,10 @@ import type { Category } from "./types.js";
 export const DONE = "daybell.done";
 export const SNOOZE = "daybell.snooze";
 
-/** Categories that are switched off get theirs too: the user may switch one on from another device. */
+/**
+ * Creates each category's buttons and, on Android, its channel. Categories that are switched off are included,
+ * because the user may switch one on from another device.
+ */
 export async function createChannels(categories: Category[], options: Options): Promise<void> {
   for (const category of categories) {
     if (Platform.OS === "android") await createChannel(category, options);
@@ -20,7 +23,7 @@ function createChannel(category: Category, { channelName }: Options) {
   return Notifications.setNotificationChannelAsync(category.channelId, {
     name: channelName?.(category) ?? category.name,
     importance: category.urgent ? MAX : HIGH,
-    // A channel takes a name for a file in the app, and has the system's sound without one.
+    // `sound` names a file in the app. To get the system's sound, it has to be left out.
     ...(category.sound !== "default" && { sound: category.sound }),
   });
 }

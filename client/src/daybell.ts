@@ -17,24 +17,24 @@ import { Store } from "./store.js";
 import { PushToken } from "./token.js";
 import type { Session } from "./types.js";
 
-const LOOK_EVERY_MS = 60_000;
+const CHECK_FOR_CHANGES_EVERY_MS = 60_000;
 
 export interface Status {
   deviceId: string;
   /** Whether the latest attempt to register this device reached the server. */
   registered: boolean;
   permission: Permission;
-  /** Actions that the server has yet to confirm. */
+  /** The number of actions that the server has not confirmed yet. */
   pending: number;
 }
 
-/** Make one for the app's whole life. It does nothing until `start`. */
+/** The client. Create one for the whole life of the app. It does nothing until `start` is called. */
 export class Daybell {
   readonly api: Api;
 
   private readonly report = (error: unknown) => reportTo(this.options, error);
   private readonly store = new Store(this.report);
-  private readonly loop = new Loop(() => this.pass());
+  private readonly loop = new Loop(() => this.syncOnce());
   private readonly outbox: Outbox;
   private readonly account: Account;
   private readonly token: PushToken;
@@ -43,7 +43,7 @@ export class Daybell {
   private registered = false;
 
   constructor(private readonly options: Options) {
-    check(options);
+    checkOptions(options);
     this.outbox = new Outbox(options.baseUrl, this.store, this.report);
     this.account = new Account(options.getSession, this.store, this.outbox, this.report);
     this.token = new PushToken(options.projectId);
@@ -51,7 +51,10 @@ export class Daybell {
     this.api = apiOver(sender(options.baseUrl, async () => (await this.account.requireSession()).accessToken));
   }
 
-  /** Call it at every launch, signed in or not, and after a sign-in. Being offline doesn't make it throw. */
+  /**
+   * Starts the client and syncs. Call it at every launch, whether or not a user is signed in, and again after a
+   * sign-in. It doesn't throw when the device is offline.
+   */
   async start({ askPermission = true } = {}): Promise<Status> {
     this.account.wanted = true;
     this.registration.mayPrompt = askPermission;
@@ -59,28 +62,31 @@ export class Daybell {
     return this.sync();
   }
 
-  /** Registers the device and sends what is pending, now. */
+  /** Registers the device and sends the pending actions now. */
   async sync(): Promise<Status> {
     await this.loop.run();
     const { deviceId, outbox } = await this.store.read();
     return { deviceId, registered: this.registered, permission: await readPermission(), pending: outbox.length };
   }
 
-  /** Shows the system's prompt, if the system still will. */
+  /** Shows the system's permission prompt, if the system still allows it, and then syncs. */
   async askPermission(): Promise<Status> {
     await this.registration.prompt();
     return this.sync();
   }
 
-  /** Await it before the app ends its own session. */
+  /** Logs this device out. Await it before the app ends its own session, because it needs the access token. */
   async logOut(): Promise<Status> {
     await this.account.logOut();
     return this.sync();
   }
 
-  /** Erases all that the server has of the user, and logs out, so that no registration creates them again. */
+  /**
+   * Erases all of the user's data on the server. It also logs out, so that a later registration doesn't create the
+   * user again.
+   */
   erase(): Promise<void> {
-    return this.loop.between(async () => {
+    return this.loop.runExclusively(async () => {
       const session = await this.account.requireSession();
       await sender(this.options.baseUrl, async () => session.accessToken)("delete", "/v1/me", {});
       await this.account.forget(session);
@@ -99,10 +105,10 @@ export class Daybell {
     return this.submit({ kind: "snooze", messageId, minutes: checkSnooze(minutes) });
   }
 
-  /** For a background task, which needs no `start`. Whatever is not a press on a reminder is ignored. */
+  /** Handles a press on a reminder from a background task, and ignores any other payload. It works without `start`. */
   async handleTask(payload: Notifications.NotificationTaskPayload): Promise<void> {
     if (!("actionIdentifier" in payload) || !pushOf(payload.notification)) return;
-    await this.record(payload);
+    await this.storePress(payload);
     await this.loop.run();
   }
 
@@ -111,27 +117,33 @@ export class Daybell {
     return this.sync();
   }
 
-  private record(press: Notifications.NotificationResponse): Promise<void> {
+  private storePress(press: Notifications.NotificationResponse): Promise<void> {
     return handlePress(press, this.store, this.options).catch(this.report);
   }
 
-  /** Nothing announces a new zone, locale or permission to an app that stays in front, hence the timer. */
+  /**
+   * Subscribes to the events that call for a sync. It also polls, because an app that stays in the foreground gets
+   * no event when the zone, the locale or the permission changes.
+   */
   private async listen(): Promise<void> {
     this.listening = true;
     this.token.watch(() => void this.loop.run());
     AppState.addEventListener("change", (state) => state === "active" && void this.loop.run());
-    setInterval(() => void this.syncIfChanged().catch(this.report), LOOK_EVERY_MS);
+    setInterval(() => void this.syncIfChanged().catch(this.report), CHECK_FOR_CHANGES_EVERY_MS);
     Notifications.addNotificationResponseReceivedListener((press) => void this.handleTask(press));
     const launchedBy = Notifications.getLastNotificationResponse();
-    if (launchedBy) await this.record(launchedBy);
+    if (launchedBy) await this.storePress(launchedBy);
   }
 
   private async syncIfChanged(): Promise<void> {
     if (await this.registration.hasChanged()) await this.loop.run();
   }
 
-  /** Each step has its turn whatever became of the others: a stuck action mustn't keep back a new zone. */
-  private async pass(): Promise<boolean> {
+  /**
+   * Runs one sync, and returns false if something failed that should be retried. Every step runs even if an earlier
+   * one failed, so that an action that can't be sent doesn't keep a new zone from being registered.
+   */
+  private async syncOnce(): Promise<boolean> {
     let finished = true;
     const failed = (error: unknown) => {
       this.report(error);
@@ -155,13 +167,13 @@ export class Daybell {
   }
 }
 
-function check({ baseUrl, snoozeMinutes = DEFAULT_SNOOZE_MINUTES }: Options): void {
+function checkOptions({ baseUrl, snoozeMinutes = DEFAULT_SNOOZE_MINUTES }: Options): void {
   if (Platform.OS === "web") throw new InvalidCallError("Expo's pushes reach Android and iOS only");
   if (!/^https?:\/\/./.test(baseUrl)) throw new InvalidCallError(`baseUrl must be an http(s) URL, not "${baseUrl}"`);
   checkSnooze(snoozeMinutes);
 }
 
-/** A handler that throws must not stop the retries. */
+/** Passes an error to `onError`. If that throws too, it is only logged, so that retries continue. */
 function reportTo({ onError = console.warn }: Options, error: unknown): void {
   try {
     onError(error);

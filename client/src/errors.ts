@@ -1,8 +1,8 @@
 import type { Problem } from "./types.js";
 
-const WORTH_REPEATING = [401, 408, 429];
+const RETRYABLE_STATUSES = [401, 408, 429];
 
-/** A refusal. The gateway's own have no problem document, and so no `errors`. */
+/** An error response. One that comes from API Gateway itself has no problem document, so `errors` is empty. */
 export class ApiError extends Error {
   override readonly name = "ApiError";
   readonly errors: Problem["errors"];
@@ -16,12 +16,12 @@ export class ApiError extends Error {
   }
 }
 
-/** A call that no repeat can make right. */
+/** A call that is wrong in itself, so retrying it can't help. */
 export class InvalidCallError extends Error {
   override readonly name = "InvalidCallError";
 }
 
 export function isFinal(error: unknown): boolean {
-  if (error instanceof ApiError) return error.status < 500 && !WORTH_REPEATING.includes(error.status);
+  if (error instanceof ApiError) return error.status < 500 && !RETRYABLE_STATUSES.includes(error.status);
   return error instanceof InvalidCallError;
 }

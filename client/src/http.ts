@@ -9,7 +9,7 @@ type Body<Operation> = Operation extends { requestBody: Json<infer T> } ? { body
 type Input<Operation> = (Operation extends { parameters: infer T } ? T : never) & Body<Operation>;
 type Output<Operation> = Operation extends { responses: { 200: Json<infer T> } } ? T : void;
 
-/** A request whose method, path, parameters, body and answer are all checked against the OpenAPI document. */
+/** Sends a request. Its method, path, parameters, body and response are typed from the OpenAPI document. */
 export type Send = <Path extends keyof paths, Method extends MethodOf<paths[Path]>>(
   method: Method,
   path: Path,
@@ -25,7 +25,7 @@ interface AnyInput {
 
 export function sender(baseUrl: string, accessToken: () => Promise<string>): Send {
   async function send(method: string, path: string, input: AnyInput): Promise<unknown> {
-    const url = baseUrl.replace(/\/+$/, "") + filled(path, input.path) + queryOf(input.query);
+    const url = baseUrl.replace(/\/+$/, "") + fillPath(path, input.path) + queryOf(input.query);
     const authorization = `Bearer ${await accessToken()}`;
     const headers = { ...input.header, authorization, "content-type": "application/json" };
     const request = { method: method.toUpperCase(), headers, body: JSON.stringify(input.body) };
@@ -34,8 +34,11 @@ export function sender(baseUrl: string, accessToken: () => Promise<string>): Sen
   return send as Send;
 }
 
-/** A URL resolves its dots, so deleting the reminder ".." would erase the user. */
-function filled(path: string, values: AnyInput["path"] = {}): string {
+/**
+ * Fills in the path's placeholders. A value that is empty, has only dots or contains a slash is refused, because it
+ * would change the route: deleting the reminder ".." would erase the user.
+ */
+function fillPath(path: string, values: AnyInput["path"] = {}): string {
   return path.replace(/{(\w+)}/g, (_, name: string) => {
     const value = values[name] ?? "";
     if (/^\.*$|\//.test(value)) throw new InvalidCallError(`${JSON.stringify(value)} is not a valid ${name}`);

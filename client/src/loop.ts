@@ -1,19 +1,22 @@
 const FIRST_RETRY_MS = 2_000;
 const LONGEST_RETRY_MS = 5 * 60_000;
 
-/** Runs one pass at a time, so that a registration and a logout never race, and repeats it until it succeeds. */
+/**
+ * Runs one sync pass at a time, so that a registration and a logout never race. A pass that fails is retried until
+ * one succeeds.
+ */
 export class Loop {
   private last: Promise<unknown> = Promise.resolve();
   private waiting?: Promise<void>;
   private retry?: ReturnType<typeof setTimeout>;
   private failures = 0;
 
-  /** `pass` answers whether it is finished, and never throws. */
+  /** `pass` returns true if nothing needs a retry. It must not throw. */
   constructor(private readonly pass: () => Promise<boolean>) {}
 
-  /** Ends after a pass that began after this call. Callers who wait together share one. */
+  /** Resolves once a pass that started after this call has ended. Callers that wait together share one pass. */
   run(): Promise<void> {
-    return (this.waiting ??= this.between(async () => {
+    return (this.waiting ??= this.runExclusively(async () => {
       this.waiting = undefined;
       clearTimeout(this.retry);
       if (await this.pass()) this.failures = 0;
@@ -21,14 +24,14 @@ export class Loop {
     }));
   }
 
-  /** Runs `work` while no pass does. */
-  between<T>(work: () => Promise<T>): Promise<T> {
+  /** Runs `work` after any running or queued pass, and keeps later passes waiting until it has ended. */
+  runExclusively<T>(work: () => Promise<T>): Promise<T> {
     const result = this.last.then(work);
     this.last = result.catch(() => undefined);
     return result;
   }
 
-  /** Spread at random, or every phone would come back from an outage in the same second. */
+  /** Backs off exponentially, with jitter so that phones don't all retry at the same moment after an outage. */
   private nextDelay(): number {
     return Math.min(FIRST_RETRY_MS * 2 ** this.failures++, LONGEST_RETRY_MS) * (0.5 + Math.random() / 2);
   }

@@ -4,23 +4,26 @@ import type { Category, Report, Session } from "./types.js";
 export interface Options {
   /** The API's address, without `/v1`. */
   baseUrl: string;
-  /** Who is signed in, with a fresh token, or null. It is called often, and may throw while offline. */
+  /** Returns the signed-in user with a fresh token, or null. It is called often, and may throw while offline. */
   getSession: () => Session | null | Promise<Session | null>;
-  /** The EAS project. By default, the one in the app's configuration. */
+  /** The EAS project id. By default, the one in the app's configuration. */
   projectId?: string;
-  /** Replaces opening the reminder's `url` with `Linking`. */
+  /** Called when the user taps a reminder. By default, the reminder's `url` is opened with `Linking`. */
   onOpen?: (push: Push) => unknown;
-  /** Gets every failure of the work that happens by itself, retried or not. By default, `console.warn`. */
+  /** Called with every error from background work, whether or not it will be retried. By default, `console.warn`. */
   onError?: Report;
   snoozeMinutes?: number;
   buttons?: {
     done?: string;
     snooze?: string;
-    /** True by default, since a press that doesn't open an app that was killed may never reach it. */
+    /**
+     * Whether pressing a button opens the app. True by default, because otherwise a press may never reach an app
+     * that was killed.
+     */
     openApp?: boolean;
   };
-  /** The channel's name in Android's settings, for an app that translates it. */
+  /** Returns the channel's name in Android's settings, for an app that translates it. */
   channelName?: (category: Category) => string;
-  /** For an app with a language setting of its own. */
+  /** Returns the user's locale, for an app with its own language setting. By default, the device's is used. */
   getLocale?: () => string;
 }

@@ -5,13 +5,16 @@ import type { Store } from "./store.js";
 import type { Report, Session } from "./types.js";
 import { partingToken, randomId } from "./vault.js";
 
-const KEPT_MS = 7 * 24 * 60 * 60_000;
+const MAX_AGE_MS = 7 * 24 * 60 * 60_000;
 
 export function entryOf(userId: string, action: Action): Entry {
   return { ...action, id: randomId(), userId, madeAt: Date.now() };
 }
 
-/** Actions that the server hasn't confirmed. Each user's go in order, and under that user's token alone. */
+/**
+ * Holds the actions that the server hasn't confirmed. Each user's actions are sent in order, and only with that
+ * user's access token.
+ */
 export class Outbox {
   constructor(
     private readonly baseUrl: string,
@@ -27,22 +30,25 @@ export class Outbox {
     return [...new Set((await this.store.read()).outbox.map((entry) => entry.userId))];
   }
 
-  /** Throws at the first failure that is worth a retry, so that nothing overtakes. */
+  /** Sends a user's actions. It throws at the first retryable failure, so that later actions can't overtake it. */
   async flush(userId: string, session: Session | null): Promise<void> {
     await this.dropExpired(userId);
     if (session?.userId === userId) await this.sendAll(userId, session.accessToken);
-    else await this.flushDeparted(userId);
+    else await this.flushLoggedOut(userId);
   }
 
-  /** Sent after a new login, the logout would undo it. */
+  /** Drops the user's unsent logout, which would undo their new login if it were sent. */
   async cancelLogout(userId: string): Promise<void> {
     for (const entry of await this.entriesOf(userId)) {
       if (entry.kind === "logout") await this.remove(entry);
     }
   }
 
-  /** Once the parting token has expired, what is left waits for that user's next login. */
-  private async flushDeparted(userId: string): Promise<void> {
+  /**
+   * Sends the actions of a user who has logged out, with the access token saved at the logout. Once that token has
+   * expired, the remaining actions wait for the user's next login.
+   */
+  private async flushLoggedOut(userId: string): Promise<void> {
     const logout = (await this.entriesOf(userId)).find((entry) => entry.kind === "logout");
     const accessToken = logout && (await partingToken.read(logout.id));
     if (!accessToken) return;
@@ -74,7 +80,7 @@ export class Outbox {
 
   private async dropExpired(userId: string): Promise<void> {
     for (const entry of await this.entriesOf(userId)) {
-      if (Date.now() - entry.madeAt <= KEPT_MS) continue;
+      if (Date.now() - entry.madeAt <= MAX_AGE_MS) continue;
       this.report(new Error(`"${entry.kind}" is dropped, since it could not be sent for a week`));
       await this.remove(entry);
     }

@@ -2,13 +2,16 @@ import * as Notifications from "expo-notifications";
 
 export interface Permission {
   granted: boolean;
-  /** When false, only the system's settings can grant it. */
+  /** Whether the app may still show the prompt. If not, the user has to grant it in the system's settings. */
   canAskAgain: boolean;
 }
 
 const { PROVISIONAL, EPHEMERAL } = Notifications.IosAuthorizationStatus;
 
-/** `granted` misleads: Android leaves it true with notifications switched off, and iOS false for quiet ones. */
+/**
+ * Reads the notification permission. It ignores Expo's own `granted` field, which Android leaves true when
+ * notifications are switched off, and iOS sets to false when they are delivered quietly.
+ */
 export async function readPermission(): Promise<Permission> {
   const { status, ios, canAskAgain } = await Notifications.getPermissionsAsync();
   const granted = status === "granted" || ios?.status === PROVISIONAL || ios?.status === EPHEMERAL;

@@ -14,7 +14,10 @@ const TAP = Notifications.DEFAULT_ACTION_IDENTIFIER;
 const TEST_LABEL = "daybell-test";
 const PRESSES_REMEMBERED = 50;
 
-/** The action is stored before the notification goes, so a kill in between loses nothing. */
+/**
+ * Handles a tap on a reminder or a press on one of its buttons. The action is stored before the notification is
+ * dismissed, so nothing is lost if the app is killed in between.
+ */
 export async function handlePress(
   { actionIdentifier: button, notification }: Notifications.NotificationResponse,
   store: Store,
@@ -23,13 +26,16 @@ export async function handlePress(
   const push = pushOf(notification);
   if (!push || ![TAP, DONE, SNOOZE].includes(button)) return;
   const key = [push.messageId, notification.date, button].join(" ");
-  if (!(await record(key, actionOf(button, push, options), store))) return;
+  if (!(await storeIfNew(key, actionOf(button, push, options), store))) return;
   if (button === TAP) await open(push, options);
   else await Notifications.dismissNotificationAsync(notification.request.identifier);
 }
 
-/** False for a press that was seen before: one can reach the listener, the task and the next launch. */
-async function record(key: string, action: Action | null, store: Store): Promise<boolean> {
+/**
+ * Stores a press and its action, and returns false if it was already stored. The same press can be reported to the
+ * listener, to the background task and again at the next launch.
+ */
+async function storeIfNew(key: string, action: Action | null, store: Store): Promise<boolean> {
   let isNew = false;
   await store.update(({ handled, outbox, userId }) => {
     isNew = !handled.includes(key);

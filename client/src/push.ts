@@ -1,6 +1,6 @@
 import * as Notifications from "expo-notifications";
 
-/** What a Daybell push says of itself. */
+/** The data that a Daybell push carries. */
 export interface Push {
   messageId: string;
   label: string;
@@ -12,7 +12,7 @@ export interface Push {
   data: Record<string, unknown>;
 }
 
-/** Null for a notification that is not Daybell's. */
+/** Returns the Daybell data of a notification, or null if the notification isn't from Daybell. */
 export function pushOf(notification: Notifications.Notification): Push | null {
   const data = dataOf(notification.request.content);
   const about = data.daybell as Omit<Push, "url" | "data"> | undefined;
@@ -26,7 +26,10 @@ export async function dismissPushes(): Promise<void> {
   }
 }
 
-/** An Android background task gets the payload as text, which expo-notifications parses only for listeners. */
+/**
+ * Returns a notification's payload. An Android background task gets it as JSON text, because expo-notifications
+ * parses it only for listeners.
+ */
 function dataOf(content: Notifications.NotificationContent & { dataString?: string }): Record<string, unknown> {
   try {
     return content.data ?? JSON.parse(content.dataString ?? "{}") ?? {};

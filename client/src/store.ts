@@ -8,19 +8,19 @@ const KEY = "daybell.state.v1";
 
 export interface State {
   deviceId: string;
-  /** Who is logged in, and so whose a press is, even offline. */
+  /** The logged-in user. It is stored so that a press can be attributed to them even offline. */
   userId: string | null;
-  /** Whose reminders the server may be sending to this phone. */
+  /** The users whose reminders the server may still be sending to this phone. */
   owners: string[];
   /** The last Expo token, for when Expo can't be reached. */
   token: string | null;
   askedPermission: boolean;
   outbox: Entry[];
-  /** The latest presses, since the system reports some more than once. */
+  /** The most recent presses, kept to detect those that the system reports more than once. */
   handled: string[];
 }
 
-/** Everything that outlives the process, in one record, so that a change is stored whole or not at all. */
+/** Stores the state that has to survive a restart. It is one record, so that each change is atomic. */
 export class Store {
   private loading?: Promise<State>;
   private saving: Promise<void> = Promise.resolve();
@@ -34,14 +34,20 @@ export class Store {
     }));
   }
 
-  /** A full disk is only reported: the change still holds for as long as the app runs. */
+  /**
+   * Applies a change and saves it. If saving fails, as on a full disk, the error is reported and not thrown, and
+   * the change stays in memory for as long as the app runs.
+   */
   async update(change: (state: Readonly<State>) => Partial<State>): Promise<void> {
     const state = await this.read();
     const text = JSON.stringify(Object.assign(state, change(state)));
     await (this.saving = this.saving.then(() => AsyncStorage.setItem(KEY, text)).catch(this.report));
   }
 
-  /** A record with another device's id came from a backup: its token and its actions are that phone's. */
+  /**
+   * Loads the state. A record with another device id was restored from another phone's backup, so it is ignored:
+   * its token and its actions belong to that phone.
+   */
   private async load(): Promise<State> {
     const deviceId = await readDeviceId();
     const stored = this.parse(await AsyncStorage.getItem(KEY));

@@ -1,6 +1,6 @@
 const TIMEOUT_MS = 15_000;
 
-/** Neither React Native's fetch nor the wait for a push token ever gives up by itself. */
+/** Rejects if `work` takes too long. React Native's fetch and the wait for a push token never time out. */
 export function withTimeout<T>(what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   let timer: ReturnType<typeof setTimeout>;

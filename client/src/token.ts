@@ -2,7 +2,7 @@ import * as Notifications from "expo-notifications";
 
 import { withTimeout } from "./timeout.js";
 
-/** The Expo token, for which Expo is asked once a launch and again when the native token changes. */
+/** Provides the Expo push token. Expo is asked once per launch, and again whenever the native token changes. */
 export class PushToken {
   private native?: string;
   private known?: { native: string; expo: string };
@@ -21,7 +21,10 @@ export class PushToken {
     });
   }
 
-  /** Asking for the token fires the listener too, so only a new value counts, or the two would loop. */
+  /**
+   * Calls `onChange` when the native token changes. Reading the token also fires the listener, so an unchanged
+   * value is ignored to avoid an endless loop.
+   */
   watch(onChange: () => void): void {
     Notifications.addPushTokenListener(({ data }) => {
       if (data === this.native) return;
@@ -30,7 +33,10 @@ export class PushToken {
     });
   }
 
-  /** Stops every push to this app. Left on, expo-notifications' own registration would undo that at launch. */
+  /**
+   * Unregisters the app from all pushes. It also turns off the automatic registration of expo-notifications, which
+   * would otherwise register the app again at the next launch.
+   */
   async release(): Promise<void> {
     this.known = undefined;
     await Notifications.setAutoServerRegistrationEnabledAsync(false);

@@ -13,7 +13,10 @@ export type ReminderInput = Schemas["ReminderInput"];
 export type User = Schemas["UserView"];
 export type UserPatch = Schemas["UserPatch"];
 
-/** The two come together, so that one account's action can never be sent with another's token. */
+/**
+ * A user with their access token. Keeping them together means that one user's action can never be sent with another
+ * user's token.
+ */
 export interface Session {
   userId: string;
   accessToken: string;

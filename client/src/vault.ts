@@ -1,11 +1,12 @@
-// What must not travel in a backup to another phone: the device id, and the token that a late logout needs.
+// Secure storage for what a backup must not copy to another phone: the device id, and the access token that is
+// saved to send a logout later.
 import * as SecureStore from "expo-secure-store";
 
 const DEVICE_ID = "daybell.deviceId";
-// A button can be pressed on the lock screen.
+// The values must be readable while the phone is locked, because a button can be pressed on the lock screen.
 const OPTIONS = { keychainAccessible: SecureStore.AFTER_FIRST_UNLOCK_THIS_DEVICE_ONLY };
 
-/** An id only has to differ from the same user's others: it is no secret. */
+/** Returns a random id. Math.random is enough: an id isn't secret, and only has to be unique for one user. */
 export function randomId(): string {
   return Array.from({ length: 24 }, () => Math.floor(Math.random() * 36).toString(36)).join("");
 }
@@ -20,7 +21,7 @@ export async function readDeviceId(): Promise<string> {
 
 const keyOf = (logoutId: string) => `daybell.logout.${logoutId}`;
 
-/** The access token that a user had as they logged out. */
+/** Stores the access token that a user had when they logged out, until the logout has reached the server. */
 export const partingToken = {
   read: (logoutId: string) => SecureStore.getItemAsync(keyOf(logoutId), OPTIONS),
   keep: (logoutId: string, token: string) => SecureStore.setItemAsync(keyOf(logoutId), token, OPTIONS),

@@ -18,7 +18,7 @@ from tests.world import World, at
 def evidence(mongo, database_name):
     with World(mongo.uri, database=database_name) as world:
         traffic = make_traffic(random.Random(1), 30, at("00:10"), timedelta(seconds=6))
-        traffic.tell(world.sandbox)
+        traffic.set_token_faults(world.sandbox)
         store(world.services, traffic.people)
         world.run_until("00:45")
         return gather(world.services.db, traffic, world.sandbox.accepted, {})

@@ -1,6 +1,6 @@
-"""An HTTPS front on loopback that admits a request as API Gateway's IAM authorizer does.
+"""An HTTPS server on loopback that checks a request's signature as API Gateway's IAM authorizer does.
 
-The signature is worked out here from the bytes that arrived, with none of botocore's code.
+The signature is computed here from the bytes that arrived, without any of botocore's code.
 """
 
 import hashlib
@@ -32,7 +32,10 @@ _AUTHORIZATION = re.compile(
 
 @contextmanager
 def iam_gateway(world, certificate):
-    """Writes its certificate to the given path. The server's `allowed` holds the prefixes of the policy."""
+    """Serves the world's API, and writes the server's certificate to the path `certificate`.
+
+    The yielded server's `allowed` stands for the IAM policy: it holds the path prefixes that may be called.
+    """
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     certificate.write_bytes(_self_signed())
     context.load_cert_chain(certificate)
@@ -77,7 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
         return key.hex() == signature
 
     def _canonical(self, names, body):
-        """The path is quoted once more than it was sent, and the query is quoted afresh."""
+        """Builds SigV4's canonical request: the path is quoted a second time, and the query is sorted and requoted."""
         path, _, query = self.path.partition("?")
         pairs = sorted([quote(unquote(s), safe="") for s in pair.split("=")] for pair in query.split("&"))
         headers = "".join(f"{name}:{self.headers[name]}\n" for name in names.split(";"))

@@ -1,4 +1,4 @@
-"""The `daybell` command as a child process, and the processes that it starts in turn."""
+"""Runs the `daybell` command as a child process, and inspects the processes that it starts."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from daybell.wiring import SystemClock
 from tests.waiting import until
 
 DAYBELL = Path(sys.executable).with_name("daybell")
-PATIENCE = 180
+TIMEOUT_SECONDS = 180
 
 
 class Process(NamedTuple):
@@ -24,14 +24,14 @@ class Process(NamedTuple):
     program: str
 
 
-def living():
+def living_processes():
     listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,pgid=,stat=,comm="], text=True)
     rows = (row.split(maxsplit=4) for row in listing.splitlines())
     return [Process(*map(int, ids), Path(name).name) for *ids, state, name in rows if state[0] != "Z"]
 
 
 class Command:
-    """Runs in `folder`, which is also its TMPDIR, on a terminal 80 columns wide."""
+    """A running command. `folder` is its working directory and its TMPDIR, and its output is 80 columns wide."""
 
     def __init__(self, folder, *arguments, program=(DAYBELL,), env=None):
         folder.mkdir(exist_ok=True)
@@ -63,26 +63,30 @@ class Command:
         return self._err.read_text()
 
     def servers(self):
-        """Their pids by program. Each leads a process group."""
-        return {each.program: each.pid for each in living() if each.parent == self._process.pid}
+        """Returns the pids of the command's children by program name. Each child leads a process group."""
+        return {each.program: each.pid for each in living_processes() if each.parent == self._process.pid}
 
     def says(self, pattern):
-        until(lambda: self._process.poll() is not None or re.search(pattern, self.out), PATIENCE)
+        """Waits for the pattern to appear on stdout, and returns the match."""
+        until(lambda: self._process.poll() is not None or re.search(pattern, self.out), TIMEOUT_SECONDS)
         found = re.search(pattern, self.out)
         assert found, self.out + self.err
         return found
 
     def exit_code(self):
-        return self._process.wait(PATIENCE)
+        return self._process.wait(TIMEOUT_SECONDS)
 
     def stop(self, signal):
-        """Returns the exit code, having seen that the servers went first and that nothing of theirs remains."""
+        """Sends the signal and returns the exit code.
+
+        Asserts that the servers ended before the command did, and that none of their processes is left.
+        """
         servers = set(self.servers().values())
         assert servers
         self._process.send_signal(signal)
         code = self.exit_code()
-        assert not [each for each in living() if each.pid in servers]
-        until(lambda: not [each for each in living() if each.group in servers])
+        assert not [each for each in living_processes() if each.pid in servers]
+        until(lambda: not [each for each in living_processes() if each.group in servers])
         return code
 
 
@@ -104,13 +108,17 @@ class Dev(Command):
         return answer
 
     def add_user(self, user_id, zone="Asia/Tokyo"):
-        """Returns the token of their phone."""
+        """Creates a user with one phone, and returns that phone's token."""
         device = {"token": f"ExponentPushToken[{user_id}]", "timezone": zone}
         self.call("PUT", f"/v1/users/{user_id}/devices/phone", device)
         return device["token"]
 
     def ring_soon(self, user_id, label, **fields):
-        """On a busy machine the moment may pass before the write, so it goes further ahead until one is planned."""
+        """Sets a reminder for a few seconds from now.
+
+        On a busy machine that time may pass before the request arrives, so later times are tried until a
+        message has been planned.
+        """
         user = f"/v1/users/{user_id}"
         zone = self.call("GET", user)["timezone"]
         for seconds in (2, 8, 32):

@@ -1,4 +1,7 @@
-"""Daybell as pip installs it, away from the checkout. No index is asked: its dependencies are linked from ours."""
+"""Tests Daybell as pip installs it, outside the checkout.
+
+No package index is used: the dependencies are symlinked from the environment that runs the tests.
+"""
 
 import json
 import shutil
@@ -36,7 +39,7 @@ def build(source, folder):
 
 
 def link_dependencies(package, site, extras=()):
-    """Only what the metadata declares, so an import that it forgets fails as it would for a user."""
+    """Links only the dependencies that the metadata declares, so that a missing one fails as it would for a user."""
     for needed in map(Requirement, package.requires or ()):
         if needed.marker and not any(needed.marker.evaluate({"extra": extra}) for extra in ("", *extras)):
             continue
@@ -63,7 +66,7 @@ def wheel(source, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def installed(wheel, tmp_path_factory):
-    """The `daybell` command of a new environment, without the extra."""
+    """The `daybell` command in a new environment, installed without the `local` extra."""
     home = tmp_path_factory.mktemp("environment")
     venv.create(home, symlinks=True)
     pip("--python", home / "bin/python", "install", "--no-index", "--no-deps", "--no-compile", wheel)

@@ -118,7 +118,7 @@ def test_a_second_runs_beside_the_first_with_a_port_and_data_of_its_own(dev, tmp
     dev.add_user("first")
     with socket.socket() as occupant:
         occupant.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        with suppress(OSError):  # It is taken already.
+        with suppress(OSError):  # If the port is already taken, that serves just as well.
             occupant.bind(("127.0.0.1", DEV_PORT))
             occupant.listen()
         with Dev(tmp_path, "--no-activemq") as second:

@@ -31,7 +31,7 @@ def dev(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    """In a zone that no user here has, so a time that the browser worked out for itself would show."""
+    """A browser in a zone that no test user has, so that a time computed in the browser's zone would stand out."""
     chromium = shutil.which(os.environ.get("DAYBELL_CHROMIUM") or "chromium")
     assert chromium, "These tests need Chromium: install it, or set DAYBELL_CHROMIUM to Chrome's path."
     with sync_playwright() as playwright:
@@ -44,7 +44,7 @@ def browser():
 
 @pytest.fixture
 def page(browser, dev):
-    """Fails the test if a script throws, breaks the security policy or asks any other address for anything."""
+    """The dev page. The test fails if a script throws, breaks the security policy or requests another address."""
     faults = []
     with browser.new_page() as opened:
         opened.on("pageerror", faults.append)
@@ -181,7 +181,7 @@ def test_markup_is_shown_as_text(page, dev):
 
 @pytest.fixture
 def other_origin(tmp_path):
-    """An empty site on another port."""
+    """Serves an empty site on another port."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
         threading.Thread(target=site.serve_forever, args=[0.05], daemon=True).start()
         yield f"http://127.0.0.1:{site.server_port}"

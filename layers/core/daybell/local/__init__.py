@@ -1,1 +1,1 @@
-"""Stands in for AWS and Expo on one machine. In the wheel, never in the layer."""
+"""Stand-ins for AWS and Expo that run on one machine. They ship in the wheel, but not in the Lambda layer."""

@@ -1,4 +1,4 @@
-"""Stands in for the broker under a virtual clock, and on a machine without ActiveMQ."""
+"""An in-memory stand-in for the broker, used under a virtual clock and on machines without ActiveMQ."""
 
 import heapq
 import itertools
@@ -36,6 +36,6 @@ class DelayQueue:
         return bodies
 
     def close(self) -> None:
-        """Loses every frame, as a broker does with its store."""
+        """Discards every frame, like a broker that loses its store."""
         with self._lock:
             self._frames.clear()

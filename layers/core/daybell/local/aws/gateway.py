@@ -10,19 +10,22 @@ from daybell.local.aws.runtime import invoke
 from daybell.stages.invocation import Services
 
 ADMIN_TOKEN = "dev-admin"
-_USER_TOKEN = "dev:"
+_USER_TOKEN_PREFIX = "dev:"
 
 
 class Answer(NamedTuple):
     status: int
     body: Any
-    """Parsed JSON, or None."""
+    """The parsed JSON, or None if the response has no body."""
 
 
 def http_event(
     method: str, target: str, headers: Mapping[str, str], body: bytes = b"", *, user_claim: str = "sub"
 ) -> dict[str, Any]:
-    """`target` is the path and query as sent. Like the real gateway, this decodes the path."""
+    """Builds the Lambda event for a request.
+
+    `target` is the path and query as they were sent. The path is percent-decoded here, as API Gateway does.
+    """
     raw_path, _, query = target.partition("?")
     path = unquote(raw_path)
     headers = {name.lower(): value for name, value in headers.items()}
@@ -33,7 +36,7 @@ def http_event(
         "rawQueryString": query,
         "queryStringParameters": {name: ",".join(values) for name, values in parse_qs(query).items()},
         "headers": headers,
-        "requestContext": {"stage": "$default", "http": http} | _authorized(headers, user_claim),
+        "requestContext": {"stage": "$default", "http": http} | _authorizer_context(headers, user_claim),
         "body": base64.b64encode(body).decode(),
         "isBase64Encoded": True,
     }
@@ -48,8 +51,12 @@ def call(
     user: str | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> Answer:
-    """A request without HTTP: as the backend, or as `user`'s app. A body that isn't bytes is sent as JSON."""
-    bearer = {"authorization": f"Bearer {_USER_TOKEN + user if user else ADMIN_TOKEN}"}
+    """Calls the API handler directly, without HTTP.
+
+    The request comes from the backend or, if `user` is given, from that user's app. A body that isn't bytes is
+    sent as JSON.
+    """
+    bearer = {"authorization": f"Bearer {_USER_TOKEN_PREFIX + user if user else ADMIN_TOKEN}"}
     raw = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
     event = http_event(
         method, target, bearer | dict(headers or {}), raw, user_claim=services.settings.user_claim
@@ -58,10 +65,11 @@ def call(
     return Answer(result["statusCode"], json.loads(result["body"]) if result["body"] else None)
 
 
-def _authorized(headers: Mapping[str, str], user_claim: str) -> dict[str, Any]:
+def _authorizer_context(headers: Mapping[str, str], user_claim: str) -> dict[str, Any]:
+    """Returns what API Gateway's authorizers would add for the bearer token, or nothing for an unknown token."""
     scheme, _, token = headers.get("authorization", "").strip().partition(" ")
     if scheme.lower() == "bearer" and token == ADMIN_TOKEN:
         return {"authorizer": {"iam": {"userId": ADMIN_TOKEN}}}
-    if scheme.lower() == "bearer" and token.startswith(_USER_TOKEN):
-        return {"authorizer": {"jwt": {"claims": {user_claim: token.removeprefix(_USER_TOKEN)}}}}
+    if scheme.lower() == "bearer" and token.startswith(_USER_TOKEN_PREFIX):
+        return {"authorizer": {"jwt": {"claims": {user_claim: token.removeprefix(_USER_TOKEN_PREFIX)}}}}
     return {}

@@ -1,4 +1,4 @@
-"""Stands in for Lambda: loads the very handlers in functions/ by path, and invokes them."""
+"""Stands in for Lambda: loads the real handlers from functions/ by their paths, and invokes them."""
 
 import base64
 import importlib.util
@@ -28,19 +28,19 @@ _ONE_REQUEST_AT_A_TIME = threading.Lock()
 
 
 def stay_offline() -> None:
-    """Nothing local may find real credentials or ask a metadata address for them."""
+    """Sets dummy AWS credentials, so that nothing finds real ones or asks a metadata address for them."""
     os.environ.update(OFFLINE)
 
 
 def keep_stdout_clear() -> None:
-    """Metrics are off, and only the handlers' warnings are logged, on stderr."""
+    """Turns metrics off and logs only warnings and errors, to stderr, leaving stdout to the command."""
     os.environ["POWERTOOLS_METRICS_DISABLED"] = "true"
     logger.setLevel(logging.WARNING)
     cast("logging.StreamHandler[Any]", logger.registered_handler).setStream(sys.stderr)
 
 
 class Context:
-    """Lambda's context object. `wiring` uses its services in place of building them from the environment."""
+    """Lambda's context object, plus `services`, which `wiring` uses instead of building its own."""
 
     def __init__(self, services: Services, timeout: timedelta) -> None:
         self.services = services
@@ -54,12 +54,13 @@ class Context:
 def invoke(
     name: str, event: dict[str, Any], services: Services, timeout: timedelta | None = None
 ) -> dict[str, Any]:
+    """Runs the named function's handler. API requests run one at a time, as in a single Lambda environment."""
     with _ONE_REQUEST_AT_A_TIME if name == "api" else nullcontext():
         return _handler(name)(event, Context(services, timeout or TIMEOUTS[name]))
 
 
 def mq_event(bodies: Iterable[bytes]) -> dict[str, Any]:
-    """What the MQ trigger sends, less the fields that AWS's own samples disagree on."""
+    """Builds the event that the MQ trigger sends, leaving out the fields on which AWS's own samples disagree."""
     return {
         "eventSource": "aws:mq",
         "messages": [{"data": base64.b64encode(body).decode()} for body in bodies],

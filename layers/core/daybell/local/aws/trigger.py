@@ -16,9 +16,10 @@ _POLL_SECONDS = 0.2
 
 
 class Poller(threading.Thread):
-    """One of a mapping's concurrent invocations. It reconnects, and acknowledges a batch only after the handler.
+    """Plays one of the concurrent invocations of an event source mapping, and reconnects if it loses the broker.
 
-    If the handler raises, the connection is dropped and the broker delivers the batch again.
+    A batch is acknowledged only after the handler has returned. If the handler raises, the connection is
+    dropped and the broker delivers the batch again.
     """
 
     def __init__(
@@ -37,7 +38,7 @@ class Poller(threading.Thread):
         self.subscribed = threading.Event()
 
     def stop(self) -> None:
-        """Lets the current invocation finish; `join` waits for that."""
+        """Asks the thread to end after the current invocation. Call `join` to wait for it."""
         self._stopping.set()
 
     def run(self) -> None:
@@ -49,7 +50,8 @@ class Poller(threading.Thread):
                 try_loopback_connect=False,
                 auto_decode=False,
             )
-            with suppress(Exception):  # a lost broker or a failed invocation, which has logged itself
+            # Reconnect if the broker is lost or the handler fails. The handler logs its own errors.
+            with suppress(Exception):
                 self._poll(connection)
             self.subscribed.clear()
             with suppress(Exception):
@@ -79,11 +81,11 @@ class _Inbox(stomp.ConnectionListener):  # type: ignore[misc]
     def on_receipt(self, frame: Any) -> None:
         self._subscribed.set()
 
-    def take(self, most: int) -> list[Any]:
-        """What has arrived, with no batching window."""
+    def take(self, limit: int) -> list[Any]:
+        """Waits briefly for one frame, then adds any that have already arrived, without waiting for more."""
         batch = []
         with suppress(queue.Empty):
             batch.append(self._frames.get(timeout=_POLL_SECONDS))
-            while len(batch) < most:
+            while len(batch) < limit:
                 batch.append(self._frames.get_nowait())
         return batch

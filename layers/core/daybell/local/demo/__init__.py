@@ -1,1 +1,1 @@
-"""`daybell demo`: a short story told to the real pipeline, and a verdict on what came of it."""
+"""`daybell demo`: runs a short script against the real pipeline, then checks that the promises were kept."""

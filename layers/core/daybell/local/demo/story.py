@@ -1,4 +1,4 @@
-"""Six users, each with a reminder a few seconds away in their own zone."""
+"""The demo's script: six users each set a reminder a few seconds ahead, in their own time zone."""
 
 import time
 from collections.abc import Callable
@@ -21,12 +21,14 @@ CallApi = Callable[[str, str, object], Answer]
 
 LATE_LIMIT = timedelta(minutes=1)
 
-_AHEAD = timedelta(seconds=4)
-_SLACK = 5
-"""The reminders are further ahead on a busy machine: by this many times what the logins took."""
+_MINIMUM_LEAD = timedelta(seconds=4)
+_LEAD_PER_LOGIN_TIME = 5
+"""The time that the logins took is multiplied by this and added to the lead, to allow for a busy machine."""
 
 
 class Twist(StrEnum):
+    """Something that a user does after their reminder has been planned."""
+
     OPTS_OUT = "opts_out"
     UNINSTALLS = "uninstalls"
 
@@ -46,7 +48,8 @@ class City(NamedTuple):
         return f"ExponentPushToken[{self.user_id}]"
 
 
-# None has summer time. In the hour that a clock change repeats, a wall time a few seconds ahead has already rung.
+# None of these zones has daylight saving time. When clocks go back an hour repeats, and during its second pass a
+# wall time a few seconds ahead would count as already past.
 CITIES = (
     City("Tokyo", "Asia/Tokyo", "Time to stretch"),
     City("Kathmandu", "Asia/Kathmandu", "Drink some water"),
@@ -58,7 +61,7 @@ CITIES = (
 
 
 class Outcome(NamedTuple):
-    """What the database and the sandbox hold for a city. Only `due` comes from the story."""
+    """What the database and the sandbox hold for one city, with the time at which its reminder was due."""
 
     city: City
     due: datetime
@@ -72,22 +75,26 @@ class Outcome(NamedTuple):
 
     @property
     def is_settled(self) -> bool:
+        """Whether every message has ended and no receipt is still to be checked."""
         return not any(message.is_open or message.check_at for message in self.messages)
 
 
-def play(stack: DevStack, call_api: CallApi, tell: Callable[[str], object]) -> list[Outcome]:
+def play(stack: DevStack, call_api: CallApi, report: Callable[[str], object]) -> list[Outcome]:
+    """Runs the script, passing a line of progress to `report` at each step, and returns each city's outcome."""
     clock = stack.services.clock
     began = clock.now()
     for city in CITIES:
-        _write(call_api, city, "PUT", "/devices/phone", {"token": city.token, "timezone": city.zone})
-    due = (clock.now() + _AHEAD + _SLACK * (clock.now() - began)).replace(microsecond=0)
+        _call_as_backend(
+            call_api, city, "PUT", "/devices/phone", {"token": city.token, "timezone": city.zone}
+        )
+    due = (clock.now() + _MINIMUM_LEAD + _LEAD_PER_LOGIN_TIME * (clock.now() - began)).replace(microsecond=0)
     for city in CITIES:
-        _write(call_api, city, "PUT", "/reminders/demo", _reminder(city, due))
-    tell(f"{len(CITIES)} users set a reminder for {due:%H:%M:%S} UTC, each in local time")
-    _twist(stack, call_api, tell)
+        _call_as_backend(call_api, city, "PUT", "/reminders/demo", _reminder(city, due))
+    report(f"{len(CITIES)} users set a reminder for {due:%H:%M:%S} UTC, each in local time")
+    _apply_twists(stack, call_api, report)
     again = _plan_again(stack) + _plan_again(stack)
-    tell(f"The creator went over the same reminders twice, and planned {again} more")
-    return _wait_for_the_end(stack, due)
+    report(f"The creator went over the same reminders twice, and planned {again} more")
+    return _wait_until_settled(stack, due)
 
 
 def _reminder(city: City, due: datetime) -> dict[str, object]:
@@ -98,31 +105,35 @@ def _reminder(city: City, due: datetime) -> dict[str, object]:
     }
 
 
-def _twist(stack: DevStack, call_api: CallApi, tell: Callable[[str], object]) -> None:
+def _apply_twists(stack: DevStack, call_api: CallApi, report: Callable[[str], object]) -> None:
     for city in CITIES:
         if city.twist == Twist.OPTS_OUT:
-            _write(call_api, city, "PATCH", "", {"enabled": False})
-            tell(f"{city.name} opted out, with its message already planned")
+            _call_as_backend(call_api, city, "PATCH", "", {"enabled": False})
+            report(f"{city.name} opted out, with its message already planned")
         elif city.twist == Twist.UNINSTALLS:
             stack.sandbox.uninstall(city.token)
-            tell(f"{city.name} uninstalled the app, and told nobody")
+            report(f"{city.name} uninstalled the app, and told nobody")
 
 
 def _plan_again(stack: DevStack) -> int:
-    """The cursors are put back first, as a creator that died would leave them, or it would pass everyone by."""
+    """Runs the creator again and returns how many messages it planned.
+
+    The users' cursors are moved back first, to where a crashed creator would have left them. Otherwise the
+    creator would skip these users as already planned.
+    """
     services = stack.services
     services.db.users.touch_many([city.user_id for city in CITIES], services.clock.now())
     return int(invoke("creator", {}, services).get(Metric.PLANNED, 0))
 
 
-def _write(call_api: CallApi, city: City, method: str, path: str, body: dict[str, object]) -> None:
+def _call_as_backend(call_api: CallApi, city: City, method: str, path: str, body: dict[str, object]) -> None:
     status, answer = call_api(method, f"/v1/users/{city.user_id}{path}", body)
     if status >= 300:
         raise UnavailableError(f"the API refused the demo's {method}: {answer['detail']} (HTTP {status})")
 
 
-def _wait_for_the_end(stack: DevStack, due: datetime) -> list[Outcome]:
-    """Past the late limit it returns whatever there is, for the verdict to fail."""
+def _wait_until_settled(stack: DevStack, due: datetime) -> list[Outcome]:
+    """Returns the outcomes once all are settled, or as they are once the late limit has passed."""
     clock = stack.services.clock
     clock.sleep_until(due)
     while True:
@@ -133,7 +144,11 @@ def _wait_for_the_end(stack: DevStack, due: datetime) -> list[Outcome]:
 
 
 def _read_back(stack: DevStack, city: City, due: datetime) -> Outcome:
-    """Messages first: by the time one is settled, its push and its token's fate are there to be read."""
+    """Reads a city's outcome.
+
+    Messages are read first: once a message is settled, its push and any retirement of its token have already
+    been recorded, so the later reads can't miss them.
+    """
     db = stack.services.db
     messages = db.messages.recent([city.user_id], due - timedelta(days=1))
     pushes = [each for each in stack.sandbox.accepted if each.push["to"] == city.token]

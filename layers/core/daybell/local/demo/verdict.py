@@ -1,4 +1,4 @@
-"""The promises, each checked for every city."""
+"""Checks each of Daybell's promises against every city's outcome in the demo."""
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -9,7 +9,7 @@ from daybell.domain.sending.push_results import PushError
 from daybell.domain.users.device import Retirement
 from daybell.local.demo.story import LATE_LIMIT, Outcome, Twist
 
-_ENDINGS = {
+_EXPECTED_ENDINGS = {
     None: (Status.SUCCESS, None),
     Twist.OPTS_OUT: (Status.MISSED, Reason.OPTED_OUT),
     Twist.UNINSTALLS: (Status.FAILED, PushError.DEVICE_NOT_REGISTERED),
@@ -20,7 +20,7 @@ class Verdict(NamedTuple):
     promise: str
     meaning: str
     broken_in: list[str]
-    """Names of cities."""
+    """The names of the cities in which the promise was broken."""
 
 
 def judge(outcomes: Sequence[Outcome]) -> list[Verdict]:
@@ -40,7 +40,7 @@ def _once(outcome: Outcome) -> bool:
 
 def _accounted_for(outcome: Outcome) -> bool:
     endings = [(message.status, message.reason) for message in outcome.messages]
-    return endings == [_ENDINGS[outcome.city.twist]]
+    return endings == [_EXPECTED_ENDINGS[outcome.city.twist]]
 
 
 def _current_intent(outcome: Outcome) -> bool:

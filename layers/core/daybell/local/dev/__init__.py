@@ -1,4 +1,4 @@
-"""The whole pipeline on this machine, in real time: what `daybell dev` and `daybell demo` run."""
+"""Runs the whole pipeline on this machine in real time, for `daybell dev` and `daybell demo`."""
 
 from daybell.local.dev.stack import DevStack
 

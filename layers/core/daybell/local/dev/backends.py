@@ -1,4 +1,4 @@
-"""The runner's own MongoDB and ActiveMQ, in a data folder that it has to itself."""
+"""The MongoDB and ActiveMQ servers of `daybell dev`, in a data folder that is locked against a second instance."""
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -19,7 +19,11 @@ class Backends:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """The broker is killed, and starts empty: MongoDB knows every open message, and a JVM is slow to stop."""
+        """Starts the servers, and stops them on exit.
+
+        ActiveMQ is killed, because a JVM is slow to stop, and always starts empty. That loses nothing, because
+        the pending messages are enqueued again from MongoDB.
+        """
         with self._lock():
             try:
                 self._start()
@@ -30,14 +34,14 @@ class Backends:
                 self.mongo.stop()
 
     def revive(self) -> list[str]:
-        """Starts again whichever has died, as AWS and Atlas would, and returns their names."""
+        """Restarts any server that has died, as AWS and Atlas would, and returns the names of those restarted."""
         dead = [server for server in (self.mongo, self.activemq) if server and not server.running]
         for server in dead:
             server.start()
         return [server.name for server in dead]
 
     def _start(self) -> None:
-        find_mongod()  # A first run downloads it, which is no time to keep a broker waiting.
+        find_mongod()  # The first run downloads MongoDB. Finish that before starting the broker.
         if self.activemq is None:
             return self.mongo.start()
         self.activemq.wipe()
@@ -47,7 +51,7 @@ class Backends:
                 self.mongo.start()
                 return starting.result()
             finally:
-                _call_off(self.activemq, starting)
+                _cancel_start(self.activemq, starting)
 
     def _lock(self) -> IO[str]:
         taken = (
@@ -60,8 +64,11 @@ class Backends:
             raise ConfigError(f"{self._data_dir} can't be the data folder: {cause}") from None
 
 
-def _call_off(server: ActiveMqServer, starting: Future[None]) -> None:
-    """A start that is under way fails once its child is dead. It may not have a child yet, hence the loop."""
+def _cancel_start(server: ActiveMqServer, starting: Future[None]) -> None:
+    """Makes a start that is in progress fail, by killing the server's process.
+
+    It keeps trying until the start has ended, because the process may not have been launched yet.
+    """
     while not starting.done():
         server.kill()
         wait([starting], timeout=0.05)

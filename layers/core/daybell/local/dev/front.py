@@ -7,7 +7,7 @@ from typing import Self
 
 from daybell.api.request import MAX_BODY_BYTES
 from daybell.local.dev.exchange import Response
-from daybell.local.dev.origin import PROTECTIONS, check_origin
+from daybell.local.dev.origin import SECURITY_HEADERS, check_origin
 from daybell.local.http_server import HttpServer, Request
 from daybell.local.servers import ServerError
 
@@ -47,4 +47,4 @@ class Front:
             response = self._respond(request)
         except Exception as error:
             response = Response.of_error(error)
-        return response._replace(headers={**PROTECTIONS, **response.headers})
+        return response._replace(headers={**SECURITY_HEADERS, **response.headers})

@@ -1,4 +1,4 @@
-"""What `daybell dev` serves besides the API: the page, and a view of the sandbox and the users under /dev."""
+"""Serves everything in `daybell dev` that isn't the API: the page, and the routes under /dev."""
 
 import re
 from collections.abc import Callable
@@ -40,7 +40,7 @@ class Inspector:
             "GET /dev/users/([^/]+)": lambda _, user_id: snapshot(services, phones, user_id),
             "PUT /dev/users/([^/]+)/devices/([^/]+)/app": lambda _, *device: phones.install(*device),
             "DELETE /dev/users/([^/]+)/devices/([^/]+)/app": lambda _, *device: phones.uninstall(*device),
-            "GET /dev/zones": lambda _: {"items": _places()},
+            "GET /dev/zones": lambda _: {"items": _zone_names()},
         }
 
     def serves(self, request: Request) -> bool:
@@ -80,14 +80,14 @@ class Inspector:
         return {"items": items[:_USERS_PER_LIST], "more": len(items) > _USERS_PER_LIST}
 
 
-def _places() -> list[str]:
-    """IANA's zones for people to choose from: one for each region of a country, with no old aliases."""
+def _zone_names() -> list[str]:
+    """Returns the IANA zones to offer on the page: one for each region of a country, without old aliases."""
     rows = files("tzdata.zoneinfo").joinpath("zone.tab").read_text(encoding="utf-8").splitlines()
     return sorted(row.split("\t")[2] for row in rows if not row.startswith("#"))
 
 
 def _read_page() -> dict[str, Response]:
-    """Read once, by name, so that no request's path ever reaches the file system."""
+    """Loads the page's files into memory by URL path, so that a request's path never reaches the file system."""
     served = {}
     for file in files("daybell.local.dev").joinpath("page").iterdir():
         if content_type := _CONTENT_TYPES.get(PurePath(file.name).suffix):

@@ -1,4 +1,4 @@
-"""The pretend phones at the far end of the sandbox."""
+"""The simulated phones that receive the sandbox's pushes."""
 
 from collections.abc import Collection
 
@@ -11,7 +11,10 @@ from daybell.stages.invocation import Services
 
 
 class Phones:
-    """`sandbox` is None when pushes go elsewhere, and then there are no phones to look at."""
+    """Installs and uninstalls the app on simulated phones, and reports what they show.
+
+    `sandbox` is None when pushes go to --expo-url, and then there are no simulated phones.
+    """
 
     def __init__(self, services: Services, sandbox: Sandbox | None) -> None:
         self.sandbox = sandbox
@@ -22,25 +25,28 @@ class Phones:
         return device.token not in self._uninstalled
 
     def uninstall(self, user_id: str, device_id: str) -> None:
-        """Like a real phone it tells nobody: Daybell learns of it from the next push's receipt."""
+        """Removes the app. As with a real phone, Daybell only finds out from the next push's receipt."""
         token = self._device(user_id, device_id).token
-        self._own_sandbox().uninstall(token)
+        self._require_sandbox().uninstall(token)
         self._uninstalled.add(token)
 
     def install(self, user_id: str, device_id: str) -> None:
-        """The app then registers its token, as it does at every launch."""
+        """Installs the app again and registers its token, as an app does at every launch."""
         token = self._device(user_id, device_id).token
-        self._own_sandbox().reinstall(token)
+        self._require_sandbox().reinstall(token)
         self._uninstalled.discard(token)
         login = Login(user_id=user_id, device_id=device_id, token=token)
         log_in(self._services.start_invocation(TIMEOUTS["api"]), login)
 
     def shown(self, message_ids: Collection[str]) -> dict[str, Accepted]:
-        """The pushes of these messages that reached a phone. A resend replaces the first, by its collapseId."""
+        """Returns, by message id, the pushes of these messages that reached a phone.
+
+        A push that was sent again replaces the earlier one, because both have the same collapseId.
+        """
         delivered = (each for each in self.sandbox.accepted if each.delivered) if self.sandbox else ()
         return {id_: each for each in delivered if (id_ := each.push.get("collapseId", "")) in message_ids}
 
-    def _own_sandbox(self) -> Sandbox:
+    def _require_sandbox(self) -> Sandbox:
         if self.sandbox is None:
             raise NotFoundError("pushes go to --expo-url, so there is no phone here")
         return self.sandbox

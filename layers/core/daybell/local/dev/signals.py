@@ -1,18 +1,19 @@
-"""One way out for Ctrl-C, SIGTERM and a closed terminal."""
+"""Makes Ctrl-C, SIGTERM and a closed terminal all shut down in the same way."""
 
 import signal
 
-_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def interrupt_on_signals() -> None:
-    """The first raises KeyboardInterrupt. Later ones are dropped, or they would cut the clean-up short."""
-    for number in _STOPPING:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup is obeyed
+    """Makes the first stop signal raise KeyboardInterrupt, and ignores later ones so that clean-up can finish."""
+    for number in _STOP_SIGNALS:
+        # Under nohup, SIGHUP stays ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
 
 
 def _interrupt(*_: object) -> None:
-    for number in _STOPPING:
+    for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt

@@ -1,6 +1,6 @@
-"""All that the page shows of one user: the API's own views, with plain words and local times added.
+"""Collects everything that the page shows about one user: the API's views, plus explanations and local times.
 
-Local times are worked out here because a browser's zone rules may be older than ours.
+Local times are computed here because the browser's time zone rules may be older than Daybell's.
 """
 
 from datetime import datetime
@@ -30,7 +30,7 @@ def snapshot(services: Services, phones: Phones, user_id: str) -> dict[str, Any]
     view = view_of(invocation, user)
     messages = invocation.db.messages.page(user_id, {}, None, _MESSAGES_SHOWN)
     shown = phones.shown({message.id for message in messages})
-    return _with(
+    return _extended(
         view,
         sandbox=phones.sandbox is not None,
         utcOffsetSeconds=utc_offset(user.timezone, invocation.clock.now()),
@@ -48,17 +48,17 @@ def utc_offset(zone: str | None, now: datetime) -> float | None:
 
 def _device(device: Device, phones: Phones) -> dict[str, Any]:
     because = device.retired_reason and explain_reason(device.retired_reason)
-    return _with(DeviceView.of(device), hasApp=phones.has_app(device), because=because)
+    return _extended(DeviceView.of(device), hasApp=phones.has_app(device), because=because)
 
 
 def _reminder(reminder: ReminderView, user: User) -> dict[str, Any]:
     zone = user.timezone or reminder.timezone or "UTC"
-    return _with(reminder, nextLocal=[to_wall(instant, zone) for instant in reminder.next])
+    return _extended(reminder, nextLocal=[to_wall(instant, zone) for instant in reminder.next])
 
 
 def _message(message: Message, user: User, shown: Accepted | None) -> dict[str, Any]:
     reason = message.reason or (message.last_error if message.is_open else None)
-    return _with(
+    return _extended(
         MessageView.of(message),
         scheduledLocal=to_wall(message.scheduled_at, message.timezone),
         because=reason and explain_reason(reason),
@@ -67,5 +67,5 @@ def _message(message: Message, user: User, shown: Accepted | None) -> dict[str, 
     )
 
 
-def _with(view: Record, **more: Any) -> dict[str, Any]:
+def _extended(view: Record, **more: Any) -> dict[str, Any]:
     return view.model_dump(mode="json") | more

@@ -1,4 +1,4 @@
-"""Starts the parts in order, and stops them in reverse however far the start got."""
+"""Starts the parts of `daybell dev` in order, and stops them in reverse order, even after a failed start."""
 
 import os
 from collections.abc import Callable
@@ -24,7 +24,7 @@ from daybell.settings import Settings, read_catalog, read_settings
 from daybell.stages.invocation import Services
 
 _RECEIPT_DELAY_SECONDS = 2
-_NOTHING_OF_A_DEPLOYMENT = {
+_LOCAL_ONLY_SETTINGS = {
     "environment": "local",
     "database": "daybell",
     "mongo_secret": None,
@@ -35,9 +35,10 @@ _NOTHING_OF_A_DEPLOYMENT = {
 
 
 class DevStack:
-    """A context manager that is entered once all of it is ready.
+    """The whole local pipeline, as a context manager. Entering it returns once every part is ready.
 
-    `settings` are fields of Settings, and win over DAYBELL_* variables. With `expo_url` the sandbox gets nothing.
+    `settings` are fields of Settings, and override the DAYBELL_* variables. With `expo_url`, pushes go there
+    instead of to the sandbox.
     """
 
     url: str
@@ -59,7 +60,7 @@ class DevStack:
         self.expo_url = expo_url
         self._port = port
         self._on_listening = on_listening
-        self._tuning = settings | {"config": config}
+        self._setting_overrides = settings | {"config": config}
         self._triggers: Triggers | None = None
         self._serving = False
 
@@ -77,13 +78,13 @@ class DevStack:
 
     @property
     def busy(self) -> bool:
-        """After the stop: whether an invocation was left running."""
+        """Whether an invocation is still running. Meant to be asked after the stack has stopped."""
         return self._triggers is not None and self._triggers.busy
 
     def _start(self, parts: ExitStack) -> None:
         parts.enter_context(self.sandbox)
         settings = self._settings()
-        read_catalog(settings.config)  # A mistake in it is told before the servers take their seconds.
+        read_catalog(settings.config)  # Report a bad config file before waiting for the servers.
         self.url = parts.enter_context(Front(self._port, self._respond)).url
         self._on_listening(self.url)
         parts.enter_context(self.backends.running())
@@ -105,13 +106,16 @@ class DevStack:
             "broker_urls": (activemq.url,) if activemq else (),
             "expo_url": self.expo_url or self.sandbox.url,
             "receipt_delay_seconds": os.environ.get("DAYBELL_RECEIPT_DELAY_SECONDS", _RECEIPT_DELAY_SECONDS),
-            **_NOTHING_OF_A_DEPLOYMENT,
-            **self._tuning,
+            **_LOCAL_ONLY_SETTINGS,
+            **self._setting_overrides,
         }
         return read_settings(**fields)
 
     def _respond(self, request: Request) -> Response:
-        """Writes go on while the broker is down, as they do on AWS, and /health alone shows it."""
+        """Routes a request to the inspector or to the API.
+
+        While the broker is down only /health fails. Writes still succeed, as they do on AWS.
+        """
         if not (self._serving and self._triggers):
             raise _not_ready("Daybell is starting or stopping")
         if request.path == "/health" and not self._triggers.subscribed:

@@ -1,4 +1,4 @@
-"""The ways in which a whole request goes wrong."""
+"""Faults that affect a whole request. Those that affect a single token are in tokens.py."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
@@ -26,7 +26,7 @@ class Fault(StrEnum):
 
     @property
     def accepts(self) -> bool:
-        """Whether the pushes go out although the sender isn't told so."""
+        """Whether the pushes are accepted under this fault, even though the sender gets no usable answer."""
         return self not in REFUSALS and self is not Fault.REFUSE
 
 
@@ -48,8 +48,8 @@ REFUSALS = {
 }
 
 
-def answer(data: Data, fault: Fault | None) -> Reply | Silence:
-    """The answer to a request that was carried out, as the fault spoils it."""
+def reply_for(data: Data, fault: Fault | None) -> Reply | Silence:
+    """Returns the reply to a request that was carried out, damaged or withheld as the fault requires."""
     match fault:
         case Fault.ACCEPT_THEN_504:
             return replies.gateway_page(504, "Gateway Time-out")

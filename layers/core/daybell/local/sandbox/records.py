@@ -1,4 +1,7 @@
-"""The sandbox's two logs. What was accepted is kept apart from what was answered: faults make them differ."""
+"""The entries of the sandbox's two logs: the pushes that it accepted, and the requests that it answered.
+
+They are separate because a fault can accept a push without telling the sender.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +15,7 @@ Push = dict[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Accepted:
-    """A push that got an `ok` ticket. It is `delivered` unless its receipt is an error."""
+    """A push that got an `ok` ticket. `delivered` is false if its receipt is an error."""
 
     at: datetime
     push: Push
@@ -22,7 +25,7 @@ class Accepted:
 
 @dataclass(frozen=True, slots=True)
 class Answered:
-    """A request of `size` pushes or ids. `status` is None where it was reset or left hanging."""
+    """A request that held `size` pushes or ticket ids. `status` is None if it was reset or left hanging."""
 
     at: datetime
     route: Route

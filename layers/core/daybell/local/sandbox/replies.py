@@ -1,4 +1,4 @@
-"""What goes back on the wire."""
+"""The sandbox's HTTP replies, with errors in the formats that Expo and its gateway use."""
 
 import json
 from dataclasses import dataclass
@@ -12,16 +12,18 @@ class Reply:
     status: int
     body: bytes
     content_type: str = JSON
-    cut: bool = False  # The headers promise the whole body, and the connection closes halfway through it.
+    cut: bool = False  # If true, the connection closes after half of the body has been sent.
 
 
 class Silence(Enum):
+    """The ways in which a request can get no reply at all."""
+
     RESET = auto()
     HANG = auto()
 
 
 class RefusedError(Exception):
-    """The whole request fails, and none of its pushes is accepted."""
+    """Fails the whole request with `reply`. None of its pushes is accepted."""
 
     def __init__(self, reply: Reply) -> None:
         super().__init__(reply.status)

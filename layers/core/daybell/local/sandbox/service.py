@@ -1,4 +1,4 @@
-"""The sandbox's behaviour, and the controls that tests and the local runner have over it."""
+"""The sandbox's behaviour, and the methods through which tests and `daybell dev` control it."""
 
 import threading
 import time
@@ -12,27 +12,27 @@ from daybell.local.http_server import Request
 from daybell.local.sandbox import faults, replies, validation
 from daybell.local.sandbox.faults import Data, Fault, QueuedFault
 from daybell.local.sandbox.listener import Listener
-from daybell.local.sandbox.rate import SlidingSecond
+from daybell.local.sandbox.rate import SlidingWindow
 from daybell.local.sandbox.records import Accepted, Answered, Push, Route
 from daybell.local.sandbox.replies import RefusedError, Reply, Silence
 from daybell.local.sandbox.tokens import DEVICE_NOT_REGISTERED, OK, Outcome, Tokens, failure
 
 _ROUTES: dict[str, Route] = {"/--/api/v2/push/send": "send", "/--/api/v2/push/getReceipts": "receipts"}
-_RECEIPT_LIFE = timedelta(hours=24)
+_RECEIPT_LIFETIME = timedelta(hours=24)
 
 
 class Sandbox:
-    """Expo's push service. `now` may be a virtual clock, and the attributes may be changed at any time."""
+    """Imitates Expo's push service. `now` may be a virtual clock, and the attributes may be changed at any time."""
 
     rate_limit: int | None
-    """Pushes of one project in any sliding second. A request that would exceed it gets 429 as a whole."""
+    """The most pushes that one project may send in any second. A request that would exceed it gets a 429."""
     latency: float
-    """Real seconds between accepting a request and answering it."""
+    """The delay between accepting a request and answering it, in real seconds even under a virtual clock."""
     access_token: str | None
     receipt_delay: timedelta
     withhold_receipts: bool
     on_send: Callable[[list[Push]], None] | None
-    """Called with a request's pushes once they are accepted, while the sender waits for the answer."""
+    """Called with a request's pushes after they are accepted and before the sender gets its answer."""
 
     def __init__(self, now: Callable[[], datetime], *, port: int = 0) -> None:
         self._now = now
@@ -51,7 +51,7 @@ class Sandbox:
 
     @property
     def url(self) -> str:
-        """The host to give the Expo SDK. With port 0 it is known once the sandbox has started."""
+        """The address to give the Expo SDK as its host. With port 0, it is only known after `start`."""
         return self._listener.url
 
     def start(self) -> None:
@@ -64,7 +64,7 @@ class Sandbox:
         self._listener.release_hanging()
 
     def reset(self) -> None:
-        """Forget every push, token and fault, and put the attributes back to their defaults."""
+        """Forgets every push, token and fault, and puts the attributes back to their defaults."""
         with self._changed:
             self.rate_limit = self.access_token = self.on_send = None
             self.latency = 0.0
@@ -73,7 +73,7 @@ class Sandbox:
             self._accepted: list[Accepted] = []
             self._answered: list[Answered] = []
             self._receipts: dict[str, tuple[datetime, Outcome]] = {}
-            self._rates: dict[str, SlidingSecond] = defaultdict(SlidingSecond)
+            self._rates: dict[str, SlidingWindow] = defaultdict(SlidingWindow)
             self._tokens = Tokens()
             self._fault_history: list[QueuedFault] = []
             self.recover()
@@ -104,40 +104,49 @@ class Sandbox:
             return self._accepted[index:]
 
     def wait_for(self, count: int, timeout: float = 30) -> list[Accepted]:
-        """Everything accepted, once that is at least `count` pushes."""
+        """Waits until at least `count` pushes have been accepted, and returns all that have been."""
         with self._changed:
             if not self._changed.wait_for(lambda: len(self._accepted) >= count, timeout):
                 raise TimeoutError(f"{len(self._accepted)} of {count} pushes arrived in {timeout} seconds")
             return self.accepted
 
     def uninstall(self, token: str, *, at_once: bool = False) -> None:
-        """Expo learns of it from Apple or Google and says so in the receipt, or already knows: `at_once`."""
+        """Makes pushes to the token fail with DeviceNotRegistered.
+
+        The error is in the receipt, as when Expo learns of it from Apple or Google. With `at_once` it is in the
+        ticket, as when Expo already knows.
+        """
         (self.fail_ticket if at_once else self.fail_receipt)(token, DEVICE_NOT_REGISTERED)
 
     def reinstall(self, token: str) -> None:
-        """Undo everything that was set for the token."""
+        """Makes the token healthy again, undoing everything that was set for it."""
         with self._changed:
             self._tokens.restore(token)
 
     def set_project(self, token: str, project: str) -> None:
-        self._alter(token, project=project)
+        """Moves the token to another Expo project. A request that mixes projects fails as a whole."""
+        self._change_token(token, project=project)
 
     def reject(self, token: str) -> None:
-        """Any request that holds the token fails validation, with no word of which push is at fault."""
-        self._alter(token, rejected=True)
+        """Makes every request that holds the token fail validation, without saying which push is at fault."""
+        self._change_token(token, rejected=True)
 
     def fail_ticket(self, token: str, error: str | None) -> None:
-        """With None, the ticket is an error that has no `details.error`."""
-        self._alter(token, ticket=failure(token, error))
+        """Gives pushes to the token an error ticket. If `error` is None, the ticket has no `details.error`."""
+        self._change_token(token, ticket=failure(token, error))
 
     def fail_receipt(self, token: str, error: str | None) -> None:
-        """For pushes accepted from now on. With None, the receipt is an error that has no `details.error`."""
-        self._alter(token, receipt=failure(token, error))
+        """Gives an error receipt to the token's pushes that are accepted from now on.
+
+        If `error` is None, the receipt has no `details.error`.
+        """
+        self._change_token(token, receipt=failure(token, error))
 
     def fail(self, fault: Fault, times: int | None = 1, *, route: Route = "send") -> None:
-        """Spoil the next `times` requests, or with None all until `recover`. Faults queue up in order.
+        """Applies a fault to the next `times` requests or, with None, to every request until `recover`.
 
-        `REFUSE` closes both routes at once, and always lasts until `recover`.
+        Faults take their turns in the order in which they were added. `REFUSE` is the exception: it takes
+        effect at once, on both routes, and always lasts until `recover`.
         """
         with self._changed:
             if fault == Fault.REFUSE:
@@ -148,7 +157,7 @@ class Sandbox:
                 self._fault_history.append(queued)
 
     def recover(self) -> None:
-        """End the faults of requests. Those of tokens stay."""
+        """Ends the faults that `fail` added. Faults that were set on tokens stay in force."""
         with self._changed:
             for queued in self._faults.values():
                 queued.clear()
@@ -156,7 +165,7 @@ class Sandbox:
             if self._started:
                 self._listener.listen()
 
-    def _alter(self, token: str, **changes: Any) -> None:
+    def _change_token(self, token: str, **changes: Any) -> None:
         with self._changed:
             self._tokens.change(token, **changes)
 
@@ -184,8 +193,8 @@ class Sandbox:
                 queued.fired = True
                 raise RefusedError(faults.REFUSALS[queued.fault])
             self._check_access_token(request.headers)
-            data = self._send(document, at) if route == "send" else self._look_up(document, at)
-            outcome = faults.answer(data, fault)
+            data = self._send(document, at) if route == "send" else self._get_receipts(document, at)
+            outcome = faults.reply_for(data, fault)
             if queued:
                 queued.fired = True
         except RefusedError as refusal:
@@ -219,12 +228,15 @@ class Sandbox:
         self._accepted.append(Accepted(at, push, ticket, delivered=receipt is OK))
         return {"status": "ok", "id": ticket}
 
-    def _look_up(self, document: object, at: datetime) -> Data:
-        """Tickets are random, so sorting them loses the request's order, as Expo does."""
+    def _get_receipts(self, document: object, at: datetime) -> Data:
+        """Returns the receipts that are ready.
+
+        Expo doesn't keep the order of the request. Sorting the tickets, which are random, imitates that.
+        """
         tickets = sorted(validation.read_ids(document))
         return {ticket: self._receipts[ticket][1] for ticket in tickets if self._has_receipt(ticket, at)}
 
     def _has_receipt(self, ticket: str, at: datetime) -> bool:
         if self.withhold_receipts or ticket not in self._receipts:
             return False
-        return self.receipt_delay <= at - self._receipts[ticket][0] < _RECEIPT_LIFE
+        return self.receipt_delay <= at - self._receipts[ticket][0] < _RECEIPT_LIFETIME

@@ -1,4 +1,4 @@
-"""What is wrong with particular tokens. Any other well-formed token is a healthy device."""
+"""Faults that affect a single token. Any other well-formed token counts as a healthy device."""
 
 from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
@@ -8,7 +8,7 @@ from daybell.local.sandbox.records import Push
 from daybell.local.sandbox.replies import RefusedError, error_reply, invalid
 from daybell.local.sandbox.validation import is_token, is_too_big
 
-Outcome = dict[str, Any]  # The shape that tickets and receipts share.
+Outcome = dict[str, Any]  # A ticket or a receipt, which have the same shape.
 
 DEVICE_NOT_REGISTERED = "DeviceNotRegistered"
 OK: Outcome = {"status": "ok"}
@@ -86,7 +86,10 @@ class Tokens:
 
 
 def failure(token: str, error: str | None) -> Outcome:
-    """The text holds the token, as Expo's does, so a sender that logs it is caught."""
+    """Builds an error ticket or receipt.
+
+    Its message contains the token, as Expo's does, so that tests catch a sender that logs the message.
+    """
     outcome: Outcome = {"status": "error", "message": f'The push to "{token}" failed: {error or "unknown"}.'}
     if error:
         outcome["details"] = {"error": error, "expoPushToken": token}

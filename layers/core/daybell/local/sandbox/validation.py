@@ -1,4 +1,4 @@
-"""What Expo refuses to read. One bad push fails its whole request."""
+"""Validates requests as Expo does. One invalid push fails the whole request."""
 
 import gzip
 import json
@@ -30,7 +30,7 @@ _FIELDS: dict[str, Callable[[Any], bool]] = {
     "sound": _is(str, dict, type(None)),
     "priority": lambda value: value in ("default", "normal", "high"),
     "interruptionLevel": lambda value: value in ("active", "critical", "passive", "time-sensitive"),
-    "collapseId": lambda value: isinstance(value, str) and _bytes(value) <= _MAX_COLLAPSE_ID_BYTES,
+    "collapseId": lambda value: isinstance(value, str) and _utf8_length(value) <= _MAX_COLLAPSE_ID_BYTES,
 }
 
 
@@ -44,7 +44,7 @@ def read_json(headers: Mapping[str, str], body: bytes) -> object:
 
 
 def read_pushes(document: object) -> list[Push]:
-    """One push for each recipient, since `to` may be a list."""
+    """Validates a send request and returns one push for each recipient, since `to` may be a list."""
     entries = document if isinstance(document, list) else [document]
     pushes = [push for position, entry in enumerate(entries) for push in _recipients(position, entry)]
     if not pushes:
@@ -64,7 +64,7 @@ def read_ids(document: object) -> list[str]:
 
 
 def count(document: object) -> int:
-    """How many pushes or ids a request holds, valid or not."""
+    """Returns how many pushes or ticket ids a request holds, whether or not they are valid."""
     entries = document.get("ids", [document]) if isinstance(document, dict) else document
     return len(entries) if isinstance(entries, list) else 0
 
@@ -74,7 +74,7 @@ def is_token(text: str) -> bool:
 
 
 def is_too_big(push: Push) -> bool:
-    return _bytes(_compact(push)) > _MAX_PAYLOAD_BYTES
+    return _utf8_length(_compact(push)) > _MAX_PAYLOAD_BYTES
 
 
 def _recipients(position: int, entry: object) -> list[Push]:
@@ -95,5 +95,5 @@ def _too_many(code: str, limit: int) -> RefusedError:
     return RefusedError(error_reply(400, code, f"A request holds at most {limit}."))
 
 
-def _bytes(text: str) -> int:
+def _utf8_length(text: str) -> int:
     return len(text.encode(errors="surrogatepass"))

@@ -1,4 +1,4 @@
-"""Real MongoDB and ActiveMQ on loopback, as children that never outlive the process that started them."""
+"""Runs real MongoDB and ActiveMQ servers on loopback, as child processes that never outlive their parent."""
 
 from daybell.local.servers.activemq import ActiveMqServer
 from daybell.local.servers.activemq_config import TlsIdentity

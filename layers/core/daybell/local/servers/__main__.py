@@ -1,4 +1,4 @@
-"""Get the servers that the demo and the tests run on. Says nothing when they are all there."""
+"""Installs the servers that the demo and the tests need. Prints nothing if they are already installed."""
 
 import argparse
 import sys
@@ -8,7 +8,7 @@ from daybell.local.servers.errors import ServerError
 from daybell.local.servers.programs import NO_ACTIVEMQ, find_activemq, find_mongod, find_node
 
 
-def _get_servers() -> None:
+def _install_servers() -> None:
     find_mongod()
     if find_activemq() is None:
         apt.try_install("activemq")
@@ -24,7 +24,7 @@ def main() -> None:
         if parser.parse_args().program == "node":
             print(find_node())
         else:
-            _get_servers()
+            _install_servers()
     except ServerError as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

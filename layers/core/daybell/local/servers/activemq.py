@@ -1,4 +1,4 @@
-"""ActiveMQ Classic, the engine of Amazon MQ, with STOMP on loopback and nothing else."""
+"""Runs ActiveMQ Classic, the engine of Amazon MQ, with a STOMP port on loopback as its only connector."""
 
 import shutil
 from pathlib import Path
@@ -8,11 +8,11 @@ from daybell.local.servers.errors import ServerError
 from daybell.local.servers.programs import ACTIVEMQ_JAR, NO_ACTIVEMQ, find_activemq, find_java
 from daybell.local.servers.server import LOOPBACK, Server
 
-_QUICK_SMALL_JVM = ("-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
+_JVM_OPTIONS_FOR_FAST_START = ("-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
 
 
 class ActiveMqServer(Server):
-    """With `scheduler=False` delayed messages arrive at once, as on a broker that lacks the setting."""
+    """A broker. With `scheduler=False` it delivers delayed messages at once, like a misconfigured one."""
 
     name = "ActiveMQ"
 
@@ -35,7 +35,7 @@ class ActiveMqServer(Server):
         self._xml = broker_xml(address, scheduler=scheduler, tls=tls, credentials=credentials)
 
     def wipe(self) -> None:
-        """Lose every queued and scheduled message, as when a broker is replaced."""
+        """Deletes every queued and scheduled message, as happens when a broker is replaced."""
         if self.running:
             raise ServerError("ActiveMQ is running. Stop or kill it before wiping its store.")
         self.kill()
@@ -50,7 +50,7 @@ class ActiveMqServer(Server):
             (self.data_dir / KEYSTORE).write_bytes(self._tls.keystore.read_bytes())
         return [
             find_java(),
-            *_QUICK_SMALL_JVM,
+            *_JVM_OPTIONS_FOR_FAST_START,
             "-Djava.net.preferIPv4Stack=true",
             "-Dlog4j.configuration=file:log4j.properties",
             f"-Dactivemq.home={self._home}",
@@ -61,5 +61,5 @@ class ActiveMqServer(Server):
             "xbean:file:activemq.xml?validate=false",  # Validation may fetch schemas from the internet.
         ]
 
-    def _telling(self, lines: list[str]) -> list[str]:
+    def _relevant_log_lines(self, lines: list[str]) -> list[str]:
         return [line for line in lines if not line.startswith("\t")]

@@ -1,4 +1,4 @@
-"""The broker's configuration. Its paths are relative to the data folder, where the broker runs."""
+"""Writes the broker's configuration. Paths in it are relative to the data folder, in which the broker runs."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,17 +55,23 @@ def broker_xml(
 
 
 def _authentication(username: str, password: str) -> str:
-    user = f'<authenticationUser username={_literal(username)} password={_literal(password)} groups="users"/>'
+    login = f"username={_spring_literal(username)} password={_spring_literal(password)}"
+    user = f'<authenticationUser {login} groups="users"/>'
     plugin = f"<simpleAuthenticationPlugin><users>{user}</users></simpleAuthenticationPlugin>"
     return f"<plugins>{plugin}</plugins>"
 
 
 def _ssl_context(tls: TlsIdentity) -> str:
-    store = f'keyStore="file:{KEYSTORE}" keyStoreType="PKCS12" keyStorePassword={_literal(tls.password)}'
+    store = (
+        f'keyStore="file:{KEYSTORE}" keyStoreType="PKCS12" keyStorePassword={_spring_literal(tls.password)}'
+    )
     return f"<sslContext><sslContext {store}/></sslContext>"
 
 
-def _literal(text: str) -> str:
-    """An attribute that stays text: Spring reads `#{` as an expression and a leading `#` as a bean's name."""
+def _spring_literal(text: str) -> str:
+    """Quotes text as an XML attribute that Spring takes literally.
+
+    Without escaping, Spring reads `#{` as the start of an expression and a leading `#` as a bean's name.
+    """
     text = text.replace("#{", "#{'#'}{")
     return quoteattr(f"#{text}" if text.startswith("#") else text)

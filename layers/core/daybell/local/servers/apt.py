@@ -1,4 +1,4 @@
-"""Debian packages, where they can be installed without getting stuck on a prompt."""
+"""Installs Debian packages, if that is possible without hanging on a prompt that nobody can answer."""
 
 import os
 import shutil
@@ -7,8 +7,8 @@ import sys
 
 
 def try_install(package: str) -> None:
-    """The caller looks for the package afterwards: apt has already said why, if it failed."""
-    root = _as_root()
+    """Tries to install a package. apt prints any failure itself, so the caller only checks for the package."""
+    root = _root_command_prefix()
     if root is None or not shutil.which("apt-get"):
         return
     print(f"Installing {package} with apt", file=sys.stderr, flush=True)
@@ -17,8 +17,8 @@ def try_install(package: str) -> None:
         subprocess.run([*apt, *step], stdin=subprocess.DEVNULL, stdout=sys.stderr, check=False)
 
 
-def _as_root() -> list[str] | None:
-    """The words that run a command as root, or None where there are none."""
+def _root_command_prefix() -> list[str] | None:
+    """Returns what to put before a command to run it as root, or None if there is no way to do so."""
     if os.geteuid() == 0:
         return []
     if not shutil.which("sudo"):

@@ -5,14 +5,18 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-# The shell leaves a watchdog behind and becomes the program. The watchdog reads a pipe that only the parent
-# writes to, so the read ends even when the parent is SIGKILLed, and then it kills its own process group.
-# PR_SET_PDEATHSIG can't do this: it is Linux only, and fires when the starting thread ends.
+# This shell script starts a watchdog in the background, and then replaces itself with the program. The watchdog
+# waits on a pipe that only the parent holds open. When the parent dies, even by SIGKILL, the pipe closes and the
+# watchdog kills its process group, which includes the program.
+# PR_SET_PDEATHSIG wouldn't do: it exists only on Linux, and fires as soon as the thread that started the child ends.
 _WITH_WATCHDOG = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -s KILL 0) & exec "$@" 3<&-'
 
 
 class Child:
-    """Runs in a session of its own, so Ctrl-C reaches the parent alone and the parent picks the order."""
+    """A process in a session of its own.
+
+    Ctrl-C therefore reaches only the parent, which can stop its children in the order that it chooses.
+    """
 
     def __init__(self, command: Sequence[str | Path], *, log: Path, cwd: Path | None = None) -> None:
         with log.open("wb") as output:
@@ -31,15 +35,15 @@ class Child:
 
     @property
     def exit_code(self) -> int | None:
-        """None while it runs."""
+        """The exit code, or None while the process is running."""
         return self._process.poll()
 
-    def stop(self, patience: float = 20) -> None:
-        """Ask it to shut down, and kill it if it hasn't after `patience` seconds."""
+    def stop(self, timeout: float = 20) -> None:
+        """Asks the process to shut down, and kills it if it is still running after `timeout` seconds."""
         try:
             self._process.terminate()
             self.thaw()
-            self._process.wait(patience)
+            self._process.wait(timeout)
         except subprocess.TimeoutExpired:
             pass
         finally:
@@ -47,7 +51,7 @@ class Child:
 
     def kill(self) -> None:
         self._process.kill()
-        self._process.communicate()  # Closing the pipe dismisses the watchdog.
+        self._process.communicate()  # This closes the pipe, which makes the watchdog exit.
 
     def freeze(self) -> None:
         self._process.send_signal(signal.SIGSTOP)

@@ -1,4 +1,4 @@
-"""Programs from conda-forge, installed into a cache folder without root."""
+"""Installs programs from conda-forge into a cache folder, without needing root."""
 
 import asyncio
 import fcntl
@@ -9,13 +9,13 @@ from pathlib import Path
 
 from daybell.local.servers.errors import ServerError
 
-_COMPLETE = ".complete"
+_COMPLETE_MARKER = ".complete"
 
 
 def installed(package: str, version: str) -> Path:
-    """The package's `bin` folder, after installing it if this is the first time."""
+    """Returns the package's `bin` folder, installing the package first if it isn't in the cache."""
     prefix = _cache_dir() / f"{package}-{version}"
-    if not (prefix / _COMPLETE).exists():
+    if not (prefix / _COMPLETE_MARKER).exists():
         try:
             _install_once(f"{package} {version}.*", prefix)
         except OSError as error:
@@ -32,14 +32,17 @@ def _cache_dir() -> Path:
 
 
 def _install_once(spec: str, prefix: Path) -> None:
-    """A prefix can't be renamed into place, since its files name it. A marker says that it is whole."""
+    """Installs into `prefix` under a lock, and then writes a marker file to show that the install finished.
+
+    Installing elsewhere and renaming the folder wouldn't work, because the installed files contain its path.
+    """
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with (prefix.parent / "install.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / _COMPLETE).exists():
+        if not (prefix / _COMPLETE_MARKER).exists():
             shutil.rmtree(prefix, ignore_errors=True)
             asyncio.run(_install(spec, prefix))
-            (prefix / _COMPLETE).touch()
+            (prefix / _COMPLETE_MARKER).touch()
 
 
 async def _install(spec: str, prefix: Path) -> None:
@@ -57,7 +60,7 @@ async def _install(spec: str, prefix: Path) -> None:
         records = await rattler.solve(["conda-forge"], [spec], gateway=gateway, virtual_packages=machine)
         _report(f"Fetching {len(records)} packages, {sum(each.size or 0 for each in records) / 1e6:.0f} MB")
         await rattler.install(records, prefix, cache_dir=downloads / "packages", execute_link_scripts=False)
-    except Exception as error:  # rattler's errors have no common base.
+    except Exception as error:  # rattler's exceptions have no common base class.
         raise ServerError(
             f"Can't install {spec} from conda-forge: {error}\n"
             "Check the network and try again, or install it yourself and put it on PATH."

@@ -1,4 +1,4 @@
-"""MongoDB as a replica set, where majority and retryable writes mean what they do on Atlas."""
+"""Runs MongoDB as a replica set, so that majority writes and retryable writes behave as they do on Atlas."""
 
 import contextlib
 import re
@@ -19,7 +19,7 @@ _FAST_ELECTIONS = {"electionTimeoutMillis": 2000, "heartbeatIntervalMillis": 250
 
 
 class _Node(Server):
-    """One mongod, which takes no writes until it is given its replica set."""
+    """One mongod process. It accepts no writes until its replica set has been configured."""
 
     name = "MongoDB"
 
@@ -42,20 +42,21 @@ class _Node(Server):
         return bool(hello.get("isWritablePrimary") or hello.get("secondary"))
 
     def configure(self, config: dict[str, Any]) -> bool:
-        """Make this the set's configuration. False while the node is too early in its start to take one."""
+        """Applies the replica set's configuration. Returns False if the node isn't ready to take it yet."""
         with contextlib.suppress(PyMongoError):
             if set(self._command("hello").get("hosts", ())) != {each["host"] for each in config["members"]}:
-                self._install(config)
+                self._apply_config(config)
             return True
         return False
 
-    def _install(self, config: dict[str, Any]) -> None:
+    def _apply_config(self, config: dict[str, Any]) -> None:
         try:
             self._command("replSetInitiate", config)
         except OperationFailure as error:
             if error.code != _ALREADY_INITIALIZED:
                 raise
-            # The stored configuration names the ports of an earlier run, so there is no primary to ask.
+            # The stored configuration has the ports of an earlier run, so no primary can be elected and the change
+            # has to be forced.
             self._command("replSetReconfig", config, force=True)
 
     def _hello(self) -> dict[str, Any]:
@@ -88,12 +89,15 @@ class _Node(Server):
             *(f"--setParameter={name}={value}" for name, value in self._parameters.items()),
         ]
 
-    def _telling(self, lines: list[str]) -> list[str]:
+    def _relevant_log_lines(self, lines: list[str]) -> list[str]:
         return [line for line in lines if not re.search(r'"s":"[IW]"', line)] or lines
 
 
 class MongoServer(_Node):
-    """A replica set of one. Pass `expire=False` under a virtual clock: TTL indexes follow the real one."""
+    """A replica set of one node.
+
+    Under a virtual clock pass `expire=False`, because TTL indexes delete documents by the real clock.
+    """
 
     @property
     def uri(self) -> str:
@@ -131,16 +135,16 @@ class ReplicaSet:
             raise
 
     def stop(self) -> None:
-        """Kill the nodes: the journal keeps every majority write, and there is nobody to hand over to."""
+        """Kills all nodes. A clean shutdown isn't needed, because the journal keeps every majority write."""
         for node in self._nodes:
             node.kill()
 
     def kill_primary(self) -> None:
-        """Returns without waiting for the election, so that clients live through it."""
+        """Kills the primary and returns at once, so that clients experience the election."""
         self._primary().kill()
 
     def restart_dead(self) -> None:
-        """Return once all three are members again and one is primary."""
+        """Restarts the dead nodes, and waits until all three are members and one of them is primary."""
         for node in self._nodes:
             node.start()
         self._wait_for_members()

@@ -1,4 +1,4 @@
-"""Where MongoDB, ActiveMQ and Node are on this machine."""
+"""Finds MongoDB, ActiveMQ, Java and Node on this machine."""
 
 import os
 import shutil
@@ -16,13 +16,14 @@ NO_ACTIVEMQ = (
 
 _HOMEBREW = [Path(root, "opt") for root in ("/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew")]
 _ACTIVEMQ_HOMES = [Path("/usr/share/activemq"), *(root / "activemq/libexec" for root in _HOMEBREW)]
-# The releases that the pinned jsii, under aws-cdk-lib, runs on without a warning. Revise them with that pin.
+# The Node versions on which the pinned jsii, a dependency of aws-cdk-lib, runs without a warning. Review them
+# whenever that pin changes.
 _NODE_MAJORS = ("22", "24", "26")
 _NODE_LTS = "24"
 
 
 def find_mongod() -> Path:
-    """DAYBELL_MONGOD, else the one on PATH, else MongoDB 8.0 from conda-forge."""
+    """Returns DAYBELL_MONGOD if it is set, else the mongod on PATH, else MongoDB 8.0 installed from conda-forge."""
     chosen = os.environ.get("DAYBELL_MONGOD")
     if found := shutil.which(Path(chosen).expanduser().absolute() if chosen else "mongod"):
         return Path(found).absolute()
@@ -32,7 +33,7 @@ def find_mongod() -> Path:
 
 
 def find_node() -> Path:
-    """The folder of a node and npm that the CDK supports: from PATH, else from conda-forge."""
+    """Returns the folder of a node and npm that the CDK supports, from PATH or else installed from conda-forge."""
     node = shutil.which("node")
     if node and Path(node).with_name("npm").exists() and _node_major(node) in _NODE_MAJORS:
         return Path(node).absolute().parent
@@ -40,7 +41,7 @@ def find_node() -> Path:
 
 
 def find_activemq() -> Path | None:
-    """ActiveMQ's home folder: ACTIVEMQ_HOME, else Debian's, else Homebrew's."""
+    """Returns ActiveMQ's home folder: ACTIVEMQ_HOME if it is set, else Debian's or Homebrew's, else None."""
     chosen = os.environ.get("ACTIVEMQ_HOME")
     homes = [Path(chosen).expanduser().absolute()] if chosen else _ACTIVEMQ_HOMES
     home = next((home for home in homes if (home / ACTIVEMQ_JAR).is_file()), None)
@@ -50,7 +51,10 @@ def find_activemq() -> Path | None:
 
 
 def find_java() -> Path:
-    """Homebrew's comes before PATH, where macOS keeps a stub that only says to install Java."""
+    """Returns the java of JAVA_HOME, else Homebrew's, else the one on PATH.
+
+    PATH comes last because macOS has a stub there that only tells the user to install Java.
+    """
     homes = [os.environ.get("JAVA_HOME"), *(root / "openjdk" for root in _HOMEBREW)]
     for candidate in [*(Path(home, "bin/java") for home in homes if home), Path("java")]:
         if found := shutil.which(candidate):

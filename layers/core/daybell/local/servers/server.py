@@ -1,4 +1,4 @@
-"""What every server shares: a port, a data folder that it has to itself, and a life cycle."""
+"""The base class of the servers. Each has a port, a locked data folder, and ways to start, stop and break it."""
 
 import contextlib
 import fcntl
@@ -17,12 +17,13 @@ from daybell.local.servers.errors import ServerError
 LOOPBACK = "127.0.0.1"
 _START_SECONDS = 120
 _OPEN_FILES = 64_000
-# Below the range that outgoing connections draw from, so none takes a server's port while it is down.
+# These ports are below the range that outgoing connections use, so that no such connection can take a server's port
+# while the server is down.
 _PORTS = range(10_000, 32_768)
 
 
 def free_port() -> int:
-    """A loopback port that nothing holds at this moment."""
+    """Returns a loopback port that is free at this moment."""
     for port in random.SystemRandom().sample(_PORTS, 200):
         with socket.socket() as probe, contextlib.suppress(OSError):
             probe.bind((LOOPBACK, port))
@@ -31,7 +32,10 @@ def free_port() -> int:
 
 
 def take_lock(path: Path, if_taken: str) -> IO[str]:
-    """Held until the file is closed or the process ends. `if_taken` is the error when another holds it."""
+    """Locks a file until the returned handle is closed or the process ends.
+
+    If the file is already locked, raises ServerError with the message `if_taken`.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = path.open("w")
     try:
@@ -43,7 +47,7 @@ def take_lock(path: Path, if_taken: str) -> IO[str]:
 
 
 class Server(ABC):
-    """After `stop` or `kill`, `start` brings it back on the same port with the same data."""
+    """A server process. After `stop` or `kill`, `start` brings it back on the same port with the same data."""
 
     name: str
 
@@ -52,7 +56,7 @@ class Server(ABC):
         self.log = self.data_dir / "server.log"
         self.port = free_port()
         self._child: Child | None = None
-        self._held = contextlib.ExitStack()
+        self._data_dir_lock = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
         self.start()
@@ -67,13 +71,13 @@ class Server(ABC):
 
     @property
     def pid(self) -> int:
-        return self._started().pid
+        return self._require_child().pid
 
     def start(self) -> None:
-        """Return once it takes requests. Does nothing to a server that is running."""
+        """Starts the server and waits until it takes requests. Does nothing if it is already running."""
         if self.running:
             return
-        self.kill()  # One that died by itself still holds the folder.
+        self.kill()  # A server that crashed still holds the lock on its data folder.
         try:
             self._launch()
             self._become_ready()
@@ -85,29 +89,29 @@ class Server(ABC):
         self._end(Child.stop)
 
     def kill(self) -> None:
-        """End it as a crash would, with no chance to flush."""
+        """Ends the server as a crash would, with no chance to flush its data."""
         self._end(Child.kill)
 
     def freeze(self) -> None:
-        """Make it hang: connections stay open and nothing is answered until `thaw`."""
-        self._started().freeze()
+        """Suspends the server: its connections stay open, but nothing is answered until `thaw`."""
+        self._require_child().freeze()
 
     def thaw(self) -> None:
-        self._started().thaw()
+        self._require_child().thaw()
 
     def wait_until(self, condition: Callable[[], bool]) -> None:
-        """Fail as soon as the server exits, with what it logged."""
+        """Waits for a condition. If the server exits or time runs out, raises an error that quotes its log."""
         deadline = time.monotonic() + _START_SECONDS
         while not condition():
             if not self.running:
-                raise self._failure(f"exited with code {self._started().exit_code}")
+                raise self._failure(f"exited with code {self._require_child().exit_code}")
             if time.monotonic() > deadline:
                 raise self._failure(f"wasn't ready after {_START_SECONDS} seconds")
             time.sleep(0.02)
 
     @abstractmethod
     def _prepare(self) -> list[str | Path]:
-        """Write what the program needs into the data folder, and return its command."""
+        """Writes the files that the program needs into the data folder, and returns its command line."""
 
     def _become_ready(self) -> None:
         self.wait_until(self._listening)
@@ -118,9 +122,9 @@ class Server(ABC):
             return probe.connect_ex((LOOPBACK, self.port)) == 0
 
     def _launch(self) -> None:
-        _allow_open_files()
+        _raise_open_file_limit()
         try:
-            self._held.enter_context(self._lock_data_dir())
+            self._data_dir_lock.enter_context(self._lock_data_dir())
             self._child = Child(self._prepare(), log=self.log, cwd=self.data_dir)
         except OSError as error:
             raise ServerError(f"{self.name} can't start in {self.data_dir}: {error}") from error
@@ -131,27 +135,30 @@ class Server(ABC):
 
     def _end(self, end: Callable[[Child], None]) -> None:
         child, self._child = self._child, None
-        with self._held:
+        with self._data_dir_lock:
             if child:
                 end(child)
 
-    def _started(self) -> Child:
+    def _require_child(self) -> Child:
         if self._child is None:
             raise ServerError(f"{self.name} isn't running. Start it first.")
         return self._child
 
     def _failure(self, what: str) -> ServerError:
-        lines = self._telling(self.log.read_text(errors="replace").splitlines())
+        lines = self._relevant_log_lines(self.log.read_text(errors="replace").splitlines())
         tail = "\n".join(f"  {line[:400]}" for line in lines[-10:])
         return ServerError(f"{self.name} {what}. From its log, {self.log}:\n{tail}")
 
     @abstractmethod
-    def _telling(self, lines: list[str]) -> list[str]:
-        """The log without the noise that would push a failure's cause out of its last lines."""
+    def _relevant_log_lines(self, lines: list[str]) -> list[str]:
+        """Filters routine lines out of the log, so that its last lines show the cause of a failure."""
 
 
-def _allow_open_files() -> None:
-    """MongoDB keeps a file open for each collection and index, and aborts at the usual 256 or 1,024."""
+def _raise_open_file_limit() -> None:
+    """Raises the limit on open files, which child processes inherit.
+
+    MongoDB keeps a file open for each collection and index, and aborts at the usual limit of 256 or 1,024.
+    """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
     if soft != resource.RLIM_INFINITY and soft < wanted:

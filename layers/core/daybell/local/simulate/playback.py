@@ -1,4 +1,4 @@
-"""Plays a scenario, and reads back from the sandbox and the database what came of it."""
+"""Plays a scenario, and builds its timeline from what the sandbox and the database then hold."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -17,23 +17,26 @@ from daybell.local.simulate.timeline import Entry, Pushed, Response, Retired, Un
 from daybell.telemetry import Metric
 
 _UNSENT = {Status.MISSED: "skipped", Status.FAILED: "failed"}
-_ON_EXPOS_WORD = [Retirement.DEVICE_NOT_REGISTERED, Retirement.REPEATED_FAILURES]
+_RETIREMENTS_CAUSED_BY_EXPO = [Retirement.DEVICE_NOT_REGISTERED, Retirement.REPEATED_FAILURES]
 
 
 class Playback:
     def __init__(self, simulator: Simulator) -> None:
         self._services, self._sandbox, self._simulation = simulator
-        self._pushes_told = 0
-        self._unsent_told: set[str] = set()
-        self._retired_told: set[tuple[str, str, datetime]] = set()
+        self._pushes_reported = 0
+        self._unsent_reported: set[str] = set()
+        self._retirements_reported: set[tuple[str, str, datetime]] = set()
         self._last_message: dict[str | None, str] = {}
 
     def play(self, scenario: Scenario) -> Iterator[Entry]:
-        """Whatever is due by a step's instant happens before the step, so a step at 09:00 sees that push."""
+        """Yields the timeline's entries in order.
+
+        Everything that is due by a step's time happens before the step, so a step at 09:00 sees the 09:00 push.
+        """
         for number, step in enumerate(scenario.steps):
-            yield from self._until(step.at)
+            yield from self._run_until(step.at)
             yield self._request(number, step) if isinstance(step, Request) else self._uninstall(number, step)
-        yield from self._until(scenario.end)
+        yield from self._run_until(scenario.end)
 
     def _request(self, number: int, step: Request) -> Response:
         if LAST_MESSAGE in step.path and step.user_id not in self._last_message:
@@ -41,7 +44,7 @@ class Playback:
         path = step.path.replace(LAST_MESSAGE, self._last_message.get(step.user_id, ""))
         status, body = gateway.call(self._services, step.method, path, step.body, headers=step.headers)
         return Response(
-            **self._now_for(step.user_id),
+            **self._entry_fields(step.user_id),
             step=number,
             method=step.method,
             path=path,
@@ -57,11 +60,15 @@ class Playback:
         self._sandbox.uninstall(step.uninstall)
         device = max(devices, key=lambda found: (found.active, found.last_seen_at))
         return Uninstalled(
-            **self._now_for(device.user_id), step=number, device_id=device.device_id, note=step.note
+            **self._entry_fields(device.user_id), step=number, device_id=device.device_id, note=step.note
         )
 
-    def _until(self, end: datetime) -> Iterator[Entry]:
-        """A run's counts tell when the database is worth asking, which keeps a quiet year quick."""
+    def _run_until(self, end: datetime) -> Iterator[Entry]:
+        """Advances the simulation and yields what happened.
+
+        It looks for unsent messages and retired tokens only when an invocation's metrics show that there are
+        some, which keeps a long simulation fast.
+        """
         for counts in self._simulation.runs_until(end):
             yield from self._pushed()
             if any(Metric.UNSENT in each for each in counts):
@@ -70,36 +77,38 @@ class Playback:
                 yield from self._retired()
 
     def _pushed(self) -> Iterator[Pushed]:
-        for accepted in self._sandbox.accepted_since(self._pushes_told):
+        for accepted in self._sandbox.accepted_since(self._pushes_reported):
             (message,) = self._messages({"_id": accepted.push["data"]["daybell"]["messageId"]})
-            self._pushes_told += 1
+            self._pushes_reported += 1
             self._last_message[message.user_id] = message.id
-            yield Pushed(**self._about(message) | {"at": accepted.at}, push=accepted.push)
+            yield Pushed(**self._message_fields(message) | {"at": accepted.at}, push=accepted.push)
 
     def _unsent(self) -> Iterator[Unsent]:
         since = self._services.clock.now() - RECENT
         ended = self._messages({"scheduledAt": {"$gte": since}, "status": {"$in": list(_UNSENT)}})
-        told, self._unsent_told = self._unsent_told, {message.id for message in ended}
+        reported, self._unsent_reported = self._unsent_reported, {message.id for message in ended}
         for message in sorted(ended, key=lambda m: (m.scheduled_at, m.user_id, m.label, m.device_id)):
-            if message.id not in told:
+            if message.id not in reported:
                 fields = {"type": _UNSENT[message.status], "reason": message.reason}
-                yield Unsent.model_validate(self._about(message) | fields)
+                yield Unsent.model_validate(self._message_fields(message) | fields)
 
     def _retired(self) -> Iterator[Retired]:
         now = self._services.clock.now()
-        for device in self._devices({"retiredAt": now, "retiredReason": {"$in": _ON_EXPOS_WORD}}):
-            if (key := (device.user_id, device.device_id, now)) not in self._retired_told:
-                self._retired_told.add(key)
+        for device in self._devices(
+            {"retiredAt": now, "retiredReason": {"$in": _RETIREMENTS_CAUSED_BY_EXPO}}
+        ):
+            if (key := (device.user_id, device.device_id, now)) not in self._retirements_reported:
+                self._retirements_reported.add(key)
                 reason = str(device.retired_reason)
-                yield Retired(**self._now_for(device.user_id), device_id=device.device_id, reason=reason)
+                yield Retired(**self._entry_fields(device.user_id), device_id=device.device_id, reason=reason)
 
-    def _about(self, message: Message) -> dict[str, Any]:
+    def _message_fields(self, message: Message) -> dict[str, Any]:
         own = message.model_dump(
             by_alias=False, include={"device_id", "label", "local_date", "slot", "snooze_of"}
         )
-        return self._now_for(message.user_id) | own | {"message_id": message.id}
+        return self._entry_fields(message.user_id) | own | {"message_id": message.id}
 
-    def _now_for(self, user_id: str | None) -> dict[str, Any]:
+    def _entry_fields(self, user_id: str | None) -> dict[str, Any]:
         user = self._services.db.users.get(user_id) if user_id else None
         return {"at": self._services.clock.now(), "user_id": user_id, "timezone": user and user.timezone}
 

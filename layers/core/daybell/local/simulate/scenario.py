@@ -1,4 +1,4 @@
-"""A scenario file: the stretch of time to simulate, and what callers and phones do during it."""
+"""Reads a scenario file: the period to simulate, and what API callers and phones do during it."""
 
 import re
 from collections.abc import Mapping
@@ -15,8 +15,8 @@ from daybell.domain.time.parsing import tidy
 
 LAST_MESSAGE = "{lastMessageId}"
 
-_MOST_ERRORS = 10
-_PLAINER = {
+_MAX_ERRORS_SHOWN = 10
+_ERROR_WORDING = {
     "missing": "is missing",
     "extra_forbidden": "there is no such field",
     "model_type": "must be a JSON object",
@@ -26,10 +26,10 @@ _PLAINER = {
 
 
 class ScenarioError(Exception):
-    """The message names the step, counted from 0 as in the output, and the cause."""
+    """A scenario can't be read or played. The message gives the cause and the step, counted from 0."""
 
 
-def _verb(text: str) -> str:
+def _parse_method(text: str) -> str:
     return tidy(text).upper()
 
 
@@ -43,7 +43,7 @@ def _checked_path(path: str) -> str:
 
 class Request(Input):
     at: Moment
-    method: Annotated[Literal["GET", "PUT", "POST", "PATCH", "DELETE"], parsed_by(_verb)]
+    method: Annotated[Literal["GET", "PUT", "POST", "PATCH", "DELETE"], parsed_by(_parse_method)]
     path: Annotated[str, parsed_by(_checked_path)]
     body: Any = None
     headers: dict[str, str] = Field(default_factory=dict)
@@ -51,21 +51,23 @@ class Request(Input):
 
     @property
     def user_id(self) -> str | None:
-        """Whom it is about: the user in the path or, as the app, in the Authorization header."""
+        """The user that the request is about: the one in its path, or else the one in its `dev:` bearer token."""
         found = re.match(r"/v1/users/([^/?]+)", self.path)
-        bearers = (value.partition("dev:")[2] for name, value in self.headers.items() if _authorizes(name))
+        bearers = (
+            value.partition("dev:")[2] for name, value in self.headers.items() if _is_authorization(name)
+        )
         return unquote(found[1]) if found else next(bearers, "").strip() or None
 
 
 class Uninstall(Input):
-    """The app is removed from a phone. Nobody tells Daybell: it learns from the next push's receipt."""
+    """A step that removes the app from a phone. Daybell only finds out from the next push's receipt."""
 
     at: Moment
     uninstall: Token
     note: str | None = None
 
 
-def _authorizes(header: str) -> bool:
+def _is_authorization(header: str) -> bool:
     return header.lower() == "authorization"
 
 
@@ -102,7 +104,7 @@ def read_scenario(path: Path) -> Scenario:
     try:
         return Scenario.model_validate(_read_json(path))
     except ValidationError as error:
-        raise ScenarioError("\n".join(map(_described, error.errors()[:_MOST_ERRORS]))) from None
+        raise ScenarioError("\n".join(map(_describe_error, error.errors()[:_MAX_ERRORS_SHOWN]))) from None
 
 
 def _read_json(path: Path) -> object:
@@ -116,11 +118,11 @@ def _read_json(path: Path) -> object:
         raise ScenarioError(f"it isn't JSON: {error}") from None
 
 
-def _described(error: Mapping[str, Any]) -> str:
+def _describe_error(error: Mapping[str, Any]) -> str:
     match error["loc"]:
         case ("steps", number, _, *fields):
             place = [f"step {number}", *fields]
         case fields:
             place = list(fields)
-    cause = _PLAINER.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+    cause = _ERROR_WORDING.get(error["type"]) or error["msg"].removeprefix("Value error, ")
     return ": ".join(map(str, [*place, cause]))

@@ -1,4 +1,4 @@
-"""What happens in a simulation. Each entry is one JSON line, and one line of the readable timeline."""
+"""The events of a simulation. Each entry becomes one line of output, either JSON or readable text."""
 
 from datetime import date, datetime
 from typing import Any, Literal
@@ -31,7 +31,7 @@ class Uninstalled(_Entry):
     note: str | None
 
 
-class _OfMessage(_Entry):
+class _MessageEntry(_Entry):
     message_id: str
     device_id: str
     label: str
@@ -40,14 +40,18 @@ class _OfMessage(_Entry):
     snooze_of: str | None
 
 
-class Pushed(_OfMessage):
+class Pushed(_MessageEntry):
     type: Literal["push"] = "push"
     push: dict[str, Any]
-    """As Expo received it."""
+    """The push as Expo received it."""
 
 
-class Unsent(_OfMessage):
-    """`skipped` was held back by Daybell. `failed` was refused by Expo, in its ticket or its receipt."""
+class Unsent(_MessageEntry):
+    """A message that didn't reach the phone.
+
+    It is `skipped` if Daybell decided not to send it, and `failed` if sending it or its receipt ended in an
+    error.
+    """
 
     type: Literal["skipped", "failed"]
     reason: str

@@ -50,7 +50,10 @@ function addReminder(user, when) {
   return call("PUT", target, { title, body: body || undefined, category, schedule }, { "If-None-Match": "*" });
 }
 
-/** A label that has rung today would be taken for that same reminder, moved, and stay silent. */
+/**
+ * Makes a label from the title that none of the user's reminders or recent messages has. If a label that already
+ * rang today were reused, Daybell would treat the reminder as the same one moved to a new time, and not ring again.
+ */
 function unusedLabel({ reminders, messages }, title) {
   const stem = title.toLowerCase().match(/[a-z0-9]+/g)?.join("-").slice(0, 40) ?? "reminder";
   const used = new Set([...reminders, ...messages].map(({ label }) => label));

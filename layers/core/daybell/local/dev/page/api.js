@@ -1,4 +1,4 @@
-// The page writes through the public API, as a backend would.
+// Calls to the server. The page makes its changes through the public API, as a backend would.
 
 import { byId } from "./dom.js";
 
@@ -11,7 +11,7 @@ export class Refusal extends Error {
   }
 }
 
-/** A template tag that quotes each value as one segment. */
+/** A template tag that URL-encodes each value, so that it stays a single path segment. */
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 
 export async function call(method, target, body, headers = {}) {
@@ -25,18 +25,18 @@ export async function call(method, target, body, headers = {}) {
   return answer;
 }
 
-let hiding;
+let hideProblemTimer;
 
-/** An event handler that runs `write`, and then shows its effect or why it was refused. */
+/** Returns an event handler that runs `write`, shows the error if it fails, and then refreshes the page. */
 export const action = (write) => async (event) => {
   if (event.type === "submit") event.preventDefault();
-  clearTimeout(hiding);
+  clearTimeout(hideProblemTimer);
   byId("problem").textContent = "";
   try {
     await write(event);
   } catch (error) {
     byId("problem").textContent = error instanceof Refusal ? error.message : "daybell dev doesn’t answer.";
-    hiding = setTimeout(() => (byId("problem").textContent = ""), 12_000);
+    hideProblemTimer = setTimeout(() => (byId("problem").textContent = ""), 12_000);
   }
   changes.dispatchEvent(new Event("change"));
 };

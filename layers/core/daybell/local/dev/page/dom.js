@@ -1,4 +1,4 @@
-// Elements are built from nodes and never from markup, so a user's text stays text.
+// DOM helpers. Elements are built from nodes and never from HTML, so a user's text can't become markup.
 
 export const byId = (id) => document.getElementById(id);
 
@@ -8,14 +8,14 @@ export function el(tag, properties, ...children) {
   return element;
 }
 
-/** Leaves equal text alone, or a screen reader would announce it at every poll. */
+/** Sets the text only if it has changed. Otherwise a screen reader would announce it at every poll. */
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
 const drawnFrom = new WeakMap();
 
-/** Redraws only the items that changed, so that focus, selection and animations outlive a poll. */
+/** Redraws only the items that changed, so that focus, selection and animations survive each poll. */
 export function drawList(list, items, draw) {
   const drawn = new Map([...list.children].map((child) => [drawnFrom.get(child), child]));
   const hadFocus = list.contains(document.activeElement);

@@ -1,4 +1,4 @@
-// Asks the server what is true, and draws it. The page keeps no state but the chosen user, in its address.
+// Polls the server and draws its state. The page's only state of its own is the chosen user, kept in the URL.
 
 import { drawAccount } from "./account.js";
 import { call, changes, path } from "./api.js";
@@ -9,14 +9,14 @@ import { chosenUserId, drawUsers, linkTo, offerZones } from "./users.js";
 
 const POLL_MS = 700;
 
-let latest = 0;
+let latestRefresh = 0;
 let timer;
 
 async function refresh() {
-  const turn = ++latest;
+  const thisRefresh = ++latestRefresh;
   clearTimeout(timer);
   const state = document.hidden ? undefined : await read().catch(() => null);
-  if (turn !== latest) return; // A click has asked again since, and this answer may be from before it.
+  if (thisRefresh !== latestRefresh) return; // A newer refresh has started, so this answer may be out of date.
   timer = setTimeout(refresh, POLL_MS);
   if (state !== undefined) drawConnection(state !== null);
   if (state) draw(state);
@@ -25,10 +25,10 @@ async function refresh() {
 async function read() {
   const users = await call("GET", path`/dev/users?prefix=${byId("find").value.trim()}`);
   const userId = chosenUserId() ?? users.items[0]?.userId;
-  return { users, user: userId && (await call("GET", path`/dev/users/${userId}`).catch(unlessErased)) };
+  return { users, user: userId && (await call("GET", path`/dev/users/${userId}`).catch(forgetErasedUser)) };
 }
 
-function unlessErased(error) {
+function forgetErasedUser(error) {
   if (error.status !== 404) throw error;
   history.replaceState(null, "", "/");
 }
@@ -43,7 +43,7 @@ function draw({ users, user }) {
   byId("welcome").hidden = Boolean(user);
   byId("handset").hidden = byId("details").hidden = !user;
   if (!user) return;
-  // Pinned, or a new user who sorts first would take the screen.
+  // Put the user in the URL. Otherwise the page would switch to any new user whose id sorts first.
   if (!chosenUserId()) history.replaceState(null, "", linkTo(user.userId));
   drawPhone(user);
   drawAccount(user);

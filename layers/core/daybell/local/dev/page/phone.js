@@ -81,7 +81,7 @@ function drawNotification(notification) {
   );
 }
 
-/** They work from the push's own data, as an app's handler has to. */
+/** Builds the Done and Snooze buttons. They use only the data in the push, as a real app's handler must. */
 function buttonsOf({ userId, push, canBeDone }) {
   const { messageId, label, localDate, slot } = push.data.daybell;
   const done = () => call("PUT", path`/v1/users/${userId}/reminders/${label}/done/${localDate}/${slot}`);

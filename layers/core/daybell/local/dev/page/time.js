@@ -1,4 +1,4 @@
-// A wall time is a string such as 2027-01-15T09:00:00. The browser's own zone plays no part.
+// Formats times. A wall time is a string such as 2027-01-15T09:00:00, in the user's zone and never the browser's.
 
 export const wallNow = (user, secondsAhead = 0) =>
   new Date(Date.now() + (user.utcOffsetSeconds + secondsAhead) * 1000).toISOString().slice(0, 19);

@@ -23,24 +23,24 @@ function entryOf(message, user) {
     status: message.status,
     title: message.push?.title ?? user.reminders.find(({ label }) => label === message.label)?.title ?? message.label,
     notes: notes.filter(Boolean),
-    story: message.because ?? storyOf(message),
+    explanation: message.because ?? describeProgress(message),
   };
 }
 
-function storyOf({ status, scheduledAt, sentAt, receipt }) {
+function describeProgress({ status, scheduledAt, sentAt, receipt }) {
   if (status === "pending") return `Due ${until(scheduledAt)}.`;
   if (status === "sending") return "Waiting for the push service to answer.";
   const late = ((Date.parse(sentAt) - Date.parse(scheduledAt)) / 1000).toFixed(1);
   return `Accepted ${late} s after its time${receipt === "ok" ? ", and its receipt is ok" : ""}.`;
 }
 
-function drawEntry({ wall, status, title, notes, story }) {
+function drawEntry({ wall, status, title, notes, explanation }) {
   const heading = el("span", {}, el("b", { dir: "auto" }, title), ...notes.map((note) => el("code", {}, note)));
   return el(
     "li",
     {},
     el("time", {}, el("b", {}, secondOf(wall)), el("small", {}, dayOf(wall))),
-    el("span", { className: "grow" }, heading, el("small", {}, story)),
+    el("span", { className: "grow" }, heading, el("small", {}, explanation)),
     el("span", { className: `status ${status}` }, STATUS_NAMES[status]),
   );
 }

@@ -4,7 +4,7 @@ import { action, call, path } from "./api.js";
 import { byId, drawList, el } from "./dom.js";
 import { minuteOf, placeOf, skyOf, wallNow } from "./time.js";
 
-const FEW_ENOUGH_TO_SCAN = 8;
+const MAX_USERS_WITHOUT_SEARCH = 8;
 
 export const chosenUserId = () => new URLSearchParams(location.hash.slice(1)).get("user");
 
@@ -22,7 +22,7 @@ export function drawUsers({ items, more }, shownId) {
   drawList(byId("users"), rows, drawUser);
   for (const link of byId("users").querySelectorAll("a")) link.ariaCurrent = link.hash === linkTo(shownId);
   byId("more-users").hidden = !more;
-  if (items.length > FEW_ENOUGH_TO_SCAN) byId("find").hidden = false;
+  if (items.length > MAX_USERS_WITHOUT_SEARCH) byId("find").hidden = false;
 }
 
 function drawUser({ id, place, time, sky }) {
@@ -41,7 +41,8 @@ form.elements.timezone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
 form.onsubmit = action(async () => {
   const userId = form.elements.userId.value.trim();
   const device = { token: newToken(), timezone: form.elements.timezone.value };
-  // A device's zone that can't be read is ignored, where the user's is refused with the cause.
+  // Set the zone on the user first: that request refuses an invalid zone and says why, whereas the device's request
+  // would silently ignore it.
   await call("PATCH", path`/v1/users/${userId}`, { timezone: device.timezone });
   await call("PUT", path`/v1/users/${userId}/devices/phone`, device);
   form.elements.userId.value = "";

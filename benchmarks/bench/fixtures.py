@@ -1,4 +1,4 @@
-"""A fresh MongoDB, broker and sandbox for each case, so that none inherits another's cache or backlog."""
+"""The set-up that the benchmark cases share."""
 
 import gc
 import tempfile
@@ -17,28 +17,30 @@ Figures = dict[str, Any]
 
 @contextmanager
 def fresh_lab(**settings: Any) -> Iterator[Lab]:
+    """Starts a new MongoDB, broker and sandbox, so that no case inherits another's cache or backlog."""
     with (
         tempfile.TemporaryDirectory(prefix="daybell-bench-") as folder,
         MongoServer(Path(folder, "mongo")) as mongo,
         open_lab(Path(folder), mongo.uri, **settings) as lab,
     ):
-        gc.disable()  # the sandbox is in this process, where a collection would delay the arrivals that it times
+        # The sandbox runs in this process, so a garbage collection would delay the arrivals that it times.
+        gc.disable()
         try:
             yield lab
         finally:
             gc.enable()
 
 
-def after_setting_up(users: int) -> datetime:
-    """A whole second by which that many users will be stored and planned."""
+def instant_after_setup(users: int) -> datetime:
+    """Returns a whole second far enough ahead for that many users to be stored and planned first."""
     return clock.now().replace(microsecond=0) + timedelta(seconds=8 + users // 900)
 
 
-def check_ahead_of(due: datetime) -> None:
+def check_setup_finished_before(due: datetime) -> None:
     if clock.now() > due - timedelta(seconds=1):
         raise LabError("setting up ran past the instant to be measured; is the machine busy?")
 
 
-def crowd(size: int, due: datetime, *, first: int = 0, template: str | None = None) -> list[Person]:
-    """Users who all chose the same minute and category, and so one queue."""
+def users_due_at(size: int, due: datetime, *, first: int = 0, template: str | None = None) -> list[Person]:
+    """Returns users whose reminders all have the same time and category, and so share one queue."""
     return [Person(number, (Daily("lunch", "meal", due, template),)) for number in range(first, first + size)]
