@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from daybell import wiring
 from daybell.local.aws import gateway
 from daybell.local.aws.delay_queue import DelayQueue
+from daybell.local.aws.runtime import set_up_database
 from daybell.local.sandbox import Sandbox
 from daybell.local.simulate.simulation import Simulation, VirtualClock
 from daybell.settings import Settings
@@ -32,6 +33,7 @@ class World:
         settings = Settings(mongo_uri=uri, expo_url=self.sandbox.url, **settings)
         broker = broker or (None if settings.broker_urls else self.queue)
         self.services = wiring.build(settings, clock=self.clock, broker=broker)
+        set_up_database(self.services)
         self.simulation = Simulation(self.services, self.queue)
         for name in COLLECTIONS:
             self.collection(name).delete_many({"_id": {"$ne": "schema"}})

@@ -68,7 +68,9 @@ class Tripwire:
         }
         return replace(
             services,
-            db=SimpleNamespace(schema=services.db.schema, **stores),
+            db=SimpleNamespace(
+                migrations=services.db.migrations, has_schema=services.db.has_schema, **stores
+            ),
             broker=self._tap(services.broker, "Broker"),
             expo=self._tap(services.expo, "Expo"),
         )

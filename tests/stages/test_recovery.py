@@ -1,4 +1,4 @@
-"""Lost frames, dead workers and unreadable data."""
+"""Lost frames, dead workers and frames that are early or malformed."""
 
 from datetime import timedelta
 
@@ -10,7 +10,7 @@ from daybell.domain.messages import transitions
 from daybell.domain.messages.frame import Frame
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.stages.plan import plan
-from tests.world import at, token
+from tests.world import at
 
 
 def die_holding_a_claim(world, until):
@@ -77,38 +77,6 @@ def test_a_poison_frame_is_set_aside_and_its_neighbours_go_out(world):
     event["messages"] += [{}, {"data": None}, {"data": "not base64!"}]
 
     assert invoke("consumer", event, world.services) == {"Messages": 1, "SetAside": 6}
-
-
-@pytest.mark.parametrize(
-    ("collection", "query", "damage", "reason"),
-    [
-        ("Message", {"userId": "u1"}, {"slot": 9}, "corrupt"),
-        ("Message", {"userId": "u1"}, {"timezone": "Mars/Olympus"}, "corrupt"),
-        ("User", {"_id": "u1"}, {"reminders": "gone"}, "corrupt"),
-        ("User", {"_id": "u1"}, {"reminders.0.data": "{not json"}, "corrupt"),
-        ("Token", {"userId": "u1"}, {"token": 7}, "no_device"),
-    ],
-)
-def test_a_corrupt_document_is_set_aside_and_its_neighbours_go_out(world, collection, query, damage, reason):
-    world.crowd(3, "00:10")
-    world.collection(collection).update_one(query, {"$set": damage})
-    world.clock.sleep_until(at("00:10"))
-
-    [counts] = world.simulation.run("consumer")
-
-    assert counts["SetAside"] == 1
-    assert {push["to"] for push in world.pushes()} == {token("u0-d1"), token("u2-d1")}
-    assert world.collection("Message").find_one({"userId": "u1"})["reason"] == reason
-
-
-def test_the_creator_sets_a_corrupt_user_aside_once_and_erasing_still_works(world):
-    world.crowd(3, "09:00")
-    world.collection("User").update_one({"_id": "u1"}, {"$set": {"timezone": "Mars/Olympus"}})
-    world.clock.sleep_until(at("08:40"))
-
-    assert world.simulation.run("creator") == [{"Planned": 2, "CreatorRuns": 1, "SetAside": 1}]
-    assert world.simulation.run("creator") == [{"CreatorRuns": 1}]
-    assert world.call("DELETE", "/v1/users/u1").status == 204
 
 
 def test_an_early_frame_goes_back_once_so_a_broker_without_a_scheduler_does_not_spin(world):

@@ -45,7 +45,11 @@ class Metric(StrEnum):
     DATABASE_FAILURES = "DatabaseFailures"
     EARLY_FRAMES = "EarlyFrames"
     SET_ASIDE = "SetAside"
-    """Frames and stored records that couldn't be read."""
+    """Frames and stored records that couldn't be read. A record is counted again at each try."""
+    UNREADABLE_SWITCHES = "UnreadableSwitches"
+    """Consumer and sweeper runs that couldn't read the pauses. Nothing is sent while that lasts."""
+    MIGRATION_STEPS_LEFT = "MigrationStepsLeft"
+    """The steps of migrations that a sweeper run left unfinished."""
     OPENED = "Opened"
     """By `wording`."""
 

@@ -1,102 +1,185 @@
+"""What the indexes are for. Each check is also run without its index, to show that it can fail."""
+
 import uuid
+from contextlib import contextmanager
 
 import pytest
 from pymongo.errors import DuplicateKeyError
 
-from daybell.adapters.mongo.schema import SCHEMA_VERSION
+from daybell.local.aws.runtime import invoke
 from daybell.local.sandbox import Fault
 from daybell.local.servers import MongoServer
+from daybell.stages.migrate import migrate
 from tests.waiting import until
-from tests.world import World, token
+from tests.world import World, at, token
+
+INDEXES = [
+    "User.due",
+    "User.by_zone_rules",
+    "User.set_aside",
+    "Token.by_user",
+    "Token.one_owner",
+    "Counter.by_user",
+    "Counter.by_platform",
+    "Message.by_user",
+    "Message.open",
+    "Message.to_check",
+    "Message.expiry",
+]
+NO_SUCH_INDEX = 2
 
 
-def expiry_days(world):
-    return world.collection("Message").index_information()["expiry"]["expireAfterSeconds"] / 86400
+@contextmanager
+def without_index(world, index):
+    collection, name = index.split(".")
+    world.collection(collection).drop_index(name)
+    try:
+        yield
+    finally:
+        assert world.services.db.schema.missing_indexes() == [f"Notification{index}"]
+        migrate(world.new_invocation())
+        assert world.services.db.schema.missing_indexes() == []
 
 
-def test_an_empty_database_is_migrated_at_first_use_and_again_without_harm(mongo):
-    with World(mongo.uri, database=f"empty_{uuid.uuid4().hex[:8]}") as world:
-        schema = world.services.db.schema
-        world.register()
-        world.collection("Token").drop_index("one_owner")
-        assert schema.missing_indexes() == ["NotificationToken.one_owner"]
-
-        world.simulation.run("sweeper")
-        world.simulation.run("sweeper")
-
-        assert (schema.version(), schema.missing_indexes()) == (SCHEMA_VERSION, [])
-        assert world.devices()["d1"]["active"]
-
-
-def test_mongodb_really_expires_messages_and_failure_counts(tmp_path):
-    with MongoServer(tmp_path, expire=False) as mongo, World(mongo.uri, start="2020-01-15T00:00") as world:
-        world.crowd(1, "09:00")
-        world.sandbox.fail_receipt(token("u0-d1"), "ProviderError")
-        world.run_until("2020-01-15T10:00")
-        expiring = [world.collection("Message"), world.collection("Counter")]
-        assert all(collection.find_one() for collection in expiring)
-
-        admin = expiring[0].database.client.admin
-        admin.command("setParameter", ttlMonitorSleepSecs=1)
-        admin.command("setParameter", ttlMonitorEnabled=True)
-
-        until(lambda: not any(collection.find_one() for collection in expiring), timeout=120)
-        assert world.devices("u0")["d1"]["active"]
-
-
-def test_the_sweeper_applies_a_new_retention_period_to_what_is_stored(make_world):
-    shorter, usual = make_world(retention_days=7), make_world()
-
-    shorter.simulation.run("sweeper")
-    assert expiry_days(shorter) == 7
-    usual.simulation.run("sweeper")
-    assert expiry_days(usual) == 30
-
-
-def test_the_database_itself_refuses_a_second_active_owner_of_a_token(world):
-    world.register()
-    row = world.collection("Token").find_one() | {"_id": "u2/d1", "userId": "u2"}
-
-    with pytest.raises(DuplicateKeyError):
-        world.collection("Token").insert_one(row)
-
-
-def test_no_query_of_the_pipeline_or_the_api_scans_a_collection(world):
-    """The profiler records the plan that each real query used, so a new query is covered without being listed."""
-    world.crowd(4, "09:00", "10:00", "11:00", "12:00", template="lunch")
-    db = world.collection("User").database
+@contextmanager
+def profiled(world):
+    """Yields a list that ends up with the profiler's entry for every query, so none has to be listed by hand."""
+    db, entries = world.collection("User").database, []
+    db.system.profile.drop()
+    db.create_collection("system.profile", capped=True, size=64 << 20)
     db.command("profile", 2)
     try:
-        world.patch(dailyCap=5)
-        world.sandbox.fail_receipt(token("u0-d1"), "ProviderError")
-        world.sandbox.uninstall(token("u3-d1"), at_once=True)
-        world.run_until("09:50")
-        world.queue.close()
-        world.run_until("11:50")
-        world.sandbox.fail(Fault.ERROR_503)
-        world.run_until("13:00")
-        world.register("u2", token=token("u1-d1"))
-        for path in ("", "/reminders", "/messages?status=failed&limit=1", "/export"):
-            world.ok("GET", path)
-        world.ok("DELETE", "")
+        yield entries
     finally:
         db.command("profile", 0)
+    entries += db.system.profile.find({"ns": {"$regex": r"\.Notification"}})
 
-    plans = {
-        (entry["ns"].split(".")[1], entry["planSummary"])
-        for entry in db.system.profile.find({"planSummary": {"$exists": True}})
-    }
-    assert {"NotificationUser", "NotificationToken", "NotificationMessage", "NotificationCounter"} <= dict(
-        plans
-    ).keys()
-    assert [plan for plan in plans if "COLLSCAN" in plan[1]] == []
+
+@pytest.fixture(scope="module")
+def recorded(mongo):
+    """A world in which every kind of query has run, and those queries as commands that can be explained."""
+    with World(mongo.uri, database=f"profiled_{uuid.uuid4().hex[:8]}") as world:
+        world.crowd(4, "09:00", "10:00", "11:00", "12:00", template="lunch")
+        with profiled(world) as entries:
+            world.patch(dailyCap=5)
+            world.sandbox.fail_receipt(token("u0-d1"), "ProviderError")
+            world.sandbox.uninstall(token("u3-d1"), at_once=True)
+            world.run_until("09:50")
+            world.queue.close()
+            world.run_until("11:50")
+            world.sandbox.fail(Fault.ERROR_503)
+            world.run_until("13:00")
+            world.register("u2", token=token("u1-d1"))
+            for path in ("", "/reminders", "/messages?status=failed&limit=1", "/export"):
+                world.ok("GET", path)
+            assert world.call("GET", "/v1/admin/status").status == 200
+            world.ok("DELETE", "")
+        yield world, distinct_queries(entries)
+
+
+def distinct_queries(entries):
+    """One `find` for each shape of query that read, updated or deleted. Probes of an index have no filter."""
+    queries = {}
+    for entry in entries:
+        command = entry["command"]
+        first_stage = command.get("pipeline", [{}])[0]
+        condition = (
+            command.get("filter") or command.get("q") or command.get("query") or first_stage.get("$match")
+        )
+        if condition:
+            options = {name: command[name] for name in ("hint", "sort") if name in command}
+            collection = entry["ns"].partition(".")[2]
+            shape = (collection, entry.get("planCacheShapeHash"), tuple(condition), str(options))
+            queries[shape] = {"find": collection, "filter": condition} | options
+    return list(queries.values())
+
+
+def without_a_usable_index(world, queries):
+    db = world.collection("User").database
+
+    def lacks_one(query):
+        explained = db.command("explain", query, verbosity="queryPlanner", allowable_errors=[NO_SUCH_INDEX])
+        return not explained["ok"] or "COLLSCAN" in str(explained["queryPlanner"]["winningPlan"])
+
+    return [query for query in queries if lacks_one(query)]
+
+
+def test_no_query_of_the_pipeline_or_the_api_scans_a_collection(recorded):
+    assert without_a_usable_index(*recorded) == []
+
+
+@pytest.mark.parametrize("index", INDEXES)
+def test_that_check_fails_without(recorded, index):
+    world, queries = recorded
+
+    with without_index(world, index):
+        lacking = without_a_usable_index(world, queries)
+
+    assert {query["find"] for query in lacking} == {f"Notification{index.partition('.')[0]}"}
+
+
+def test_every_index_is_tried_above_or_expires_failure_counts(world):
+    wanted = world.services.db.schema.wanted_indexes()
+
+    names = {f"{collection}.{name}" for collection in wanted for name in wanted[collection]}
+
+    assert names == {f"Notification{index}" for index in [*INDEXES, "Counter.expiry"]}
 
 
 def test_the_creator_examines_only_the_users_who_are_due(world):
     world.crowd(10, "20:00")
     world.remind("09:00", user="u1")
-    horizon = world.clock.now().replace(hour=9)
+    world.clock.sleep_until(at("08:40"))
 
-    stats = world.collection("User").find({"cursor": {"$lte": horizon}, "bucket": {"$mod": [1, 0]}}).explain()
+    def users_examined():
+        with profiled(world) as entries:
+            invoke("creator", {}, world.services)
+        reads = [entry for entry in entries if entry["command"].get("find") == "NotificationUser"]
+        return sum(entry["docsExamined"] for entry in reads)
 
-    assert stats["executionStats"]["totalDocsExamined"] == stats["executionStats"]["nReturned"] == 1
+    assert users_examined() == 1
+    with without_index(world, "User.due"):
+        world.collection("User").create_index(
+            "bucket", name="due"
+        )  # The name is right, and the key is useless.
+        try:
+            assert users_examined() == 10
+        finally:
+            world.collection("User").drop_index("due")
+
+
+def test_the_database_itself_refuses_a_second_active_owner_of_a_token(world):
+    world.register()
+    tokens = world.collection("Token")
+    second_owner = tokens.find_one() | {"_id": "u2/d1", "userId": "u2"}
+
+    with pytest.raises(DuplicateKeyError):
+        tokens.insert_one(second_owner)
+    with without_index(world, "Token.one_owner"):
+        tokens.insert_one(second_owner)
+        tokens.delete_one({"_id": "u2/d1"})
+
+
+def test_mongodb_expires_messages_and_failure_counts_by_their_indexes(tmp_path):
+    with MongoServer(tmp_path, expire=False) as mongo, World(mongo.uri, start="2020-01-15T00:00") as world:
+        world.crowd(1, "09:00")
+        world.sandbox.fail_receipt(token("u0-d1"), "ProviderError")
+        world.run_until("2020-01-15T10:00")
+        expiring = [world.collection("Message"), world.collection("Counter")]
+        admin = expiring[0].database.client.admin
+
+        def passes():
+            return admin.command("serverStatus")["metrics"]["ttl"]["passes"]
+
+        for collection in expiring:
+            collection.drop_index("expiry")
+        admin.command("setParameter", ttlMonitorSleepSecs=1)
+        admin.command("setParameter", ttlMonitorEnabled=True)
+        before = passes()
+        until(lambda: passes() >= before + 2, timeout=120)
+        assert all(collection.find_one() for collection in expiring)
+
+        world.simulation.run("sweeper")
+
+        until(lambda: not any(collection.find_one() for collection in expiring), timeout=120)
+        assert world.devices("u0")["d1"]["active"]

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from daybell.accounts.messages import read_page
 from daybell.accounts.users import read_user
 from daybell.domain.record import Record
@@ -15,9 +17,12 @@ def export_user(invocation: Invocation, user_id: str, cursor: str | None) -> dic
     """Every page has the user, reminders, devices and failure counts. `cursor` pages through the messages."""
     db, user = invocation.db, read_user(invocation, user_id)
     messages, next_cursor = read_page(invocation, user_id, {}, cursor, _MESSAGES_PER_PAGE)
+    reminders = [_to_json(reminder) | {"data": reminder.parsed_data} for reminder in user.reminders]
+    if user.unreadable_labels:
+        reminders += db.users.unreadable_reminders(user_id)
     return {
         "user": _to_json(user, "userId", exclude={"reminders"}) | {"vars": user.variables},
-        "reminders": [_to_json(reminder) | {"data": reminder.parsed_data} for reminder in user.reminders],
+        "reminders": reminders,
         "devices": [_to_json(device) for device in db.devices.of_user(user_id)],
         "counters": [_to_json(count, "fingerprint") for count in db.failure_counts.of_user(user_id)],
         "messages": [_to_json(message) for message in messages],
@@ -26,5 +31,6 @@ def export_user(invocation: Invocation, user_id: str, cursor: str | None) -> dic
 
 
 def _to_json(record: Record, id_name: str = "id", exclude: set[str] | None = None) -> dict[str, Any]:
-    stored = record.model_dump(mode="json", exclude=exclude)
+    # A field that a later release has added can hold any of MongoDB's types.
+    stored = to_jsonable_python(record.model_dump(exclude=exclude), bytes_mode="base64", fallback=str)
     return {id_name if name == "_id" else name: value for name, value in stored.items()}

@@ -1,7 +1,9 @@
 """What a user can expect: when their reminders ring next, or why nothing is being sent."""
 
+from daybell.domain.errors import UnreadableSwitchesError
 from daybell.domain.sending.not_sending import why_not_sending
 from daybell.domain.sending.preferences import Preferences
+from daybell.domain.sending.switches import EVERYTHING, Switches
 from daybell.domain.sending.upcoming import Upcoming
 from daybell.domain.users.user import User
 from daybell.stages.history import read_histories
@@ -14,5 +16,9 @@ def read_upcoming(invocation: Invocation, user: User) -> Upcoming:
 
 
 def read_not_sending(invocation: Invocation, user: User) -> list[str]:
-    devices, switches = invocation.db.devices.of_user(user.id), invocation.db.control.switches()
+    devices = invocation.db.devices.of_user(user.id)
+    try:
+        switches = invocation.db.control.switches()
+    except UnreadableSwitchesError:  # Nothing is sent, which to a user is the same as a pause.
+        switches = Switches(paused=(EVERYTHING,))
     return why_not_sending(Preferences(user, invocation.catalog), devices, switches, invocation.clock.now())

@@ -13,7 +13,7 @@ from daybell.stages.invocation import Invocation
 
 def put_reminder(invocation: Invocation, user_id: str, reminder: Reminder, *, create_only: bool) -> User:
     def put(user: User) -> User:
-        if create_only and user.find(reminder.label):
+        if create_only and user.has_reminder(reminder.label):
             raise AlreadyExistsError("the user already has a reminder with this label")
         return user.with_reminder(reminder, now=reminder.since)
 

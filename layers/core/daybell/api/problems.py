@@ -11,6 +11,7 @@ from daybell.domain.errors import (
     AlreadyExistsError,
     CorruptError,
     NotFoundError,
+    NotMigratedError,
     RefusedError,
     UnavailableError,
     json_pointer,
@@ -75,6 +76,8 @@ def _classified(error: Exception) -> tuple[HTTPStatus, str, str]:
             return HTTPStatus.NOT_FOUND, "not_found", str(error)
         case AlreadyExistsError():
             return HTTPStatus.PRECONDITION_FAILED, "already_exists", str(error)
+        case NotMigratedError():
+            return HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", str(error)
         case UnavailableError():
             logger.warning("a request failed", cause=str(error))
             return (

@@ -24,8 +24,16 @@ class UnavailableError(Exception):
     """A service didn't answer in time. A write that raises this may still have been stored."""
 
 
+class NotMigratedError(UnavailableError):
+    """The database is new, and the sweeper hasn't built its indexes yet."""
+
+
 class CorruptError(Exception):
     """A stored document can't be read."""
+
+
+class UnreadableSwitchesError(CorruptError):
+    """The document that holds the pauses can't be read, so nothing may be sent."""
 
 
 class ConfigError(Exception):

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from daybell.adapters.mongo.imports import DeviceWrite, StoredDevice
+from daybell.adapters.mongo.devices import StoredDevice
+from daybell.adapters.mongo.imports import DeviceWrite
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES, Device, Retirement
 from daybell.importing.incoming import ImportOutcome, IncomingUser, StatedDevice
 
@@ -82,4 +83,4 @@ class DeviceMerge:
 def _is_newer(stated: StatedDevice, old: StoredDevice) -> bool:
     """A file can only overtake a file: a login or a retirement in Daybell is final."""
     from_a_file = old.imported and (old.active or old.arrived_retired)
-    return from_a_file and stated.dated and stated.device.last_seen_at > old.last_seen_at
+    return bool(from_a_file) and stated.dated and stated.device.last_seen_at > old.last_seen_at

@@ -5,17 +5,19 @@ moves them earlier. Cancelling and postponing are left to the consumer, so a sta
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from daybell.adapters.mongo.devices import owner_of
 from daybell.adapters.mongo.documents import QueryResult
 from daybell.adapters.mongo.users import Shard
 from daybell.domain.batching import batched
 from daybell.domain.messages.planning import LOOK_AHEAD, Plan, plan_user
 from daybell.domain.users.device import Device
+from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 from daybell.stages.enqueue import enqueue
 from daybell.stages.invocation import Invocation
-from daybell.stages.unreadable import count_unreadable
+from daybell.stages.unreadable import report_unreadable
 from daybell.telemetry import Metric, log_crash
 
 _USERS_PER_PAGE = 1000
@@ -23,14 +25,18 @@ _MESSAGES_PER_WRITE = 5000
 
 
 def plan_shard(invocation: Invocation, shard: Shard) -> None:
-    """The creator's run: plans a shard's due users, then any whose cursor was computed under other zone rules."""
-    finished = _plan_pages(
-        invocation, invocation.db.users.due(invocation.clock.now() + LOOK_AHEAD, shard, _USERS_PER_PAGE)
-    )
+    """The creator's run: plans a shard's due users.
+
+    With the time that is left it plans those whose cursor was computed under other zone rules, and then tries
+    again with those who had something unreadable.
+    """
+    users, started = invocation.db.users, invocation.clock.now()
+    finished = _plan_pages(invocation, users.due(started + LOOK_AHEAD, shard, _USERS_PER_PAGE))
     invocation.metrics.add(Metric.CREATOR_RUNS, int(finished))
     if finished:
         invocation.db.control.note("creator", invocation.clock.now())
-        _plan_pages(invocation, invocation.db.users.under_other_zone_rules(shard, _USERS_PER_PAGE))
+        _plan_pages(invocation, users.under_other_zone_rules(shard, _USERS_PER_PAGE))
+        _plan_pages(invocation, users.set_aside_before(started, shard, _USERS_PER_PAGE))
 
 
 def plan(invocation: Invocation, users: Sequence[User]) -> None:
@@ -39,17 +45,13 @@ def plan(invocation: Invocation, users: Sequence[User]) -> None:
     Their devices are read second. A login in between changes the user's revision, which keeps this plan from
     advancing the cursor.
     """
-    devices = _active_devices(invocation, users)
+    devices, with_unreadable_device = _active_devices(invocation, users)
     plans: list[Plan] = []
     unwritten = 0
     for user in users:
-        try:
-            plans.append(plan_user(user, devices[user.id], invocation.catalog, invocation.clock.now()))
-        except Exception as error:
-            log_crash(error)
-            _set_aside(invocation, [user.id])
-            continue
-        unwritten += len(plans[-1].messages)
+        new = _plan_readable_reminders(invocation, user, devices[user.id])
+        plans.append(new._replace(is_complete=False) if user.id in with_unreadable_device else new)
+        unwritten += len(new.messages)
         if unwritten >= _MESSAGES_PER_WRITE:  # After a day's outage, one page can need a million messages.
             _write(invocation, plans)
             plans, unwritten = [], 0
@@ -66,6 +68,32 @@ def _plan_pages(invocation: Invocation, pages: Iterable[QueryResult[User]]) -> b
     return True
 
 
+def _plan_readable_reminders(invocation: Invocation, user: User, devices: Sequence[Device]) -> Plan:
+    """A reminder that makes planning crash is left out too, like one that can't be read."""
+    catalog, now = invocation.catalog, invocation.clock.now()
+    left_out = len(user.unreadable_labels)
+    try:
+        new = plan_user(user, devices, catalog, now)
+    except Exception as error:
+        log_crash(error)
+        sound = tuple(each for each in user.reminders if _can_be_planned(invocation, user, each, devices))
+        left_out += len(user.reminders) - len(sound)
+        new = plan_user(user.model_copy(update={"reminders": sound}), devices, catalog, now)
+    report_unreadable(invocation, "reminder", left_out)
+    return new._replace(is_complete=False) if left_out else new
+
+
+def _can_be_planned(
+    invocation: Invocation, user: User, reminder: Reminder, devices: Sequence[Device]
+) -> bool:
+    alone = user.model_copy(update={"reminders": (reminder,)})
+    try:
+        plan_user(alone, devices, invocation.catalog, invocation.clock.now())
+    except Exception:
+        return False
+    return True
+
+
 def _write(invocation: Invocation, plans: Sequence[Plan]) -> None:
     for messages in batched(
         (message for plan in plans for message in plan.messages), 2 * _MESSAGES_PER_WRITE
@@ -73,19 +101,22 @@ def _write(invocation: Invocation, plans: Sequence[Plan]) -> None:
         planned = invocation.db.messages.plan(messages)
         invocation.metrics.add(Metric.PLANNED, len(planned))
         enqueue(invocation, planned)
-    invocation.db.users.advance(plans)
+    invocation.db.users.advance(plans, invocation.clock.now())
 
 
-def _active_devices(invocation: Invocation, users: Sequence[User]) -> defaultdict[str, list[Device]]:
+def _active_devices(
+    invocation: Invocation, users: Sequence[User]
+) -> tuple[Mapping[str, list[Device]], set[str]]:
+    """Returns the active devices by user id, and the ids of the users who have one that can't be read."""
     read = invocation.db.devices.active([user.id for user in users])
-    count_unreadable(invocation, "device", len(read.unreadable_ids))
+    report_unreadable(invocation, "device", len(read.unreadable_ids))
     devices: defaultdict[str, list[Device]] = defaultdict(list)
     for device in read.records:
         devices[device.user_id].append(device)
-    return devices
+    return devices, {owner_of(key) for key in read.unreadable_ids}
 
 
 def _set_aside(invocation: Invocation, user_ids: Sequence[str]) -> None:
     if user_ids:
         invocation.db.users.set_aside(user_ids, invocation.clock.now())
-        count_unreadable(invocation, "user", len(user_ids))
+        report_unreadable(invocation, "user", len(user_ids))

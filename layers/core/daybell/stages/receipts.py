@@ -26,9 +26,11 @@ Receipts = Mapping[str, PushError | None]
 def check_receipts(invocation: Invocation) -> None:
     started = invocation.clock.now()
     invocation.metrics.add(Metric.TOKENS_RETIRED, 0)  # so that the graph shows a zero, not a gap
+    unreadable = 0  # These stay at the front of the query's results.
     while invocation.has_time(_TIME_FOR_A_PAGE) and (
-        page := invocation.db.messages.to_check(started, RECEIPTS_PER_REQUEST)
+        page := invocation.db.messages.to_check(started, RECEIPTS_PER_REQUEST, skip=unreadable)
     ):
+        unreadable += len(page.unreadable_ids)
         messages = sorted(readable(invocation, page), key=_sent_at)
         answer = invocation.expo.receipts([message.ticket for message in messages if message.ticket])
         if isinstance(answer, RequestFailure):

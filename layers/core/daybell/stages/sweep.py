@@ -6,6 +6,7 @@ MongoDB knows every open message, so nothing depends on the broker keeping a fra
 from collections.abc import Iterator
 from datetime import datetime
 
+from daybell.domain.errors import UnreadableSwitchesError
 from daybell.domain.messages import transitions
 from daybell.domain.messages.message import Message, Reason, Status
 from daybell.domain.messages.transitions import Transition
@@ -13,7 +14,7 @@ from daybell.domain.users.user import RECENT
 from daybell.stages.commit import commit
 from daybell.stages.enqueue import FRAME_GRACE
 from daybell.stages.invocation import Invocation
-from daybell.stages.unreadable import readable
+from daybell.stages.unreadable import readable, report_unreadable_switches
 from daybell.telemetry import Metric
 
 _MESSAGES_PER_PAGE = 1000
@@ -21,6 +22,7 @@ _MESSAGES_PER_PAGE = 1000
 
 def sweep(invocation: Invocation) -> None:
     clock, started = invocation.clock, invocation.clock.now()
+    _check_switches(invocation)
     # guard: sweep-abandoned-claims
     for page in _overdue(invocation, Status.SENDING, started):
         commit(invocation, [_after_expired_claim(invocation, message) for message in page])
@@ -34,11 +36,26 @@ def sweep(invocation: Invocation) -> None:
     invocation.db.control.note("sweeper", clock.now())
 
 
+def _check_switches(invocation: Invocation) -> None:
+    """Consumers report unreadable switches too, but only when a push is due. This raises the alarm before then."""
+    try:
+        invocation.db.control.switches()
+    except UnreadableSwitchesError as error:
+        report_unreadable_switches(invocation, error)
+
+
 def _overdue(invocation: Invocation, status: Status, before: datetime) -> Iterator[list[Message]]:
-    """Yields pages of overdue messages. Those of a user who has been erased are deleted instead."""
-    db = invocation.db
-    while invocation.has_time() and (page := db.messages.overdue(status, before, _MESSAGES_PER_PAGE)):
+    """Yields pages of overdue messages. Those of a user who has been erased are deleted instead.
+
+    One that can't be read is passed over, and read again by every sweep until it can no longer ring.
+    """
+    db, passed_over = invocation.db, 0
+    while invocation.has_time() and (
+        page := db.messages.overdue(status, before, _MESSAGES_PER_PAGE, passed_over)
+    ):
         messages = readable(invocation, page)
+        failed = db.messages.fail_unreadable(page.unreadable_ids, overdue_since=before - RECENT)
+        passed_over += len(page.unreadable_ids) - failed
         existing = db.users.existing({message.user_id for message in messages})
         db.messages.delete([message for message in messages if message.user_id not in existing])
         yield [message for message in messages if message.user_id in existing]

@@ -1,20 +1,29 @@
-"""What the stages do with a stored record or a frame that can't be read."""
+"""Reports what can't be read. A stored record is left as it is and tried again, since it may be repaired."""
 
 from daybell.adapters.mongo.documents import QueryResult
+from daybell.domain.errors import UnreadableSwitchesError
 from daybell.domain.messages.message import Message
 from daybell.stages.invocation import Invocation
 from daybell.telemetry import Metric, logger
 
+_IDS_LOGGED = 5
+
 
 def readable(invocation: Invocation, read: QueryResult[Message]) -> list[Message]:
-    """Ends the messages that couldn't be read, and returns the others."""
-    if read.unreadable_ids:
-        invocation.db.messages.set_aside(read.unreadable_ids)
-        count_unreadable(invocation, "message", len(read.unreadable_ids))
+    """Reports the messages that couldn't be read, and returns the others."""
+    ids = [
+        str(id_) for id_ in read.unreadable_ids[:_IDS_LOGGED]
+    ]  # A message's id is a hash, so it may be logged.
+    report_unreadable(invocation, "message", len(read.unreadable_ids), ids=ids)
     return read.records
 
 
-def count_unreadable(invocation: Invocation, kind: str, count: int = 1) -> None:
+def report_unreadable(invocation: Invocation, kind: str, count: int = 1, **details: list[str]) -> None:
     if count:
         invocation.metrics.add(Metric.SET_ASIDE, count)
-        logger.warning("set aside as unreadable", kind=kind, count=count)
+        logger.warning("set aside as unreadable", extra={"kind": kind, "count": count} | details)
+
+
+def report_unreadable_switches(invocation: Invocation, error: UnreadableSwitchesError) -> None:
+    invocation.metrics.add(Metric.UNREADABLE_SWITCHES)
+    logger.error("sending has stopped", cause=str(error))

@@ -12,8 +12,10 @@ from daybell.adapters.mongo.documents import (
     driver_errors,
     read_all,
     to_document,
+    to_overwrite,
     to_update,
 )
+from daybell.domain.errors import UnreadableSwitchesError
 from daybell.domain.sending.rate_limit import Lane, Tick
 from daybell.domain.sending.switches import EVERYTHING, Switches
 
@@ -34,18 +36,30 @@ class ControlStore:
 
     @driver_errors()
     def switches(self) -> Switches:
-        return next(iter(read_all(Switches, self._control.find(_SWITCHES)).records), Switches())
+        """Raises if they can't be read. Assuming that nothing is paused could lift a pause."""
+        read = read_all(Switches, self._control.find(_SWITCHES))
+        if read.unreadable_ids:
+            raise UnreadableSwitchesError(
+                "the stored pauses can't be read, so nothing is sent; pause or resume everything to reset them"
+            )
+        return next(iter(read.records), Switches())
 
     @driver_errors()
     def pause(self, category: str) -> None:
+        """Pausing everything also resets switches that can't be read."""
+        self._switches_or_reset(category, to=Switches(paused=(EVERYTHING,)))
         everything = {"$set": {"paused": [EVERYTHING], "resumedAt": {}}}
         update = everything if category == EVERYTHING else {"$addToSet": {"paused": category}}
         self._control.update_one(_SWITCHES, update, upsert=True)
 
     @driver_errors()
     def resume(self, category: str, now: datetime) -> None:
-        """Resumes only what is paused. Recording a resume for another category would drop its backlog."""
-        for name in self.switches().paused if category == EVERYTHING else [category]:
+        """Resumes only what is paused. Recording a resume for another category would drop its backlog.
+
+        Resuming everything also resets switches that can't be read. What has waited for them is then sent.
+        """
+        switches = self._switches_or_reset(category, to=Switches())
+        for name in switches.paused if category == EVERYTHING else [category]:
             resumed = f"resumedAt.{name}"
             paused = {"$or": [{"paused": name}, {"paused": EVERYTHING, resumed: None}]}
             self._control.update_one(_SWITCHES | paused, {"$pull": {"paused": name}, "$set": {resumed: now}})
@@ -69,12 +83,24 @@ class ControlStore:
     @driver_errors()
     def note(self, event: str, now: datetime, detail: str | None = None) -> None:
         """Remembers when something last happened, for `daybell status` and `daybell doctor`."""
-        self._control.replace_one({"_id": f"note/{event}"}, {"at": now, "detail": detail}, upsert=True)
+        self._control.update_one(
+            {"_id": f"note/{event}"}, {"$set": {"at": now, "detail": detail}}, upsert=True
+        )
 
     @driver_errors()
     def noted(self, event: str, detail: str | None = None) -> datetime | None:
         found = self._control.find_one({"_id": f"note/{event}", "detail": detail})
         return found["at"] if found else None
+
+    def _switches_or_reset(self, category: str, to: Switches) -> Switches:
+        """Only a command for everything may reset them, as only that says what becomes of every category."""
+        try:
+            return self.switches()
+        except UnreadableSwitchesError:
+            if category != EVERYTHING:
+                raise
+        self._control.update_one(_SWITCHES, to_overwrite(to))
+        return to
 
 
 def _compare_and_set(collection: Collection, guard: Document, update: Document, *, create: bool) -> bool:

@@ -1,28 +1,32 @@
 """Daybell's database: one client for the process, and its collections."""
 
 from datetime import UTC, timedelta
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 from pymongo import MongoClient
 from pymongo.errors import PyMongoError
 
 from daybell.adapters.mongo.control import ControlStore
 from daybell.adapters.mongo.devices import DeviceStore
-from daybell.adapters.mongo.documents import Collection, Document
+from daybell.adapters.mongo.documents import Collection, Document, driver_errors
 from daybell.adapters.mongo.failure_counts import FailureCountStore
 from daybell.adapters.mongo.messages import MessageStore
-from daybell.adapters.mongo.schema import SCHEMA_VERSION, Schema
+from daybell.adapters.mongo.migrations import Migrations
+from daybell.adapters.mongo.schema import SCHEMA_VERSION, VERSION_DOCUMENT, Schema
 from daybell.adapters.mongo.users import UserStore
-from daybell.domain.errors import ConfigError
+from daybell.domain.errors import ConfigError, NotMigratedError
 from daybell.settings import Settings
 
 
 class Database:
     def __init__(self, uri: str, settings: Settings) -> None:
-        self._client = _connect(uri, settings.database_timeout_seconds)
+        timeout_ms = round(settings.database_timeout_seconds * 1000)
+        self._client = _connect(uri, timeoutMS=timeout_ms)
         self._db = self._client[settings.database]
-        self._migrated = False
+        self._has_schema = False
         self.schema = Schema(self._db, timedelta(days=settings.retention_days))
+        self.migrations = Migrations(self._db, self.schema, partial(_connect_for_migrations, uri, timeout_ms))
 
     @cached_property
     def users(self) -> UserStore:
@@ -44,18 +48,40 @@ class Database:
     def control(self) -> ControlStore:
         return ControlStore(self.collection(ControlStore.NAME))
 
+    def has_schema(self) -> bool:
+        """Whether migrations have come far enough for this release. Once they have, it stops asking."""
+        self._has_schema = self._has_schema or self.schema.version() >= SCHEMA_VERSION
+        return self._has_schema
+
     def collection(self, name: str) -> Collection:
-        """Migrates first if need be: at a first deploy Atlas doesn't yet let the deploy's own attempt in."""
-        if not self._migrated and self.schema.version() < SCHEMA_VERSION:
-            self.schema.migrate()
-        self._migrated = True
+        """Refuses until the database has its schema. Without the unique index, a token could get two owners."""
+        if not self.has_schema():
+            raise NotMigratedError("the database isn't set up yet; the sweeper does that within two minutes")
         return self._db[name]
+
+    @driver_errors()
+    def ping(self) -> None:
+        """Raises unless the database has its schema and answers a query."""
+        self.collection(ControlStore.NAME).find_one(VERSION_DOCUMENT)
 
     def close(self) -> None:
         self._client.close()
 
 
-def _connect(uri: str, timeout_seconds: float) -> MongoClient[Document]:
+def _connect_for_migrations(
+    uri: str, connect_timeout_ms: int, time_limit: timedelta
+) -> MongoClient[Document]:
+    """`timeoutMS` would make the server abort an index build. A socket timeout only ends our wait for it."""
+    return _connect(
+        uri,
+        timeoutMS=None,
+        socketTimeoutMS=time_limit // timedelta(milliseconds=1),
+        serverSelectionTimeoutMS=connect_timeout_ms,
+        connectTimeoutMS=connect_timeout_ms,
+    )
+
+
+def _connect(uri: str, **timeouts: Any) -> MongoClient[Document]:
     try:
         return MongoClient(
             uri,
@@ -64,11 +90,11 @@ def _connect(uri: str, timeout_seconds: float) -> MongoClient[Document]:
             readConcernLevel="majority",
             readPreference="primary",
             retryWrites=True,
-            timeoutMS=round(timeout_seconds * 1000),
             maxIdleTimeMS=60_000,  # A NAT drops a connection after 350 idle seconds, and tells neither end.
             tz_aware=True,
             tzinfo=UTC,
             datetime_conversion="DATETIME_AUTO",  # A date out of range then fails one record, not the query.
+            **timeouts,
         )
     except (PyMongoError, ValueError) as error:
         raise ConfigError(f"the MongoDB connection string isn't valid ({type(error).__name__})") from None

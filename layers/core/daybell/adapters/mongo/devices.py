@@ -13,10 +13,18 @@ from daybell.adapters.mongo.documents import (
     QueryResult,
     driver_errors,
     read_all,
-    to_document,
+    to_overwrite,
 )
 from daybell.domain.messages.message import Message
 from daybell.domain.users.device import Device, Retirement
+
+
+class StoredDevice(Device):
+    """A device with the two fields that only imports use. A login clears both."""
+
+    imported: bool | None = None
+    arrived_retired: bool | None = None
+    """It was inactive in the file. That doesn't mean a dead token: old systems keep such a row for each reinstall."""
 
 
 class DeviceStore:
@@ -67,7 +75,7 @@ class DeviceStore:
         others = {"fingerprint": device.fingerprint, "active": True, "_id": {"$ne": key}}
         self._tokens.update_one(others, _retired(Retirement.TOKEN_MOVED, device.last_seen_at))
         try:
-            self._tokens.replace_one({"_id": key}, to_document(device), upsert=True)
+            self._tokens.update_one({"_id": key}, to_overwrite(StoredDevice(**vars(device))), upsert=True)
         except DuplicateKeyError:
             return False
         return True
@@ -115,6 +123,11 @@ class DeviceStore:
 
 def device_key(user_id: str, device_id: str) -> str:
     return f"{user_id}/{device_id}"  # neither id can hold a slash
+
+
+def owner_of(key: object) -> str:
+    """Returns the user id in a device's key. It is all that is known of a device that can't be read."""
+    return str(key).partition("/")[0]
 
 
 def _retired(reason: Retirement, now: datetime) -> Document:

@@ -1,7 +1,7 @@
 """What the stores share: converting records to documents and back, and translating the driver's errors."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -45,20 +45,24 @@ class QueryResult(Generic[_R]):
 
 
 def read_all(kind: type[_R], documents: Iterable[Document]) -> QueryResult[_R]:
+    return read_each(kind.model_validate, documents)
+
+
+def read_each(parse: Callable[[Document], _R], documents: Iterable[Document]) -> QueryResult[_R]:
     read: QueryResult[_R] = QueryResult()
     for document in documents:
         try:
-            read.records.append(kind.model_validate(document))
+            read.records.append(parse(document))
         except ValidationError:
             read.unreadable_ids.append(document["_id"])
     return read
 
 
-def read_one(kind: type[_R], document: Document | None) -> _R | None:
+def read_one(parse: Callable[[Document], _R], document: Document | None) -> _R | None:
     try:
-        return None if document is None else kind.model_validate(document)
-    except ValidationError:
-        raise CorruptError(f"a stored {kind.__name__.lower()} can't be read") from None
+        return None if document is None else parse(document)
+    except ValidationError as error:
+        raise CorruptError(f"a stored {error.title.lower()} can't be read") from None
 
 
 def new_revision() -> str:
@@ -76,6 +80,17 @@ def to_update(fields: Mapping[str, Any]) -> Document:
     for name, value in fields.items():
         update.setdefault("$unset" if value is None else "$set", {})[_stored_name(name)] = value
     return update
+
+
+def to_overwrite(record: Record) -> Document:
+    """Builds an update that stores the record. Unlike a replacement, it leaves fields that the record doesn't have."""
+    return to_update(record.model_dump())
+
+
+def unknown_fields(kind: type[Record], document: Document) -> Document:
+    """Returns the fields that this release doesn't know. A later release may have written them."""
+    known = {field.alias or name for name, field in kind.model_fields.items()}
+    return {name: value for name, value in document.items() if name not in known}
 
 
 def duplicate_positions(error: BulkWriteError) -> set[int]:

@@ -4,12 +4,12 @@ from collections.abc import Collection as Many
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pymongo import InsertOne, ReplaceOne
+from pymongo import InsertOne, UpdateOne
 from pymongo.errors import BulkWriteError
 
 from daybell.adapters.mongo.control import ControlStore
 from daybell.adapters.mongo.database import Database
-from daybell.adapters.mongo.devices import DeviceStore, device_key
+from daybell.adapters.mongo.devices import DeviceStore, StoredDevice, device_key
 from daybell.adapters.mongo.documents import (
     Document,
     QueryResult,
@@ -17,16 +17,9 @@ from daybell.adapters.mongo.documents import (
     duplicate_positions,
     read_all,
     to_document,
+    to_overwrite,
 )
 from daybell.domain.users.device import Device
-
-
-class StoredDevice(Device):
-    """A device with the two fields that only imports use. A login clears both."""
-
-    imported: bool = False
-    arrived_retired: bool = False
-    """It was inactive in the file. That doesn't mean a dead token: old systems keep such a row for each reinstall."""
 
 
 class DeviceWrite(NamedTuple):
@@ -74,9 +67,9 @@ class ImportStore:
         self._control.update_one({"_id": f"import/{batch}"}, update, upsert=True)
 
 
-def _guarded_write(device: StoredDevice, old: Device | None) -> InsertOne[Document] | ReplaceOne[Document]:
+def _guarded_write(device: StoredDevice, old: Device | None) -> InsertOne[Document] | UpdateOne:
     key = {"_id": device_key(device.user_id, device.device_id)}
     if old is None:
         return InsertOne(key | to_document(device))
     unchanged = {"imported": True, "active": old.active, "fingerprint": old.fingerprint}
-    return ReplaceOne(key | unchanged, to_document(device))
+    return UpdateOne(key | unchanged, to_overwrite(device))

@@ -93,13 +93,14 @@ class MessageStore:
         return [transition for transition in transitions if transition.before.id in won]
 
     @driver_errors()
-    def overdue(self, status: Status, before: datetime, limit: int) -> QueryResult[Message]:
+    def overdue(self, status: Status, before: datetime, limit: int, skip: int = 0) -> QueryResult[Message]:
         query = {"wakeAt": {"$lte": before}, "status": status}
-        return read_all(Message, self._messages.find(query, hint="open", limit=limit))
+        return read_all(Message, self._messages.find(query, hint="open", limit=limit, skip=skip))
 
     @driver_errors()
-    def to_check(self, by: datetime, limit: int) -> QueryResult[Message]:
-        return read_all(Message, self._messages.find({"checkAt": {"$lte": by}}, hint="to_check", limit=limit))
+    def to_check(self, by: datetime, limit: int, skip: int = 0) -> QueryResult[Message]:
+        query = {"checkAt": {"$lte": by}}
+        return read_all(Message, self._messages.find(query, hint="to_check", limit=limit, skip=skip))
 
     @driver_errors()
     def recent(self, user_ids: Many[str], since: datetime) -> list[Message]:
@@ -108,7 +109,9 @@ class MessageStore:
 
     @driver_errors()
     def get(self, user_id: str, message_id: str) -> Message | None:
-        return read_one(Message, self._messages.find_one({"_id": message_id, "userId": user_id}))
+        return read_one(
+            Message.model_validate, self._messages.find_one({"_id": message_id, "userId": user_id})
+        )
 
     @driver_errors()
     def page(
@@ -132,11 +135,13 @@ class MessageStore:
         return bool(self._messages.update_one(unopened, {"$set": {"openedAt": now}}).matched_count)
 
     @driver_errors()
-    def set_aside(self, ids: Sequence[Any]) -> None:
-        update = to_update(
-            {"status": Status.FAILED, "reason": Reason.CORRUPT, "wake_at": None, "check_at": None}
-        )
-        self._messages.bulk_write([UpdateOne({"_id": id_}, update) for id_ in ids], ordered=False)
+    def fail_unreadable(self, ids: Sequence[Any], overdue_since: datetime) -> int:
+        """Ends those of these messages that are still open and have been overdue that long. Returns how many."""
+        if not ids:
+            return 0
+        still_open = {"status": {"$in": [Status.PENDING, Status.SENDING]}, "wakeAt": {"$lt": overdue_since}}
+        update = to_update({"status": Status.FAILED, "reason": Reason.CORRUPT, "wake_at": None})
+        return self._messages.update_many({"_id": {"$in": list(ids)}} | still_open, update).modified_count
 
     @driver_errors()
     def delete(self, messages: Sequence[Message]) -> None:

@@ -7,8 +7,9 @@ from datetime import datetime
 from typing import Any
 
 from daybell.adapters.mongo.database import Database
-from daybell.adapters.mongo.documents import Document, QueryResult, driver_errors, read_all
+from daybell.adapters.mongo.documents import Document, QueryResult, driver_errors, read_all, read_each
 from daybell.adapters.mongo.messages import MessageStore
+from daybell.adapters.mongo.user_documents import parse_user
 from daybell.adapters.mongo.users import UserStore
 from daybell.domain.messages.message import Message
 from daybell.domain.users.user import User
@@ -67,14 +68,15 @@ class Reports:
     @driver_errors()
     def newest_messages(self, since: datetime, until: datetime) -> QueryResult[Message]:
         query = {"scheduledAt": {"$gte": since, "$lte": until}}
-        found = self._messages.find(query, hint="expiry", sort=[("scheduledAt", -1)], limit=self._limit)
+        # No hint: while the retention period is being changed, another index stands in for `expiry`.
+        found = self._messages.find(query, sort=[("scheduledAt", -1)], limit=self._limit)
         return read_all(Message, found)
 
     @driver_errors()
     def users_after(self, user_id: str) -> QueryResult[User]:
         found = self._users.find({"_id": {"$gt": user_id}}, sort=[("_id", 1)], limit=self._limit)
-        return read_all(User, found)
+        return read_each(parse_user, found)
 
     @driver_errors()
     def random_users(self) -> QueryResult[User]:
-        return read_all(User, self._users.aggregate([{"$sample": {"size": self._limit}}]))
+        return read_each(parse_user, self._users.aggregate([{"$sample": {"size": self._limit}}]))

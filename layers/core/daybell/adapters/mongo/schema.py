@@ -1,7 +1,7 @@
-"""The collections' indexes and the schema version. Every step can be run again, by several at once."""
+"""What the database's schema should be and what it is: the indexes, and the version. `migrations.py` changes it."""
 
-from contextlib import suppress
 from datetime import timedelta
+from typing import NamedTuple
 
 from pymongo import IndexModel, database
 from pymongo.errors import OperationFailure
@@ -14,54 +14,79 @@ from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.users import UserStore
 
 SCHEMA_VERSION = 1
+"""The lowest version that this release can work on. A later release's database, with a higher one, works too."""
 
-_EXPIRY = "expiry"
-_EXPIRES_AFTER = {MessageStore.NAME: "scheduledAt", FailureCountStore.NAME: "failures.sentAt"}
-"""A count expires too, since a receipts run that dies can leave one behind for a user who was just erased."""
+VERSION_DOCUMENT = {"_id": "schema"}
+
+EXPIRY = "expiry"
+EXPIRES_AFTER = {MessageStore.NAME: "scheduledAt", FailureCountStore.NAME: "failures.sentAt"}
+"""By collection, the field from which the retention period counts.
+
+Failure counts expire too, because a receipts run that dies can leave one behind for a user who was just erased.
+"""
+
+_NO_SUCH_INDEX = 2
+
+
+class StoredIndex(NamedTuple):
+    is_ready: bool
+    """False while MongoDB is still building it."""
+    expires_after_seconds: int | None
 
 
 class Schema:
     def __init__(self, db: database.Database[Document], retention: timedelta) -> None:
         self._db = db
-        self._retention_seconds = int(retention.total_seconds())
+        self.retention_seconds = int(retention.total_seconds())
 
     @driver_errors()
     def version(self) -> int:
-        """0 for a database that has never been migrated."""
-        return int((self._db[ControlStore.NAME].find_one({"_id": "schema"}) or {}).get("version", 0))
+        """Returns 0 for a database that has never been migrated."""
+        return int((self._db[ControlStore.NAME].find_one(VERSION_DOCUMENT) or {}).get("version", 0))
+
+    def wanted_indexes(self) -> dict[str, dict[str, IndexModel]]:
+        """Returns the indexes by collection and name."""
+        wanted = {
+            store.NAME: {index.document["name"]: index for index in store.INDEXES}
+            for store in (UserStore, DeviceStore, FailureCountStore, MessageStore)
+        }
+        for name, field in EXPIRES_AFTER.items():
+            wanted[name][EXPIRY] = IndexModel(field, name=EXPIRY, expireAfterSeconds=self.retention_seconds)
+        return wanted
 
     @driver_errors()
-    def migrate(self) -> None:
-        """The version is written last, so whoever reads it can count on the unique indexes."""
-        for name in _EXPIRES_AFTER:
-            self._drop_outdated_expiry(self._db[name])
-        for name, indexes in self._indexes().items():
-            self._db[name].create_indexes(indexes)
-        self._db[ControlStore.NAME].update_one(
-            {"_id": "schema"}, {"$max": {"version": SCHEMA_VERSION}}, upsert=True
-        )
+    def stored_indexes(self) -> dict[str, dict[str, StoredIndex]]:
+        """Returns the indexes by collection and name."""
+        return {name: _indexes_of(self._db[name]) for name in self.wanted_indexes()}
 
-    @driver_errors()
     def missing_indexes(self) -> list[str]:
+        stored = self.stored_indexes()
         return [
-            f"{name}.{index.document['name']}"
-            for name, indexes in self._indexes().items()
-            for index in indexes
-            if index.document["name"] not in self._db[name].index_information()
+            f"{collection}.{name}"
+            for collection, names in self.wanted_indexes().items()
+            for name in names
+            if not is_ready(stored[collection].get(name))
         ]
 
-    def _indexes(self) -> dict[str, list[IndexModel]]:
-        indexes = {
-            kind.NAME: list(kind.INDEXES)
-            for kind in (UserStore, DeviceStore, FailureCountStore, MessageStore)
-        }
-        for name, field in _EXPIRES_AFTER.items():
-            indexes[name].append(IndexModel(field, name=_EXPIRY, expireAfterSeconds=self._retention_seconds))
-        return indexes
 
-    def _drop_outdated_expiry(self, collection: Collection) -> None:
-        """`collMod` would change it in place, but needs more than the readWrite role."""
-        expiry = collection.index_information().get(_EXPIRY)
-        if expiry and expiry.get("expireAfterSeconds") != self._retention_seconds:
-            with suppress(OperationFailure):  # someone else has just dropped it
-                collection.drop_index(_EXPIRY)
+def is_ready(index: StoredIndex | None) -> bool:
+    return index is not None and index.is_ready
+
+
+def _indexes_of(collection: Collection) -> dict[str, StoredIndex]:
+    return {
+        name: StoredIndex(_can_be_used(collection, name), options.get("expireAfterSeconds"))
+        for name, options in collection.index_information().items()
+        if name != "_id_"
+    }
+
+
+def _can_be_used(collection: Collection, index: str) -> bool:
+    """MongoDB lists an index as soon as its build begins, but refuses a query that names it until that has ended."""
+    try:
+        collection.find_one({}, {"_id": 1}, hint=index)
+    except OperationFailure as error:
+        if error.code != _NO_SUCH_INDEX:
+            raise
+        return False
+    return True

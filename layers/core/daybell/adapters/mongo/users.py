@@ -17,18 +17,18 @@ from daybell.adapters.mongo.documents import (
     driver_errors,
     duplicate_positions,
     new_revision,
-    read_all,
+    read_each,
     read_one,
     to_document,
     to_update,
 )
+from daybell.adapters.mongo.user_documents import editable_fields, parse_user, unreadable_reminders_as_json
 from daybell.domain.batching import batched
 from daybell.domain.messages.planning import LOOK_BACK, Plan
 from daybell.domain.time.zones import TZDATA_VERSION
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
 
-_EDITABLE = User.model_fields.keys() - {"id", "send_state", "cursor", "tzdata"}
 _PAGES_PER_CURSOR = 10
 
 
@@ -52,13 +52,16 @@ class UserStore:
 
     @driver_errors()
     def get(self, user_id: str) -> User | None:
-        return read_one(User, self._users.find_one({"_id": user_id}))
+        return read_one(parse_user, self._users.find_one({"_id": user_id}))
 
     @driver_errors()
     def get_many(self, user_ids: Many[str]) -> QueryResult[User]:
-        return read_all(
-            User, self._users.find({"_id": {"$in": list(user_ids)}}, batch_size=len(user_ids) + 1)
-        )
+        return read_each(parse_user, self._find(user_ids))
+
+    @driver_errors()
+    def unreadable_reminders(self, user_id: str) -> list[dict[str, Any]]:
+        """Returns each one's label, and the reminder as it is stored, in MongoDB's Extended JSON."""
+        return unreadable_reminders_as_json(next(self._find([user_id]), {}))
 
     @driver_errors()
     def existing(self, user_ids: Many[str]) -> set[str]:
@@ -77,7 +80,12 @@ class UserStore:
         saved = [
             user.model_copy(update={"revision": new_revision(), "cursor": cursors[user.id]}) for user in users
         ]
-        writes = [_write(user.revision, new) for user, new in zip(users, saved, strict=True)]
+        existing = [user.id for user in users if user.revision]
+        stored = {document["_id"]: document for document in self._find(existing)} if existing else {}
+        writes = [
+            _write(user.revision, new, stored.get(user.id, {}))
+            for user, new in zip(users, saved, strict=True)
+        ]
         try:
             result = self._users.bulk_write(writes, ordered=False).bulk_api_result
         except BulkWriteError as error:
@@ -95,7 +103,7 @@ class UserStore:
         document = self._users.find_one_and_update(
             {"_id": user_id}, update, return_document=ReturnDocument.AFTER
         )
-        return read_one(User, document)
+        return read_one(parse_user, document)
 
     @driver_errors()
     def touch_many(self, user_ids: Many[str], now: datetime) -> None:
@@ -110,22 +118,25 @@ class UserStore:
     def under_other_zone_rules(self, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
         return self._pages({"tzdata": {"$ne": TZDATA_VERSION}}, "by_zone_rules", shard, page)
 
+    def set_aside_before(self, instant: datetime, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
+        return self._pages({"setAsideAt": {"$lt": instant}}, "set_aside", shard, page)
+
     @driver_errors()
-    def advance(self, plans: Sequence[Plan]) -> None:
+    def advance(self, plans: Sequence[Plan], now: datetime) -> None:
         """Moves each user's cursor to the end of their plan, unless the user has been written since they were read.
 
         Users with the same new cursor share one update. If a failover cuts that short, they are planned again.
         """
-        revisions: defaultdict[datetime | None, dict[str, str | None]] = defaultdict(dict)
+        revisions: defaultdict[tuple[datetime | None, ...], dict[str, str | None]] = defaultdict(dict)
         for plan in plans:
-            revisions[plan.cursor][plan.user.id] = plan.user.revision
+            revisions[plan.cursor, None if plan.is_complete else now][plan.user.id] = plan.user.revision
         writes = [
             UpdateMany(
                 # guard: cursor-guards-revision
                 filter=_still_having("revision", planned),
-                update=to_update({"cursor": cursor, "tzdata": TZDATA_VERSION, "set_aside_at": None}),
+                update=to_update({"cursor": cursor, "tzdata": TZDATA_VERSION, "set_aside_at": set_aside_at}),
             )
-            for cursor, planned in revisions.items()
+            for (cursor, set_aside_at), planned in revisions.items()
         ]
         if writes:
             self._users.bulk_write(writes, ordered=False)
@@ -151,12 +162,16 @@ class UserStore:
 
     @driver_errors()
     def set_aside(self, ids: Sequence[Any], now: datetime) -> None:
+        """Takes users who can't be read at all out of `due`. `set_aside_before` finds them for the next try."""
         update = to_update({"cursor": None, "tzdata": TZDATA_VERSION, "set_aside_at": now})
         self._users.bulk_write([UpdateOne({"_id": id_}, update) for id_ in ids], ordered=False)
 
     @driver_errors()
     def delete(self, user_id: str) -> None:
         self._users.delete_one({"_id": user_id})
+
+    def _find(self, user_ids: Many[str]) -> Iterator[Document]:
+        return self._users.find({"_id": {"$in": list(user_ids)}}, batch_size=len(user_ids) + 1)
 
     def _ids_having(self, path: str, values: Mapping[str, str | None]) -> set[str]:
         return {document["_id"] for document in self._users.find(_still_having(path, values), {"_id": 1})}
@@ -174,7 +189,7 @@ class UserStore:
             with driver_errors(), self._users.find(query, limit=limit, batch_size=page, hint=index) as found:
                 for documents in batched(found, page):
                     read += len(documents)
-                    yield read_all(User, documents)
+                    yield read_each(parse_user, documents)
 
 
 def _still_having(path: str, values: Mapping[str, str | None]) -> Document:
@@ -185,12 +200,12 @@ def _still_having(path: str, values: Mapping[str, str | None]) -> Document:
     return {"_id": {"$in": list(values)}, path: {"$in": list(values.values())}}
 
 
-def _write(revision: str | None, user: User) -> InsertOne[Document] | UpdateOne:
-    document = to_document(user)
+def _write(revision: str | None, user: User, stored: Document) -> InsertOne[Document] | UpdateOne:
     if revision is None:
-        return InsertOne(document | {"bucket": zlib.crc32(user.id.encode()), "tzdata": TZDATA_VERSION})
-    fields = {name: document.get(User.model_fields[name].alias or name) for name in _EDITABLE}
-    update = to_update(fields) | {"$min": {"cursor": user.cursor}}
+        return InsertOne(
+            to_document(user) | {"bucket": zlib.crc32(user.id.encode()), "tzdata": TZDATA_VERSION}
+        )
+    update = to_update(editable_fields(user, stored)) | {"$min": {"cursor": user.cursor}}
     unchanged = {
         "_id": user.id,
         # guard: edit-guards-revision

@@ -16,5 +16,5 @@ class Health(View):
 
 @router.get("/health", summary="200 while the database answers")
 def health() -> Health:
-    current(router).invocation.db.control.switches()
+    current(router).invocation.db.ping()
     return Health(status="ok")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Header, Path
+from pydantic import Field
 
 from daybell.accounts import reminders
 from daybell.accounts.outlook import read_upcoming
@@ -27,13 +28,18 @@ IfNoneMatch = Annotated[str | None, Header(alias="If-None-Match", description="`
 
 class Reminders(View):
     items: list[ReminderView]
+    unreadable: list[str] = Field(
+        description="The labels of stored reminders that can't be read. They aren't in `items`, and don't ring."
+    )
 
 
 @router.get("/reminders", summary="The user's reminders")
 def list_reminders() -> Reminders:
     invocation, user_id = current(router)
     user = read_user_or_default(invocation, user_id)
-    return Reminders(items=views_of(invocation, user, user.reminders))
+    return Reminders(
+        items=views_of(invocation, user, user.reminders), unreadable=list(user.unreadable_labels)
+    )
 
 
 @router.get("/reminders/<label>", summary="One reminder")

@@ -21,6 +21,8 @@ class Plan(NamedTuple):
     messages: list[Message]
     cursor: datetime | None
     """The user's new cursor: the first instant beyond this plan at which something rings."""
+    is_complete: bool = True
+    """False if a reminder or a device was left out because it can't be read."""
 
 
 def plan_user(user: User, devices: Sequence[Device], catalog: Catalog, now: datetime) -> Plan:
@@ -31,7 +33,8 @@ def plan_user(user: User, devices: Sequence[Device], catalog: Catalog, now: date
     if not devices:
         return Plan(user, [], None)
     start = now - LOOK_BACK
-    if user.cursor and user.tzdata == TZDATA_VERSION:
+    # The cursor says nothing about a reminder that the last plan left out.
+    if user.cursor and user.tzdata == TZDATA_VERSION and not user.set_aside_at:
         start = max(start, user.cursor)
     messages: list[Message] = []
     beyond_plan = []

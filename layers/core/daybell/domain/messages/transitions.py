@@ -4,10 +4,14 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
 from daybell.domain.messages.message import Message, Reason, Status
+from daybell.domain.users.reminder import MAX_LATE_LIMIT_MINUTES
 
 # guard: two-resends-at-most
 RESEND_DELAYS = (timedelta(seconds=10), timedelta(seconds=60))
 """The wait before each resend of an unconfirmed push. They are spread so that one short outage can't use both."""
+
+_UNREADABLE_DELAYS = (timedelta(minutes=1), timedelta(minutes=5))
+"""The shortest and the longest wait before a message is tried again whose reminder couldn't be read."""
 
 _ENDED: dict[str, Any] = {"wake_at": None, "retry_at": None, "claim": None}
 _REFRESHED_FIELDS = ("category", "timezone", "scheduled_at")
@@ -79,6 +83,18 @@ def released(message: Message, retry_at: datetime) -> Transition:
 def retried(message: Message, retry_at: datetime, error: str) -> Transition:
     """Releases a message after an attempt that Expo certainly didn't accept."""
     return released(message, retry_at).also(last_error=error)._replace(is_retry=True)
+
+
+def undecidable(message: Message, now: datetime) -> Transition:
+    """Puts off a message whose user, reminder or device can't be read, in the hope of a repair or a newer release.
+
+    Its late limit may be in the part that can't be read, so it fails only after the longest one.
+    """
+    age = now - message.scheduled_at
+    if age > timedelta(minutes=MAX_LATE_LIMIT_MINUTES):
+        return failed(message, Reason.CORRUPT)
+    shortest, longest = _UNREADABLE_DELAYS
+    return released(message, now + min(max(shortest, age / 10), longest)).also(last_error=Reason.CORRUPT)
 
 
 def unconfirmed(message: Message, now: datetime, *, resend: bool) -> Transition:

@@ -1,6 +1,7 @@
 """When a reminder rings. A schedule names slots (wall times) on local dates; a zone turns them into instants."""
 
 import calendar
+import re
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
@@ -16,8 +17,9 @@ from daybell.domain.time.zones import to_instant, to_wall
 MAX_TIMES_PER_DAY = 48
 DAY = timedelta(days=1)
 _DAY_MINUTES = 24 * 60
+_SLOT_PATTERN = r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$"
 
-Slot = Annotated[str, StringConstraints(pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$")]
+Slot = Annotated[str, StringConstraints(pattern=_SLOT_PATTERN)]
 EndSlot = Annotated[str, StringConstraints(pattern=r"^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$")]
 Weekday = Annotated[str, StringConstraints(pattern=f"^({'|'.join(WEEKDAYS)})$")]
 EveryMinutes = Annotated[int, Field(ge=15, le=_DAY_MINUTES)]
@@ -125,6 +127,8 @@ class Schedule(Record):
         if [self.every_minutes, self.from_, self.to].count(None) not in (0, 3):
             raise RefusedError("invalid_schedule", "everyMinutes, from and to go together")
         own, past_midnight = self._slots()
+        if self.at is not None and not re.fullmatch(_SLOT_PATTERN, own[0] if own else ""):
+            raise RefusedError("invalid_schedule", "at needs a date and a time", "/at")
         if len({*own, *past_midnight}) > MAX_TIMES_PER_DAY:
             raise RefusedError("too_many_times", f"a reminder rings at most {MAX_TIMES_PER_DAY} times a day")
 

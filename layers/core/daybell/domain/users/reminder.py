@@ -4,6 +4,8 @@ import json
 from datetime import date, timedelta
 from typing import Any, Self
 
+from pydantic import field_validator
+
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.schedule import Schedule
@@ -32,6 +34,13 @@ class Reminder(Record):
     """When the schedule last changed. Nothing earlier is planned."""
     done: tuple[str, ...] = ()
     """`2027-01-15` for a whole date, `2027-01-15/08:00` for one occurrence."""
+
+    @field_validator("data")
+    @classmethod
+    def _is_an_object(cls, data: str | None) -> str | None:
+        if data and not isinstance(json.loads(data), dict):
+            raise ValueError("must be a JSON object")
+        return data
 
     @property
     def parsed_data(self) -> dict[str, Any] | None:

@@ -7,7 +7,7 @@ once. Each stores its change before it sends, guarded by the revision that it re
 from datetime import date
 from typing import Self
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from daybell.domain.record import Record
 from daybell.domain.time.schedule import DAY
@@ -16,7 +16,13 @@ _TURNS_KEPT_PER_TEMPLATE = 4
 """Enough that an occurrence's other devices, and its retries, still find the turn that it was given."""
 
 
-class Turn(Record):
+class _KeepsUnknownFields(Record):
+    """The state is written back whole, so it carries along the fields that a later release has added."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Turn(_KeepsUnknownFields):
     """An occurrence's place in a template's rotation. Turn 0 gets the first wording, 1 the second, and so on."""
 
     occurrence: str
@@ -24,7 +30,7 @@ class Turn(Record):
     number: int
 
 
-class SendState(Record):
+class SendState(_KeepsUnknownFields):
     revision: str | None = Field(None, alias="stamp")
     daily_count: tuple[str, ...] = Field((), alias="counted")
     """The keys of recent occurrences that were admitted under the daily cap. A key begins with its local date."""

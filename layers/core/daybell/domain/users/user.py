@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from daybell.domain.errors import NotFoundError, RefusedError
+from daybell.domain.errors import CorruptError, NotFoundError, RefusedError
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.zones import Zone
@@ -37,6 +37,8 @@ class User(Record):
     discreet: bool = False
     send_from: Instant | None = None
     reminders: tuple[Reminder, ...] = ()
+    unreadable_labels: tuple[str, ...] = Field((), exclude=True)
+    """The stored reminders that can't be read. They stay stored as they are, and aren't among `reminders`."""
     rescheduled_at: Instant | None = None
     """When the zone or a schedule last changed, or a reminder was deleted. See `needs_history`."""
     send_state: SendState = Field(default_factory=SendState, alias="ledger")
@@ -46,6 +48,8 @@ class User(Record):
     """Everything before this instant is planned. With None there is nothing to plan until the next write."""
     tzdata: str | None = None
     """The version of the zone rules that the cursor was computed with."""
+    set_aside_at: Instant | None = Field(None, exclude=True)
+    """When planning last left something out as unreadable. While this is set, every creator run tries again."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -63,7 +67,12 @@ class User(Record):
     def reminder(self, label: str) -> Reminder:
         if found := self.find(label):
             return found
+        if label in self.unreadable_labels:
+            raise CorruptError("the stored reminder can't be read; replace it or delete it")
         raise NotFoundError("the user has no such reminder")
+
+    def has_reminder(self, label: str) -> bool:
+        return label in self.unreadable_labels or self.find(label) is not None
 
     def zone_of(self, reminder: Reminder) -> str:
         if zone := reminder.timezone or self.timezone:
@@ -88,9 +97,11 @@ class User(Record):
     def with_reminder(self, reminder: Reminder, now: datetime) -> Self:
         """Adds a reminder or replaces the one with its label, keeping the marks of what is done."""
         self.zone_of(reminder)
+        if reminder.label in self.unreadable_labels:
+            return self.without_reminder(reminder.label, now).with_reminder(reminder, now)
         old = self.find(reminder.label)
         if old is None:
-            if len(self.reminders) >= MAX_REMINDERS:
+            if len(self.reminders) + len(self.unreadable_labels) >= MAX_REMINDERS:
                 raise RefusedError("too_many_reminders", f"a user has at most {MAX_REMINDERS} reminders")
             return self.model_copy(update={"reminders": (*self.reminders, reminder)})
         since = old.since if old.schedule == reminder.schedule else now
@@ -99,10 +110,13 @@ class User(Record):
         return edited if unmoved else edited._rescheduled(now)
 
     def without_reminder(self, label: str, now: datetime) -> Self:
-        kept = tuple(reminder for reminder in self.reminders if reminder.label != label)
-        return (
-            self if kept == self.reminders else self.model_copy(update={"reminders": kept})._rescheduled(now)
-        )
+        if not self.has_reminder(label):
+            return self
+        kept = {
+            "reminders": tuple(reminder for reminder in self.reminders if reminder.label != label),
+            "unreadable_labels": tuple(other for other in self.unreadable_labels if other != label),
+        }
+        return self.model_copy(update=kept)._rescheduled(now)
 
     def replacing(self, reminder: Reminder) -> Self:
         """Swaps in a reminder exactly as given. `with_reminder` is the one for a user's edit."""

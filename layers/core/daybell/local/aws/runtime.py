@@ -59,6 +59,12 @@ def invoke(
         return _handler(name)(event, Context(services, timeout or TIMEOUTS[name]))
 
 
+def set_up_database(services: Services) -> None:
+    """Migrates a new database. On AWS the deploy does that, by invoking the sweeper."""
+    if not services.db.has_schema():
+        invoke("sweeper", {}, services)
+
+
 def mq_event(bodies: Iterable[bytes]) -> dict[str, Any]:
     """Builds the event that the MQ trigger sends, leaving out the fields on which AWS's own samples disagree."""
     return {

@@ -11,7 +11,7 @@ from daybell import wiring
 from daybell.api.problems import HttpError
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.gateway import http_event
-from daybell.local.aws.runtime import invoke, keep_stdout_clear, stay_offline
+from daybell.local.aws.runtime import invoke, keep_stdout_clear, set_up_database, stay_offline
 from daybell.local.dev.backends import Backends
 from daybell.local.dev.exchange import Response
 from daybell.local.dev.front import Front
@@ -90,6 +90,7 @@ class DevStack:
         parts.enter_context(self.backends.running())
         broker = None if self.backends.activemq else DelayQueue()
         self.services = parts.enter_context(closing(wiring.build(settings, broker=broker)))
+        set_up_database(self.services)
         phones = Phones(self.services, None if self.expo_url else self.sandbox)
         self._inspector = Inspector(self.services, phones)
         self._triggers = triggers = Triggers(self.services)

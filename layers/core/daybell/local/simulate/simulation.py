@@ -36,17 +36,19 @@ class VirtualClock:
 class _Timer(NamedTuple):
     """A scheduled function, and the indexed instant that tells when it next has work."""
 
+    function: str
     every: timedelta
     collection: str
     field: str
     offset: timedelta
 
 
-_TIMERS = {
-    "creator": _Timer(CREATOR_EVERY, UserStore.NAME, "cursor", -LOOK_AHEAD),
-    "receipts": _Timer(RECEIPTS_EVERY, MessageStore.NAME, "checkAt", timedelta()),
-    "sweeper": _Timer(SWEEPER_EVERY, MessageStore.NAME, "wakeAt", timedelta()),
-}
+_TIMERS = (
+    _Timer("creator", CREATOR_EVERY, UserStore.NAME, "cursor", -LOOK_AHEAD),
+    _Timer("creator", CREATOR_EVERY, UserStore.NAME, "setAsideAt", timedelta()),
+    _Timer("receipts", RECEIPTS_EVERY, MessageStore.NAME, "checkAt", timedelta()),
+    _Timer("sweeper", SWEEPER_EVERY, MessageStore.NAME, "wakeAt", timedelta()),
+)
 
 
 class Simulation:
@@ -55,7 +57,7 @@ class Simulation:
     def __init__(self, services: Services, queue: DelayQueue) -> None:
         self._services = services
         self._queue = queue
-        self._last_run = dict.fromkeys(_TIMERS, _EPOCH)
+        self._last_run = {timer.function: _EPOCH for timer in _TIMERS}
         self.stopped: set[str] = set()
         """Functions that aren't invoked, as in an outage of theirs."""
 
@@ -84,31 +86,28 @@ class Simulation:
         return [invoke(name, mq_event(batch), self._services) for batch in batches]
 
     def _next_step(self) -> tuple[datetime, str] | None:
-        due = {"consumer": self._queue.next_due()}
-        due |= {name: self._next_run(name, work) for name, work in self._first_work().items()}
-        return min(((at, name) for name, at in due.items() if at and name not in self.stopped), default=None)
+        work = self._first_work()
+        due = [(self._queue.next_due(), "consumer")]
+        due += [(self._next_run(t, work[t.field]), t.function) for t in _TIMERS if t.field in work]
+        return min(((at, name) for at, name in due if at and name not in self.stopped), default=None)
 
     def _first_work(self) -> dict[str, datetime]:
-        """One query for all timers: a simulation's time goes on round trips, and this one follows every run."""
+        """Returns the earliest value of each timer's field, from one query, because it follows every run."""
         first, *others = _TIMERS
-        unions = [{"$unionWith": {"coll": _TIMERS[n].collection, "pipeline": _earliest(n)}} for n in others]
-        found = self._services.db.collection(_TIMERS[first].collection).aggregate(
-            [*_earliest(first), *unions]
-        )
+        unions = [{"$unionWith": {"coll": t.collection, "pipeline": _earliest(t.field)}} for t in others]
+        found = self._services.db.collection(first.collection).aggregate([*_earliest(first.field), *unions])
         return {document["_id"]: document["at"] for document in found}
 
-    def _next_run(self, name: str, work: datetime) -> datetime:
-        timer = _TIMERS[name]
-        after_last = self._last_run[name] + timedelta(milliseconds=1)
+    def _next_run(self, timer: _Timer, work: datetime) -> datetime:
+        after_last = self._last_run[timer.function] + timedelta(milliseconds=1)
         earliest = max(work + timer.offset, self._services.clock.now(), after_last)
         return earliest + (_EPOCH - earliest) % timer.every
 
 
-def _earliest(name: str) -> list[dict[str, Any]]:
-    field = _TIMERS[name].field
+def _earliest(field: str) -> list[dict[str, Any]]:
     return [
         {"$match": {field: {"$gt": _EPOCH}}},
         {"$sort": {field: 1}},
         {"$limit": 1},
-        {"$project": {"_id": name, "at": f"${field}"}},
+        {"$project": {"_id": field, "at": f"${field}"}},
     ]

@@ -13,7 +13,7 @@ from pymongo import MongoClient
 from daybell import wiring
 from daybell.adapters.mongo.documents import Document, driver_errors
 from daybell.local.aws.delay_queue import DelayQueue
-from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
+from daybell.local.aws.runtime import keep_stdout_clear, set_up_database, stay_offline
 from daybell.local.sandbox import Sandbox
 from daybell.local.servers import MongoServer
 from daybell.local.simulate.simulation import Simulation, VirtualClock
@@ -40,6 +40,7 @@ def simulator(start: datetime, config: Path | None = None) -> Iterator[Simulator
         sandbox = stack.enter_context(Sandbox(clock.now))
         settings = _settings(mongo.uri, sandbox.url, config)
         services = stack.enter_context(closing(wiring.build(settings, clock=clock, broker=queue)))
+        set_up_database(services)
         yield Simulator(services, sandbox, Simulation(services, queue))
 
 

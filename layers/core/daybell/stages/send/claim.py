@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 
-from daybell.domain.errors import UnavailableError
+from daybell.domain.errors import UnavailableError, UnreadableSwitchesError
 from daybell.domain.messages import transitions
 from daybell.domain.messages.message import Message
 from daybell.domain.sending.notification import Push
@@ -44,7 +44,7 @@ def claim(invocation: Invocation, group: Sequence[Approved]) -> list[Push]:
 def release_changed(invocation: Invocation, claimed: list[Push]) -> list[Push]:
     """Returns the pushes that would still be sent exactly as they are. The others are released to be decided anew."""
     unchanged: set[str] = set()
-    with suppress(UnavailableError):
+    with suppress(UnavailableError, UnreadableSwitchesError):
         unchanged = unchanged_ids(invocation, claimed)
     _release(invocation, [push.message for push in claimed if push.message.id not in unchanged])
     return [push for push in claimed if push.message.id in unchanged]

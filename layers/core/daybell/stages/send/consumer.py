@@ -5,13 +5,13 @@ from datetime import timedelta
 
 from pydantic import ValidationError
 
-from daybell.domain.errors import UnavailableError
+from daybell.domain.errors import UnavailableError, UnreadableSwitchesError
 from daybell.domain.messages.frame import Frame, frames_of
 from daybell.domain.queues import Queue
 from daybell.stages.enqueue import enqueue_frames
 from daybell.stages.invocation import Invocation
 from daybell.stages.send.pipeline import Pipeline
-from daybell.stages.unreadable import count_unreadable
+from daybell.stages.unreadable import report_unreadable, report_unreadable_switches
 from daybell.telemetry import Metric, logger
 
 _CLOCK_SKEW = timedelta(seconds=1)
@@ -36,6 +36,9 @@ def consume(invocation: Invocation, bodies: Iterable[bytes]) -> None:
         logger.warning("the database can't be reached; the frames go back", cause=str(error))
         invocation.metrics.add(Metric.DATABASE_FAILURES)
         _hand_back(invocation, queues, _DELAY_WHILE_DATABASE_IS_DOWN)
+    except UnreadableSwitchesError as error:
+        # The messages stay pending, and every sweep enqueues them again.
+        report_unreadable_switches(invocation, error)
 
 
 def _parse(invocation: Invocation, bodies: Iterable[bytes]) -> list[Frame]:
@@ -44,7 +47,7 @@ def _parse(invocation: Invocation, bodies: Iterable[bytes]) -> list[Frame]:
         try:
             frames.append(Frame.model_validate_json(body))
         except ValidationError:
-            count_unreadable(invocation, "frame")
+            report_unreadable(invocation, "frame")
     return frames
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from daybell.adapters.mongo.devices import device_key
 from daybell.domain.messages import transitions
-from daybell.domain.messages.message import Message, Reason
+from daybell.domain.messages.message import Message
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.sending.decision import Send, Skip, Wait, decide
 from daybell.domain.sending.notification import Push
@@ -15,7 +16,7 @@ from daybell.domain.users.user import User
 from daybell.stages.commit import commit
 from daybell.stages.history import read_histories
 from daybell.stages.invocation import Invocation
-from daybell.stages.unreadable import count_unreadable
+from daybell.stages.unreadable import report_unreadable
 from daybell.telemetry import log_crash
 
 _MAX_TRIES = 3
@@ -88,15 +89,15 @@ class _Decisions:
         self._switches = db.control.switches()
         users = db.users.get_many({message.user_id for message in messages})
         devices = db.devices.get_many((message.user_id, message.device_id) for message in messages)
-        count_unreadable(invocation, "device", len(devices.unreadable_ids))
         self._unreadable_user_ids = users.unreadable_ids
+        self._unreadable_device_keys = devices.unreadable_ids
         self._users = {user.id: user for user in users.records}
         self._devices = {(device.user_id, device.device_id): device for device in devices.records}
         self._histories = read_histories(invocation, [u for u in users.records if u.needs_history(self._now)])
 
     def _decide(self, stored: Message) -> None:
-        if stored.user_id in self._unreadable_user_ids:
-            return self._set_aside(stored)
+        if kind := self._unreadable_part(stored):
+            return self._put_off(stored, kind)
         if (user := self._users.get(stored.user_id)) is None:
             # guard: delete-orphans
             return self._of_erased_users.append(stored)
@@ -108,7 +109,7 @@ class _Decisions:
             )
         except Exception as error:
             log_crash(error)
-            return self._set_aside(stored)
+            return self._put_off(stored, "user")
         return self._collect(decision, stored, user)
 
     def _collect(self, decision: Wait | Skip | Send, stored: Message, user: User) -> None:
@@ -125,6 +126,16 @@ class _Decisions:
                     self._send_states[user.id] = send_state
                     self._users[user.id] = user.model_copy(update={"send_state": send_state})
 
-    def _set_aside(self, stored: Message) -> None:
-        self._transitions.append(transitions.failed(stored, Reason.CORRUPT))
-        count_unreadable(self._invocation, "user")
+    def _unreadable_part(self, stored: Message) -> str | None:
+        """Names the record that the decision needs and that can't be read, if there is one."""
+        if stored.user_id in self._unreadable_user_ids:
+            return "user"
+        if (user := self._users.get(stored.user_id)) is None:
+            return None
+        if stored.label in user.unreadable_labels:
+            return "reminder"
+        return "device" if device_key(user.id, stored.device_id) in self._unreadable_device_keys else None
+
+    def _put_off(self, stored: Message, unreadable_part: str) -> None:
+        self._transitions.append(transitions.undecidable(stored, self._now))
+        report_unreadable(self._invocation, unreadable_part)

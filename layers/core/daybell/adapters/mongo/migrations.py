@@ -1,0 +1,146 @@
+"""The numbered migrations. Each looks at the database and yields the steps that it still needs.
+
+No record of finished steps is kept, so none can be wrong: a run that was cut off resumes from what it finds, and an
+index that someone dropped is built again. To add a migration, append it to `_MIGRATIONS`. The previous release
+must be able to work on the database before, between and after its steps.
+"""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from pymongo import DESCENDING, IndexModel, MongoClient, database
+from pymongo.errors import NetworkTimeout
+
+from daybell.adapters.mongo.control import ControlStore
+from daybell.adapters.mongo.documents import Document, driver_errors
+from daybell.adapters.mongo.schema import (
+    EXPIRES_AFTER,
+    EXPIRY,
+    VERSION_DOCUMENT,
+    Schema,
+    StoredIndex,
+    is_ready,
+)
+
+_STAND_IN = "expiry_stand_in"
+_PROGRESS_DOCUMENT = {"_id": "migration"}
+
+_Database = database.Database[Document]
+_Indexes = dict[str, dict[str, StoredIndex]]
+_Action = tuple[str, Callable[[_Database], object]]
+
+
+class Step(NamedTuple):
+    migration: int
+    description: str
+    apply: Callable[[_Database], object]
+
+    def __str__(self) -> str:
+        return f"migration {self.migration}: {self.description}"
+
+
+class Progress(NamedTuple):
+    """What the sweeper has noted of migrations that are unfinished."""
+
+    started_at: datetime
+    last_error: str | None
+
+
+class Migrations:
+    def __init__(
+        self, db: _Database, schema: Schema, connect: Callable[[timedelta], MongoClient[Document]]
+    ) -> None:
+        """`connect` makes a client that stops waiting after the given time, without telling the server to stop."""
+        self._db = db
+        self._schema = schema
+        self._connect = connect
+
+    def steps_left(self) -> list[Step]:
+        stored = self._schema.stored_indexes()
+        return [
+            Step(number, *action)
+            for number, migration in _MIGRATIONS.items()
+            for action in migration(self._schema, stored)
+        ]
+
+    @driver_errors()
+    def run(self, step: Step, time_limit: timedelta) -> bool:
+        """Returns False if the step outlasted its time limit.
+
+        An index build then goes on in MongoDB, and running the step again waits for that same build.
+        """
+        with self._connect(time_limit) as client:
+            try:
+                step.apply(client[self._db.name])
+            except NetworkTimeout:
+                return False
+        return True
+
+    @driver_errors()
+    def progress(self) -> Progress | None:
+        found = self._db[ControlStore.NAME].find_one(_PROGRESS_DOCUMENT)
+        return Progress(found["startedAt"], found.get("lastError")) if found else None
+
+    @driver_errors()
+    def note_unfinished(self, now: datetime, error: str | None) -> None:
+        update = {"$min": {"startedAt": now}, "$set": {"lastError": error}}
+        self._db[ControlStore.NAME].update_one(_PROGRESS_DOCUMENT, update, upsert=True)
+
+    @driver_errors()
+    def note_finished(self) -> None:
+        self._db[ControlStore.NAME].delete_one(_PROGRESS_DOCUMENT)
+
+
+def _build_the_indexes(schema: Schema, stored: _Indexes) -> Iterator[_Action]:
+    """Builds all but the expiry indexes. The version is recorded last, so it vouches for the unique indexes."""
+    for collection, wanted in schema.wanted_indexes().items():
+        for name, index in wanted.items():
+            if name != EXPIRY and not is_ready(stored[collection].get(name)):
+                yield _build(collection, index)
+    if schema.version() < 1:
+        yield _record_version(1)
+
+
+def _apply_the_retention_period(schema: Schema, stored: _Indexes) -> Iterator[_Action]:
+    """Rebuilds each expiry index that has another period. (`collMod` would need more than the readWrite role.)
+
+    A stand-in is built first, so there is always an index that expires documents and that `daybell status` can
+    use. It is descending, because MongoDB refuses two indexes with the same key.
+    """
+    seconds = schema.retention_seconds
+    for collection, field in EXPIRES_AFTER.items():
+        expiry, stand_in = stored[collection].get(EXPIRY), stored[collection].get(_STAND_IN)
+        if stand_in and stand_in.expires_after_seconds != seconds:  # The period has been changed again.
+            yield _drop(collection, _STAND_IN)
+            stand_in = None
+        is_outdated = expiry is not None and expiry.expires_after_seconds != seconds
+        if is_outdated:
+            if not is_ready(stand_in):
+                yield _build(
+                    collection, IndexModel([(field, DESCENDING)], name=_STAND_IN, expireAfterSeconds=seconds)
+                )
+            yield _drop(collection, EXPIRY)
+        if is_outdated or not is_ready(expiry):
+            yield _build(collection, schema.wanted_indexes()[collection][EXPIRY])
+        if is_outdated or stand_in:
+            yield _drop(collection, _STAND_IN)
+
+
+_MIGRATIONS = {1: _build_the_indexes, 2: _apply_the_retention_period}
+
+
+def _build(collection: str, index: IndexModel) -> _Action:
+    return f"build {collection}.{index.document['name']}", lambda db: db[collection].create_indexes([index])
+
+
+def _drop(collection: str, index: str) -> _Action:
+    return f"drop {collection}.{index}", lambda db: db[collection].drop_index(index)
+
+
+def _record_version(version: int) -> _Action:
+    update = {"$max": {"version": version}}
+    return (
+        f"record version {version}",
+        lambda db: db[ControlStore.NAME].update_one(VERSION_DOCUMENT, update, upsert=True),
+    )

@@ -1,0 +1,44 @@
+"""Runs the database's migrations. Only the sweeper does, so no request or push ever waits for one."""
+
+from datetime import timedelta
+
+from daybell.adapters.mongo.migrations import Step
+from daybell.domain.errors import UnavailableError
+from daybell.stages.invocation import Invocation
+from daybell.telemetry import Metric, logger
+
+_TIME_LIMIT = timedelta(minutes=1)
+"""The most that one sweeper run spends on migrations, so that the next sweep starts on time."""
+
+_SHORTEST_TRY = timedelta(seconds=1)
+
+
+def migrate(invocation: Invocation) -> None:
+    """Runs the steps that are left, in order, until one fails or time runs out. The next run resumes there."""
+    migrations, clock = invocation.db.migrations, invocation.clock
+    started = clock.now()
+    time_to_finish = timedelta(seconds=invocation.settings.database_timeout_seconds)
+    stop_at = min(started + _TIME_LIMIT, invocation.deadline - time_to_finish)
+    error = None
+    # The list is made anew after each step, in case another sweeper is migrating too, as at a deploy.
+    while steps := migrations.steps_left():
+        try:
+            if not _run(invocation, steps[0], stop_at - clock.now()):
+                break
+        except UnavailableError as failure:
+            error = str(failure)
+            logger.warning("a migration step failed", step=str(steps[0]), cause=error)
+            break
+    invocation.metrics.add(Metric.MIGRATION_STEPS_LEFT, len(steps))
+    if steps:
+        migrations.note_unfinished(started, error)
+    else:
+        migrations.note_finished()
+
+
+def _run(invocation: Invocation, step: Step, time_limit: timedelta) -> bool:
+    finished = time_limit >= _SHORTEST_TRY and invocation.db.migrations.run(step, time_limit)
+    logger.info(
+        "a migration step finished" if finished else "a migration step needs more time", step=str(step)
+    )
+    return finished

@@ -1,0 +1,154 @@
+"""Migrations run in the sweeper alone, outlast any time limit, and resume wherever they were cut off."""
+
+import uuid
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+
+from daybell import wiring
+from daybell.domain.errors import UnavailableError
+from daybell.local.aws import gateway
+from daybell.local.aws.delay_queue import DelayQueue
+from daybell.local.aws.runtime import invoke
+from daybell.settings import Settings
+from tests.fail_points import fail_point, server_fail_point
+from tests.waiting import until
+from tests.world import World, at
+
+RETENTION_STEPS = [
+    f"migration 2: {action} Notification{collection}.{index}"
+    for collection in ("Message", "Counter")
+    for action, index in [
+        ("build", "expiry_stand_in"),
+        ("drop", "expiry"),
+        ("build", "expiry"),
+        ("drop", "expiry_stand_in"),
+    ]
+]
+
+
+@pytest.fixture
+def make_world(make_world):
+    """Puts the shared database's indexes back afterwards."""
+    yield make_world
+    assert make_world().simulation.run("sweeper") == [{}]
+
+
+def retention_days(world, collection="Message"):
+    indexes = world.collection(collection).index_information()
+    return {
+        name: index["expireAfterSeconds"] / 86400
+        for name, index in indexes.items()
+        if "expireAfterSeconds" in index
+    }
+
+
+def steps_left(world):
+    return [str(step) for step in world.services.db.migrations.steps_left()]
+
+
+def run_one_step(world):
+    migrations = world.services.db.migrations
+    assert migrations.run(migrations.steps_left()[0], timedelta(minutes=1))
+
+
+def test_a_new_database_refuses_requests_until_the_sweeper_has_set_it_up(mongo):
+    settings = Settings(
+        mongo_uri=mongo.uri, database=f"new_{uuid.uuid4().hex[:8]}", database_timeout_seconds=20
+    )
+    with closing(wiring.build(settings, broker=DelayQueue())) as services:
+        status, problem = gateway.call(services, "PATCH", "/v1/me", {}, user="u1")
+        assert (status, "isn't set up yet" in problem["detail"]) == (503, True)
+        assert gateway.call(services, "GET", "/health").status == 503
+        assert not any(services.db.schema.stored_indexes().values())
+
+        assert invoke("sweeper", {}, services) == {}
+
+        assert (services.db.schema.version(), services.db.schema.missing_indexes()) == (1, [])
+        assert gateway.call(services, "PATCH", "/v1/me", {}, user="u1").status == 200
+
+
+def test_the_sweeper_builds_a_dropped_index_that_its_own_sweep_needs(world):
+    world.collection("Message").drop_index("open")
+
+    with pytest.raises(UnavailableError):
+        world.simulation.run("sweeper")
+
+    assert world.simulation.run("sweeper") == [{}]
+
+
+def test_a_later_releases_version_is_accepted_and_never_lowered(mongo):
+    database = f"later_{uuid.uuid4().hex[:8]}"
+    with World(mongo.uri, database=database) as world:
+        world.collection("Control").update_one({"_id": "schema"}, {"$set": {"version": 2}})
+        world.collection("User").create_index("later", name="later")
+
+    with World(mongo.uri, database=database) as world:
+        world.register()
+        world.simulation.run("sweeper")
+
+        assert world.services.db.schema.version() == 2
+        assert "later" in world.collection("User").index_information()
+
+
+def test_a_new_retention_period_is_applied_with_an_expiry_index_in_place_throughout(make_world):
+    world = make_world(retention_days=7)
+    world.crowd(1, "00:10")
+
+    for done in range(len(RETENTION_STEPS)):
+        assert steps_left(world) == RETENTION_STEPS[done:]
+        run_one_step(world)
+        assert retention_days(world)
+        assert retention_days(world, "Counter")
+
+    assert steps_left(world) == []
+    assert retention_days(world) == retention_days(world, "Counter") == {"expiry": 7}
+
+
+@pytest.mark.parametrize("steps_done", [1, 2, 3])
+@pytest.mark.parametrize("days", [30, 60], ids=["changed back", "changed again"])
+def test_the_period_can_change_in_the_middle_of_its_migration(make_world, steps_done, days):
+    for _ in range(steps_done):
+        run_one_step(make_world(retention_days=7))
+    world = make_world(retention_days=days)
+
+    assert world.simulation.run("sweeper") == [{}]
+
+    assert retention_days(world) == {"expiry": days}
+
+
+def test_a_build_that_outlasts_the_sweeper_goes_on_and_holds_up_no_push(make_world):
+    world = make_world(retention_days=7)
+    world.crowd(2, "00:10")
+    client, migrations = world.collection("Message").database.client, world.services.db.migrations
+    one_second_for_migrations = timedelta(seconds=world.services.settings.database_timeout_seconds + 1)
+
+    with server_fail_point(client, "hangAfterStartingIndexBuild", "alwaysOn"):
+        counts = invoke("sweeper", {}, world.services, one_second_for_migrations)
+        until(lambda: "expiry_stand_in" in retention_days(world))
+        world.simulation.stopped.add("sweeper")
+        world.run_until("00:11")
+
+        assert counts == {"MigrationStepsLeft": 8}
+        assert steps_left(world) == RETENTION_STEPS
+        assert migrations.progress() == (at("00:00"), None)
+        assert len(world.pushes()) == 2
+
+    until(lambda: steps_left(world) == RETENTION_STEPS[1:])  # with no sweeper running
+    assert world.simulation.run("sweeper") == [{}]
+    assert (retention_days(world), migrations.progress()) == ({"expiry": 7}, None)
+
+
+def test_a_step_that_fails_is_noted_and_tried_again_and_the_sweep_still_happens(make_world):
+    world = make_world(retention_days=7)
+    world.crowd(1, "00:10")
+    world.queue.close()
+    world.clock.sleep_until(at("00:12"))
+
+    with fail_point(world.collection("Message"), ["dropIndexes"], errorCode=13):
+        counts = world.simulation.run("sweeper")
+
+    assert counts == [{"Overdue": 1, "MigrationStepsLeft": 7}]
+    assert world.services.db.migrations.progress() == (at("00:12"), "MongoDB: OperationFailure 13")
+    assert world.simulation.run("sweeper") == [{}]
