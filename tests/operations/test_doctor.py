@@ -1,4 +1,4 @@
-"""Each failure is really produced, and then found."""
+"""`daybell doctor`. Each test really causes a failure, and checks that the doctor finds it."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -24,8 +24,11 @@ from tests.world import token
 
 
 @pytest.fixture
-def examine(daybell):
-    """The checks by name. With no --wait, the consumers get no time to answer."""
+def run_doctor(daybell):
+    """Returns a function that runs the doctor and returns its checks by name.
+
+    By default it doesn't wait for the consumers, so their check fails unless they answer at once.
+    """
 
     def run(world, wait="0"):
         ran = daybell(world, "doctor", "--json", "--wait", wait)
@@ -38,8 +41,8 @@ def examine(daybell):
 
 
 @pytest.fixture
-def live(make_world):
-    """A world in real time on a real broker, with a consumer on each of the given queues."""
+def start_live_world(make_world):
+    """Returns a function that starts a world on the real clock and broker, with consumers on the given queues."""
     pollers = []
 
     def start(broker, queues):
@@ -64,11 +67,11 @@ def results(checks, *names):
     return [checks[name].result for name in names]
 
 
-def test_a_sound_deployment_passes_and_nobody_gets_a_push(live, activemq, examine):
-    world = live(activemq, QUEUES)
+def test_a_sound_deployment_passes_and_nobody_gets_a_push(start_live_world, activemq, run_doctor):
+    world = start_live_world(activemq, QUEUES)
     world.register()
 
-    checks = examine(world, wait="60")
+    checks = run_doctor(world, wait="60")
 
     del checks["tzdata"]  # which depends on today's date
     assert checks.pop("push credentials").result == "skipped"
@@ -78,33 +81,40 @@ def test_a_sound_deployment_passes_and_nobody_gets_a_push(live, activemq, examin
     assert world.pushes() == []
 
 
-def test_a_queue_with_no_consumer_and_a_broker_with_its_scheduler_off_are_both_found(live, examine, tmp_path):
+def test_a_queue_with_no_consumer_and_a_broker_with_its_scheduler_off_are_both_found(
+    start_live_world, run_doctor, tmp_path
+):
     with ActiveMqServer(tmp_path, scheduler=False) as broker:
-        world = live(broker, set(QUEUES) - {"mood"})
+        world = start_live_world(broker, set(QUEUES) - {"mood"})
         checks = until(
-            lambda: (found := examine(world, wait="2"))["consumers"].detail.endswith(": mood.") and found
+            lambda: (found := run_doctor(world, wait="2"))["consumers"].detail.endswith(": mood.") and found
         )
 
     assert results(checks, "broker", "consumers", "delay") == ["ok", "failed", "failed"]
     assert 'schedulerSupport="true"' in checks["delay"].fix
 
 
-def test_a_scheduler_that_never_fires_is_found(world, examine, monkeypatch):
+def test_a_scheduler_that_never_fires_is_found(world, run_doctor, monkeypatch):
+    dropped = []
+
     def deliver_unless_delayed(frames):
         for frame in frames:
             if frame.due <= world.clock.now():
                 world.services.db.control.note(f"ping/{frame.queue}", world.clock.now(), frame.ping)
+            else:
+                dropped.append(frame)
 
     monkeypatch.setattr(world.queue, "enqueue", deliver_unless_delayed)
 
-    checks = examine(world)
+    checks = run_doctor(world)
 
+    assert len(dropped) == len(QUEUES)
     assert results(checks, "consumers", "delay") == ["ok", "failed"]
     assert "hasn't arrived" in checks["delay"].detail
 
 
-def test_a_broker_that_is_down_is_found_and_what_needs_it_is_skipped(make_world, examine, closed_port):
-    checks = examine(make_world(broker_urls=[f"stomp://127.0.0.1:{closed_port}"]))
+def test_a_broker_that_is_down_is_found_and_what_needs_it_is_skipped(make_world, run_doctor, closed_port):
+    checks = run_doctor(make_world(broker_urls=[f"stomp://127.0.0.1:{closed_port}"]))
 
     assert results(checks, "database", "broker", "consumers", "delay") == [
         "ok",
@@ -115,7 +125,7 @@ def test_a_broker_that_is_down_is_found_and_what_needs_it_is_skipped(make_world,
 
 
 def test_a_database_that_is_down_is_found_and_the_rest_is_still_checked(
-    world, examine, closed_port, monkeypatch
+    world, run_doctor, closed_port, monkeypatch
 ):
     settings = Settings(
         mongo_uri=f"mongodb://127.0.0.1:{closed_port}",
@@ -124,76 +134,80 @@ def test_a_database_that_is_down_is_found_and_the_rest_is_still_checked(
     )
     with closing(wiring.build(settings, broker=world.queue)) as services:
         monkeypatch.setattr(world, "services", services)
-        checks = examine(world)
+        checks = run_doctor(world)
 
     assert results(checks, "database", "indexes", "consumers") == ["failed", "skipped", "skipped"]
     assert results(checks, "expo", "broker") == ["ok", "ok"]
 
 
 @pytest.mark.parametrize(("collection", "index"), [("Token", "one_owner"), ("Message", "expiry")])
-def test_a_missing_index_is_named_and_the_sweeper_mends_it(world, examine, collection, index):
+def test_a_missing_index_is_named_and_the_sweeper_mends_it(world, run_doctor, collection, index):
     world.collection(collection).drop_index(index)
     try:
-        check = examine(world)["indexes"]
+        check = run_doctor(world)["indexes"]
     finally:
         world.simulation.run("sweeper")
 
     assert (check.result, check.detail) == ("failed", f"Missing: Notification{collection}.{index}.")
-    assert examine(world)["indexes"].result == "ok"
+    assert run_doctor(world)["indexes"].result == "ok"
 
 
-def test_a_scheduled_function_fails_after_three_missed_runs(world, examine):
-    assert results(examine(world), "creator", "sweeper") == ["failed", "failed"]
+def test_a_scheduled_function_fails_after_three_missed_runs(world, run_doctor):
+    assert results(run_doctor(world), "creator", "sweeper") == ["failed", "failed"]
     world.simulation.run("creator")
     world.simulation.run("sweeper")
 
     world.run_until("00:07")
 
-    assert results(examine(world), "creator", "sweeper") == ["ok", "failed"]
+    assert results(run_doctor(world), "creator", "sweeper") == ["ok", "failed"]
 
 
 @pytest.mark.parametrize(("ours", "result"), [("right", "ok"), ("revoked", "failed"), (None, "failed")])
-def test_an_access_token_that_expo_refuses_is_found(world, examine, monkeypatch, ours, result):
+def test_an_access_token_that_expo_refuses_is_found(world, run_doctor, monkeypatch, ours, result):
     world.sandbox.access_token = "right"
     expo = Expo(world.sandbox.url, lambda: ours, timeout=20)
     monkeypatch.setattr(world, "services", replace(world.services, expo=expo))
 
-    check = examine(world)["expo"]
+    check = run_doctor(world)["expo"]
 
     assert check.result == result
     assert result == "ok" or "access token" in check.fix
 
 
-def test_an_expo_that_cannot_be_reached_is_not_blamed_on_the_token(world, examine):
+def test_an_expo_that_cannot_be_reached_is_not_blamed_on_the_token(world, run_doctor):
     world.sandbox.fail(Fault.REFUSE)
 
-    check = examine(world)["expo"]
+    check = run_doctor(world)["expo"]
 
     assert check.result == "failed"
+    assert (
+        "(unreachable)" in check.detail
+    )  # the sandbox can't see a refused connection, so this shows it fired
     assert "NAT" in check.fix
 
 
-def test_a_bad_key_for_one_platform_fails_until_a_later_push_gets_through(world, examine):
+def test_a_bad_key_for_one_platform_fails_until_a_later_push_gets_through(world, run_doctor):
     world.register(device="iphone", platform="ios")
     world.register(device="pixel", platform="android")
     world.remind("00:10", "01:00")
     world.sandbox.fail_receipt(token("u1-iphone"), "InvalidCredentials")
     world.run_until("00:40")
 
-    check = examine(world)["push credentials"]
+    check = run_doctor(world)["push credentials"]
     assert (check.result, check.detail) == ("failed", "1 recent message refused over credentials (ios).")
     assert "eas credentials" in check.fix
+    assert world.sandbox.unfired_faults == []
 
     world.sandbox.reinstall(token("u1-iphone"))
     world.run_until("01:30")
-    assert examine(world)["push credentials"].result == "warning"
+    assert run_doctor(world)["push credentials"].result == "warning"
 
 
 @pytest.mark.parametrize(("days", "result"), [(-1, "ok"), (1, "warning"), (400, "failed")])
-def test_the_installed_tzdata_grows_old(make_world, examine, days, result):
+def test_the_installed_tzdata_grows_old(make_world, run_doctor, days, result):
     world = make_world(start=f"{zone_rules.expiry() + timedelta(days=days):%Y-%m-%dT%H:%M}")
 
-    assert examine(world)["tzdata"].result == result
+    assert run_doctor(world)["tzdata"].result == result
 
 
 def test_each_failure_is_printed_with_its_fix(world, daybell):

@@ -6,8 +6,8 @@ from tests.world import token
 
 
 @pytest.fixture
-def ask(world, daybell, monkeypatch):
-    """The operator's machine tells the same time as the deployment."""
+def run_explain(world, daybell, monkeypatch):
+    """Returns a function that runs `daybell explain` with the world's virtual clock as the command's clock."""
     monkeypatch.setattr(explain, "SystemClock", lambda: world.clock)
     return lambda *arguments: daybell(world, "explain", *arguments)
 
@@ -16,7 +16,7 @@ def titles(ran):
     return [(found["localTime"], found["title"]) for found in ran.json["occurrences"]]
 
 
-def test_a_day_is_told_in_the_users_local_time_with_a_reason_for_each_device(world, ask):
+def test_a_day_is_told_in_the_users_local_time_with_a_reason_for_each_device(world, run_explain):
     world.register(device="phone", zone="Asia/Tokyo", platform="ios")
     world.register(device="tablet", zone="Asia/Tokyo")
     world.sandbox.uninstall(token("u1-tablet"))
@@ -25,8 +25,9 @@ def test_a_day_is_told_in_the_users_local_time_with_a_reason_for_each_device(wor
     world.remind("22:30", label="bed")
     world.run_until("14:00")
 
-    ran = ask("u1")
+    ran = run_explain("u1")
 
+    assert world.sandbox.unfired_faults == []
     assert ran.code == 0
     assert "u1, with times in Asia/Tokyo" in ran.text
     assert "Quiet hours 22:00 to 07:00" in ran.text
@@ -43,7 +44,7 @@ def test_a_day_is_told_in_the_users_local_time_with_a_reason_for_each_device(wor
 
 
 @pytest.mark.parametrize(
-    ("mishap", "told"),
+    ("inject_fault", "expected"),
     [
         (lambda sandbox: sandbox.fail(Fault.ACCEPT_THEN_504), "may or may not have arrived"),
         (
@@ -58,28 +59,29 @@ def test_a_day_is_told_in_the_users_local_time_with_a_reason_for_each_device(wor
     ],
     ids=["unconfirmed", "retried", "refused", "receipt awaited"],
 )
-def test_what_expo_did_is_told(world, ask, mishap, told):
+def test_what_expo_did_is_told(world, run_explain, inject_fault, expected):
     world.register()
     world.remind("00:10")
-    mishap(world.sandbox)
+    inject_fault(world.sandbox)
     world.run_until("00:15")
 
-    assert told in ask("u1").text
+    assert world.sandbox.unfired_faults == []
+    assert expected in run_explain("u1").text
 
 
-def test_a_message_that_is_stuck_and_then_late_says_for_how_long(world, ask):
+def test_a_message_that_is_stuck_and_then_late_says_for_how_long(world, run_explain):
     world.register()
     world.remind("00:10")
     world.simulation.stopped = {"consumer", "sweeper"}
     world.run_until("00:17")
-    assert "Still waiting to be sent, 7 min after its time." in ask("u1").text
+    assert "Still waiting to be sent, 7 min after its time." in run_explain("u1").text
 
     world.simulation.stopped.clear()
     world.run_until("00:18")
-    assert "accepted it at 00:17:00, 7 min late." in ask("u1").text
+    assert "accepted it at 00:17:00, 7 min late." in run_explain("u1").text
 
 
-def test_an_open_a_snooze_a_test_and_a_pinned_zone_are_named(world, ask):
+def test_an_open_a_snooze_a_test_and_a_pinned_zone_are_named(world, run_explain):
     world.register()
     world.remind("09:10", timezone="Asia/Tokyo")
     world.run_until("00:11")
@@ -88,26 +90,28 @@ def test_an_open_a_snooze_a_test_and_a_pinned_zone_are_named(world, ask):
     world.ok("POST", f"{path}/snooze", {"minutes": 10})
     world.ok("POST", "/test")
 
-    assert titles(ask("u1", "--json")) == [
+    assert titles(run_explain("u1", "--json")) == [
         ("Fri 15 Jan 00:21", "lunch, snoozed from 09:10"),
         ("Fri 15 Jan 00:11", "a test"),
         ("Fri 15 Jan 00:10", "lunch (09:10 in Asia/Tokyo)"),
     ]
-    assert "It was opened on Fri 15 Jan 00:11, so it did arrive." in ask("u1").text
+    assert "It was opened on Fri 15 Jan 00:11, so it did arrive." in run_explain("u1").text
 
 
-def test_every_obstacle_to_sending_comes_first(world, ask):
+def test_every_obstacle_to_sending_comes_first(world, run_explain):
     world.register(permission="denied")
     world.patch(enabled=False)
     world.remind("09:00")
 
-    reasons = [found["reason"] for found in ask("u1", "--json").json["notSending"]]
+    reasons = [found["reason"] for found in run_explain("u1", "--json").json["notSending"]]
 
     assert reasons == ["opted_out", "no_device", "permission_denied"]
-    assert ask("u1").text.startswith("u1, with times in UTC Nothing is being sent The reminder, its category")
+    assert run_explain("u1").text.startswith(
+        "u1, with times in UTC Nothing is being sent The reminder, its category"
+    )
 
 
-def test_each_reminder_that_will_not_ring_says_why(world, daybell, ask):
+def test_each_reminder_that_will_not_ring_says_why(world, daybell, run_explain):
     world.register()
     world.patch(categories={"mood": False})
     world.remind("09:00", label="off", enabled=False)
@@ -118,38 +122,38 @@ def test_each_reminder_that_will_not_ring_says_why(world, daybell, ask):
     world.run_until("00:06")
     daybell(world, "pause", "sleep")
 
-    assert {found["label"]: found["note"] for found in ask("u1", "--json").json["reminders"]} == {
+    assert {found["label"]: found["note"] for found in run_explain("u1", "--json").json["reminders"]} == {
         "off": "Switched off.",
         "unwanted": "Its category is switched off.",
         "paused": "Only if its category is resumed by then: sending is paused.",
         "over": "Its schedule has ended.",
         "far": None,
     }
-    assert "far meal Wed 01 Mar 2028 09:00" in ask("u1").text
+    assert "far meal Wed 01 Mar 2028 09:00" in run_explain("u1").text
 
 
-def test_the_options_narrow_the_story(world, ask):
+def test_the_options_narrow_the_history(world, run_explain):
     world.register()
     world.remind("09:00")
     world.remind("10:00", label="walk")
     world.run_until("2027-01-16T11:00")
 
-    narrowed = ask("u1", "--label", "lunch", "--date", "2027-01-15", "--json")
+    narrowed = run_explain("u1", "--label", "lunch", "--date", "2027-01-15", "--json")
 
     assert titles(narrowed) == [("Fri 15 Jan 09:00", "lunch")]
     assert [found["label"] for found in narrowed.json["reminders"]] == ["lunch"]
-    assert "There are older messages" in ask("u1", "--limit", "3").text
-    assert "There are older messages" not in ask("u1", "--limit", "4").text
-    assert "No stored message matches." in ask("u1", "--label", "dinner").text
+    assert "There are older messages" in run_explain("u1", "--limit", "3").text
+    assert "There are older messages" not in run_explain("u1", "--limit", "4").text
+    assert "No stored message matches." in run_explain("u1", "--label", "dinner").text
 
 
-def test_no_reminder_text_or_token_is_shown(world, ask):
+def test_no_reminder_text_or_token_is_shown(world, run_explain):
     world.register("auth0|a+b@c", token=token("zqx"))
     world.patch("auth0|a+b@c", vars={"name": "zqx"})
     world.remind("00:10", user="auth0|a+b@c", title="zqx", body="zqx", url="zqx", data={"zqx": 1})
     world.run_until("00:11")
 
-    for ran in ask("auth0|a+b@c"), ask("auth0|a+b@c", "--json"):
+    for ran in run_explain("auth0|a+b@c"), run_explain("auth0|a+b@c", "--json"):
         assert "accepted it" in ran.text
         assert "zqx" not in ran.text
 
@@ -162,10 +166,10 @@ def test_no_reminder_text_or_token_is_shown(world, ask):
         (["u1", "--date", "01/02/2027"], 2, "with the year first"),
     ],
 )
-def test_a_mistake_is_named(world, ask, arguments, code, cause):
+def test_a_mistake_is_named(world, run_explain, arguments, code, cause):
     world.register()
 
-    ran = ask(*arguments)
+    ran = run_explain(*arguments)
 
     assert (ran.code, ran.out) == (code, "")
     assert cause in ran.err

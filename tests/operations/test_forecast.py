@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from daybell.cli.client import ApiClient
-from daybell.cli.commands.forecast import gather
-from daybell.operations.forecast import loads as forecast
-from daybell.operations.forecast.backlog import MINUTE, Load, drain
+from daybell.operations.forecast import count_pushes
+from daybell.operations.forecast.predict_lateness import MINUTE, Load, predict_lateness
+from daybell.operations.forecast.sum_pages import build_forecast
 from tests.world import at
 
 ONE_A_SECOND = {"rate_limit": 1, "reserved_rate": 0}
@@ -22,8 +22,8 @@ def load(minute, pushes, *, urgent=False, limit=60):
     return Load(minute=at(minute), urgent=urgent, late_limit_minutes=limit, pushes=pushes)
 
 
-def peak(world, **fields):
-    """80 pushes at 00:10."""
+def create_peak(world, **fields):
+    """Makes 80 pushes due at 00:10."""
     for device in range(10):
         world.register(device=f"d{device}")
     for label in range(8):
@@ -56,7 +56,7 @@ def test_each_minutes_count_is_what_is_then_really_sent_on_a_day_when_clocks_cha
 
 def test_the_last_push_of_the_peak_is_as_late_as_forecast(make_world, daybell):
     world = make_world(**ONE_A_SECOND)
-    peak(world)
+    create_peak(world)
 
     [worst] = daybell(world, "forecast", "--json").json["worst"]
     world.run_until("00:14")
@@ -68,7 +68,7 @@ def test_the_last_push_of_the_peak_is_as_late_as_forecast(make_world, daybell):
 
 def test_as_many_pass_their_late_limit_as_forecast(make_world, daybell):
     world = make_world(**ONE_A_SECOND)
-    peak(world, lateLimitMinutes=1)
+    create_peak(world, lateLimitMinutes=1)
 
     ran, text = daybell(world, "forecast", "--json"), daybell(world, "forecast").text
     world.run_until("00:14")
@@ -102,13 +102,13 @@ def test_an_unknown_zone_is_refused(world, daybell):
     assert "--zone: " in ran.err
 
 
-@pytest.mark.parametrize(("page_size", "room"), [(2, 100), (3, 100), (100, 0)])
-def test_every_user_counts_once_however_the_pages_fall(world, serve, monkeypatch, page_size, room):
-    monkeypatch.setattr(forecast, "_MOST_LOADS", room)
+@pytest.mark.parametrize(("page_size", "max_loads"), [(2, 100), (3, 100), (100, 0)])
+def test_every_user_counts_once_however_the_pages_fall(world, serve, monkeypatch, page_size, max_loads):
+    monkeypatch.setattr(count_pushes, "_MAX_LOADS_PER_PAGE", max_loads)
     world.crowd(5, "09:00")
     world.collection("User").update_one({"_id": "u2"}, {"$set": {"timezone": "Nowhere"}})
 
-    result = gather(ApiClient(serve(world)), None, page_size)
+    result = build_forecast(ApiClient(serve(world)), None, page_size)
 
     assert (result.users_read, result.unreadable, result.pushes) == (5, 1, 4)
 
@@ -123,7 +123,7 @@ def test_a_sample_is_scaled_up_and_called_an_estimate(world, daybell):
 def test_a_backlog_delays_the_next_minute_but_not_what_is_urgent():
     loads = [load("09:00", 1800), load("09:01", 100), load("09:02", 10, urgent=True)]
 
-    assert [minute.late_seconds for minute in drain(loads, 10)] == [181, 131, 1]
+    assert [minute.late_seconds for minute in predict_lateness(loads, 10)] == [181, 131, 1]
 
 
 @given(st.lists(st.tuples(st.integers(0, 20), st.integers(1, 3000), st.booleans(), st.integers(1, 5))))
@@ -134,7 +134,7 @@ def test_nothing_is_forecast_to_go_out_past_its_limit_or_above_the_rate(drawn):
         for offset, pushes, urgent, limit in drawn
     ]
 
-    minutes = drain(loads, 10)
+    minutes = predict_lateness(loads, 10)
 
     end = max((m.minute + timedelta(seconds=m.late_seconds) for m in minutes), default=start)
     assert sum(m.pushes for m in minutes) == sum(found.pushes for found in loads)

@@ -3,13 +3,16 @@ from datetime import timedelta
 import pytest
 
 from daybell.local.sandbox import Fault
-from daybell.operations.status import gather as status
+from daybell.operations.status.read_report import read_report
 from tests.world import at, token
 
 
 @pytest.fixture
-def found(world, daybell):
-    """The findings by name. A simulation leaves out idle runs, so the scheduled functions run first."""
+def findings(world, daybell):
+    """Returns a function that runs `daybell status` and returns each finding's detail by its name.
+
+    It runs the creator and the sweeper first. The simulation skips their idle runs, so they would look stopped.
+    """
 
     def run(*arguments):
         for name in {"creator", "sweeper"} - world.simulation.stopped:
@@ -21,14 +24,15 @@ def found(world, daybell):
     return run
 
 
-def test_a_healthy_hour_is_summed_up_and_users_own_choices_are_no_finding(world, daybell, found):
+def test_a_healthy_hour_is_summed_up_and_users_own_choices_are_no_finding(world, daybell, findings):
     world.crowd(4, "00:10")
     world.patch("u2", enabled=False)
     world.sandbox.uninstall(token("u3-d1"))
     world.run_until("00:40")
     world.ok("POST", f"/messages/{world.messages()[0]['id']}/opened")
 
-    assert found() == {}
+    assert world.sandbox.unfired_faults == []
+    assert findings() == {}
     text = daybell(world, "status").text
     assert text.startswith("Reminders are going out on time.")
     assert "4 stored, 0 to plan, 0 overdue, 0 set aside." in text
@@ -37,71 +41,72 @@ def test_a_healthy_hour_is_summed_up_and_users_own_choices_are_no_finding(world,
     assert "own 2 1 50%" in text
 
 
-def test_an_idle_deployment_does_not_claim_to_be_on_time(world, daybell, found):
-    assert found() == {}
+def test_an_idle_deployment_does_not_claim_to_be_on_time(world, daybell, findings):
+    assert findings() == {}
     assert daybell(world, "status").text.startswith("Nothing needs attention, and nothing has been sent")
 
 
-def test_a_stopped_consumer_shows_as_overdue_and_afterwards_as_lateness(world, found):
+def test_a_stopped_consumer_shows_as_overdue_and_afterwards_as_lateness(world, findings):
     world.crowd(2, "00:10")
     world.simulation.stopped = {"consumer"}
     world.run_until("00:20")
-    assert found() == {"overdue": "2 messages overdue, the oldest by 10 min."}
+    assert findings() == {"overdue": "2 messages overdue, the oldest by 10 min."}
 
     world.simulation.stopped.clear()
     world.run_until("00:21")
-    assert found() == {"lateness": "The slowest 1% of recent pushes were 10 min late or more."}
-    assert found("--late-after", "900") == {}
+    assert findings() == {"lateness": "The slowest 1% of recent pushes were 10 min late or more."}
+    assert findings("--late-after", "900") == {}
 
 
-def test_a_stopped_creator_shows_with_the_users_it_has_failed(world, found):
+def test_a_stopped_creator_shows_with_the_users_it_has_failed(world, findings):
     world.crowd(2, "01:00")
-    assert found() == {}
+    assert findings() == {}
     world.simulation.stopped = {"creator"}
     world.run_until("01:05")
 
-    assert found() == {
+    assert findings() == {
         "creator": "The creator last finished 65 min ago.",
         "planning": "Reminders fell due unplanned for 2 users.",
     }
 
 
-def test_receipts_that_nobody_fetches_show(world, found):
+def test_receipts_that_nobody_fetches_show(world, findings):
     world.crowd(1, "00:10")
     world.simulation.stopped = {"receipts"}
     world.run_until("00:50")
 
-    assert found() == {"receipts": "1 receipt not fetched, so dead tokens stay active."}
+    assert findings() == {"receipts": "1 receipt not fetched, so dead tokens stay active."}
 
 
-def test_an_expo_outage_shows_as_a_hold_and_its_losses_for_as_long_as_asked(world, found):
+def test_an_expo_outage_shows_as_a_hold_and_its_losses_for_as_long_as_asked(world, findings):
     world.crowd(1, "00:10", "00:20")
     world.sandbox.fail(Fault.ERROR_503)
     world.run_until("00:11")
-    assert found().keys() == {"hold", "losses"}
+    assert findings().keys() == {"hold", "losses"}
+    assert world.sandbox.unfired_faults == []
 
     world.run_until("01:15")
-    assert found() == {}
-    assert found("--hours", "2") == {"losses": "1 of 2 recent messages lost: 1 unconfirmed."}
+    assert findings() == {}
+    assert findings("--hours", "2") == {"losses": "1 of 2 recent messages lost: 1 unconfirmed."}
 
 
-def test_a_pause_is_a_finding_with_its_fix(world, daybell, found):
+def test_a_pause_is_a_finding_with_its_fix(world, daybell, findings):
     daybell(world, "pause")
 
-    assert found() == {"pause": "Everything is paused."}
+    assert findings() == {"pause": "Everything is paused."}
     assert "pause Everything is paused. Fix: `daybell resume`" in daybell(world, "status").text
 
 
-def test_a_damaged_user_is_named_until_mended_as_the_fix_says(world, found):
+def test_a_damaged_user_is_named_until_mended_as_the_fix_says(world, findings):
     world.crowd(2, "01:00")
     world.collection("User").update_one({"_id": "u1"}, {"$set": {"timezone": "Nowhere"}})
     world.run_until("00:45")
-    assert found() == {"set aside": "Unreadable, and getting nothing: 1 user, such as u1."}
+    assert findings() == {"set aside": "Unreadable, and getting nothing: 1 user, such as u1."}
 
     world.collection("User").update_one({"_id": "u1"}, {"$set": {"timezone": "UTC"}})
     world.patch()
     world.run_until("01:01")
-    assert found() == {}
+    assert findings() == {}
     assert len(world.pushes()) == 2
 
 
@@ -109,7 +114,7 @@ def test_past_the_count_limit_the_report_says_how_far_back_it_reaches(world):
     world.crowd(1, "00:10", "00:20", "00:30")
     world.run_until("00:31")
 
-    report = status.report(world.new_invocation(), timedelta(hours=1), timedelta(minutes=1), limit=2)
+    report = read_report(world.new_invocation(), timedelta(hours=1), timedelta(minutes=1), limit=2)
 
     assert (report.recent.messages, report.since) == (2, at("00:20"))
 

@@ -1,4 +1,4 @@
-"""The `daybell` command."""
+"""The entry point of the `daybell` command: registers the subcommands, and turns errors into exit codes."""
 
 import io
 import sys
@@ -10,6 +10,13 @@ from daybell.cli.commands import demo, dev, doctor, explain, forecast, importer,
 from daybell.cli.common import CommandError, Exit, err, printable
 from daybell.domain.errors import ConfigError, UnavailableError
 from daybell.local.servers import ServerError
+from daybell.operations.remote import ApiError
+
+_EXIT_BY_PROBLEM_STATUS: dict[int | None, Exit] = {
+    404: Exit.FINDINGS,
+    400: Exit.BAD_INPUT,
+    422: Exit.BAD_INPUT,
+}
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (demo, dev, simulate, importer, explain, status, forecast, pause, doctor):
@@ -28,6 +35,8 @@ def main() -> None:
         app()
     except CommandError as error:
         _fail(error, error.code)
+    except ApiError as error:
+        _fail(error, _EXIT_BY_PROBLEM_STATUS.get(error.problem_status, Exit.UNAVAILABLE))
     except ConfigError as error:
         _fail(error, Exit.BAD_INPUT)
     except (ServerError, UnavailableError) as error:

@@ -1,40 +1,21 @@
-"""How the operators' commands ask for a report and lay it out."""
+"""Prints the operators' reports: headings, tables, checks and JSON."""
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
-from urllib.parse import quote, urlencode
 
-from pydantic import ValidationError
 from rich.table import Column, Table
 from rich.text import Text
 
-from daybell.cli.client import ApiClient
-from daybell.cli.common import CommandError, Exit, ask, out, printable
-from daybell.domain.errors import summarize
+from daybell.cli.common import out, printable
 from daybell.domain.record import Record
 from daybell.operations.checks import Check
 
-_R = TypeVar("_R", bound=Record)
 _INDENT = "  "
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": "dim"}
 
 
-def fetch(remote: ApiClient, kind: type[_R], path: str, **query: object) -> _R:
-    given = urlencode({name: value for name, value in query.items() if value is not None}, quote_via=quote)
-    return parse(kind, ask(remote, "GET", f"{path}?{given}" if given else path))
-
-
-def parse(kind: type[_R], answer: object) -> _R:
-    try:
-        return kind.model_validate(answer)
-    except ValidationError as error:
-        cause = f"the answer isn't what this version of Daybell expects ({summarize(error)})"
-        raise CommandError(cause, Exit.UNAVAILABLE) from None
-
-
 def print_json(record: Record, exclude: dict[str, set[str]] | None = None) -> None:
-    """In ASCII, so that no control character of a user's reaches a terminal."""
+    """Prints JSON in ASCII only, so that no control character in a user's text reaches the terminal."""
     print(json.dumps(record.model_dump(mode="json", exclude=exclude), indent=2))
 
 
@@ -43,7 +24,7 @@ def print_heading(title: str) -> None:
 
 
 def print_rows(rows: Iterable[Sequence[str | int | Text]], headers: Sequence[str] = ()) -> None:
-    """Numbers are set to the right, and plain strings are made safe for a terminal."""
+    """Prints an indented table. Numbers are aligned right, and strings lose their control characters."""
     listed = list(rows)
     columns = [
         Column(
@@ -68,7 +49,7 @@ def print_findings(findings: Iterable[Check]) -> None:
 
 
 def _print_indented(table: Table) -> None:
-    """Without the spaces that pad a row's end, which would wrap again when pasted into a ticket."""
+    """Prints a table without trailing spaces, which would make its lines wrap when pasted into a ticket."""
     for segments in out.render_lines(table, out.options.update_width(out.width - len(_INDENT)), pad=False):
         line = Text.assemble(_INDENT, *((segment.text, segment.style or "") for segment in segments))
         line.rstrip()

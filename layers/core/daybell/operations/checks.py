@@ -1,4 +1,4 @@
-"""A check's verdict. `daybell doctor` lists them all, and `daybell status` those that fail."""
+"""The result of one health check. `daybell doctor` lists every result, and `daybell status` only the failures."""
 
 from typing import Literal
 

@@ -1,12 +1,14 @@
-"""What is paused, as an operator sees it."""
+"""Pauses and resumes sending, for one category or for everything, and lists what is paused."""
 
 from typing import Self
 
 from pydantic import Field
 
 from daybell.domain.catalog import Catalog
+from daybell.domain.errors import RefusedError
 from daybell.domain.record import Record
 from daybell.domain.sending.switches import EVERYTHING, Switches
+from daybell.stages.invocation import Invocation
 
 
 class Pauses(Record):
@@ -15,7 +17,10 @@ class Pauses(Record):
 
     @classmethod
     def of(cls, switches: Switches, catalog: Catalog) -> Self:
-        """A category that was paused and then taken out of the file is still paused, so it is still listed."""
+        """Sorts the categories into paused and sending.
+
+        A category that was paused and then removed from daybell.toml is still listed, so that it can be resumed.
+        """
         names = sorted({*catalog.categories, *switches.paused} - {EVERYTHING})
         paused = [name for name in names if switches.is_paused(name)]
         return cls(paused=paused, sending=[name for name in names if name not in paused])
@@ -26,3 +31,29 @@ class Pauses(Record):
         if not self.sending:
             return "Everything is paused."
         return f"Paused: {', '.join(self.paused)}. Sending: {', '.join(self.sending)}."
+
+
+def read_pauses(invocation: Invocation) -> Pauses:
+    return Pauses.of(invocation.db.control.switches(), invocation.catalog)
+
+
+def pause(invocation: Invocation, category: str | None) -> Pauses:
+    """Pauses one category, or everything if it is None. What falls due during a pause is dropped."""
+    invocation.db.control.pause(_switch_name(invocation, category))
+    return read_pauses(invocation)
+
+
+def resume(invocation: Invocation, category: str | None) -> Pauses:
+    """Resumes one category, or everything if it is None, for what falls due from now on."""
+    invocation.db.control.resume(_switch_name(invocation, category), invocation.clock.now())
+    return read_pauses(invocation)
+
+
+def _switch_name(invocation: Invocation, category: str | None) -> str:
+    """Returns the name that the pause is stored under. Raises RefusedError for an unknown category."""
+    if category is None:
+        return EVERYTHING
+    pauses = read_pauses(invocation)
+    if category not in (known := sorted(pauses.paused + pauses.sending)):
+        raise RefusedError("unknown_category", f"no such category; there are {', '.join(known)}", "/category")
+    return category

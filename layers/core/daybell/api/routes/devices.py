@@ -8,8 +8,8 @@ from aws_lambda_powertools.event_handler.openapi.params import Path
 from daybell.accounts.devices import log_in, log_out
 from daybell.api.models.device import DeviceInput
 from daybell.api.models.fields import NAME_PATTERN
-from daybell.api.models.views import DeviceView, View
 from daybell.api.request import current
+from daybell.views import DeviceView, View
 
 router = Router()
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
-from daybell.api.models.views import View
 from daybell.api.request import current
+from daybell.views import View
 
 router = Router()
 

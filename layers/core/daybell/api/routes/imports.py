@@ -4,12 +4,12 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 from pydantic import Field
 
 from daybell.api.models.imports import EntryValidator, ImportBatch, ImportEntry, Reading, cause_of
-from daybell.api.models.views import View
 from daybell.api.problems import Cause
 from daybell.api.request import current
 from daybell.domain.errors import CorruptError, RefusedError
 from daybell.importing.batch import import_batch
 from daybell.importing.incoming import ImportOutcome, Result
+from daybell.views import View
 
 router = Router()
 

@@ -8,9 +8,9 @@ from pydantic import Field, StringConstraints
 
 from daybell.accounts import messages, on_demand
 from daybell.api.models.fields import Date, Input, Name, Whole
-from daybell.api.models.views import MessageView, View
 from daybell.api.request import current
 from daybell.domain.messages.message import Status
+from daybell.views import MessageView, View
 
 router = Router()
 

@@ -12,11 +12,11 @@ from daybell.accounts.outlook import read_upcoming
 from daybell.accounts.users import read_user, read_user_or_default
 from daybell.api.models import fields
 from daybell.api.models.reminder import ReminderInput
-from daybell.api.models.views import ReminderView, View, reminder_view
 from daybell.api.request import current
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
+from daybell.views import ReminderView, View, reminder_view
 
 router = Router()
 

@@ -9,11 +9,11 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from daybell.accounts import export, users
 from daybell.accounts.outlook import read_not_sending
 from daybell.api.models.user import UserPatch
-from daybell.api.models.views import CategoryView, UserView, View, user_view
 from daybell.api.request import current
 from daybell.api.routes.messages import Cursor
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
+from daybell.views import CategoryView, UserView, View, user_view
 
 router = Router()
 

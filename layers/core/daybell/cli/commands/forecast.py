@@ -1,8 +1,6 @@
-"""`daybell forecast`. The api function counts a page of users at a time, and the pages are summed here."""
+"""`daybell forecast`: prints the forecast that operations/forecast builds, as a chart and a table."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Annotated
 
@@ -12,37 +10,17 @@ from rich.text import Text
 
 from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Exit, Url, err, out
-from daybell.cli.reporting import fetch, print_heading, print_json, print_rows
+from daybell.cli.reporting import print_heading, print_json, print_rows
 from daybell.domain.errors import RefusedError
-from daybell.domain.record import Instant, Record
 from daybell.domain.time.zones import parse_zone, to_wall
-from daybell.operations.forecast.backlog import MINUTE, SPAN, ForecastPage, Load, Minute, drain, worst
+from daybell.operations.forecast.count_pushes import SPAN
+from daybell.operations.forecast.predict_lateness import MINUTE, Minute
+from daybell.operations.forecast.sum_pages import Forecast, build_forecast
 from daybell.operations.phrases import counted, duration
 
 commands = typer.Typer()
 
-_PATH = "/v1/admin/forecast"
-_USERS_PER_PAGE = 1000
-_WORST_SHOWN = 5
 _HOUR = timedelta(hours=1)
-
-
-class Forecast(Record):
-    start: Instant
-    users_read: int
-    unreadable: int
-    total_users: int
-    estimated: bool
-    """The counts are a random sample's, scaled up."""
-    rate_limit: int
-    pushes_per_second: float
-    pushes: int
-    missed: int
-    worst: list[Minute]
-    minutes: list[Minute]
-
-    def covers(self, minute: datetime) -> bool:
-        return self.start - MINUTE < minute < self.start + SPAN
 
 
 @commands.command(epilog="Example: daybell forecast --zone America/New_York --sample 50000")
@@ -57,7 +35,7 @@ def forecast(
         zone = parse_zone(zone)
     except RefusedError as error:
         raise CommandError(f"--zone: {error}") from None
-    result = gather(ApiClient(url), sample)
+    result = _build_with_progress_bar(ApiClient(url), sample)
     if as_json:
         print_json(result)
     else:
@@ -66,50 +44,14 @@ def forecast(
         raise typer.Exit(Exit.FINDINGS)
 
 
-def gather(remote: ApiClient, sample: int | None, page_size: int = _USERS_PER_PAGE) -> Forecast:
-    first = fetch(remote, ForecastPage, _PATH, limit=1)
-    if sample and sample >= first.total_users:
-        sample = None
-    pages = _samples(remote, first, sample, page_size) if sample else _pages(remote, first, page_size)
-    loads: Counter[Load] = Counter()
-    read = unreadable = 0
+def _build_with_progress_bar(remote: ApiClient, sample: int | None) -> Forecast:
     with Progress(console=err, transient=True, disable=not err.is_terminal) as progress:
-        task = progress.add_task("Reading users", total=sample or first.total_users)
-        for page in pages:
-            loads.update({load.model_copy(update={"pushes": 0}): load.pushes for load in page.loads})
-            read, unreadable = read + page.users, unreadable + page.unreadable
-            progress.update(task, completed=read)
-    summed = (load.model_copy(update={"pushes": pushes}) for load, pushes in loads.items())
-    minutes = drain(summed, first.pushes_per_second, first.total_users / read if sample and read else 1)
-    return Forecast(
-        **first.model_dump(
-            by_alias=False, include={"start", "total_users", "rate_limit", "pushes_per_second"}
-        ),
-        users_read=read,
-        unreadable=unreadable,
-        estimated=bool(sample),
-        pushes=sum(minute.pushes for minute in minutes),
-        missed=sum(minute.missed for minute in minutes),
-        worst=worst(minutes, _WORST_SHOWN),
-        minutes=minutes,
-    )
-
-
-def _pages(remote: ApiClient, page: ForecastPage, size: int) -> Iterator[ForecastPage]:
-    yield page
-    while page.cursor:
-        page = fetch(
-            remote, ForecastPage, _PATH, start=page.start.isoformat(), cursor=page.cursor, limit=size
+        task = progress.add_task("Reading users", visible=False)
+        return build_forecast(
+            remote,
+            sample,
+            on_progress=lambda read, total: progress.update(task, completed=read, total=total, visible=True),
         )
-        yield page
-
-
-def _samples(remote: ApiClient, page: ForecastPage, wanted: int, size: int) -> Iterator[ForecastPage]:
-    while wanted > 0 and page.users:
-        limit = min(wanted, size)
-        page = fetch(remote, ForecastPage, f"{_PATH}/sample", start=page.start.isoformat(), limit=limit)
-        wanted -= page.users
-        yield page
 
 
 def _show(result: Forecast, zone: str) -> None:
@@ -130,10 +72,10 @@ def _show(result: Forecast, zone: str) -> None:
 
 
 def _show_chart(result: Forecast, zone: str) -> None:
-    """A row an hour and a column a minute, so that all 1,440 minutes fit 80 columns."""
+    """Prints a row for each hour and a column for each minute, so that 24 hours fit into 80 columns."""
     minutes = {minute.minute: minute for minute in result.minutes}
     peak = max(minute.pushes for minute in result.minutes)
-    print_heading(f"By minute from {_local(result.start, zone)}, {zone} (the tallest bar is {peak:,})")
+    print_heading(f"By minute from {_local_time(result.start, zone)}, {zone} (the tallest bar is {peak:,})")
     out.print(
         " " * 8 + "".join(f":{minute:02}".ljust(10) for minute in range(0, 60, 10)) + "   Pushes", style="dim"
     )
@@ -147,6 +89,7 @@ def _show_chart(result: Forecast, zone: str) -> None:
 
 
 def _bar(minute: Minute | None, peak: int) -> tuple[str, str]:
+    """Returns the character and the style for one minute of the chart."""
     blank, *bars = list(".12345678" if out.options.ascii_only else "·▁▂▃▄▅▆▇█")
     if minute is None:
         return blank, "dim"
@@ -157,23 +100,25 @@ def _bar(minute: Minute | None, peak: int) -> tuple[str, str]:
 def _show_worst(result: Forecast, zone: str) -> None:
     rate = f"{result.pushes_per_second:,.1f}"
     print_heading(f"Worst minutes, at {rate} a second (the rate limit is {result.rate_limit:,})")
-    rows = ((_local(m.minute, zone), m.pushes, _late(m), m.missed) for m in result.worst)
+    rows = ((_local_time(m.minute, zone), m.pushes, _lateness_in_words(m), m.missed) for m in result.worst)
     print_rows(rows, ["Minute", "Pushes", "Last one late by", "Past late limit"])
     first = result.worst[0]
     if first.late_seconds < 1 and not first.missed:
         out.print("\nNo push will wait as much as a second for the rate limit.")
     elif first.missed < first.pushes:
-        out.print(f"\nThe last push of {_local(first.minute, zone)} will be about {_late(first)} late.")
+        out.print(
+            f"\nThe last push of {_local_time(first.minute, zone)} will be about {_lateness_in_words(first)} late."
+        )
     if result.missed:
         advice = "Spread these reminders over more minutes, or raise their late limits or the rate limit."
         out.print(f"{result.missed:,} would pass their late limit and be dropped. {advice}", style="red")
 
 
-def _local(instant: datetime, zone: str) -> str:
+def _local_time(instant: datetime, zone: str) -> str:
     return f"{to_wall(instant, zone):%a %H:%M}"
 
 
-def _late(minute: Minute) -> str:
+def _lateness_in_words(minute: Minute) -> str:
     return (
         duration(timedelta(seconds=minute.late_seconds)) if minute.missed < minute.pushes else "none is sent"
     )

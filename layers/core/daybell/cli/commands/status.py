@@ -1,4 +1,4 @@
-"""`daybell status`."""
+"""`daybell status`: fetches the report that operations/status builds, and prints it."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -9,8 +9,9 @@ from rich.text import Text
 
 from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, Exit, Url, out
-from daybell.cli.reporting import fetch, print_findings, print_heading, print_json, print_rows
+from daybell.cli.reporting import print_findings, print_heading, print_json, print_rows
 from daybell.operations.phrases import counted, duration
+from daybell.operations.remote import get
 from daybell.operations.status.outcomes import Outcomes
 from daybell.operations.status.report import Report
 
@@ -27,7 +28,7 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Are reminders going out on time? Exits with 1 when something needs attention."""
-    report = fetch(ApiClient(url), Report, "/v1/admin/status", hours=hours, lateAfter=late_after)
+    report = get(ApiClient(url), Report, "/v1/admin/status", hours=hours, lateAfter=late_after)
     (print_json if as_json else _show)(report)
     if report.findings:
         raise typer.Exit(Exit.FINDINGS)
@@ -42,16 +43,16 @@ def _show(report: Report) -> None:
     else:
         out.print(Text("Nothing needs attention, and nothing has been sent lately.", "bold"))
     print_heading(f"Now ({report.environment}, {report.at:%Y-%m-%d %H:%M} UTC)")
-    print_rows(_state(report))
-    cut = "the newest " if report.recent.messages == report.count_limit else ""
+    print_rows(_state_rows(report))
+    if_truncated = "the newest " if report.recent.messages == report.count_limit else ""
     print_heading(
-        f"Due since {report.since:%Y-%m-%d %H:%M} UTC: {cut}{counted(report.recent.messages, 'message')}"
+        f"Due since {report.since:%Y-%m-%d %H:%M} UTC: {if_truncated}{counted(report.recent.messages, 'message')}"
     )
     if report.recent.messages:
         _show_outcomes(report.recent)
 
 
-def _state(report: Report) -> Iterator[tuple[str, str]]:
+def _state_rows(report: Report) -> Iterator[tuple[str, str]]:
     def count(number: int) -> str:
         return f"{number:,}{'+' if number == report.count_limit else ''}"
 

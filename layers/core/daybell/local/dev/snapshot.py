@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import Any
 
 from daybell.accounts.users import read_user
-from daybell.api.models.views import DeviceView, MessageView, ReminderView
 from daybell.api.routes.reminders import views_of
 from daybell.api.routes.user import view_of
 from daybell.domain.messages.message import Message
@@ -20,6 +19,7 @@ from daybell.local.sandbox import Accepted
 from daybell.operations.explain.reasons import explain_reason
 from daybell.settings import TIMEOUTS
 from daybell.stages.invocation import Services
+from daybell.views import DeviceView, MessageView, ReminderView
 
 _MESSAGES_SHOWN = 50
 

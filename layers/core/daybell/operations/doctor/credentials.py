@@ -1,4 +1,4 @@
-"""What can be told about the Expo access token and the app's push credentials without sending a push."""
+"""Checks the Expo access token and the app's APNs and FCM keys, without sending a push."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, RequestError
 from daybell.operations.checks import Check, failed, passed, skipped, warning
 from daybell.operations.phrases import counted
 
-_ACCESS, _PUSH = "expo", "push credentials"
+_ACCESS_CHECK, _PUSH_CHECK = "expo", "push credentials"
 
 _REPLACE_TOKEN = "Put a valid Expo access token in the secret that the deployment names for it."
 _REPLACE_KEYS = (
@@ -15,37 +15,43 @@ _REPLACE_KEYS = (
 )
 
 
-def check_access(error: RequestError | None) -> Check:
-    """`error` is how a request for receipts failed, if it did."""
+def check_access_token(error: RequestError | None) -> Check:
+    """Judges the access token by a request for receipts. `error` is None if that succeeded."""
     match error:
         case None:
-            return passed(_ACCESS, "It answers, and lets us ask for receipts.")
+            return passed(_ACCESS_CHECK, "It answers, and lets us ask for receipts.")
         case RequestError.CREDENTIALS:
             detail = "Expo refused the access token, or its secret can't be read."
-            return failed(_ACCESS, detail, _REPLACE_TOKEN)
+            return failed(_ACCESS_CHECK, detail, _REPLACE_TOKEN)
         case RequestError.THROTTLED:
-            return warning(_ACCESS, "Expo is throttling requests.", "Lower the rate limit if it lasts.")
+            return warning(_ACCESS_CHECK, "Expo is throttling requests.", "Lower the rate limit if it lasts.")
     fix = "Check Expo's status page, and that the functions reach the internet through the NAT."
-    return failed(_ACCESS, f"Expo gave no usable answer ({error}).", fix)
+    return failed(_ACCESS_CHECK, f"Expo gave no usable answer ({error}).", fix)
 
 
 def check_push_credentials(recent: Sequence[Message]) -> Check:
-    """Apple and Google speak only through tickets and receipts, so with no recent ones nothing is known."""
-    refused = [message for message in recent if _was_refused(message)]
+    """Judges the APNs and FCM keys by what happened to recent messages.
+
+    Apple and Google report a bad key only in the ticket or receipt of a push, so without recent pushes the check
+    is skipped. A refusal is only a warning if a later push to the same platform got through.
+    """
+    refused = [message for message in recent if _was_refused_over_credentials(message)]
     delivered = [message for message in recent if message.receipt == "ok"]
     if not refused:
         if not delivered:
-            return skipped(_PUSH, "No push of the last day has an ok receipt or a credentials error.")
-        return passed(_PUSH, f"{counted(len(delivered), 'recent ok receipt')} ({_platforms(delivered)}).")
+            return skipped(_PUSH_CHECK, "No push of the last day has an ok receipt or a credentials error.")
+        return passed(
+            _PUSH_CHECK, f"{counted(len(delivered), 'recent ok receipt')} ({_platforms(delivered)})."
+        )
     detail = f"{counted(len(refused), 'recent message')} refused over credentials ({_platforms(refused)})."
     fix = _REPLACE_KEYS if any(message.reason in CREDENTIAL_ERRORS for message in refused) else _REPLACE_TOKEN
     last_ok = {m.platform: m.scheduled_at for m in sorted(delivered, key=lambda found: found.scheduled_at)}
     if all(message.scheduled_at < last_ok.get(message.platform, message.scheduled_at) for message in refused):
-        return warning(_PUSH, f"{detail} Later ones got through.", f"If that wasn't your repair: {fix}")
-    return failed(_PUSH, detail, fix)
+        return warning(_PUSH_CHECK, f"{detail} Later ones got through.", f"If that wasn't your repair: {fix}")
+    return failed(_PUSH_CHECK, detail, fix)
 
 
-def _was_refused(message: Message) -> bool:
+def _was_refused_over_credentials(message: Message) -> bool:
     never_accepted = message.last_error == RequestError.CREDENTIALS and not message.ticket
     return message.reason in CREDENTIAL_ERRORS or never_accepted
 

@@ -1,7 +1,10 @@
-"""A ping is an empty frame on each queue, whose consumer notes when it arrived.
+"""Judges the broker, the consumers and the broker's scheduler by pings.
 
-An immediate one shows the consumers, and warms them. Only then does a delayed one show the scheduler:
-a cold start would pass for a delay, and a scheduler that is stuck for a missing consumer.
+A ping is a frame without messages, put on every queue. Each consumer stores the time at which it arrived.
+
+The doctor first sends an immediate ping, which shows that the consumers work and warms them up. Then a delayed
+ping tests the scheduler. With only a delayed ping, a cold start would look like a working delay, and a stuck
+scheduler would look like a missing consumer.
 """
 
 from datetime import timedelta
@@ -16,7 +19,7 @@ from daybell.operations.phrases import duration
 LONGEST_DELAY = timedelta(seconds=30)
 
 _SHORTEST_DELAY = timedelta(seconds=2)
-_CLOCKS_DIFFER = timedelta(milliseconds=500)
+_CLOCK_SKEW_ALLOWED = timedelta(milliseconds=500)
 
 
 class Ping(Record):
@@ -30,8 +33,8 @@ class Arrivals(Record):
     queues: dict[str, Instant] = Field(description="When the ping reached each consumer that it has reached.")
 
 
-def telling_delay(immediate: Ping, arrivals: Arrivals) -> timedelta:
-    """Long enough that a slow trip can't be taken for it."""
+def measurable_delay(immediate: Ping, arrivals: Arrivals) -> timedelta:
+    """Returns a delay for the second ping that is clearly longer than the first ping's trip."""
     trip = max(timedelta(), min(arrivals.queues.values()) - immediate.sent_at)
     return min(LONGEST_DELAY, _SHORTEST_DELAY + 2 * trip)
 
@@ -60,13 +63,14 @@ def check_consumers(arrivals: Arrivals, waited: timedelta) -> Check:
 
 
 def check_delay(ping: Ping, arrivals: Arrivals) -> Check:
-    held = f"A frame delayed by {duration(ping.due - ping.sent_at)}"
+    """Checks that a delayed ping arrived, and not early. Without its scheduler, a broker ignores delays."""
+    subject = f"A frame delayed by {duration(ping.due - ping.sent_at)}"
     if not arrivals.queues:
         fix = "The broker's scheduler is stuck or its store is full: see JobSchedulerStorePercentUsage, and reboot."
-        return failed("delay", f"{held} hasn't arrived, though an immediate one did.", fix)
+        return failed("delay", f"{subject} hasn't arrived, though an immediate one did.", fix)
     first = min(arrivals.queues.values())
-    detail = f"{held} arrived after {duration(first - ping.sent_at)}."
-    if first < ping.due - _CLOCKS_DIFFER:
+    detail = f"{subject} arrived after {duration(first - ping.sent_at)}."
+    if first < ping.due - _CLOCK_SKEW_ALLOWED:
         fix = 'Set schedulerSupport="true" in the broker\'s configuration, and reboot the broker.'
         return failed("delay", detail, fix)
     return passed("delay", detail)

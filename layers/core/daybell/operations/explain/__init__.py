@@ -1,1 +1,1 @@
-"""`daybell explain`: what happened to a user's messages, in words that support can pass on."""
+"""`daybell explain`: what happened to a user's messages, in words for support staff. Start at explanation.py."""

@@ -1,4 +1,4 @@
-"""Every reason in one sentence that support can pass on: to the user, and with no word of our own jargon."""
+"""One sentence for each reason code, free of Daybell's jargon so that support can pass it on to the user."""
 
 from daybell.domain.messages.message import Reason
 from daybell.domain.sending.push_results import PushError, RequestError
@@ -56,5 +56,5 @@ _SENTENCES: dict[str, str] = {
 
 
 def explain_reason(reason: str) -> str:
-    """Reasons are an open list: a newer deployment may give one that this version has never heard of."""
+    """Returns the sentence for a reason. An unknown one, perhaps from a newer deployment, is quoted instead."""
     return _SENTENCES.get(reason) or f'The recorded reason is "{reason}", which has no description yet.'

@@ -1,4 +1,4 @@
-"""What became of a set of messages, in counts."""
+"""Sums up what happened to a set of messages: their statuses, lateness, receipts and opens."""
 
 import math
 from collections import Counter
@@ -11,6 +11,7 @@ from daybell.domain.messages.message import Message, Status
 from daybell.domain.record import Record
 
 OWN_TEXT = "own"
+"""Stands in for the wording of a reminder that has its own text instead of a template."""
 
 
 class OutcomeCount(Record):
@@ -21,7 +22,7 @@ class OutcomeCount(Record):
 
 
 class Lateness(Record):
-    """Seconds from the local minute until the request that Expo accepted."""
+    """Seconds from a push's scheduled time to the request that Expo accepted."""
 
     p50: float
     p99: float

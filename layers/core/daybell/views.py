@@ -1,4 +1,8 @@
-"""The bodies of responses. A view lists its public fields, so that no other stored field can leak by accident."""
+"""The public shape of a user, a device, a reminder and a message.
+
+The API returns these and `daybell explain` reads them back, so they sit below both `api` and `operations`. A view
+lists its public fields, so that no other stored field can leak by accident.
+"""
 
 from datetime import date, datetime
 from typing import Any, Literal, Self

@@ -1,71 +1,79 @@
-"""What happened to a user's messages, in sentences that support can pass on."""
+"""Groups a user's messages by occurrence, and says in plain sentences what happened to each."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
-from daybell.api.models.views import MessageView
 from daybell.domain.messages.message import TEST_LABEL, Reason, Status
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.zones import to_wall
 from daybell.operations.explain.reasons import explain_reason
 from daybell.operations.phrases import counted, duration
+from daybell.views import MessageView
 
 _NOTICEABLY_LATE = timedelta(minutes=1)
 
-_RECEIPTS = {
+_RECEIPT_SENTENCES = {
     "ok": "Apple or Google took it for delivery.",
     "unknown": "No receipt ever came, so whether Apple or Google took it isn't known.",
     None: "The receipt from Apple or Google hasn't been fetched yet.",
 }
 
 
-class Told(Record):
+class ExplainedMessage(Record):
     message: MessageView
     explanation: str
 
 
 class Occurrence(Record):
+    """One time that a reminder was due, with the message for each of the user's devices."""
+
     title: str
     scheduled_at: Instant
     local_time: str
-    devices: list[Told]
+    devices: list[ExplainedMessage]
 
 
-class Viewpoint(NamedTuple):
-    """Where and when the story is told."""
+class UserTime(NamedTuple):
+    """Formats instants in the user's time zone."""
 
     zone: str
     now: datetime
 
-    def local(self, instant: datetime) -> str:
+    def format(self, instant: datetime) -> str:
+        """Returns, for example, "Fri 15 Jan 12:30". The year is added if it isn't the current one."""
         wall = to_wall(instant, self.zone)
         year = "" if wall.year == to_wall(self.now, self.zone).year else f" {wall.year}"
         return f"{wall:%a %d %b}{year} {wall:%H:%M}"
 
 
-def occurrences(messages: Sequence[MessageView], view: Viewpoint) -> list[Occurrence]:
-    """Newest first."""
-    ordered = sorted(sorted(messages, key=lambda message: message.device_id), key=_occurrence, reverse=True)
-    return [_told(list(group), view) for _, group in groupby(ordered, _occurrence)]
+def explain_occurrences(messages: Sequence[MessageView], user_time: UserTime) -> list[Occurrence]:
+    """Returns the occurrences of these messages, newest first."""
+    ordered = sorted(
+        sorted(messages, key=lambda message: message.device_id), key=_occurrence_key, reverse=True
+    )
+    return [_explain_occurrence(list(group), user_time) for _, group in groupby(ordered, _occurrence_key)]
 
 
-def _occurrence(message: MessageView) -> tuple[datetime, str, str, bool]:
+def _occurrence_key(message: MessageView) -> tuple[datetime, str, str, bool]:
     return message.scheduled_at, message.label, message.slot, bool(message.snooze_of)
 
 
-def _told(messages: Sequence[MessageView], view: Viewpoint) -> Occurrence:
+def _explain_occurrence(messages: Sequence[MessageView], user_time: UserTime) -> Occurrence:
     first = messages[0]
     return Occurrence(
-        title=_title(first, view.zone),
+        title=_title(first, user_time.zone),
         scheduled_at=first.scheduled_at,
-        local_time=view.local(first.scheduled_at),
-        devices=[Told(message=m, explanation=" ".join(_sentences(m, view))) for m in messages],
+        local_time=user_time.format(first.scheduled_at),
+        devices=[
+            ExplainedMessage(message=m, explanation=" ".join(_sentences(m, user_time))) for m in messages
+        ],
     )
 
 
 def _title(message: MessageView, zone: str) -> str:
+    """Returns the label, and notes a snooze or a reminder whose own zone shows another time."""
     title = "a test" if message.label == TEST_LABEL else message.label
     if message.snooze_of:
         return f"{title}, snoozed from {message.slot}"
@@ -74,17 +82,17 @@ def _title(message: MessageView, zone: str) -> str:
     return f"{title} ({there:%H:%M} in {message.timezone})" if elsewhere else title
 
 
-def _sentences(message: MessageView, view: Viewpoint) -> Iterator[str]:
-    yield from _outcome(message, view)
+def _sentences(message: MessageView, user_time: UserTime) -> Iterator[str]:
+    yield from _outcome_sentences(message, user_time)
     if message.last_error and (message.attempts > 1 or message.status is not Status.SUCCESS):
         yield f"It was tried {counted(message.attempts, 'time')}. The last setback:"
         yield explain_reason(message.last_error)
     if message.opened_at:
-        yield f"It was opened on {view.local(message.opened_at)}, so it did arrive."
+        yield f"It was opened on {user_time.format(message.opened_at)}, so it did arrive."
 
 
-def _outcome(message: MessageView, view: Viewpoint) -> list[str]:
-    why, waited = explain_reason(message.reason or ""), view.now - message.scheduled_at
+def _outcome_sentences(message: MessageView, user_time: UserTime) -> list[str]:
+    why, waited = explain_reason(message.reason or ""), user_time.now - message.scheduled_at
     match message.status:
         case Status.PENDING if waited > _NOTICEABLY_LATE:
             return [f"Still waiting to be sent, {duration(waited)} after its time."]
@@ -93,17 +101,17 @@ def _outcome(message: MessageView, view: Viewpoint) -> list[str]:
         case Status.SENDING:
             return ["Being sent now."]
         case Status.SUCCESS:
-            return [_sent(message, view.zone), _RECEIPTS[message.receipt]]
+            return [_accepted_sentence(message, user_time.zone), _RECEIPT_SENTENCES[message.receipt]]
         case Status.MISSED:
             return ["Not sent.", why]
     if message.reason == Reason.UNCONFIRMED:
         return [why]
     if message.receipt:
-        return [_sent(message, view.zone), "It wasn't delivered.", why]
+        return [_accepted_sentence(message, user_time.zone), "It wasn't delivered.", why]
     return ["Not delivered.", why]
 
 
-def _sent(message: MessageView, zone: str) -> str:
+def _accepted_sentence(message: MessageView, zone: str) -> str:
     sent_at = message.sent_at or message.scheduled_at
     late = sent_at - message.scheduled_at
     lateness = f", {duration(late)} late" if late > _NOTICEABLY_LATE else ""

@@ -1,0 +1,125 @@
+"""Builds a user's explanation from the API's answers: what blocks sending, what rings next and what happened.
+
+It holds labels but never a reminder's text or a token, so that it can be pasted into a support ticket.
+"""
+
+from datetime import datetime
+from typing import NamedTuple
+from urllib.parse import quote
+
+from daybell.domain.record import Instant, Record
+from daybell.operations.explain.occurrences import Occurrence, UserTime, explain_occurrences
+from daybell.operations.explain.reasons import explain_reason
+from daybell.operations.pauses import Pauses
+from daybell.operations.remote import Remote, get, parse
+from daybell.views import DeviceView, MessageView, ReminderView, UserView
+
+
+class Filters(NamedTuple):
+    """`label` narrows the reminders and the messages. `day` and `limit` narrow only the messages."""
+
+    label: str | None
+    day: str | None
+    limit: int
+
+
+class _Devices(Record):
+    items: list[DeviceView]
+
+
+class _Reminders(Record):
+    items: list[ReminderView]
+
+
+class _Messages(Record):
+    items: list[MessageView]
+    cursor: str | None
+
+
+class NotSendingReason(Record):
+    reason: str
+    explanation: str
+
+
+class UpcomingReminder(Record):
+    label: str
+    category: str
+    next: list[Instant]
+    note: str | None
+    """Why it won't ring, or what has to happen first. None if nothing is in its way."""
+
+
+class Explanation(Record):
+    at: Instant
+    user: UserView
+    not_sending: list[NotSendingReason]
+    devices: list[DeviceView]
+    reminders: list[UpcomingReminder]
+    occurrences: list[Occurrence]
+    has_older: bool
+    """Whether more messages match than the limit allowed."""
+
+    @property
+    def user_time(self) -> UserTime:
+        return UserTime(_zone(self.user), self.at)
+
+    @property
+    def has_unopened_delivery(self) -> bool:
+        """Whether Apple or Google took a push that was never opened, so that the phone may have hidden it."""
+        messages = (each.message for occurrence in self.occurrences for each in occurrence.devices)
+        return any(message.receipt == "ok" and not message.opened_at for message in messages)
+
+
+def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) -> Explanation:
+    path = f"/v1/users/{quote(user_id, safe='')}"
+    user, paused = get(remote, UserView, path), _paused_categories(remote)
+    messages = get(
+        remote, _Messages, f"{path}/messages", label=filters.label, localDate=filters.day, limit=filters.limit
+    )
+    reminders = get(remote, _Reminders, f"{path}/reminders").items
+    return Explanation(
+        at=now,
+        user=user,
+        not_sending=[
+            NotSendingReason(reason=reason, explanation=explain_reason(reason)) for reason in user.not_sending
+        ],
+        devices=get(remote, _Devices, f"{path}/devices").items,
+        reminders=[
+            UpcomingReminder(
+                label=r.label, category=r.category, next=r.next, note=_note(r, user, paused, now)
+            )
+            for r in reminders
+            if filters.label in (None, r.label)
+        ],
+        occurrences=explain_occurrences(messages.items, UserTime(_zone(user), now)),
+        has_older=bool(messages.cursor),
+    )
+
+
+def _paused_categories(remote: Remote) -> list[str]:
+    """Returns the paused categories, or none if the request is refused.
+
+    Support staff may have only the backend's IAM policy, which doesn't allow /v1/admin. The rest of the
+    explanation is still useful to them.
+    """
+    status, body = remote.call("GET", "/v1/admin/pauses")
+    return parse(Pauses, body).paused if status < 300 else []
+
+
+def _zone(user: UserView) -> str:
+    return user.timezone or "UTC"
+
+
+def _note(reminder: ReminderView, user: UserView, paused: list[str], now: datetime) -> str | None:
+    """Returns the first of these notes that applies."""
+    has_ended = not any(reminder.schedule.ringings(reminder.timezone or _zone(user), now))
+    notes = {
+        "All reminders are switched off.": not user.enabled,
+        "Switched off.": not reminder.enabled,
+        "Its category is switched off.": not user.categories.get(reminder.category, True),
+        "Its schedule has ended.": has_ended,
+        "Never: each of its times is in quiet hours, over the daily maximum or done.": not reminder.next,
+        "Only if its category is resumed by then: sending is paused.": reminder.category in paused,
+        "Only if a device is signed in by then.": "no_device" in user.not_sending,
+    }
+    return next((note for note, applies in notes.items() if applies), None)

@@ -1,0 +1,95 @@
+"""Decides what in a status report needs an operator's attention, and says how to fix it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
+
+from daybell.domain.messages.message import Reason, Status
+from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, PushError
+from daybell.operations.checks import Check, failed
+from daybell.operations.doctor.scheduled_runs import check_runs
+from daybell.operations.phrases import counted, duration
+from daybell.operations.status.outcomes import OutcomeCount, Outcomes
+from daybell.operations.status.report import Report
+
+_TOLERATED_LOSS = 0.01
+"""The share of recent messages that may be lost without a finding.
+
+A healthy deployment loses a few: to a bad token, or when a user flies east past a reminder's time.
+"""
+
+_FIX_LATENESS = (
+    "`daybell doctor` finds a queue without a consumer, and `daybell forecast` a peak above the rate limit."
+)
+
+
+def findings(report: Report, late_after: timedelta) -> list[Check]:
+    return [
+        *_stopped_functions(report),
+        *_sending_stopped(report),
+        *_planning_problems(report),
+        *_delays(report, late_after),
+        *_losses(report.recent),
+    ]
+
+
+def _stopped_functions(report: Report) -> list[Check]:
+    return [check for check in check_runs(report.last_runs, report.at) if check.result == "failed"]
+
+
+def _sending_stopped(report: Report) -> Iterator[Check]:
+    if report.pauses.paused:
+        yield failed("pause", report.pauses.in_words(), "`daybell resume` ends the pause.")
+    if report.hold_until:
+        detail = "Sending is held back, because a request to Expo failed or wasn't answered."
+        fix = "It ends when the next push gets through. If it lasts, `daybell doctor` tries Expo."
+        yield failed("hold", detail, fix)
+
+
+def _planning_problems(report: Report) -> Iterator[Check]:
+    users, limit = report.users, report.count_limit
+    if users.overdue:
+        detail = f"Reminders fell due unplanned for {counted(users.overdue, 'user', limit)}."
+        yield failed("planning", detail, "Read each creator shard's log; if runs time out, add shards.")
+    if users.set_aside:
+        named = ", ".join(users.set_aside_ids)
+        detail = (
+            f"Unreadable, and getting nothing: {counted(users.set_aside, 'user', limit)}, such as {named}."
+        )
+        fix = "Repair the document in NotificationUser and PATCH the user with {}, or erase the user."
+        yield failed("set aside", detail, fix)
+
+
+def _delays(report: Report, late_after: timedelta) -> Iterator[Check]:
+    messages, lateness, limit = report.messages, report.recent.lateness, report.count_limit
+    if messages.oldest_overdue:
+        waited = duration(report.at - messages.oldest_overdue)
+        detail = f"{counted(messages.overdue, 'message', limit)} overdue, the oldest by {waited}."
+        yield failed("overdue", detail, _FIX_LATENESS)
+    if lateness and (p99 := timedelta(seconds=lateness.p99)) > late_after:
+        yield failed(
+            "lateness", f"The slowest 1% of recent pushes were {duration(p99)} late or more.", _FIX_LATENESS
+        )
+    if messages.receipts_overdue:
+        detail = (
+            f"{counted(messages.receipts_overdue, 'receipt', limit)} not fetched, so dead tokens stay active."
+        )
+        yield failed("receipts", detail, "Check the receipts function's schedule and log.")
+
+
+def _losses(recent: Outcomes) -> Iterator[Check]:
+    """Reports lost messages if there are too many, or if even one was lost to bad push credentials."""
+    lost: Counter[str | None] = Counter()
+    for outcome in filter(_is_loss, recent.counts):
+        lost[outcome.reason] += outcome.count
+    if lost.total() > _TOLERATED_LOSS * recent.messages or lost.keys() & CREDENTIAL_ERRORS:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in lost.most_common())
+        detail = f"{lost.total():,} of {counted(recent.messages, 'recent message')} lost: {reasons}."
+        yield failed("losses", detail, "Run `daybell doctor`; docs/runbook.md goes through the causes.")
+
+
+def _is_loss(outcome: OutcomeCount) -> bool:
+    """Whether users wanted these messages and didn't get them. Uninstalling the app is a choice, not a loss."""
+    if outcome.status is Status.FAILED:
+        return outcome.reason != PushError.DEVICE_NOT_REGISTERED
+    return outcome.reason == Reason.TOO_LATE

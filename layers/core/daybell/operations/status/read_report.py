@@ -1,0 +1,65 @@
+"""Reads the status report from the database. Runs in the api function."""
+
+from datetime import datetime, timedelta
+
+from daybell.adapters.mongo.reports import Reports
+from daybell.domain.messages.planning import LOOK_BACK
+from daybell.operations.doctor.scheduled_runs import MAX_MISSED_RUNS, read_last_runs
+from daybell.operations.limits import COUNT_LIMIT
+from daybell.operations.pauses import Pauses
+from daybell.operations.status.findings import findings
+from daybell.operations.status.outcomes import Outcomes
+from daybell.operations.status.report import MessageCounts, Report, UserCounts
+from daybell.settings import RECEIPTS_EVERY
+from daybell.stages.invocation import Invocation
+
+_IDS_SHOWN = 5
+
+
+def read_report(
+    invocation: Invocation, window: timedelta, late_after: timedelta, limit: int = COUNT_LIMIT
+) -> Report:
+    """Reports the present state, and the outcomes of the last `window`. Each count stops at `limit`."""
+    now = invocation.clock.now()
+    reports = Reports(invocation.db, limit)
+    switches = invocation.db.control.switches()
+    recent = reports.newest_messages(now - window, now).records
+    report = Report(
+        at=now,
+        environment=invocation.settings.environment,
+        count_limit=limit,
+        pauses=Pauses.of(switches, invocation.catalog),
+        hold_until=switches.breaker_open_until,
+        last_runs=read_last_runs(invocation),
+        users=_count_users(reports, now),
+        messages=_count_messages(reports, now, late_after),
+        since=recent[-1].scheduled_at if len(recent) == limit else now - window,
+        recent=Outcomes.of(recent),
+    )
+    return report.model_copy(update={"findings": findings(report, late_after)})
+
+
+def _count_users(reports: Reports, now: datetime) -> UserCounts:
+    """Counts the users, and those whom the creator has yet to plan.
+
+    A write to a user sets their planning cursor back by LOOK_BACK until they are planned again. So a cursor that
+    far behind counts as `unplanned`, which is normal, and only a more recent one in the past as `overdue`.
+    """
+    set_aside, just_written = reports.set_aside(), now - LOOK_BACK + timedelta(minutes=1)
+    return UserCounts(
+        total=reports.count_users(),
+        overdue=reports.count_unplanned(just_written, now),
+        unplanned=reports.count_unplanned(None, just_written),
+        set_aside=len(set_aside),
+        set_aside_ids=set_aside[:_IDS_SHOWN],
+    )
+
+
+def _count_messages(reports: Reports, now: datetime, late_after: timedelta) -> MessageCounts:
+    overdue, oldest = reports.overdue(now - late_after)
+    return MessageCounts(
+        open=reports.count_open(),
+        overdue=overdue,
+        oldest_overdue=oldest,
+        receipts_overdue=reports.count_unchecked(now - MAX_MISSED_RUNS * RECEIPTS_EVERY),
+    )
