@@ -6,14 +6,15 @@ import sys
 
 from daybell.domain.errors import ConfigError
 from daybell.settings import read_catalog
-from stacks.deployment import read_deployments
+from stacks.environment_settings import read_deployments
 
 
 def main() -> None:
     deployments = read_deployments(json.loads(os.environ.get("CDK_CONTEXT_JSON", "{}")))
     read_catalog()
 
-    from stacks.assembly import synthesize  # the CDK takes seconds to load, and a typo shouldn't wait for it
+    # Imported late: the CDK takes seconds to load, and a mistake in the settings should be reported at once.
+    from stacks.synthesize import synthesize
 
     synthesize(deployments)
 

@@ -1,1 +1,4 @@
-"""Daybell on AWS: for each environment a base stack that holds state, and a service stack that holds none."""
+"""Daybell's AWS resources, as CDK stacks. Start at synthesize.py.
+
+Each environment has two stacks: base.py for what holds state, and service.py for what a release changes.
+"""

@@ -17,23 +17,26 @@ from daybell.domain.queues import QUEUES
 from daybell.domain.sending.push_results import RequestError
 from daybell.telemetry import Metric
 from stacks.broker import DEAD_LETTERS
-from stacks.deployment import Deployment
-from stacks.duties import RECEIPTS
+from stacks.environment_settings import Deployment
+from stacks.function_specs import RECEIPTS
 from stacks.metrics import Metrics, total
 
-_TOO_MUCH = (ComparisonOperator.GREATER_THAN_OR_EQUAL_TO_THRESHOLD, TreatMissingData.NOT_BREACHING)
-_TOO_LITTLE = (ComparisonOperator.LESS_THAN_THRESHOLD, TreatMissingData.BREACHING)
+_AT_OR_ABOVE = (ComparisonOperator.GREATER_THAN_OR_EQUAL_TO_THRESHOLD, TreatMissingData.NOT_BREACHING)
+_BELOW_OR_NO_DATA = (ComparisonOperator.LESS_THAN_THRESHOLD, TreatMissingData.BREACHING)
 
 
 class Rule(NamedTuple):
     section: str
-    meaning: str
+    """The anchor of its section in the runbook, which is also the alarm's name."""
+    description: str
     metric: cloudwatch.IMetric
     threshold: float = 1
     periods: int = 1
+    """How many periods in a row must breach the threshold."""
     heartbeat: bool = False
-    """Alarms below the threshold and on silence. The others alarm from the threshold up."""
+    """If true, it alarms below the threshold or when there is no data. If false, at or above the threshold."""
     suffix: str = ""
+    """Added to the name when several alarms share a section."""
 
 
 class Alarms(Construct):
@@ -41,15 +44,18 @@ class Alarms(Construct):
         super().__init__(scope, "Alarms")
         self.topic = self._topic(deployment)
         rules = [
-            *_pipeline(deployment, metrics),
-            *_expo(deployment, metrics),
-            *_broker(metrics),
-            *_aws(metrics),
+            *_pipeline_rules(deployment, metrics),
+            *_expo_rules(deployment, metrics),
+            *_broker_rules(metrics),
+            *_aws_rules(metrics),
         ]
         self.alarms = [self._alarm(deployment, rule) for rule in rules]
 
     def _topic(self, deployment: Deployment) -> sns.Topic:
-        """Requiring TLS replaces the topic's default policy, which is what lets CloudWatch publish."""
+        """Creates the topic that every alarm notifies.
+
+        Requiring TLS replaces the topic's default policy, so CloudWatch has to be allowed to publish explicitly.
+        """
         topic = sns.Topic(self, "Topic", topic_name=f"{deployment.prefix}-alarms", enforce_ssl=True)
         topic.add_to_resource_policy(
             iam.PolicyStatement(
@@ -65,44 +71,44 @@ class Alarms(Construct):
 
     def _alarm(self, deployment: Deployment, rule: Rule) -> cloudwatch.Alarm:
         name, runbook = rule.section + rule.suffix, deployment.runbook_url or "docs/runbook.md"
-        comparison, silence = _TOO_LITTLE if rule.heartbeat else _TOO_MUCH
+        comparison, missing_data = _BELOW_OR_NO_DATA if rule.heartbeat else _AT_OR_ABOVE
         alarm = cloudwatch.Alarm(
             self,
             name,
             alarm_name=f"{deployment.prefix}-{name}",
-            alarm_description=f"{rule.meaning} Runbook: {runbook}#{rule.section}",
+            alarm_description=f"{rule.description} Runbook: {runbook}#{rule.section}",
             metric=rule.metric,
             threshold=rule.threshold,
             evaluation_periods=rule.periods,
             comparison_operator=comparison,
-            treat_missing_data=silence,
+            treat_missing_data=missing_data,
         )
         alarm.add_alarm_action(SnsAction(self.topic))
         alarm.add_ok_action(SnsAction(self.topic))
         return alarm
 
 
-def _pipeline(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
+def _pipeline_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
     late, seconds = metrics.lateness_seconds("p99"), deployment.lateness_alarm_seconds
     yield Rule("lateness", f"One push in a hundred is {seconds} s late or more.", late, seconds)
-    yield Rule("overdue", "Messages keep missing their minute.", metrics.own(Metric.OVERDUE), periods=3)
-    # Three periods are half of the 30 minutes that are planned ahead.
-    runs = metrics.own(Metric.CREATOR_RUNS)
+    yield Rule("overdue", "Messages keep missing their minute.", metrics.daybell(Metric.OVERDUE), periods=3)
+    # Three periods are 15 minutes, so this alarms while half of the 30 minutes planned ahead are still left.
+    runs = metrics.daybell(Metric.CREATOR_RUNS)
     yield Rule("creator-silent", "Planning isn't finishing.", runs, deployment.shards, 3, heartbeat=True)
-    sweeps = metrics.own(Metric.OVERDUE, "SampleCount")
+    sweeps = metrics.daybell(Metric.OVERDUE, "SampleCount")
     yield Rule("sweeper-silent", "Lost frames aren't being recovered.", sweeps, periods=3, heartbeat=True)
     checks = metrics.function("Invocations", RECEIPTS)
     yield Rule("receipts-silent", "Receipts aren't being checked.", checks, periods=6, heartbeat=True)
-    failures = metrics.own(Metric.DATABASE_FAILURES)
+    failures = metrics.daybell(Metric.DATABASE_FAILURES)
     yield Rule("database-failures", "Functions can't reach MongoDB.", failures, periods=2)
-    yield Rule("set-aside", "A document or a frame can't be read.", metrics.own(Metric.SET_ASIDE))
+    yield Rule("set-aside", "A document or a frame can't be read.", metrics.daybell(Metric.SET_ASIDE))
 
 
-def _expo(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
+def _expo_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
     def errors(kind: RequestError) -> cloudwatch.Metric:
-        return metrics.own(Metric.EXPO_ERRORS, kind=kind.value)
+        return metrics.daybell(Metric.EXPO_ERRORS, kind=kind.value)
 
-    ended = metrics.own(Metric.UNSENT, reason=Reason.UNCONFIRMED.value)
+    ended = metrics.daybell(Metric.UNSENT, reason=Reason.UNCONFIRMED.value)
     unconfirmed = total([errors(RequestError.UNCONFIRMED), ended], "unconfirmed")
     yield Rule("unconfirmed-sends", "Pushes may or may not have gone out.", unconfirmed)
     yield Rule(
@@ -110,27 +116,27 @@ def _expo(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
     )
     refusals = total([errors(RequestError.UNREACHABLE), errors(RequestError.THROTTLED)], "refusals")
     yield Rule("expo-unavailable", "Expo is unreachable or keeps throttling.", refusals, periods=2)
-    retired = metrics.own(Metric.TOKENS_RETIRED).with_(period=Duration.hours(1))
+    retired = metrics.daybell(Metric.TOKENS_RETIRED).with_(period=Duration.hours(1))
     yield Rule("mass-retirement", "Many tokens were retired.", retired, deployment.retirement_alarm_count)
 
 
-def _broker(metrics: Metrics) -> Iterator[Rule]:
+def _broker_rules(metrics: Metrics) -> Iterator[Rule]:
     for queue in QUEUES:
-        consumers, meaning = metrics.broker("ConsumerCount", queue), f"Nothing reads the {queue} queue."
-        yield Rule("no-consumer", meaning, consumers, periods=2, heartbeat=True, suffix=f"-{queue}")
+        consumers, description = metrics.broker("ConsumerCount", queue), f"Nothing reads the {queue} queue."
+        yield Rule("no-consumer", description, consumers, periods=2, heartbeat=True, suffix=f"-{queue}")
     yield Rule(
         "dead-letters", "A consumer kept failing on a batch.", metrics.broker("QueueSize", DEAD_LETTERS)
     )
-    failures = metrics.own(Metric.ENQUEUE_FAILURES)
+    failures = metrics.daybell(Metric.ENQUEUE_FAILURES)
     yield Rule("enqueue-failures", "Functions can't reach the broker.", failures, periods=2)
     yield Rule(
-        "early-frames", "The broker isn't delaying frames.", metrics.own(Metric.EARLY_FRAMES), periods=2
+        "early-frames", "The broker isn't delaying frames.", metrics.daybell(Metric.EARLY_FRAMES), periods=2
     )
     store = metrics.broker("JobSchedulerStorePercentUsage")
     yield Rule("scheduler-store", "The broker's store of delayed frames is filling.", store, 70)
 
 
-def _aws(metrics: Metrics) -> Iterator[Rule]:
+def _aws_rules(metrics: Metrics) -> Iterator[Rule]:
     errors, throttles = (total(metrics.functions(name), name) for name in ("Errors", "Throttles"))
     yield Rule("function-errors", "Functions keep crashing or timing out.", errors, periods=2)
     yield Rule("function-throttles", "Lambda is refusing to run functions.", throttles, periods=2)

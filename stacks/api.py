@@ -1,4 +1,4 @@
-"""The HTTP API: a route for each that the handler serves, guarded according to its prefix."""
+"""The HTTP API: a gateway route for each route of the api function, with the authorizer for its path prefix."""
 
 import json
 from collections.abc import Sequence
@@ -14,13 +14,13 @@ from constructs import Construct
 
 from daybell.api.app import routes
 from daybell.domain.errors import ConfigError
-from stacks.deployment import Deployment
+from stacks.environment_settings import Deployment
 from stacks.logs import log_group
 from stacks.nag import acknowledge
 
-_APP, _BACKEND, _OPERATOR, _OPEN = "/v1/me", "/v1/users", "/v1/admin", "/health"
+_APP, _BACKEND, _OPERATOR, _HEALTH = "/v1/me", "/v1/users", "/v1/admin", "/health"
 
-# A path holds a user's id and a label. The route key is the pattern, with its {braces} unfilled.
+# Paths contain user ids and labels, so the log has the route's pattern instead, such as /v1/users/{userId}.
 _ACCESS_LOG = {
     "requestId": "$context.requestId",
     "time": "$context.requestTimeEpoch",
@@ -39,8 +39,8 @@ class Api(Construct):
         self.http = gateway.HttpApi(self, "Http", api_name=deployment.prefix, create_default_stage=False)
         self._add_stage(deployment)
         self._add_routes(deployment, handler)
-        self.backend_policy = self._policy("Backend", [_BACKEND])
-        self.operator_policy = self._policy("Operator", [_BACKEND, _OPERATOR])
+        self.backend_policy = self._caller_policy("Backend", [_BACKEND])
+        self.operator_policy = self._caller_policy("Operator", [_BACKEND, _OPERATOR])
 
     def _add_stage(self, deployment: Deployment) -> None:
         logs = log_group(self, f"/aws/vendedlogs/{deployment.prefix}-access", deployment)
@@ -60,22 +60,29 @@ class Api(Construct):
         )
 
     def _add_routes(self, deployment: Deployment, handler: lambda_.IFunction) -> None:
-        # A permission for each route would pass the 20 KB that a function's resource policy may hold.
+        # All routes share one permission. One each would exceed the 20 KB limit of a function's resource policy.
         integration = HttpLambdaIntegration("Handler", handler, scope_permission_to_route=False)
-        guards = _guards(deployment)
+        by_prefix = _authorizers_by_prefix(deployment)
         for method, path in sorted(routes(), key=lambda route: route[1]):
-            if (guard := guards[_prefix(path)]) is None:
+            if (authorizer := by_prefix[_prefix(path)]) is None:
                 continue
             (route,) = self.http.add_routes(
-                path=path, methods=[gateway.HttpMethod(method)], integration=integration, authorizer=guard
+                path=path,
+                methods=[gateway.HttpMethod(method)],
+                integration=integration,
+                authorizer=authorizer,
             )
-            if path == _OPEN:
+            if path == _HEALTH:
                 acknowledge(
                     route, "APIG4", reason="A health check has no credentials, and learns of no user."
                 )
 
-    def _policy(self, caller: str, prefixes: Sequence[str]) -> iam.ManagedPolicy:
-        """Each method is spelled out: a wildcard there also matches slashes, and so other prefixes."""
+    def _caller_policy(self, caller: str, prefixes: Sequence[str]) -> iam.ManagedPolicy:
+        """Creates an IAM policy that allows calling the routes under these prefixes.
+
+        It lists each HTTP method, because a wildcard for the method also matches slashes. `*/v1/users/*` would
+        allow `PUT/v1/admin/v1/users/x`.
+        """
         calls = sorted(
             {f"{method}{_prefix(path)}/*" for method, path in routes() if _prefix(path) in prefixes}
         )
@@ -91,29 +98,30 @@ class Api(Construct):
         for arn in arns:
             acknowledge(
                 policy,
-                f"IAM5[Resource::{_as_in_findings(stack.resolve(arn))}]",
+                f"IAM5[Resource::{_as_cdk_nag_prints(stack.resolve(arn))}]",
                 reason="The wildcard stands for the paths under one prefix of this API.",
             )
         return policy
 
 
-def _guards(deployment: Deployment) -> dict[str, gateway.IHttpRouteAuthorizer | None]:
-    """With no issuer the app's prefix has no guard, and its routes aren't deployed."""
+def _authorizers_by_prefix(deployment: Deployment) -> dict[str, gateway.IHttpRouteAuthorizer | None]:
+    """Returns each prefix's authorizer. Without a JWT issuer /v1/me has None, and its routes aren't deployed."""
     jwt, signed = deployment.jwt, authorizers.HttpIamAuthorizer()
     token = authorizers.HttpJwtAuthorizer("Jwt", jwt.issuer, jwt_audience=[*jwt.audience]) if jwt else None
-    return {_APP: token, _BACKEND: signed, _OPERATOR: signed, _OPEN: gateway.HttpNoneAuthorizer()}
+    return {_APP: token, _BACKEND: signed, _OPERATOR: signed, _HEALTH: gateway.HttpNoneAuthorizer()}
 
 
 def _prefix(path: str) -> str:
+    """Returns the prefix that decides who may call a path. An unknown one stops synth, so no route is left open."""
     for prefix in (_APP, _BACKEND, _OPERATOR):
         if f"{path}/".startswith(f"{prefix}/"):
             return prefix
-    if path != _OPEN:
+    if path != _HEALTH:
         raise ConfigError(f"The handler serves {path}, and stacks/api.py doesn't say who may call it.")
     return path
 
 
-def _as_in_findings(arn: dict[str, Any]) -> str:
-    """cdk-nag spells a joined ARN with each reference in angle brackets."""
+def _as_cdk_nag_prints(arn: dict[str, Any]) -> str:
+    """Formats an ARN as cdk-nag does in a finding's id, with each reference in angle brackets."""
     _, parts = arn["Fn::Join"]
     return "".join(part if isinstance(part, str) else f"<{part['Ref']}>" for part in parts)

@@ -9,7 +9,7 @@ from aws_cdk import aws_secretsmanager as secretsmanager
 from constructs import Construct
 
 from daybell.domain.queues import QUEUES
-from stacks.deployment import Deployment
+from stacks.environment_settings import Deployment
 from stacks.nag import acknowledge
 from stacks.network import Network
 
@@ -20,8 +20,9 @@ _USERNAME = "daybell"
 _STOMP = ec2.Port.tcp(61614)
 _OPENWIRE = ec2.Port.tcp(61617)
 
-# The queues are declared so that they have metrics before their first frame. Dead letters expire after an
-# hour: the sweeper has rung for their messages by then, and each would keep a journal file on disk for ever.
+# The queues are declared so that they have metrics before their first frame. Dead letters expire after an hour,
+# because each would otherwise keep a journal file on disk for ever. By then the sweeper has enqueued their
+# messages again.
 _CONFIGURATION = """\
 <?xml version="1.0" encoding="UTF-8" standalone="yes"?>
 <broker xmlns="http://activemq.apache.org/schema/core" schedulerSupport="true">
@@ -45,12 +46,12 @@ class Broker(Construct):
     def __init__(self, scope: Construct, *, deployment: Deployment, network: Network) -> None:
         super().__init__(scope, "Broker")
         pair = deployment.broker == "pair"
-        # Changing `broker` makes the new one while the old one exists, so their names must differ.
+        # Switching between "single" and "pair" creates the new broker before deleting the old, so the names differ.
         name = f"{deployment.prefix}-{deployment.broker}"
         day, time = deployment.broker_maintenance.split()
         self.secret = self._credentials()
         self.security_group = self._security_group(network)
-        # The template holds a reference to the secret, which CloudFormation resolves.
+        # This is safe: the template gets only a reference to the secret, which CloudFormation resolves.
         password = self.secret.secret_value_from_json("password").unsafe_unwrap()
         broker = mq.CfnBroker(
             self,
@@ -73,7 +74,7 @@ class Broker(Construct):
         self.arn = broker.attr_arn
         self.urls = Fn.join(",", broker.attr_stomp_endpoints)
         self.instances = [f"{name}-{number + 1}" for number in range(deployment.brokers)]
-        """As CloudWatch names them."""
+        """The name of each broker instance in CloudWatch's `Broker` dimension."""
 
     def _configuration(self, deployment: Deployment) -> mq.CfnBroker.ConfigurationIdProperty:
         configuration = mq.CfnConfiguration(
@@ -108,7 +109,10 @@ class Broker(Construct):
         return secret
 
     def _security_group(self, network: Network) -> ec2.SecurityGroup:
-        """Lambda's poller runs in the broker's own group, and calls Lambda, STS and Secrets Manager from it."""
+        """Creates the broker's security group, which admits the functions and Lambda's queue poller.
+
+        The poller runs inside this same group, and calls Lambda, STS and Secrets Manager from it.
+        """
         group = ec2.SecurityGroup(
             self, "Access", vpc=network.vpc, description="Daybell broker and poller", allow_all_outbound=False
         )

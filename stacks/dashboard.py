@@ -10,7 +10,7 @@ from daybell.domain.messages.message import Status
 from daybell.domain.queues import QUEUES
 from daybell.telemetry import Metric
 from stacks.broker import DEAD_LETTERS
-from stacks.deployment import Deployment
+from stacks.environment_settings import Deployment
 from stacks.metrics import Metrics
 
 Row = list[cloudwatch.IWidget]
@@ -27,55 +27,59 @@ class Dashboard(Construct):
     ) -> None:
         super().__init__(scope, "Dashboard")
         region = Stack.of(self).region
-        name = f"{deployment.prefix}-{region}"  # an account's regions share one list of dashboards
+        name = f"{deployment.prefix}-{region}"  # dashboard names are global within an account
         cloudwatch.Dashboard(
             self,
             "Resource",
             dashboard_name=name,
             default_interval=Duration.hours(12),
             widgets=[
-                _on_time(metrics, deployment.lateness_alarm_seconds),
+                _on_time_row(metrics, deployment.lateness_alarm_seconds),
                 [cloudwatch.AlarmStatusWidget(title="Alarms", alarms=alarms, width=24, height=4)],
-                _outcomes(metrics),
-                _expo(metrics),
-                _broker(metrics),
-                _functions(metrics),
+                _outcomes_row(metrics),
+                _expo_row(metrics),
+                _broker_row(metrics),
+                _functions_row(metrics),
             ],
         )
         self.url = f"https://console.aws.amazon.com/cloudwatch/home?region={region}#dashboards:name={name}"
 
 
-def _on_time(metrics: Metrics, alarm_seconds: int) -> Row:
-    ends = (Status.SUCCESS, Status.FAILED, Status.MISSED)
+def _on_time_row(metrics: Metrics, alarm_seconds: int) -> Row:
+    final_statuses = (Status.SUCCESS, Status.FAILED, Status.MISSED)
     lateness = [metrics.lateness_seconds(percentile) for percentile in ("p50", "p99")]
     return [
-        _graph("Are reminders going out?", *(metrics.messages(status.value) for status in ends)),
+        _graph("Are reminders going out?", *(metrics.messages(status.value) for status in final_statuses)),
         _graph("On time? Seconds late", *lateness, alarm_at=alarm_seconds),
-        _graph("Overdue backlog at a sweep", metrics.own(Metric.OVERDUE, "Maximum")),
-        _graph("Not sent, by reason", metrics.each(Metric.UNSENT, "reason")),
+        _graph("Overdue backlog at a sweep", metrics.daybell(Metric.OVERDUE, "Maximum")),
+        _graph("Not sent, by reason", metrics.by_dimension(Metric.UNSENT, "reason")),
     ]
 
 
-def _outcomes(metrics: Metrics) -> Row:
+def _outcomes_row(metrics: Metrics) -> Row:
     titles = {Status.SUCCESS: "Sent", Status.FAILED: "Failed", Status.MISSED: "Missed"}
     by_category = [
-        _graph(f"{title}, by category", metrics.each(Metric.MESSAGES, "category", status=status.value))
+        _graph(
+            f"{title}, by category", metrics.by_dimension(Metric.MESSAGES, "category", status=status.value)
+        )
         for status, title in titles.items()
     ]
-    planning = _graph("Planning", metrics.own(Metric.PLANNED), right=[metrics.own(Metric.CREATOR_RUNS)])
+    planning = _graph(
+        "Planning", metrics.daybell(Metric.PLANNED), right=[metrics.daybell(Metric.CREATOR_RUNS)]
+    )
     return [*by_category, planning]
 
 
-def _expo(metrics: Metrics) -> Row:
+def _expo_row(metrics: Metrics) -> Row:
     return [
-        _graph("Expo errors and throttles", metrics.each(Metric.EXPO_ERRORS, "kind")),
-        _graph("Put off", metrics.own(Metric.RETRIED), metrics.own(Metric.HANDED_BACK)),
-        _graph("Receipts", metrics.each(Metric.RECEIPTS, "result")),
-        _graph("Tokens retired", metrics.own(Metric.TOKENS_RETIRED)),
+        _graph("Expo errors and throttles", metrics.by_dimension(Metric.EXPO_ERRORS, "kind")),
+        _graph("Put off", metrics.daybell(Metric.RETRIED), metrics.daybell(Metric.HANDED_BACK)),
+        _graph("Receipts", metrics.by_dimension(Metric.RECEIPTS, "result")),
+        _graph("Tokens retired", metrics.daybell(Metric.TOKENS_RETIRED)),
     ]
 
 
-def _broker(metrics: Metrics) -> Row:
+def _broker_row(metrics: Metrics) -> Row:
     faults = (Metric.ENQUEUE_FAILURES, Metric.DATABASE_FAILURES, Metric.EARLY_FRAMES, Metric.SET_ASIDE)
     return [
         _graph(
@@ -83,11 +87,11 @@ def _broker(metrics: Metrics) -> Row:
         ),
         _graph("Consumers", *(metrics.broker("ConsumerCount", queue) for queue in QUEUES)),
         _graph("Scheduler store, % full", metrics.broker("JobSchedulerStorePercentUsage")),
-        _graph("Broker and database faults", *map(metrics.own, faults)),
+        _graph("Broker and database faults", *map(metrics.daybell, faults)),
     ]
 
 
-def _functions(metrics: Metrics) -> Row:
+def _functions_row(metrics: Metrics) -> Row:
     api = metrics.api
     answers = (api.metric_count(statistic="Sum"), api.metric_client_error(), api.metric_server_error())
     return [

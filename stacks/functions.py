@@ -1,4 +1,4 @@
-"""The layer, and a function with the permissions of its duty and no others."""
+"""The Lambda layer, and the functions. Each function gets only the permissions that its spec calls for."""
 
 import hashlib
 from pathlib import Path
@@ -12,8 +12,8 @@ from constructs import Construct
 from daybell.settings import CONSUMER_BATCH_SIZE
 from stacks.base import BaseStack
 from stacks.broker import Broker
-from stacks.deployment import Deployment
-from stacks.duties import Duty
+from stacks.environment_settings import Deployment
+from stacks.function_specs import FunctionSpec
 from stacks.layer import PYTHON_VERSION, ROOT
 from stacks.logs import log_group
 from stacks.nag import acknowledge
@@ -37,33 +37,34 @@ class Layer(lambda_.LayerVersion):
 
 class Function(Construct):
     def __init__(
-        self, scope: Construct, *, deployment: Deployment, duty: Duty, base: BaseStack, layer: Layer
+        self, scope: Construct, *, deployment: Deployment, spec: FunctionSpec, base: BaseStack, layer: Layer
     ) -> None:
-        super().__init__(scope, duty.name)
-        self._duty = duty
-        name = function_name(deployment, duty)
+        super().__init__(scope, spec.name)
+        self._spec = spec
+        name = function_name(deployment, spec)
         logs = log_group(self, f"/aws/lambda/{name}", deployment)
-        self._policy = iam.Policy(self, "Policy", roles=[base.roles[duty]])
+        self._policy = iam.Policy(self, "Policy", roles=[base.roles[spec]])
         self._allow(["logs:CreateLogStream", "logs:PutLogEvents"], logs.log_group_arn)
         self.function = lambda_.Function(
             self,
             "Function",
             function_name=name,
-            code=lambda_.Code.from_asset(str(ROOT / "functions" / duty.code), exclude=["__pycache__", ".*"]),
+            code=lambda_.Code.from_asset(str(ROOT / "functions" / spec.code), exclude=["__pycache__", ".*"]),
             handler="handler.handler",
             runtime=_RUNTIME,
             architecture=lambda_.Architecture.ARM_64,
             layers=[layer],
-            memory_size=duty.memory_mb,
-            timeout=Duration.seconds(duty.timeout.total_seconds()),
+            memory_size=spec.memory_mb,
+            timeout=Duration.seconds(spec.timeout.total_seconds()),
             environment=deployment.variables(),
-            role=base.roles[duty].without_policy_updates(),
+            role=base.roles[spec].without_policy_updates(),
             log_group=logs,
             vpc=base.network.vpc,
             vpc_subnets=ec2.SubnetSelection(subnets=base.network.subnets),
             security_groups=[base.network.functions],
         )
-        # Whatever calls the function waits for it, and so for its permissions: Lambda checks a mapping's.
+        # Whatever depends on the function then also waits for its policy. An event source mapping must, because
+        # Lambda checks the function's permissions when the mapping is created.
         self.function.node.add_dependency(self._policy)
         self._give_secrets(deployment, base)
         acknowledge(
@@ -71,7 +72,8 @@ class Function(Construct):
         )
 
     def consume(self, broker: Broker) -> None:
-        assert self._duty.queue
+        """Has Lambda poll the function's queue on this broker."""
+        assert self._spec.queue
         self._allow(["mq:DescribeBroker"], broker.arn)
         login = lambda_.CfnEventSourceMapping.SourceAccessConfigurationProperty(
             type="BASIC_AUTH", uri=broker.secret.secret_arn
@@ -81,7 +83,7 @@ class Function(Construct):
             "Mapping",
             function_name=self.function.function_name,
             event_source_arn=broker.arn,
-            queues=[self._duty.queue],
+            queues=[self._spec.queue],
             source_access_configurations=[login],
             batch_size=CONSUMER_BATCH_SIZE,
             maximum_batching_window_in_seconds=0,  # unset, every push would wait another 500 ms
@@ -89,10 +91,10 @@ class Function(Construct):
 
     def _give_secrets(self, deployment: Deployment, base: BaseStack) -> None:
         self._allow_secret(deployment.mongo_secret)
-        if self._duty.calls_expo and deployment.expo_secret:
+        if self._spec.calls_expo and deployment.expo_secret:
             self._allow_secret(deployment.expo_secret)
             self.function.add_environment("DAYBELL_EXPO_SECRET", deployment.expo_secret)
-        if self._duty.enqueues:
+        if self._spec.enqueues:
             self._allow(["secretsmanager:GetSecretValue"], base.broker.secret.secret_arn)
             self.function.add_environment("DAYBELL_BROKER_SECRET", base.broker.secret.secret_arn)
             self.function.add_environment("DAYBELL_BROKER_URLS", base.broker_urls)
@@ -101,7 +103,11 @@ class Function(Construct):
             decrypt.add_condition("StringLike", {"kms:ViaService": "secretsmanager.*.amazonaws.com"})
 
     def _allow_secret(self, name_or_arn: str) -> None:
-        """Secrets Manager ends an ARN with six random characters, and `name-*` would match other secrets."""
+        """Allows reading one secret.
+
+        Secrets Manager ends an ARN with six random characters. `name-??????` matches only those, while `name-*`
+        would also match a secret called `name-other`.
+        """
         by_name = Stack.of(self).format_arn(
             service="secretsmanager",
             resource="secret",

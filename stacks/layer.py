@@ -1,6 +1,6 @@
 """Builds the Lambda layer from wheels, without Docker. The same sources give the same bytes.
 
-The layer carries its bytecode: /opt is read-only, so Lambda would compile every import at every cold start.
+The layer includes bytecode. Lambda's /opt is read-only, so every cold start would otherwise compile each import.
 """
 
 import hashlib
@@ -23,36 +23,36 @@ PYTHON_VERSION = "3.13"
 _CACHE = ROOT / "build/layer"
 _PLATFORMS = ("manylinux2014", "manylinux_2_28", "manylinux_2_34")  # Amazon Linux 2023 has glibc 2.34
 _NOT_SHIPPED = ("__pycache__", ".*")
-_WHEEL_ONLY = ("local", "cli")
+_PACKAGES_NOT_IN_LAYER = ("local", "cli")
 
 
 def build_layer(target: Path, machine: str = "aarch64") -> Path:
     requirements = (ROOT / "layers/core/requirements.txt").read_text(encoding="utf-8").splitlines()
     shutil.copyfile(libraries(requirements, machine), target)
-    with _scratch() as folder:
+    with _temporary_folder() as folder:
         package = folder / "daybell"
         shutil.copytree(ROOT / "layers/core/daybell", package, ignore=shutil.ignore_patterns(*_NOT_SHIPPED))
-        for name in _WHEEL_ONLY:
+        for name in _PACKAGES_NOT_IN_LAYER:
             shutil.rmtree(package / name)
         shutil.copyfile(ROOT / "daybell.toml", package / "daybell.toml")
-        _append(folder, target)
+        _compile_and_zip(folder, target)
     return target
 
 
 def libraries(requirements: Sequence[str], machine: str) -> Path:
-    """A zip of exactly these pins under python/, kept until they or this file change."""
+    """Returns a zip of exactly these pinned packages. It is cached until the pins or this file change."""
     recipe = "\n".join([*requirements, Path(__file__).read_text(encoding="utf-8")])
     cached = _CACHE / f"{machine}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.zip"
     if not cached.exists():
-        with _scratch() as folder:
+        with _temporary_folder() as folder:
             _install(requirements, machine, folder / "python")
-            _append(folder / "python", folder / "libraries.zip")
-            (folder / "libraries.zip").replace(cached)  # whole or absent, whoever else is building it
+            _compile_and_zip(folder / "python", folder / "libraries.zip")
+            (folder / "libraries.zip").replace(cached)  # atomic, so a parallel build never sees half a zip
     return cached
 
 
 def lambda_python() -> Path:
-    """Only a Python of Lambda's version writes bytecode that Lambda reads."""
+    """Returns a Python of Lambda's version, installing one if needed. Bytecode differs between versions."""
     if sys.version.startswith(f"{PYTHON_VERSION}."):
         return Path(sys.executable)
     try:
@@ -62,7 +62,7 @@ def lambda_python() -> Path:
 
 
 @contextmanager
-def _scratch() -> Iterator[Path]:
+def _temporary_folder() -> Iterator[Path]:
     _CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=_CACHE) as folder:
         yield Path(folder)
@@ -75,25 +75,29 @@ def _install(requirements: Sequence[str], machine: str, folder: Path) -> None:
     wheels += [f"--platform={platform}_{machine}" for platform in _PLATFORMS]
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     _run([*pip, "--no-deps", "--no-compile", *wheels, f"--target={folder}", f"--requirement={pins}"])
-    # Scripts name this machine's Python, and RECORD holds their hashes.
+    # These differ between machines: scripts contain the path of this Python, and RECORD has their hashes.
     shutil.rmtree(folder / "bin", ignore_errors=True)
     for record in folder.glob("*.dist-info/RECORD"):
         record.unlink()
 
 
-def _append(folder: Path, archive: Path) -> None:
-    """Zips carry no usable times, so the bytecode is of the kind that Python doesn't check against its source."""
+def _compile_and_zip(folder: Path, archive: Path) -> None:
+    """Compiles the folder and adds it to the archive, under python/.
+
+    The zip keeps no real file times, so the bytecode is marked for Python to use without comparing it to its
+    source.
+    """
     options = ["-q", "--invalidation-mode=unchecked-hash", "-d", "/opt/python"]
     _run([str(lambda_python()), "-s", "-P", "-m", "compileall", *options, str(folder)])
     with ZipFile(archive, "a") as layer:
         for path in sorted(filter(Path.is_file, folder.rglob("*"))):
             entry = ZipInfo(f"python/{path.relative_to(folder).as_posix()}")
-            entry.external_attr = 0o100644 << 16  # Lambda reads as another user, whatever our umask
+            entry.external_attr = 0o100644 << 16  # readable by Lambda's user, whatever our umask is
             layer.writestr(entry, path.read_bytes(), ZIP_DEFLATED)
 
 
 def _run(command: Sequence[str]) -> None:
-    """Without PYTHON* variables, some of which move or change bytecode."""
+    """Runs a command without the PYTHON* environment variables, some of which move or change bytecode."""
     variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     done = subprocess.run(command, env=variables | {"PYTHONHASHSEED": "0"}, capture_output=True, text=True)
     if done.returncode:

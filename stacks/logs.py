@@ -1,14 +1,14 @@
-"""Log groups, which expire and go with their stack."""
+"""Creates log groups whose events expire, and which are deleted with their stack."""
 
 from aws_cdk import RemovalPolicy
 from aws_cdk import aws_logs as logs
 from constructs import Construct
 
-from stacks.deployment import Deployment
+from stacks.environment_settings import Deployment
 
 
 def log_group(scope: Construct, name: str, deployment: Deployment) -> logs.LogGroup:
-    """One that stayed behind would, by its name, fail the next deploy of the environment."""
+    """Creates a log group. If it outlived its stack, its name would make the environment's next deploy fail."""
     group = logs.LogGroup(scope, "Logs", log_group_name=name, removal_policy=RemovalPolicy.DESTROY)
     resource = group.node.default_child
     assert isinstance(resource, logs.CfnLogGroup)

@@ -1,4 +1,4 @@
-"""Every series that the dashboard or an alarm shows, by the names that the handlers and AWS publish."""
+"""The CloudWatch series that the dashboard and the alarms use, under the names that Daybell and AWS publish."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,8 @@ from aws_cdk import aws_cloudwatch as cloudwatch
 
 from daybell.telemetry import NAMESPACE, Metric
 from stacks.broker import Broker
-from stacks.deployment import Deployment
-from stacks.duties import DUTIES, Duty
+from stacks.environment_settings import Deployment
+from stacks.function_specs import ALL_FUNCTIONS, FunctionSpec
 from stacks.roles import function_name
 
 PERIOD_MINUTES = 5
@@ -21,23 +21,25 @@ class Metrics:
         self._broker = broker
         self.api = api
 
-    def own(self, metric: Metric, statistic: str = "Sum", **dimensions: str) -> cloudwatch.Metric:
+    def daybell(self, metric: Metric, statistic: str = "Sum", **dimensions: str) -> cloudwatch.Metric:
+        """Returns one of the metrics that Daybell's own functions publish."""
         service = {"service": self._deployment.prefix}
         return _metric(NAMESPACE, metric.value, statistic, service | dimensions)
 
     def lateness_seconds(self, percentile: str) -> cloudwatch.MathExpression:
-        series = {f"{percentile}_ms": self.own(Metric.LATENESS, percentile)}
+        series = {f"{percentile}_ms": self.daybell(Metric.LATENESS, percentile)}
         return _math(f"{percentile}_ms / 1000", series, percentile)
 
-    def each(self, metric: Metric, dimension: str, **fixed: str) -> cloudwatch.MathExpression:
-        """A line for each value of the dimension, so that a new category or reason appears by itself."""
+    def by_dimension(self, metric: Metric, dimension: str, **fixed: str) -> cloudwatch.MathExpression:
+        """Returns a line for each value of a dimension, so that a new category or reason needs no change here."""
         return _math(self._search(metric, dimension, fixed), {}, f"${{PROP('Dim.{dimension}')}}")
 
     def messages(self, status: str) -> cloudwatch.MathExpression:
+        """Returns how many messages ended with this status, over all categories."""
         return _math(f"SUM({self._search(Metric.MESSAGES, 'category', {'status': status})})", {}, status)
 
     def broker(self, name: str, queue: str | None = None) -> cloudwatch.IMetric:
-        """Of whichever broker is active: the standby of a pair publishes nothing, or zeros."""
+        """Returns a metric of the active broker. It adds up a pair, as the standby publishes nothing or zeros."""
         where = {"Queue": queue} if queue else {}
         instances = [
             _metric("AWS/AmazonMQ", name, "Maximum", {"Broker": instance} | where)
@@ -45,12 +47,12 @@ class Metrics:
         ]
         return total(instances, queue or name)
 
-    def function(self, name: str, duty: Duty, statistic: str = "Sum") -> cloudwatch.Metric:
-        function = {"FunctionName": function_name(self._deployment, duty)}
-        return _metric("AWS/Lambda", name, statistic, function).with_(label=duty.name)
+    def function(self, name: str, spec: FunctionSpec, statistic: str = "Sum") -> cloudwatch.Metric:
+        function = {"FunctionName": function_name(self._deployment, spec)}
+        return _metric("AWS/Lambda", name, statistic, function).with_(label=spec.name)
 
     def functions(self, name: str, statistic: str = "Sum") -> list[cloudwatch.Metric]:
-        return [self.function(name, duty, statistic) for duty in DUTIES]
+        return [self.function(name, spec, statistic) for spec in ALL_FUNCTIONS]
 
     def _search(self, metric: Metric, dimension: str, fixed: dict[str, str]) -> str:
         values = {"service": self._deployment.prefix} | fixed
@@ -62,10 +64,14 @@ class Metrics:
 
 
 def total(metrics: Sequence[cloudwatch.Metric], label: str) -> cloudwatch.IMetric:
-    """`+` takes a gap in one series for zero. FILL would also invent a latest value, which can stick an alarm."""
+    """Returns the sum of several series.
+
+    CloudWatch's `+` already treats a gap in one series as zero. FILL is avoided because it also makes up a value
+    for the latest period, before the data has arrived, and that can keep an alarm from changing state.
+    """
     if len(metrics) == 1:
         return metrics[0].with_(label=label)
-    stem = "".join(filter(str.isalnum, label.lower()))  # the ids of a graph must all differ
+    stem = "".join(filter(str.isalnum, label.lower()))  # series ids must be unique within a graph
     series = {f"{stem}{number}": metric for number, metric in enumerate(metrics)}
     return _math(" + ".join(series), series, label)
 

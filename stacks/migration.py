@@ -1,4 +1,4 @@
-"""Has the deploy apply the indexes and migrations, by running the sweeper once and waiting for it."""
+"""Applies the indexes and migrations during a deploy, by running the sweeper once and waiting for it."""
 
 import hashlib
 import json
@@ -8,8 +8,8 @@ from aws_cdk import aws_iam as iam
 from aws_cdk import custom_resources as custom
 from constructs import Construct
 
-from stacks.deployment import Deployment
-from stacks.duties import SWEEPER
+from stacks.environment_settings import Deployment
+from stacks.function_specs import SWEEPER
 from stacks.functions import Function, Layer
 from stacks.logs import log_group
 from stacks.roles import function_arn
@@ -18,9 +18,11 @@ _LAMBDA_IS_BUSY = "TooManyRequestsException|ResourceConflictException|ResourceNo
 
 
 class Migration(Construct):
-    """Lambda answers 200 for a function that raised, so an Atlas that doesn't let us in yet fails no deploy.
+    """Invokes the sweeper whenever the layer or the functions' settings have changed.
 
-    The scheduled runs then keep trying, and the alarms say so until one succeeds.
+    The deploy succeeds even if the sweeper fails, because Lambda answers 200 for a function that raised. That
+    matters on a first deploy, when Atlas doesn't allow the NAT's address yet. The sweeper's scheduled runs keep
+    trying, and the alarms fire until one succeeds.
     """
 
     def __init__(self, scope: Construct, *, deployment: Deployment, sweeper: Function, layer: Layer) -> None:
@@ -35,7 +37,7 @@ class Migration(Construct):
                 "InvocationType": "RequestResponse",
                 "Payload": "{}",
             },
-            physical_resource_id=custom.PhysicalResourceId.of(release),  # a new one makes the call again
+            physical_resource_id=custom.PhysicalResourceId.of(release),  # a new id repeats the call
             output_paths=["StatusCode", "FunctionError"],
             ignore_error_codes_matching=_LAMBDA_IS_BUSY,
         )

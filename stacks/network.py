@@ -1,10 +1,10 @@
-"""Private subnets that reach Atlas and Expo from fixed addresses."""
+"""The VPC: private subnets that reach Atlas and Expo through NAT gateways with fixed addresses."""
 
 from aws_cdk import Annotations, Stack
 from aws_cdk import aws_ec2 as ec2
 from constructs import Construct
 
-from stacks.deployment import Deployment, ExistingVpc
+from stacks.environment_settings import Deployment, ExistingVpc
 from stacks.logs import log_group
 
 
@@ -12,19 +12,23 @@ class Network(Construct):
     vpc: ec2.IVpc
     subnets: list[ec2.ISubnet]
     addresses: list[str]
-    """Of the NAT gateways. Those of an existing VPC aren't known here."""
+    """The public addresses of the NAT gateways. Empty for an existing VPC, where they aren't known."""
 
     def __init__(self, scope: Construct, *, deployment: Deployment) -> None:
         super().__init__(scope, "Network")
         if deployment.existing_vpc:
-            self._adopt(deployment.existing_vpc)
+            self._use_existing(deployment.existing_vpc)
         else:
             self._create(deployment)
         # Outbound is open: Expo has no fixed addresses, and Atlas's private endpoints no fixed ports.
         self.functions = ec2.SecurityGroup(self, "Functions", vpc=self.vpc, description="Daybell functions")
 
     def _create(self, deployment: Deployment) -> None:
-        """A NAT for each broker: a pair that outlives a zone is no use if its only way out was in that zone."""
+        """Creates a VPC with one NAT gateway for each broker.
+
+        A broker pair survives the loss of a zone, which only helps if the other zone has its own route to the
+        internet.
+        """
         public = ec2.SubnetConfiguration(
             name="Nat", subnet_type=ec2.SubnetType.PUBLIC, cidr_mask=28, map_public_ip_on_launch=False
         )
@@ -46,7 +50,7 @@ class Network(Construct):
         self.subnets = self.vpc.private_subnets
         self.addresses = [each.ref for each in self.vpc.node.find_all() if isinstance(each, ec2.CfnEIP)]
 
-    def _adopt(self, existing: ExistingVpc) -> None:
+    def _use_existing(self, existing: ExistingVpc) -> None:
         zones = Stack.of(self).availability_zones
         self.vpc = ec2.Vpc.from_vpc_attributes(self, "Vpc", vpc_id=existing.vpc_id, availability_zones=zones)
         self.subnets = [ec2.Subnet.from_subnet_id(self, each, each) for each in existing.subnet_ids]

@@ -1,11 +1,11 @@
-"""A role for each function. Here it may only join the VPC; the service stack grants the rest."""
+"""An IAM role for each function. It starts with only network access, and the service stack grants the rest."""
 
 from aws_cdk import ArnFormat, Stack
 from aws_cdk import aws_iam as iam
 from constructs import Construct
 
-from stacks.deployment import Deployment
-from stacks.duties import Duty
+from stacks.environment_settings import Deployment
+from stacks.function_specs import FunctionSpec
 from stacks.nag import acknowledge
 
 _TO_JOIN_THE_VPC = (
@@ -19,33 +19,38 @@ _TO_JOIN_THE_VPC = (
 _TO_POLL = ("ec2:DescribeSecurityGroups", "ec2:DescribeVpcs")
 
 
-def function_name(deployment: Deployment, duty: Duty) -> str:
-    return f"{deployment.prefix}-{duty.name}"
+def function_name(deployment: Deployment, spec: FunctionSpec) -> str:
+    return f"{deployment.prefix}-{spec.name}"
 
 
-def function_arn(scope: Construct, deployment: Deployment, duty: Duty) -> str:
-    """Known before the function exists, so a policy that names it has spread through IAM by its first use."""
+def function_arn(scope: Construct, deployment: Deployment, spec: FunctionSpec) -> str:
+    """Builds a function's ARN from its name, without depending on the function.
+
+    A policy that uses it can be created first, and so has spread through IAM by the time it is needed.
+    """
     return Stack.of(scope).format_arn(
         service="lambda",
         resource="function",
-        resource_name=function_name(deployment, duty),
+        resource_name=function_name(deployment, spec),
         arn_format=ArnFormat.COLON_RESOURCE_NAME,
     )
 
 
 class FunctionRole(iam.Role):
-    def __init__(self, scope: Construct, *, deployment: Deployment, duty: Duty) -> None:
-        actions = [*_TO_JOIN_THE_VPC, *(_TO_POLL if duty.queue else ())]
+    """Lets the Lambda service manage the function's network interfaces, and denies that to the function's code."""
+
+    def __init__(self, scope: Construct, *, deployment: Deployment, spec: FunctionSpec) -> None:
+        actions = [*_TO_JOIN_THE_VPC, *(_TO_POLL if spec.queue else ())]
         for_lambda = iam.PolicyStatement(actions=actions, resources=["*"])
         not_for_our_code = iam.PolicyStatement(
             effect=iam.Effect.DENY,
             actions=actions,
             resources=["*"],
-            conditions={"ArnEquals": {"lambda:SourceFunctionArn": function_arn(scope, deployment, duty)}},
+            conditions={"ArnEquals": {"lambda:SourceFunctionArn": function_arn(scope, deployment, spec)}},
         )
         super().__init__(
             scope,
-            f"{duty.name}-role",
+            f"{spec.name}-role",
             assumed_by=iam.ServicePrincipal("lambda.amazonaws.com"),
             inline_policies={"network": iam.PolicyDocument(statements=[for_lambda, not_for_our_code])},
         )

@@ -10,41 +10,47 @@ from aws_cdk import aws_scheduler as scheduler
 from constructs import Construct
 
 from daybell.settings import CREATOR_EVERY, RECEIPTS_EVERY, SWEEPER_EVERY
-from stacks.deployment import Deployment
-from stacks.duties import CREATOR, RECEIPTS, SWEEPER, Duty
+from stacks.environment_settings import Deployment
+from stacks.function_specs import CREATOR, RECEIPTS, SWEEPER, FunctionSpec
 from stacks.functions import Function
 from stacks.roles import function_arn, function_name
 
 
 class Schedules(Construct):
     def __init__(
-        self, scope: Construct, *, deployment: Deployment, functions: Mapping[Duty, Function]
+        self, scope: Construct, *, deployment: Deployment, functions: Mapping[FunctionSpec, Function]
     ) -> None:
         super().__init__(scope, "Schedules")
         self._deployment = deployment
         self._functions = functions
-        self._role = self._caller([CREATOR, RECEIPTS, SWEEPER])
+        self._role = self._scheduler_role([CREATOR, RECEIPTS, SWEEPER])
         shards = deployment.shards
-        self._run(CREATOR, CREATOR_EVERY, [{"shard": shard, "shards": shards} for shard in range(shards)])
-        self._run(RECEIPTS, RECEIPTS_EVERY, [{}])
-        self._run(SWEEPER, SWEEPER_EVERY, [{}])
+        self._schedule(
+            CREATOR, CREATOR_EVERY, [{"shard": shard, "shards": shards} for shard in range(shards)]
+        )
+        self._schedule(RECEIPTS, RECEIPTS_EVERY, [{}])
+        self._schedule(SWEEPER, SWEEPER_EVERY, [{}])
 
-    def _caller(self, duties: Sequence[Duty]) -> iam.Role:
-        ours = {"StringEquals": {"aws:SourceAccount": Stack.of(self).account}}
+    def _scheduler_role(self, specs: Sequence[FunctionSpec]) -> iam.Role:
+        from_this_account = {"StringEquals": {"aws:SourceAccount": Stack.of(self).account}}
         invoke = iam.PolicyStatement(
             actions=["lambda:InvokeFunction"],
-            resources=[function_arn(self, self._deployment, duty) for duty in duties],
+            resources=[function_arn(self, self._deployment, spec) for spec in specs],
         )
         return iam.Role(
             self,
             "Role",
-            assumed_by=iam.ServicePrincipal("scheduler.amazonaws.com", conditions=ours),
+            assumed_by=iam.ServicePrincipal("scheduler.amazonaws.com", conditions=from_this_account),
             inline_policies={"invoke": iam.PolicyDocument(statements=[invoke])},
         )
 
-    def _run(self, duty: Duty, every: timedelta, events: Sequence[Mapping[str, int]]) -> None:
-        """The next run does whatever this one couldn't, so neither Scheduler nor Lambda keeps it past then."""
-        function, seconds = self._functions[duty].function, every.total_seconds()
+    def _schedule(self, spec: FunctionSpec, every: timedelta, events: Sequence[Mapping[str, int]]) -> None:
+        """Creates one schedule for each event.
+
+        Scheduler and Lambda both drop an invocation once the next is due, because the next run does whatever it
+        left undone.
+        """
+        function, seconds = self._functions[spec].function, every.total_seconds()
         function.configure_async_invoke(retry_attempts=0, max_event_age=Duration.seconds(seconds))
         retries = scheduler.CfnSchedule.RetryPolicyProperty(
             maximum_event_age_in_seconds=seconds, maximum_retry_attempts=3
@@ -52,8 +58,8 @@ class Schedules(Construct):
         for number, event in enumerate(events):
             scheduler.CfnSchedule(
                 self,
-                f"{duty.name}-{number}",
-                name=f"{function_name(self._deployment, duty)}-{number}",
+                f"{spec.name}-{number}",
+                name=f"{function_name(self._deployment, spec)}-{number}",
                 schedule_expression=f"rate({every // timedelta(minutes=1)} minutes)",
                 flexible_time_window=scheduler.CfnSchedule.FlexibleTimeWindowProperty(mode="OFF"),
                 target=scheduler.CfnSchedule.TargetProperty(

@@ -1,4 +1,4 @@
-"""What a release changes: the functions, what calls them, and what watches them. It holds no state."""
+"""The service stack: the functions, their triggers, the API and the monitoring. It holds no state."""
 
 from pathlib import Path
 
@@ -8,8 +8,8 @@ from stacks.alarms import Alarms
 from stacks.api import Api
 from stacks.base import BaseStack
 from stacks.dashboard import Dashboard
-from stacks.deployment import Deployment
-from stacks.duties import API, CONSUMERS, DUTIES, SWEEPER
+from stacks.environment_settings import Deployment
+from stacks.function_specs import ALL_FUNCTIONS, API, CONSUMERS, SWEEPER
 from stacks.functions import Function, Layer
 from stacks.metrics import Metrics
 from stacks.migration import Migration
@@ -24,10 +24,11 @@ class ServiceStack(Stack):
         super().__init__(app, f"{deployment.prefix}-service", env=env, description=description)
         core = Layer(self, deployment=deployment, archive=layer)
         functions = {
-            duty: Function(self, deployment=deployment, duty=duty, base=base, layer=core) for duty in DUTIES
+            spec: Function(self, deployment=deployment, spec=spec, base=base, layer=core)
+            for spec in ALL_FUNCTIONS
         }
-        for duty in CONSUMERS:
-            functions[duty].consume(base.broker)
+        for spec in CONSUMERS:
+            functions[spec].consume(base.broker)
         Schedules(self, deployment=deployment, functions=functions)
         Migration(self, deployment=deployment, sweeper=functions[SWEEPER], layer=core)
         api = Api(self, deployment=deployment, handler=functions[API].function)

@@ -1,4 +1,4 @@
-"""One `make synth` for the whole run: whichever worker needs it first makes it, and the others wait."""
+"""Runs `make synth` once for the whole test run. The first worker that needs it runs it, and the others wait."""
 
 import fcntl
 import json
@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from stacks.layer import ROOT
-from tests.stacks.cloud import Environment
+from tests.stacks.templates import Environment
 
 ENVIRONMENTS = {
     "dev": {"mongoSecret": "daybell/dev/mongo"},
@@ -57,7 +57,7 @@ def environments(assembly):
 
 @pytest.fixture(scope="session")
 def dev(environments):
-    """Every default."""
+    """An environment with every setting at its default."""
     return environments["dev"]
 
 
@@ -68,7 +68,7 @@ def prod(environments):
 
 @pytest.fixture(scope="session")
 def guest(environments):
-    """In somebody else's VPC."""
+    """An environment in an existing VPC."""
     return environments["guest"]
 
 

@@ -1,4 +1,4 @@
-"""An environment of cdk.out, brought up on this machine from nothing but its templates and assets."""
+"""Runs a synthesized environment on this machine, using only its templates and assets."""
 
 import json
 import platform
@@ -20,19 +20,20 @@ from daybell.local.sandbox import Sandbox
 from daybell.local.servers import ActiveMqServer
 from daybell.wiring import SystemClock
 from stacks.layer import ROOT, build_layer, libraries
-from tests.stacks.cloud import PSEUDO, Environment
 from tests.stacks.runtime import Runtime
+from tests.stacks.templates import PSEUDO, Environment
 from tests.stacks.tls import LOGIN, Authority, subscription
 
 EXPO_TOKEN = "expo-access-token"
 
-# What Lambda provides. The SDK is pure Python, so our own copy serves; the client is compiled for one version.
+# Lambda itself provides the AWS SDK and the runtime client. The SDK is pure Python, so the tests' own copy will do.
+# The client is compiled, so it is installed for Lambda's version of Python.
 _SDK = ("boto3", "botocore", "s3transfer", "dateutil")
 _RUNTIME_CLIENT = "awslambdaric|simplejson|snapshot-restore-py"
 
 
-class TemplatesBroker(ActiveMqServer):
-    """Has no scheduler and no queue but for what the template's configuration gives it."""
+class BrokerFromTemplate(ActiveMqServer):
+    """A local ActiveMQ that gets its scheduler and its queues only from the template's configuration."""
 
     def __init__(self, folder, configuration, authority):
         super().__init__(folder, scheduler=False, tls=authority.identity(), credentials=LOGIN)
@@ -50,7 +51,7 @@ class Deployed(ExitStack):
         self._folder, self._runtimes, self._warm = folder, [], {}
         authority = Authority(folder)
         configuration = environment.only("AmazonMQ::Configuration")["Data"]
-        self.broker = self.enter_context(TemplatesBroker(folder / "broker", configuration, authority))
+        self.broker = self.enter_context(BrokerFromTemplate(folder / "broker", configuration, authority))
         self._take = self.enter_context(subscription(self.broker.url, authority))
         self.sandbox = self.enter_context(Sandbox(SystemClock().now))
         self.sandbox.access_token = EXPO_TOKEN
@@ -62,14 +63,14 @@ class Deployed(ExitStack):
         }
         self.store_secret("daybell/prod/mongo", mongo_uri)
         self.store_secret("daybell/prod/expo", json.dumps({"token": EXPO_TOKEN}))
-        self.environment = self._created(environment)
+        self.environment = self._with_deployed_values(environment)
         self._libraries = self._unpack()
 
     def store_secret(self, name, value):
         return self._secrets.create_secret(Name=name, SecretString=value)["ARN"]
 
     def refusing_address(self):
-        """A port that we hold without listening, so that nothing else can come to answer on it."""
+        """Returns an address that refuses connections. The port stays bound, so nothing else can take it."""
         held = self.enter_context(socket.socket())
         held.bind(("127.0.0.1", 0))
         return "{}:{}".format(*held.getsockname())
@@ -91,15 +92,17 @@ class Deployed(ExitStack):
         return self._warm[logical_id].invoke(event)
 
     def request(self, method, path, body=None, *, user=None):
-        """As API Gateway: from `user`'s app, or else from the backend."""
+        """Calls the api function as API Gateway would: from `user`'s app, or else from the backend."""
         bearer = {"authorization": f"Bearer dev:{user}" if user else "Bearer dev-admin"}
         event = http_event(method, path, bearer, json.dumps(body).encode() if body else b"", user_claim="uid")
         answer = self.invoke(self.environment.only("ApiGatewayV2::Integration")["IntegrationUri"], event)
         return answer["statusCode"], json.loads(answer["body"] or "null")
 
-    def fire(self, duty):
-        """As EventBridge Scheduler."""
-        schedules = [each for each in self.environment.each("Scheduler::Schedule") if duty in each["Name"]]
+    def run_schedules(self, function_name):
+        """Invokes a function once for each of its schedules, as EventBridge Scheduler would."""
+        schedules = [
+            each for each in self.environment.each("Scheduler::Schedule") if function_name in each["Name"]
+        ]
         return [self.invoke(each["Target"]["Arn"], json.loads(each["Target"]["Input"])) for each in schedules]
 
     def consumer(self, queue):
@@ -107,7 +110,7 @@ class Deployed(ExitStack):
         return next(each["FunctionName"] for each in mappings if each["Queues"] == [queue])
 
     def poll(self):
-        """As the mappings: hands the next frame to its queue's consumer, and returns what that counted."""
+        """Hands the next frame to its queue's consumer, as Lambda's poller would. Returns the consumer's counts."""
         queue, body = self._take()
         return self.invoke(self.consumer(queue), mq_event([body]))
 
@@ -125,8 +128,11 @@ class Deployed(ExitStack):
         self._secrets = boto3.client("secretsmanager", PSEUDO["AWS::Region"], endpoint_url=url)
         return url
 
-    def _created(self, environment):
-        """With what only a deploy can know. The first of the pair is the standby, which doesn't answer."""
+    def _with_deployed_values(self, environment):
+        """Fills in the values that exist only after a deploy: the broker's secret and its endpoints.
+
+        The first endpoint plays the standby of the pair, and refuses connections.
+        """
         (broker,), (secret,) = environment.all("AmazonMQ::Broker"), environment.all("SecretsManager::Secret")
         known = {
             secret: self.store_secret("broker", json.dumps({"username": LOGIN[0], "password": LOGIN[1]})),
@@ -135,7 +141,7 @@ class Deployed(ExitStack):
         return Environment(environment.assembly, environment.name, known)
 
     def _unpack(self):
-        """/opt/python and /var/runtime, in the order of Lambda's path."""
+        """Unpacks the equivalents of /opt/python and /var/runtime, and returns them in Lambda's import order."""
         pins = re.findall(rf"^(?:{_RUNTIME_CLIENT})==\S+", (ROOT / "requirements-dev.txt").read_text(), re.M)
         archives = {
             "opt": build_layer(self._folder / "layer.zip", platform.machine()),

@@ -1,4 +1,4 @@
-"""Lambda's side of the runtime API, with AWS's own runtime client on the other side."""
+"""Serves Lambda's runtime API, so that a function runs under AWS's own runtime client."""
 
 import json
 import queue
@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from daybell.local.servers import Child
 from daybell.wiring import SystemClock
 from stacks.layer import lambda_python
-from tests.stacks.cloud import Series
+from tests.stacks.templates import Series
 
 
 class FunctionError(Exception):
@@ -47,7 +47,7 @@ class Runtime(ThreadingHTTPServer):
         raise AssertionError(f"the runtime exited:\n{self.log.read_text()}")
 
     def emitted(self):
-        """The series that CloudWatch would extract from the log."""
+        """Returns the series that CloudWatch would extract from the function's log."""
         lines = [json.loads(line) for line in self.log.read_text().splitlines() if '"_aws"' in line]
         return {
             Series(directive["Namespace"], metric["Name"], frozenset((name, line[name]) for name in names))

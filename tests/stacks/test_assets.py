@@ -1,4 +1,4 @@
-"""The synthesized functions run: on Python 3.13 under AWS's runtime client, as their template describes them."""
+"""Runs the synthesized functions as their template describes them, on Python 3.13 under AWS's runtime client."""
 
 import json
 import sys
@@ -38,28 +38,29 @@ def database(mongo):
 
 
 @pytest.fixture(scope="module")
-def migration(aws):
-    """The call that the deploy makes."""
+def migration_call(aws):
+    """The parameters with which the deploy invokes the sweeper."""
     return json.loads(aws.environment.only("Custom::AWS")["Create"])["parameters"]
 
 
 @pytest.fixture(scope="module")
-def migrated(aws, migration, database):
+def message_indexes(aws, migration_call, database):
+    """Runs the deploy's migration on an empty database, and returns the indexes of the messages."""
     assert database.list_collection_names() == []
-    aws.invoke(migration["FunctionName"], json.loads(migration["Payload"]))
+    aws.invoke(migration_call["FunctionName"], json.loads(migration_call["Payload"]))
     return database["NotificationMessage"].index_information()
 
 
 @pytest.fixture(scope="module")
 def locked_out(aws):
-    """The variables of a function that Atlas doesn't let in."""
+    """Environment variables under which a function can't connect to MongoDB."""
     secret = aws.store_secret("locked-out", f"mongodb://{aws.refusing_address()}")
     return {"DAYBELL_MONGO_SECRET": secret, "DAYBELL_DATABASE_TIMEOUT_SECONDS": "0.1"}
 
 
 @pytest.fixture(scope="module")
-def rung(aws, migrated):
-    """When each queue's reminder was due, after all of them have been sent."""
+def sent_on_each_queue(aws, message_indexes):
+    """Sends one reminder through each queue, and returns when each was due."""
     register(aws, "ana")
     due = {queue: remind(aws, "ana", queue, seconds=2) for queue in QUEUES}
     while len(aws.sandbox.accepted) < len(QUEUES):
@@ -68,29 +69,32 @@ def rung(aws, migrated):
 
 
 @pytest.fixture(scope="module")
-def planned(aws, migrated, database):
-    """What the shards count when a user's next reminder has come within their reach, and has no message."""
+def creator_counts(aws, message_indexes, database):
+    """Runs every creator shard while one user has a reminder to plan, and returns each shard's counts."""
     register(aws, "ben")
     remind(aws, "ben", "meal", seconds=20 * 60)
     database["NotificationMessage"].delete_many({"userId": "ben"})
     database["NotificationUser"].update_one({"_id": "ben"}, {"$set": {"cursor": now()}})
-    return aws.fire("creator")
+    return aws.run_schedules("creator")
 
 
 @pytest.fixture(scope="module")
-def checked(aws, rung, database):
-    """After a push to an app that was uninstalled, and a first check that found Expo down."""
+def receipts_checked(aws, sent_on_each_queue, database):
+    """Pushes to an uninstalled app, then checks receipts twice: with Expo down, and with Expo up."""
     aws.sandbox.uninstall(register(aws, "cai"))
     push_now(aws, "cai")
+    counts = []
     for fault in (Fault.REFUSE, None):
         database["NotificationMessage"].update_many({"status": "success"}, {"$set": {"checkAt": now()}})
         aws.sandbox.fail(fault) if fault else aws.sandbox.recover()
-        aws.fire("receipts")
+        counts += aws.run_schedules("receipts")
+    assert ["ExpoErrors" in str(each) for each in counts] == [True, False]
+    assert aws.sandbox.unfired_faults == []
 
 
 @pytest.fixture(scope="module")
-def troubled(aws, rung, planned, checked, locked_out):
-    """Goes through every fault that has a metric. It comes last, and leaves no broker."""
+def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked, locked_out):
+    """Causes every fault that has a metric. It kills the broker, so the tests that use it come last."""
     register(aws, "dev")
     aws.request("POST", "/v1/me/test", user="dev")
     aws.request("DELETE", "/v1/me/devices/phone", user="dev")
@@ -98,6 +102,7 @@ def troubled(aws, rung, planned, checked, locked_out):
     for fault in (Fault.UNAUTHORIZED, Fault.THROTTLE, Fault.ACCEPT_THEN_504):
         aws.sandbox.fail(fault)
         push_now(aws, "ana")
+    assert aws.sandbox.unfired_faults == []
     early, due = (Frame(queue="meal", due=now() + timedelta(hours=hours), ids=("a",)) for hours in (1, 0))
     aws.invoke(aws.consumer("meal"), mq_event([early.model_dump_json().encode(), b"not a frame"]))
     aws.cold_start(aws.consumer("meal"), **locked_out).invoke(mq_event([due.model_dump_json().encode()]))
@@ -113,7 +118,10 @@ def register(aws, user):
 
 
 def remind(aws, user, category, *, seconds):
-    """On a busy machine the instant may pass before the request is handled; then it tries a later one."""
+    """Sets a reminder for `seconds` from now, and returns when it is due.
+
+    On a busy machine that instant may pass before the request is handled. It then tries again with a later one.
+    """
     while True:
         due = (now() + timedelta(seconds=seconds)).replace(microsecond=0)
         reminder = {"category": category, "title": TITLE, "schedule": {"at": f"{due:%Y-%m-%dT%H:%M:%S}"}}
@@ -133,42 +141,44 @@ def push_now(aws, user):
 
 
 def test_before_atlas_lets_it_in_the_deploys_call_ends_in_an_answer_that_fails_no_deploy(
-    aws, migration, locked_out
+    aws, migration_call, locked_out
 ):
     with pytest.raises(FunctionError, match="UnavailableError"):
-        aws.cold_start(migration["FunctionName"], **locked_out).invoke(json.loads(migration["Payload"]))
-    assert migration["InvocationType"] == "RequestResponse"
+        aws.cold_start(migration_call["FunctionName"], **locked_out).invoke(
+            json.loads(migration_call["Payload"])
+        )
+    assert migration_call["InvocationType"] == "RequestResponse"
 
 
-def test_the_deploy_builds_the_indexes_with_the_environments_retention(migrated):
-    assert migrated["expiry"]["expireAfterSeconds"] == timedelta(days=7).total_seconds()
+def test_the_deploy_builds_the_indexes_with_the_environments_retention(message_indexes):
+    assert message_indexes["expiry"]["expireAfterSeconds"] == timedelta(days=7).total_seconds()
 
 
-def test_health_answers(aws, migrated):
+def test_health_answers(aws, message_indexes):
     assert aws.request("GET", "/health") == (200, {"status": "ok"})
 
 
-def test_a_reminder_goes_from_the_api_through_each_queue_to_expo_and_never_early(aws, rung):
+def test_a_reminder_goes_from_the_api_through_each_queue_to_expo_and_never_early(aws, sent_on_each_queue):
     sent = {each.push["data"]["daybell"]["category"]: each for each in aws.sandbox.accepted[: len(QUEUES)]}
     assert sent.keys() == set(QUEUES)
     for queue, accepted in sent.items():
         assert (accepted.push["to"], accepted.push["title"]) == ("ExponentPushToken[ana]", TITLE)
-        assert accepted.at >= rung[queue]
+        assert accepted.at >= sent_on_each_queue[queue]
 
 
-def test_between_them_the_shards_plan_a_user_once(planned, database):
-    assert [counts["CreatorRuns"] for counts in planned] == [1, 1]
-    assert sum(counts.get("Planned", 0) for counts in planned) == 1
+def test_between_them_the_shards_plan_a_user_once(creator_counts, database):
+    assert [counts["CreatorRuns"] for counts in creator_counts] == [1, 1]
+    assert sum(counts.get("Planned", 0) for counts in creator_counts) == 1
     assert database["NotificationMessage"].count_documents({"userId": "ben"}) == 1
 
 
-def test_a_receipt_retires_a_dead_token(aws, checked):
+def test_a_receipt_retires_a_dead_token(aws, receipts_checked):
     (device,) = aws.request("GET", "/v1/users/cai/devices")[1]["items"]
     assert (device["active"], device["retiredReason"]) == (False, "device_not_registered")
 
 
-def test_the_api_function_can_check_the_database_the_schedules_and_expo_for_the_doctor(aws, planned):
-    aws.fire("sweeper")
+def test_the_api_function_can_check_the_database_the_schedules_and_expo_for_the_doctor(aws, creator_counts):
+    aws.run_schedules("sweeper")
     checks = [
         check
         for path in ("checks", "checks/expo")
@@ -178,7 +188,9 @@ def test_the_api_function_can_check_the_database_the_schedules_and_expo_for_the_
     assert passed >= {"database", "schema", "indexes", "creator", "sweeper", "expo"}, checks
 
 
-def test_the_doctors_ping_goes_from_the_api_function_through_the_scheduler_to_every_consumer(aws, rung):
+def test_the_doctors_ping_goes_from_the_api_function_through_the_scheduler_to_every_consumer(
+    aws, sent_on_each_queue
+):
     ping = Ping.model_validate(aws.request("POST", "/v1/admin/pings", {"delaySeconds": 2})[1])
     assert ping.failure is None
     arrivals = Arrivals(queues={})
@@ -188,14 +200,16 @@ def test_the_doctors_ping_goes_from_the_api_function_through_the_scheduler_to_ev
     assert check_delay(ping, arrivals).result == "ok"
 
 
-def test_every_metric_that_is_watched_in_our_namespace_was_emitted_with_the_same_dimensions(aws, troubled):
+def test_every_metric_that_is_watched_in_our_namespace_was_emitted_with_the_same_dimensions(
+    aws, all_faults_caused
+):
     watched = {series for series in aws.environment.watched() if not series.namespace.startswith("AWS/")}
     emitted = aws.emitted()
     assert {series.namespace for series in watched} == {NAMESPACE}
     assert [series for series in watched if not any(map(series.matches, emitted))] == []
 
 
-def test_the_logs_hold_no_secret_token_or_text(aws, troubled):
+def test_the_logs_hold_no_secret_token_or_text(aws, all_faults_caused):
     logs = aws.logs()
     assert '"finished"' in logs
     assert [text for text in (LOGIN[1], EXPO_TOKEN, "mongodb://", "PushToken", TITLE) if text in logs] == []

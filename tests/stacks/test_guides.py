@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from stacks.deployment import EnvironmentSettings, ExistingVpc, Jwt, read_deployments
+from stacks.environment_settings import EnvironmentSettings, ExistingVpc, Jwt, read_deployments
 from stacks.layer import ROOT
 
 GUIDES = {name: (ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("deploy.md", "runbook.md")}

@@ -9,7 +9,7 @@ from daybell.adapters.push.expo import CONNECT_TIMEOUT_SECONDS
 from daybell.api.app import resolver, routes
 from daybell.domain.queues import QUEUES
 from daybell.settings import CONSUMER_BATCH_SIZE, TIMEOUTS, Settings
-from tests.stacks.cloud import listed
+from tests.stacks.templates import listed
 
 NAMES = {"FunctionName", "BrokerName", "LogGroupName", "AlarmName", "DashboardName", "TopicName", "Name"}
 
@@ -21,12 +21,12 @@ def allowed(environment, function, action):
     }
 
 
-def guards(environment):
+def authorization_types(environment):
     return {each["RouteKey"]: each["AuthorizationType"] for each in environment.each("ApiGatewayV2::Route")}
 
 
 def test_cfn_lint_finds_nothing(dev, prod, guest):
-    """Of the service stacks it reads the one that has every kind of resource: each takes seconds."""
+    """Each service stack takes seconds to lint, so only prod's is linted. It has every kind of resource."""
     paths = [dev.paths[0], guest.paths[0], *prod.paths]
     assert lint_by_config(ManualArgs(templates=list(map(str, paths)), regions=["eu-west-1"])) == []
 
@@ -69,7 +69,7 @@ def test_only_the_environment_that_asks_is_protected_from_deletion(assembly):
 
 
 def test_the_service_stack_is_deployed_after_the_base_stack_and_destroyed_before_it(assembly):
-    """CloudFormation doesn't know: the one reads the other's outputs, and imports nothing."""
+    """CloudFormation doesn't enforce this order, because the service stack reads outputs and imports nothing."""
     artifacts = json.loads((assembly / "manifest.json").read_text())["artifacts"]
     assert "daybell-dev-base" in artifacts["daybell-dev-service"]["dependencies"]
 
@@ -221,7 +221,7 @@ def test_whatever_a_role_may_do_everywhere_is_denied_to_the_functions_own_code(p
         assert deny["Condition"]["ArnEquals"]["lambda:SourceFunctionArn"].endswith(function["FunctionName"])
 
 
-def test_every_shard_and_duty_is_scheduled_by_a_role_that_may_invoke_it(prod):
+def test_every_scheduled_function_and_shard_has_a_schedule_whose_role_may_invoke_it(prod):
     scheduled = []
     for schedule in prod.each("Scheduler::Schedule"):
         target = schedule["Target"]
@@ -240,9 +240,11 @@ def test_the_routes_are_those_that_the_handler_serves_and_only_health_is_open(pr
     app = resolver()
     served = [(route.method, route.path) for route in (*app._static_routes, *app._dynamic_routes)]
     keys = {method + " " + re.sub(r"<(\w+)>", r"{\1}", path).rstrip("/") for method, path in served}
-    assert guards(prod).keys() == keys
-    for key, guard in guards(prod).items():
-        assert guard == ("NONE" if key == "GET /health" else "JWT" if " /v1/me" in key else "AWS_IAM")
+    assert authorization_types(prod).keys() == keys
+    for key, authorization_type in authorization_types(prod).items():
+        assert authorization_type == (
+            "NONE" if key == "GET /health" else "JWT" if " /v1/me" in key else "AWS_IAM"
+        )
     assert prod.only("ApiGatewayV2::Authorizer")["JwtConfiguration"] == {
         "Issuer": "https://login.example.com",
         "Audience": ["app"],
@@ -250,7 +252,11 @@ def test_the_routes_are_those_that_the_handler_serves_and_only_health_is_open(pr
 
 
 def test_without_an_issuer_the_apps_routes_are_not_deployed(dev, prod):
-    assert guards(dev) == {key: guard for key, guard in guards(prod).items() if guard != "JWT"}
+    assert authorization_types(dev) == {
+        key: authorization_type
+        for key, authorization_type in authorization_types(prod).items()
+        if authorization_type != "JWT"
+    }
     assert dev.each("ApiGatewayV2::Authorizer") == []
 
 

@@ -1,4 +1,4 @@
-"""A certificate authority of our own, and a subscriber that logs in over TLS as Lambda's poller does."""
+"""A certificate authority for tests, and a subscriber that logs in over TLS as Lambda's poller does."""
 
 import queue
 from contextlib import contextmanager, suppress
@@ -27,7 +27,7 @@ class Authority:
         self.file.write_bytes(own.public_bytes(serialization.Encoding.PEM))
 
     def identity(self):
-        """For the name `localhost`, and not for its address."""
+        """Issues the broker's certificate. It is valid for `localhost`, but not for 127.0.0.1."""
         key, password = ec.generate_private_key(ec.SECP256R1()), "keystore"
         certificate = self._sign("localhost", key, x509.SubjectAlternativeName([x509.DNSName("localhost")]))
         encryption = serialization.BestAvailableEncryption(password.encode())

@@ -1,4 +1,4 @@
-"""Puts an environment's two stacks together, and holds them to cdk-nag's rules at every synth."""
+"""Builds the layer and each environment's two stacks, and checks them against cdk-nag's rules."""
 
 import tempfile
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from aws_cdk import App, Environment, Tags, Validations
 from cdk_nag import AwsSolutionsChecks
 
 from stacks.base import BaseStack
-from stacks.deployment import Deployment
+from stacks.environment_settings import Deployment
 from stacks.layer import build_layer
 from stacks.service import ServiceStack
 

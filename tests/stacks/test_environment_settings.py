@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from daybell.domain.errors import ConfigError
-from stacks.deployment import read_deployments
+from stacks.environment_settings import read_deployments
 from stacks.layer import ROOT
 
 CONTEXT = json.loads((ROOT / "cdk.json").read_text())["context"]

@@ -1,4 +1,7 @@
-"""The settings of one environment, from cdk.json. Whatever AWS would refuse half an hour in is refused here."""
+"""Reads and validates each environment's settings from cdk.json.
+
+A value that AWS would refuse half an hour into a deploy is refused here, before synth.
+"""
 
 import json
 import re
@@ -12,12 +15,15 @@ from pydantic.alias_generators import to_camel
 from daybell.domain.errors import ConfigError, summarize
 from daybell.settings import Settings
 
-_ENVIRONMENT = r"[a-z][a-z0-9]{0,19}"
-_SECRET = r"[\w/+=.@-]{1,512}"
+_ENVIRONMENT_NAME = r"[a-z][a-z0-9]{0,19}"
+_SECRET_NAME = r"[\w/+=.@-]{1,512}"
 
 
-def _like(pattern: str, expected: str) -> AfterValidator:
-    """The message leaves the value out, since it may be a secret that was pasted in place of its name."""
+def _matching(pattern: str, expected: str) -> AfterValidator:
+    """Returns a validator for a pattern.
+
+    Its error leaves out the value, which may be a secret that was pasted in place of the secret's name.
+    """
 
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value, re.ASCII):
@@ -27,30 +33,30 @@ def _like(pattern: str, expected: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _as_at_runtime(name: str) -> Any:
-    """The functions' own default and bounds, so that they accept whatever synth has."""
+def _runtime_field(name: str) -> Any:
+    """Returns the default and bounds of a runtime setting, so that synth accepts only what the functions do."""
     return Settings.model_fields[name]
 
 
 SecretId = Annotated[
     str,
-    _like(
-        rf"{_SECRET}|arn:aws[\w-]*:secretsmanager:[\w-]+:\d{{12}}:secret:{_SECRET}-\w{{6}}",
+    _matching(
+        rf"{_SECRET_NAME}|arn:aws[\w-]*:secretsmanager:[\w-]+:\d{{12}}:secret:{_SECRET_NAME}-\w{{6}}",
         "the name or the complete ARN of a secret in Secrets Manager, not its value",
     ),
 ]
-KeyArn = Annotated[str, _like(r"arn:aws[\w-]*:kms:[\w-]+:\d{12}:key/[\w-]+", "a KMS key's ARN")]
-Url = Annotated[str, _like(r"https://[^\s?#()]{1,400}", "an https URL with no query or fragment")]
-Account = Annotated[str, _like(r"\d{12}", "12 digits")]
-Region = Annotated[str, _like(r"[a-z]{2,4}(-[a-z]+)+-\d", "a region such as eu-west-1")]
-VpcId = Annotated[str, _like(r"vpc-[0-9a-f]{8,17}", "a VPC's id")]
-SubnetId = Annotated[str, _like(r"subnet-[0-9a-f]{8,17}", "a subnet's id")]
-Email = Annotated[str, _like(r"[^@\s]+@[^@\s]+\.[^@\s]+", "an email address")]
-Word = Annotated[str, _like(r"\S+", "text without spaces")]
-DatabaseName = Annotated[str, _like(r"[\w-]{1,38}", "up to 38 letters, digits, - and _")]
+KeyArn = Annotated[str, _matching(r"arn:aws[\w-]*:kms:[\w-]+:\d{12}:key/[\w-]+", "a KMS key's ARN")]
+Url = Annotated[str, _matching(r"https://[^\s?#()]{1,400}", "an https URL with no query or fragment")]
+Account = Annotated[str, _matching(r"\d{12}", "12 digits")]
+Region = Annotated[str, _matching(r"[a-z]{2,4}(-[a-z]+)+-\d", "a region such as eu-west-1")]
+VpcId = Annotated[str, _matching(r"vpc-[0-9a-f]{8,17}", "a VPC's id")]
+SubnetId = Annotated[str, _matching(r"subnet-[0-9a-f]{8,17}", "a subnet's id")]
+Email = Annotated[str, _matching(r"[^@\s]+@[^@\s]+\.[^@\s]+", "an email address")]
+Word = Annotated[str, _matching(r"\S+", "text without spaces")]
+DatabaseName = Annotated[str, _matching(r"[\w-]{1,38}", "up to 38 letters, digits, - and _")]
 BrokerSize = Literal["mq.t3.micro", "mq.m5.large", "mq.m5.xlarge", "mq.m5.2xlarge", "mq.m5.4xlarge"]
 WeeklyTime = Annotated[
-    str, _like(r"(MON|TUES|WEDNES|THURS|FRI|SATUR|SUN)DAY ([01]\d|2[0-3]):[0-5]\d", "like SUNDAY 03:10")
+    str, _matching(r"(MON|TUES|WEDNES|THURS|FRI|SATUR|SUN)DAY ([01]\d|2[0-3]):[0-5]\d", "like SUNDAY 03:10")
 ]
 LogDays = Literal[1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 3653]
 
@@ -67,11 +73,11 @@ class ExistingVpc(_Section):
 class Jwt(_Section):
     issuer: Url
     audience: tuple[Word, ...] = Field(min_length=1, max_length=50)
-    user_claim: Word = _as_at_runtime("user_claim")
+    user_claim: Word = _runtime_field("user_claim")
 
 
 class EnvironmentSettings(_Section):
-    """docs/deploy.md says what each one does."""
+    """One entry of `environments` in cdk.json. docs/deploy.md describes each setting."""
 
     account: Account | None = None
     region: Region | None = None
@@ -92,9 +98,9 @@ class EnvironmentSettings(_Section):
     jwt: Jwt | None = None
     api_rate_limit: int = Field(100, ge=1, le=2500)
 
-    rate_limit: int = _as_at_runtime("rate_limit")
-    reserved_rate: int = _as_at_runtime("reserved_rate")
-    retention_days: int = _as_at_runtime("retention_days")
+    rate_limit: int = _runtime_field("rate_limit")
+    reserved_rate: int = _runtime_field("reserved_rate")
+    retention_days: int = _runtime_field("retention_days")
     shards: int = Field(1, ge=1, le=32)
     log_retention_days: LogDays = 30
 
@@ -130,15 +136,23 @@ class EnvironmentSettings(_Section):
 
 
 class Deployment(EnvironmentSettings):
+    """An environment's settings, together with its name."""
+
     environment: str
 
     @property
     def prefix(self) -> str:
-        """Starts every name in the account. No environment has a hyphen, so two never make the same name."""
+        """The start of every resource name.
+
+        An environment's name can't contain a hyphen, so two environments never produce the same resource name.
+        """
         return f"daybell-{self.environment}"
 
     def variables(self) -> dict[str, str]:
-        """What every function is told. The default database keeps environments on one cluster apart."""
+        """Returns the environment variables that every function gets.
+
+        The database is named after the environment by default, so that environments can share a cluster.
+        """
         return {
             "DAYBELL_ENVIRONMENT": self.environment,
             "DAYBELL_MONGO_SECRET": self.mongo_secret,
@@ -150,7 +164,7 @@ class Deployment(EnvironmentSettings):
 
 
 def read_deployments(context: Mapping[str, Any]) -> list[Deployment]:
-    """The environments that the CDK's context chooses: `environment` is a name, or several with commas."""
+    """Returns the environments that the context's `environment` names, such as "dev" or "dev,prod"."""
     for name in map(to_camel, EnvironmentSettings.model_fields):
         if name in context:
             raise ConfigError(f"{name} belongs in cdk.json, under one of the environments")
@@ -160,7 +174,7 @@ def read_deployments(context: Mapping[str, Any]) -> list[Deployment]:
 
 
 def _environments(given: object) -> dict[str, Any]:
-    """From the command line they come as text."""
+    """Returns the context's `environments`: an object from cdk.json, or JSON text from the command line."""
     try:
         environments = json.loads(given) if isinstance(given, str) else given
     except ValueError as error:
@@ -173,7 +187,7 @@ def _environments(given: object) -> dict[str, Any]:
 def _deployment(name: str, environments: Mapping[str, Any]) -> Deployment:
     if name not in environments:
         raise ConfigError(f"environment {name!r} isn't in cdk.json, which has {', '.join(environments)}")
-    if not re.fullmatch(_ENVIRONMENT, name):
+    if not re.fullmatch(_ENVIRONMENT_NAME, name):
         raise ConfigError(
             f"environment {name!r} must be up to 20 lowercase letters and digits, a letter first"
         )

@@ -1,4 +1,7 @@
-"""Reads an environment's templates as CloudFormation would, with a logical id standing for each resource."""
+"""Reads an environment's synthesized templates, and resolves their references as CloudFormation would.
+
+A reference resolves to the resource's logical id, unless a value is given for it.
+"""
 
 import json
 import re
@@ -11,7 +14,7 @@ class Series(NamedTuple):
     namespace: str
     name: str
     dimensions: frozenset
-    """(name, value) pairs. A value of None stands for any, as in a search."""
+    """(name, value) pairs. A value of None matches any value, as in a CloudWatch search."""
 
     def matches(self, emitted):
         wanted, given = dict(self.dimensions), dict(emitted.dimensions)
@@ -20,7 +23,7 @@ class Series(NamedTuple):
 
 
 class Environment:
-    """`known` gives values for references, as `LogicalId` or `LogicalId.Attribute`."""
+    """One environment's two templates. `known` maps `LogicalId` or `LogicalId.Attribute` to a value."""
 
     def __init__(self, assembly, name, known=()):
         self.assembly, self.name = assembly, name
@@ -30,7 +33,7 @@ class Environment:
         self.resources = self.base["Resources"] | self.service["Resources"]
 
     def all(self, kind):
-        """The properties of each resource of a kind, by logical id."""
+        """Returns the properties of each resource of a kind, by logical id."""
         return {
             logical_id: self.resolve(resource.get("Properties", {}))
             for logical_id, resource in self.resources.items()
@@ -48,7 +51,7 @@ class Environment:
         return self.resolve((self.base["Outputs"] | self.service["Outputs"])[name]["Value"])
 
     def functions(self):
-        """Ours, by logical id. The one that the CDK adds for the migration has no name."""
+        """Returns Daybell's functions by logical id, without the unnamed one that the CDK adds for the migration."""
         return {key: each for key, each in self.all("Lambda::Function").items() if "FunctionName" in each}
 
     def statements(self, function):
@@ -61,7 +64,7 @@ class Environment:
         return json.loads(self.only("CloudWatch::Dashboard")["DashboardBody"])["widgets"]
 
     def watched(self):
-        """Every series that the dashboard or an alarm names."""
+        """Returns every series that the dashboard or an alarm uses."""
         graphed = {series for widget in self.widgets() for series in graphed_by(widget)}
         return graphed | {series for alarm in self.each("CloudWatch::Alarm") for series in watched_by(alarm)}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from daybell.domain.queues import QUEUES
-from tests.stacks.cloud import graphed_by, watched_by
+from tests.stacks.templates import graphed_by, watched_by
 
 
 def alarm_named(environment, name):

@@ -1,0 +1,39 @@
+"""The nine Lambda functions: the code, memory and access that each needs. Both stacks are built from this table."""
+
+from datetime import timedelta
+from typing import NamedTuple
+
+from daybell.domain.queues import QUEUES
+from daybell.settings import TIMEOUTS
+
+_ONE_VCPU_MB = 1769
+"""The memory size at which Lambda gives a function one whole vCPU.
+
+It is chosen for speed, not for the memory. More wouldn't help, because Python uses only one core.
+"""
+
+
+class FunctionSpec(NamedTuple):
+    name: str
+    code: str
+    """The function's folder in functions/."""
+    memory_mb: int
+    enqueues: bool = False
+    calls_expo: bool = False
+    queue: str | None = None
+    """The queue that it consumes, if it is a consumer."""
+
+    @property
+    def timeout(self) -> timedelta:
+        return TIMEOUTS[self.code]
+
+
+API = FunctionSpec("api", "api", 1024, enqueues=True, calls_expo=True)
+CREATOR = FunctionSpec("creator", "creator", _ONE_VCPU_MB, enqueues=True)
+RECEIPTS = FunctionSpec("receipts", "receipts", 1024, calls_expo=True)
+SWEEPER = FunctionSpec("sweeper", "sweeper", 1024, enqueues=True)
+CONSUMERS = tuple(
+    FunctionSpec(f"consumer-{queue}", "consumer", _ONE_VCPU_MB, enqueues=True, calls_expo=True, queue=queue)
+    for queue in QUEUES
+)
+ALL_FUNCTIONS = (API, CREATOR, RECEIPTS, SWEEPER, *CONSUMERS)
