@@ -25,8 +25,11 @@ class Ran(NamedTuple):
         return {outcome: count for outcome, count in self.summary[kind].items() if count}
 
 
-class Wire(ApiClient):
-    """The command's own requests, byte for byte, handed to the world's API. `fault` may answer in its place."""
+class InProcessClient(ApiClient):
+    """Hands the command's requests, byte for byte, straight to the world's API.
+
+    A test can set `fault` to a function that raises, or returns an answer to use instead of the API's.
+    """
 
     def __init__(self, world):
         super().__init__(world.sandbox.url)  # only to build requests: none goes over HTTP
@@ -40,15 +43,15 @@ class Wire(ApiClient):
 
 
 @pytest.fixture
-def wire(world, monkeypatch):
-    wire = Wire(world)
-    monkeypatch.setattr(importer, "ApiClient", lambda url: wire)
-    return wire
+def client(world, monkeypatch):
+    client = InProcessClient(world)
+    monkeypatch.setattr(importer, "ApiClient", lambda url: client)
+    return client
 
 
 @pytest.fixture
-def imported(wire, tmp_path, monkeypatch, capsys):
-    """Runs `daybell import` on a path, or on a file of this text, these bytes or these documents."""
+def run_import(client, tmp_path, monkeypatch, capsys):
+    """Returns a function that runs `daybell import` on a path, or on a file made from text, bytes or documents."""
     monkeypatch.setenv("POWERTOOLS_METRICS_DISABLED", "true")
 
     def run(content, *options, as_json=True):

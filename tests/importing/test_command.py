@@ -1,4 +1,4 @@
-"""The command itself: its options, its report, and what it does when the API falters."""
+"""The command itself: its options, its report, and what it does when the API fails."""
 
 import json
 import subprocess
@@ -13,10 +13,9 @@ from daybell.local.aws.gateway import Answer, http_event
 from daybell.local.aws.runtime import invoke
 from daybell.local.dev.exchange import Response
 from daybell.local.dev.front import Front
-from tests.importing.people import EXAMPLES, lunch, person
+from tests.importing.builders import EXAMPLES, lunch, person
 
-CROWD = [person(f"u{number}", reminders=[lunch(body="x" * 3000)]) for number in range(50)]
-"""Three batches."""
+THREE_BATCHES = [person(f"u{number}", reminders=[lunch(body="x" * 3000)]) for number in range(50)]
 
 
 @pytest.fixture
@@ -35,34 +34,35 @@ def test_the_installed_command_imports_over_http(world):
     assert world.ok("GET", "/reminders/lunch", user="u-1001")["body"] == "¿Qué hay hoy, además de café?"
 
 
-def test_full_batches_fit_a_request(imported, wire):
-    assert imported(CROWD).counts("users") == {"added": 50}
-    assert wire.requests == 3
+def test_full_batches_fit_a_request(run_import, client):
+    assert run_import(THREE_BATCHES).counts("users") == {"added": 50}
+    assert client.requests == 3
 
 
-def test_throttling_and_a_lost_connection_are_waited_out(imported, wire, no_waiting):
+def test_throttling_and_a_lost_connection_are_waited_out(run_import, client, no_waiting):
     def fault():
-        if wire.requests == 3:
+        if client.requests == 3:
             raise UnavailableError("no answer")
-        return Answer(429, {"message": "Too Many Requests"}) if wire.requests == 1 else None
+        return Answer(429, {"message": "Too Many Requests"}) if client.requests == 1 else None
 
-    wire.fault = fault
-    assert imported(CROWD).counts("users") == {"added": 50}
+    client.fault = fault
+    assert run_import(THREE_BATCHES).counts("users") == {"added": 50}
+    assert client.requests == 3 + 2  # each fault fired, and cost one more request
 
 
-def test_an_interrupted_import_is_finished_by_the_same_command(imported, wire, no_waiting):
-    wire.fault = lambda: Answer(403, {"message": "Token expired"}) if wire.requests > 1 else None
-    stopped = imported(CROWD)
+def test_an_interrupted_import_is_finished_by_the_same_command(run_import, client, no_waiting):
+    client.fault = lambda: Answer(403, {"message": "Token expired"}) if client.requests > 1 else None
+    stopped = run_import(THREE_BATCHES)
     assert stopped.code == 3
     assert "The same command finishes" in stopped.err
     assert "Token expired (HTTP 403)" in stopped.err
-    wire.fault = lambda: None
-    counts = imported(CROWD).counts("users")
+    client.fault = lambda: None
+    counts = run_import(THREE_BATCHES).counts("users")
     assert (counts.keys(), sum(counts.values())) == ({"unchanged", "added"}, 50)
 
 
-def test_the_report_gives_the_command_for_the_rejects_with_the_same_cutover(imported, tmp_path):
-    ran = imported(
+def test_the_report_gives_the_command_for_the_rejects_with_the_same_cutover(run_import, tmp_path):
+    ran = run_import(
         [person(timezone="Mars", **{"x\x1b[2J": 1})], "--send-from", "2027-02-01T04:07Z", as_json=False
     )
     assert f"daybell import {tmp_path}/users.rejected.csv --send-from 2027-02-01T04:07Z" in ran.out
@@ -79,7 +79,7 @@ def test_the_report_gives_the_command_for_the_rejects_with_the_same_cutover(impo
         ("--rejects {}/users.txt", "the file that is being imported"),
     ],
 )
-def test_a_bad_option_is_named_before_anything_is_sent(imported, wire, tmp_path, options, cause):
-    ran = imported([person()], *options.format(tmp_path).split())
-    assert (ran.code, wire.requests) == (2, 0)
+def test_a_bad_option_is_named_before_anything_is_sent(run_import, client, tmp_path, options, cause):
+    ran = run_import([person()], *options.format(tmp_path).split())
+    assert (ran.code, client.requests) == (2, 0)
     assert cause in ran.err

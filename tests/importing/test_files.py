@@ -5,7 +5,7 @@ import json
 import pytest
 
 from daybell.cli.importing.dates import DateOrder, timestamp, year_first
-from tests.importing.people import EXAMPLES, lunch, person, phone
+from tests.importing.builders import EXAMPLES, lunch, person, phone
 from tests.world import token
 
 HEADER = "userId,timezone,enabled,token,label,title,times,weekdays,startDate"
@@ -14,7 +14,7 @@ CLEAN = f"{HEADER}\n{ROW}\n"
 DOCUMENT = dict(zip(HEADER.split(","), ROW.split(","), strict=True))
 DATED = "userId,timezone,label,title,times,startDate\n"
 
-SAVED = {
+VARIANTS = {
     "bom and crlf": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "excel's unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
     "utf-16 without a bom": CLEAN.encode("utf-16-be"),
@@ -36,16 +36,16 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize("form", SAVED)
-def test_a_file_reads_like_a_clean_one(imported, form):
-    imported(CLEAN)
-    ran = imported(SAVED[form])
+@pytest.mark.parametrize("form", VARIANTS)
+def test_a_file_reads_like_a_clean_one(run_import, form):
+    run_import(CLEAN)
+    ran = run_import(VARIANTS[form])
     assert ran.code == 0
     assert [ran.counts(kind) for kind in ("users", "devices", "reminders")] == [{"unchanged": 1}] * 3
 
 
-def test_each_cell_of_the_clean_file_reaches_its_field(world, imported):
-    imported(CLEAN)
+def test_each_cell_of_the_clean_file_reaches_its_field(world, run_import):
+    run_import(CLEAN)
     user, reminder = (world.ok("GET", path, user="007") for path in ("", "/reminders/lunch"))
     assert (user["timezone"], user["enabled"], reminder["title"]) == ("Europe/Madrid", False, "Café")
     schedule = {name: value for name, value in reminder["schedule"].items() if value}
@@ -68,27 +68,27 @@ def test_each_cell_of_the_clean_file_reaches_its_field(world, imported):
         ('[\n{"userId": "u1", "enabled": true},\n{"userId": "u2", "ena', "line 3: not JSON"),
     ],
 )
-def test_a_file_that_cannot_be_trusted_is_refused_before_anything_is_sent(imported, wire, content, cause):
-    ran = imported(content)
-    assert (ran.code, wire.requests) == (2, 0)
+def test_a_file_that_cannot_be_trusted_is_refused_before_anything_is_sent(run_import, client, content, cause):
+    ran = run_import(content)
+    assert (ran.code, client.requests) == (2, 0)
     assert cause in ran.err
 
 
-def test_options_settle_what_a_file_leaves_open(world, imported):
+def test_options_settle_what_a_file_leaves_open(world, run_import):
     text = (
         "customer,timezone,muted,status,email,label,title,times,startDate\nu1,UTC,1,x,a@b,a,Café,08:00,1/2/27"
     )
     options = (
         "--encoding cp1252 --date-order dmy --column customer=userId --column muted=optedOut --ignore status"
     )
-    assert imported(text.encode("cp1252"), *options.split()).summary["ignoredColumns"] == ["email"]
+    assert run_import(text.encode("cp1252"), *options.split()).summary["ignoredColumns"] == ["email"]
     reminder = world.ok("GET", "/reminders/a")
     assert (reminder["title"], reminder["schedule"]["startDate"]) == ("Café", "2027-02-01")
     assert world.ok("GET", "")["enabled"] is False
 
 
-def test_a_later_date_shows_how_to_read_an_earlier_one(world, imported):
-    imported(DATED + "u1,UTC,a,A,08:00,01/02/2027\nu2,UTC,a,A,08:00,25/02/2027")
+def test_a_later_date_shows_how_to_read_an_earlier_one(world, run_import):
+    run_import(DATED + "u1,UTC,a,A,08:00,01/02/2027\nu2,UTC,a,A,08:00,25/02/2027")
     assert world.ok("GET", "/reminders/a")["schedule"]["startDate"] == "2027-02-01"
 
 
@@ -116,7 +116,7 @@ def test_a_timestamp_is_read_in_any_usual_form(written):
 
 
 @pytest.mark.parametrize("layout", ["lines", "array", "pretty", "canonical"])
-def test_mongoexport_gives_each_device_its_living_token(world, imported, layout):
+def test_mongoexport_gives_each_device_its_living_token(world, run_import, layout):
     text = (EXAMPLES / "tokens.json").read_text()
     documents = [json.loads(line) for line in text.splitlines()][::-1]
     laid_out = {
@@ -125,38 +125,40 @@ def test_mongoexport_gives_each_device_its_living_token(world, imported, layout)
         "pretty": "\n".join(json.dumps(document, indent="\t") for document in documents),
         "canonical": text.replace('"2026-11-02T19:41:07.512Z"', '{"$numberLong":"1793648467000"}'),
     }
-    assert imported(laid_out[layout]).code == 0
+    assert run_import(laid_out[layout]).code == 0
     found = {row["token"]: row["active"] for row in world.collection("Token").find()}
     assert found == {token("example-3001"): True, token("example-3002"): False}
     assert world.devices("665f1b008b3e4a0012a3f001")["phone"]["lastSeenAt"] == "2026-11-02T19:41:07Z"
 
 
-def test_daybells_own_token_collection_can_be_imported(world, imported):
+def test_daybells_own_token_collection_can_be_imported(world, run_import):
     world.register()
     exported = json.dumps(world.collection("Token").find_one(), default=str)
     world.ok("DELETE", "")
-    assert imported(exported).counts("devices") == {"added": 1}
+    assert run_import(exported).counts("devices") == {"added": 1}
 
 
-def test_in_a_token_collection_enabled_is_the_devices(world, imported):
+def test_in_a_token_collection_enabled_is_the_devices(world, run_import):
     row = {"_id": 1, "user_id": "u1", "timezone": "Etc/Unknown"}
-    imported([row | {"token": token("a"), "enabled": False}, row | {"token": token("b"), "deletedAt": None}])
+    run_import(
+        [row | {"token": token("a"), "enabled": False}, row | {"token": token("b"), "deletedAt": None}]
+    )
     assert sorted(device["active"] for device in world.devices().values()) == [False, True]
     assert world.ok("GET", "")["enabled"] is True
 
 
-def test_without_dates_a_row_that_retires_a_token_beats_one_that_does_not(world, imported):
-    imported([{"userId": "u1"} | phone(active=active) for active in (True, False, True)])
+def test_without_dates_a_row_that_retires_a_token_beats_one_that_does_not(world, run_import):
+    run_import([{"userId": "u1"} | phone(active=active) for active in (True, False, True)])
     assert world.devices()["d1"]["active"] is False
 
 
-def test_devices_in_two_zones_give_the_user_that_of_the_last_seen(world, imported):
+def test_devices_in_two_zones_give_the_user_that_of_the_last_seen(world, run_import):
     rows = [f"u1,Asia/Tokyo,{token('a')},2026-06-01", f"u1,Europe/Paris,{token('b')},2026-01-01"]
-    assert imported("\n".join(["userId,timezone,token,lastSeenAt", *rows])).code == 0
+    assert run_import("\n".join(["userId,timezone,token,lastSeenAt", *rows])).code == 0
     assert world.ok("GET", "")["timezone"] == "Asia/Tokyo"
 
 
-def test_a_category_that_daybell_lacks_can_be_renamed_or_left_out(world, imported):
+def test_a_category_that_daybell_lacks_can_be_renamed_or_left_out(world, run_import):
     options = ["--column", "categories.food=categories.meal", "--ignore", "categories.offers"]
-    imported([person(categories={"food": "no", "offers": False}, reminders=[lunch()])], *options)
+    run_import([person(categories={"food": "no", "offers": False}, reminders=[lunch()])], *options)
     assert world.ok("GET", "")["categories"] == {"meal": False}

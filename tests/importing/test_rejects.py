@@ -1,4 +1,4 @@
-"""A bad row costs only itself, and comes back with its line and cause."""
+"""A bad row doesn't stop the others, and is reported with its line and cause."""
 
 import csv
 import io
@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from daybell.cli.importing import rejects
-from tests.importing.people import lunch, person, rung
+from daybell.cli.importing import rejects_file
+from tests.importing.builders import lunch, person, pushed_tokens
 from tests.world import token
 
 HEADER = "userId,timezone,enabled,token,label,title,times\n"
@@ -20,7 +20,7 @@ def row(name, zone="UTC", enabled="true", label="a", title="A", times="12:00"):
     return f"{name},{zone},{enabled},{token(name)},{label},{title},{times}\n"
 
 
-def test_each_bad_row_is_named_by_its_line_in_the_file(world, imported):
+def test_each_bad_row_is_named_by_its_line_in_the_file(world, run_import):
     rows = [
         row("u1", title='"two\nlines"'),
         row("u2", times="25:00"),
@@ -32,7 +32,7 @@ def test_each_bad_row_is_named_by_its_line_in_the_file(world, imported):
         row("u5").replace(token("u5"), "fcm:abc"),
         "Total,,,,,,\n",
     ]
-    ran = imported("Export\n" + HEADER + "".join(rows))
+    ran = run_import("Export\n" + HEADER + "".join(rows))
     expected = {
         5: "times: a time runs",
         6: "timezone: an abbreviation",
@@ -46,11 +46,11 @@ def test_each_bad_row_is_named_by_its_line_in_the_file(world, imported):
     assert {line: cause[: len(expected[line])] for line, cause in ran.causes.items()} == expected
     assert ran.code == 1
     world.run_until("13:00")
-    assert rung(world) == [token("u1")]
+    assert pushed_tokens(world) == [token("u1")]
 
 
-def test_rows_that_contradict_each_other_are_all_rejected(imported):
-    ran = imported(
+def test_rows_that_contradict_each_other_are_all_rejected(run_import):
+    ran = run_import(
         HEADER + row("u1") + row("u2") + row("u2", title="B") + row("u1", enabled="false", label="b")
     )
     user, reminder = "enabled: lines 2 and 5 disagree about it", "title: lines 3 and 4 disagree about it"
@@ -58,60 +58,60 @@ def test_rows_that_contradict_each_other_are_all_rejected(imported):
     assert ran.summary["held"] == 1
 
 
-def test_a_users_good_rows_wait_with_their_rejected_settings(imported):
-    ran = imported(HEADER + row("u1", zone="", enabled="") + row("u1", zone="Mars", enabled="", label="b"))
+def test_a_users_good_rows_wait_with_their_rejected_settings(run_import):
+    ran = run_import(HEADER + row("u1", zone="", enabled="") + row("u1", zone="Mars", enabled="", label="b"))
     assert ran.causes[2].startswith("waits for line 3")
 
 
 @pytest.mark.parametrize("bad", [row("u1", title="Eat, now"), "u1,UTC"])
-def test_a_row_whose_cells_have_slipped_holds_its_user(world, imported, bad):
-    assert "cells and the header 7" in imported(HEADER + bad).causes[2]
+def test_a_row_that_does_not_fit_the_header_switches_its_user_off(world, run_import, bad):
+    assert "cells and the header 7" in run_import(HEADER + bad).causes[2]
     assert world.ok("GET", "")["enabled"] is False
 
 
-def test_a_corrected_file_of_rejects_completes_the_import(world, imported):
-    first = imported((HEADER + row("u1") + row("007", title="=1+1", times="25:00")).replace(",", ";"))
+def test_a_corrected_file_of_rejects_completes_the_import(world, run_import):
+    first = run_import((HEADER + row("u1") + row("007", title="=1+1", times="25:00")).replace(",", ";"))
     path = Path(first.summary["rejectsFile"])
     assert '"\'007"' in path.read_text()
     path.write_text(path.read_text().replace("25:00", "12:00"))
-    assert imported(path).code == 0
+    assert run_import(path).code == 0
     world.run_until("13:00")
     assert {push["to"]: push["title"] for push in world.pushes()} == {token("u1"): "A", token("007"): "=1+1"}
 
 
-def test_broken_json_can_be_corrected_too_and_no_correction_is_overwritten(world, imported):
+def test_broken_json_can_be_corrected_too_and_no_correction_is_overwritten(world, run_import):
     text = '{"userId": "u1", "enabled": fals}\n[1]\n{"userId": "u2", "enabled": true}'
-    path = Path(imported(text).summary["rejectsFile"])
+    path = Path(run_import(text).summary["rejectsFile"])
     path.write_text(path.read_text().replace("fals", "false"))
-    assert imported(text).summary["rejectsFile"] != str(path)
-    assert imported(path).causes == {3: "not a JSON object"}
+    assert run_import(text).summary["rejectsFile"] != str(path)
+    assert run_import(path).causes == {3: "not a JSON object"}
     assert world.ok("GET", "")["enabled"] is False
 
 
 @pytest.mark.parametrize(
     "data", [{"n": float("nan")}, {"s": "\ud800"}, {"big": "x" * 70_000}], ids=list("nsb")
 )
-def test_a_value_that_spoils_a_request_costs_only_its_reminder(world, imported, data):
+def test_a_value_that_spoils_a_request_costs_only_its_reminder(world, run_import, data):
     spoiled = person("u2", reminders=[lunch(), lunch(label="bad", data=data)], categories={"mood": False})
-    ran = imported([person("u1"), spoiled, person("u3")])
+    ran = run_import([person("u1"), spoiled, person("u3")])
     assert ran.counts("reminders") == {"added": 3, "rejected": 1}
     assert list(ran.causes) == [2]
     assert ran.causes[2].startswith("reminder bad, ")
     assert world.ok("GET", "", user="u2")["categories"] == {"mood": False}
 
 
-def test_a_user_too_large_for_one_request_goes_in_several(imported):
+def test_a_user_too_large_for_one_request_goes_in_several(run_import):
     reminders = [lunch(label=f"r{number}", body="x" * 3000) for number in range(30)]
-    ran = imported([person(reminders=reminders)])
+    ran = run_import([person(reminders=reminders)])
     assert (ran.code, ran.counts("users"), ran.counts("reminders")) == (0, {"added": 1}, {"added": 30})
 
 
 @given(cells=st.lists(st.text("=+-@'\",;\t\r\n 01a\uff1d", max_size=8), min_size=1, max_size=3))
 def test_no_cell_is_a_formula_however_it_is_split_and_each_reads_back(tmp_path, cells):
     path = tmp_path / "rejected.csv"
-    rejects.write(path, ["userId"], ",", [rejects.Reject(2, "=cause", cells)])
+    rejects_file.write(path, ["userId"], ",", [rejects_file.Reject(2, "=cause", cells)])
     text = path.read_bytes().decode("utf-8-sig")
     read = {mark: list(csv.reader(io.StringIO(text, newline=""), delimiter=mark)) for mark in ",;\t"}
     shown = [cell for rows in read.values() for cells in rows for cell in cells]
     assert not [cell for cell in shown if re.match(r"\s*[-=+@\uff1d]", cell)]
-    assert rejects.original(read[","][1]) == cells
+    assert rejects_file.original(read[","][1]) == cells

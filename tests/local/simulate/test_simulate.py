@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from daybell.cli.timeline import line
+from daybell.cli.simulation_lines import line
 from daybell.local.simulate.playback import Playback
 from daybell.local.simulate.scenario import Scenario, ScenarioError, read_scenario
 from daybell.local.simulate.simulator import Simulator

@@ -1,1 +1,1 @@
-"""The `daybell` command. In the wheel, never in the layer."""
+"""The `daybell` command. It is installed with the package, but left out of the Lambda layer."""

@@ -1,4 +1,4 @@
-"""The command line's way to a running Daybell: `daybell dev` on loopback, or a deployment through IAM."""
+"""The HTTP client for a running Daybell: `daybell dev` on loopback, or a deployment with IAM-signed requests."""
 
 import json
 import re
@@ -14,20 +14,23 @@ from daybell.local.aws.gateway import ADMIN_TOKEN, Answer
 DEV_PORT = 8787
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_TIMEOUT_SECONDS = (5, 35)  # API Gateway gives up at 30
+_TIMEOUT_SECONDS = (5, 35)  # to connect, and to read; API Gateway gives up after 30
 
 
 class ApiClient:
-    """Safe to share between threads."""
+    """Calls one Daybell's API. It is safe to share between threads."""
 
     def __init__(self, url: str) -> None:
         self.url = url.strip().rstrip("/")
-        scheme, host = _address(self.url)
+        scheme, host = _scheme_and_host(self.url)
         self._is_dev = scheme == "http"
         self._signer = None if self._is_dev else signer_for(host)
 
     def call(self, method: str, target: str, body: Any = None) -> Answer:
-        """`target` is a path and query, already quoted. Any status is an answer; only silence raises."""
+        """Sends a request and returns the answer, whatever its status. `target` is a path and query, already quoted.
+
+        Raises UnavailableError if there is no answer, or if it isn't JSON.
+        """
         with requests.Session() as session:
             session.trust_env = not self._is_dev
             try:
@@ -44,22 +47,27 @@ class ApiClient:
                 raise UnavailableError(f"no answer from {self.url} ({type(error).__name__}){hint}") from None
 
     def prepare(self, method: str, target: str, body: Any = None) -> requests.PreparedRequest:
-        """The request as it goes out. It is signed last, because requests quotes a URL again in its own way."""
+        """Builds the request exactly as it will be sent.
+
+        It is signed last, because requests quotes the URL again and the signature must cover the result.
+        """
         text = "" if body is None else json.dumps(body, ensure_ascii=False, separators=(",", ":"))
-        data = text.encode(errors="backslashreplace")  # which is also JSON's escape for a lone surrogate
+        data = text.encode(errors="backslashreplace")  # writes a lone surrogate as its JSON escape
         headers = {"Content-Type": "application/json"}
         request = requests.Request(method, self.url + target, headers, data=data, auth=self._authorize)
         return request.prepare()
 
     def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         request.headers.update(
-            _signature(self._signer, request) if self._signer else {"Authorization": f"Bearer {ADMIN_TOKEN}"}
+            _signature_headers(self._signer, request)
+            if self._signer
+            else {"Authorization": f"Bearer {ADMIN_TOKEN}"}
         )
         return request
 
 
-def _address(url: str) -> tuple[str, str]:
-    """The scheme and host. Plain HTTP never leaves this machine."""
+def _scheme_and_host(url: str) -> tuple[str, str]:
+    """Returns a URL's scheme and host. Plain HTTP is allowed only to this machine."""
     with suppress(ValueError):
         parts = urlsplit(url)
         schemes = ("http", "https") if parts.hostname in _LOOPBACK else ("https",)
@@ -68,8 +76,8 @@ def _address(url: str) -> tuple[str, str]:
     raise ConfigError(f"the URL must be a deployment's https:// address, or http://127.0.0.1:{DEV_PORT}")
 
 
-def _signature(signer: Any, request: requests.PreparedRequest) -> dict[str, str]:
-    """Credentials from single sign-on or a role are fetched only now, and may turn out to have expired."""
+def _signature_headers(signer: Any, request: requests.PreparedRequest) -> dict[str, str]:
+    """Returns the SigV4 headers. Credentials from single sign-on or a role are fetched here, and may have expired."""
     from botocore.awsrequest import AWSRequest
     from botocore.exceptions import BotoCoreError, ClientError
 
@@ -82,7 +90,7 @@ def _signature(signer: Any, request: requests.PreparedRequest) -> dict[str, str]
 
 
 def signer_for(host: str) -> Any:
-    """Signs with the caller's usual AWS credentials. boto3 is imported only now, as it takes half a second."""
+    """Returns a signer with the caller's usual AWS credentials. boto3 is imported late, as it takes half a second."""
     import boto3
     from botocore.auth import SigV4Auth
     from botocore.exceptions import BotoCoreError

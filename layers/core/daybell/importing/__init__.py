@@ -1,1 +1,4 @@
-"""Importing: users from another system, merged so that whatever has happened in Daybell wins."""
+"""The server's side of an import: merges users from another system into Daybell. Start at batch.py.
+
+Where the two differ, whatever has happened in Daybell wins. The command that reads the file is in cli/importing.
+"""

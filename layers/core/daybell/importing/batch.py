@@ -1,7 +1,7 @@
-"""Stores a batch: the users whom Daybell knows, then devices, then the new users, then the plan.
+"""Imports one batch of users: merges them with what is stored, stores the result and plans their messages.
 
-In that order an opt-out and a cutover are stored no later than anything that could ring, and a run that
-stops between two steps is completed by the next.
+It writes existing users, then devices, then new users, then messages. In that order, opt-outs and the cutover are
+stored before anything can ring. If it stops between two steps, sending the same batch again completes it.
 """
 
 from collections.abc import Mapping
@@ -13,26 +13,34 @@ from daybell.domain.messages.planning import plan_user
 from daybell.domain.sending.switches import EVERYTHING
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.user import User
-from daybell.importing.devices import DeviceMerge
-from daybell.importing.incoming import ImportOutcome, IncomingUser, Result
-from daybell.importing.users import UserMerge
+from daybell.importing.incoming import ImportOutcome, IncomingUser, UserResult
+from daybell.importing.merge_devices import DeviceMerge
+from daybell.importing.merge_user import UserMerge
 from daybell.stages.invocation import Invocation
 from daybell.stages.plan import plan
 
 
 def import_batch(
     invocation: Invocation,
-    arrivals: Mapping[int, IncomingUser],
+    incoming_users: Mapping[int, IncomingUser],
     digest: str,
     *,
     dry_run: bool,
     restore_erased: bool,
-) -> dict[int, Result | CorruptError]:
-    """Takes and answers by position in the request. `digest` stands for the request's users."""
+) -> dict[int, UserResult | CorruptError]:
+    """Imports users, and returns their results. Both are keyed by position in the request.
+
+    `digest` identifies the batch. If an earlier run of it stored a user who is now missing, they have been
+    erased, and come back only with `restore_erased`.
+    """
     imports = ImportStore(invocation.db)
     paused = EVERYTHING in invocation.db.control.switches().paused
     batch = _Batch(
-        invocation, imports, arrivals, set() if restore_erased else imports.stored_before(digest), paused
+        invocation,
+        imports,
+        incoming_users,
+        set() if restore_erased else imports.stored_before(digest),
+        paused,
     )
     for _ in contended_attempts(invocation.clock):
         users, devices = batch.decide()
@@ -50,33 +58,40 @@ def import_batch(
 class _Batch:
     invocation: Invocation
     imports: ImportStore
-    arrivals: Mapping[int, IncomingUser]
+    incoming_users: Mapping[int, IncomingUser]
     stored_before: set[int]
+    """The positions of the users that an earlier run of this batch stored."""
     paused: bool
-    results: dict[int, Result | CorruptError] = field(default_factory=dict)
+    results: dict[int, UserResult | CorruptError] = field(default_factory=dict)
     stored: set[int] = field(default_factory=set)
     unplanned: set[str] = field(default_factory=set)
+    """The ids of the users whose messages have to be planned after the writes."""
 
     def decide(self) -> tuple[list[User], DeviceMerge]:
-        """Writes nothing. After a lost race it is asked again, and finds what did get stored unchanged."""
-        user_ids = [arrival.user_id for arrival in self.arrivals.values()]
-        tokens = [s.device.fingerprint for a in self.arrivals.values() for s in a.devices.values()]
+        """Merges without writing. Fills in `results`, and returns the changed users and the device writes.
+
+        It runs again if `store` loses a race. Whatever was stored before that then counts as unchanged.
+        """
+        user_ids = [incoming.user_id for incoming in self.incoming_users.values()]
+        tokens = [s.device.fingerprint for a in self.incoming_users.values() for s in a.devices.values()]
         users, devices = self.invocation.db.users.get_many(user_ids), self.imports.devices(user_ids, tokens)
         corrupt = {*users.unreadable_ids, *(str(key).partition("/")[0] for key in devices.unreadable_ids)}
         known = {user.id: user for user in users.records}
         merge = DeviceMerge(devices.records, self.invocation.clock.now())
         changed = []
-        for place, arrival in self.arrivals.items():
-            if arrival.user_id in corrupt:
-                self.results[place] = CorruptError("what Daybell has stored of this user can't be read")
-            elif arrival.user_id not in known and place in self.stored_before:
-                self.results[place] = Result(ImportOutcome.ERASED)
-            elif user := self._merged(place, known.get(arrival.user_id) or User(id=arrival.user_id), merge):
+        for position, incoming in self.incoming_users.items():
+            if incoming.user_id in corrupt:
+                self.results[position] = CorruptError("what Daybell has stored of this user can't be read")
+            elif incoming.user_id not in known and position in self.stored_before:
+                self.results[position] = UserResult(ImportOutcome.ERASED)
+            elif user := self._merge_user(
+                position, known.get(incoming.user_id) or User(id=incoming.user_id), merge
+            ):
                 changed.append(user)
         return changed, merge
 
     def store(self, users: list[User], devices: DeviceMerge) -> bool:
-        """False after a lost race."""
+        """Writes users and devices. Returns False if another request changed one of them first."""
         known = [user for user in users if user.revision]
         if known and len(self.invocation.db.users.save(known, self.invocation.clock.now())) < len(known):
             return False
@@ -84,10 +99,14 @@ class _Batch:
         return self.imports.write_devices(devices.writes) and (not new or self._create(new, devices))
 
     def plan(self) -> None:
-        plan(self.invocation, self._touched(self.unplanned))
+        plan(self.invocation, self._touch_and_reread(self.unplanned))
 
     def _create(self, users: list[User], devices: DeviceMerge) -> bool:
-        """Most have nothing due within the horizon. Stored with their cursor, they take one write, not three."""
+        """Stores new users. Returns False if another request created one of them first.
+
+        Most have nothing due in the next half hour. They are stored with their planning cursor already set, which
+        takes one write instead of three.
+        """
         now = self.invocation.clock.now()
         plans = (plan_user(user, devices.active(user.id), self.invocation.catalog, now) for user in users)
         cursors = {planned.user.id: planned.cursor for planned in plans if not planned.messages}
@@ -95,29 +114,34 @@ class _Batch:
         self.unplanned -= {user.id for user in saved if user.id in cursors}
         return len(saved) == len(users)
 
-    def _touched(self, user_ids: set[str]) -> list[User]:
-        """The fresh revision spoils a plan that the creator made between the user's write and the device's."""
+    def _touch_and_reread(self, user_ids: set[str]) -> list[User]:
+        """Gives these users a new revision and resets their planning cursor, then returns them as stored.
+
+        The creator may have planned a user after the user was written but before their devices were. The new
+        revision keeps that plan from moving the cursor.
+        """
         if not user_ids:
             return []
         self.invocation.db.users.touch_many(user_ids, self.invocation.clock.now())
         read = self.invocation.db.users.get_many(user_ids)
         for user_id in user_ids - {user.id for user in read.records} - set(read.unreadable_ids):
-            self.invocation.db.devices.delete_of(user_id)  # erased while we wrote
+            self.invocation.db.devices.delete_of(user_id)  # the user was erased during this import
         return read.records
 
-    def _merged(self, place: int, stored: User, devices: DeviceMerge) -> User | None:
-        """The user to store, unless nothing changes."""
-        arrival, written = self.arrivals[place], len(devices.writes)
-        outcomes = devices.merge(arrival)
-        gains_device = any(write.device.active for write in devices.writes[written:])
+    def _merge_user(self, position: int, stored: User, devices: DeviceMerge) -> User | None:
+        """Merges one user and records the result. Returns the user to store, or None if it is unchanged."""
+        incoming, earlier_writes = self.incoming_users[position], len(devices.writes)
+        outcomes = devices.merge(incoming)
+        gains_device = any(write.device.active for write in devices.writes[earlier_writes:])
         merge = UserMerge(
-            stored, arrival, self.invocation.clock.now(), gains_device=gains_device, paused=self.paused
+            stored, incoming, self.invocation.clock.now(), gains_device=gains_device, paused=self.paused
         )
         merge.result.devices = outcomes
-        self.results[place] = merge.result
-        self.stored.add(place)
+        self.results[position] = merge.result
+        self.stored.add(position)
         changed = stored.revision is None or merge.user != stored
         can_ring = merge.user.reminders and devices.active(stored.id)
-        if changed or len(devices.writes) > written or (can_ring and stored.cursor is None):
-            self.unplanned.add(stored.id)  # the last: an interrupted run left them parked
+        left_unplanned = can_ring and stored.cursor is None  # by an earlier run that was interrupted
+        if changed or len(devices.writes) > earlier_writes or left_unplanned:
+            self.unplanned.add(stored.id)
         return merge.user if changed else None

@@ -1,4 +1,4 @@
-"""What imports have brought to a user: the base of a three-way merge between a file and Daybell."""
+"""Remembers which values imports have given a user, so that a merge can tell them from edits made in Daybell."""
 
 import hashlib
 from collections.abc import Iterable
@@ -7,34 +7,43 @@ from pydantic_core import to_json
 
 
 class ImportHistory:
-    """One mark, `key#digest`, for each value that any import has stated."""
+    """A set with one entry, `key#digest`, for each value that any import has given for a key."""
 
     def __init__(self, stored: Iterable[str] | None) -> None:
-        self._marks = set(stored or ())
+        self._entries = set(stored or ())
 
     def stored(self) -> tuple[str, ...] | None:
-        return tuple(sorted(self._marks)) or None
+        """Returns the entries as `User.imported` stores them."""
+        return tuple(sorted(self._entries)) or None
 
     def has(self, key: str, value: object) -> bool:
-        return _mark(key, value) in self._marks
+        return _entry(key, value) in self._entries
 
     def add(self, key: str, value: object) -> bool:
-        """False if an import has stated this before: it has had its turn, and may since have been undone."""
-        before = len(self._marks)
-        self._marks.add(_mark(key, value))
-        return len(self._marks) > before
+        """Records a value. Returns False if an earlier import already gave it."""
+        before = len(self._entries)
+        self._entries.add(_entry(key, value))
+        return len(self._entries) > before
 
     def is_untouched(self, key: str, current: object) -> bool:
-        """Whether the value is one that an import brought, or is unset and has never had one."""
+        """Whether nobody has edited this key in Daybell.
+
+        That is so if its current value came from an import, or if it is unset and no import ever set it. A key
+        that an import set and that is now unset was cleared or deleted in Daybell.
+        """
         if current:
             return self.has(key, current)
-        return not any(mark.startswith(f"{key}#") for mark in self._marks)
+        return not any(entry.startswith(f"{key}#") for entry in self._entries)
 
-    def yields(self, key: str, current: object, stated: object) -> bool:
-        """Whether the stated value takes the current one's place. Either way it is marked."""
+    def offer(self, key: str, current: object, incoming: object) -> bool:
+        """Records an incoming value, and returns whether it should replace the current one.
+
+        It should if the key is untouched and no import has given this value before. So if a file changes a time
+        from 08:00 to 09:00 and a later one says 08:00 again, 09:00 stays.
+        """
         untouched = self.is_untouched(key, current)
-        return self.add(key, stated) and untouched
+        return self.add(key, incoming) and untouched
 
 
-def _mark(key: str, value: object) -> str:
+def _entry(key: str, value: object) -> str:
     return f"{key}#{hashlib.blake2b(to_json(value), digest_size=6).hexdigest()}"

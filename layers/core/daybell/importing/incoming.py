@@ -1,4 +1,4 @@
-"""One user as an import states them, and what became of each part."""
+"""The input and the result of importing one user."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,37 +15,41 @@ class ImportOutcome(StrEnum):
     UPDATED = "updated"
     UNCHANGED = "unchanged"
     KEPT = "kept"
-    """Daybell has something else, which wins."""
+    """Daybell has a different value, and keeps it."""
     ERASED = "erased"
-    """These very rows were imported before, and the user has been erased since."""
+    """The same batch was imported before and the user has been erased since, so they aren't brought back."""
     REJECTED = "rejected"
 
 
-class StatedDevice(NamedTuple):
+class IncomingDevice(NamedTuple):
     device: Device
-    dated: bool
-    """Whether the file says when it was last seen. If not, it is never newer than a stored one."""
+    has_last_seen: bool
+    """Whether the file gives `lastSeenAt`. Without it, the device never counts as newer than a stored one."""
 
 
 @dataclass
 class IncomingUser:
-    """Devices and reminders are the valid ones, each under its position in the request."""
+    """The valid parts of one user's entry. Devices and reminders are keyed by their position in the entry."""
 
     user_id: str
     settings: dict[str, Any] = field(default_factory=dict)
-    """Fields of `User`."""
-    devices: dict[int, StatedDevice] = field(default_factory=dict)
+    """The values that the file gives, by the name of their field in `User`."""
+    devices: dict[int, IncomingDevice] = field(default_factory=dict)
     reminders: dict[int, Reminder] = field(default_factory=dict)
     send_from: datetime | None = None
-    rejected: bool = False
-    """The settings were refused, so `settings` holds only the opt-outs among them."""
-    doubtful: bool = False
-    """Something that may have been an opt-out couldn't be read."""
+    """The cutover: the instant at which Daybell takes over from the old system."""
+    settings_rejected: bool = False
+    """Whether the settings were invalid. If so, `settings` has only the opt-outs among them."""
+    opt_out_unreadable: bool = False
+    """Whether a value that may be an opt-out is invalid, such as `enabled: "maybe"`."""
 
 
 @dataclass
-class Result:
+class UserResult:
+    """What happened to a user's settings, and to each device and reminder by its position."""
+
     user: ImportOutcome
     held: bool = False
+    """Whether the user is switched off until an import says whether they have opted out."""
     devices: dict[int, ImportOutcome] = field(default_factory=dict)
     reminders: dict[int, ImportOutcome | RefusedError] = field(default_factory=dict)

@@ -1,4 +1,7 @@
-"""A batch of users from another system. Each part is judged alone, by the model of its own route."""
+"""The body of an import request. Settings, devices and reminders are each validated by their own route's model.
+
+They are validated one by one, so that an invalid reminder doesn't reject the device next to it.
+"""
 
 import hashlib
 from collections.abc import Iterator
@@ -19,7 +22,7 @@ from daybell.domain.errors import RefusedError
 from daybell.domain.users.device import Retirement
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
-from daybell.importing.incoming import IncomingUser, StatedDevice
+from daybell.importing.incoming import IncomingDevice, IncomingUser
 
 
 class ImportEntry(Input):
@@ -36,7 +39,9 @@ class ImportBatch(Input):
     users: list[ImportEntry]
     send_from: Moment | None = None
     dry_run: StrictBool = False
-    restore_erased: StrictBool = Field(False, description="Also those erased since this batch was stored.")
+    restore_erased: StrictBool = Field(
+        False, description="Bring back users erased since this batch was stored."
+    )
 
     @field_validator("users")
     @classmethod
@@ -46,6 +51,7 @@ class ImportBatch(Input):
         return users
 
     def digest(self) -> str:
+        """Returns a hash of the users, by which a repeated batch is recognized."""
         return hashlib.blake2b(to_json(self.users), digest_size=16).hexdigest()
 
 
@@ -54,6 +60,8 @@ class _Identity(Input):
 
 
 class _Device(DeviceInput):
+    """A device as for PUT, plus the fields that only an import may set."""
+
     READ_ONLY = frozenset({"retiredAt"})
 
     device_id: Name = Field(exclude=True)
@@ -61,7 +69,7 @@ class _Device(DeviceInput):
     last_seen_at: Moment | None = None
     retired_reason: str | None = None
 
-    def stated(self, user_id: str, now: datetime) -> StatedDevice:
+    def incoming(self, user_id: str, now: datetime) -> IncomingDevice:
         device = self.login(user_id, self.device_id).to_device(None, now)
         fields: dict[str, Any] = {"last_seen_at": min(self.last_seen_at or now, now)}
         if not self.active:
@@ -70,7 +78,7 @@ class _Device(DeviceInput):
                 self.retired_reason if known else device.retired_reason or Retirement.RETIRED_BEFORE_IMPORT
             )
             fields |= {"active": False, "retired_at": now, "retired_reason": reason}
-        return StatedDevice(device.model_copy(update=fields), dated=self.last_seen_at is not None)
+        return IncomingDevice(device.model_copy(update=fields), has_last_seen=self.last_seen_at is not None)
 
 
 class _Reminder(ReminderInput):
@@ -80,7 +88,7 @@ class _Reminder(ReminderInput):
 
 
 class EntryValidator:
-    """One request's validation. Most users share their zone and reminders with others, so each is read once."""
+    """Validates settings and reminders for one request. Many users have identical ones, so it caches results."""
 
     def __init__(self, catalog: Catalog, now: datetime) -> None:
         self.catalog, self.now = catalog, now
@@ -88,13 +96,13 @@ class EntryValidator:
         self._reminders: dict[bytes, Reminder] = {}
 
     def settings(self, body: dict[str, Any]) -> dict[str, Any]:
-        """The fields of `User` that it states."""
+        """Returns the values that the body gives, by the name of their field in `User`. Nulls are left out."""
         if (key := to_json(body)) not in self._settings:
             patch = UserPatch.model_validate(body)
             user = patch.applied_to(User(id=""), self.catalog, self.now)
-            stated = (name for name in patch.model_fields_set if getattr(patch, name) is not None)
+            given = (name for name in patch.model_fields_set if getattr(patch, name) is not None)
             self._settings[key] = {
-                name: value for name in stated if (value := getattr(user, name)) is not None
+                name: value for name in given if (value := getattr(user, name)) is not None
             }
         return dict(self._settings[key])
 
@@ -105,57 +113,65 @@ class EntryValidator:
         return self._reminders[key]
 
 
-class Reading:
-    """What of an entry can be stored, if anything, and the causes for the rest."""
+class ValidatedEntry:
+    """One user's entry, split into what can be stored (`incoming`, or None) and the errors (`causes`)."""
 
-    def __init__(self, entry: ImportEntry, send_from: datetime | None, judge: EntryValidator) -> None:
+    def __init__(self, entry: ImportEntry, send_from: datetime | None, validator: EntryValidator) -> None:
         self.causes: list[Cause] = []
-        self.arrival: IncomingUser | None = None
-        self._entry, self._judge = entry, judge
-        with self._judging(""):
+        self.incoming: IncomingUser | None = None
+        self._entry, self._validator = entry, validator
+        with self._collecting_errors(""):
             _Identity.model_validate({"userId": entry.user_id})
-            self.arrival = self._read(IncomingUser(entry.user_id, send_from=send_from))
+            self.incoming = self._validate(IncomingUser(entry.user_id, send_from=send_from))
 
-    def _read(self, arrival: IncomingUser) -> IncomingUser | None:
-        with self._judging("/user"):
-            arrival.settings = self._judge.settings(self._entry.user)
-        arrival.rejected = bool(self.causes)
-        for place, device in enumerate(self._entry.devices):
-            with self._judging(f"/devices/{place}"):
-                arrival.devices[place] = _Device.model_validate(device).stated(
-                    arrival.user_id, self._judge.now
+    def _validate(self, incoming: IncomingUser) -> IncomingUser | None:
+        with self._collecting_errors("/user"):
+            incoming.settings = self._validator.settings(self._entry.user)
+        incoming.settings_rejected = bool(self.causes)
+        for position, device in enumerate(self._entry.devices):
+            with self._collecting_errors(f"/devices/{position}"):
+                incoming.devices[position] = _Device.model_validate(device).incoming(
+                    incoming.user_id, self._validator.now
                 )
-        for place, reminder in enumerate(self._entry.reminders):
-            with self._judging(f"/reminders/{place}"):
-                arrival.reminders[place] = self._judge.reminder(reminder)
-        if arrival.rejected:
-            return self._opt_outs(arrival.send_from)
-        if self.causes and not (arrival.settings or arrival.devices or arrival.reminders):
+        for position, reminder in enumerate(self._entry.reminders):
+            with self._collecting_errors(f"/reminders/{position}"):
+                incoming.reminders[position] = self._validator.reminder(reminder)
+        if incoming.settings_rejected:
+            return self._only_opt_outs(incoming.send_from)
+        if self.causes and not (incoming.settings or incoming.devices or incoming.reminders):
             return None
-        instants = [arrival.settings.pop("send_from", None), arrival.send_from]
-        arrival.send_from = max(filter(None, instants), default=None)
-        return arrival
+        instants = [incoming.settings.pop("send_from", None), incoming.send_from]
+        incoming.send_from = max(filter(None, instants), default=None)
+        return incoming
 
-    def _opt_outs(self, send_from: datetime | None) -> IncomingUser | None:
-        """These outlive a rejection: the user's reminders and tokens may come in other files."""
+    def _only_opt_outs(self, send_from: datetime | None) -> IncomingUser | None:
+        """Returns just the opt-outs from settings that were rejected, or None if there are none.
+
+        They are stored even so, because another file may bring this user's reminders and tokens.
+        """
         enabled, categories = self._entry.user.get("enabled"), self._entry.user.get("categories")
         choices = (categories or {}) if isinstance(categories, dict | None) else {None: False}
         unwanted = {name: on for name, on in choices.items() if on is not True and on is not None}
         off = {
             name: False
             for name, on in unwanted.items()
-            if on is False and name in self._judge.catalog.categories
+            if on is False and name in self._validator.catalog.categories
         }
-        doubtful = not isinstance(enabled, bool | None) or len(off) < len(unwanted)
-        if not (doubtful or off or enabled is False):
+        opt_out_unreadable = not isinstance(enabled, bool | None) or len(off) < len(unwanted)
+        if not (opt_out_unreadable or off or enabled is False):
             return None
         settings = {"enabled": enabled is not False, "categories": off}
         return IncomingUser(
-            self._entry.user_id, settings, send_from=send_from, rejected=True, doubtful=doubtful
+            self._entry.user_id,
+            settings,
+            send_from=send_from,
+            settings_rejected=True,
+            opt_out_unreadable=opt_out_unreadable,
         )
 
     @contextmanager
-    def _judging(self, pointer: str) -> Iterator[None]:
+    def _collecting_errors(self, pointer: str) -> Iterator[None]:
+        """Adds a validation error in the block to `causes`, under this JSON Pointer, instead of raising it."""
         try:
             yield
         except ValidationError as error:

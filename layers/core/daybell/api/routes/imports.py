@@ -3,12 +3,12 @@
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from pydantic import Field
 
-from daybell.api.models.imports import EntryValidator, ImportBatch, ImportEntry, Reading, cause_of
+from daybell.api.models.imports import EntryValidator, ImportBatch, ImportEntry, ValidatedEntry, cause_of
 from daybell.api.problems import Cause
 from daybell.api.request import current
 from daybell.domain.errors import CorruptError, RefusedError
 from daybell.importing.batch import import_batch
-from daybell.importing.incoming import ImportOutcome, Result
+from daybell.importing.incoming import ImportOutcome, UserResult
 from daybell.views import View
 
 router = Router()
@@ -19,7 +19,7 @@ class ImportedUser(View):
     held: bool = Field(description="Switched off until an import says whether they have opted out.")
     devices: list[ImportOutcome]
     reminders: list[ImportOutcome]
-    errors: list[Cause] = Field(description="Each pointer starts at the user's entry.")
+    errors: list[Cause] = Field(description="Each pointer is relative to the user's entry.")
 
 
 class Imported(View):
@@ -29,30 +29,38 @@ class Imported(View):
 @router.post("/import", summary="Merge a batch of users from another system; what Daybell has wins")
 def import_users(batch: ImportBatch) -> Imported:
     invocation = current(router).invocation
-    judge = EntryValidator(invocation.catalog, invocation.clock.now())
-    readings = [Reading(entry, batch.send_from, judge) for entry in batch.users]
-    arrivals = {place: reading.arrival for place, reading in enumerate(readings) if reading.arrival}
+    validator = EntryValidator(invocation.catalog, invocation.clock.now())
+    validated = [ValidatedEntry(entry, batch.send_from, validator) for entry in batch.users]
+    incoming_users = {position: each.incoming for position, each in enumerate(validated) if each.incoming}
     results = import_batch(
-        invocation, arrivals, batch.digest(), dry_run=batch.dry_run, restore_erased=batch.restore_erased
+        invocation, incoming_users, batch.digest(), dry_run=batch.dry_run, restore_erased=batch.restore_erased
     )
     return Imported(
-        items=[_view(entry, readings[place], results.get(place)) for place, entry in enumerate(batch.users)]
+        items=[
+            _view(entry, validated[position], results.get(position))
+            for position, entry in enumerate(batch.users)
+        ]
     )
 
 
-def _view(entry: ImportEntry, reading: Reading, found: Result | CorruptError | None) -> ImportedUser:
-    errors = list(reading.causes)
+def _view(
+    entry: ImportEntry, validated: ValidatedEntry, found: UserResult | CorruptError | None
+) -> ImportedUser:
+    """Combines an entry's validation errors with the result of storing it. `found` is None if nothing was valid."""
+    errors = list(validated.causes)
     if isinstance(found, CorruptError):
         errors.append(Cause(pointer="/user", code="corrupt", detail=str(found)))
-    result = found if isinstance(found, Result) else Result(ImportOutcome.REJECTED)
-    user = ImportOutcome.REJECTED if reading.arrival and reading.arrival.rejected else result.user
-    otherwise = ImportOutcome.ERASED if user == ImportOutcome.ERASED else ImportOutcome.REJECTED
-    reminders = [result.reminders.get(place, otherwise) for place in range(len(entry.reminders))]
+    result = found if isinstance(found, UserResult) else UserResult(ImportOutcome.REJECTED)
+    user = (
+        ImportOutcome.REJECTED if validated.incoming and validated.incoming.settings_rejected else result.user
+    )
+    default = ImportOutcome.ERASED if user == ImportOutcome.ERASED else ImportOutcome.REJECTED
+    reminders = [result.reminders.get(position, default) for position in range(len(entry.reminders))]
     errors += [cause_of(r, f"/reminders/{n}") for n, r in enumerate(reminders) if isinstance(r, RefusedError)]
     return ImportedUser(
         user=user,
         held=result.held,
-        devices=[result.devices.get(place, otherwise) for place in range(len(entry.devices))],
+        devices=[result.devices.get(position, default) for position in range(len(entry.devices))],
         reminders=[r if isinstance(r, ImportOutcome) else ImportOutcome.REJECTED for r in reminders],
         errors=errors,
     )

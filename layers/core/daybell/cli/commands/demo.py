@@ -1,4 +1,4 @@
-"""`daybell demo`: six cities, a few seconds, and a verdict."""
+"""`daybell demo`: sends a reminder to users in six cities on a temporary stack, and checks the promises."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from daybell.cli.client import ApiClient
-from daybell.cli.commands.dev import UseActiveMq, broker_of
+from daybell.cli.commands.dev import UseActiveMq, describe_broker
 from daybell.cli.common import AsJson, Exit, err, out
 from daybell.domain.time.zones import to_wall
 
@@ -43,12 +43,13 @@ def _report(outcomes: Sequence["Outcome"], broker: str, *, as_json: bool) -> Non
         promises = [{"promise": verdict.promise, "brokenIn": verdict.broken_in} for verdict in verdicts]
         print(json.dumps({"kept": kept, "broker": broker, "cities": rows, "promises": promises}, indent=2))
     else:
-        out.print("", _table(rows), "", *map(_verdict_line, verdicts), _last_word(kept), sep="\n")
+        out.print("", _table(rows), "", *map(_verdict_line, verdicts), _conclusion(kept), sep="\n")
     if not kept:
         raise typer.Exit(Exit.FINDINGS)
 
 
-def _play(activemq: bool, tell: Callable[[str], object]) -> tuple[list["Outcome"], str]:
+def _play(activemq: bool, print_step: Callable[[str], object]) -> tuple[list["Outcome"], str]:
+    """Runs the demo on a temporary stack. Returns each city's outcome, and which broker was used."""
     from daybell.local.demo.story import play
     from daybell.local.dev import DevStack
     from daybell.local.dev.signals import interrupt_on_signals
@@ -56,10 +57,10 @@ def _play(activemq: bool, tell: Callable[[str], object]) -> tuple[list["Outcome"
     interrupt_on_signals()
     with TemporaryDirectory(prefix="daybell-demo-") as folder:
         stack = DevStack(Path(folder), activemq=activemq, receipt_delay_seconds=0)
-        tell(f"Starting MongoDB and {broker_of(stack)}")
+        print_step(f"Starting MongoDB and {describe_broker(stack)}")
         with stack:
-            tell("Pushes go to a local stand-in for Expo, so no phone will ring")
-            return play(stack, ApiClient(stack.url).call, tell), broker_of(stack)
+            print_step("Pushes go to a local stand-in for Expo, so no phone will ring")
+            return play(stack, ApiClient(stack.url).call, print_step), describe_broker(stack)
 
 
 def _row(outcome: "Outcome") -> dict[str, Any]:
@@ -98,7 +99,7 @@ def _verdict_line(verdict: "Verdict") -> Text:
     return Text.assemble(" ", mark, (f"{verdict.promise:16}", "bold"), detail)
 
 
-def _last_word(kept: bool) -> Text:
+def _conclusion(kept: bool) -> Text:
     if kept:
         return Text("\nEvery promise was kept. Next, `daybell dev` gives you an API and a page to try.")
     return Text("\nA promise was broken.", "bold red")

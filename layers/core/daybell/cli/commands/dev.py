@@ -41,15 +41,15 @@ def dev(
     from daybell.local.dev.front import PortTakenError
     from daybell.local.dev.signals import interrupt_on_signals
 
-    on_port = partial(
+    make_stack = partial(
         DevStack,
         data_dir.expanduser(),
-        expo_url=None if expo_url is None else _checked(expo_url),
-        config=config or _config_here(),
+        expo_url=None if expo_url is None else _validated_expo_url(expo_url),
+        config=config or _config_in_working_directory(),
         activemq=activemq,
         on_listening=lambda url: out.print(f"Starting Daybell at {url}"),
     )
-    stack = on_port(port=DEV_PORT if port is None else port)
+    stack = make_stack(port=DEV_PORT if port is None else port)
     with suppress(KeyboardInterrupt), ExitStack() as running:
         interrupt_on_signals()
         try:
@@ -58,14 +58,14 @@ def dev(
             if port is not None:
                 raise
             err.print(f"Port {DEV_PORT} is taken, so a free one is used.")
-            stack = running.enter_context(on_port(port=0))
-        _announce(stack, data_dir)
+            stack = running.enter_context(make_stack(port=0))
+        _print_ready(stack, data_dir)
         _keep_running(stack)
     if stack.busy:
-        _leave_at_once()
+        _exit_immediately()
 
 
-def broker_of(stack: "DevStack") -> str:
+def describe_broker(stack: "DevStack") -> str:
     from daybell.local.servers import find_activemq
 
     if stack.backends.activemq:
@@ -73,7 +73,7 @@ def broker_of(stack: "DevStack") -> str:
     return "an in-process queue" + ("" if find_activemq() else ", as ActiveMQ isn't installed")
 
 
-def _checked(expo_url: str) -> str:
+def _validated_expo_url(expo_url: str) -> str:
     with suppress(ValueError):
         parts = urlsplit(expo_url.strip())
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
@@ -81,15 +81,15 @@ def _checked(expo_url: str) -> str:
     raise CommandError("--expo-url must be an address such as https://exp.host or http://127.0.0.1:9000")
 
 
-def _config_here() -> Path | None:
+def _config_in_working_directory() -> Path | None:
     return path if (path := Path("daybell.toml")).exists() else None
 
 
-def _announce(stack: "DevStack", data_dir: Path) -> None:
+def _print_ready(stack: "DevStack", data_dir: Path) -> None:
     facts = {
         "API": "Authorization: Bearer dev-admin, or Bearer dev:<userId> under /v1/me",
         "Pushes": stack.expo_url or "the sandbox: on the page, and at /dev/pushes",
-        "Broker": broker_of(stack),
+        "Broker": describe_broker(stack),
         "MongoDB": stack.backends.mongo.uri,
         "Config": stack.services.settings.config or "built in",
         "Data": data_dir.expanduser().absolute(),
@@ -107,7 +107,11 @@ def _keep_running(stack: "DevStack") -> NoReturn:
             err.print(f"{name} had died, and is running again.")
 
 
-def _leave_at_once() -> NoReturn:
-    """The servers have stopped. Python would now wait for a request to Expo that nobody can record."""
+def _exit_immediately() -> NoReturn:
+    """Exits without waiting for threads.
+
+    A normal exit would wait for a request to Expo, whose result can't be stored now that the servers have
+    stopped.
+    """
     sys.stdout.flush()
     os._exit(0)

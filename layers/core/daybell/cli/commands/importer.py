@@ -1,4 +1,4 @@
-"""`daybell import`."""
+"""`daybell import`: reads a file, uploads it and reports. The steps are in cli/importing."""
 
 import codecs
 import shlex
@@ -16,16 +16,16 @@ from rich.progress import MofNCompleteColumn, Progress
 from daybell.api.models.fields import Moment
 from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Exit, Url, err
-from daybell.cli.importing import documents, rejects
-from daybell.cli.importing.causes import rejects_of
+from daybell.cli.importing import json_file, rejects_file
+from daybell.cli.importing.csv_file import CsvFile
 from daybell.cli.importing.dates import DateOrder
 from daybell.cli.importing.entry import Entry
-from daybell.cli.importing.fields import Names
+from daybell.cli.importing.field_names import FieldNames
+from daybell.cli.importing.row import Row, RowParser
 from daybell.cli.importing.staging import Staging
-from daybell.cli.importing.statement import Interpreter, Statement
 from daybell.cli.importing.summary import SHOWN_REJECTS, RejectedRow, Summary, Tally, show
-from daybell.cli.importing.table import Table
-from daybell.cli.importing.text import TextFile
+from daybell.cli.importing.text_file import TextFile
+from daybell.cli.importing.trace_errors import rejected_rows
 from daybell.cli.importing.upload import Upload
 from daybell.cli.reporting import print_json
 from daybell.domain.errors import UnavailableError
@@ -39,7 +39,7 @@ _REJECTS_HELP = "Where rejected rows go. Without this: a new file beside FILE."
 
 
 class _Source(NamedTuple):
-    statements: Iterable[Statement]
+    rows: Iterable[Row]
     columns: list[str]
     delimiter: str
 
@@ -63,37 +63,47 @@ def import_file(
     as_json: AsJson = False,
 ) -> None:
     """Bring in users, devices and reminders. Safe to run again. Exits with 1 if rows were rejected."""
-    cutover = None if send_from is None else _instant(send_from)
+    cutover = None if send_from is None else _parse_send_from(send_from)
     options = {
         "dryRun": dry_run,
         "sendFrom": cutover and cutover.isoformat(),
         "restoreErased": restore_erased,
     }
     upload = Upload(ApiClient(url), options)
-    interpreter = Interpreter(Names(dict(map(_renaming, column or ())), ignore or ()), date_order)
-    source = _open(TextFile(file, encoding and _known(encoding)), interpreter)
+    parser = RowParser(FieldNames(dict(map(_parse_column_option, column or ())), ignore or ()), date_order)
+    source = _open(TextFile(file, encoding and _canonical_encoding(encoding)), parser)
     if rejects_path and rejects_path.exists() and rejects_path.samefile(file):
         raise CommandError("--rejects names the file that is being imported")
     with closing(Staging()) as staging:
         _stage(file, source, staging)
-        interpreter.names.check()
+        parser.names.refuse_risky_unknowns()
         tally = _upload(staging, upload)
-        written = (rejects_path or rejects.free_path(file)) if staging.rejected else None
-        if written:
-            rejects.write(written, source.columns, source.delimiter, staging.rejects())
+        rejects_written = (rejects_path or rejects_file.free_path(file)) if staging.rejected else None
+        if rejects_written:
+            rejects_file.write(rejects_written, source.columns, source.delimiter, staging.rejects())
         summary = _summary(
-            staging, tally, dry_run=dry_run, send_from=cutover, names=interpreter.names, written=written
+            staging,
+            tally,
+            dry_run=dry_run,
+            send_from=cutover,
+            names=parser.names,
+            rejects_written=rejects_written,
         )
     if as_json:
         print_json(summary)
     else:
-        again = {"send-from": [send_from], "date-order": [interpreter.date_order], "column": column}
-        show(summary, _command(written, again | {"ignore": ignore, "url": [url != DEFAULT_URL and url]}))
-    if written:
+        repeated_options = {"send-from": [send_from], "date-order": [parser.date_order], "column": column}
+        show(
+            summary,
+            _retry_command(
+                rejects_written, repeated_options | {"ignore": ignore, "url": [url != DEFAULT_URL and url]}
+            ),
+        )
+    if rejects_written:
         raise typer.Exit(Exit.FINDINGS)
 
 
-def _instant(text: str) -> datetime:
+def _parse_send_from(text: str) -> datetime:
     try:
         return TypeAdapter[datetime](Moment).validate_python(text)
     except ValidationError:
@@ -102,14 +112,14 @@ def _instant(text: str) -> datetime:
         ) from None
 
 
-def _renaming(text: str) -> tuple[str, str]:
+def _parse_column_option(text: str) -> tuple[str, str]:
     old, _, new = text.rpartition("=")
     if not (old and new):
         raise CommandError("--column takes NAME=FIELD, such as --column customer=userId")
     return old, new
 
 
-def _known(encoding: str) -> str:
+def _canonical_encoding(encoding: str) -> str:
     try:
         "a".encode(encoding)
     except LookupError:
@@ -117,12 +127,12 @@ def _known(encoding: str) -> str:
     return codecs.lookup(encoding).name
 
 
-def _open(file: TextFile, interpreter: Interpreter) -> _Source:
-    """By what it holds, whatever it is called."""
-    if documents.is_json(file):
-        return _Source(documents.read_documents(file, interpreter), [documents.COLUMN], ",")
-    table = Table(file, interpreter)
-    return _Source(table.statements(), table.columns, table.delimiter)
+def _open(file: TextFile, parser: RowParser) -> _Source:
+    """Chooses the reader by the file's content, not by its name."""
+    if json_file.is_json(file):
+        return _Source(json_file.read_documents(file, parser), [json_file.COLUMN], ",")
+    csv_file = CsvFile(file, parser)
+    return _Source(csv_file.rows(), csv_file.columns, csv_file.delimiter)
 
 
 def _progress() -> Progress:
@@ -132,25 +142,25 @@ def _progress() -> Progress:
 
 def _stage(file: Path, source: _Source, staging: Staging) -> None:
     with _progress() as progress:
-        for statement in progress.track(source.statements, description="Reading"):
-            staging.add(statement)
+        for row in progress.track(source.rows, description="Reading"):
+            staging.add(row)
     if not staging.rows:
         raise CommandError(f"{file} has no rows")
 
 
 def _upload(staging: Staging, upload: Upload) -> Tally:
     tally = Tally()
-    with _resumable(tally), _progress() as progress:
+    with _saying_how_to_resume(tally), _progress() as progress:
         task = progress.add_task("Importing", total=staging.rows, completed=staging.rejected)
-        for answered in upload.send(map(Entry.of, staging.by_user())):
-            tally.add(answered.item)
-            staging.reject(rejects_of(answered))
-            progress.advance(task, len(answered.entry.rows))
+        for result in upload.send(map(Entry.of, staging.by_user())):
+            tally.add(result.item)
+            staging.reject(rejected_rows(result))
+            progress.advance(task, len(result.entry.rows))
     return tally
 
 
 @contextmanager
-def _resumable(tally: Tally) -> Iterator[None]:
+def _saying_how_to_resume(tally: Tally) -> Iterator[None]:
     try:
         yield
     except (KeyboardInterrupt, CommandError, UnavailableError):
@@ -165,8 +175,8 @@ def _summary(
     *,
     dry_run: bool,
     send_from: datetime | None,
-    names: Names,
-    written: Path | None,
+    names: FieldNames,
+    rejects_written: Path | None,
 ) -> Summary:
     first = islice(staging.rejects(), SHOWN_REJECTS)
     return Summary(
@@ -180,11 +190,11 @@ def _summary(
         ignored_columns=list(names.unknown),
         rejected_rows=staging.rejected,
         first_rejected=[RejectedRow(line=reject.line, cause=reject.cause) for reject in first],
-        rejects_file=written and str(written),
+        rejects_file=rejects_written and str(rejects_written),
     )
 
 
-def _command(file: Path | None, options: dict[str, Any]) -> str:
-    """Corrected rows need the same cutover, and are read in the same way."""
+def _retry_command(file: Path | None, options: dict[str, Any]) -> str:
+    """Returns the command that imports the corrected rows, with the same cutover and the same way of reading."""
     given = [(f"--{name}", str(value)) for name, values in options.items() for value in values or () if value]
     return shlex.join(["daybell", "import", str(file), *(word for pair in given for word in pair)])

@@ -1,4 +1,4 @@
-"""`daybell simulate`: days or years of the pipeline in seconds."""
+"""`daybell simulate`: plays a scenario under a virtual clock, so that days or years take seconds."""
 
 import json
 from pathlib import Path
@@ -33,14 +33,14 @@ def simulate(file: File, as_json: AsJson = False, config: Config = None) -> None
 
 
 def _play(file: Path, as_json: bool, config: Path | None) -> None:
-    from daybell.cli.timeline import line
+    from daybell.cli.simulation_lines import line
     from daybell.local.simulate.playback import Playback
     from daybell.local.simulate.scenario import Request, read_scenario
     from daybell.local.simulate.simulator import simulator
     from daybell.settings import read_catalog
 
     scenario = read_scenario(file)
-    read_catalog(config)  # so that a mistake in it shows before MongoDB has to start
+    read_catalog(config)  # reports a mistake in the file before MongoDB is started
     width = max((len(step.user_id or "") for step in scenario.steps if isinstance(step, Request)), default=1)
     if scenario.description and not as_json:
         out.print(printable(scenario.description), end="\n\n", soft_wrap=True)

@@ -58,7 +58,7 @@ def _state_rows(report: Report) -> Iterator[tuple[str, str]]:
 
     users, messages = report.users, report.messages
     yield "Pause", report.pauses.in_words()
-    yield "Expo", "Held back after a failed request." if report.hold_until else "No hold."
+    yield "Expo", "Held back after a failed request." if report.breaker_open_until else "No hold."
     for name, last in report.last_runs.items():
         yield name.capitalize(), f"Finished {duration(report.at - last)} ago." if last else "Never finished."
     planning = f"{count(users.unplanned)} to plan, {count(users.overdue)} overdue"

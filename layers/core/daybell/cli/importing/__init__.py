@@ -1,4 +1,10 @@
-"""`daybell import`, step by step: rows become statements, a user's statements an entry, and entries a batch.
+"""The command's side of `daybell import`. cli/commands/importer.py runs these steps in order.
 
-Nothing here decides what is valid. A value that can't be made sense of goes to the API as it is.
+1. csv_file.py or json_file.py reads the file into rows (row.py), by the names in field_names.py.
+2. staging.py keeps the rows on disk and groups them by user.
+3. entry.py combines one user's rows into an entry, and upload.py sends the entries in batches.
+4. trace_errors.py maps the API's errors back to rows, which rejects_file.py writes out. summary.py reports.
+
+Only the API decides what is valid. Even a value that can't be parsed here is sent, as one that the API will
+refuse.
 """

@@ -1,59 +1,71 @@
-"""All that a file says about one user, put together as the API takes it."""
+"""Combines all of a user's rows into one entry of an import request."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from daybell.cli.importing.fields import REPORTED, Location
-from daybell.cli.importing.statement import Statement, Unreadable, Values
+from daybell.cli.importing.field_names import ZONE_AND_LOCALE, Location
+from daybell.cli.importing.row import Row, Unreadable, Values
 
-_REFUSED_ANYWHERE: list[Any] = []
-"""No field takes an empty list. The API then does for an unreadable value all that it does for a wrong one."""
+_INVALID_VALUE: list[Any] = []
+"""Sent in place of an unreadable value. No field accepts an empty list, so the API refuses it.
+
+The API then treats it like any invalid value. For example, it holds a user whose `enabled` is unreadable.
+"""
 
 _TIMES: Location = ("schedule", "times")
 
 
 @dataclass
-class Piece:
-    """A user's settings, a device or a reminder, with the rows that it comes from."""
+class EntryPart:
+    """A user's settings, one device or one reminder, with the rows that it came from."""
 
     values: Values
-    rows: list[Statement]
+    rows: list[Row]
 
     def body(self) -> dict[str, Any]:
         body: dict[str, Any] = {}
         for location, value in sorted(self.values.items(), key=lambda item: -len(item[0])):
-            holder = body.setdefault(location[0], {}) if len(location) > 1 else body
-            holder[location[-1]] = _REFUSED_ANYWHERE if isinstance(value, Unreadable) else value
+            parent = body.setdefault(location[0], {}) if len(location) > 1 else body
+            parent[location[-1]] = _INVALID_VALUE if isinstance(value, Unreadable) else value
         return body
 
 
 @dataclass
 class Entry:
+    """Everything that the file says about one user."""
+
     user_id: str
-    rows: list[Statement]
-    user: Piece
-    devices: list[Piece] = field(default_factory=list)
-    reminders: list[Piece] = field(default_factory=list)
+    rows: list[Row]
+    user: EntryPart
+    devices: list[EntryPart] = field(default_factory=list)
+    reminders: list[EntryPart] = field(default_factory=list)
 
     @classmethod
-    def of(cls, rows: list[Statement]) -> Self:
-        devices = _grouped([Piece(v, [row]) for row in rows for v in row.devices], "deviceId")
-        reminders = _grouped([Piece(v, [row]) for row in rows for v in row.reminders], "label")
-        user = _combined([Piece(row.user, [row]) for row in rows])
+    def of(cls, rows: list[Row]) -> Self:
+        devices = _grouped([EntryPart(v, [row]) for row in rows for v in row.devices], "deviceId")
+        reminders = _grouped([EntryPart(v, [row]) for row in rows for v in row.reminders], "label")
+        user = _combined([EntryPart(row.user, [row]) for row in rows])
         entry = cls(
-            rows[0].user_id or "", rows, user, [*map(_current, devices)], [*map(_reminder, reminders)]
+            rows[0].user_id or "",
+            rows,
+            user,
+            [*map(_current_device, devices)],
+            [*map(_combined_reminder, reminders)],
         )
-        entry._leave_to_devices()
+        entry._leave_zone_and_locale_to_devices()
         return entry
 
     def body(self) -> dict[str, Any]:
-        devices, reminders = ([piece.body() for piece in pieces] for pieces in (self.devices, self.reminders))
+        devices, reminders = ([part.body() for part in parts] for parts in (self.devices, self.reminders))
         return {"userId": self.user_id, "user": self.user.body(), "devices": devices, "reminders": reminders}
 
     def halves(self) -> list[Self]:
-        """Each has the settings. Devices go first, as one may bring the zone that a reminder needs."""
+        """Splits the devices and reminders between two entries, which both have the settings.
+
+        Devices come first, because one may bring the zone that a reminder needs.
+        """
         half = (len(self.devices) + len(self.reminders)) // 2
         rest = max(0, half - len(self.devices))
         return [
@@ -61,60 +73,66 @@ class Entry:
             replace(self, devices=self.devices[half:], reminders=self.reminders[rest:]),
         ]
 
-    def _leave_to_devices(self) -> None:
-        """A phone and a tablet may well be in different zones. The API takes that of the last one seen."""
-        for location in REPORTED:
-            stated = {repr(row.user[location]) for row in self.rows if location in row.user}
-            if len(stated) > 1 and stated == {
+    def _leave_zone_and_locale_to_devices(self) -> None:
+        """Drops the user's zone or locale if the rows disagree only because the devices do.
+
+        A phone and a tablet can be in different zones. The API then uses the zone of the device that was seen
+        last.
+        """
+        for location in ZONE_AND_LOCALE:
+            given = {repr(row.user[location]) for row in self.rows if location in row.user}
+            if len(given) > 1 and given == {
                 repr(d.values[location]) for d in self.devices if location in d.values
             }:
                 del self.user.values[location]
 
 
-def _grouped(pieces: Sequence[Piece], key: str) -> Iterator[list[Piece]]:
+def _grouped(parts: Sequence[EntryPart], key: str) -> Iterator[list[EntryPart]]:
+    """Groups the parts that have the same value for `key`. A part without one is a group of its own."""
     groups = defaultdict(list)
-    for place, piece in enumerate(pieces):
-        name = piece.values.get((key,))
-        groups[name if isinstance(name, str) else place].append(piece)
+    for position, part in enumerate(parts):
+        name = part.values.get((key,))
+        groups[name if isinstance(name, str) else position].append(part)
     return iter(groups.values())
 
 
-def _combined(pieces: Sequence[Piece]) -> Piece:
-    """A row may leave out what another says, but not contradict it."""
+def _combined(parts: Sequence[EntryPart]) -> EntryPart:
+    """Merges the values of several parts. A value on which they disagree becomes Unreadable."""
     values: Values = {}
     lines: dict[Location, int] = {}
-    for piece in pieces:
-        for location, value in piece.values.items():
-            first, line = values.setdefault(location, value), piece.rows[0].line
-            since = lines.setdefault(location, line)
+    for part in parts:
+        for location, value in part.values.items():
+            first, line = values.setdefault(location, value), part.rows[0].line
+            first_line = lines.setdefault(location, line)
             if isinstance(value, Unreadable):
                 values[location] = value
             elif first != value and not isinstance(first, Unreadable):
-                values[location] = Unreadable(f"lines {since} and {line} disagree about it")
-    return Piece(values, [row for piece in pieces for row in piece.rows])
+                values[location] = Unreadable(f"lines {first_line} and {line} disagree about it")
+    return EntryPart(values, [row for part in parts for row in part.rows])
 
 
-def _reminder(pieces: Sequence[Piece]) -> Piece:
-    """Rows that differ only in their times, as in a table with a row for each, are one reminder."""
-    combined = _combined(pieces)
-    times = [piece.values.get(_TIMES) for piece in pieces]
-    others = [piece.values | {_TIMES: None} for piece in pieces]
+def _combined_reminder(parts: Sequence[EntryPart]) -> EntryPart:
+    """Merges the rows of one reminder. Rows that differ only in their times add up, as in 08:00 and 20:00."""
+    combined = _combined(parts)
+    times = [part.values.get(_TIMES) for part in parts]
+    others = [part.values | {_TIMES: None} for part in parts]
     if all(isinstance(some, list) for some in times) and others.count(others[0]) == len(others):
         combined.values[_TIMES] = [time for some in times for time in some or ()]
     return combined
 
 
-def _current(pieces: Sequence[Piece]) -> Piece:
-    """Of a device's rows, that of its newest token that is still alive, or else its newest.
+def _current_device(parts: Sequence[EntryPart]) -> EntryPart:
+    """Chooses among the rows of one device: the newest with a live token, or else the newest of all.
 
-    A token's own newest row says whether it is alive. Where the dates don't tell, a row that retires it does.
+    A token is live if its own newest row says so. Between rows with the same date or none, one that retires it
+    wins.
     """
-    by_age = sorted(pieces, key=lambda piece: (str(piece.values.get(("lastSeenAt",), "")), _is_dead(piece)))
-    last_of_token = {repr(piece.values.get(("token",))): piece for piece in by_age}
-    standing = [piece for piece in by_age if piece is last_of_token[repr(piece.values.get(("token",)))]]
-    chosen = next((piece for piece in reversed(standing) if not _is_dead(piece)), standing[-1])
-    return Piece(chosen.values, [row for piece in pieces for row in piece.rows])
+    by_age = sorted(parts, key=lambda part: (str(part.values.get(("lastSeenAt",), "")), _is_dead(part)))
+    last_of_token = {repr(part.values.get(("token",))): part for part in by_age}
+    latest_rows = [part for part in by_age if part is last_of_token[repr(part.values.get(("token",)))]]
+    chosen = next((part for part in reversed(latest_rows) if not _is_dead(part)), latest_rows[-1])
+    return EntryPart(chosen.values, [row for part in parts for row in part.rows])
 
 
-def _is_dead(device: Piece) -> bool:
+def _is_dead(device: EntryPart) -> bool:
     return device.values.get(("active",), True) is not True

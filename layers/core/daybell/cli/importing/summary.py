@@ -1,4 +1,4 @@
-"""What an import did, for a person and for a program."""
+"""Counts what an import did, and prints the summary."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -23,6 +23,8 @@ _MEANINGS = {
 
 
 class Tally:
+    """Counts the outcomes in the API's answers."""
+
     def __init__(self) -> None:
         self._counts: dict[str, Counter[str]] = {kind: Counter() for kind in _KINDS}
         self.held = 0
@@ -56,8 +58,8 @@ class Summary(Record):
     rejects_file: str | None
 
 
-def show(summary: Summary, retry: str) -> None:
-    """`retry` is the command that imports the rejected rows."""
+def show(summary: Summary, retry_command: str) -> None:
+    """Prints the summary. `retry_command` is the command that imports the rejected rows once they are corrected."""
     rows = counted(summary.rows, "row")
     title = f"Dry run of {rows}: nothing was stored." if summary.dry_run else f"Read {rows}."
     out.print(Text(title, "bold"))
@@ -66,13 +68,15 @@ def show(summary: Summary, retry: str) -> None:
     for note in _notes(summary):
         out.print(printable(note), soft_wrap=True)
     if summary.rejected_rows:
-        cut = f", of which the first {SHOWN_REJECTS}" if summary.rejected_rows > SHOWN_REJECTS else ""
-        print_heading(f"Rejected: {counted(summary.rejected_rows, 'row')}{cut}")
+        if_truncated = (
+            f", of which the first {SHOWN_REJECTS}" if summary.rejected_rows > SHOWN_REJECTS else ""
+        )
+        print_heading(f"Rejected: {counted(summary.rejected_rows, 'row')}{if_truncated}")
         print_rows(((row.line, row.cause) for row in summary.first_rejected), ["Line", "Cause"])
         advice = "They are in" if summary.dry_run else "Correct them in"
         out.print(printable(f"{advice} {summary.rejects_file}"), soft_wrap=True)
         if not summary.dry_run:
-            out.print(printable(f"Then run: {retry}"), soft_wrap=True)
+            out.print(printable(f"Then run: {retry_command}"), soft_wrap=True)
 
 
 def _notes(summary: Summary) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Entries to the API, in batches that fit a request."""
+"""Sends entries to the API, in batches that each fit into one request."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,28 +13,28 @@ from daybell.domain.errors import UnavailableError
 from daybell.domain.time.backoff import backoff
 from daybell.local.aws.gateway import Answer
 
-_BATCH_BYTES = 63 * 1024  # the API's limit, less room for the options
+_BATCH_BYTES = 63 * 1024  # the API takes 64 KB, and the options need a little of that
 _ATTEMPTS = 7
-_REFUSED = (400, 413, 422)
-_PASSING = (429, 500, 502, 503, 504)
+_BODY_REFUSED = (400, 413, 422)
+_TRANSIENT = (429, 500, 502, 503, 504)
 
 
-class Answered(NamedTuple):
+class EntryResult(NamedTuple):
     entry: Entry
     item: dict[str, Any]
-    """As the route answers for one user."""
+    """The API's result for this entry: one of the answer's `items`."""
 
 
 class Upload:
-    """One request at a time: where two users claim a token, every run then decides alike."""
+    """Sends one request at a time, so that a token claimed by two users goes to the same one on every run."""
 
     def __init__(self, remote: ApiClient, options: dict[str, Any]) -> None:
         self._remote, self._options = remote, options
-        self._reached = False
+        self._has_answered = False
 
-    def send(self, entries: Iterable[Entry]) -> Iterator[Answered]:
-        """The next batch is put together while the API works on this one."""
-        with ThreadPool(1) as sender:  # unlike an executor, it doesn't make Ctrl-C wait for the request
+    def send(self, entries: Iterable[Entry]) -> Iterator[EntryResult]:
+        """Yields each entry's result. The next batch is built while the API works on the current one."""
+        with ThreadPool(1) as sender:  # with a ThreadPoolExecutor, Ctrl-C would wait for the request
             pending = []
             for batch in _batches(entries):
                 pending.append(sender.apply_async(self._send, [batch]))
@@ -43,25 +43,31 @@ class Upload:
             for last in pending:
                 yield from last.get()
 
-    def _send(self, batch: Sequence[tuple[Entry, dict[str, Any]]]) -> list[Answered]:
-        """One value can spoil a whole request, by its size or depth or as NaN. Halving finds it."""
+    def _send(self, batch: Sequence[tuple[Entry, dict[str, Any]]]) -> list[EntryResult]:
+        """Sends a batch. If the API refuses the whole request, it sends each half, until the bad part is alone.
+
+        A single value can cause such a refusal, by being too large, nested too deep, or NaN.
+        """
         status, answer = self._post([body for _, body in batch])
-        if status not in _REFUSED:
-            return [Answered(entry, item) for (entry, _), item in zip(batch, answer["items"], strict=True)]
+        if status not in _BODY_REFUSED:
+            return [EntryResult(entry, item) for (entry, _), item in zip(batch, answer["items"], strict=True)]
         if half := len(batch) // 2:
             return self._send(batch[:half]) + self._send(batch[half:])
         entry = batch[0][0]
         if len(entry.devices) + len(entry.reminders) > 1:
-            return [_joined(entry, [self._alone(half) for half in entry.halves()])]
-        return [Answered(entry, self._refused(entry, _detail(answer)))]
+            return [_join_halves(entry, [self._send_alone(half) for half in entry.halves()])]
+        return [EntryResult(entry, self._reject_part(entry, _detail(answer)))]
 
-    def _alone(self, entry: Entry) -> dict[str, Any]:
+    def _send_alone(self, entry: Entry) -> dict[str, Any]:
         return self._send([(entry, entry.body())])[0].item
 
-    def _refused(self, entry: Entry, detail: str) -> dict[str, Any]:
-        """The user's settings go again without the piece, as they may hold an opt-out."""
+    def _reject_part(self, entry: Entry, detail: str) -> dict[str, Any]:
+        """Returns the result for a refused entry that has at most one device or reminder.
+
+        The user's settings are sent again without that part, because they may contain an opt-out.
+        """
         if entry.devices or entry.reminders:
-            item = self._alone(entry.halves()[0])
+            item = self._send_alone(entry.halves()[0])
             pointer = "/devices/0" if entry.devices else "/reminders/0"
         else:
             item, pointer = {"user": "rejected", "held": False, "errors": []}, "/user"
@@ -72,19 +78,22 @@ class Upload:
         }
 
     def _post(self, users: list[dict[str, Any]]) -> Answer:
-        """A batch can be repeated, so anything that may pass is waited out, for about half a minute."""
+        """Posts a batch, and retries transient failures for about half a minute. Repeating a batch is safe.
+
+        If the API has never answered, a failure to connect isn't retried: the URL is probably wrong.
+        """
         for attempt in range(1, _ATTEMPTS + 1):
             try:
                 answer = self._remote.call("POST", "/v1/admin/import", self._options | {"users": users})
             except UnavailableError:
-                if not self._reached or attempt == _ATTEMPTS:
+                if not self._has_answered or attempt == _ATTEMPTS:
                     raise
             else:
-                self._reached = True
-                if answer.status not in _PASSING or attempt == _ATTEMPTS:
+                self._has_answered = True
+                if answer.status not in _TRANSIENT or attempt == _ATTEMPTS:
                     break
             sleep(backoff(attempt, first=0.5, longest=16).total_seconds())
-        if answer.status in _REFUSED or (isinstance(answer.body, dict) and "items" in answer.body):
+        if answer.status in _BODY_REFUSED or (isinstance(answer.body, dict) and "items" in answer.body):
             return answer
         raise CommandError(f"{_detail(answer.body)} (HTTP {answer.status})", Exit.UNAVAILABLE)
 
@@ -105,7 +114,8 @@ def _batches(entries: Iterable[Entry]) -> Iterator[list[tuple[Entry, dict[str, A
         yield batch
 
 
-def _joined(entry: Entry, halves: Sequence[dict[str, Any]]) -> Answered:
+def _join_halves(entry: Entry, halves: Sequence[dict[str, Any]]) -> EntryResult:
+    """Combines the results of an entry's two halves, renumbering the pointers in the second half's errors."""
     first, second = halves
     errors = [*first["errors"]]
     for error in second["errors"]:
@@ -115,7 +125,7 @@ def _joined(entry: Entry, halves: Sequence[dict[str, Any]]) -> Answered:
         errors.append(error | {"pointer": "/".join(steps)})
     outcomes = {kind: first[kind] + second[kind] for kind in ("devices", "reminders")}
     user = second if first["user"] == "rejected" else first
-    return Answered(entry, user | outcomes | {"errors": errors})
+    return EntryResult(entry, user | outcomes | {"errors": errors})
 
 
 def _detail(body: Any) -> str:

@@ -1,4 +1,7 @@
-"""From a cell, or a loosely typed JSON value, to the type that the API takes. ValueError says why not."""
+"""Converts a cell, or a loosely typed JSON value, to the type that the API takes.
+
+A converter raises ValueError with advice for the operator, or passes a value on for the API to judge.
+"""
 
 import json
 import re
@@ -11,7 +14,7 @@ _NO = {"false", "f", "no", "n", "0", "0.0", "off", "inactive", "disabled", "fals
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _OBJECT_ID = re.compile(r'ObjectId\("?([0-9a-f]{24})"?\)')
 _WHOLE = re.compile(r"\d{1,9}(\.00?|(\.\d+)?[eE]\+?0?\d)?")
-_LIST_MARKS = "[]{}\"' "
+_BRACKETS_AND_QUOTES = "[]{}\"' "
 
 
 def as_is(value: Any) -> Any:
@@ -27,6 +30,7 @@ def word(value: Any) -> Any:
 
 
 def identifier(value: Any) -> Any:
+    """Returns an id as text, without any ObjectId(...) around it. Refuses a rounded one such as 1.23E+17."""
     if not isinstance(value := text(value), str):
         return value
     if _ROUNDED.fullmatch(value := value.strip()):
@@ -34,31 +38,31 @@ def identifier(value: Any) -> Any:
     return match[1] if (match := _OBJECT_ID.fullmatch(value)) else value
 
 
-def switch(value: Any) -> bool:
-    said = word(str(value))
-    if said not in _YES and said not in _NO:
+def on_off(value: Any) -> bool:
+    spelling = word(str(value))
+    if spelling not in _YES and spelling not in _NO:
         raise ValueError("write true or false")
-    return said in _YES
+    return spelling in _YES
 
 
-def opposite(value: Any) -> bool:
-    return not switch(value)
+def inverted_on_off(value: Any) -> bool:
+    return not on_off(value)
 
 
-def never(_: Any) -> bool:
-    """For a field such as `retiredAt`, which switches off by having any value."""
+def always_false(_: Any) -> bool:
+    """For a field such as `retiredAt`, where having any value at all means "not active"."""
     return False
 
 
-def whole(value: Any) -> int:
-    """Not 1.000, which may be one or a thousand."""
+def whole_number(value: Any) -> int:
+    """Accepts 5, 5.0 and 1e3. Refuses 1.000, which could mean one or a thousand."""
     written = tidy(str(value)).replace(",", ".")
     if not (_WHOLE.fullmatch(written) and float(written).is_integer()):
         raise ValueError("write a whole number, in digits alone")
     return int(float(written))
 
 
-def structure(value: Any) -> Any:
+def json_object(value: Any) -> Any:
     try:
         return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
@@ -66,6 +70,7 @@ def structure(value: Any) -> Any:
 
 
 def day(value: Any) -> Any:
+    """Refuses a date that a spreadsheet saved as a number, such as 46037."""
     if re.fullmatch(r"\d{5}([.,]\d+)?", str(value)):
         raise ValueError(
             f"{value} is a spreadsheet's count of days; format the column as dates and save again"
@@ -74,37 +79,38 @@ def day(value: Any) -> Any:
 
 
 def times(value: Any) -> Any:
-    """A space separates `08:00 20:00`, but not `9:05 PM`."""
-    return _listed(value, r"[,;|]|(?<=[\dmM]) (?=\d)")
+    """Splits a list of times. A space separates `08:00 20:00`, but doesn't split `9:05 PM`."""
+    return _split(value, r"[,;|]|(?<=[\dmM]) (?=\d)")
 
 
 def month_days(value: Any) -> Any:
-    days = _listed(text(value), r"[,;| ]")
-    return list(map(whole, days)) if isinstance(days, list) else days
+    days = _split(text(value), r"[,;| ]")
+    return list(map(whole_number, days)) if isinstance(days, list) else days
 
 
 def weekdays(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    spans = _listed(re.sub(" ?- ?", "-", tidy(value)), r"[,;|/ ]")
+    spans = _split(re.sub(" ?- ?", "-", tidy(value)), r"[,;|/ ]")
     return [name for span in spans for name in _days_of(span)]
 
 
 def switched_off(value: Any) -> dict[str, bool]:
-    names = _listed(value, r"[,;| ]")
+    """Turns a list of categories such as `meal mood` into {"meal": False, "mood": False}."""
+    names = _split(value, r"[,;| ]")
     if not isinstance(names, list):
         raise ValueError("write a list of categories")
     return {word(str(name)): False for name in names}
 
 
-def _listed(value: Any, separator: str) -> Any:
+def _split(value: Any, separator: str) -> Any:
     if not isinstance(value, str):
         return value
-    return [item for part in re.split(separator, tidy(value)) if (item := part.strip(_LIST_MARKS))]
+    return [item for part in re.split(separator, tidy(value)) if (item := part.strip(_BRACKETS_AND_QUOTES))]
 
 
 def _days_of(span: str) -> list[str]:
-    """`mon-fri`, or `fri-mon` across the weekend."""
+    """Expands a range of weekdays such as `mon-fri`, or `fri-mon` across the weekend."""
     first, dash, last = span.partition("-")
     if not dash:
         return [span]

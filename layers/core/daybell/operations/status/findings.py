@@ -40,7 +40,7 @@ def _stopped_functions(report: Report) -> list[Check]:
 def _sending_stopped(report: Report) -> Iterator[Check]:
     if report.pauses.paused:
         yield failed("pause", report.pauses.in_words(), "`daybell resume` ends the pause.")
-    if report.hold_until:
+    if report.breaker_open_until:
         detail = "Sending is held back, because a request to Expo failed or wasn't answered."
         fix = "It ends when the next push gets through. If it lasts, `daybell doctor` tries Expo."
         yield failed("hold", detail, fix)

@@ -29,7 +29,7 @@ def read_report(
         environment=invocation.settings.environment,
         count_limit=limit,
         pauses=Pauses.of(switches, invocation.catalog),
-        hold_until=switches.breaker_open_until,
+        breaker_open_until=switches.breaker_open_until,
         last_runs=read_last_runs(invocation),
         users=_count_users(reports, now),
         messages=_count_messages(reports, now, late_after),

@@ -28,7 +28,9 @@ class Report(Record):
     environment: str
     count_limit: int = Field(description="Every count but `users.total` stops here.")
     pauses: Pauses
-    hold_until: Instant | None = Field(description="Set while sending is held back for an Expo outage.")
+    breaker_open_until: Instant | None = Field(
+        alias="holdUntil", description="Set while the circuit breaker stops sending during an Expo outage."
+    )
     last_runs: dict[str, Instant | None]
     users: UserCounts
     messages: MessageCounts

@@ -1,4 +1,4 @@
-"""The file to import, which a reader can open as text as often as it needs to."""
+"""Opens the file to import as text."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ _NAME_THE_ENCODING = "Save it as UTF-8, or name its encoding: Excel's plain CSV 
 
 
 class TextFile:
-    """Reports whatever goes wrong in reading it as a CommandError that says what to do."""
+    """A file that can be opened repeatedly. Any failure to read it becomes a CommandError that says what to do."""
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path = path

@@ -1,4 +1,4 @@
-"""The file of rejected rows: CSV that a spreadsheet shows as text, and that can be imported again."""
+"""The file of rejected rows: CSV that is safe to open in a spreadsheet, and can be corrected and imported again."""
 
 import csv
 import os
@@ -12,7 +12,7 @@ from daybell.cli.common import CommandError
 
 COLUMNS = ["line", "cause"]
 
-# A spreadsheet may split on another delimiter than ours, so a cell can begin after any of them.
+# A spreadsheet may split the file on a different delimiter, so a formula could start after any of these.
 _CELL_START = r"(?:^|(?<=[,;|\t\r\n]))"
 _FORMULA = r"""[\s"]*[-=+@'\uff0b\uff0d\uff1d\uff20]"""
 _NUMBER_THAT_LOSES_DIGITS = r"^(?=(0\d+|\d{12,}|\d+[eE]\d+)$)"
@@ -27,33 +27,38 @@ class Reject(NamedTuple):
 
 
 def is_header(names: Sequence[str]) -> bool:
+    """Whether these column names are those of a file of rejected rows."""
     return [name.lower() for name in names[: len(COLUMNS)]] == COLUMNS
 
 
 def original(cells: Sequence[str]) -> list[str]:
-    """The row that a row of this file was made from."""
+    """Returns the row as it was in the imported file: without the line, the cause and the added apostrophes."""
     return [_APOSTROPHE.sub("", cell) for cell in cells[len(COLUMNS) :]]
 
 
 def free_path(source: Path) -> Path:
-    """An earlier run's file may hold somebody's corrections."""
+    """Returns an unused path such as users.rejected-2.csv. An earlier file may hold somebody's corrections."""
     stem = re.sub(r"\.rejected(-\d+)?$", "", source.stem)
     paths = (source.with_name(f"{stem}.rejected{f'-{n}' if n > 1 else ''}.csv") for n in count(1))
     return next(path for path in paths if not os.path.lexists(path))
 
 
 def write(path: Path, columns: Sequence[str], delimiter: str, rejects: Iterable[Reject]) -> None:
-    """Excel needs the byte order mark to read UTF-8. The rows hold tokens, so the file is its owner's alone."""
+    """Writes the rows, with a byte order mark so that Excel reads them as UTF-8.
+
+    They contain tokens, so a new file is readable only by its owner.
+    """
     try:
         path.touch(0o600)
         with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
             writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
-            writer.writerow([*COLUMNS, *map(_inert, columns)])
-            writer.writerows([line, *map(_inert, [cause, *cells])] for line, cause, cells in rejects)
+            writer.writerow([*COLUMNS, *map(_escape, columns)])
+            writer.writerows([line, *map(_escape, [cause, *cells])] for line, cause, cells in rejects)
     except OSError as error:
         advice = "The other rows are done; run it again with --rejects PATH."
         raise CommandError(f"can't write the rejected rows to {path}: {error.strerror}. {advice}") from None
 
 
-def _inert(cell: str) -> str:
+def _escape(cell: str) -> str:
+    """Adds an apostrophe wherever a spreadsheet would run a formula (=1+1) or drop digits (007)."""
     return _NEEDS_APOSTROPHE.sub("'", cell)

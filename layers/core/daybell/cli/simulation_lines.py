@@ -1,4 +1,4 @@
-"""A simulation's entries as lines for a person to read, each in its user's local time."""
+"""Formats the entries of a simulation's timeline, one line each, in the local time of the entry's user."""
 
 from rich.text import Text
 
@@ -9,7 +9,7 @@ from daybell.operations.explain.reasons import explain_reason
 
 
 def line(entry: Entry, user_width: int) -> Text:
-    kind, style, words = _told(entry)
+    kind, style, words = _kind_style_and_words(entry)
     local = entry.at.astimezone(load_zone(entry.timezone or "UTC"))
     offset = f"{local:%z}"
     return Text.assemble(
@@ -21,13 +21,13 @@ def line(entry: Entry, user_width: int) -> Text:
     )
 
 
-def _told(entry: Entry) -> tuple[str, str, str]:
+def _kind_style_and_words(entry: Entry) -> tuple[str, str, str]:
     match entry:
         case Response():
             style = "dim" if entry.status < 400 else "red"
-            return f"step {entry.step}", style, _noted(entry.note, _exchange(entry))
+            return f"step {entry.step}", style, _with_note(entry.note, _request_and_status(entry))
         case Uninstalled():
-            return f"step {entry.step}", "dim", _noted(entry.note, f"app removed from {entry.device_id}")
+            return f"step {entry.step}", "dim", _with_note(entry.note, f"app removed from {entry.device_id}")
         case Pushed():
             return "push", "green", f"{_occurrence(entry)}: {entry.push.get('title', '')}"
         case Unsent():
@@ -36,13 +36,13 @@ def _told(entry: Entry) -> tuple[str, str, str]:
             return "retired", "red", f"{entry.device_id} gets no more pushes ({entry.reason})"
 
 
-def _exchange(response: Response) -> str:
+def _request_and_status(response: Response) -> str:
     path = response.path.removeprefix(f"/v1/users/{response.user_id}") or response.path
     problem = f" {response.body['detail']}" if response.status >= 400 else ""
     return f"{response.method} {path} -> {response.status}{problem}"
 
 
-def _noted(note: str | None, words: str) -> str:
+def _with_note(note: str | None, words: str) -> str:
     return f"{note} ({words})" if note else words
 
 

@@ -1,4 +1,4 @@
-"""Users as a file states them."""
+"""Builds users, devices and reminders as an import file has them."""
 
 from pathlib import Path
 
@@ -25,5 +25,5 @@ def person(name="u1", *times, **fields):
     } | fields
 
 
-def rung(world):
+def pushed_tokens(world):
     return sorted(push["to"] for push in world.pushes())
