@@ -1,6 +1,7 @@
 """The alarms. Each is named for its section of docs/runbook.md, and links to it."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import NamedTuple
 
 from aws_cdk import Duration, Stack
@@ -15,11 +16,12 @@ from constructs import Construct
 from daybell.domain.messages.message import Reason
 from daybell.domain.queues import QUEUES
 from daybell.domain.sending.push_results import RequestError
+from daybell.settings import MIGRATION_STUCK_AFTER
 from daybell.telemetry import Metric
 from stacks.broker import DEAD_LETTERS
 from stacks.environment_settings import Deployment
 from stacks.function_specs import RECEIPTS
-from stacks.metrics import Metrics, total
+from stacks.metrics import PERIOD_MINUTES, Metrics, total
 
 _AT_OR_ABOVE = (ComparisonOperator.GREATER_THAN_OR_EQUAL_TO_THRESHOLD, TreatMissingData.NOT_BREACHING)
 _BELOW_OR_NO_DATA = (ComparisonOperator.LESS_THAN_THRESHOLD, TreatMissingData.BREACHING)
@@ -102,6 +104,11 @@ def _pipeline_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
     failures = metrics.daybell(Metric.DATABASE_FAILURES)
     yield Rule("database-failures", "Functions can't reach MongoDB.", failures, periods=2)
     yield Rule("set-aside", "A document or a frame can't be read.", metrics.daybell(Metric.SET_ASIDE))
+    unreadable = metrics.daybell(Metric.UNREADABLE_SWITCHES)
+    yield Rule("unreadable-switches", "The pauses can't be read, so nothing is sent.", unreadable)
+    steps_left = metrics.daybell(Metric.MIGRATION_STEPS_LEFT, "Minimum")
+    periods = MIGRATION_STUCK_AFTER // timedelta(minutes=PERIOD_MINUTES)
+    yield Rule("migration-stuck", "A database migration isn't finishing.", steps_left, periods=periods)
 
 
 def _expo_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:

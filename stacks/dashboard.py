@@ -80,14 +80,21 @@ def _expo_row(metrics: Metrics) -> Row:
 
 
 def _broker_row(metrics: Metrics) -> Row:
-    faults = (Metric.ENQUEUE_FAILURES, Metric.DATABASE_FAILURES, Metric.EARLY_FRAMES, Metric.SET_ASIDE)
+    faults = (
+        Metric.ENQUEUE_FAILURES,
+        Metric.DATABASE_FAILURES,
+        Metric.EARLY_FRAMES,
+        Metric.SET_ASIDE,
+        Metric.UNREADABLE_SWITCHES,
+    )
+    migration = metrics.daybell(Metric.MIGRATION_STEPS_LEFT, "Minimum")
     return [
         _graph(
             "Queue depth, frames", *(metrics.broker("QueueSize", name) for name in (*QUEUES, DEAD_LETTERS))
         ),
         _graph("Consumers", *(metrics.broker("ConsumerCount", queue) for queue in QUEUES)),
         _graph("Scheduler store, % full", metrics.broker("JobSchedulerStorePercentUsage")),
-        _graph("Broker and database faults", *map(metrics.daybell, faults)),
+        _graph("Broker and database faults", *map(metrics.daybell, faults), right=[migration]),
     ]
 
 

@@ -16,7 +16,9 @@ def server_fail_point(client, name, mode, data=None):
     assert fired, f"the fail point {name} never fired"
 
 
-def fail_point(collection, commands, times=1, **failure):
-    """Fails the next `times` of these commands on the collection."""
+def fail_point(collection, commands, times=1, skip=0, **failure):
+    """Fails the next `times` of these commands on the collection. With `skip`, it fails all after that many."""
     data = {"failCommands": commands, "namespace": collection.full_name} | failure
-    return server_fail_point(collection.database.client, "failCommand", {"times": times}, data)
+    return server_fail_point(
+        collection.database.client, "failCommand", {"skip": skip} if skip else {"times": times}, data
+    )

@@ -19,8 +19,9 @@ from daybell.local.sandbox import Fault
 from daybell.local.servers import ActiveMqServer
 from daybell.operations.doctor import zone_rules
 from daybell.settings import Settings
+from tests.fail_points import fail_point
 from tests.waiting import until
-from tests.world import token
+from tests.world import at, token
 
 
 @pytest.fixture
@@ -76,7 +77,20 @@ def test_a_sound_deployment_passes_and_nobody_gets_a_push(start_live_world, acti
     del checks["tzdata"]  # which depends on today's date
     assert checks.pop("push credentials").result == "skipped"
     assert {name: check.result for name, check in checks.items()} == dict.fromkeys(
-        ["database", "schema", "indexes", "creator", "sweeper", "expo", "broker", "consumers", "delay"], "ok"
+        [
+            "database",
+            "schema",
+            "indexes",
+            "migrations",
+            "switches",
+            "creator",
+            "sweeper",
+            "expo",
+            "broker",
+            "consumers",
+            "delay",
+        ],
+        "ok",
     )
     assert world.pushes() == []
 
@@ -150,6 +164,54 @@ def test_a_missing_index_is_named_and_the_sweeper_mends_it(world, run_doctor, co
 
     assert (check.result, check.detail) == ("failed", f"Missing: Notification{collection}.{index}.")
     assert run_doctor(world)["indexes"].result == "ok"
+
+
+def test_a_migration_is_a_warning_until_it_fails_or_has_lasted_half_an_hour(make_world, run_doctor):
+    world = make_world(retention_days=7)
+    no_time_to_migrate = timedelta(seconds=world.services.settings.database_timeout_seconds)
+    seen = []
+    try:
+        for instant in ("00:00", "00:29", "00:30"):
+            world.clock.sleep_until(at(instant))
+            invoke("sweeper", {}, world.services, no_time_to_migrate)
+            seen.append(run_doctor(world)["migrations"].result)
+        with fail_point(world.collection("Message"), ["createIndexes"], errorCode=13, skip=1):
+            world.simulation.run("sweeper")
+        checks = run_doctor(world)
+    finally:
+        make_world().simulation.run("sweeper")
+
+    assert seen == ["warning", "warning", "failed"]
+    assert checks["migrations"].detail == (
+        "6 steps left, beginning with migration 2: build NotificationMessage.expiry. "
+        "The last try failed (MongoDB: OperationFailure 13)."
+    )
+    assert results(checks, "indexes", "migrations") == ["ok", "failed"]  # The stand-in does the work.
+
+
+def test_a_database_that_the_sweeper_has_not_set_up_is_found(world, mongo, run_doctor, monkeypatch):
+    settings = Settings(mongo_uri=mongo.uri, database="never_set_up", expo_url=world.sandbox.url)
+    with closing(wiring.build(settings, broker=world.queue)) as services:
+        monkeypatch.setattr(world, "services", services)
+        checks = run_doctor(world)
+
+    assert results(checks, "database", "schema", "migrations", "creator") == [
+        "ok",
+        "failed",
+        "warning",
+        "skipped",
+    ]
+    assert "api" not in checks
+
+
+def test_unreadable_switches_are_found_and_the_fix_mends_them(world, run_doctor, daybell):
+    world.collection("Control").insert_one({"_id": "switches", "paused": "meal"})
+
+    check = run_doctor(world)["switches"]
+    daybell(world, "resume")
+
+    assert (check.result, "`daybell resume`" in check.fix) == ("failed", True)
+    assert run_doctor(world)["switches"].result == "ok"
 
 
 def test_a_scheduled_function_fails_after_three_missed_runs(world, run_doctor):

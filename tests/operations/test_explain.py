@@ -173,3 +173,11 @@ def test_a_mistake_is_named(world, run_explain, arguments, code, cause):
 
     assert (ran.code, ran.out) == (code, "")
     assert cause in ran.err
+
+
+def test_a_reminder_that_cannot_be_read_is_named(world, daybell):
+    world.register()
+    world.remind("09:00", label="pill")
+    world.collection("User").update_one({}, {"$set": {"reminders.0.timezone": 7}})
+
+    assert "pill Its stored data is damaged" in daybell(world, "explain", "u1").text

@@ -97,14 +97,21 @@ def test_a_pause_is_a_finding_with_its_fix(world, daybell, findings):
     assert "pause Everything is paused. Fix: `daybell resume`" in daybell(world, "status").text
 
 
-def test_a_damaged_user_is_named_until_mended_as_the_fix_says(world, findings):
+def test_unreadable_switches_are_a_finding_and_not_taken_for_a_pause(world, findings):
+    world.collection("Control").insert_one({"_id": "switches", "paused": "meal"})
+
+    assert findings() == {"switches": "The stored pauses can't be read, so nothing is sent."}
+
+
+def test_a_damaged_user_is_named_until_repaired(world, findings):
     world.crowd(2, "01:00")
     world.collection("User").update_one({"_id": "u1"}, {"$set": {"timezone": "Nowhere"}})
     world.run_until("00:45")
-    assert findings() == {"set aside": "Unreadable, and getting nothing: 1 user, such as u1."}
+    assert findings() == {
+        "set aside": "Missing reminders because a record can't be read: 1 user, such as u1."
+    }
 
     world.collection("User").update_one({"_id": "u1"}, {"$set": {"timezone": "UTC"}})
-    world.patch()
     world.run_until("01:01")
     assert findings() == {}
     assert len(world.pushes()) == 2

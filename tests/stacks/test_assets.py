@@ -93,7 +93,7 @@ def receipts_checked(aws, sent_on_each_queue, database):
 
 
 @pytest.fixture(scope="module")
-def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked, locked_out):
+def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked, locked_out, database):
     """Causes every fault that has a metric. It kills the broker, so the tests that use it come last."""
     register(aws, "dev")
     aws.request("POST", "/v1/me/test", user="dev")
@@ -106,6 +106,8 @@ def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked,
     early, due = (Frame(queue="meal", due=now() + timedelta(hours=hours), ids=("a",)) for hours in (1, 0))
     aws.invoke(aws.consumer("meal"), mq_event([early.model_dump_json().encode(), b"not a frame"]))
     aws.cold_start(aws.consumer("meal"), **locked_out).invoke(mq_event([due.model_dump_json().encode()]))
+    database["NotificationControl"].update_one({"_id": "switches"}, {"$set": {"paused": 7}}, upsert=True)
+    aws.run_schedules("sweeper")
     aws.broker.kill()
     aws.request("POST", "/v1/me/test", user="ana")
 
@@ -185,7 +187,16 @@ def test_the_api_function_can_check_the_database_the_schedules_and_expo_for_the_
         for check in aws.request("GET", f"/v1/admin/{path}")[1]["items"]
     ]
     passed = {check["name"] for check in checks if check["result"] == "ok"}
-    assert passed >= {"database", "schema", "indexes", "creator", "sweeper", "expo"}, checks
+    assert passed >= {
+        "database",
+        "schema",
+        "indexes",
+        "migrations",
+        "switches",
+        "creator",
+        "sweeper",
+        "expo",
+    }, checks
 
 
 def test_the_doctors_ping_goes_from_the_api_function_through_the_scheduler_to_every_consumer(

@@ -139,6 +139,20 @@ def test_an_unreadable_reminder_can_be_replaced_or_deleted(world):
     assert rung(world) == [("09:30", "Pill")]
 
 
+def test_an_import_refuses_only_the_reminder_that_is_unreadable(world):
+    with_two_reminders(world)
+    world.collection("User").update_one({}, {"$set": {"reminders.0.timezone": 7}})
+    unreadable = stored_reminders(world)[0]
+    new = [{"label": label, "title": "New", "schedule": {"times": ["12:00"]}} for label in ("pill", "walk")]
+
+    _, answer = world.call("POST", "/v1/admin/import", {"users": [{"userId": "u1", "reminders": new}]})
+
+    [result] = answer["items"]
+    assert [(error["pointer"], error["code"]) for error in result["errors"]] == [("/reminders/0", "corrupt")]
+    assert [each["label"] for each in stored_reminders(world)] == ["water", "walk", "pill"]
+    assert stored_reminders(world)[-1] == unreadable
+
+
 def test_a_reminder_that_is_repaired_during_an_edit_is_kept(world):
     with_two_reminders(world)
     with damaged(world, "User", {"_id": "u1"}, {"reminders.0.timezone": 7}):

@@ -14,6 +14,9 @@ CREATOR_EVERY = timedelta(minutes=5)
 RECEIPTS_EVERY = timedelta(minutes=5)
 SWEEPER_EVERY = timedelta(minutes=2)
 
+MIGRATION_STUCK_AFTER = timedelta(minutes=30)
+"""How long migrations may be unfinished before `daybell doctor` fails and the alarm rings."""
+
 TIMEOUTS = {
     "api": timedelta(seconds=29),
     "creator": timedelta(seconds=280),

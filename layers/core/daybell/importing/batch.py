@@ -7,6 +7,7 @@ stored before anything can ring. If it stops between two steps, sending the same
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from daybell.adapters.mongo.devices import owner_of
 from daybell.adapters.mongo.imports import ImportStore
 from daybell.domain.errors import CorruptError
 from daybell.domain.messages.planning import plan_user
@@ -75,7 +76,7 @@ class _Batch:
         user_ids = [incoming.user_id for incoming in self.incoming_users.values()]
         tokens = [s.device.fingerprint for a in self.incoming_users.values() for s in a.devices.values()]
         users, devices = self.invocation.db.users.get_many(user_ids), self.imports.devices(user_ids, tokens)
-        corrupt = {*users.unreadable_ids, *(str(key).partition("/")[0] for key in devices.unreadable_ids)}
+        corrupt = {*users.unreadable_ids, *map(owner_of, devices.unreadable_ids)}
         known = {user.id: user for user in users.records}
         merge = DeviceMerge(devices.records, self.invocation.clock.now())
         changed = []

@@ -106,6 +106,8 @@ class UserMerge:
 
     def _merge_reminder(self, new: Reminder) -> ImportOutcome | RefusedError:
         """Adds or updates a reminder, unless it was edited or deleted in Daybell. A new opt-out always applies."""
+        if new.label in self.user.unreadable_labels:
+            return RefusedError("corrupt", "the stored reminder with this label can't be read")
         key, old = f"reminders/{new.label}", self.user.find(new.label)
         history_before = self._history.stored()
         replaces = self._history.offer(key, old and _comparable_content(old), _comparable_content(new))

@@ -8,6 +8,7 @@ from daybell.domain.catalog import Catalog
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import Record
 from daybell.domain.sending.switches import EVERYTHING, Switches
+from daybell.operations.checks import Check, failed
 from daybell.stages.invocation import Invocation
 
 
@@ -31,6 +32,12 @@ class Pauses(Record):
         if not self.sending:
             return "Everything is paused."
         return f"Paused: {', '.join(self.paused)}. Sending: {', '.join(self.sending)}."
+
+
+def unreadable_switches() -> Check:
+    """Returns what `daybell status` and `daybell doctor` say when the stored pauses can't be read."""
+    fix = "`daybell resume` resets them and sends what has waited. `daybell pause` resets them and drops it."
+    return failed("switches", "The stored pauses can't be read, so nothing is sent.", fix)
 
 
 def read_pauses(invocation: Invocation) -> Pauses:

@@ -17,13 +17,12 @@ from daybell.adapters.mongo.documents import Document, driver_errors
 from daybell.adapters.mongo.schema import (
     EXPIRES_AFTER,
     EXPIRY,
+    EXPIRY_STAND_IN,
     VERSION_DOCUMENT,
     Schema,
     StoredIndex,
-    is_ready,
 )
 
-_STAND_IN = "expiry_stand_in"
 _PROGRESS_DOCUMENT = {"_id": "migration"}
 
 _Database = database.Database[Document]
@@ -96,7 +95,7 @@ def _build_the_indexes(schema: Schema, stored: _Indexes) -> Iterator[_Action]:
     """Builds all but the expiry indexes. The version is recorded last, so it vouches for the unique indexes."""
     for collection, wanted in schema.wanted_indexes().items():
         for name, index in wanted.items():
-            if name != EXPIRY and not is_ready(stored[collection].get(name)):
+            if name != EXPIRY and not _is_ready(stored[collection].get(name)):
                 yield _build(collection, index)
     if schema.version() < 1:
         yield _record_version(1)
@@ -110,24 +109,29 @@ def _apply_the_retention_period(schema: Schema, stored: _Indexes) -> Iterator[_A
     """
     seconds = schema.retention_seconds
     for collection, field in EXPIRES_AFTER.items():
-        expiry, stand_in = stored[collection].get(EXPIRY), stored[collection].get(_STAND_IN)
+        expiry, stand_in = stored[collection].get(EXPIRY), stored[collection].get(EXPIRY_STAND_IN)
         if stand_in and stand_in.expires_after_seconds != seconds:  # The period has been changed again.
-            yield _drop(collection, _STAND_IN)
+            yield _drop(collection, EXPIRY_STAND_IN)
             stand_in = None
         is_outdated = expiry is not None and expiry.expires_after_seconds != seconds
         if is_outdated:
-            if not is_ready(stand_in):
+            if not _is_ready(stand_in):
                 yield _build(
-                    collection, IndexModel([(field, DESCENDING)], name=_STAND_IN, expireAfterSeconds=seconds)
+                    collection,
+                    IndexModel([(field, DESCENDING)], name=EXPIRY_STAND_IN, expireAfterSeconds=seconds),
                 )
             yield _drop(collection, EXPIRY)
-        if is_outdated or not is_ready(expiry):
+        if is_outdated or not _is_ready(expiry):
             yield _build(collection, schema.wanted_indexes()[collection][EXPIRY])
         if is_outdated or stand_in:
-            yield _drop(collection, _STAND_IN)
+            yield _drop(collection, EXPIRY_STAND_IN)
 
 
 _MIGRATIONS = {1: _build_the_indexes, 2: _apply_the_retention_period}
+
+
+def _is_ready(index: StoredIndex | None) -> bool:
+    return index is not None and index.is_ready
 
 
 def _build(collection: str, index: IndexModel) -> _Action:

@@ -19,6 +19,9 @@ SCHEMA_VERSION = 1
 VERSION_DOCUMENT = {"_id": "schema"}
 
 EXPIRY = "expiry"
+EXPIRY_STAND_IN = "expiry_stand_in"
+"""Does the work of an expiry index while that is rebuilt for a new retention period."""
+
 EXPIRES_AFTER = {MessageStore.NAME: "scheduledAt", FailureCountStore.NAME: "failures.sentAt"}
 """By collection, the field from which the retention period counts.
 
@@ -60,17 +63,19 @@ class Schema:
         return {name: _indexes_of(self._db[name]) for name in self.wanted_indexes()}
 
     def missing_indexes(self) -> list[str]:
-        stored = self.stored_indexes()
+        """Returns those that queries can't use yet. An expiry index that has a stand-in isn't missing."""
+        usable = {
+            (collection, EXPIRY if name == EXPIRY_STAND_IN else name)
+            for collection, indexes in self.stored_indexes().items()
+            for name, index in indexes.items()
+            if index.is_ready
+        }
         return [
             f"{collection}.{name}"
             for collection, names in self.wanted_indexes().items()
             for name in names
-            if not is_ready(stored[collection].get(name))
+            if (collection, name) not in usable
         ]
-
-
-def is_ready(index: StoredIndex | None) -> bool:
-    return index is not None and index.is_ready
 
 
 def _indexes_of(collection: Collection) -> dict[str, StoredIndex]:

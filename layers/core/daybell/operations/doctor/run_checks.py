@@ -38,7 +38,8 @@ def run_checks(remote: Remote, wait: timedelta) -> Iterator[Check]:
     # After any other error, such as a 403, repeating the request with `get` raises the usual ApiError.
     state = parse(Checks, body) if status == HTTPStatus.OK else get(remote, Checks, "/v1/admin/checks")
     yield from state.items
-    has_database = any(check.name == "database" and check.result == "ok" for check in state.items)
+    results = {check.name: check.result for check in state.items}
+    has_database = results["database"] == "ok" and results["schema"] != "failed"
     try:
         yield from get(remote, Checks, "/v1/admin/checks/expo").items
         yield from _ping_checks(remote, wait, has_database=has_database)

@@ -7,19 +7,28 @@ from datetime import timedelta
 
 from daybell.adapters.mongo.reports import Reports
 from daybell.adapters.mongo.schema import SCHEMA_VERSION
-from daybell.domain.errors import ConfigError, UnavailableError
+from daybell.domain.errors import ConfigError, UnavailableError, UnreadableSwitchesError
 from daybell.domain.messages.frame import Frame
 from daybell.domain.queues import QUEUES
 from daybell.domain.sending.push_results import RequestFailure
 from daybell.operations.checks import Check, failed, passed, skipped, warning
 from daybell.operations.doctor.credentials import check_access_token, check_push_credentials
+from daybell.operations.doctor.migrations import check_migrations
 from daybell.operations.doctor.ping import Arrivals, Ping
 from daybell.operations.doctor.scheduled_runs import INTERVALS, check_runs, read_last_runs
 from daybell.operations.doctor.zone_rules import check_zone_rules
 from daybell.operations.limits import COUNT_LIMIT
+from daybell.operations.pauses import unreadable_switches
 from daybell.stages.invocation import Invocation
 
-_CHECKS_THAT_NEED_THE_DATABASE = ("schema", "indexes", *INTERVALS, "push credentials")
+_CHECKS_THAT_NEED_THE_DATABASE = (
+    "schema",
+    "indexes",
+    "migrations",
+    "switches",
+    *INTERVALS,
+    "push credentials",
+)
 _CREDENTIALS_WINDOW = timedelta(hours=24)
 
 _FIX_DATABASE = (
@@ -33,7 +42,7 @@ _FIX_SCHEMA = (
 
 
 def check_state(invocation: Invocation) -> list[Check]:
-    """Checks the database, its schema and indexes, the scheduled functions, push credentials and tzdata.
+    """Checks the database, its schema, the pauses, the scheduled functions, push credentials and tzdata.
 
     After the first database failure it skips the checks that need the database, since each would cost another
     timeout.
@@ -74,20 +83,32 @@ def read_arrivals(invocation: Invocation, nonce: str) -> Arrivals:
 
 
 def _database_checks(invocation: Invocation) -> Iterator[Check]:
-    runs = read_last_runs(invocation)
+    version = invocation.db.schema.version()
     yield passed("database", "It answers.")
-    yield _check_schema(invocation.db.schema.version())
+    yield _check_schema(version)
     if missing := invocation.db.schema.missing_indexes():
         yield failed("indexes", f"Missing: {', '.join(missing)}.", _FIX_SCHEMA)
     else:
         yield passed("indexes", "None is missing.")
+    yield check_migrations(invocation)
+    if not invocation.db.has_schema():
+        return
+    yield _check_switches(invocation)
     now = invocation.clock.now()
-    yield from check_runs(runs, now)
+    yield from check_runs(read_last_runs(invocation), now)
     if "NotificationMessage.expiry" in missing:
         yield skipped("push credentials", "Needs the expiry index.")
     else:
         recent = Reports(invocation.db, COUNT_LIMIT).newest_messages(now - _CREDENTIALS_WINDOW, now)
         yield check_push_credentials(recent.records)
+
+
+def _check_switches(invocation: Invocation) -> Check:
+    try:
+        invocation.db.control.switches()
+    except UnreadableSwitchesError:
+        return unreadable_switches()
+    return passed("switches", "The stored pauses can be read.")
 
 
 def _check_schema(version: int) -> Check:

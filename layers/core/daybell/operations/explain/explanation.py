@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 from urllib.parse import quote
 
+from daybell.domain.messages.message import Reason
 from daybell.domain.record import Instant, Record
 from daybell.operations.explain.occurrences import Occurrence, UserTime, explain_occurrences
 from daybell.operations.explain.reasons import explain_reason
@@ -29,6 +30,7 @@ class _Devices(Record):
 
 class _Reminders(Record):
     items: list[ReminderView]
+    unreadable: tuple[str, ...] = ()
 
 
 class _Messages(Record):
@@ -76,7 +78,15 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
     messages = get(
         remote, _Messages, f"{path}/messages", label=filters.label, localDate=filters.day, limit=filters.limit
     )
-    reminders = get(remote, _Reminders, f"{path}/reminders").items
+    stored = get(remote, _Reminders, f"{path}/reminders")
+    reminders = [
+        UpcomingReminder(label=r.label, category=r.category, next=r.next, note=_note(r, user, paused, now))
+        for r in stored.items
+    ]
+    reminders += [
+        UpcomingReminder(label=label, category="", next=[], note=explain_reason(Reason.CORRUPT))
+        for label in stored.unreadable
+    ]
     return Explanation(
         at=now,
         user=user,
@@ -84,13 +94,7 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
             NotSendingReason(reason=reason, explanation=explain_reason(reason)) for reason in user.not_sending
         ],
         devices=get(remote, _Devices, f"{path}/devices").items,
-        reminders=[
-            UpcomingReminder(
-                label=r.label, category=r.category, next=r.next, note=_note(r, user, paused, now)
-            )
-            for r in reminders
-            if filters.label in (None, r.label)
-        ],
+        reminders=[reminder for reminder in reminders if filters.label in (None, reminder.label)],
         occurrences=explain_occurrences(messages.items, UserTime(_zone(user), now)),
         has_older=bool(messages.cursor),
     )

@@ -8,6 +8,7 @@ from daybell.domain.messages.message import Reason, Status
 from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, PushError
 from daybell.operations.checks import Check, failed
 from daybell.operations.doctor.scheduled_runs import check_runs
+from daybell.operations.pauses import unreadable_switches
 from daybell.operations.phrases import counted, duration
 from daybell.operations.status.outcomes import OutcomeCount, Outcomes
 from daybell.operations.status.report import Report
@@ -23,10 +24,10 @@ _FIX_LATENESS = (
 )
 
 
-def findings(report: Report, late_after: timedelta) -> list[Check]:
+def findings(report: Report, late_after: timedelta, *, switches_are_readable: bool) -> list[Check]:
     return [
         *_stopped_functions(report),
-        *_sending_stopped(report),
+        *(_sending_stopped(report) if switches_are_readable else [unreadable_switches()]),
         *_planning_problems(report),
         *_delays(report, late_after),
         *_losses(report.recent),
@@ -52,11 +53,9 @@ def _planning_problems(report: Report) -> Iterator[Check]:
         detail = f"Reminders fell due unplanned for {counted(users.overdue, 'user', limit)}."
         yield failed("planning", detail, "Read each creator shard's log; if runs time out, add shards.")
     if users.set_aside:
-        named = ", ".join(users.set_aside_ids)
-        detail = (
-            f"Unreadable, and getting nothing: {counted(users.set_aside, 'user', limit)}, such as {named}."
-        )
-        fix = "Repair the document in NotificationUser and PATCH the user with {}, or erase the user."
+        affected, named = counted(users.set_aside, "user", limit), ", ".join(users.set_aside_ids)
+        detail = f"Missing reminders because a record can't be read: {affected}, such as {named}."
+        fix = "`daybell explain` names an unreadable reminder. Repair or replace it, and it rings again by itself."
         yield failed("set aside", detail, fix)
 
 

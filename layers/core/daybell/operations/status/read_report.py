@@ -3,7 +3,9 @@
 from datetime import datetime, timedelta
 
 from daybell.adapters.mongo.reports import Reports
+from daybell.domain.errors import UnreadableSwitchesError
 from daybell.domain.messages.planning import LOOK_BACK
+from daybell.domain.sending.switches import EVERYTHING, Switches
 from daybell.operations.doctor.scheduled_runs import MAX_MISSED_RUNS, read_last_runs
 from daybell.operations.limits import COUNT_LIMIT
 from daybell.operations.pauses import Pauses
@@ -22,7 +24,10 @@ def read_report(
     """Reports the present state, and the outcomes of the last `window`. Each count stops at `limit`."""
     now = invocation.clock.now()
     reports = Reports(invocation.db, limit)
-    switches = invocation.db.control.switches()
+    try:
+        switches, switches_are_readable = invocation.db.control.switches(), True
+    except UnreadableSwitchesError:
+        switches, switches_are_readable = Switches(paused=(EVERYTHING,)), False
     recent = reports.newest_messages(now - window, now).records
     report = Report(
         at=now,
@@ -36,7 +41,8 @@ def read_report(
         since=recent[-1].scheduled_at if len(recent) == limit else now - window,
         recent=Outcomes.of(recent),
     )
-    return report.model_copy(update={"findings": findings(report, late_after)})
+    found = findings(report, late_after, switches_are_readable=switches_are_readable)
+    return report.model_copy(update={"findings": found})
 
 
 def _count_users(reports: Reports, now: datetime) -> UserCounts:

@@ -12,7 +12,9 @@ class UserCounts(Record):
     total: int
     overdue: int = Field(description="Users with a reminder that fell due before the creator planned it.")
     unplanned: int = Field(description="Written or imported, and waiting for the creator's next run.")
-    set_aside: int = Field(description="Their document can't be read, so they get nothing.")
+    set_aside: int = Field(
+        description="Users whose document, or one of whose reminders or devices, can't be read."
+    )
     set_aside_ids: list[str] = Field(description="The ids of the first few users that are set aside.")
 
 
