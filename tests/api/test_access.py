@@ -6,7 +6,7 @@ from daybell.api.app import routes
 from daybell.local.aws.gateway import http_event
 from daybell.local.aws.runtime import invoke
 
-GUARDED = [route for route in routes() if route[1] != "/health"]
+AUTHENTICATED_ROUTES = [route for route in routes() if route[1] != "/health"]
 BODIES = {
     "devices": {"token": "ExponentPushToken[thief]"},
     "reminders": {"title": "Mine", "timezone": "UTC", "schedule": {"times": ["10:00"]}},
@@ -14,18 +14,18 @@ BODIES = {
 }
 
 
-def filled(path, message_id="abc"):
+def with_parameters(path, message_id="abc"):
     return path.format(
         userId="u1", deviceId="d1", label="lunch", date="2027-01-15", slot="09:00", id=message_id, nonce="abc"
     )
 
 
 def status_of(world, method, path, headers):
-    return invoke("api", http_event(method, filled(path), headers), world.services)["statusCode"]
+    return invoke("api", http_event(method, with_parameters(path), headers), world.services)["statusCode"]
 
 
 def test_only_health_answers_without_a_caller(world):
-    assert {status_of(world, method, path, {}) for method, path in GUARDED} == {401}
+    assert {status_of(world, method, path, {}) for method, path in AUTHENTICATED_ROUTES} == {401}
     assert status_of(world, "GET", "/health", {}) == 200
 
 
@@ -33,7 +33,7 @@ def test_each_prefix_takes_its_own_kind_of_caller_alone(world):
     def wrong(path):
         return {"Authorization": "Bearer dev-admin" if path.startswith("/v1/me") else "Bearer dev:u1"}
 
-    assert {status_of(world, method, path, wrong(path)) for method, path in GUARDED} == {403}
+    assert {status_of(world, method, path, wrong(path)) for method, path in AUTHENTICATED_ROUTES} == {403}
 
 
 def test_no_user_can_read_or_change_anothers_data(world):
@@ -48,7 +48,7 @@ def test_no_user_can_read_or_change_anothers_data(world):
             body = next(
                 (body for word, body in BODIES.items() if word in path), {"userId": "u1", "enabled": False}
             )
-            target = f"{filled(path, message_id)}?userId=u1&user_id=u1"
+            target = f"{with_parameters(path, message_id)}?userId=u1&user_id=u1"
             answers.append(world.call(method, target, body, user="u2", headers={"userId": "u1"}))
 
     assert world.ok("GET", "/export") == before

@@ -6,7 +6,7 @@ from daybell.local.aws.gateway import http_event
 from daybell.local.aws.runtime import invoke
 
 LUNCH = {"category": "meal", "title": "Lunch", "schedule": {"times": ["09:00"]}}
-OPERATOR = {"$ne": None}
+MONGO_OPERATOR = {"$ne": None}
 
 
 @pytest.fixture
@@ -70,12 +70,12 @@ def test_a_body_is_read_whatever_type_it_claims_and_however_it_was_saved(world, 
         ("PUT", "/reminders/a", LUNCH | {"lateLimitMinutes": 721}, "/lateLimitMinutes"),
         ("PUT", "/reminders/a", LUNCH | {"lateLimitMinutes": True}, "/lateLimitMinutes"),
         ("PUT", "/reminders/a", LUNCH | {"enabled": "no"}, "/enabled"),
-        ("PUT", "/reminders/a", LUNCH | {"title": OPERATOR}, "/title"),
+        ("PUT", "/reminders/a", LUNCH | {"title": MONGO_OPERATOR}, "/title"),
         ("PUT", "/reminders/a", LUNCH | {"schedule": {"times": [3600]}}, "/schedule/times/0"),
         ("PUT", "/reminders/.hidden", LUNCH, "/label"),
         ("PUT", "/reminders/almuerzo-🥗", LUNCH, "/label"),
         ("PUT", "/reminders/a/done/15-01-2027", None, "/date"),
-        ("PUT", "/devices/d1", {"token": OPERATOR}, "/token"),
+        ("PUT", "/devices/d1", {"token": MONGO_OPERATOR}, "/token"),
         ("PUT", "/devices/d1", {"token": "fcm:APA91b"}, "/token"),
         ("PUT", "/devices/d1", {}, "/token"),
         ("PUT", f"/devices/{'d' * 65}", {"token": "ExpoPushToken[a]"}, "/deviceId"),
@@ -83,7 +83,7 @@ def test_a_body_is_read_whatever_type_it_claims_and_however_it_was_saved(world, 
         ("PATCH", "", {"quietHours": {"from": "22:00"}}, "/quietHours"),
         ("PATCH", "", {"quietHours": {"from": "22:00", "to": "10 PM"}}, "/quietHours"),
         ("PATCH", "", {"sendFrom": "2027-01-15T09:00"}, "/sendFrom"),
-        ("PATCH", "", {"vars": {"a/b": OPERATOR}}, "/vars/a~1b"),
+        ("PATCH", "", {"vars": {"a/b": MONGO_OPERATOR}}, "/vars/a~1b"),
         ("PATCH", "", {"vars": {"name": "x" * 9000}}, "/vars"),
         ("PATCH", "", {"$set": {"enabled": False}}, "/$set"),
         ("GET", "/messages?status[$ne]=x&status=sent", None, "/status"),
@@ -101,7 +101,7 @@ def test_a_bad_value_is_named_and_changes_nothing(world, method, path, body, poi
 
 
 def test_keys_with_dots_and_dollars_are_data_and_nothing_else(world):
-    data = {"$where": "1", "a.b": OPERATOR, "$set": {"enabled": False}, "\x00": 2**70, "": None}
+    data = {"$where": "1", "a.b": MONGO_OPERATOR, "$set": {"enabled": False}, "\x00": 2**70, "": None}
     variables = {"$inc": "1", "reminders.0.title": "$title"}
 
     assert world.patch(vars=variables)["vars"] == variables

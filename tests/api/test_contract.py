@@ -131,6 +131,7 @@ def test_export_shows_and_erase_removes_what_every_collection_holds(world):
     world.sandbox.fail_receipt(token("u1-d1"), "ProviderError")
     world.run_until("10:00")
 
+    assert world.sandbox.unfired_faults == []
     export = world.ok("GET", "/export")
     world.ok("DELETE", "")
 

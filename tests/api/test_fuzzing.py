@@ -1,4 +1,7 @@
-"""Requests that schemathesis makes from our OpenAPI document, valid and not. DAYBELL_EXAMPLES makes more."""
+"""Sends valid and invalid requests that schemathesis generates from the OpenAPI document.
+
+Set DAYBELL_EXAMPLES to send more.
+"""
 
 import os
 from urllib.parse import quote
@@ -41,7 +44,10 @@ def gateway_to(services):
 
 
 def stored_ids(world):
-    """A made-up id is a 404 before the body is looked at, so half the requests name what exists."""
+    """Stores a user, and returns path parameters that exist.
+
+    Half the requests use them, because a made-up id gets a 404 before its body is looked at.
+    """
     world.register()
     world.remind("09:00")
     message = world.messages()[0]["id"]

@@ -1,4 +1,4 @@
-"""Lenient values at each place in the API that takes one."""
+"""Times, dates and zones in their various spellings, at each place where the API takes one."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The installed command, as a shell runs it."""
+"""Runs the installed `daybell` command as a shell would."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""The commands against a deployment: over TLS, and signed."""
+"""The commands against a deployment, with signed requests over TLS."""
 
 import os
 
@@ -13,7 +13,7 @@ USER = "auth0|a+b@c:d=e"
 
 @pytest.fixture(autouse=True)
 def aws(monkeypatch, tmp_path):
-    """These credentials, and no way to find any others."""
+    """Sets the test's AWS credentials, and hides every other source of credentials."""
     for name in [name for name in os.environ if name.startswith(("AWS_", "BOTO_"))]:
         if name != "AWS_EC2_METADATA_DISABLED":
             monkeypatch.delenv(name)
@@ -36,15 +36,15 @@ def deployment(world, monkeypatch, tmp_path):
 
 
 def test_paths_queries_and_bodies_are_all_signed_as_they_are_sent(deployment, command):
-    def ask(*arguments):
+    def run_json(*arguments):
         return command(deployment.url, *arguments, "--json").json
 
-    assert ask("explain", USER, "--label", "lunch")["user"]["userId"] == USER
-    assert ask("forecast")["pushes"] == 1
-    assert ask("pause", "meal")["paused"] == ["meal"]
-    assert ask("status")["pauses"]["paused"] == ["meal"]
-    assert ask("resume")["paused"] == []
-    assert {c["name"]: c["result"] for c in ask("doctor", "--wait", "0")["items"]}["broker"] == "ok"
+    assert run_json("explain", USER, "--label", "lunch")["user"]["userId"] == USER
+    assert run_json("forecast")["pushes"] == 1
+    assert run_json("pause", "meal")["paused"] == ["meal"]
+    assert run_json("status")["pauses"]["paused"] == ["meal"]
+    assert run_json("resume")["paused"] == []
+    assert {c["name"]: c["result"] for c in run_json("doctor", "--wait", "0")["items"]}["broker"] == "ok"
 
 
 @pytest.mark.parametrize("name", ["status", "doctor"])

@@ -1,1 +1,1 @@
-"""The HTTP API: routes, request models and problem documents."""
+"""The HTTP API: routes, request models and error responses. Start at app.py."""

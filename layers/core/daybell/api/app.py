@@ -1,4 +1,4 @@
-"""Puts the routers together, and answers an API Gateway event."""
+"""Mounts the routers under their prefixes, and answers an API Gateway event."""
 
 import re
 from functools import cache
@@ -10,7 +10,7 @@ from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValida
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from daybell.api.problems import HttpError, problem_for
-from daybell.api.request import ADMIN, ME, USERS, Call, caller, for_routing
+from daybell.api.request import ADMIN, ME, USERS, RequestContext, authorized_user_id, normalize_event
 from daybell.api.routes import devices, health, imports, messages, operations, reminders, user
 from daybell.domain.errors import UnavailableError
 from daybell.stages.invocation import Invocation
@@ -25,22 +25,26 @@ _ROUTERS = {
 
 
 def answer(invocation: Invocation, event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
-    """Not thread-safe: Powertools keeps the request in the resolver, as Lambda sends a process one at a time."""
+    """Returns the response to one request. Any error becomes a problem document.
+
+    This is not thread-safe, because Powertools keeps the current request in the shared resolver. Lambda gives a
+    process only one request at a time.
+    """
     app = resolver()
     try:
-        call = Call(invocation, caller(event, invocation.settings.user_claim))
-        event = for_routing(event)
-        app.append_context(call=call)
-        answered = app.resolve(event, context)
+        request = RequestContext(invocation, authorized_user_id(event, invocation.settings.user_claim))
+        event = normalize_event(event)
+        app.append_context(request_context=request)
+        response = app.resolve(event, context)
     except Exception as error:
-        answered = _problem(invocation, error, has_body=bool(event.get("body")))
-    if answered["statusCode"] == HTTPStatus.NO_CONTENT:
-        answered["body"] = ""
-    return answered
+        response = _error_response(invocation, error, has_body=bool(event.get("body")))
+    if response["statusCode"] == HTTPStatus.NO_CONTENT:
+        response["body"] = ""
+    return response
 
 
 def routes() -> list[tuple[str, str]]:
-    """Each (method, path) that is served, as API Gateway writes them."""
+    """Returns each (method, path) that is served, with parameters as API Gateway writes them: {userId}."""
     return sorted(
         (method, re.sub(r"<(\w+)>", r"{\1}", prefix + rule.rstrip("/")))
         for prefix, routers in _ROUTERS.items()
@@ -57,7 +61,7 @@ def resolver() -> APIGatewayHttpResolver:
         for router in routers:
             app.include_router(router, prefix=prefix)
             router.context = app.context
-    app.exception_handler([Exception, RequestValidationError])(_pass_on)
+    app.exception_handler([Exception, RequestValidationError])(_reraise)
     app.not_found(_no_route)
     return app
 
@@ -66,12 +70,12 @@ def _no_route(error: Exception) -> None:
     raise HttpError(HTTPStatus.NOT_FOUND, "no_route", "there is no such route")
 
 
-def _pass_on(error: Exception) -> None:
-    """Left to itself Powertools would log the error's text, and answer in a format of its own."""
+def _reraise(error: Exception) -> None:
+    """Passes an error on to `answer`. Powertools would log its text, which may be private, and use its own format."""
     raise error
 
 
-def _problem(invocation: Invocation, error: Exception, *, has_body: bool) -> dict[str, Any]:
+def _error_response(invocation: Invocation, error: Exception, *, has_body: bool) -> dict[str, Any]:
     if isinstance(error, UnavailableError):
         invocation.metrics.add(Metric.DATABASE_FAILURES)
     if isinstance(error, RequestValidationError) and not has_body and error.errors()[0]["loc"][0] == "body":

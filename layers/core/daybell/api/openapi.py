@@ -1,4 +1,4 @@
-"""The OpenAPI document. `make openapi` writes it to docs/openapi.json."""
+"""Generates the OpenAPI document. `make openapi` writes it to docs/openapi.json."""
 
 import json
 from http import HTTPStatus
@@ -11,7 +11,7 @@ from daybell.api.problems import CONTENT_TYPE, Problem
 from daybell.api.request import ADMIN, ME, USERS
 
 _SCHEMAS = "#/components/schemas/"
-_PROBLEMS = (400, 401, 403, 404, 412, 413, 422, 503)
+_PROBLEM_STATUSES = (400, 401, 403, 404, 412, 413, 422, 503)
 _USER_ID = {
     "name": "userId",
     "in": "path",
@@ -32,17 +32,20 @@ _RELEASED_NAMES = {
     "OutcomeCount": "daybell__domain__outcomes__Outcome",
     "ImportOutcome": "daybell__stages__importing__arrival__Outcome",
 }
-"""Generated clients name their types after the schemas, so a schema keeps the name it was released under."""
+"""The name that a schema was released under, for each class that has since been renamed or moved.
+
+Generated clients name their types after the schemas, so those names must not change.
+"""
 
 
 def document() -> dict[str, Any]:
-    """What Powertools derives from the routes, with the callers and problems that it doesn't know of."""
+    """Returns the document that Powertools derives from the routes, with authentication and errors added."""
     derived = _with_released_names(
         resolver().get_openapi_json_schema(title="Daybell", version=version("daybell"))
     )
     for path, operations in derived["paths"].items():
         for operation in operations.values():
-            _complete(operation, path)
+            _add_security_and_problems(operation, path)
     schemas = derived["components"]["schemas"]
     for name in ("HTTPValidationError", "ResponseValidationError", "ValidationError"):
         schemas.pop(name, None)
@@ -64,7 +67,7 @@ def _with_released_names(text: str) -> dict[str, Any]:
     return derived
 
 
-def _complete(operation: dict[str, Any], path: str) -> None:
+def _add_security_and_problems(operation: dict[str, Any], path: str) -> None:
     caller = next((name for prefix, name in _CALLERS.items() if path.startswith(prefix)), None)
     operation["security"] = [{"jwt" if caller == "app" else "iam": []}] if caller else []
     operation["tags"] = [caller or "open"]
@@ -74,7 +77,7 @@ def _complete(operation: dict[str, Any], path: str) -> None:
     responses.pop("422", None)
     if "204" in responses:
         responses["204"] = {"description": "Done"}
-    for status in _PROBLEMS if caller else [HTTPStatus.SERVICE_UNAVAILABLE.value]:
+    for status in _PROBLEM_STATUSES if caller else [HTTPStatus.SERVICE_UNAVAILABLE.value]:
         responses[str(status)] = {"$ref": "#/components/responses/Problem"}
 
 

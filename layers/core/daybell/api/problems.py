@@ -1,4 +1,4 @@
-"""Every error as an RFC 9457 problem document."""
+"""Turns any error into an HTTP response with an RFC 9457 problem document."""
 
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
@@ -21,7 +21,7 @@ from daybell.telemetry import log_crash, logger
 
 CONTENT_TYPE = "application/problem+json"
 
-_MOST_ERRORS = 20
+_MAX_ERRORS = 20
 
 
 class Cause(Record):
@@ -39,6 +39,8 @@ class Problem(Record):
 
 
 class HttpError(Exception):
+    """An error that has its own HTTP status, such as a missing credential or an oversized body."""
+
     def __init__(self, status: HTTPStatus, code: str, detail: str) -> None:
         super().__init__(detail)
         self.status = status
@@ -52,13 +54,16 @@ def problem_for(error: Exception) -> dict[str, Any]:
         case RefusedError():
             cause = Cause(pointer=error.pointer, code=error.code, detail=str(error))
             return _problem(HTTPStatus.UNPROCESSABLE_ENTITY, [cause])
-    status, code, detail = _classified(error)
+    status, code, detail = _status_code_and_detail(error)
     return _problem(status, [Cause(pointer="", code=code, detail=detail)])
 
 
 def causes(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> list[Cause]:
-    """pydantic's errors. Powertools begins each location with `body`, `path` or `query`, which `skip` drops."""
-    return [_cause(error, json_pointer(*error["loc"][skip:])) for error in errors[:_MOST_ERRORS]]
+    """Converts pydantic's errors, dropping the first `skip` steps of each one's location.
+
+    Powertools starts each location with `body`, `path` or `query`, so its errors need `skip=1`.
+    """
+    return [_cause(error, json_pointer(*error["loc"][skip:])) for error in errors[:_MAX_ERRORS]]
 
 
 def _cause(error: Mapping[str, Any], pointer: str) -> Cause:
@@ -68,7 +73,7 @@ def _cause(error: Mapping[str, Any], pointer: str) -> Cause:
     return Cause(pointer=pointer, code=error["type"], detail=detail)
 
 
-def _classified(error: Exception) -> tuple[HTTPStatus, str, str]:
+def _status_code_and_detail(error: Exception) -> tuple[HTTPStatus, str, str]:
     match error:
         case HttpError():
             return error.status, error.code, str(error)

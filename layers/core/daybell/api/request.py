@@ -1,4 +1,4 @@
-"""What is settled before routing: who is calling, and whether the body is JSON within the limits."""
+"""Checks a request before it is routed: who is calling, and whether the body is JSON within the limits."""
 
 import base64
 import json
@@ -23,39 +23,53 @@ MAX_BODY_BYTES = 64 * 1024
 MAX_DEPTH = 16
 
 
-class Call(NamedTuple):
+class RequestContext(NamedTuple):
     invocation: Invocation
     user_id: str
-    """Empty on routes that are about no user."""
+    """The user that the request acts on. Empty for /health and the operator's routes."""
 
 
-def current(router: BaseRouter) -> Call:
-    """No route takes the user as an argument: Powertools would let `?userId=` fill it under /v1/me."""
-    call: Call = router.context["call"]
-    return call
+def current(router: BaseRouter) -> RequestContext:
+    """Returns the invocation and the user of the request that is being handled.
+
+    Routes get the user from here, never as an argument. Under /v1/me, Powertools would fill such an argument from
+    `?userId=`, and so let one user act as another.
+    """
+    request: RequestContext = router.context["request_context"]
+    return request
 
 
-def caller(event: dict[str, Any], user_claim: str) -> str:
-    """The user whom the request may act on, from the authorizer's context alone."""
+def authorized_user_id(event: dict[str, Any], user_claim: str) -> str:
+    """Checks that the caller may use this path, and returns the user that the request acts on, or "".
+
+    Under /v1/me that is the user in the verified JWT. Under /v1/users, which needs IAM credentials, it is in the
+    path.
+    """
     path = event["rawPath"]
     if _is_under(path, ME):
         claims = _authorizer(event, "jwt").get("claims") or {}
         if not isinstance(claims.get(user_claim), str):
             raise HttpError(HTTPStatus.FORBIDDEN, "no_user_claim", f"the token has no {user_claim} claim")
-        return _checked(claims[user_claim])
+        return _validated_user_id(claims[user_claim])
     if path != "/health":
         _authorizer(event, "iam")
-    return _checked(path.split("/")[3]) if path.startswith(f"{USERS}/") else ""
+    return _validated_user_id(path.split("/")[3]) if path.startswith(f"{USERS}/") else ""
 
 
-def for_routing(event: dict[str, Any]) -> dict[str, Any]:
-    """The event with a checked body, whatever content type it claimed.
+def normalize_event(event: dict[str, Any]) -> dict[str, Any]:
+    """Returns the event ready for routing, with its body validated and marked as JSON whatever type it claimed.
 
-    In the path, each character that no id may hold becomes `!`, so that it gets a 422 and not a 404.
+    In the path, each character that no id may contain becomes `!`. The route then still matches, so the caller
+    gets a 422 that names the bad id instead of a 404.
     """
     headers = (event.get("headers") or {}) | {"content-type": "application/json"}
     path = re.sub(r"[^A-Za-z0-9/._@|:+= -]", "!", event["rawPath"])
-    return event | {"rawPath": path, "headers": headers, "body": _body(event), "isBase64Encoded": False}
+    return event | {
+        "rawPath": path,
+        "headers": headers,
+        "body": _validated_body(event),
+        "isBase64Encoded": False,
+    }
 
 
 def _is_under(path: str, prefix: str) -> bool:
@@ -63,6 +77,7 @@ def _is_under(path: str, prefix: str) -> bool:
 
 
 def _authorizer(event: dict[str, Any], kind: str) -> dict[str, Any]:
+    """Returns what API Gateway's "jwt" or "iam" authorizer verified. Raises 403 for the other kind, 401 for none."""
     authorizers = event["requestContext"].get("authorizer") or {}
     if found := authorizers.get(kind):
         return dict(found)
@@ -71,13 +86,14 @@ def _authorizer(event: dict[str, Any], kind: str) -> dict[str, Any]:
     raise HttpError(HTTPStatus.UNAUTHORIZED, "no_caller", "the request has no credentials")
 
 
-def _checked(user_id: str) -> str:
+def _validated_user_id(user_id: str) -> str:
     if not re.fullmatch(USER_ID_PATTERN, user_id):
         raise RefusedError("string_pattern_mismatch", f"a user id must match {USER_ID_PATTERN}", "/userId")
     return user_id
 
 
-def _body(event: dict[str, Any]) -> str | None:
+def _validated_body(event: dict[str, Any]) -> str | None:
+    """Returns the body as JSON text, or None if it is empty. It must be an object within the size and depth limits."""
     body = event.get("body") or ""
     raw = base64.b64decode(body) if event.get("isBase64Encoded") else body.encode(errors="surrogatepass")
     if len(raw) > MAX_BODY_BYTES:

@@ -1,1 +1,1 @@
-"""The bodies of requests and responses."""
+"""The bodies of requests. The views that responses share are in daybell/views.py."""

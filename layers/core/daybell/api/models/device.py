@@ -1,4 +1,4 @@
-"""A device as its phone reports it."""
+"""The body of a request that registers a device."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""The values that callers send. Each lenient type reads what phones and people write, and gives the clean form."""
+"""The field types of request bodies. Most accept several spellings and give one: "9:05 PM" becomes "21:05"."""
 
 import json
 import re
@@ -23,7 +23,10 @@ _TOKEN = re.compile(r"Expo(nent)?PushToken\[[!-Z^-~]+\]|[0-9a-fA-F]{8}(-[0-9a-fA
 
 
 class Input(Record):
-    """A request's body. What a GET returned can be sent back: its read-only fields are dropped."""
+    """The base of request bodies. Unknown fields are refused.
+
+    Those in READ_ONLY are dropped instead, so that a client can send back what a GET returned.
+    """
 
     model_config = ConfigDict(extra="forbid", validate_by_name=False)
 
@@ -38,6 +41,7 @@ class Input(Record):
 
 
 def to_json(value: dict[str, Any] | None, pointer: str) -> str | None:
+    """Returns the JSON text to store, or None for an empty value. `pointer` locates the value in an error."""
     try:
         return json.dumps(value, ensure_ascii=False, allow_nan=False) if value else None
     except ValueError:
@@ -45,6 +49,8 @@ def to_json(value: dict[str, Any] | None, pointer: str) -> str | None:
 
 
 def parsed_by(parse: Callable[[str], object]) -> BeforeValidator:
+    """Returns a validator that requires a string and passes it to `parse`."""
+
     def validate(value: object) -> object:
         if not isinstance(value, str):
             raise RefusedError("string_type", "must be a string")
@@ -53,8 +59,11 @@ def parsed_by(parse: Callable[[str], object]) -> BeforeValidator:
     return BeforeValidator(validate)
 
 
-def _unless_unreadable(parse: Callable[[str], _T]) -> AfterValidator:
-    """A phone that can't tell its zone or locale still gets its token registered."""
+def _none_if_invalid(parse: Callable[[str], _T]) -> AfterValidator:
+    """Returns a validator that gives None for a value it can't parse.
+
+    So a phone that reports its zone as "Etc/Unknown" still gets its token registered.
+    """
 
     def validate(text: str | None) -> _T | None:
         with suppress(RefusedError):
@@ -73,6 +82,7 @@ def _parse_token(text: str) -> str:
 
 
 def _parse_instant(text: str) -> datetime:
+    """Parses an instant with an offset, and returns it in UTC, cut to the milliseconds that MongoDB stores."""
     with suppress(ValueError):
         instant = datetime.fromisoformat(text.strip().upper())
         if instant.tzinfo and instant.year in parsing.YEARS:
@@ -88,6 +98,7 @@ UserId = Annotated[str, StringConstraints(pattern=USER_ID_PATTERN)]
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 Whole = Annotated[int, Field(strict=True)]
 Word = parsed_by(_parse_word)
+"""Trims a string and lowercases it."""
 
 Token = Annotated[str, parsed_by(_parse_token), Field(examples=["ExponentPushToken[xxxxxxxxxxxxxxxxxxxxxx]"])]
 Moment = Annotated[datetime, parsed_by(_parse_instant)]
@@ -96,8 +107,9 @@ Time = Annotated[str, parsed_by(parsing.parse_time), Field(examples=["08:00"])]
 EndTime = Annotated[str, parsed_by(parsing.parse_end_time), Field(examples=["20:00"])]
 AnySlot = Annotated[str, parsed_by(parsing.parse_slot), Field(examples=["08:00"])]
 Wall = Annotated[str, parsed_by(parsing.parse_wall), Field(examples=["2027-03-01T09:00"])]
+"""A local date and time, without a zone."""
 Weekday = Annotated[str, parsed_by(parsing.parse_weekday), Field(examples=["mon"])]
 Zone = Annotated[str, parsed_by(parse_zone), Field(examples=["Europe/Madrid"])]
 Locale = Annotated[str, parsed_by(parsing.parse_locale), Field(examples=["es-MX"])]
-ReportedZone = Annotated[str | None, _unless_unreadable(parse_zone)]
-ReportedLocale = Annotated[str | None, _unless_unreadable(parsing.parse_locale)]
+ReportedZone = Annotated[str | None, _none_if_invalid(parse_zone)]
+ReportedLocale = Annotated[str | None, _none_if_invalid(parsing.parse_locale)]

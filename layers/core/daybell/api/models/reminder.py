@@ -1,4 +1,4 @@
-"""A reminder as a caller writes it."""
+"""The body of a request that sets a reminder."""
 
 from datetime import datetime
 from typing import Annotated, Any, Self
@@ -16,7 +16,10 @@ from daybell.domain.users.reminder import MAX_LATE_LIMIT_MINUTES, Reminder
 
 
 class ScheduleInput(schedule.Schedule):
-    """`times`, or `everyMinutes` with `from` and `to`, each with at most one rule for days; or `at` alone."""
+    """One of three forms: `times`; `everyMinutes` with `from` and `to`; or a single `at`.
+
+    The first two can be limited to certain days by one of `weekdays`, `monthDays` and `everyDays`.
+    """
 
     model_config = ConfigDict(extra="forbid", validate_by_name=False)
 
@@ -33,8 +36,8 @@ class ScheduleInput(schedule.Schedule):
 
     @field_validator("times", "weekdays", "month_days")
     @classmethod
-    def _in_order(cls, values: tuple[Any, ...] | None) -> tuple[Any, ...] | None:
-        """So that the same schedule, however it is written, is no change."""
+    def _sorted_and_unique(cls, values: tuple[Any, ...] | None) -> tuple[Any, ...] | None:
+        """Sorts a list and drops duplicates, so that the same schedule in another order doesn't count as an edit."""
         if values == ():
             raise RefusedError("too_short", "an empty list would never ring; leave the field out or fill it")
         return values and tuple(sorted(set(values), key=WEEKDAYS.index if values[0] in WEEKDAYS else None))
@@ -66,6 +69,7 @@ class ReminderInput(Input):
         return self
 
     def reminder(self, label: str, catalog: Catalog, now: datetime) -> Reminder:
+        """Returns the reminder to store, once its category, its template and its size have been checked."""
         check_category(self.category, catalog, "/category")
         if self.template is not None and self.template not in catalog.templates:
             raise RefusedError("unknown_template", f"use one of {', '.join(catalog.templates)}", "/template")

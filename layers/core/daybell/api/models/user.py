@@ -1,4 +1,4 @@
-"""A JSON Merge Patch of a user: a field that is left out stays, and null resets it."""
+"""The body of a PATCH of a user. It is a JSON Merge Patch: a field that is left out stays, and null resets it."""
 
 from datetime import datetime
 from typing import Annotated, Any
@@ -49,6 +49,7 @@ class UserPatch(Input):
             for name in self.model_fields_set
         }
         if self.categories is not None:
+            # Only new names are checked, so a category that has left daybell.toml can still be reset.
             for name in self.categories.keys() - user.categories.keys():
                 check_category(name, catalog, json_pointer("categories", name))
             fields["categories"] = _merged(user.categories, self.categories)

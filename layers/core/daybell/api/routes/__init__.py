@@ -1,1 +1,4 @@
-"""One router for each resource. All but `health` and the operators' are served under both prefixes."""
+"""One router for each resource. A route parses the request, calls the logic and renders the result.
+
+The routers for a user's data are served twice: under /v1/me for the app, and /v1/users/{userId} for the backend.
+"""

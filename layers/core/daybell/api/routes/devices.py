@@ -1,4 +1,4 @@
-"""Logins and logouts."""
+"""The routes that list a user's devices, register one at login and retire it at logout."""
 
 from typing import Annotated
 
