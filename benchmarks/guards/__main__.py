@@ -8,7 +8,8 @@ import typer
 from rich.console import Console
 
 from benchmarks.guards.catalog import GUARDS, Guard
-from benchmarks.guards.trial import Outcome, TrialError, Trials
+from benchmarks.guards.removals import CatalogError, Removal, prepare_removals
+from benchmarks.guards.trial import Outcome, TrialError, Trials, copy_package
 from daybell.local.servers import MongoServer, ServerError
 
 console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
@@ -20,41 +21,58 @@ def main(
     seed: Annotated[int, typer.Option(help="Chooses the stories.")] = 1,
     as_json: Annotated[bool, typer.Option("--json", help="Print the outcomes as JSON too.")] = False,
 ) -> None:
-    """Removes each guard in turn. Exits with 1 if the state machine doesn't notice one.
+    """Removes each guard in turn, and has the state machine look for a broken promise.
+
+    Exits with 1 if a removal survives, and with 3 if the marks don't match the catalog or a trial goes wrong.
 
     Example: make guards ARGS="P2 quiet-hours --seed 7"
     """
-    guards = _chosen(set(names or ()))
+    guards = _select(set(names or ()))
     folder = Path(tempfile.mkdtemp(prefix="daybell-guards-"))
     try:
+        package = copy_package(folder)
+        removals = prepare_removals(package, GUARDS)
         with MongoServer(folder / "mongo", expire=False) as mongo:
-            trials = Trials(folder, mongo.uri, examples, seed)
-            outcomes = [_shown(trials.run(guard)) for guard in guards]
-    except (LookupError, ServerError, TrialError) as error:
+            trials = Trials(package, mongo.uri, examples, seed)
+            results = [_try(trials, guard, removals[guard.id]) for guard in guards]
+    except CatalogError as error:
+        shutil.rmtree(folder)
         console.print(error, style="red")
         raise typer.Exit(3) from None
-    shutil.rmtree(folder)
+    except ServerError as error:
+        console.print(error, style="red")
+        raise typer.Exit(3) from None
+    outcomes = [outcome for outcome in results if outcome]
     caught = sum(outcome.check is not None for outcome in outcomes)
-    console.print(f"The machine caught {caught} of {len(outcomes)} removals.")
+    console.print(f"The machine caught {caught} of {len(guards)} removals.")
     if as_json:
         print(json.dumps([outcome._asdict() for outcome in outcomes], indent=1))
-    raise typer.Exit(int(caught < len(outcomes)))
+    if len(outcomes) < len(guards):
+        raise typer.Exit(3)  # The folder stays, because the errors point to its logs.
+    shutil.rmtree(folder)
+    raise typer.Exit(int(caught < len(guards)))
 
 
-def _chosen(names: set[str]) -> list[Guard]:
-    known = dict.fromkeys(name for guard in GUARDS for name in (guard.promise, guard.name))
+def _select(names: set[str]) -> list[Guard]:
+    known = dict.fromkeys(name for guard in GUARDS for name in (guard.promise, guard.id))
     if unknown := sorted(names.difference(known)):
         raise typer.BadParameter(f"{unknown[0]!r} is none of: {', '.join(known)}")
-    return [guard for guard in GUARDS if not names or names & {guard.promise, guard.name}]
+    return [guard for guard in GUARDS if not names or names & {guard.promise, guard.id}]
 
 
-def _shown(outcome: Outcome) -> Outcome:
+def _try(trials: Trials, guard: Guard, removal: Removal) -> Outcome | None:
+    """Runs one trial and prints its result. Returns None if the trial went wrong."""
+    try:
+        outcome = trials.run(guard, removal)
+    except TrialError as error:
+        console.print(f"{guard.promise} ERROR {error}", style="red")
+        return None
     verdict = (
         f"story {outcome.examples}: {outcome.check}"
         if outcome.check
         else f"SURVIVED {outcome.examples} stories"
     )
-    console.print(f"{outcome.promise} {outcome.guard:<29} {verdict}", style=None if outcome.check else "red")
+    console.print(f"{guard.promise} {guard.id:<29} {verdict}", style=None if outcome.check else "red")
     return outcome
 
 

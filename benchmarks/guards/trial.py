@@ -1,4 +1,4 @@
-"""One guard's trial, in processes of its own that import a copy of the package."""
+"""Tries one guard: runs the state machine, in a process of its own, on a copy of the package without that guard."""
 
 import json
 import os
@@ -11,65 +11,84 @@ from typing import Any, NamedTuple
 
 import daybell
 from benchmarks.guards.catalog import Guard
+from benchmarks.guards.removals import Removal
 from daybell.settings import shipped
 
-_STEPS = 5
-_LONGEST_SEARCH_SECONDS = 1800
+_STEPS_PER_STORY = 5
+_SEARCH_TIMEOUT_SECONDS = 1800
 
 
 class TrialError(Exception):
-    """The trial says nothing about its guard."""
+    """The trial went wrong, so it shows neither that the removal was caught nor that it survived."""
 
 
 class Outcome(NamedTuple):
     promise: str
     guard: str
     check: str | None
-    """The one that failed. None if the machine noticed nothing."""
+    """The machine's check that failed. None if the removal survived."""
     examples: int
+    """How many stories were tried."""
+
+
+def copy_package(folder: Path) -> Path:
+    """Makes the copy that all trials start from, so that editing the package can't disturb a run."""
+    package = folder / "intact" / "daybell"
+    shutil.copytree(Path(daybell.__file__).parent, package)
+    shutil.copytree(shipped("functions"), package / "functions")
+    shutil.copy(shipped("daybell.toml"), package)
+    return package
 
 
 @dataclass(frozen=True)
 class Trials:
-    folder: Path
+    intact: Path
+    """The package that `copy_package` returned."""
     mongo_uri: str
     examples: int
     seed: int
 
-    def __post_init__(self) -> None:
-        """Copies the package once, so that editing the checkout can't disturb a run."""
-        package = self.folder / "intact" / "daybell"
-        shutil.copytree(Path(daybell.__file__).parent, package)
-        shutil.copytree(shipped("functions"), package / "functions")
-        shutil.copy(shipped("daybell.toml"), package)
+    def run(self, guard: Guard, removal: Removal) -> Outcome:
+        """A removal is caught by a story that breaks a promise without the guard, and none with it."""
+        package = shutil.copytree(self.intact, self.intact.parents[1] / guard.id / "daybell")
+        for file, source in removal.items():
+            (package / file).write_text(source, encoding="utf-8")
+        found = self._search(package, guard)
+        if "story" in found and (
+            check := self._search(self.intact, guard, story=found["story"]).get("check")
+        ):
+            raise TrialError(f"{guard.id}: the story fails with the guard in place too ({check})")
+        return Outcome(guard.promise, guard.id, found.get("check"), found["examples"])
 
-    def run(self, guard: Guard) -> Outcome:
-        """A story counts only if it breaks a promise without the guard, and none with it."""
-        package = self.folder / guard.name / "daybell"
-        shutil.copytree(self.folder / "intact", package.parent)
-        (package / guard.cut.file).write_text(guard.cut.applied(package))
-        found = self._search(guard.name, guard)
-        if "story" in found and (anyway := self._search("intact", guard, story=found["story"]).get("check")):
-            raise TrialError(f"{guard.name}: the story fails with the guard in place too ({anyway})")
-        return Outcome(guard.promise, guard.name, found.get("check"), found["examples"])
-
-    def _search(self, copy: str, guard: Guard, **more: str) -> dict[str, Any]:
-        """Each copy has its own database, since a guard can be an index."""
-        where = {"uri": self.mongo_uri, "database": copy, "rules": [guard.rule]}
-        options = where | {"steps": _STEPS, "examples": self.examples, "seeded": self.seed} | more
-        log = self.folder / copy / "search.log"
+    def _search(self, package: Path, guard: Guard, story: str | None = None) -> dict[str, Any]:
+        """Runs tests/machine/search.py on a copy of the package. With `story`, it replays only that one."""
+        options = {
+            "uri": self.mongo_uri,
+            "database": package.parent.name,  # Each copy has its own, because a guard can be an index.
+            "rules": [guard.rule],
+            "steps": _STEPS_PER_STORY,
+            "examples": self.examples,
+            "seed": self.seed,
+            "story": story,
+        }
+        log = package.parent / "search.log"
         with log.open("w") as errors:
             try:
                 printed = subprocess.check_output(
                     [sys.executable, "-m", "tests.machine.search", json.dumps(options)],
                     cwd=Path(__file__).parents[2],
-                    env=os.environ | {"PYTHONPATH": str(log.parent), "PYTHONHASHSEED": "0"},
+                    env=os.environ | {"PYTHONPATH": str(package.parent), "PYTHONHASHSEED": "0"},
                     stderr=errors,
-                    timeout=_LONGEST_SEARCH_SECONDS,
+                    timeout=_SEARCH_TIMEOUT_SECONDS,
                 )
             except subprocess.SubprocessError as error:
-                raise TrialError(f"{guard.name}: the search crashed or hung; see {log}") from error
+                raise TrialError(f"{guard.id}: the search crashed or hung; see {log}") from error
         found: dict[str, Any] = json.loads(printed.splitlines()[-1])
-        if not Path(found["package"]).is_relative_to(log.parent):
-            raise TrialError(f"{guard.name}: the search imported {found['package']}, not the copy")
+        if not Path(found["package"]).is_relative_to(package):
+            raise TrialError(f"{guard.id}: the search imported {found['package']}, not the copy")
+        # Daybell sets aside a user whose code raises. That breaks a promise too, but says nothing about the guard.
+        if crashes := found["unexpected_errors"]:
+            raise TrialError(
+                f"{guard.id}: the code crashed with {crashes[0]}, which is not a catch; see {log}"
+            )
         return found

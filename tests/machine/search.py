@@ -1,4 +1,4 @@
-"""Runs the machine. As a program, it prints what it found as JSON, for `make guards`."""
+"""Runs the state machine. As a program, it prints what it found as JSON, for `make guards`."""
 
 import json
 import logging
@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 
 import hypothesis
-from hypothesis import HealthCheck, Phase, reproduce_failure, seed, settings
+from hypothesis import HealthCheck, Phase, reproduce_failure, settings
 from hypothesis.errors import DidNotReproduce
 from hypothesis.stateful import run_state_machine_as_test
 
@@ -27,28 +27,32 @@ _SETTINGS = {"database_timeout_seconds": 10}
 
 
 class Search:
-    """Plays stories made of `rules`, and keeps the world of each."""
+    """Plays stories, each of up to `steps` of the machine's `rules`, and keeps the world of each."""
 
     def __init__(self, uri, database, rules=RULES, steps=STEPS):
+        if unknown := set(rules) - RULES:
+            raise LookupError(f"the machine has no rule {', '.join(sorted(unknown))}")
         self._new_world = lambda: World(uri, database=database, start=START, **_SETTINGS)
         self._machine = type("Machine", (Machine,), dict.fromkeys(RULES - set(rules)))
         self._steps = steps
         self.worlds = []
+        self.unexpected_errors = []
+        """The exceptions that Daybell caught and logged without expecting them, such as a NameError."""
 
     @property
-    def pushes(self):
+    def push_count(self):
         return sum(len(world.sandbox.accepted) for world in self.worlds)
 
-    def explore(self, examples, seeded):
-        self._run(seed(seeded), examples)
+    def explore(self, examples, seed):
+        self._run(hypothesis.seed(seed), examples)
 
     def replay(self, story):
-        """`story` is what Hypothesis printed for `reproduce_failure`."""
+        """Plays one story again. `story` is the blob that Hypothesis printed for `reproduce_failure`."""
         with suppress(DidNotReproduce):
             self._run(reproduce_failure(hypothesis.__version__, story.encode()), 1)
 
-    def _run(self, steered, examples):
-        @steered
+    def _run(self, choose_stories, examples):
+        @choose_stories
         def machine():
             self.worlds.append(self._new_world())
             return self._machine(self.worlds[-1])
@@ -56,23 +60,32 @@ class Search:
         options = settings(
             max_examples=examples,
             stateful_step_count=self._steps,
-            phases=[Phase.generate],  # shrinking would take many minutes
+            phases=[Phase.generate],  # Shrinking would take many minutes.
             report_multiple_bugs=False,
             print_blob=True,
             database=None,
             deadline=None,
             suppress_health_check=list(HealthCheck),
         )
-        run_state_machine_as_test(machine, settings=options)
+        logger.addFilter(self._note_unexpected_error)
+        try:
+            run_state_machine_as_test(machine, settings=options)
+        finally:
+            logger.removeFilter(self._note_unexpected_error)
+
+    def _note_unexpected_error(self, record):
+        if stack := getattr(record, "stack", None):  # Only `log_crash` logs one.
+            self.unexpected_errors.append(f"{record.error} at {stack[-1]}")
+        return True
 
 
-def main(uri, database, rules, steps, examples, seeded, story=None):
+def main(uri, database, rules, steps, examples, seed, story=None):
     stay_offline()
     keep_stdout_clear()
     logger.setLevel(logging.ERROR)
     search, found = Search(uri, database, rules, steps), {}
     try:
-        search.replay(story) if story else search.explore(examples, seeded)
+        search.replay(story) if story else search.explore(examples, seed)
     except BrokenPromiseError as error:
         notes = "\n".join(error.__notes__)
         print(*error.args, notes, sep="\n", file=sys.stderr)
@@ -80,8 +93,12 @@ def main(uri, database, rules, steps, examples, seeded, story=None):
             "check": error.args[0],
             "story": story or re.search(r"reproduce_failure\(.*b'(.*)'", notes)[1],
         }
-        search.worlds.pop()  # Hypothesis plays a failure a second time
-    print(json.dumps({"package": daybell.__file__, "examples": len(search.worlds)} | found))
+        search.worlds.pop()  # Hypothesis plays a failing story a second time.
+    except Exception:
+        if not search.unexpected_errors:  # Otherwise they are the cause, and the report below names them.
+            raise
+    found |= {"examples": len(search.worlds), "unexpected_errors": search.unexpected_errors}
+    print(json.dumps({"package": daybell.__file__} | found))
 
 
 if __name__ == "__main__":

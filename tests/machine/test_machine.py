@@ -10,6 +10,7 @@ EXAMPLES = int(os.environ.get("DAYBELL_EXAMPLES", "15"))
 def test_every_promise_holds_in_every_story(mongo, database_name):
     search = Search(mongo.uri, database_name)
 
-    search.explore(EXAMPLES, seeded=1)
+    search.explore(EXAMPLES, seed=1)
 
-    assert search.pushes > EXAMPLES
+    assert search.unexpected_errors == []
+    assert search.push_count > EXAMPLES
