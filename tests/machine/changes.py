@@ -1,4 +1,7 @@
-"""The API's writes: each is a request, and what it does to the model. All can be repeated."""
+"""The changes that a user can make through the API. Each is safe to repeat.
+
+`request` returns a change's method, path and body, and `apply` makes the same change in the model.
+"""
 
 from copy import deepcopy
 from dataclasses import dataclass
@@ -6,14 +9,15 @@ from datetime import timedelta
 
 from pydantic.alias_generators import to_camel
 
-from tests.machine.model import CATEGORIES, MINUTE, Account, Phone, Rule
+from tests.machine.model import CATEGORIES, MINUTE, Account, Device, Reminder
 from tests.world import token
 
-TEMPLATED = "mood"
+ROTATING_LABEL = "mood"
 """The label whose wordings rotate."""
 
 
 def applied(accounts, *timed_changes):
+    """Returns a copy of the accounts after these changes, each given with its time."""
     accounts = deepcopy(accounts)
     for change, now in timed_changes:
         change.apply(accounts, now)
@@ -21,7 +25,7 @@ def applied(accounts, *timed_changes):
 
 
 @dataclass(frozen=True)
-class Prefer:
+class SetPreference:
     user: str
     name: str
     value: object
@@ -35,11 +39,11 @@ class Prefer:
 
 
 def travel(user, zone):
-    return Prefer(user, "timezone", zone)
+    return SetPreference(user, "timezone", zone)
 
 
 @dataclass(frozen=True)
-class Remind:
+class SetReminder:
     user: str
     label: str
     times: tuple
@@ -47,7 +51,7 @@ class Remind:
     enabled: bool = True
 
     def request(self, _):
-        text = {"template": "mood"} if self.label == TEMPLATED else {"title": self.label}
+        text = {"template": "mood"} if self.label == ROTATING_LABEL else {"title": self.label}
         body = {"category": CATEGORIES[self.label], "schedule": {"times": self.times}} | text
         limits = {"lateLimitMinutes": self.late_limit, "enabled": self.enabled}
         return "PUT", f"/reminders/{self.label}", body | limits
@@ -55,14 +59,16 @@ class Remind:
     def apply(self, accounts, now):
         account = accounts.get(self.user)
         if account and account.timezone:
-            old = account.rules.get(self.label)
+            old = account.reminders.get(self.label)
             since = old.since if old and old.times == self.times else now
             done = old.done if old else set()
-            account.rules[self.label] = Rule(self.times, self.late_limit * MINUTE, self.enabled, done, since)
+            account.reminders[self.label] = Reminder(
+                self.times, self.late_limit * MINUTE, self.enabled, done, since
+            )
 
 
 @dataclass(frozen=True)
-class Cancel:
+class DeleteReminder:
     user: str
     label: str
 
@@ -70,12 +76,12 @@ class Cancel:
         return "DELETE", f"/reminders/{self.label}", None
 
     def apply(self, accounts, _):
-        accounts.get(self.user, Account()).rules.pop(self.label, None)
+        accounts.get(self.user, Account()).reminders.pop(self.label, None)
 
 
 @dataclass(frozen=True)
-class Done:
-    """Marks one slot of this evening, or with None all of them."""
+class MarkDone:
+    """Marks one of this evening's slots as done, or all of them if `slot` is None."""
 
     user: str
     label: str
@@ -85,29 +91,29 @@ class Done:
         return "PUT", f"/reminders/{self.label}/done/{self._mark(now)}", None
 
     def apply(self, accounts, now):
-        if rule := accounts.get(self.user, Account()).rules.get(self.label):
-            rule.done.add(self._mark(now))
+        if reminder := accounts.get(self.user, Account()).reminders.get(self.label):
+            reminder.done.add(self._mark(now))
 
     def _mark(self, now):
-        return f"{_evening(now)}/{self.slot}" if self.slot else _evening(now)
+        return f"{_date_of_the_evening(now)}/{self.slot}" if self.slot else _date_of_the_evening(now)
 
 
 @dataclass(frozen=True)
-class Undo:
+class UndoDone:
     user: str
     label: str
 
     def request(self, now):
-        return "DELETE", f"/reminders/{self.label}/done/{_evening(now)}", None
+        return "DELETE", f"/reminders/{self.label}/done/{_date_of_the_evening(now)}", None
 
     def apply(self, accounts, now):
-        if rule := accounts.get(self.user, Account()).rules.get(self.label):
-            rule.done = {mark for mark in rule.done if not mark.startswith(_evening(now))}
+        if reminder := accounts.get(self.user, Account()).reminders.get(self.label):
+            reminder.done = {mark for mark in reminder.done if not mark.startswith(_date_of_the_evening(now))}
 
 
 @dataclass(frozen=True)
 class LogIn:
-    """With few tokens to go round, this is also a rotation, a reinstall and a takeover."""
+    """Stories share three tokens, so a login is often a new token, a reinstall or a takeover from another user."""
 
     user: str
     device: str
@@ -117,11 +123,11 @@ class LogIn:
         return "PUT", f"/devices/{self.device}", {"token": token(self.token)}
 
     def apply(self, accounts, now):
-        phones = accounts.setdefault(self.user, Account()).phones
-        new = Phone(token(self.token), phones[self.device].since if self.device in phones else now, now)
+        devices = accounts.setdefault(self.user, Account()).devices
+        new = Device(token(self.token), devices[self.device].since if self.device in devices else now, now)
         for account in accounts.values():
-            account.phones = {name: phone for name, phone in account.phones.items() if phone != new}
-        accounts[self.user].phones[self.device] = new
+            account.devices = {id_: device for id_, device in account.devices.items() if device != new}
+        accounts[self.user].devices[self.device] = new
 
 
 @dataclass(frozen=True)
@@ -133,7 +139,7 @@ class LogOut:
         return "DELETE", f"/devices/{self.device}", None
 
     def apply(self, accounts, _):
-        accounts.get(self.user, Account()).phones.pop(self.device, None)
+        accounts.get(self.user, Account()).devices.pop(self.device, None)
 
 
 @dataclass(frozen=True)
@@ -147,5 +153,6 @@ class Erase:
         accounts.pop(self.user, None)
 
 
-def _evening(now):
+def _date_of_the_evening(now):
+    """Stories start late in the evening and run past midnight. Until 06:00 this is still the day before."""
     return str((now - timedelta(hours=6)).date())

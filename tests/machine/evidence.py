@@ -1,28 +1,29 @@
-"""What has happened so far: the model's versions, and what was seen at Expo."""
+"""The record of a story that the checks read: every version of the model, and what was seen at Expo."""
 
 from collections import defaultdict
 from datetime import date, datetime
 from typing import NamedTuple
 
 from daybell.local.sandbox import Fault
-from tests.machine.model import Ring, Version
+from tests.machine.model import Delivery, Version
 
-_UNCLEAR = {fault for fault in Fault if fault.accepts} | {Fault.ERROR_500, Fault.ERROR_503}
+_LEAVE_OUTCOME_UNKNOWN = {fault for fault in Fault if fault.accepts} | {Fault.ERROR_500, Fault.ERROR_503}
 
 
-class Pushed(NamedTuple):
-    """From the sandbox's log of what it accepted."""
+class AcceptedPush(NamedTuple):
+    """A push that Expo accepted, from the sandbox's log."""
 
-    ring: Ring
+    delivery: Delivery
     at: datetime
     push: dict
-    troubles: int
+    disturbances: int
+    """`Evidence.disturbances` at that time."""
 
 
-class Verdict(NamedTuple):
-    """Expo has, in a ticket or a receipt, an error for a push to this token."""
+class TokenError(NamedTuple):
+    """An error that Expo has for a push to this token, in its ticket or its receipt."""
 
-    ring: Ring
+    delivery: Delivery
     at: datetime
     token: str
     error: str
@@ -32,57 +33,63 @@ class Evidence:
     def __init__(self, world):
         self.world = world
         self.versions = [Version(world.clock.now(), {})]
-        self.pushed = []
-        self.verdicts = []
-        self.flaws = {}
-        """The error that Expo gives for a token."""
-        self.doubts = defaultdict(set)
-        """For a ring, the attempts whose outcome the product can't know."""
-        self.tried = set()
-        """The rings that were claimed at some time, and so may have counted as rung."""
+        self.accepted = []
+        self.token_errors = []
+        self.broken_tokens = {}
+        """For each token that is broken now, the error that Expo gives."""
+        self.unknown_outcomes = defaultdict(set)
+        """For each delivery, the attempts of which Daybell can't know whether Expo accepted them."""
+        self.claimed = set()
+        """The deliveries that were claimed at some time, which Daybell may therefore count as rung."""
         self.snoozes = {}
-        self.troubles = 0
-        self._rings = {}
+        """For each snoozed delivery, when it is due."""
+        self.disturbances = 0
+        """Grows whenever a fault begins or ends. If two readings are equal, nothing went wrong between them."""
+        self._deliveries = {}
 
     @property
     def accounts(self):
         return self.versions[-1].accounts
 
-    def suppose(self, accounts):
+    def add_version(self, accounts):
         self.versions.append(Version(self.world.clock.now(), accounts))
 
-    def due(self, ring, account):
-        return self.snoozes[ring] if ring.serial else ring.instant(account.timezone)
+    def due(self, delivery, account):
+        return self.snoozes[delivery] if delivery.serial else delivery.instant(account.timezone)
 
     def messages(self, **query):
-        """A push names neither its user nor its device, so those are remembered from the stored message."""
+        """Returns stored messages, and remembers each one's delivery, since a push names no user or device."""
         found = list(self.world.collection("Message").find(query))
         for m in found:
             day = date.fromisoformat(m["localDate"])
-            self._rings[m["_id"]] = Ring(m["userId"], m["deviceId"], m["label"], day, m["slot"], m["serial"])
+            self._deliveries[m["_id"]] = Delivery(
+                m["userId"], m["deviceId"], m["label"], day, m["slot"], m["serial"]
+            )
         return found
 
-    def ring(self, message_id):
-        if message_id not in self._rings:
+    def delivery(self, message_id):
+        if message_id not in self._deliveries:
             self.messages()
-        return self._rings[message_id]
+        return self._deliveries[message_id]
 
-    def claims(self):
+    def open_claims(self):
+        """Returns the delivery and the attempt of each message that is claimed now, and notes them as claimed."""
         held = {
-            (self.ring(message["_id"]), message["attempts"]) for message in self.messages(status="sending")
+            (self.delivery(message["_id"]), message["attempts"])
+            for message in self.messages(status="sending")
         }
-        self.tried |= {ring for ring, _ in held}
+        self.claimed |= {delivery for delivery, _ in held}
         return held
 
     def forget(self, user):
-        """Someone who signs up again after an erasure starts afresh."""
-        self.pushed = [each for each in self.pushed if each.ring.user != user]
-        self.verdicts = [each for each in self.verdicts if each.ring.user != user]
-        self.snoozes = {ring: due for ring, due in self.snoozes.items() if ring.user != user}
+        """Forgets an erased user's pushes, so that they start afresh if they sign up again."""
+        self.accepted = [each for each in self.accepted if each.delivery.user != user]
+        self.token_errors = [each for each in self.token_errors if each.delivery.user != user]
+        self.snoozes = {delivery: due for delivery, due in self.snoozes.items() if delivery.user != user}
 
 
-class Witness:
-    """Stands before the Expo adapter, since the sandbox logs no push of a request that it turned away."""
+class ExpoRecorder:
+    """Wraps the Expo adapter to note which deliveries were in a failed request. The sandbox doesn't log those."""
 
     def __init__(self, expo, evidence):
         self._expo, self._evidence = expo, evidence
@@ -90,19 +97,21 @@ class Witness:
 
     def send(self, payloads):
         evidence, sandbox = self._evidence, self._evidence.world.sandbox
-        tokens = {evidence.ring(payload["collapseId"]): payload["to"] for payload in payloads}
-        evidence.tried |= tokens.keys()
+        tokens = {evidence.delivery(payload["collapseId"]): payload["to"] for payload in payloads}
+        evidence.claimed |= tokens.keys()
         before = len(sandbox.answered)
         answer = self._expo.send(payloads)
         for request in sandbox.answered[before:]:
-            for ring, token in tokens.items():
-                self._note(request, before, ring, token)
+            for delivery, token in tokens.items():
+                self._note(request, before, delivery, token)
         return answer
 
-    def _note(self, request, number, ring, token):
+    def _note(self, request, number, delivery, token):
         evidence = self._evidence
-        if request.fault in _UNCLEAR:
-            evidence.doubts[ring].add(f"request {number}")
-        elif request.status == 200 and token in evidence.flaws:
-            evidence.verdicts.append(Verdict(ring, request.at, token, evidence.flaws[token]))
-            evidence.troubles += 1
+        if request.fault in _LEAVE_OUTCOME_UNKNOWN:
+            evidence.unknown_outcomes[delivery].add(f"request {number}")
+        elif request.status == 200 and token in evidence.broken_tokens:
+            evidence.token_errors.append(
+                TokenError(delivery, request.at, token, evidence.broken_tokens[token])
+            )
+            evidence.disturbances += 1

@@ -1,4 +1,4 @@
-"""What must have happened by the end of a calm: a stretch with no fault and no edit."""
+"""Checks what must have happened by the end of a period with no fault and no edit."""
 
 from itertools import pairwise
 
@@ -6,89 +6,99 @@ from tests.machine.model import MINUTE, Version
 from tests.machine.safety import require
 
 RECOVERY = 10 * MINUTE
-"""For the creator, a dead claim, the sweeper and a hold to take their turns."""
+"""The time that Daybell gets after a fault: to plan, let a claim expire, sweep and close the circuit breaker."""
 
 _LONGEST_REQUEST = MINUTE
-_UNTIL_SWEPT = 4 * MINUTE
-_RECEIPTS_ARE_IN = 70 * MINUTE
+_TIME_TO_SWEEP = 4 * MINUTE
+_TIME_TO_CHECK_RECEIPTS = 70 * MINUTE
 
 
-def judge_calm(evidence, start, end, frameless):
-    """`frameless` are the rings whose frames may have been lost before the calm. They wait for the sweeper."""
+def check_progress(evidence, start, end, maybe_without_frame):
+    """Checks that what fell due was sent, that no old message is open, and that dead tokens were retired.
+
+    The deliveries in `maybe_without_frame` may have lost their frames earlier, so they get time for a sweep.
+    """
     for user, account in evidence.accounts.items():
-        snoozed = [ring for ring in evidence.snoozes if ring.user == user and ring.label in account.rules]
-        for ring in account.rings(user, end) + snoozed:
-            slack = _UNTIL_SWEPT if ring in frameless else MINUTE
-            _require_sent(
-                evidence, ring, account, max(evidence.due(ring, account) + slack, start + RECOVERY), end
-            )
+        snoozed = [each for each in evidence.snoozes if each.user == user and each.label in account.reminders]
+        for delivery in account.deliveries(user, end) + snoozed:
+            slack = _TIME_TO_SWEEP if delivery in maybe_without_frame else MINUTE
+            deadline = max(evidence.due(delivery, account) + slack, start + RECOVERY)
+            _require_sent(evidence, delivery, account, deadline, end)
     if end - start >= RECOVERY:
         left = evidence.messages(status={"$in": ["pending", "sending"]}, scheduledAt={"$lt": end - RECOVERY})
         erased = [message for message in left if message["userId"] not in evidence.accounts]
         require(not erased, "P6 a message outlives its user", erased)
         require(not left, "P3 left open", left)
-    if end - start >= _RECEIPTS_ARE_IN:
+    if end - start >= _TIME_TO_CHECK_RECEIPTS:
         _require_retired(evidence, end - 25 * MINUTE)
 
 
-def _require_sent(evidence, ring, account, deadline, end):
-    rule, phone, due = account.rules[ring.label], account.phones.get(ring.device), evidence.due(ring, account)
-    if not phone or deadline > min(end, due + rule.late_limit):
+def _require_sent(evidence, delivery, account, deadline, end):
+    reminder, device = account.reminders[delivery.label], account.devices.get(delivery.device)
+    due = evidence.due(delivery, account)
+    if not device or deadline > min(end, due + reminder.late_limit):
         return
-    if not ring.serial and due < max(rule.since, phone.since) + _LONGEST_REQUEST:
+    if not delivery.serial and due < max(reminder.since, device.since) + _LONGEST_REQUEST:
         return
-    sent = [each.at for each in evidence.pushed if each.ring == ring]
-    if not (sent and sent[0] <= deadline) and not _is_excused(evidence, ring, deadline):
-        require(False, "P1 sent long after it was due" if sent else "P3 not sent, with no excuse", ring, due)
+    sent = [each.at for each in evidence.accepted if each.delivery == delivery]
+    if not (sent and sent[0] <= deadline) and not _is_excused(evidence, delivery, deadline):
+        require(
+            False, "P1 sent long after it was due" if sent else "P3 not sent, with no excuse", delivery, due
+        )
 
 
-def _is_excused(evidence, ring, deadline):
-    if len(evidence.doubts[ring]) >= (3 if ring.urgent else 1):
+def _is_excused(evidence, delivery, deadline):
+    """Whether it may stay unsent: its attempts are used up, its token failed, or it was unwanted at some time."""
+    if len(evidence.unknown_outcomes[delivery]) >= (3 if delivery.urgent else 1):
         return True
-    if any(verdict.ring == ring for verdict in evidence.verdicts):
+    if any(token_error.delivery == delivery for token_error in evidence.token_errors):
         return True
     return any(
-        _objects(evidence, ring, version, moments) for version, moments in _chances(evidence, ring, deadline)
+        _has_reason_to_skip(evidence, delivery, version, moments)
+        for version, moments in _chances_to_skip(evidence, delivery, deadline)
     )
 
 
-def _chances(evidence, ring, deadline):
-    """Each version under which a consumer may have closed it, with the minutes at which."""
-    zoned = [a for v in evidence.versions if (a := v.accounts.get(ring.user)) and a.timezone]
-    first = min(evidence.due(ring, account) for account in zoned)
+def _chances_to_skip(evidence, delivery, deadline):
+    """Yields each version under which a consumer may have decided it, with the times to try, a minute apart."""
+    with_zone = [a for v in evidence.versions if (a := v.accounts.get(delivery.user)) and a.timezone]
+    first = min(evidence.due(delivery, account) for account in with_zone)
     for version, following in pairwise([*evidence.versions, Version(deadline, {})]):
         start, end = max(first, version.at - _LONGEST_REQUEST), min(deadline, following.at + 2 * MINUTE)
         if start <= end:
             yield version, [*(start + n * MINUTE for n in range((end - start) // MINUTE + 1)), end]
 
 
-def _objects(evidence, ring, version, moments):
-    if not (account := version.account(ring)):
+def _has_reason_to_skip(evidence, delivery, version, moments):
+    if not (account := version.account(delivery)):
         return True
-    due = evidence.due(ring, account)
+    due = evidence.due(delivery, account)
     moments = [moment for moment in moments if moment >= due]
-    if any(account.objections(ring, due, moment) for moment in moments):
+    if any(account.reasons_not_to_send(delivery, due, moment) for moment in moments):
         return True
-    return bool(moments) and not ring.serial and _history_objects(evidence, ring, account)
+    return bool(moments) and not delivery.serial and _history_gives_reason(evidence, delivery, account)
 
 
-def _history_objects(evidence, ring, account):
-    tried = {r for r in evidence.tried if (r.user, r.day, r.serial) == (ring.user, ring.day, 0)}
-    times, since = account.rules[ring.label].times, account.phones[ring.device].since
-    moved = any(r.label == ring.label and r.slot not in times for r in tried)
-    reinstalled = any(r.occurrence == ring.occurrence and r != ring for r in tried) and since > min(
-        ring.instant(a.timezone) for v in evidence.versions if (a := v.account(ring))
+def _history_gives_reason(evidence, delivery, account):
+    """Whether earlier pushes may have stopped it: before its slot moved, before a reinstall, or by the daily cap."""
+    claimed = {d for d in evidence.claimed if (d.user, d.day, d.serial) == (delivery.user, delivery.day, 0)}
+    times, since = account.reminders[delivery.label].times, account.devices[delivery.device].since
+    moved = any(d.label == delivery.label and d.slot not in times for d in claimed)
+    reinstalled = any(d.occurrence == delivery.occurrence and d != delivery for d in claimed) and since > min(
+        delivery.instant(a.timezone) for v in evidence.versions if (a := v.account(delivery))
     )
-    others = {r.occurrence for r in tried if not r.urgent} - {ring.occurrence}
+    others = {d.occurrence for d in claimed if not d.urgent} - {delivery.occurrence}
     return (
-        moved or reinstalled or (not ring.urgent and account.daily_cap and len(others) >= account.daily_cap)
+        moved
+        or reinstalled
+        or (not delivery.urgent and account.daily_cap and len(others) >= account.daily_cap)
     )
 
 
 def _require_retired(evidence, by):
-    for verdict in evidence.verdicts:
-        ring = verdict.ring
-        if verdict.error == "DeviceNotRegistered" and verdict.at <= by and not evidence.doubts[ring]:
-            phone = evidence.accounts[ring.user].phones.get(ring.device)
-            dead = phone and phone.token == verdict.token and phone.seen + _LONGEST_REQUEST < verdict.at
-            require(not dead, "P5 a dead token is still active", verdict)
+    """A token that Expo called unregistered by then is retired, unless its device has logged in again since."""
+    for delivery, at, token, error in evidence.token_errors:
+        if error == "DeviceNotRegistered" and at <= by and not evidence.unknown_outcomes[delivery]:
+            device = evidence.accounts[delivery.user].devices.get(delivery.device)
+            dead = device and device.token == token and device.seen + _LONGEST_REQUEST < at
+            require(not dead, "P5 a dead token is still active", delivery, at, token)

@@ -1,4 +1,7 @@
-"""The state machine. A race needs several things at one instant, so many rules set a scene for one."""
+"""The state machine. Hypothesis strings its rules together into stories, and the rig checks the promises.
+
+A race needs several things to happen at one instant, which chance rarely arranges. So many rules set one up.
+"""
 
 import json
 import sys
@@ -8,18 +11,32 @@ from operator import itemgetter
 
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from daybell.local.sandbox import Fault
-from tests.machine import moves
-from tests.machine.changes import Done, LogIn, Prefer, Remind, travel
+from daybell.local.sandbox import Fault as ExpoFault
+from tests.machine import strategies as some
+from tests.machine.changes import LogIn, MarkDone, SetPreference, SetReminder, travel
+from tests.machine.faults import NO_FAULT, Failure, Fault
 from tests.machine.liveness import RECOVERY
-from tests.machine.mishaps import Failure, Mishap
 from tests.machine.model import CATEGORIES, MINUTE
-from tests.machine.moves import DUPLICATE, DYING_DUPLICATE, FREEZE, NO_PERMIT, OTHER_QUEUES, STALL, SWEEP, one
-from tests.machine.rig import SMOOTHLY, TICK, Rig
+from tests.machine.places import Place
+from tests.machine.rig import TICK, Rig
 from tests.machine.safety import require
+from tests.machine.strategies import (
+    DUPLICATE,
+    DYING_DUPLICATE,
+    FREEZE,
+    LATE_PERMIT,
+    OTHER_QUEUES,
+    SLOTS,
+    STALL,
+    SWEEP,
+    choice,
+)
 from tests.world import token
 
-_SETTLED = 70 * MINUTE
+_TIME_TO_SETTLE = 70 * MINUTE
+"""Long enough for receipts to be checked, and for a slot to come round again one zone further west."""
+
+_claim_or_request = choice(Place.CONSUMER_FIRST_COMMITS, Place.CONSUMER_SENDS)
 
 
 class Machine(RuleBasedStateMachine):
@@ -28,178 +45,200 @@ class Machine(RuleBasedStateMachine):
         self.world, self.clock = world, world.clock
         self.rig = Rig(world)
 
-    @initialize(times=moves.busy_times, late_limit=moves.late_limits, cap=one(None, None, 1, 2))
+    @initialize(times=some.busy_times, late_limit=some.late_limits, cap=choice(None, None, 1, 2))
     def begin(self, times, late_limit, cap):
         self._sign_up("u2", "b", {"lunch": times}, 60)
-        self._sign_up("u1", "a", dict.fromkeys(CATEGORIES, times) | {"pill": moves.SLOTS}, late_limit)
-        self.rig.write(Prefer("u1", "daily_cap", cap))
+        self._sign_up("u1", "a", dict.fromkeys(CATEGORIES, times) | {"pill": SLOTS}, late_limit)
+        self.rig.write(SetPreference("u1", "daily_cap", cap))
 
     def teardown(self):
+        """Ends a story with time to recover, after which nothing may be left undone."""
         with self.world:
             if sys.exception() is None:
-                self.rig.calm(_SETTLED if self.rig.evidence.verdicts else RECOVERY + 15 * MINUTE)
-                left = self.rig.evidence.messages(
-                    userId={"$nin": list(self.rig.evidence.accounts)},
+                evidence = self.rig.evidence
+                self.rig.run_without_faults(
+                    _TIME_TO_SETTLE if evidence.token_errors else RECOVERY + 15 * MINUTE
+                )
+                left = evidence.messages(
+                    userId={"$nin": list(evidence.accounts)},
                     scheduledAt={"$lt": self.clock.now() - RECOVERY},
                 )
                 require(not left, "P6 a message outlives its user", left)
 
     # Users
 
-    @rule(change=moves.changes)
+    @rule(change=some.changes)
     def write(self, change):
         self.rig.write(change)
 
-    @rule(change=moves.changes, mishap=moves.in_requests)
-    def write_with_mishap(self, change, mishap):
-        self.rig.write(change, mishap)
+    @rule(change=some.changes, fault=some.api_faults)
+    def write_with_a_fault(self, change, fault):
+        self.rig.write(change, fault)
 
-    @rule(change=moves.edits, rival=moves.edits | moves.erasures)
+    @rule(change=some.edits, rival=some.edits | some.erasures)
     def write_twice_at_once(self, change, rival):
-        self.rig.write(change, Mishap("User.bulk_write", (rival,)))
+        self.rig.write(change, Fault(Place.API_WRITES_USER, (rival,)))
 
-    @rule(whim=moves.whims)
-    def change_before_ringing(self, whim):
-        self._wait_for_a_frame(less=15 * MINUTE)
-        self.rig.write(whim[0])
-        self.rig.calm(17 * MINUTE)
-        self.rig.write(whim[1])
+    @rule(change_and_undo=some.changes_with_undo)
+    def change_before_ringing(self, change_and_undo):
+        change, undo = change_and_undo
+        self._run_until_next_due(less=15 * MINUTE)
+        self.rig.write(change)
+        self.rig.run_without_faults(17 * MINUTE)
+        self.rig.write(undo)
 
-    @rule(user=moves.users, name=moves.tokens, label=moves.labels, times=moves.times)
-    def sign_up(self, user, name, label, times):
-        self._sign_up(user, name, {label: times}, 60)
+    @rule(user=some.users, token_name=some.tokens, label=some.labels, times=some.times)
+    def sign_up(self, user, token_name, label, times):
+        self._sign_up(user, token_name, {label: times}, 60)
 
-    @rule(minutes=one(1, 15))
+    @rule(minutes=choice(1, 15))
     def snooze(self, minutes):
         self.rig.snooze(minutes)
 
     @rule(
-        login=moves.logins,
-        rival=moves.logins | moves.erasures,
-        at=one("Token.replace_one", "Token.update_one"),
+        login=some.logins,
+        rival=some.logins | some.erasures,
+        at=choice(Place.API_WRITES_DEVICE, Place.API_RETIRES_OTHER_OWNER),
     )
     def log_in_twice_at_once(self, login, rival, at):
-        same_token = LogIn(rival.user, rival.device, login.token) if isinstance(rival, LogIn) else rival
-        self.rig.write(login, Mishap(at, (same_token,)))
+        """A login is interrupted by another with the same token, or by an erasure."""
+        rival = replace(rival, token=login.token) if isinstance(rival, LogIn) else rival
+        self.rig.write(login, Fault(at, (rival,)))
 
-    @rule(label=moves.labels, times=moves.times, zone=moves.zones, device=moves.devices, name=moves.tokens)
-    def change_after_ringing(self, label, times, zone, device, name):
-        self._ring(SMOOTHLY)
-        for change in (Remind("u1", label, times), LogIn("u1", device, name), travel("u1", zone)):
+    @rule(label=some.labels, times=some.times, zone=some.zones, device=some.devices, token_name=some.tokens)
+    def change_after_ringing(self, label, times, zone, device, token_name):
+        self._send_next()
+        for change in (SetReminder("u1", label, times), LogIn("u1", device, token_name), travel("u1", zone)):
             self.rig.write(change)
-        self.rig.calm(_SETTLED)
+        self.rig.run_without_faults(_TIME_TO_SETTLE)
 
-    @rule(change=moves.afterthoughts)
-    def think_again_after_ringing(self, change):
-        self._ring(SMOOTHLY)
-        self.rig.calm(MINUTE)
+    @rule(change=some.changes_to_a_past_slot)
+    def change_a_past_slot(self, change):
+        self._send_next()
+        self.rig.run_without_faults(MINUTE)
         self.rig.write(change)
-        self.rig.calm(41 * MINUTE)
+        self.rig.run_without_faults(41 * MINUTE)
 
-    @rule(minutes=one(15, 65), done=one(False, True))
-    def sleep_through_a_snooze(self, minutes, done):
-        self._ring(SMOOTHLY)
+    @rule(minutes=choice(15, 65), done=choice(False, True))
+    def snooze_and_wait(self, minutes, done):
+        self._send_next()
         self.rig.snooze(minutes)
-        if done and (pushed := self.rig.evidence.pushed):
-            self.rig.write(Done(pushed[-1].ring.user, pushed[-1].ring.label, pushed[-1].ring.slot))
-        self.rig.calm((minutes + 2) * MINUTE)
+        if done and (accepted := self.rig.evidence.accepted):
+            last = accepted[-1].delivery
+            self.rig.write(MarkDone(last.user, last.label, last.slot))
+        self.rig.run_without_faults((minutes + 2) * MINUTE)
 
-    @rule(erasure=moves.erasures, mishap=moves.in_requests)
-    def leave_after_ringing(self, erasure, mishap):
-        self._ring(SMOOTHLY)
-        self.rig.write(erasure, mishap)
+    @rule(erasure=some.erasures, fault=some.api_faults)
+    def erase_after_ringing(self, erasure, fault):
+        self._send_next()
+        self.rig.write(erasure, fault)
 
     # Consumers
 
-    @rule(mishap=moves.in_consumers, replay=one(True, False))
-    def ring(self, mishap, replay):
-        self._ring(mishap, replay=replay)
+    @rule(fault=some.consumer_faults, replay=choice(True, False))
+    def send_with_a_fault(self, fault, replay):
+        self._send_next(fault, replay=replay)
 
-    @rule(change=moves.changes, late_limit=one(1, 60), at=one("Message.bulk_write", "Expo."))
-    def ring_slowly(self, change, late_limit, at):
-        self.rig.write(Remind("u1", "pill", moves.SLOTS, late_limit))
-        self._ring(Mishap(at, (change, STALL, SWEEP) if at == "Expo." else (change, FREEZE)))
+    @rule(change=some.changes, late_limit=choice(1, 60), at=_claim_or_request)
+    def send_slowly(self, change, late_limit, at):
+        """A consumer loses a minute at its claim or in its request, and the user changes something meanwhile."""
+        self.rig.write(SetReminder("u1", "pill", SLOTS, late_limit))
+        self._send_next(Fault(at, (change, STALL, SWEEP) if at is Place.CONSUMER_SENDS else (change, FREEZE)))
 
-    @rule(whim=moves.whims)
-    def wait_for_a_permit(self, whim):
-        self._ring(Mishap("Control.update_one", (whim[0], NO_PERMIT)))
-        self.rig.write(whim[1])
+    @rule(change_and_undo=some.changes_with_undo)
+    def change_while_waiting_for_a_permit(self, change_and_undo):
+        change, undo = change_and_undo
+        self._send_next(Fault(Place.CONSUMER_BOOKS_PERMIT, (change, LATE_PERMIT)))
+        self.rig.write(undo)
 
-    @rule(at=one("Message.bulk_write", "Expo."), failure=moves.failures, later=one(0, 1))
-    def fail_around_the_request(self, at, failure, later):
-        self._ring(Mishap(at, failure=failure, later=later))
+    @rule(at=_claim_or_request, failure=some.failures, calls_later=choice(0, 1))
+    def fail_around_the_request(self, at, failure, calls_later):
+        self._send_next(Fault(at, failure=failure, calls_later=calls_later))
 
-    @rule(fault=moves.faults, times=one(1, 2, 6), mishap=moves.in_consumers | one(SMOOTHLY))
-    def ring_while_expo_fails(self, fault, times, mishap):
-        self._wait_for_a_frame()
-        self._outage(fault, times, mishap)
+    @rule(expo_fault=some.expo_faults, times=choice(1, 2, 6), fault=some.consumer_faults | choice(NO_FAULT))
+    def send_while_expo_fails(self, expo_fault, times, fault):
+        self._run_until_next_due()
+        self._send_during_an_outage(expo_fault, times, fault)
 
-    @rule(change=moves.whims.map(itemgetter(0)) | one(None), fault=one(None, None, Fault.ACCEPT_THEN_504))
-    def race_for_the_claim(self, change, fault):
-        self._wait_for_a_frame()
-        mishap = Mishap("Message.bulk_write", (change, DUPLICATE) if change else (DUPLICATE,))
-        self._outage(fault, 8, mishap) if fault else self.rig.consume(mishap)
+    @rule(
+        change=some.changes_with_undo.map(itemgetter(0)) | choice(None),
+        expo_fault=choice(None, None, ExpoFault.ACCEPT_THEN_504),
+    )
+    def race_for_the_claim(self, change, expo_fault):
+        """Just before a consumer claims, a second one gets the same frames and finishes."""
+        self._run_until_next_due()
+        fault = Fault(Place.CONSUMER_FIRST_COMMITS, (change, DUPLICATE) if change else (DUPLICATE,))
+        self._send_during_an_outage(expo_fault, 8, fault) if expo_fault else self.rig.consume(fault)
 
-    @rule(failure=one(Failure.ERROR_BEFORE, None, *Failure))
+    @rule(failure=choice(Failure.ERROR_BEFORE, None, *Failure))
     def race_a_consumer_that_dies(self, failure):
-        self._ring(Mishap("Message.bulk_write", (DYING_DUPLICATE,), failure))
+        self._send_next(Fault(Place.CONSUMER_FIRST_COMMITS, (DYING_DUPLICATE,), failure))
 
-    @rule(at=one("User.bulk_write", "Message.bulk_write"))
+    @rule(at=choice(Place.CONSUMER_WRITES_SEND_STATE, Place.CONSUMER_FIRST_COMMITS))
     def race_for_the_cap(self, at):
-        self._wait_for_a_frame()
-        counted = {
-            p.ring.occurrence for p in self.rig.evidence.pushed if p.ring.user == "u1" and not p.ring.urgent
-        }
-        today = [ring for ring in counted if ring.day == self.clock.now().date() and not ring.serial]
-        self.rig.write(Prefer("u1", "daily_cap", len(today) + 1))
-        self.rig.consume(Mishap(at, (OTHER_QUEUES,)))
+        """The daily cap has room for one more push, and the consumers of two queues each have one."""
+        self._run_until_next_due()
+        sent = [each.delivery for each in self.rig.evidence.accepted if each.delivery.user == "u1"]
+        today = self.clock.now().date()
+        counted = {each.occurrence for each in sent if each.day == today and not (each.urgent or each.serial)}
+        self.rig.write(SetPreference("u1", "daily_cap", len(counted) + 1))
+        self.rig.consume(Fault(at, (OTHER_QUEUES,)))
 
-    @rule(away=moves.zones, back=moves.zones, failure=one(None, None) | moves.failures, later=one(0, 1, 2))
-    def fly_on_while_postponed(self, away, back, failure, later):
-        self._wait_for_a_frame()
+    @rule(
+        away=some.zones,
+        back=some.zones,
+        failure=choice(None, None) | some.failures,
+        calls_later=choice(0, 1, 2),
+    )
+    def travel_while_being_postponed(self, away, back, failure, calls_later):
+        """A consumer postpones a message for one trip, and the user makes another just before that is stored."""
+        self._run_until_next_due()
         self.rig.write(travel("u1", away))
-        self.rig.consume(Mishap("Message.bulk_write", (travel("u1", back),), failure, later))
-        self.rig.calm(RECOVERY + MINUTE)
+        self.rig.consume(Fault(Place.CONSUMER_FIRST_COMMITS, (travel("u1", back),), failure, calls_later))
+        self.rig.run_without_faults(RECOVERY + MINUTE)
 
     # The other functions
 
-    @rule(mishap=moves.in_creators, minutes=one(5, 20, 45))
-    def create(self, mishap, minutes):
+    @rule(fault=some.creator_faults, minutes=choice(5, 20, 45))
+    def create(self, fault, minutes):
         self.rig.freeze(minutes * MINUTE)
-        self.rig.invoke("creator", mishap)
-
-    @rule(user=one("u2", "u1"), times=moves.times, rival=moves.upheavals, at=one("Token.", "Message."))
-    def plan_from_a_stale_user(self, user, times, rival, at):
-        """An edit is stored but not planned, and the creator that takes it up is overtaken."""
-        self.rig.write(Remind(user, "lunch", times), Mishap("Token.", failure=Failure.ERROR_BEFORE))
-        self.rig.invoke("creator", Mishap(at, (replace(rival, user=user),)))
-        self.rig.calm(_SETTLED)
-
-    @rule(mishap=moves.in_sweepers)
-    def sweep(self, mishap):
-        self.rig.freeze(3 * MINUTE)
-        self.rig.invoke("sweeper", mishap)
+        self.rig.invoke("creator", fault)
 
     @rule(
-        error=one("DeviceNotRegistered", "DeviceNotRegistered", "ProviderError", "InvalidCredentials"),
-        in_ticket=one(False, True),
-        name=moves.tokens,
-        again=one(False, True),
-        mishap=moves.in_receipts | one(SMOOTHLY),
+        user=choice("u2", "u1"),
+        times=some.times,
+        rival=some.changes_to_the_plan,
+        at=choice(Place.CREATOR_READS_DEVICES, Place.CREATOR_READS_MESSAGES),
     )
-    def ring_a_broken_token(self, error, in_ticket, name, again, mishap):
-        sandbox, flaws = self.world.sandbox, self.rig.evidence.flaws
-        self.rig.write(LogIn("u1", "d1", name))
-        self._wait_for_a_frame()
-        flaws[token(name)] = error
-        (sandbox.fail_ticket if in_ticket else sandbox.fail_receipt)(token(name), error)
-        self.rig.consume()
-        sandbox.reinstall(token(name))
-        flaws.clear()
-        if again:
-            self.rig.write(LogIn("u1", "d1", name))
+    def plan_from_a_stale_user(self, user, times, rival, at):
+        """An edit is stored but not planned. The creator reads that user, who then changes something else."""
+        self.rig.write(
+            SetReminder(user, "lunch", times), Fault(Place.API_READS_DEVICES, failure=Failure.ERROR_BEFORE)
+        )
+        self.rig.invoke("creator", Fault(at, (replace(rival, user=user),)))
+        self.rig.run_without_faults(_TIME_TO_SETTLE)
+
+    @rule(fault=some.sweeper_faults)
+    def sweep(self, fault):
+        self.rig.freeze(3 * MINUTE)
+        self.rig.invoke("sweeper", fault)
+
+    @rule(
+        error=choice("DeviceNotRegistered", "DeviceNotRegistered", "ProviderError", "InvalidCredentials"),
+        in_ticket=choice(False, True),
+        token_name=some.tokens,
+        log_in_again=choice(False, True),
+        fault=some.receipts_faults | choice(NO_FAULT),
+    )
+    def send_to_a_broken_token(self, error, in_ticket, token_name, log_in_again, fault):
+        self.rig.write(LogIn("u1", "d1", token_name))
+        self._run_until_next_due()
+        with self.rig.broken_token(token(token_name), error, in_ticket=in_ticket):
+            self.rig.consume()
+        if log_in_again:
+            self.rig.write(LogIn("u1", "d1", token_name))
         self.rig.freeze(16 * MINUTE)
-        self.rig.invoke("receipts", mishap)
+        self.rig.invoke("receipts", fault)
 
     # The broker, and time
 
@@ -207,46 +246,49 @@ class Machine(RuleBasedStateMachine):
     def lose_the_broker(self):
         self.rig.lose_the_broker()
 
-    @rule(claiming_to_be_due=one(True, False), mishap=moves.in_consumers | one(SMOOTHLY))
-    def deliver_every_frame_early(self, claiming_to_be_due, mishap):
-        """As a broker with no scheduler does. A frame from before a trip says that it is due."""
+    @rule(marked_as_due=choice(True, False), fault=some.consumer_faults | choice(NO_FAULT))
+    def deliver_every_frame_early(self, marked_as_due, fault):
+        """Acts as a broker with no scheduler. Frames `marked_as_due` are like those from before a trip west."""
         batches = list(self.world.queue.take(self.clock.now() + timedelta(days=2)).values())
-        due = {"due": self.clock.now().isoformat()} if claiming_to_be_due else {}
+        due = {"due": self.clock.now().isoformat()} if marked_as_due else {}
         self.rig.deliver(
-            [[json.dumps(json.loads(b) | due).encode() for b in batch] for batch in batches], mishap
+            [[json.dumps(json.loads(body) | due).encode() for body in batch] for batch in batches], fault
         )
 
-    @rule(minutes=one(2, 20, 70))
-    def stand_still(self, minutes):
-        """Time passes and nothing runs."""
+    @rule(minutes=choice(2, 20, 70))
+    def freeze(self, minutes):
         self.rig.freeze(minutes * MINUTE)
 
-    @rule(minutes=one(1, 11, 25, 70))
-    def calm(self, minutes):
-        self.rig.calm(minutes * MINUTE)
+    @rule(minutes=choice(1, 11, 25, 70))
+    def run_without_faults(self, minutes):
+        self.rig.run_without_faults(minutes * MINUTE)
 
-    def _sign_up(self, user, name, schedules, late_limit):
+    def _sign_up(self, user, token_name, schedules, late_limit):
         self.rig.write(travel(user, "UTC"))
-        self.rig.write(LogIn(user, "d1", name))
+        self.rig.write(LogIn(user, "d1", token_name))
         for label, times in schedules.items():
-            self.rig.write(Remind(user, label, times, late_limit))
+            self.rig.write(SetReminder(user, label, times, late_limit))
 
-    def _ring(self, mishap, *, replay=True):
-        self._wait_for_a_frame()
-        self.rig.consume(mishap, replay=replay)
+    def _send_next(self, fault=NO_FAULT, *, replay=True):
+        self._run_until_next_due()
+        self.rig.consume(fault, replay=replay)
 
-    def _outage(self, fault, times, mishap):
-        self.rig.evidence.troubles += 1
-        self.world.sandbox.fail(fault, times)
-        self.rig.consume(mishap)
+    def _send_during_an_outage(self, expo_fault, times, fault):
+        self.rig.evidence.disturbances += 1
+        self.world.sandbox.fail(expo_fault, times)
+        self.rig.consume(fault)
         self.rig.run_for(timedelta(seconds=100 if times > 2 else 5))
         self.world.sandbox.recover()
-        self.rig.evidence.troubles += 1
+        self.rig.evidence.disturbances += 1
 
-    def _wait_for_a_frame(self, less=timedelta()):
-        """Everything runs up to the instant at which something next rings, but not that."""
+    def _run_until_next_due(self, less=timedelta()):
+        """Runs everything until the next push is due, or `less` before that, and leaves its frame on the broker."""
         now, accounts = self.clock.now(), self.rig.evidence.accounts
-        instants = [ring.instant(a.timezone) for user, a in accounts.items() for ring in a.rings(user, now)]
+        instants = [
+            delivery.instant(account.timezone)
+            for user, account in accounts.items()
+            for delivery in account.deliveries(user, now)
+        ]
         due = min((instant for instant in instants if instant > now + TICK), default=now + TICK)
-        self.rig.calm(max(due - less - TICK - now, timedelta()))
+        self.rig.run_without_faults(max(due - less - TICK - now, timedelta()))
         self.clock.sleep_until(due - less)

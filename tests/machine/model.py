@@ -1,4 +1,4 @@
-"""What the users have asked for, in plain data. It shares no rule with the product, so it can judge it."""
+"""The model: what the users have asked for, as plain data. It shares no code with Daybell, so it can check it."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
@@ -7,14 +7,14 @@ from typing import NamedTuple
 MINUTE = timedelta(minutes=1)
 
 ZONES = {"UTC": 0, "Atlantic/Cape_Verde": -60, "Africa/Lagos": 60, "America/Sao_Paulo": -180}
-"""Minutes east. None changes its clocks, and they lie close, so a trip lands among the day's slots."""
+"""Minutes east of UTC. They have no daylight saving, and are close enough that a trip moves a slot among the others."""
 
 CATEGORIES = {"lunch": "meal", "mood": "mood", "pill": "safety"}
-"""By label. Each has a queue of its own, so their consumers can race."""
+"""Each label's category. Each category has a queue of its own, so their consumers can race."""
 
 
-class Ring(NamedTuple):
-    """An occurrence on a device. `serial` counts snoozes."""
+class Delivery(NamedTuple):
+    """One occurrence of a reminder on one device, which Daybell stores as a message. `serial` counts snoozes."""
 
     user: str
     device: str
@@ -36,7 +36,7 @@ class Ring(NamedTuple):
 
 
 @dataclass
-class Rule:
+class Reminder:
     times: tuple
     late_limit: timedelta
     enabled: bool
@@ -45,7 +45,7 @@ class Rule:
 
 
 @dataclass
-class Phone:
+class Device:
     token: str
     since: datetime = field(compare=False)
     seen: datetime = field(compare=False)
@@ -59,33 +59,33 @@ class Account:
     quiet_hours: tuple | None = None
     daily_cap: int | None = None
     discreet: bool = False
-    rules: dict = field(default_factory=dict)
-    phones: dict = field(default_factory=dict)
-    """The active ones."""
+    reminders: dict = field(default_factory=dict)
+    devices: dict = field(default_factory=dict)
+    """The active devices, by id."""
 
-    def rings(self, user, around):
-        """Everything that the schedules name, from the day before to the day after."""
+    def deliveries(self, user, around):
+        """Returns every delivery in the schedules, from the day before `around` to the day after."""
         days = [(around + timedelta(days=offset)).date() for offset in (-1, 0, 1)]
-        slots = [(label, slot) for label, rule in self.rules.items() for slot in rule.times]
+        slots = [(label, slot) for label, reminder in self.reminders.items() for slot in reminder.times]
         return [
-            Ring(user, device, label, day, slot)
-            for device in self.phones
+            Delivery(user, device, label, day, slot)
+            for device in self.devices
             for label, slot in slots
             for day in days
         ]
 
-    def objections(self, ring, due, now):
-        """Why this mustn't be sent at `now`, leaving aside what has rung before."""
-        rule = self.rules[ring.label]
-        wanted = self.enabled and rule.enabled and self.categories.get(CATEGORIES[ring.label], True)
-        return holding(
+    def reasons_not_to_send(self, delivery, due, now):
+        """Returns the reasons not to send this at `now`, except those that depend on earlier pushes."""
+        reminder = self.reminders[delivery.label]
+        wanted = self.enabled and reminder.enabled and self.categories.get(CATEGORIES[delivery.label], True)
+        return names_of_true(
             early=now < due,
-            late=now > due + rule.late_limit,
-            cancelled=not ring.serial and ring.slot not in rule.times,
+            late=now > due + reminder.late_limit,
+            cancelled=not delivery.serial and delivery.slot not in reminder.times,
             opted_out=not wanted,
-            done=rule.done & {f"{ring.day}", f"{ring.day}/{ring.slot}"},
-            quiet=not ring.urgent and self._is_quiet(now),
-            no_device=ring.device not in self.phones,
+            done=reminder.done & {f"{delivery.day}", f"{delivery.day}/{delivery.slot}"},
+            quiet=not delivery.urgent and self._is_quiet(now),
+            no_device=delivery.device not in self.devices,
         )
 
     def _is_quiet(self, now):
@@ -97,16 +97,17 @@ class Account:
 
 
 class Version(NamedTuple):
-    """All accounts by user, as they stood, or may have stood, from `at` on."""
+    """All accounts, by user, from `at` on. While writes overlap, each order of them gives a version."""
 
     at: datetime
     accounts: dict
 
-    def account(self, ring):
-        """None if the user or the reminder is gone."""
-        account = self.accounts.get(ring.user)
-        return account if account and ring.label in account.rules else None
+    def account(self, delivery):
+        """Returns the delivery's account, or None if the user or the reminder is gone."""
+        account = self.accounts.get(delivery.user)
+        return account if account and delivery.label in account.reminders else None
 
 
-def holding(**conditions):
+def names_of_true(**conditions):
+    """Returns the names of the conditions that hold."""
     return {name for name, holds in conditions.items() if holds}

@@ -1,4 +1,4 @@
-"""Drives the real handlers, with mishaps, and has the promises judged as it goes."""
+"""Runs the real handlers, injects faults into them, and checks the promises after every step."""
 
 import json
 from contextlib import contextmanager, suppress
@@ -14,28 +14,28 @@ from daybell.local.simulate.simulation import Simulation
 from daybell.settings import TIMEOUTS
 from tests.machine import liveness, safety, stored
 from tests.machine.changes import Erase, applied
-from tests.machine.evidence import Evidence, Pushed, Witness
-from tests.machine.mishaps import Failure, Killed, Mishap, Tripwire
+from tests.machine.evidence import AcceptedPush, Evidence, ExpoRecorder
+from tests.machine.faults import NO_FAULT, Failure, Fault, FaultInjector, Killed
 from tests.machine.model import MINUTE
+from tests.machine.places import Place
 
 TICK = timedelta(milliseconds=10)
-"""Passes around each request, so that it is clear what came first."""
+"""The clock moves this far before and after each request, so that timestamps show what came first."""
 
-SMOOTHLY = Mishap()
+_MAX_INVOCATIONS_IN_A_ROW = 150
+"""More than this means an endless loop. An hour without faults takes about 20."""
 
-_MOST_RUNS = 150
-"""In a row. An hour's calm takes about 20."""
-
-_A_WHILE = timedelta(seconds=62)
+_LONG_DELAY = timedelta(seconds=62)
 """Longer than the shortest late limit, and within a consumer's timeout."""
 
 
 class _Span(NamedTuple):
-    """Of an invocation under way, and of those that run inside it."""
+    """An invocation that is under way. Its rivals run inside it, each in a span one level deeper."""
 
     first_version: int
-    """The oldest that it may have read."""
+    """The index of the oldest version of the model that it may have read."""
     began: datetime
+    """When the outermost invocation started."""
     depth: int
 
 
@@ -43,76 +43,90 @@ class Rig:
     def __init__(self, world):
         self.world, self.clock = world, world.clock
         self.evidence = Evidence(world)
-        self._services = replace(world.services, expo=Witness(world.services.expo, self.evidence))
+        self.injectors = []
+        """One for each invocation that was given a fault."""
+        self._services = replace(world.services, expo=ExpoRecorder(world.services.expo, self.evidence))
         self._simulation = Simulation(self._services, world.queue)
-        self.crashes = self._judged = self._deliveries = 0
+        self._pushes_checked = self._batch_turn = 0
         self._messages = {}
-        self._postponed = {}
+        self._postponed_under = {}
+        """For a postponed message, the version under which that happened. Older ones can't justify sending it."""
         self._erased = set()
         self._span = None
-        self._under_way = None
+        self._writes_under_way = None
         self._batch, self._other_batches = [], []
 
-    def write(self, change, mishap=SMOOTHLY):
-        """Like a real client, this repeats a request that got no answer."""
+    # Users
+
+    def write(self, change, fault=NO_FAULT):
+        """Makes a change through the API and in the model. Like a real client, it repeats an unanswered request."""
         evidence = self.evidence
-        self._messages_now()  # an erasure would take the names of pushes that are on their way
+        self._read_messages()  # Remembers whose they are, in case this erases one whose push is in flight.
         self.clock.sleep_until(self.clock.now() + TICK)
-        with self._overlapping():
-            if self._under_way:
+        with self._checked_span():
+            if self._writes_under_way:
                 return self._write_as_rival(change)
             before, own = evidence.accounts, (change, self.clock.now())
-            self._under_way = [own]
-            evidence.suppose(applied(before, own))
-            answered = self._request(change, mishap)
-            (_, *rivals), self._under_way = self._under_way, None
+            self._writes_under_way = [own]
+            evidence.add_version(applied(before, own))
+            answered = self._request(change, fault)
+            (_, *rivals), self._writes_under_way = self._writes_under_way, None
             orders = [[*rivals, own], [own, *rivals]]
             if not answered or (rivals and isinstance(change, Erase)):
                 orders = [[*order, (change, self.clock.now())] for order in orders]
-                self._request_in_calm(change)
-            evidence.suppose(stored.reconcile(evidence, [applied(before, *order) for order in orders]))
+                self._request_without_fault(change)
+            evidence.add_version(stored.find_stored(evidence, [applied(before, *order) for order in orders]))
         return None
 
     def snooze(self, minutes):
-        """Of the latest push. A repeat finds the snooze that is there."""
+        """Snoozes the latest push. Snoozing the same push again leaves the first snooze's time."""
         evidence = self.evidence
-        if not evidence.pushed:
+        if not evidence.accepted:
             return
-        last = evidence.pushed[-1]
-        snooze = last.ring._replace(serial=last.ring.serial + 1)
+        last = evidence.accepted[-1]
+        snooze = last.delivery._replace(serial=last.delivery.serial + 1)
         due = evidence.snoozes.get(snooze, self.clock.now() + minutes * MINUTE)
-        for device in {snooze.device, *evidence.accounts[snooze.user].phones}:
+        for device in {snooze.device, *evidence.accounts[snooze.user].devices}:
             evidence.snoozes.setdefault(snooze._replace(device=device), due)
         self.world.ok(
             "POST", f"/messages/{last.push['collapseId']}/snooze", {"minutes": minutes}, user=snooze.user
         )
 
-    def invoke(self, name, mishap=SMOOTHLY, event=None):
-        """False if it didn't finish."""
-        with self._overlapping():
-            return (
-                self._disturbed(name, mishap, lambda services: invoke(name, event or {}, services))
-                is not None
-            )
+    # Functions
 
-    def consume(self, mishap=SMOOTHLY, *, replay=True):
-        self.deliver(list(self.world.queue.take(self.clock.now()).values()), mishap, replay=replay)
+    def invoke(self, function, fault=NO_FAULT, event=None):
+        """Runs a function's handler, and returns whether it finished."""
+        with self._checked_span():
+            result = self._run(function, fault, lambda services: invoke(function, event or {}, services))
+            return result is not None
 
-    def deliver(self, batches, mishap, *, replay=True):
-        """The mishap befalls one queue's batch, each in its turn. Lambda replays a batch that fails."""
-        self._deliveries += 1
-        self._batch = batches.pop(self._deliveries % len(batches)) if batches else []
+    def consume(self, fault=NO_FAULT, *, replay=True):
+        """Delivers the frames that are due."""
+        self.deliver(list(self.world.queue.take(self.clock.now()).values()), fault, replay=replay)
+
+    def deliver(self, batches, fault, *, replay=True):
+        """Gives each queue's batch to a consumer. Only one gets the fault, and the queues take turns at that.
+
+        With `replay`, a batch whose consumer fails is delivered again, as Lambda does.
+        """
+        self._batch_turn += 1
+        self._batch = batches.pop(self._batch_turn % len(batches)) if batches else []
         self._other_batches = batches
-        if not self.invoke("consumer", mishap, mq_event(self._batch)) and replay:
-            self.duplicate()
-        self.other_queues()
+        if not self.invoke("consumer", fault, mq_event(self._batch)) and replay:
+            self.deliver_again()
+        self.deliver_other_queues()
 
-    def duplicate(self):
+    def deliver_again(self):
         self.invoke("consumer", event=mq_event(self._batch))
 
-    def dying_duplicate(self):
-        """It dies holding its claim, just after Expo has taken the push."""
-        self.invoke("consumer", Mishap("Expo.", failure=Failure.CRASH_AFTER), mq_event(self._batch))
+    def deliver_again_and_crash(self):
+        """The second consumer dies holding its claim, just after Expo has accepted the push."""
+        crash = Fault(Place.CONSUMER_SENDS, failure=Failure.CRASH_AFTER)
+        self.invoke("consumer", crash, mq_event(self._batch))
+
+    def deliver_other_queues(self):
+        while self._other_batches:
+            self.invoke("consumer", event=mq_event(self._other_batches.pop()))
 
     def sweep(self):
         self.invoke("sweeper")
@@ -123,146 +137,165 @@ class Rig:
     def check_receipts(self):
         self.invoke("receipts")
 
-    def stall(self):
-        self.run_for(_A_WHILE)
+    # Time
 
-    def freeze(self, duration=_A_WHILE):
+    def stall(self):
+        """As a rival, holds up the interrupted invocation for a minute while everything else runs."""
+        self.run_for(_LONG_DELAY)
+
+    def freeze(self, duration=_LONG_DELAY):
+        """Lets time pass while nothing runs."""
         self.clock.sleep_until(self.clock.now() + duration)
 
-    def withhold_permit(self):
-        """What the consumer read before so long a wait excuses nothing."""
+    def delay_permit(self):
+        """Makes a consumer wait a minute. It must then read again, so older versions no longer justify a push."""
         self.freeze()
         self._span = self._span._replace(first_version=len(self.evidence.versions) - 1)
 
-    def other_queues(self):
-        while self._other_batches:
-            self.invoke("consumer", event=mq_event(self._other_batches.pop()))
-
     def run_for(self, duration):
-        """Every function runs on its timer."""
-        with self._overlapping():
+        """Lets time pass while frames are delivered and every function runs on its timer."""
+        with self._checked_span():
             outermost = self._span.depth == 1
             for runs, _ in enumerate(self._simulation.runs_until(self.clock.now() + duration)):
-                safety.require(runs < _MOST_RUNS, "P3 a message goes round without end")
-                self._look(only_expo=True)
+                safety.require(runs < _MAX_INVOCATIONS_IN_A_ROW, "P3 a message goes round without end")
+                self._check(with_messages=False)
                 if outermost:
                     self._span = _Span(len(self.evidence.versions) - 1, self.clock.now(), 1)
 
-    def calm(self, duration):
+    def run_without_faults(self, duration):
+        """Ends Expo's faults, runs everything, and checks that what fell due was sent."""
         start = self.clock.now()
         self.world.sandbox.recover()
-        planned = {self.evidence.ring(id_) for id_ in self._messages_now()}
+        planned = {self.evidence.delivery(id_) for id_ in self._read_messages()}
         self.run_for(duration)
-        liveness.judge_calm(
-            self.evidence, start, start + duration, planned if self.evidence.troubles else set()
-        )
+        maybe_without_frame = planned if self.evidence.disturbances else set()
+        liveness.check_progress(self.evidence, start, start + duration, maybe_without_frame)
+
+    # Faults outside an invocation
 
     def lose_the_broker(self):
-        self.evidence.troubles += 1
+        self.evidence.disturbances += 1
         self.world.queue.close()
 
-    def _write_as_rival(self, change):
-        before = self.evidence.versions[self._span.first_version].accounts
-        self._under_way.append((change, self.clock.now()))
-        own, rival = self._under_way
-        self._request_in_calm(change)
-        for order in ([rival], [own, rival], [rival, own]):
-            self.evidence.suppose(applied(before, *order))
+    @contextmanager
+    def broken_token(self, token, error, *, in_ticket=False):
+        """Makes Expo give this error for pushes to the token, in their receipts or their tickets."""
+        sandbox = self.world.sandbox
+        self.evidence.broken_tokens[token] = error
+        (sandbox.fail_ticket if in_ticket else sandbox.fail_receipt)(token, error)
+        yield
+        sandbox.reinstall(token)
+        del self.evidence.broken_tokens[token]
 
-    def _request_in_calm(self, change):
+    def _write_as_rival(self, change):
+        """Makes a change in the middle of another. The model gets a version for each state that may result."""
+        before = self.evidence.versions[self._span.first_version].accounts
+        self._writes_under_way.append((change, self.clock.now()))
+        own, rival = self._writes_under_way
+        self._request_without_fault(change)
+        for order in ([rival], [own, rival], [rival, own]):
+            self.evidence.add_version(applied(before, *order))
+
+    def _request_without_fault(self, change):
         safety.require(
-            self._request(change, SMOOTHLY), "P4 a write is refused though nothing is wrong", change
+            self._request(change, NO_FAULT), "P4 a write is refused though nothing is wrong", change
         )
 
-    def _request(self, change, mishap):
+    def _request(self, change, fault):
+        """Sends a change to the API, and returns whether it got an answer other than 503."""
         method, path, body = change.request(self.clock.now())
         headers = {"authorization": f"Bearer dev:{change.user}"}
         event = http_event(method, f"/v1/me{path}", headers, json.dumps(body).encode() if body else b"")
         if isinstance(change, Erase):
             self._erased.add(change.user)
-        send = _beside_another_request if len(self._under_way or ()) > 1 else _alone
-        answer = self._disturbed("api", mishap, lambda services: send(event, services))
+        send = _invoke_api_inside_a_request if len(self._writes_under_way or ()) > 1 else _invoke_api
+        answer = self._run("api", fault, lambda services: send(event, services))
         assert not answer or answer["statusCode"] in (200, 204, 404, 422, 503), answer
         self.clock.sleep_until(self.clock.now() + TICK)
         return answer and answer["statusCode"] != 503
 
-    def _disturbed(self, name, mishap, call):
-        if mishap == SMOOTHLY:
-            return call(self._services)
-        evidence, held, result = self.evidence, set(), None
-        deadline = self.clock.now() + TIMEOUTS[name]
+    def _run(self, function, fault, handler):
+        """Calls `handler` with services that have the fault. Returns its result, or None if it didn't finish."""
+        if fault == NO_FAULT:
+            return handler(self._services)
+        assert isinstance(fault.at, int) or fault.at.function == function, f"{fault.at} is not in {function}"
+        evidence, claims, result = self.evidence, set(), None
+        deadline = self.clock.now() + TIMEOUTS[function]
 
         def run_rivals(rivals):
-            held.update(evidence.claims())
-            self._look()
+            claims.update(evidence.open_claims())
+            self._check()
             for rival in rivals:
                 rival(self) if callable(rival) else self.write(rival)
 
-        evidence.troubles += 1
-        tripwire = Tripwire(mishap, run_rivals, lambda: self.clock.now() > deadline)
+        evidence.disturbances += 1
+        injector = FaultInjector(fault, self.world.sandbox, run_rivals, lambda: self.clock.now() > deadline)
+        self.injectors.append(injector)
         with suppress(Killed, UnavailableError):
-            result = call(tripwire.around(self._services))
-        if tripwire.rival_error:
-            raise tripwire.rival_error
-        self.crashes += result is None
-        if result is None and name == "consumer":
-            for ring, attempt in held | evidence.claims():
-                evidence.doubts[ring].add(attempt)
-        evidence.troubles += 1
+            result = handler(injector.wrap(self._services))
+        if injector.rival_error:
+            raise injector.rival_error
+        if result is None and function == "consumer":
+            for delivery, attempt in claims | evidence.open_claims():
+                evidence.unknown_outcomes[delivery].add(attempt)
+        evidence.disturbances += 1
         return result
 
     @contextmanager
-    def _overlapping(self):
-        """What runs inside another invocation may have read anything that held since that one began."""
+    def _checked_span(self):
+        """Wraps an invocation: notes which versions it may read, and checks the promises when it ends.
+
+        One that runs in the middle of a write may see the state from before that write or from after it.
+        """
         outer = self._span
-        first, at, depth = outer or (len(self.evidence.versions) - 1, self.clock.now(), 0)
-        if not self._under_way:
+        first, began, depth = outer or (len(self.evidence.versions) - 1, self.clock.now(), 0)
+        if not self._writes_under_way:
             first = len(self.evidence.versions) - 1
-        self._span = _Span(first, at, depth + 1)
+        self._span = _Span(first, began, depth + 1)
         yield
-        self._look()
+        self._check()
         self._span = outer
         if not outer:
-            safety.judge_repeats(self.evidence)
-            stored.judge_doubts(self.evidence, self._messages)
+            safety.check_repeats(self.evidence)
+            stored.check_unconfirmed(self.evidence, self._messages)
             while self._erased:
                 user = self._erased.pop()
-                stored.judge_erasure(self.evidence, user)
+                stored.check_erasure(self.evidence, user)
                 self.evidence.forget(user)
 
-    def _look(self, *, only_expo=False):
+    def _check(self, *, with_messages=True):
+        """Checks the new pushes and the database. Without messages it is quicker, and reads only if a token failed."""
         evidence, (first, began, _) = self.evidence, self._span
-        for accepted in self.world.sandbox.accepted_since(self._judged):
-            self._judged += 1
-            id_ = accepted.push["collapseId"]
-            pushed = Pushed(evidence.ring(id_), accepted.at, accepted.push, evidence.troubles)
-            safety.judge_push(
-                evidence, pushed, evidence.versions[max(first, self._postponed.get(id_, 0)) :], began
-            )
-            evidence.pushed.append(pushed)
-        if not self._under_way and (evidence.verdicts or not only_expo):
-            accounts = stored.reconcile(evidence, [evidence.accounts])
+        for logged in self.world.sandbox.accepted_since(self._pushes_checked):
+            self._pushes_checked += 1
+            id_ = logged.push["collapseId"]
+            accepted = AcceptedPush(evidence.delivery(id_), logged.at, logged.push, evidence.disturbances)
+            versions = evidence.versions[max(first, self._postponed_under.get(id_, 0)) :]
+            safety.check_push(evidence, accepted, versions, began)
+            evidence.accepted.append(accepted)
+        if not self._writes_under_way and (evidence.token_errors or with_messages):
+            accounts = stored.find_stored(evidence, [evidence.accounts])
             if accounts is not evidence.accounts:
-                evidence.suppose(accounts)
-        if not only_expo:
-            before, after = self._messages, self._messages_now()
+                evidence.add_version(accounts)
+        if with_messages:
+            before, after = self._messages, self._read_messages()
             self._messages = after
-            stored.judge_messages(evidence, before, after)
-            later = [
+            stored.check_messages(evidence, before, after)
+            postponed = [
                 id_ for id_ in before.keys() & after if after[id_]["scheduledAt"] > before[id_]["scheduledAt"]
             ]
-            self._postponed |= dict.fromkeys(later, first)
+            self._postponed_under |= dict.fromkeys(postponed, first)
 
-    def _messages_now(self):
+    def _read_messages(self):
         return {message["_id"]: message for message in self.evidence.messages()}
 
 
-def _alone(event, services):
+def _invoke_api(event, services):
     return invoke("api", event, services)
 
 
-def _beside_another_request(event, services):
-    """On Lambda it would have a process to itself. Here it borrows the router from the request it interrupts."""
+def _invoke_api_inside_a_request(event, services):
+    """On Lambda each request has its own process. Here two share a router, so the first one's context is restored."""
     context, timeout = app.resolver().context, TIMEOUTS["api"]
     interrupted = dict(context)
     try:

@@ -1,7 +1,7 @@
-"""What must never happen, judged for each push that Expo accepted."""
+"""Checks each push that Expo accepted for what must never happen."""
 
-from tests.machine.changes import TEMPLATED
-from tests.machine.model import MINUTE, holding
+from tests.machine.changes import ROTATING_LABEL
+from tests.machine.model import MINUTE, names_of_true
 
 _PROMISES = {
     "early": "P1",
@@ -10,7 +10,9 @@ _PROMISES = {
     "rung_on_this_phone": "P2",
     "already_rung": "P2",
 }
-_DISCREET = {"Reminder", "Important reminder"}
+"""The promise that a push breaks if it is sent despite this reason. For any other reason it is P4."""
+
+_DISCREET_TITLES = {"Reminder", "Important reminder"}
 
 
 class BrokenPromiseError(AssertionError):
@@ -22,90 +24,117 @@ def require(kept, promise, *detail):
         raise BrokenPromiseError(promise, *detail)
 
 
-def judge_push(evidence, pushed, versions, began):
-    """`versions` are those that its invocation may have read. What all of them object to is a breach."""
-    objections = set.intersection(*(_objections(evidence, pushed, version, began) for version in versions))
-    objections |= holding(
-        before_it_was_asked_for=not _was_asked_for(evidence, pushed.ring),
-        same_wording_twice=_repeats_wording(evidence, pushed),
+def check_push(evidence, accepted, versions, began):
+    """Fails if the same reason not to send the push holds in every version that its consumer may have read.
+
+    `began` is when that consumer, or the invocation that it interrupted, started.
+    """
+    reasons = set.intersection(
+        *(_reasons_not_to_send(evidence, accepted, version, began) for version in versions)
     )
-    for objection in sorted(objections):
-        require(False, f"{_PROMISES.get(objection, 'P4')} sent though {objection.replace('_', ' ')}", pushed)
+    reasons |= names_of_true(
+        before_it_was_asked_for=not _was_asked_for(evidence, accepted.delivery),
+        same_wording_twice=_repeats_wording(evidence, accepted),
+    )
+    for reason in sorted(reasons):
+        require(False, f"{_PROMISES.get(reason, 'P4')} sent though {reason.replace('_', ' ')}", accepted)
 
 
-def judge_repeats(evidence):
-    rings = [each.ring for each in evidence.pushed]
-    for ring in dict.fromkeys(rings):
-        allowed = min(3, 1 + len(evidence.doubts[ring])) if ring.urgent else 1
-        require(rings.count(ring) <= allowed, "P2 sent too often", ring, rings.count(ring))
+def check_repeats(evidence):
+    """A delivery is accepted once. An urgent one may be resent after each unknown outcome, twice at most."""
+    deliveries = [each.delivery for each in evidence.accepted]
+    for delivery in dict.fromkeys(deliveries):
+        allowed = min(3, 1 + len(evidence.unknown_outcomes[delivery])) if delivery.urgent else 1
+        require(
+            deliveries.count(delivery) <= allowed, "P2 sent too often", delivery, deliveries.count(delivery)
+        )
 
 
-def _objections(evidence, pushed, version, began):
-    ring, push = pushed.ring, pushed.push
-    if not (account := version.account(ring)):
+def _reasons_not_to_send(evidence, accepted, version, began):
+    delivery, push = accepted.delivery, accepted.push
+    if not (account := version.account(delivery)):
         return {"cancelled"}
-    found = account.objections(ring, evidence.due(ring, account), pushed.at)
-    phone = account.phones.get(ring.device)
-    found |= holding(
-        not_its_token=not phone or phone.token != push["to"],
-        wrong_text=account.discreet != (push["title"] in _DISCREET),
+    found = account.reasons_not_to_send(delivery, evidence.due(delivery, account), accepted.at)
+    device = account.devices.get(delivery.device)
+    found |= names_of_true(
+        not_its_token=not device or device.token != push["to"],
+        wrong_text=account.discreet != (push["title"] in _DISCREET_TITLES),
     )
-    return found if ring.serial else found | _against_history(evidence, pushed, account, began)
+    return found if delivery.serial else found | _reasons_from_history(evidence, accepted, account, began)
 
 
-def _against_history(evidence, pushed, account, began):
-    ring, phone = pushed.ring, account.phones.get(pushed.ring.device)
+def _reasons_from_history(evidence, accepted, account, began):
+    """Returns the reasons not to send it that follow from the user's earlier pushes of that day."""
+    delivery, device = accepted.delivery, account.devices.get(accepted.delivery.device)
     same_day = [
-        p for p in evidence.pushed if (p.ring.user, p.ring.day, p.ring.serial) == (ring.user, ring.day, 0)
+        p
+        for p in evidence.accepted
+        if (p.delivery.user, p.delivery.day, p.delivery.serial) == (delivery.user, delivery.day, 0)
     ]
-    elsewhere = [p for p in same_day if p.ring.occurrence == ring.occurrence]
-    if elsewhere:
-        on_this_phone = [p.at for p in elsewhere if p.push["to"] == pushed.push["to"] and p.ring != ring]
-        due = ring.instant(account.timezone)
-        return holding(rung_on_this_phone=phone and any(at < phone.since < due for at in on_this_phone))
-    if len(
-        {each for each in evidence.doubts if evidence.doubts[each] and each.occurrence == ring.occurrence}
-    ):
-        return set()  # it took its place at an earlier attempt, under the limits of that time
-    capped = {p.ring.occurrence for p in same_day if not p.ring.urgent}
-    slots = {p.ring.slot for p in same_day if p.ring.label == ring.label and p.at < began}
-    return holding(
-        over_the_cap=not ring.urgent and account.daily_cap and len(capped) >= account.daily_cap,
-        already_rung=len(slots) >= len(account.rules[ring.label].times),
+    same_occurrence = [p for p in same_day if p.delivery.occurrence == delivery.occurrence]
+    if same_occurrence:
+        on_this_phone = [
+            p.at for p in same_occurrence if p.push["to"] == accepted.push["to"] and p.delivery != delivery
+        ]
+        due = delivery.instant(account.timezone)
+        return names_of_true(
+            rung_on_this_phone=device and any(at < device.since < due for at in on_this_phone)
+        )
+    in_doubt = {each.occurrence for each, attempts in evidence.unknown_outcomes.items() if attempts}
+    if delivery.occurrence in in_doubt:
+        return set()  # An earlier attempt already counted, under the limits of that time.
+    capped = {p.delivery.occurrence for p in same_day if not p.delivery.urgent}
+    slots = {p.delivery.slot for p in same_day if p.delivery.label == delivery.label and p.at < began}
+    return names_of_true(
+        over_the_cap=not delivery.urgent and account.daily_cap and len(capped) >= account.daily_cap,
+        already_rung=len(slots) >= len(account.reminders[delivery.label].times),
     )
 
 
-def _was_asked_for(evidence, ring):
-    """Neither a new schedule nor a new device makes the past ring."""
-    accounts = [account for version in evidence.versions if (account := version.account(ring))]
+def _was_asked_for(evidence, delivery):
+    """Whether the schedule and the device both existed when it fell due. Adding either never makes the past ring."""
+    accounts = [account for version in evidence.versions if (account := version.account(delivery))]
     instants = [
         due
         for account in accounts
-        if ring.slot in account.rules[ring.label].times
-        and (due := ring.instant(account.timezone)) >= account.rules[ring.label].since
+        if delivery.slot in account.reminders[delivery.label].times
+        and (due := delivery.instant(account.timezone)) >= account.reminders[delivery.label].since
     ]
-    phones = [
-        v.accounts[ring.user].phones.get(ring.device) for v in evidence.versions if ring.user in v.accounts
+    devices = [
+        v.accounts[delivery.user].devices.get(delivery.device)
+        for v in evidence.versions
+        if delivery.user in v.accounts
     ]
-    return ring.serial or any(phone.since <= due for phone in phones if phone for due in instants)
+    return delivery.serial or any(device.since <= due for device in devices if device for due in instants)
 
 
-def _repeats_wording(evidence, pushed):
-    """A push that fails uses up its wording, so only untroubled neighbours are compared."""
-    ring = pushed.ring
-    earlier = [p for p in evidence.pushed if (p.ring.user, p.ring.label) == (ring.user, TEMPLATED)]
-    if ring.label != TEMPLATED or not earlier or pushed.push["title"] in _DISCREET:
+def _repeats_wording(evidence, accepted):
+    """Whether it has the previous push's wording. A failed push uses one up, so this is False after a fault."""
+    delivery = accepted.delivery
+    earlier = [
+        p for p in evidence.accepted if (p.delivery.user, p.delivery.label) == (delivery.user, ROTATING_LABEL)
+    ]
+    if delivery.label != ROTATING_LABEL or not earlier or accepted.push["title"] in _DISCREET_TITLES:
         return False
     last = earlier[-1]
-    settled = last.troubles == pushed.troubles and all(_is_punctual(evidence, p) for p in (last, pushed))
-    return settled and last.ring.occurrence != ring.occurrence and last.push["title"] == pushed.push["title"]
+    undisturbed = last.disturbances == accepted.disturbances and all(
+        _is_punctual(evidence, p) for p in (last, accepted)
+    )
+    return (
+        undisturbed
+        and last.delivery.occurrence != delivery.occurrence
+        and last.push["title"] == accepted.push["title"]
+    )
 
 
-def _is_punctual(evidence, pushed):
-    first = next((p for p in evidence.pushed if p.ring.occurrence == pushed.ring.occurrence), pushed)
-    account = evidence.versions[-1].account(pushed.ring)
+def _is_punctual(evidence, accepted):
+    """Whether its occurrence first rang within a second of being due, with no fault since."""
+    first = next(
+        (p for p in evidence.accepted if p.delivery.occurrence == accepted.delivery.occurrence), accepted
+    )
+    account = evidence.versions[-1].account(accepted.delivery)
     return (
         account
-        and first.troubles == pushed.troubles
-        and first.at - evidence.due(pushed.ring, account) < MINUTE / 60
+        and first.disturbances == accepted.disturbances
+        and first.at - evidence.due(accepted.delivery, account) < MINUTE / 60
     )

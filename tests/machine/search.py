@@ -15,8 +15,8 @@ import daybell
 from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 from daybell.telemetry import logger
 from tests.machine.machine import Machine
-from tests.machine.moves import START
 from tests.machine.safety import BrokenPromiseError
+from tests.machine.strategies import START
 from tests.world import World
 
 STEPS = 15

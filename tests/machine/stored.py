@@ -1,31 +1,38 @@
-"""The database must say what the model says, and its messages what Expo's log says."""
+"""Checks the database: users and devices against the model, and messages against Expo's log."""
 
 from copy import deepcopy
 
-from tests.machine.model import Account, Phone, Rule
+from tests.machine.model import Account, Device, Reminder
 from tests.machine.safety import require
 
 
-def reconcile(evidence, candidates):
-    """The candidate that is stored: writes that overlapped may have taken effect in either order."""
-    devices = list(evidence.world.collection("Token").find())
-    tokens = [device["token"] for device in devices if device["active"]]
+def find_stored(evidence, candidates):
+    """Returns the candidate accounts that the database holds, and fails if it holds none of them.
+
+    There are several when writes overlapped, because those may have taken effect in either order.
+    """
+    documents = list(evidence.world.collection("Token").find())
+    tokens = [document["token"] for document in documents if document["active"]]
     require(len(tokens) == len(set(tokens)), "P5 a token has two owners", tokens)
     users = evidence.world.services.db.users.get_many(["u1", "u2"]).records
-    stored = {user.id: _account(user, devices) for user in users}
+    stored = {user.id: _account(user, documents) for user in users}
     left = [
-        row for row in (*devices, *evidence.world.collection("Counter").find()) if row["userId"] not in stored
+        row
+        for row in (*documents, *evidence.world.collection("Counter").find())
+        if row["userId"] not in stored
     ]
     require(not left, "P6 a token or its count outlives its user", left)
     candidates = [_after_retirements(evidence, accounts, stored) for accounts in candidates]
     if stored not in candidates:
-        phones = [{user: account.phones for user, account in each.items()} for each in (stored, *candidates)]
-        require(phones[0] in phones[1:], "P5 a live token was retired, or a device is wrong", *phones)
+        devices = [
+            {user: account.devices for user, account in each.items()} for each in (stored, *candidates)
+        ]
+        require(devices[0] in devices[1:], "P5 a live token was retired, or a device is wrong", *devices)
         require(False, "P4 a write was lost", stored, *candidates)
     return candidates[candidates.index(stored)]
 
 
-def _account(user, devices):
+def _account(user, documents):
     hours = user.quiet_hours
     return Account(
         **{
@@ -33,42 +40,42 @@ def _account(user, devices):
             for name in ("timezone", "enabled", "categories", "daily_cap", "discreet")
         },
         quiet_hours=hours and (hours.from_, hours.to),
-        rules={
-            r.label: Rule(r.schedule.times, r.late_limit, r.enabled, set(r.done), None)
+        reminders={
+            r.label: Reminder(r.schedule.times, r.late_limit, r.enabled, set(r.done), None)
             for r in user.reminders
         },
-        phones={
-            d["deviceId"]: Phone(d["token"], None, None)
-            for d in devices
+        devices={
+            d["deviceId"]: Device(d["token"], None, None)
+            for d in documents
             if d["userId"] == user.id and d["active"]
         },
     )
 
 
 def _after_retirements(evidence, accounts, stored):
-    """The product chooses when to retire a token. The model follows only where Expo gave cause."""
+    """Returns the accounts without the devices that Daybell has retired, where Expo's errors justify that."""
     retired = [
-        (user, device)
+        (user, device_id)
         for user in accounts.keys() & stored.keys()
-        for device, phone in accounts[user].phones.items()
-        if device not in stored[user].phones and _is_condemned(evidence, phone)
+        for device_id, device in accounts[user].devices.items()
+        if device_id not in stored[user].devices and _may_be_retired(evidence, device)
     ]
     accounts = deepcopy(accounts) if retired else accounts
-    for user, device in retired:
-        del accounts[user].phones[device]
+    for user, device_id in retired:
+        del accounts[user].devices[device_id]
     return accounts
 
 
-def _is_condemned(evidence, phone):
-    errors = [v.error for v in evidence.verdicts if v.token == phone.token and v.at >= phone.seen]
+def _may_be_retired(evidence, device):
+    errors = [e.error for e in evidence.token_errors if e.token == device.token and e.at >= device.seen]
     return "DeviceNotRegistered" in errors or errors.count("ProviderError") >= 3
 
 
-def judge_messages(evidence, before, after):
-    """Takes two looks at the messages, each by id."""
-    accepted = {each.ring for each in evidence.pushed}
+def check_messages(evidence, before, after):
+    """Checks the messages' outcomes. `before` and `after` are two readings of all messages, each by id."""
+    accepted = {each.delivery for each in evidence.accepted}
     for id_, message in after.items():
-        ring, status = evidence.ring(id_), message["status"]
+        delivery, status = evidence.delivery(id_), message["status"]
         was = before.get(id_, message)["status"]
         final = was in ("pending", "sending", status) or (was, status) == ("success", "failed")
         require(final, "P3 a closed message changed its outcome", was, message)
@@ -77,17 +84,18 @@ def judge_messages(evidence, before, after):
             "P3 closed with no reason",
             message,
         )
-        require(status != "success" or ring in accepted, "P3 a success that Expo never took", message)
-        require(status != "is_missed" or ring not in accepted, "P3 missed, though Expo took it", message)
+        require(status != "success" or delivery in accepted, "P3 a success that Expo never took", message)
+        require(status != "is_missed" or delivery not in accepted, "P3 missed, though Expo took it", message)
 
 
-def judge_erasure(evidence, user):
-    """A stale planner may still add an open message, which has until it is due to go."""
+def check_erasure(evidence, user):
+    """An erased user has no ended message. A stale planner may still add an open one, which is deleted when due."""
     closed = evidence.messages(userId=user, status={"$nin": ["pending", "sending"]})
     require(user in evidence.accounts or not closed, "P6 a message outlives its user", closed)
 
 
-def judge_doubts(evidence, messages):
+def check_unconfirmed(evidence, messages):
+    """A message counts an attempt as unconfirmed only if a fault really hid its outcome."""
     for id_, message in messages.items():
-        known = message["unconfirmed"] <= len(evidence.doubts[evidence.ring(id_)])
+        known = message["unconfirmed"] <= len(evidence.unknown_outcomes[evidence.delivery(id_)])
         require(known, "P3 unconfirmed, though nothing went wrong", message)

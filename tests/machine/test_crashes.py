@@ -1,53 +1,26 @@
-"""The machine chooses where to crash. These leave no call out."""
-
-from itertools import count
+"""Crashes a function after each of its calls in turn. The machine picks calls at random, and so misses some."""
 
 import pytest
 
-from tests.machine.changes import LogIn, Remind, travel
-from tests.machine.mishaps import Failure, Mishap
+from tests.machine.faults import Failure, Fault
 from tests.machine.model import MINUTE
-from tests.machine.moves import START
-from tests.machine.rig import Rig
-from tests.world import World, at
+from tests.machine.scenarios import consumer, creator, login, rig_with_one_reminder, sweeper
 
 
-def consumer(rig, crash):
-    rig.calm(30 * MINUTE)
-    rig.clock.sleep_until(at("22:40"))
-    rig.consume(crash, replay=False)
+@pytest.mark.parametrize("scenario", [consumer, creator, sweeper, login])
+def test_every_promise_holds_after_a_crash_at_each_call(mongo, database_name, scenario):
+    def play(fault):
+        with rig_with_one_reminder(mongo.uri, database_name) as rig:
+            scenario(rig, fault)
+            rig.run_without_faults(45 * MINUTE)
+        [injector] = rig.injectors
+        assert injector.fired, f"{fault} never fired"
+        return injector.calls, rig.world.pushes()
 
+    calls, pushes = play(Fault(at=0))  # Without a failure, this only lists the calls.
+    assert len(calls) > 4
+    assert len(pushes) == 1
 
-def creator(rig, crash):
-    rig.freeze(10 * MINUTE)
-    rig.invoke("creator", crash)
-
-
-def sweeper(rig, crash):
-    rig.calm(30 * MINUTE)
-    rig.lose_the_broker()
-    rig.freeze(5 * MINUTE)
-    rig.invoke("sweeper", crash)
-
-
-def login(rig, crash):
-    rig.calm(10 * MINUTE)
-    rig.write(LogIn("u1", "d2", "a"), crash)
-
-
-@pytest.mark.parametrize("story", [consumer, creator, sweeper, login])
-def test_every_promise_holds_after_a_crash_at_each_call(mongo, database_name, story):
-    for call in count():
-        with World(mongo.uri, database=database_name, start=START) as world:
-            rig = Rig(world)
-            for change in (travel("u1", "UTC"), LogIn("u1", "d1", "a"), Remind("u1", "mood", ("22:40",))):
-                rig.write(change)
-
-            story(rig, Mishap(call, failure=Failure.CRASH_AFTER))
-            rig.calm(45 * MINUTE)
-
-        if not rig.crashes:
-            break
-
-    assert call > 4
-    assert len(world.pushes()) == 1
+    for number in range(len(calls)):
+        calls_made, _ = play(Fault(number, failure=Failure.CRASH_AFTER))
+        assert calls_made == calls[: number + 1]

@@ -1,4 +1,4 @@
-"""The quick run. `DAYBELL_EXAMPLES=1000 pytest tests/machine` is a long one."""
+"""Plays a few stories. For a long run: `DAYBELL_EXAMPLES=1000 pytest tests/machine`."""
 
 import os
 

@@ -1,0 +1,53 @@
+"""Every place at which the machine aims a fault. test_places.py shows that a fault fires at each of them.
+
+When a call to the database is renamed, or its order changes, this is the only file to update.
+"""
+
+from enum import Enum, unique
+
+
+@unique
+class Place(Enum):
+    """A function, one of its calls, and optionally which call of that name it is: 2 for the second.
+
+    A call is named `Broker.<method>`, `Expo.<method>`, or by a collection and the driver's method.
+    """
+
+    API_WRITES_USER = "api", "User.bulk_write"
+    API_RETIRES_OTHER_OWNER = "api", "Token.update_one"
+    API_WRITES_DEVICE = "api", "Token.replace_one"
+    API_READS_DEVICES = "api", "Token.find"
+    API_READS_MESSAGES = "api", "Message.find"
+    API_ERASES_MESSAGES = "api", "Message.delete_many"
+    API_ENQUEUES = "api", "Broker.enqueue"
+
+    CONSUMER_WRITES_SEND_STATE = "consumer", "User.bulk_write"
+    CONSUMER_BOOKS_PERMIT = "consumer", "Control.update_one"
+    CONSUMER_FIRST_COMMITS = "consumer", "Message.bulk_write"
+    """This is the claim, unless the consumer skips or postpones a message first."""
+    CONSUMER_SENDS = "consumer", "Expo.send"
+
+    CREATOR_READS_DEVICES = "creator", "Token.find"
+    CREATOR_READS_MESSAGES = "creator", "Message.find"
+    CREATOR_INSERTS_MESSAGES = "creator", "Message.insert_many"
+    CREATOR_ADVANCES_CURSOR = "creator", "User.bulk_write"
+
+    SWEEPER_COMMITS = "sweeper", "Message.bulk_write"
+    SWEEPER_ENQUEUES = "sweeper", "Broker.enqueue"
+
+    RECEIPTS_ASKS_EXPO = "receipts", "Expo.receipts"
+    RECEIPTS_RETIRES_TOKENS = "receipts", "Token.bulk_write"
+    RECEIPTS_COUNTS_FAILURES = "receipts", "Counter.bulk_write"
+
+    def __init__(self, function, call, nth=1):
+        self.function, self.call, self.nth = function, call, nth
+
+    def __repr__(self):
+        return str(self)
+
+
+NUMBERED_CALLS = {"api": 14, "consumer": 16, "creator": 9, "sweeper": 9, "receipts": 10}
+"""A fault can also be aimed at a call by its number, and this is how many of each function's calls it can reach.
+
+It is a few more than a plain invocation makes, because one that meets a conflict or an outage makes more.
+"""

@@ -1,0 +1,67 @@
+"""The machine can't require a fault to fire, since a random story may never reach it. These show that each can."""
+
+import pytest
+
+from tests.machine import scenarios
+from tests.machine.faults import Failure, Fault
+from tests.machine.places import NUMBERED_CALLS, Place
+
+SCENARIOS = {
+    "api": scenarios.login,
+    "consumer": scenarios.consumer,
+    "creator": scenarios.creator,
+    "sweeper": scenarios.sweeper,
+    "receipts": scenarios.receipts,
+}
+
+
+@pytest.fixture
+def rig(mongo, database_name):
+    with scenarios.rig_with_one_reminder(mongo.uri, database_name) as rig:
+        yield rig
+
+
+@pytest.mark.parametrize("place", Place, ids=lambda place: place.name)
+def test_a_fault_fires_at_each_place(rig, place):
+    scenario = scenarios.erasure if place is Place.API_ERASES_MESSAGES else SCENARIOS[place.function]
+
+    scenario(rig, Fault(place, failure=Failure.CRASH_BEFORE))
+
+    [injector] = rig.injectors
+    assert injector.fired, f"Update {place} in places.py. The calls were {injector.calls}"
+
+
+@pytest.mark.parametrize("function", NUMBERED_CALLS)
+def test_the_numbered_calls_cover_a_whole_invocation(rig, function):
+    SCENARIOS[function](rig, Fault(at=0))
+
+    assert 0 < len(rig.injectors[0].calls) <= NUMBERED_CALLS[function]
+
+
+@pytest.mark.parametrize(
+    "place", [Place.CONSUMER_SENDS, Place.RECEIPTS_ASKS_EXPO], ids=lambda place: place.name
+)
+@pytest.mark.parametrize(("failure", "status"), [(Failure.ERROR_BEFORE, 503), (Failure.ERROR_AFTER, 504)])
+def test_an_error_at_a_call_to_expo_spoils_that_request(rig, place, failure, status):
+    SCENARIOS[place.function](rig, Fault(place, failure=failure))
+
+    assert rig.world.sandbox.answered[-1].status == status
+
+
+def test_a_place_can_be_the_second_call_of_its_name(rig, monkeypatch):
+    monkeypatch.setattr(Place.CONSUMER_FIRST_COMMITS, "nth", 2)
+
+    scenarios.consumer(rig, Fault(Place.CONSUMER_FIRST_COMMITS, failure=Failure.CRASH_BEFORE))
+
+    assert (rig.injectors[0].fired, len(rig.world.pushes())) == (True, 1)
+
+
+def test_a_failure_after_the_last_call_has_not_fired(rig):
+    scenarios.creator(rig, Fault(Place.CREATOR_READS_DEVICES, failure=Failure.CRASH_BEFORE, calls_later=100))
+
+    assert not rig.injectors[0].fired
+
+
+def test_a_fault_cannot_be_aimed_at_a_place_in_another_function(rig):
+    with pytest.raises(AssertionError, match="is not in creator"):
+        scenarios.creator(rig, Fault(Place.CONSUMER_SENDS))
