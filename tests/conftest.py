@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from daybell.local.aws.runtime import stay_offline
 from daybell.local.servers import ActiveMqServer, MongoServer
+from tests.sandbox_faults import every_fault_fires
 from tests.world import World
 
 pytest_plugins = ["tests.commands"]
@@ -44,7 +45,13 @@ def database_name():
 @pytest.fixture
 def make_world(mongo, database_name):
     with ExitStack() as stack:
-        yield lambda **options: stack.enter_context(World(mongo.uri, database=database_name, **options))
+
+        def make_world(**options):
+            world = stack.enter_context(World(mongo.uri, database=database_name, **options))
+            stack.enter_context(every_fault_fires(world.sandbox))
+            return world
+
+        yield make_world
 
 
 @pytest.fixture

@@ -11,12 +11,13 @@ from benchmarks.chaos.traffic import make_traffic
 from benchmarks.chaos.verdict import gather, judge
 from benchmarks.population import store
 from daybell.local.sandbox import Answered, Fault
+from tests.sandbox_faults import every_fault_fires
 from tests.world import World, at
 
 
 @pytest.fixture(scope="module")
 def evidence(mongo, database_name):
-    with World(mongo.uri, database=database_name) as world:
+    with World(mongo.uri, database=database_name) as world, every_fault_fires(world.sandbox):
         traffic = make_traffic(random.Random(1), 30, at("00:10"), timedelta(seconds=6))
         traffic.set_token_faults(world.sandbox)
         store(world.services, traffic.people)

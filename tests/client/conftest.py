@@ -15,6 +15,7 @@ from daybell.local.dev import DevStack
 from daybell.local.servers import find_node
 from daybell.telemetry import logger
 from tests.client.phone import Phone
+from tests.sandbox_faults import every_fault_fires
 from tests.waiting import until
 
 CLIENT = Path(__file__).parents[2] / "client"
@@ -45,7 +46,11 @@ def stack(tmp_path_factory):
     """It silences the process's logs and metrics, which other modules' tests read."""
     handler = logger.registered_handler
     level, stream = logger.log_level, handler.stream
-    with mock.patch.dict(os.environ), DevStack(tmp_path_factory.mktemp("dev"), activemq=False) as stack:
+    with (
+        mock.patch.dict(os.environ),
+        DevStack(tmp_path_factory.mktemp("dev"), activemq=False) as stack,
+        every_fault_fires(stack.sandbox),
+    ):
         yield stack
     logger.setLevel(level)
     handler.stream = stream

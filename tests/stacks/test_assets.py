@@ -14,6 +14,7 @@ from daybell.local.sandbox import Fault
 from daybell.operations.doctor.ping import Arrivals, Ping, check_delay
 from daybell.telemetry import NAMESPACE
 from daybell.wiring import SystemClock
+from tests.sandbox_faults import every_fault_fires
 from tests.stacks.deployed import EXPO_TOKEN, Deployed
 from tests.stacks.runtime import FunctionError
 from tests.stacks.tls import LOGIN
@@ -28,7 +29,8 @@ TITLE = "Take your lithium"
 def aws(prod, mongo, tmp_path_factory):
     with Deployed() as deployed:
         deployed.start(prod, mongo.uri, tmp_path_factory.mktemp("deployed"))
-        yield deployed
+        with every_fault_fires(deployed.sandbox):
+            yield deployed
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ import requests
 from exponent_server_sdk import PushClient, PushMessage, PushServerError, PushTicket
 
 from daybell.local.sandbox import Fault, Sandbox
+from tests.sandbox_faults import every_fault_fires
 
 ANA, BEN = "ExponentPushToken[ana]", "ExponentPushToken[ben]"
 
@@ -24,7 +25,7 @@ def clock():
 
 @pytest.fixture
 def sandbox(clock):
-    with Sandbox(lambda: clock.now) as sandbox:
+    with Sandbox(lambda: clock.now) as sandbox, every_fault_fires(sandbox):
         yield sandbox
 
 
@@ -242,6 +243,7 @@ def test_a_fault_used_up_by_a_request_that_was_refused_anyway_is_unfired(sandbox
     refusal(send, expo, ANA, data=[1])
 
     assert sandbox.unfired_faults == ["accept_then_504 on send"]
+    sandbox.reset()
 
 
 @pytest.mark.parametrize(
@@ -277,3 +279,4 @@ def test_a_fault_of_a_token_that_was_undone_replaced_or_masked_stays_unfired(san
     send(expo, ANA, BEN)
 
     assert sandbox.unfired_faults == [f"receipt of {ANA}", f"receipt of {BEN}", f"ticket of {BEN}"]
+    sandbox.reset()
