@@ -64,10 +64,17 @@ class Lab:
         self._stack = stack
         self._numbers = itertools.count()
 
-    def spawn(self, module: str, *arguments: object) -> Process:
+    def spawn(
+        self,
+        module: str,
+        *arguments: object,
+        python: str | Path = sys.executable,
+        variables: dict[str, str] | None = None,
+    ) -> Process:
+        """Runs a module in a new process. `variables` are added to the lab's own environment variables."""
         log = self.folder / f"{next(self._numbers):03}-{arguments[0]}.log"
-        variables = [f"{name}={value}" for name, value in self.environment.items()]
-        child = Child(["env", *variables, sys.executable, "-m", module, *map(str, arguments)], log=log)
+        settings = [f"{name}={value}" for name, value in (self.environment | (variables or {})).items()]
+        child = Child(["env", *settings, python, "-m", module, *map(str, arguments)], log=log)
         self._stack.callback(lambda: child.kill() if child.exit_code is None else None)
         return Process(child, log)
 
