@@ -15,7 +15,7 @@ class Place(Enum):
 
     API_WRITES_USER = "api", "User.bulk_write"
     API_RETIRES_OTHER_OWNER = "api", "Token.update_one"
-    API_WRITES_DEVICE = "api", "Token.replace_one"
+    API_WRITES_DEVICE = "api", "Token.update_one", 2
     API_READS_DEVICES = "api", "Token.find"
     API_READS_MESSAGES = "api", "Message.find"
     API_ERASES_MESSAGES = "api", "Message.delete_many"
