@@ -42,12 +42,12 @@ def main(
             if write_fixture:
                 fixture.write(run)
                 console.log(f"wrote {fixture.FOLDER}")
-            elif not _report(run.upgrade_and_roll_back(), run.unknown_fields):
+            elif not _report(run.upgrade_and_roll_back()):
                 raise typer.Exit(1)
     shutil.rmtree(folder)
 
 
-def _report(evidence: Evidence, unknown_fields: dict[str, dict[str, bool]]) -> bool:
+def _report(evidence: Evidence) -> bool:
     """Prints the result, and returns whether every check holds."""
     findings = judge(evidence)
     expected = sum(due.at <= evidence.ended_at for due in evidence.due)
@@ -55,9 +55,6 @@ def _report(evidence: Evidence, unknown_fields: dict[str, dict[str, bool]]) -> b
     console.print(f"{expected} pushes were due, and the sandbox accepted {len(evidence.accepted)}.")
     for version, package in sorted({(log.version.name, str(log.package)) for log in evidence.logs}):
         console.print(f"The {version} processes imported {package}")
-    for version, places in unknown_fields.items():
-        fates = ", ".join(f"{place} {'kept' if kept else 'erased'}" for place, kept in places.items())
-        console.print(f"Unknown fields under the {version} code (not judged): {fates}")
     for check, cases in findings.items():
         for case in cases[:_CASES_SHOWN]:
             console.print(f"{check}: {case}")

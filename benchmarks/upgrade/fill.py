@@ -19,9 +19,8 @@ def fill_past(story: Story, api: Api) -> None:
 
     The sandbox withholds its receipts from then on, so that the last message's is still to be checked.
     """
-    story.sandbox.fail(
-        Fault.THROTTLE
-    )  # The first request is tried again, which leaves `lastError` and `retryAt`.
+    # The first request is tried again, which leaves `lastError` and `retryAt`.
+    story.sandbox.fail(Fault.THROTTLE)
     story.sandbox.uninstall(token_of("uninstalled"), at_once=True)
     story.sandbox.fail_receipt(token_of("failing"), "ProviderError")
     outcomes = {

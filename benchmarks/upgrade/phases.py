@@ -12,7 +12,7 @@ from benchmarks.upgrade.kinds import Db, missing_kinds
 from benchmarks.upgrade.story import Story
 from benchmarks.upgrade.timetable import Phase, Timetable
 from benchmarks.upgrade.traffic import SharedUser, import_steady_users, leave_to_the_creator
-from benchmarks.upgrade.unknown_fields import unknown_fields_kept
+from benchmarks.upgrade.unknown_fields import erased_unknown_fields
 from benchmarks.upgrade.verdict import Evidence
 from benchmarks.upgrade.versions import TODAY, Version
 from daybell.local.sandbox import Fault
@@ -27,13 +27,12 @@ class Run:
         self.db = db
         self.old, self.new = Deployment(lab, release), Deployment(lab, TODAY)
         self.story = Story(clock, lab.sandbox, _wait_for)
-        self.unknown_fields: dict[str, dict[str, bool]] = {}
-        """For each version, whether it kept an unknown field in each place."""
         self._lab, self._log = lab, log
 
     def fill(self) -> Timetable:
         """Starts the old code, and leaves every kind of record behind through it."""
         self._log("filling the database and the broker through the old code")
+        self.db.client.drop_database(self.db)  # The lab has set it up, and the old code must do that itself.
         self.old.start()
         fill_past(self.story, self.old.call)
         self._abandon_a_claim()
@@ -78,7 +77,7 @@ class Run:
         written_before_the_deploy.edit(new.call)
         written_before_the_rollback = self._write_shared_user(new, old_again)
         self._leave_to_the_creator(new, new_alone)
-        self._try_unknown_fields(new)
+        erased = erased_unknown_fields(story, new.call, self.db, "unknown-fields")
         clock.sleep_until(new_alone.end - 15 * _SECOND)
         changed += changes(new)
 
@@ -87,13 +86,13 @@ class Run:
         old.start()
         written_before_the_rollback.edit(old.call)
         self._leave_to_the_creator(old, old_again)
-        self._try_unknown_fields(old)
 
         ended_at = self._await_the_last_push(old_again)
         changed += changes(old)
         old.stop()
         logs = old.logs() + new.logs()
-        return Evidence(timetable, story.due, self._lab.sandbox.accepted, ended_at, logs, missing, changed)
+        accepted = self._lab.sandbox.accepted
+        return Evidence(timetable, story.due, accepted, ended_at, logs, missing, changed, erased)
 
     def _begin(self, phase: Phase) -> None:
         clock.sleep_until(phase.start)
@@ -125,12 +124,6 @@ class Run:
     def _make_consumers_race(self, phase: Phase) -> None:
         frames = [frame for frame in self.pending_frames() if due_at(frame) < phase.end]
         enqueue_again(self._lab.broker.url, frames)
-
-    def _try_unknown_fields(self, deployment: Deployment) -> None:
-        name = deployment.version.name
-        self.unknown_fields[name] = unknown_fields_kept(
-            self.story, deployment.call, self.db, f"unknown-{name}"
-        )
 
     def _pending_ids(self) -> set[str]:
         """Leaves out what is about to ring, whose frames may no longer be pending."""

@@ -21,9 +21,8 @@ _PROSE = {"description", "examples", "operationId", "summary", "tags", "title"}
 
 
 def describe() -> dict[str, Any]:
-    openapi = without_prose(
-        json.loads(_read("docs/openapi.json"))
-    )  # A test holds that file to what is served.
+    # Another test checks that this file matches what is served.
+    openapi = without_prose(json.loads(_read("docs/openapi.json")))
     for operations in openapi["paths"].values():
         for operation in operations.values():
             # Every error is the same problem document, so the 503, which all routes have, stands for the 4xx.

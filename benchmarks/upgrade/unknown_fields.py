@@ -1,4 +1,4 @@
-"""Shows what a version does to stored fields that it doesn't know. This is reported, and not judged."""
+"""Checks that the new code keeps stored fields that it doesn't know."""
 
 from benchmarks.upgrade.kinds import Db
 from benchmarks.upgrade.story import Api, Story
@@ -10,8 +10,8 @@ _PLACES = {
 }
 
 
-def unknown_fields_kept(story: Story, api: Api, db: Db, user_id: str) -> dict[str, bool]:
-    """Adds a field to a reminder, its schedule and a device, and says which survive two ordinary writes.
+def erased_unknown_fields(story: Story, api: Api, db: Db, user_id: str) -> list[str]:
+    """Adds a field to a reminder, its schedule and a device, and names those that lose it to two ordinary writes.
 
     The writes are a new reminder beside that one, and the same device registering again.
     """
@@ -21,7 +21,8 @@ def unknown_fields_kept(story: Story, api: Api, db: Db, user_id: str) -> dict[st
         db[collection].update_one({owner: user_id}, {"$set": {field: True}})
     account.remind("second", {"times": ["00:00"]})
     account.register("phone")
-    return {
-        place: db[collection].find_one({owner: user_id, field: True}) is not None
+    return [
+        place
         for place, (collection, owner, field) in _PLACES.items()
-    }
+        if not db[collection].find_one({owner: user_id, field: True})
+    ]

@@ -26,6 +26,7 @@ class Evidence:
     logs: Sequence[Log]
     missing_kinds: list[str]
     changed_answers: list[str]
+    erased_unknown_fields: list[str]
 
 
 def judge(evidence: Evidence) -> Findings:
@@ -41,6 +42,7 @@ def judge(evidence: Evidence) -> Findings:
         "Scheduled functions that didn't run in a phase": _idle_functions(evidence),
         "Kinds of record missing": evidence.missing_kinds,
         "Answers that changed without an edit": evidence.changed_answers,
+        "Unknown fields that the new code erased": evidence.erased_unknown_fields,
         "Errors logged": [f"{_name(log)}: {line}" for log in logs for line in log.errors],
         "Records counted as unreadable": [
             f"{_name(log)} at {count.at:%X}"

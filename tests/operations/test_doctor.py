@@ -242,9 +242,8 @@ def test_an_expo_that_cannot_be_reached_is_not_blamed_on_the_token(world, run_do
     check = run_doctor(world)["expo"]
 
     assert check.result == "failed"
-    assert (
-        "(unreachable)" in check.detail
-    )  # the sandbox can't see a refused connection, so this shows it fired
+    # The sandbox can't see a refused connection, so this shows that the fault fired.
+    assert "(unreachable)" in check.detail
     assert "NAT" in check.fix
 
 

@@ -53,9 +53,8 @@ def test_no_title_label_or_token_reaches_a_log_a_metric_or_a_frame(make_world, l
     world.sandbox.set_project(token(f"{MARKER}3"), "@other/app")
     world.sandbox.fail_receipt(token(f"{MARKER}4"), "ProviderError")
     world.run_until("01:20")
-    world.sandbox.reinstall(
-        token(f"{MARKER}2")
-    )  # A request that is rejected never gets as far as most faults.
+    # A request that is rejected never gets as far as most faults.
+    world.sandbox.reinstall(token(f"{MARKER}2"))
     for number, fault in enumerate(Fault):
         world.sandbox.fail(fault, times=None if fault is Fault.REFUSE else 1)
         world.run_until(f"{2 + number // 4:02}:{number % 4 * 15:02}:30")

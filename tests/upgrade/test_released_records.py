@@ -89,10 +89,8 @@ def test_every_record_reads_as_it_did_through_the_release(world, after_a_sweep):
 
 
 def test_the_released_frames_ring_each_pending_push_once_even_if_they_come_twice(world):
-    world.simulation.stopped = {
-        "creator",
-        "sweeper",
-    }  # Either could make up for a frame that wasn't understood.
+    # Either could make up for a frame that wasn't understood.
+    world.simulation.stopped = {"creator", "sweeper"}
     deliver_when_due(world, copies=2)
     assert len(world.pushes()) > 15
     assert judge_pushes(IN_FRAMES, world.sandbox.accepted, LAST_FRAME) == NO_FINDINGS

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.upgrade.fixture import FOLDER
 from benchmarks.upgrade.surface import describe, without_prose
 from daybell.settings import read_catalog
-from stacks.deployment import read_deployments
+from stacks.environment_settings import read_deployments
 from tests.upgrade.compatibility import breaks
 from tests.upgrade.release import read
 

@@ -58,6 +58,7 @@ GOOD = Evidence(
     logs=[log(version, function) for version in VERSIONS for function in METRICS],
     missing_kinds=[],
     changed_answers=[],
+    erased_unknown_fields=[],
 )
 
 
@@ -78,6 +79,7 @@ SPOILED = [
     ("Scheduled functions that didn't run in a phase", with_log(log("old", "sweeper", phases=TIMETABLE[:2]))),
     ("Kinds of record missing", {"missing_kinds": ["a snooze"]}),
     ("Answers that changed without an edit", {"changed_answers": ["dailyCap: missing"]}),
+    ("Unknown fields that the new code erased", {"erased_unknown_fields": ["schedule"]}),
     ("Errors logged", with_log(log("old", "creator", '{"level": "ERROR", "message": "unexpected error"}'))),
     ("Errors logged", with_log(log("new", "creator", "Traceback (most recent call last):"))),
     ("Records counted as unreadable", with_log(log("old", "creator", metric_line("SetAside", at("09:01"))))),

@@ -139,9 +139,8 @@ def test_the_creator_examines_only_the_users_who_are_due(world):
 
     assert users_examined() == 1
     with without_index(world, "User.due"):
-        world.collection("User").create_index(
-            "bucket", name="due"
-        )  # The name is right, and the key is useless.
+        # The name is right, and the key is useless.
+        world.collection("User").create_index("bucket", name="due")
         try:
             assert users_examined() == 10
         finally:

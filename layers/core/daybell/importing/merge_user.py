@@ -87,9 +87,8 @@ class UserMerge:
         """
         if self._arrival.opt_out_unreadable and self._history.add("held", True):
             if not self.user.enabled:
-                self._history.add(
-                    "held", False
-                )  # they had already opted out, so no import may switch them on
+                # They had already opted out, so no import may switch them on.
+                self._history.add("held", False)
             self._set(enabled=False)
         elif (
             not self._arrival.settings_rejected

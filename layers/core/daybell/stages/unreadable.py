@@ -11,9 +11,8 @@ _IDS_LOGGED = 5
 
 def readable(invocation: Invocation, read: QueryResult[Message]) -> list[Message]:
     """Reports the messages that couldn't be read, and returns the others."""
-    ids = [
-        str(id_) for id_ in read.unreadable_ids[:_IDS_LOGGED]
-    ]  # A message's id is a hash, so it may be logged.
+    # A message's id is a hash, so it may be logged.
+    ids = [str(id_) for id_ in read.unreadable_ids[:_IDS_LOGGED]]
     report_unreadable(invocation, "message", len(read.unreadable_ids), ids=ids)
     return read.records
 
