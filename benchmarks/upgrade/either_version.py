@@ -31,3 +31,8 @@ _NAMES_IN_THE_RELEASE = {
 def load(name: str) -> Any:
     """Imports a module of Daybell's by today's name, such as `domain.queues`, from wherever this version has it."""
     return import_module("daybell." + (_NAMES_IN_THE_RELEASE.get(name, name) if _IS_RELEASE else name))
+
+
+def load_stack_settings() -> Any:
+    """Imports the module that reads cdk.json."""
+    return import_module("stacks.deployment" if _IS_RELEASE else "stacks.environment_settings")

@@ -6,13 +6,12 @@ Wherever it can, it uses JSON Schema without the prose, so that one comparison s
 import json
 import re
 import sys
-from importlib import import_module
 from typing import Any
 
 import typer.main
 from pydantic import TypeAdapter
 
-from benchmarks.upgrade.either_version import PACKAGE, load
+from benchmarks.upgrade.either_version import PACKAGE, load, load_stack_settings
 
 Schema = dict[str, Any]
 
@@ -90,7 +89,7 @@ def _settings() -> dict[str, Schema]:
     return {
         "environment variables": variables,
         "daybell.toml": load("domain.catalog").Catalog.model_json_schema(),
-        "cdk.json": import_module("stacks.deployment").EnvironmentSettings.model_json_schema(),
+        "cdk.json": load_stack_settings().EnvironmentSettings.model_json_schema(),
     }
 
 

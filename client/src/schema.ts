@@ -894,6 +894,11 @@ export interface components {
         Reminders: {
             /** Items */
             items: components["schemas"]["ReminderView"][];
+            /**
+             * Unreadable
+             * @description The labels of stored reminders that can't be read. They aren't in `items`, and don't ring.
+             */
+            unreadable: string[];
         };
         /** Schedule */
         Schedule: {
@@ -920,7 +925,9 @@ export interface components {
         };
         /**
          * ScheduleInput
-         * @description `times`, or `everyMinutes` with `from` and `to`, each with at most one rule for days; or `at` alone.
+         * @description One of three forms: `times`; `everyMinutes` with `from` and `to`; or a single `at`.
+         *
+         *     The first two can be limited to certain days by one of `weekdays`, `monthDays` and `everyDays`.
          */
         ScheduleInput: {
             /** Times */
