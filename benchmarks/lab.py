@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.worker import MEASURED, READY
 from daybell import wiring
-from daybell.local.aws.runtime import OFFLINE, set_up_database
+from daybell.local.aws.runtime import OFFLINE
 from daybell.local.sandbox import Sandbox
 from daybell.local.servers import ActiveMqServer, Child
 from daybell.settings import Settings
@@ -58,11 +58,11 @@ class Lab:
         } | settings
         self.services = wiring.build(Settings.model_validate(given | {"database_timeout_seconds": 60}))
         stack.callback(self.services.close)
-        set_up_database(self.services)
         self.folder = folder
         self.environment = OFFLINE | {f"DAYBELL_{name.upper()}": str(value) for name, value in given.items()}
         self._stack = stack
         self._numbers = itertools.count()
+        self.invoke("sweeper")  # This sets up the database, as at a deploy.
 
     def spawn(
         self,
