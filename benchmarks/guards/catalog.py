@@ -78,7 +78,7 @@ GUARDS = (
     Guard(
         "P6",
         "delete-orphans",
-        ReplaceValue("self._transitions.append(transitions.missed(stored, Reason.CANCELLED))"),
+        ReplaceValue("self._transitions.append(transitions.missed(stored, 'cancelled'))"),
         "plan_from_a_stale_user",
     ),
 )

@@ -14,6 +14,7 @@ REMINDER_DAMAGE = [
     pytest.param({"reminders.0.timezone": "Mars/Olympus"}, id="an unknown zone"),
     pytest.param({"reminders.0.data": "{not json"}, id="data that isn't JSON"),
     pytest.param({"reminders.0.data": "[1]"}, id="data that isn't an object"),
+    pytest.param({"reminders.0.label": None}, id="no label"),
 ]
 
 
@@ -169,6 +170,8 @@ def test_a_reminder_that_is_repaired_during_an_edit_is_kept(world):
         ("User", {"_id": "u1"}, {"reminders": "gone"}),
         ("User", {"_id": "u1"}, {"timezone": "Mars/Olympus"}),
         ("Token", {"userId": "u1"}, {"token": 7}),
+        ("Token", {"userId": "u1"}, {"active": None}),
+        ("Token", {"userId": "u1"}, {"active": "true"}),
     ],
 )
 @pytest.mark.parametrize("damaged_at", ["08:00", "08:50"], ids=["before it is planned", "after"])
@@ -197,7 +200,16 @@ def test_every_creator_run_reports_an_unreadable_user_who_can_still_be_erased(wo
     assert world.call("DELETE", "/v1/users/u1").status == 204
 
 
-@pytest.mark.parametrize("damage", [{"slot": 9}, {"timezone": "Mars/Olympus"}, {"kind": "follow_up"}])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"slot": 9},
+        {"timezone": "Mars/Olympus"},
+        {"kind": "follow_up"},
+        {"scheduledAt": "2027-01-15T00:10:00Z"},
+        {"attempts": "0"},
+    ],
+)
 def test_a_pending_message_is_left_as_it_is_and_rings_once_it_can_be_read(world, damage):
     world.crowd(3, "00:10")
 
@@ -217,19 +229,22 @@ def test_an_open_message_that_stays_unreadable_fails_once_it_can_no_longer_ring(
 
     def after_a_sweep_at(instant):
         world.clock.sleep_until(at(instant))
-        world.simulation.run("sweeper")
-        return world.collection("Message").find_one({}, {"_id": 0, "status": 1, "reason": 1})
+        [counts] = world.simulation.run("sweeper")
+        return world.collection("Message").find_one({}, {"_id": 0, "status": 1, "reason": 1}), counts.get(
+            "Unsent"
+        )
 
-    assert after_a_sweep_at("2027-01-18T00:00") == {"status": "pending"}
-    assert after_a_sweep_at("2027-01-18T00:20") == {"status": "failed", "reason": "corrupt"}
+    assert after_a_sweep_at("2027-01-18T00:00") == ({"status": "pending"}, None)
+    assert after_a_sweep_at("2027-01-18T00:20") == ({"status": "failed", "reason": "corrupt"}, 1)
 
 
-def test_a_message_that_has_ended_is_never_rewritten(world):
+@pytest.mark.parametrize("damage", [{"slot": 9}, {"attempts": "1"}])
+def test_a_message_that_has_ended_is_never_rewritten(world, damage):
     world.crowd(2, "00:10")
     world.run_until("00:11")
     messages = world.collection("Message")
 
-    with damaged(world, "Message", {"userId": "u1"}, {"slot": 9}):
+    with damaged(world, "Message", {"userId": "u1"}, damage):
         before = messages.find_one({"userId": "u1"})
         world.run_until("01:00")
         world.clock.sleep_until(at("2027-01-20T00:00"))
@@ -258,19 +273,38 @@ def test_more_than_a_page_of_unreadable_messages_holds_up_no_other(world, monkey
     ]
 
 
-def break_the_switches(world):
-    world.collection("Control").update_one(
-        {"_id": "switches"}, {"$set": {"failedProbes": "many"}}, upsert=True
-    )
+def test_a_test_push_rings_beside_a_reminder_without_a_label(world):
+    with_two_reminders(world)
+    world.collection("User").update_one({}, {"$set": {"reminders.0.label": None}})
+
+    world.ok("POST", "/test")
+    world.run_until("00:01")
+
+    assert world.outcomes() == [("success", None)]
+
+
+def test_an_unreadable_tick_of_the_rate_limit_is_replaced(world):
+    world.crowd(2, "00:10")
+    tick = {"opens": "2027-01-15T00:00:00Z", "closes": "2027-01-15T00:00:00Z", "used": 1}
+    world.collection("Control").insert_one({"_id": "lane/shared"} | tick)
+
+    world.run_until("00:11")
+
+    assert world.rung_at() == [at("00:10")] * 2
+
+
+def break_the_switches(world, field="failedProbes", value="many"):
+    world.collection("Control").update_one({"_id": "switches"}, {"$set": {field: value}}, upsert=True)
 
 
 def operate(world, action, category=None):
     return world.call("POST", f"/v1/admin/{action}", {"category": category} if category else {})
 
 
-def test_unreadable_switches_stop_sending_and_are_reported(world):
+@pytest.mark.parametrize("damage", [("paused", "meal"), ("holdUntil", "2027-01-15T00:00:00Z")])
+def test_unreadable_switches_stop_sending_and_are_reported(world, damage):
     world.crowd(2, "00:10")
-    break_the_switches(world)
+    break_the_switches(world, *damage)
 
     assert world.simulation.run("sweeper") == [{"UnreadableSwitches": 1}]
     world.clock.sleep_until(at("00:10"))

@@ -35,7 +35,7 @@ def test_no_sliding_second_holds_more_than_the_limit(rate, asks):
 def test_the_default_rate_is_over_95_percent_of_expos_limit():
     shared = lane("shared", 600 - 6)
 
-    assert shared.permits / shared.interval.total_seconds() > 0.95 * 600
+    assert shared.pushes_per_tick / shared.interval.total_seconds() > 0.95 * 600
 
 
 def test_all_queues_share_one_limit(make_world):

@@ -3,10 +3,12 @@
 from datetime import date
 from typing import Annotated
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, PlainSerializer
+from pydantic import AwareDatetime, BaseModel, ConfigDict, PlainSerializer, Strict
 from pydantic.alias_generators import to_camel
 
 Instant = AwareDatetime
+StoredInstant = Annotated[AwareDatetime, Strict()]
+"""For an instant that guards an update. Stored as text it would never match the guard, so text is unreadable."""
 LocalDate = Annotated[date, PlainSerializer(date.isoformat, return_type=str)]
 """Stored as text, because BSON has no date without a time."""
 

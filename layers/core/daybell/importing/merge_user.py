@@ -22,7 +22,7 @@ class UserMerge:
         self, stored: User, incoming: IncomingUser, now: datetime, *, gains_device: bool, paused: bool
     ) -> None:
         self.user = stored
-        self._arrival, self._now = incoming, now
+        self._incoming, self._now = incoming, now
         self._history = ImportHistory(stored.imported)
         self._merge_settings()
         self._merge_opt_outs()
@@ -39,7 +39,7 @@ class UserMerge:
             self.user = self.user.with_fields(self._now, **fields)
 
     def _merge_settings(self) -> None:
-        given = self._zone_and_locale_from_devices() | self._arrival.settings
+        given = self._zone_and_locale_from_devices() | self._incoming.settings
         self._set(
             **{
                 name: value
@@ -53,7 +53,7 @@ class UserMerge:
 
         If no active device has one, a retired device's is used.
         """
-        devices = [each.device for each in self._arrival.devices.values()]
+        devices = [each.device for each in self._incoming.devices.values()]
         return {
             name: getattr(device, name)
             for device in sorted(devices, key=lambda device: (device.active, device.last_seen_at))
@@ -62,8 +62,11 @@ class UserMerge:
         }
 
     def _merge_opt_outs(self) -> None:
-        """Applies the file's opt-outs. A file can switch a user or a category off, but never back on."""
-        given = self._arrival.settings
+        """Applies the file's opt-outs. A file can switch a user or a category off, but not back on.
+
+        The one exception is in `_merge_held`.
+        """
+        given = self._incoming.settings
         categories = dict(self.user.categories)
         for name, on in given.get("categories", {}).items():
             if self._is_new_opt_out(f"categories/{name}", on) or self.user.revision is None:
@@ -85,14 +88,14 @@ class UserMerge:
         Such a user is called "held". In the history, `held: True` records the start of that and `held: False` its
         end.
         """
-        if self._arrival.opt_out_unreadable and self._history.add("held", True):
+        if self._incoming.opt_out_unreadable and self._history.add("held", True):
             if not self.user.enabled:
                 # They had already opted out, so no import may switch them on.
                 self._history.add("held", False)
             self._set(enabled=False)
         elif (
-            not self._arrival.settings_rejected
-            and _OPT_OUT_FIELDS & self._arrival.settings.keys()
+            not self._incoming.settings_rejected
+            and _OPT_OUT_FIELDS & self._incoming.settings.keys()
             and self._is_held()
         ):
             self._history.add("held", False)
@@ -133,12 +136,13 @@ class UserMerge:
         """Sets the cutover, before which nothing is sent.
 
         An import can move its own cutover until that has passed. After that it can only while everything is
-        paused, as in a rollback, so that a stray import can't silence live users.
+        paused, as in a rollback, so that a stray import can't silence live users. A user who has no cutover takes
+        the file's.
 
         The exception is a user who gains a device or a reminder. They always wait for a later cutover, because
         the old system is still sending those pushes.
         """
-        given, current = self._arrival.send_from, self.user.send_from
+        given, current = self._incoming.send_from, self.user.send_from
         if given is None:
             return
         is_live = current is not None and current <= self._now and not paused
@@ -153,11 +157,11 @@ class UserMerge:
             return ImportOutcome.ADDED
         if self.user.model_copy(update={"reminders": stored.reminders}) != stored:
             return ImportOutcome.UPDATED
-        given = dict(self._arrival.settings)
+        given = dict(self._incoming.settings)
         categories = given.pop("categories", {})
         differs = any(stored.categories.get(name, True) != on for name, on in categories.items())
         differs |= any(getattr(stored, name) != value for name, value in given.items())
-        differs |= self._arrival.send_from not in (None, stored.send_from)
+        differs |= self._incoming.send_from not in (None, stored.send_from)
         return ImportOutcome.KEPT if differs else ImportOutcome.UNCHANGED
 
 

@@ -26,7 +26,7 @@ Receipts = Mapping[str, PushError | None]
 def check_receipts(invocation: Invocation) -> None:
     started = invocation.clock.now()
     invocation.metrics.add(Metric.TOKENS_RETIRED, 0)  # so that the graph shows a zero, not a gap
-    unreadable = 0  # These stay at the front of the query's results.
+    unreadable = 0  # Unreadable messages are never updated, so each later page must skip them.
     while invocation.has_time(_TIME_FOR_A_PAGE) and (
         page := invocation.db.messages.to_check(started, RECEIPTS_PER_REQUEST, skip=unreadable)
     ):
@@ -54,7 +54,8 @@ def _store_results(invocation: Invocation, messages: Sequence[Message], receipts
 
 
 def _transition_for(message: Message, receipts: Receipts, now: datetime) -> Transition:
-    if message.ticket is None:  # It failed in its ticket, and is here only to be counted against its token.
+    if message.ticket is None:
+        # Expo refused it at once, so there is no receipt. It is here only to be counted against its token.
         return Transition(message, {"check_at": None})
     if message.ticket in receipts:
         if error := receipts[message.ticket]:
@@ -77,11 +78,11 @@ def _update_token_health(invocation: Invocation, messages: Sequence[Message]) ->
     failure_counts.reset({message.fingerprint for message in messages if message.receipt == "ok"})
     if failures := failures_to_count(messages):
         latest = {message.fingerprint: message for message in failures}
-        to_retire = _failing_too_often(invocation, failure_counts.add(failures))
+        to_retire = _review_counts(invocation, failure_counts.add(failures))
         _retire(invocation, [latest[count.fingerprint] for count in to_retire], Retirement.REPEATED_FAILURES)
 
 
-def _failing_too_often(invocation: Invocation, counts: Sequence[FailureCount]) -> list[FailureCount]:
+def _review_counts(invocation: Invocation, counts: Sequence[FailureCount]) -> list[FailureCount]:
     """Returns the counts of the tokens to retire, and deletes those of tokens that are no longer active."""
     devices = invocation.db.devices.get_many((count.user_id, count.device_id) for count in counts).records
     active = {device.fingerprint: device for device in devices if device.active}
@@ -96,7 +97,7 @@ def _failing_too_often(invocation: Invocation, counts: Sequence[FailureCount]) -
 
 
 def _has_outage(invocation: Invocation, platform: str | None) -> bool:
-    """Looks at all of the platform's devices, since those that ring at different hours never share a page."""
+    """Looks at all of the platform's devices, because one page has only pushes sent at about the same time."""
     failing = invocation.db.failure_counts.count_failing(platform)
     return bool(failing) and is_outage(
         failing, invocation.db.devices.count_active(platform, limit=2 * failing)

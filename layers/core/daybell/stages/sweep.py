@@ -55,6 +55,8 @@ def _overdue(invocation: Invocation, status: Status, before: datetime) -> Iterat
     ):
         messages = readable(invocation, page)
         failed = db.messages.fail_unreadable(page.unreadable_ids, overdue_since=before - RECENT)
+        if failed:
+            invocation.metrics.add(Metric.UNSENT, failed, reason=Reason.CORRUPT)
         passed_over += len(page.unreadable_ids) - failed
         existing = db.users.existing({message.user_id for message in messages})
         db.messages.delete([message for message in messages if message.user_id not in existing])

@@ -59,7 +59,8 @@ class DeviceStore:
 
     @driver_errors()
     def active(self, user_ids: Many[str]) -> QueryResult[Device]:
-        query = {"userId": {"$in": list(user_ids)}, "active": True}
+        """A device whose `active` is damaged is among the unreadable ones."""
+        query = {"userId": {"$in": list(user_ids)}, "active": {"$ne": False}}
         return read_all(Device, self._tokens.find(query, hint="by_user"))
 
     @driver_errors()

@@ -53,7 +53,7 @@ def read_each(parse: Callable[[Document], _R], documents: Iterable[Document]) ->
     for document in documents:
         try:
             read.records.append(parse(document))
-        except ValidationError:
+        except (ValidationError, CorruptError):
             read.unreadable_ids.append(document["_id"])
     return read
 

@@ -16,10 +16,12 @@ from daybell.adapters.mongo.documents import (
     duplicate_positions,
     new_revision,
     read_all,
+    read_each,
     read_one,
     to_document,
     to_update,
 )
+from daybell.domain.errors import CorruptError
 from daybell.domain.messages.message import Kind, Message, Reason, Status
 from daybell.domain.messages.transitions import Transition
 
@@ -78,7 +80,7 @@ class MessageStore:
     @driver_errors()
     def pending(self, ids: Sequence[str]) -> QueryResult[Message]:
         query = {"_id": {"$in": list(ids)}, "status": Status.PENDING}
-        return read_all(Message, self._messages.find(query, batch_size=len(ids) + 1))
+        return read_each(_parse_for_update, self._messages.find(query, batch_size=len(ids) + 1))
 
     @driver_errors()
     def apply(self, transitions: Sequence[Transition], commit_id: str | None = None) -> list[Transition]:
@@ -95,12 +97,14 @@ class MessageStore:
     @driver_errors()
     def overdue(self, status: Status, before: datetime, limit: int, skip: int = 0) -> QueryResult[Message]:
         query = {"wakeAt": {"$lte": before}, "status": status}
-        return read_all(Message, self._messages.find(query, hint="open", limit=limit, skip=skip))
+        return read_each(_parse_for_update, self._messages.find(query, hint="open", limit=limit, skip=skip))
 
     @driver_errors()
     def to_check(self, by: datetime, limit: int, skip: int = 0) -> QueryResult[Message]:
         query = {"checkAt": {"$lte": by}}
-        return read_all(Message, self._messages.find(query, hint="to_check", limit=limit, skip=skip))
+        return read_each(
+            _parse_for_update, self._messages.find(query, hint="to_check", limit=limit, skip=skip)
+        )
 
     @driver_errors()
     def recent(self, user_ids: Many[str], since: datetime) -> list[Message]:
@@ -140,7 +144,9 @@ class MessageStore:
         if not ids:
             return 0
         still_open = {"status": {"$in": [Status.PENDING, Status.SENDING]}, "wakeAt": {"$lt": overdue_since}}
-        update = to_update({"status": Status.FAILED, "reason": Reason.CORRUPT, "wake_at": None})
+        update = to_update(
+            {"status": Status.FAILED, "reason": Reason.CORRUPT, "wake_at": None, "claim": None}
+        )
         return self._messages.update_many({"_id": {"$in": list(ids)}} | still_open, update).modified_count
 
     @driver_errors()
@@ -172,6 +178,14 @@ class MessageStore:
             return set(updates)
         ours = self._messages.find({"_id": {"$in": list(updates)}, "commitId": commit_id}, {"_id": 1})
         return {document["_id"] for document in ours}
+
+
+def _parse_for_update(document: Document) -> Message:
+    """Refuses a message whose every transition would lose, such as one with an instant stored as text."""
+    message = Message.model_validate(document)
+    if any(document.get(name) != value for name, value in _still_as_read(message).items()):
+        raise CorruptError("a stored message can't be updated")
+    return message
 
 
 def _still_as_read(message: Message) -> Document:

@@ -14,10 +14,9 @@ from daybell.adapters.mongo.documents import Document, to_document, unknown_fiel
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.users.reminder import Reminder
-from daybell.domain.users.user import User
+from daybell.domain.users.user import NO_LABEL, User
 
 _NOT_EDITABLE = {"id", "unreadable_labels", "send_state", "cursor", "tzdata", "set_aside_at"}
-_NO_LABEL = "?"
 
 
 def parse_user(document: Document) -> User:
@@ -88,4 +87,4 @@ def _parse_reminder(entry: Any, users_zone: str | None) -> Reminder | None:
 
 def _label(entry: Any) -> str:
     label = entry.get("label") if isinstance(entry, dict) else None
-    return label if isinstance(label, str) else _NO_LABEL
+    return label if isinstance(label, str) else NO_LABEL

@@ -29,7 +29,7 @@ from daybell.domain.time.zones import TZDATA_VERSION
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
 
-_PAGES_PER_CURSOR = 10
+_PAGES_PER_QUERY = 10
 
 
 class Shard(NamedTuple):
@@ -69,14 +69,14 @@ class UserStore:
 
     @driver_errors()
     def save(
-        self, users: Sequence[User], now: datetime, planned: Mapping[str, datetime | None] | None = None
+        self, users: Sequence[User], now: datetime, first_cursors: Mapping[str, datetime | None] | None = None
     ) -> list[User]:
         """Stores each user whose revision is still the one that was read, and returns those as stored.
 
-        A write moves the cursor back, so the user is planned again. `planned` gives the cursors of new users who
-        are known to need no message yet, which saves that.
+        It reads the documents again, to keep their unknown fields and unreadable reminders. A write moves the cursor
+        back, so the user is planned again. To spare new users that, pass `first_cursors` for those with nothing due.
         """
-        cursors = {user.id: now - LOOK_BACK for user in users} | dict(planned or {})
+        cursors = {user.id: now - LOOK_BACK for user in users} | dict(first_cursors or {})
         saved = [
             user.model_copy(update={"revision": new_revision(), "cursor": cursors[user.id]}) for user in users
         ]
@@ -179,10 +179,10 @@ class UserStore:
     def _pages(self, query: Document, index: str, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
         """Yields pages of users. The caller must update each page so that it stops matching the query.
 
-        A MongoDB cursor has one timeout for all of its pages, so one cursor can't serve a long run. But each new
-        cursor first has to skip the index entries that earlier pages left behind. Ten pages each is a compromise.
+        A query has one timeout for all of its pages, so one query can't serve a long run. But each new
+        query first has to skip the index entries that earlier pages left behind. Ten pages each is a compromise.
         """
-        query, limit = query | {"bucket": {"$mod": [shard.of, shard.number]}}, _PAGES_PER_CURSOR * page
+        query, limit = query | {"bucket": {"$mod": [shard.of, shard.number]}}, _PAGES_PER_QUERY * page
         read = limit
         while read == limit:
             read = 0

@@ -1,4 +1,7 @@
-"""Answers questions about a user's recent messages: what has rung, and what has ended without ringing."""
+"""Answers questions about a user's recent messages: what has rung, and what has ended without ringing.
+
+A message has rung if the phone may have shown it, which includes one that is being sent or is unconfirmed.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -31,7 +34,7 @@ class History:
         messages = self._by_occurrence.get(occurrence, [])
         return any(message.has_rung and message.scheduled_at < instant for message in messages)
 
-    def rang_at_another_time(self, reminder: Reminder, day: date, slot: str) -> bool:
+    def replaces_a_slot_that_rang(self, reminder: Reminder, day: date, slot: str) -> bool:
         """Whether this slot replaced one that has already rung today.
 
         If 08:00 has rung and is then edited to 21:00, 21:00 doesn't ring until tomorrow. Each slot that rang

@@ -1,4 +1,4 @@
-"""Every way in which a message changes state. These only describe a change; `stages.commit` stores it."""
+"""The ways in which a message changes state. These only describe a change; `stages.commit` stores it."""
 
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self

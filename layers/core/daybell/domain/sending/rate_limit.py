@@ -1,8 +1,8 @@
 """The arithmetic of Expo's rate limit.
 
 Expo doesn't say how it measures a second, so we keep every sliding second within the limit. To do that, time
-is divided into ticks, and each tick has a share of the limit. At 594 pushes a second there is a tick every
-170 ms, with room for 99 pushes. A consumer books room on a tick, and sends when the tick comes.
+is divided into ticks, and each tick has a share of the limit. At 594 pushes a second (600, less 6 reserved)
+there is a tick every 170 ms, with room for 99 pushes. A consumer books room on a tick, and sends when it comes.
 """
 
 import math
@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from daybell.domain.messages.frame import GROUP_SIZE
-from daybell.domain.record import Instant, Record
+from daybell.domain.record import Record, StoredInstant
 
 _LONGEST_LEAD = timedelta(milliseconds=200)
 
@@ -28,10 +28,13 @@ class Permit(NamedTuple):
 
 
 class Tick(Record):
-    """The latest tick that has been booked. Its requests leave between `opens` and `closes`."""
+    """The latest tick that has been booked. Its requests leave between `opens` and `closes`.
 
-    opens: Instant
-    closes: Instant
+    The two are equal, except for the first tick after a lull. That opens at once, and stays open for `Lane.lead`.
+    """
+
+    opens: StoredInstant
+    closes: StoredInstant
     used: int
 
 
@@ -40,8 +43,7 @@ class Lane(NamedTuple):
 
     name: str
     interval: timedelta
-    permits: int
-    """How many pushes fit on one tick."""
+    pushes_per_tick: int
 
     @property
     def lead(self) -> timedelta:
@@ -55,11 +57,11 @@ class Lane(NamedTuple):
         """
         if last is None or last.closes + self.interval <= now:
             tick = Tick(opens=now, closes=now + self.lead, used=0)
-        elif now <= last.closes and last.used < self.permits:
+        elif now <= last.closes and last.used < self.pushes_per_tick:
             tick = last
         else:
             tick = Tick(opens=last.closes + self.interval, closes=last.closes + self.interval, used=0)
-        size = min(wanted, self.permits - tick.used)
+        size = min(wanted, self.pushes_per_tick - tick.used)
         return tick.model_copy(update={"used": tick.used + size}), Permit(max(now, tick.opens), size)
 
 

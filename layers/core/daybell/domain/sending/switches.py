@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from daybell.domain.record import Instant, Record
+from daybell.domain.record import Instant, Record, StoredInstant
 
 EVERYTHING = "*"
 
@@ -17,7 +17,7 @@ class Switches(Record):
 
     Pausing everything clears this. So while everything is paused, a category listed here has been resumed since.
     """
-    breaker_open_until: Instant | None = Field(None, alias="holdUntil")
+    breaker_open_until: StoredInstant | None = Field(None, alias="holdUntil")
     """None while the circuit breaker is closed. Otherwise, when one consumer may next probe Expo."""
     failed_probes: int = 0
 

@@ -26,8 +26,8 @@ class Upcoming:
         self._history = history
         self._start = max(now, preferences.user.send_from or now)
         self._present = Circumstances(preferences, history)
-        self._with_cap = replace(self._present, projected_count=self._admitted_on)
-        self._without_cap = replace(self._present, projected_count=lambda day: set())
+        self._with_cap = replace(self._present, projected_occurrences=self._admitted_on)
+        self._without_cap = replace(self._present, projected_occurrences=lambda day: set())
         self._admitted: dict[date, set[str]] = {}
 
     def next(self, reminder: Reminder, count: int = 5) -> list[datetime]:
@@ -47,7 +47,7 @@ class Upcoming:
                 return
 
     def _why_not(self, candidate: Candidate, circumstances: Circumstances) -> Reason | None:
-        """An occurrence can be ahead and yet over, after a flight west. Its message would not be planned again."""
+        """Returns why it won't ring. After a flight west, a slot that has already rung can lie in the future again."""
         if self._history.is_over(candidate.occurrence):
             return Reason.ALREADY_RUNG
         return first_reason_not_to_ring(candidate, circumstances)
@@ -55,7 +55,7 @@ class Upcoming:
     def _admitted_on(self, day: date) -> set[str]:
         """Returns the occurrences that get a date's places under the cap: those counted, then the earliest."""
         if day not in self._admitted:
-            user, counted = self._preferences.user, self._present.daily_count(day)
+            user, counted = self._preferences.user, self._present.counted_occurrences(day)
             in_order = heapq.merge(*(self._competing(reminder, day) for reminder in user.reminders))
             uncounted = (occurrence for _, occurrence in in_order if occurrence not in counted)
             free_places = max(0, (user.daily_cap or 0) - len(counted))

@@ -42,13 +42,13 @@ class Circumstances:
     switches: Switches | None = None
     device_active_since: datetime | None = ALWAYS
     """None if there is no active device."""
-    projected_count: Callable[[date], set[str]] | None = None
+    projected_occurrences: Callable[[date], set[str]] | None = None
     """For a look into the future: the occurrences that will have used up a date's cap by then."""
 
-    def daily_count(self, day: date) -> set[str]:
+    def counted_occurrences(self, day: date) -> set[str]:
         """Returns the occurrences that use up a date's cap. One that was admitted but never rang frees its place."""
-        if self.projected_count:
-            return self.projected_count(day)
+        if self.projected_occurrences:
+            return self.projected_occurrences(day)
         admitted = self.preferences.user.send_state.counted_on(day)
         still_counting = {key for key in admitted if not self.history.ended_without_ringing(key)}
         return still_counting | self.history.counted_on(day, self.preferences.catalog)
@@ -89,7 +89,7 @@ def _from_the_schedule(candidate: Candidate, circumstances: Circumstances) -> It
     if reminder.schedule.is_merged(ringing, circumstances.preferences.user.zone_of(reminder)):
         yield Reason.MERGED
     # guard: moved-slot-has-rung
-    if history.rang_at_another_time(reminder, ringing.local_date, ringing.slot):
+    if history.replaces_a_slot_that_rang(reminder, ringing.local_date, ringing.slot):
         yield Reason.ALREADY_RUNG
     # After a reinstall the same phone has a new device id. If it then flies west, the slot comes round again.
     # guard: reinstall-has-rung
@@ -121,5 +121,5 @@ def _from_the_time(candidate: Candidate, preferences: Preferences) -> Iterator[R
 def _is_over_the_cap(candidate: Candidate, circumstances: Circumstances) -> bool:
     if (cap := cap_for(candidate, circumstances.preferences)) is None:
         return False
-    counted = circumstances.daily_count(candidate.ringing.local_date)
+    counted = circumstances.counted_occurrences(candidate.ringing.local_date)
     return candidate.occurrence not in counted and len(counted) >= cap

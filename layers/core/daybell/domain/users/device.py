@@ -5,6 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from pydantic import StrictBool
+
 from daybell.domain.record import Instant, Record
 
 MAX_ACTIVE_DEVICES = 10
@@ -32,7 +34,7 @@ class Device(Record):
     device_id: str
     token: str
     fingerprint: str
-    active: bool
+    active: StrictBool
     active_since: Instant
     """When it last became active. Nothing earlier is planned for it. A change of token doesn't move this."""
     last_seen_at: Instant

@@ -32,19 +32,20 @@ class Turn(_KeepsUnknownFields):
 
 class SendState(_KeepsUnknownFields):
     revision: str | None = Field(None, alias="stamp")
-    daily_count: tuple[str, ...] = Field((), alias="counted")
+    """Separate from the user's revision, so that a push never conflicts with an edit."""
+    counted_occurrences: tuple[str, ...] = Field((), alias="counted")
     """The keys of recent occurrences that were admitted under the daily cap. A key begins with its local date."""
     wording_rotation: tuple[Turn, ...] = Field((), alias="turns")
 
     def counted_on(self, day: date) -> set[str]:
-        return {key for key in self.daily_count if key.startswith(str(day))}
+        return {key for key in self.counted_occurrences if key.startswith(str(day))}
 
     def with_counted(self, occurrence: str, day: date) -> Self:
         """Adds an occurrence to the daily count, and drops the entries from more than two days before it."""
-        if occurrence in self.daily_count:
+        if occurrence in self.counted_occurrences:
             return self
-        recent = (key for key in self.daily_count if key >= str(day - 2 * DAY))
-        return self.model_copy(update={"daily_count": (*recent, occurrence)})
+        recent = (key for key in self.counted_occurrences if key >= str(day - 2 * DAY))
+        return self.model_copy(update={"counted_occurrences": (*recent, occurrence)})
 
     def with_turn(self, occurrence: str, template: str) -> tuple[Self, int]:
         """Gives an occurrence the template's next turn, and returns the new state and the turn's number.

@@ -15,6 +15,9 @@ from daybell.domain.users.send_state import SendState
 
 MAX_REMINDERS = 50
 
+NO_LABEL = "?"
+"""Stands in `unreadable_labels` for a stored reminder whose label can't be read either."""
+
 RECENT = timedelta(days=3)
 """How long an occurrence can still ring, or affect what rings.
 
@@ -73,6 +76,12 @@ class User(Record):
 
     def has_reminder(self, label: str) -> bool:
         return label in self.unreadable_labels or self.find(label) is not None
+
+    def may_be_unreadable(self, label: str) -> bool:
+        """Whether this reminder can't be read, or is missing and could be the one whose label can't be read."""
+        return label in self.unreadable_labels or (
+            NO_LABEL in self.unreadable_labels and not self.find(label)
+        )
 
     def zone_of(self, reminder: Reminder) -> str:
         if zone := reminder.timezone or self.timezone:

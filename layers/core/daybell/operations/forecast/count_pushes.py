@@ -107,7 +107,7 @@ def _page(
         unreadable=len(read.unreadable_ids),
         total_users=Reports(invocation.db, 1).count_users(),
         rate_limit=invocation.settings.rate_limit,
-        pushes_per_second=shared.permits / shared.interval.total_seconds(),
+        pushes_per_second=shared.pushes_per_tick / shared.interval.total_seconds(),
         loads=[
             Load(minute=minute, urgent=urgent, late_limit_minutes=limit, pushes=pushes)
             for (minute, urgent, limit), pushes in sorted(loads.items())

@@ -42,7 +42,10 @@ class CircuitBreaker:
         return True
 
     def end_probe(self, *, expo_is_up: bool | None) -> None:
-        """Closes the breaker, or sets the time of the next probe. With None no request was made, so that is now."""
+        """Closes the breaker, or sets the time of the next probe.
+
+        `expo_is_up` is None if no request was made. Another probe may then start at once.
+        """
         switches, self._switches_during_probe = self._switches_during_probe, None
         if switches is None:
             return

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from daybell.adapters.mongo.devices import device_key
 from daybell.domain.messages import transitions
-from daybell.domain.messages.message import Message
+from daybell.domain.messages.message import Kind, Message
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.sending.decision import Send, Skip, Wait, decide
 from daybell.domain.sending.notification import Push
@@ -132,7 +132,7 @@ class _Decisions:
             return "user"
         if (user := self._users.get(stored.user_id)) is None:
             return None
-        if stored.label in user.unreadable_labels:
+        if stored.kind is not Kind.TEST and user.may_be_unreadable(stored.label):
             return "reminder"
         return "device" if device_key(user.id, stored.device_id) in self._unreadable_device_keys else None
 

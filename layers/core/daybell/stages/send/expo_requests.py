@@ -20,6 +20,7 @@ from daybell.stages.send.permits import Permits
 from daybell.telemetry import Metric, logger
 
 _DELAY_AFTER_EXPIRY = timedelta(seconds=1)
+"""A push whose late limit or quiet hours arrived while it waited is decided again after this."""
 
 
 def time_for_a_request(invocation: Invocation) -> timedelta:
@@ -82,7 +83,7 @@ class ExpoRequests:
             elif ticket is PushError.MESSAGE_RATE_EXCEEDED:
                 rate_exceeded.append(push)
             else:
-                # The receipt checker counts this against the token, once it can see how the others fared.
+                # The receipt checker counts this against the token, unless the whole platform is failing.
                 results.append(
                     transitions.failed(push.message, ticket).also(sent_at=sent_at, check_at=check_at)
                 )

@@ -8,7 +8,7 @@ from daybell.stages.invocation import Invocation
 from daybell.stages.send.circuit_breaker import CircuitBreaker
 
 _MAX_BOOKING_AHEAD = timedelta(seconds=1)
-"""How far ahead an ordinary group may book. An urgent one can book further, and so is never kept out by them."""
+"""Ordinary groups book at most this far ahead, so an urgent group can always book the next tick after them."""
 
 _POLL_OPEN_BREAKER_EVERY = timedelta(milliseconds=500)
 _PAUSE_AFTER_THROTTLING = timedelta(milliseconds=500)
@@ -43,9 +43,9 @@ class Permits:
         return None
 
     def slow_down(self, pause: timedelta | None) -> None:
-        """Makes every consumer pause after a 429, by booking a full tick at the end of the pause.
+        """After a 429, stops new permits on the shared lane, by booking a full tick at the end of the pause.
 
-        Each further 429 during the pause moves that on by one tick.
+        Permits that are already booked, and the reserved lane, still send. Each further 429 adds one tick.
         """
         until = self._clock.now() + (pause or _PAUSE_AFTER_THROTTLING)
         control = self._invocation.db.control
@@ -53,7 +53,7 @@ class Permits:
             last = control.last_tick(self._shared)
             end = max(until, last.closes + self._shared.interval) if last else until
             if control.replace_tick(
-                self._shared, last, Tick(opens=end, closes=end, used=self._shared.permits)
+                self._shared, last, Tick(opens=end, closes=end, used=self._shared.pushes_per_tick)
             ):
                 return
 
@@ -63,7 +63,7 @@ class Permits:
         if (
             urgent
             and reserved
-            and wanted <= reserved.permits
+            and wanted <= reserved.pushes_per_tick
             and (permit := self._book_on(reserved, wanted, now))
         ):
             return permit
