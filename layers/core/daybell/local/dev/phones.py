@@ -52,6 +52,6 @@ class Phones:
         return self.sandbox
 
     def _device(self, user_id: str, device_id: str) -> Device:
-        for device in self._services.db.devices.get_many([(user_id, device_id)]).records:
+        if device := self._services.db.devices.get(user_id, device_id):
             return device
         raise NotFoundError("the user has no such device")
