@@ -15,24 +15,20 @@ PACKAGE = Path(daybell.__file__).resolve().parent
 _IS_RELEASE = not PACKAGE.is_relative_to(Path(__file__).resolve().parents[2] / "layers")
 
 _NAMES_IN_THE_RELEASE = {
-    "domain.messages.frame": "domain.frame",
-    "domain.messages.message": "domain.message",
-    "domain.queues": "domain.message",
-    "domain.sending.switches": "domain.switches",
-    "domain.sending.token_failures": "domain.failures",
-    "domain.users.device": "domain.device",
-    "domain.users.user": "domain.user",
-    "local.aws.gateway": "local.gateway",
-    "local.aws.runtime": "local.functions",
-    "local.aws.trigger": "local.trigger",
+    "daybell.domain.messages.frame": "daybell.domain.frame",
+    "daybell.domain.messages.message": "daybell.domain.message",
+    "daybell.domain.queues": "daybell.domain.message",
+    "daybell.domain.sending.switches": "daybell.domain.switches",
+    "daybell.domain.sending.token_failures": "daybell.domain.failures",
+    "daybell.domain.users.device": "daybell.domain.device",
+    "daybell.domain.users.user": "daybell.domain.user",
+    "daybell.local.aws.gateway": "daybell.local.gateway",
+    "daybell.local.aws.runtime": "daybell.local.functions",
+    "daybell.local.aws.trigger": "daybell.local.trigger",
+    "stacks.environment_settings": "stacks.deployment",
 }
 
 
 def load(name: str) -> Any:
-    """Imports a module of Daybell's by today's name, such as `domain.queues`, from wherever this version has it."""
-    return import_module("daybell." + (_NAMES_IN_THE_RELEASE.get(name, name) if _IS_RELEASE else name))
-
-
-def load_stack_settings() -> Any:
-    """Imports the module that reads cdk.json."""
-    return import_module("stacks.deployment" if _IS_RELEASE else "stacks.environment_settings")
+    """Imports a module by today's name, such as `daybell.domain.queues`, from wherever this version has it."""
+    return import_module(_NAMES_IN_THE_RELEASE.get(name, name) if _IS_RELEASE else name)

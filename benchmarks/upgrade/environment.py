@@ -29,7 +29,7 @@ _stopping = threading.Event()
 
 def main(function: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: _stopping.set())
-    services = load("wiring").build(load("settings").read_settings())
+    services = load("daybell.wiring").build(load("daybell.settings").read_settings())
     services = replace(services, broker=_PrintingBroker(services.broker))
     if function == "api":
         _serve(services)
@@ -49,7 +49,7 @@ def _announce(port: int | None = None) -> None:
 def _invoke(function: str, event: dict[str, Any], services: Any) -> None:
     """Prints a handler's exception, as Lambda does, and carries on."""
     try:
-        load("local.aws.runtime").invoke(function, event, services)
+        load("daybell.local.aws.runtime").invoke(function, event, services)
     except Exception:
         traceback.print_exc()
 
@@ -61,8 +61,8 @@ def _consume(services: Any) -> None:
         with one_invocation_at_a_time:
             _invoke("consumer", event, services)
 
-    poller_of, url = load("local.aws.trigger").Poller, services.settings.broker_urls[0]
-    pollers = [poller_of(url, queue, consume) for queue in load("domain.queues").QUEUES]
+    poller_of, url = load("daybell.local.aws.trigger").Poller, services.settings.broker_urls[0]
+    pollers = [poller_of(url, queue, consume) for queue in load("daybell.domain.queues").QUEUES]
     for poller in pollers:
         poller.start()
     for poller in pollers:
@@ -78,7 +78,7 @@ def _consume(services: Any) -> None:
 
 def _serve(services: Any) -> None:
     """Takes a description of an API request as the body of a POST, and returns the API's status and body."""
-    gateway = load("local.aws.gateway")
+    gateway = load("daybell.local.aws.gateway")
     an_hour_ago = replace(services, clock=_AnHourBehind(services.clock))
 
     class Handler(BaseHTTPRequestHandler):

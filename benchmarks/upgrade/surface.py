@@ -11,7 +11,7 @@ from typing import Any
 import typer.main
 from pydantic import TypeAdapter
 
-from benchmarks.upgrade.either_version import PACKAGE, load, load_stack_settings
+from benchmarks.upgrade.either_version import PACKAGE, load
 
 Schema = dict[str, Any]
 
@@ -54,7 +54,7 @@ def without_prose(value: Any) -> Any:
 
 def _commands() -> dict[str, Schema]:
     """Describes each command as an object whose fields are its flags and its numbered arguments."""
-    group: Any = typer.main.get_command(load("cli.main").app)
+    group: Any = typer.main.get_command(load("daybell.cli.main").app)
     schemas = {}
     for name, command in group.commands.items():
         arguments = [each for each in command.params if each.param_type_name == "argument"]
@@ -82,14 +82,14 @@ def _parameter(parameter: Any) -> Schema:
 
 
 def _settings() -> dict[str, Schema]:
-    settings = load("settings").Settings
+    settings = load("daybell.settings").Settings
     variables = settings.model_json_schema()
     prefix = settings.model_config["env_prefix"]
     variables["properties"] = {prefix + name.upper(): each for name, each in variables["properties"].items()}
     return {
         "environment variables": variables,
-        "daybell.toml": load("domain.catalog").Catalog.model_json_schema(),
-        "cdk.json": load_stack_settings().EnvironmentSettings.model_json_schema(),
+        "daybell.toml": load("daybell.domain.catalog").Catalog.model_json_schema(),
+        "cdk.json": load("stacks.environment_settings").EnvironmentSettings.model_json_schema(),
     }
 
 
@@ -100,7 +100,7 @@ def _names() -> dict[str, list[str]]:
         r"^export (?:type )?\{(.*?)\}", _read("client/src/index.ts"), re.MULTILINE | re.DOTALL
     )
     names = {
-        "metrics": [metric.value for metric in load("telemetry").Metric],
+        "metrics": [metric.value for metric in load("daybell.telemetry").Metric],
         "other environment variables": re.findall(r'"(DAYBELL_[A-Z_]+)"', sources),
         "make targets": " ".join(rules).split(),
         "client exports": [item.split()[-1] for item in ",".join(exports).split(",") if item.strip()],
@@ -111,12 +111,12 @@ def _names() -> dict[str, list[str]]:
 def _records() -> dict[str, Schema]:
     """What the version demands of each record that it reads."""
     models = {
-        "NotificationUser": load("domain.users.user").User,
-        "NotificationToken": load("domain.users.device").Device,
-        "NotificationCounter": load("domain.sending.token_failures").FailureCount,
-        "NotificationMessage": load("domain.messages.message").Message,
-        "switches": load("domain.sending.switches").Switches,
-        "frame": load("domain.messages.frame").Frame,
+        "NotificationUser": load("daybell.domain.users.user").User,
+        "NotificationToken": load("daybell.domain.users.device").Device,
+        "NotificationCounter": load("daybell.domain.sending.token_failures").FailureCount,
+        "NotificationMessage": load("daybell.domain.messages.message").Message,
+        "switches": load("daybell.domain.sending.switches").Switches,
+        "frame": load("daybell.domain.messages.frame").Frame,
     }
     return {name: without_prose(model.model_json_schema()) for name, model in models.items()}
 
