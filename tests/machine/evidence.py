@@ -4,10 +4,7 @@ from collections import defaultdict
 from datetime import date, datetime
 from typing import NamedTuple
 
-from daybell.local.sandbox import Fault
 from tests.machine.model import Delivery, Version
-
-_LEAVE_OUTCOME_UNKNOWN = {fault for fault in Fault if fault.accepts} | {Fault.ERROR_500, Fault.ERROR_503}
 
 
 class AcceptedPush(NamedTuple):
@@ -108,7 +105,7 @@ class ExpoRecorder:
 
     def _note(self, request, number, delivery, token):
         evidence = self._evidence
-        if request.fault in _LEAVE_OUTCOME_UNKNOWN:
+        if request.fault and request.fault.hides_the_outcome:
             evidence.unknown_outcomes[delivery].add(f"request {number}")
         elif request.status == 200 and token in evidence.broken_tokens:
             evidence.token_errors.append(

@@ -6,7 +6,7 @@ import pytest
 from daybell.local.sandbox import Fault
 from tests.world import at, token
 
-UNCONFIRMED = [fault for fault in Fault if fault.accepts] + [Fault.ERROR_500, Fault.ERROR_503]
+UNCONFIRMED = [fault for fault in Fault if fault.hides_the_outcome]
 NOT_ACCEPTED = [Fault.THROTTLE, Fault.UNAUTHORIZED, Fault.FORBIDDEN_HTML, Fault.REFUSE]
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from daybell.domain.errors import UnavailableError
-from daybell.domain.messages.frame import Frame, frames_of
+from daybell.domain.messages.frame import Entry, Frame, frames_of
 from daybell.domain.messages.message import Message
 from daybell.domain.messages.transitions import Transition
 from daybell.stages.invocation import Invocation
@@ -21,7 +21,7 @@ def enqueue(invocation: Invocation, messages: Sequence[Message]) -> None:
     If the broker fails, the messages are marked as overdue, so that the very next sweep enqueues them.
     """
     now = invocation.clock.now()
-    frames = frames_of((message.queue, max(message.due_at, now), message.id) for message in messages)
+    frames = frames_of(Entry(message.id, message.queue, max(message.due_at, now)) for message in messages)
     if not enqueue_frames(invocation, frames):
         overdue = [Transition(message, {"wake_at": now - FRAME_GRACE}) for message in messages]
         with suppress(UnavailableError):  # The sweeper then finds them a minute after they are due.

@@ -16,6 +16,7 @@ from daybell.domain.sending.push_results import PushError, RequestError, Request
 
 CONNECT_TIMEOUT_SECONDS = 3
 RECEIPTS_PER_REQUEST = 1000
+PROBE_TOKEN = "ExponentPushToken[daybell-probe-no-device]"
 
 _T = TypeVar("_T")
 _NEVER_CONNECTED = (NewConnectionError, ConnectTimeoutError, ssl.SSLCertVerificationError)

@@ -1,16 +1,18 @@
 """A frame is what the broker holds: a list of message ids, and the instant at which to look at them.
 
-It carries no content and no decision, so a frame that is stale, early or delivered twice does no harm.
+It carries no content and no decision, so a frame that is stale, early or delivered twice does no harm. What it says
+of urgency and late limits only sets the order in which messages are read.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, StringConstraints
 
 from daybell.domain.batching import batched
+from daybell.domain.messages.priority import Priority, Rank, priority
 from daybell.domain.queues import Queue
 from daybell.domain.record import Instant, Record
 
@@ -20,24 +22,65 @@ GROUP_SIZE = 100
 _Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{1,64}$")]
 
 
+class Entry(NamedTuple):
+    """One message's part of a frame."""
+
+    id: str
+    queue: Queue
+    due: datetime
+    urgent: bool = False
+    late_after: datetime | None = None
+    waiting_since: datetime | None = None
+
+    def priority(self, now: datetime) -> Priority:
+        return priority(self.late_after, now, urgent=self.urgent)
+
+
 class Frame(Record):
     version: Literal[1] = Field(1, alias="v")
     queue: Queue
     due: Instant
     ids: tuple[_Id, ...] = Field((), max_length=GROUP_SIZE)
+    urgent: bool = False
+    late_after: Instant | None = None
+    """When the first of its messages passes its late limit. The first release doesn't say."""
+    waiting_since: Instant | None = None
+    """If it was put back during an outage: when the oldest of its messages was first due."""
     bounced: bool = False
     """Set when a consumer puts back a frame that came early. If it comes early again, it is dropped."""
     ping: _Id | None = None
     """A nonce from `daybell doctor`. The consumer records when it arrived."""
+    probe: str | None = None
+    """The provider whose next probe is due. With this frame, probes go on when no push is waiting."""
+
+    @property
+    def rank(self) -> Rank:
+        return priority(self.late_after, self.due, urgent=self.urgent).rank
+
+    def entries(self) -> list[Entry]:
+        shared = (self.queue, self.due, self.urgent, self.late_after, self.waiting_since)
+        return [Entry(message_id, *shared) for message_id in self.ids]
 
 
-def frames_of(entries: Iterable[tuple[Queue, datetime, str]]) -> list[Frame]:
-    """Packs (queue, due, message id) entries into as few frames as possible, the earliest first."""
-    ids: defaultdict[tuple[datetime, Queue], list[str]] = defaultdict(list)
-    for queue, due, message_id in entries:
-        ids[due, queue].append(message_id)
+def frames_of(entries: Iterable[Entry]) -> list[Frame]:
+    """Packs entries into few frames, the earliest first. A frame has one instant, one queue and one rank."""
+    alike: defaultdict[tuple[datetime, Rank, Queue], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        alike[entry.due, entry.priority(entry.due).rank, entry.queue].append(entry)
     return [
-        Frame(queue=queue, due=due, ids=tuple(group))
-        for due, queue in sorted(ids)
-        for group in batched(ids[due, queue], GROUP_SIZE)
+        _frame(group)
+        for key in sorted(alike)
+        for group in batched(sorted(alike[key], key=lambda entry: entry.late_after or entry.due), GROUP_SIZE)
     ]
+
+
+def _frame(group: list[Entry]) -> Frame:
+    first = group[0]
+    return Frame(
+        queue=first.queue,
+        due=first.due,
+        ids=tuple(entry.id for entry in group),
+        urgent=first.urgent,
+        late_after=first.late_after,
+        waiting_since=min((entry.waiting_since for entry in group if entry.waiting_since), default=None),
+    )

@@ -19,6 +19,10 @@ class Fault(StrEnum):
     WRONG_COUNT = auto()
     ERROR_500 = auto()
     ERROR_503 = auto()
+    HANG = auto()
+    NO_HEALTHY_UPSTREAM = auto()
+    UPSTREAM_OVERFLOW = auto()
+    BAD_REQUEST_HTML = auto()
     THROTTLE = auto()
     UNAUTHORIZED = auto()
     FORBIDDEN_HTML = auto()
@@ -28,6 +32,11 @@ class Fault(StrEnum):
     def accepts(self) -> bool:
         """Whether the pushes are accepted under this fault, even though the sender gets no usable answer."""
         return self not in REFUSALS and self is not Fault.REFUSE
+
+    @property
+    def hides_the_outcome(self) -> bool:
+        """Whether the sender can't tell if the pushes were accepted."""
+        return self.accepts or self in (Fault.ERROR_500, Fault.ERROR_503, Fault.HANG)
 
 
 @dataclass
@@ -39,9 +48,13 @@ class QueuedFault:
     fired: bool = False
 
 
-REFUSALS = {
+REFUSALS: dict[Fault, Reply | Silence] = {
     Fault.ERROR_500: replies.error_reply(500, "INTERNAL_SERVER_ERROR", "Something went wrong on our side."),
-    Fault.ERROR_503: Reply(503, b"no healthy upstream", "text/plain"),
+    Fault.ERROR_503: replies.envoy_reset("connection termination"),
+    Fault.HANG: Silence.HANG,
+    Fault.NO_HEALTHY_UPSTREAM: Reply(503, b"no healthy upstream", "text/plain"),
+    Fault.UPSTREAM_OVERFLOW: replies.envoy_reset("overflow"),
+    Fault.BAD_REQUEST_HTML: replies.gateway_page(400, "Bad Request"),
     Fault.THROTTLE: replies.THROTTLED,
     Fault.UNAUTHORIZED: replies.UNAUTHORIZED,
     Fault.FORBIDDEN_HTML: replies.gateway_page(403, "Forbidden"),

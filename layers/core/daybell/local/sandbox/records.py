@@ -32,3 +32,7 @@ class Answered:
     size: int
     status: int | None
     fault: Fault | None
+    is_probe: bool = False
+    """Whether it was a sender's test of the service: one push, to the token that nobody owns."""
+    pushes: tuple[Push, ...] = ()
+    """What it held. Kept only for a request that met a fault, since the others' are among the accepted."""

@@ -25,8 +25,8 @@ class Silence(Enum):
 class RefusedError(Exception):
     """Fails the whole request with `reply`. None of its pushes is accepted."""
 
-    def __init__(self, reply: Reply) -> None:
-        super().__init__(reply.status)
+    def __init__(self, reply: Reply | Silence) -> None:
+        super().__init__()
         self.reply = reply
 
 
@@ -40,6 +40,12 @@ def error_reply(status: int, code: str, message: str, **more: object) -> Reply:
 
 def gateway_page(status: int, title: str) -> Reply:
     return Reply(status, f"<html><body><h1>{status} {title}</h1></body></html>".encode(), "text/html")
+
+
+def envoy_reset(reason: str) -> Reply:
+    """The reply of Expo's proxy when it got none from the service. Only the reason says if it forwarded the request."""
+    text = f"upstream connect error or disconnect/reset before headers. reset reason: {reason}"
+    return Reply(503, text.encode(), "text/plain")
 
 
 def invalid(message: str) -> RefusedError:

@@ -1,13 +1,15 @@
 """The sandbox's behaviour, and the methods through which tests and `daybell dev` control it."""
 
+import random
 import threading
 import time
 import uuid
 from collections import defaultdict, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Self
 
+from daybell.adapters.push.expo import PROBE_TOKEN
 from daybell.local.http_server import Request
 from daybell.local.sandbox import faults, replies, validation
 from daybell.local.sandbox.faults import Data, Fault, QueuedFault
@@ -156,9 +158,15 @@ class Sandbox:
                 self._faults[route].append(queued)
                 self._fault_history.append(queued)
 
-    def recover(self) -> None:
-        """Ends the faults that `fail` added. Faults that were set on tokens stay in force."""
+    def flake(self, among: Sequence[Fault], share: float, rng: random.Random) -> None:
+        """Until `recover`, gives that share of the requests to send, probes included, one of these faults."""
         with self._changed:
+            self._flake = lambda: rng.choice(among) if rng.random() < share else None
+
+    def recover(self) -> None:
+        """Ends the faults that `fail` and `flake` added. Faults that were set on tokens stay in force."""
+        with self._changed:
+            self._flake: Callable[[], Fault | None] = lambda: None
             for queued in self._faults.values():
                 queued.clear()
             self._listener.release_hanging()
@@ -186,9 +194,12 @@ class Sandbox:
     def _handle(self, route: Route, request: Request) -> Reply | Silence:
         at, queued, size = self._now(), self._next_fault(route), 0
         fault = queued.fault if queued else None
+        pushes: tuple[Push, ...] = ()
         try:
             document = validation.read_json(request.headers, request.body)
             size = validation.count(document)
+            if isinstance(document, list):
+                pushes = tuple(push for push in document if isinstance(push, dict))
             if queued and not queued.fault.accepts:
                 queued.fired = True
                 raise RefusedError(faults.REFUSALS[queued.fault])
@@ -200,12 +211,14 @@ class Sandbox:
         except RefusedError as refusal:
             outcome = refusal.reply
         status = outcome.status if isinstance(outcome, Reply) else None
-        self._answered.append(Answered(at, route, size, status, fault))
+        is_probe = [push.get("to") for push in pushes] == [PROBE_TOKEN]
+        self._answered.append(Answered(at, route, size, status, fault, is_probe, pushes if fault else ()))
         return outcome
 
     def _next_fault(self, route: Route) -> QueuedFault | None:
         if not (queue := self._faults[route]):
-            return None
+            by_chance = self._flake() if route == "send" else None
+            return QueuedFault(by_chance, 1, route) if by_chance else None
         first = queue[0]
         if first.remaining is not None:
             first.remaining -= 1

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from daybell.adapters.push.expo import PROBE_TOKEN
 from daybell.local.sandbox.records import Push
 from daybell.local.sandbox.replies import RefusedError, error_reply, invalid
 from daybell.local.sandbox.validation import is_token, is_too_big
@@ -73,7 +74,7 @@ class Tokens:
 
     def error_ticket(self, push: Push) -> Outcome | None:
         token = push["to"]
-        if not is_token(token):
+        if not is_token(token) or token == PROBE_TOKEN:
             return failure(token, DEVICE_NOT_REGISTERED)
         if is_too_big(push):
             return failure(token, "MessageTooBig")

@@ -6,7 +6,7 @@ from datetime import timedelta
 from pydantic import ValidationError
 
 from daybell.domain.errors import UnavailableError, UnreadableSwitchesError
-from daybell.domain.messages.frame import Frame, frames_of
+from daybell.domain.messages.frame import Entry, Frame, frames_of
 from daybell.domain.queues import Queue
 from daybell.stages.enqueue import enqueue_frames
 from daybell.stages.invocation import Invocation
@@ -72,5 +72,5 @@ def _hand_back(invocation: Invocation, queues: Mapping[str, Queue], delay: timed
         due = invocation.clock.now() + delay
         invocation.metrics.add(Metric.HANDED_BACK, len(queues))
         enqueue_frames(
-            invocation, frames_of((queue, due, message_id) for message_id, queue in queues.items())
+            invocation, frames_of(Entry(message_id, queue, due) for message_id, queue in queues.items())
         )
