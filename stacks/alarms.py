@@ -93,7 +93,7 @@ class Alarms(Construct):
 def _pipeline_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
     late, seconds = metrics.lateness_seconds("p99"), deployment.lateness_alarm_seconds
     yield Rule("lateness", f"One push in a hundred is {seconds} s late or more.", late, seconds)
-    yield Rule("overdue", "Messages keep missing their minute.", metrics.daybell(Metric.OVERDUE), periods=3)
+    yield Rule("overdue", "Frames keep getting lost.", metrics.daybell(Metric.OVERDUE), periods=3)
     # Three periods are 15 minutes, so this alarms while half of the 30 minutes planned ahead are still left.
     runs = metrics.daybell(Metric.CREATOR_RUNS)
     yield Rule("creator-silent", "Planning isn't finishing.", runs, deployment.shards, 3, heartbeat=True)
@@ -103,6 +103,8 @@ def _pipeline_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
     yield Rule("receipts-silent", "Receipts aren't being checked.", checks, periods=6, heartbeat=True)
     failures = metrics.daybell(Metric.DATABASE_FAILURES)
     yield Rule("database-failures", "Functions can't reach MongoDB.", failures, periods=2)
+    stale = metrics.daybell(Metric.STALE_SECRETS)
+    yield Rule("stale-secrets", "A secret can't be refreshed, so its old value is in use.", stale, periods=2)
     yield Rule("set-aside", "A document or a frame can't be read.", metrics.daybell(Metric.SET_ASIDE))
     unreadable = metrics.daybell(Metric.UNREADABLE_SWITCHES)
     yield Rule("unreadable-switches", "The pauses can't be read, so nothing is sent.", unreadable)
@@ -121,8 +123,11 @@ def _expo_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
     yield Rule(
         "expo-credentials", "Expo, Apple or Google refuses a credential.", errors(RequestError.CREDENTIALS)
     )
-    refusals = total([errors(RequestError.UNREACHABLE), errors(RequestError.THROTTLED)], "refusals")
-    yield Rule("expo-unavailable", "Expo is unreachable or keeps throttling.", refusals, periods=2)
+    failed_probes = metrics.daybell(Metric.PROBES, result="failed")
+    refusals = total(
+        [errors(RequestError.UNREACHABLE), errors(RequestError.THROTTLED), failed_probes], "refusals"
+    )
+    yield Rule("expo-unavailable", "Expo is down or keeps throttling.", refusals, periods=2)
     retired = metrics.daybell(Metric.TOKENS_RETIRED).with_(period=Duration.hours(1))
     yield Rule("mass-retirement", "Many tokens were retired.", retired, deployment.retirement_alarm_count)
 

@@ -51,7 +51,7 @@ def _on_time_row(metrics: Metrics, alarm_seconds: int) -> Row:
     return [
         _graph("Are reminders going out?", *(metrics.messages(status.value) for status in final_statuses)),
         _graph("On time? Seconds late", *lateness, alarm_at=alarm_seconds),
-        _graph("Overdue backlog at a sweep", metrics.daybell(Metric.OVERDUE, "Maximum")),
+        _graph("Lost frames' messages at a sweep", metrics.daybell(Metric.OVERDUE, "Maximum")),
         _graph("Not sent, by reason", metrics.by_dimension(Metric.UNSENT, "reason")),
     ]
 

@@ -29,7 +29,11 @@ class World:
         self.sandbox = Sandbox(self.clock.now)
         self.sandbox.start()
         # One request at a time: with several threads, whichever slept last would set a virtual clock.
-        settings = {"requests_in_flight": 1, "database_timeout_seconds": 20} | settings
+        settings = {
+            "requests_in_flight": 1,
+            "database_timeout_seconds": 20,
+            "slow_request_seconds": 60,
+        } | settings
         settings = Settings(mongo_uri=uri, expo_url=self.sandbox.url, **settings)
         broker = broker or (None if settings.broker_urls else self.queue)
         self.services = wiring.build(settings, clock=self.clock, broker=broker)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from daybell.adapters.push.expo_payload import to_payload
 from daybell.domain.catalog import Category, parse_catalog
 from daybell.domain.errors import ConfigError, RefusedError
 from daybell.domain.messages.message import Message, message_id
@@ -145,7 +146,8 @@ def test_any_reminder_that_is_accepted_fits_with_the_longest_names(unit, length)
         slot="09:00:30", category=name, queue="meal", timezone="UTC", scheduled_at=at("09:00"),
     )  # fmt: skip
     category = Category(name="", queue="meal", channel="c" * 64, sound="s" * 64)
-    push = compose(message, reminder, category, "t" * MAX_TOKEN_LENGTH, Text(reminder.title, reminder.body))
+    notification = compose(message, reminder, category, Text(reminder.title, reminder.body))
+    push = to_payload(notification, "t" * MAX_TOKEN_LENGTH, at("21:00"), now=at("09:00"))
 
     if size(push) > MAX_PUSH_BYTES:
         with pytest.raises(RefusedError, match="bytes over"):

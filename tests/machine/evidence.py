@@ -90,14 +90,16 @@ class ExpoRecorder:
 
     def __init__(self, expo, evidence):
         self._expo, self._evidence = expo, evidence
-        self.receipts = expo.receipts
 
-    def send(self, payloads):
+    def __getattr__(self, name):
+        return getattr(self._expo, name)
+
+    def send(self, batch, now):
         evidence, sandbox = self._evidence, self._evidence.world.sandbox
-        tokens = {evidence.delivery(payload["collapseId"]): payload["to"] for payload in payloads}
+        tokens = {evidence.delivery(push.message.id): push.device.token for push in batch}
         evidence.claimed |= tokens.keys()
         before = len(sandbox.answered)
-        answer = self._expo.send(payloads)
+        answer = self._expo.send(batch, now)
         for request in sandbox.answered[before:]:
             for delivery, token in tokens.items():
                 self._note(request, before, delivery, token)

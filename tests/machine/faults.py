@@ -12,6 +12,8 @@ from daybell.local.sandbox import Fault as ExpoFault
 from tests.machine.places import Place
 
 _STORES = ("users", "devices", "failure_counts", "messages", "control")
+_NOT_CALLS = ("name", "rate_limit", "longest_request", "batches", "disconnect")
+_EXPO_ROUTES = {"Expo.send": "send", "Expo.probe": "send", "Expo.receipts": "receipts"}
 
 
 class Killed(BaseException):
@@ -91,7 +93,7 @@ class FaultInjector:
             self._let_rivals_run()
         self._fail(name, failure if failure in (Failure.CRASH_BEFORE, Failure.ERROR_BEFORE) else None)
         if to_expo and failure in _EXPO_ERRORS:
-            self._sandbox.fail(_EXPO_ERRORS[failure], route=name.removeprefix("Expo."))
+            self._sandbox.fail(_EXPO_ERRORS[failure], route=_EXPO_ROUTES[name])
         result = method(*args, **options)
         if is_target and to_expo:
             self._let_rivals_run()
@@ -131,4 +133,6 @@ class _Proxy:
         return _Proxy(self._target.with_options(**options), self._name, self._call)
 
     def __getattr__(self, method):
+        if method in _NOT_CALLS:
+            return getattr(self._target, method)
         return partial(self._call, f"{self._name}.{method}", getattr(self._target, method))

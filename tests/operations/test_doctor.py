@@ -227,7 +227,7 @@ def test_a_scheduled_function_fails_after_three_missed_runs(world, run_doctor):
 @pytest.mark.parametrize(("ours", "result"), [("right", "ok"), ("revoked", "failed"), (None, "failed")])
 def test_an_access_token_that_expo_refuses_is_found(world, run_doctor, monkeypatch, ours, result):
     world.sandbox.access_token = "right"
-    expo = Expo(world.sandbox.url, lambda: ours, timeout=20)
+    expo = Expo(world.services.settings, lambda: ours)
     monkeypatch.setattr(world, "services", replace(world.services, expo=expo))
 
     check = run_doctor(world)["expo"]

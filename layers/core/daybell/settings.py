@@ -55,6 +55,8 @@ class Settings(BaseSettings):
     expo_secret: str | None = None
     """A secret that holds the access token, alone or as {"token": ...}."""
     expo_timeout_seconds: float = Field(15, gt=0, le=20)
+    slow_request_seconds: float = Field(2, gt=0)
+    """A request that has had no answer for this long sets off a probe."""
 
     user_claim: str = "sub"
     rate_limit: int = Field(600, ge=1)

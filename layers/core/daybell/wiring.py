@@ -10,9 +10,10 @@ from functools import cache
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from daybell.adapters.activemq import Broker, StompBroker
+from daybell.adapters.mongo.clock_offset import ClockOffset
 from daybell.adapters.mongo.database import Database
 from daybell.adapters.push.expo import Expo
-from daybell.adapters.secrets import read_secret
+from daybell.adapters.secrets import Secrets
 from daybell.domain.errors import ConfigError, UnavailableError
 from daybell.domain.time.clock import Clock
 from daybell.settings import Settings, read_catalog, read_settings
@@ -30,6 +31,9 @@ class SystemClock:
             time.sleep(seconds)
 
 
+_secrets = Secrets(SystemClock())
+
+
 def build(settings: Settings, *, clock: Clock | None = None, broker: Broker | None = None) -> Services:
     """Builds the clients without connecting. The broker's and Expo's secrets are read at their first use."""
     clock = clock or SystemClock()
@@ -40,9 +44,12 @@ def build(settings: Settings, *, clock: Clock | None = None, broker: Broker | No
         timeout=settings.broker_timeout_seconds,
         ca_file=settings.broker_ca_file,
     )
-    expo = Expo(settings.expo_url, lambda: _expo_token(settings), timeout=settings.expo_timeout_seconds)
+    expo = Expo(settings, lambda: _expo_token(settings))
     database = Database(_mongo_uri(settings), settings)
-    return Services(settings, read_catalog(settings.config), clock, database, broker, expo)
+    # A virtual clock has nothing to do with the database's, and only one process is on it.
+    is_real = isinstance(clock, SystemClock)
+    offset = ClockOffset(clock, lambda: database.control.server_time()) if is_real else timedelta
+    return Services(settings, read_catalog(settings.config), clock, database, broker, expo, offset)
 
 
 @contextmanager
@@ -67,6 +74,8 @@ def start_invocation(context: LambdaContext) -> Iterator[Invocation]:
         log_crash(error)
         raise RuntimeError(f"unexpected {type(error).__name__}; the log says where") from None
     finally:
+        if failed_refreshes := _secrets.take_failed_refreshes():
+            invocation.metrics.add(Metric.STALE_SECRETS, failed_refreshes)
         logger.info("finished", counts=invocation.metrics.totals())
         invocation.metrics.publish(invocation.settings.environment)
 
@@ -90,14 +99,14 @@ def _services(context: LambdaContext) -> Services:
         return given
     current = next(iter(_by_uri.values()), None)
     settings = current.settings if current else read_settings()
-    try:
-        uri = _mongo_uri(settings)
-    except UnavailableError:
-        if current is None:
-            raise
-        return current
-    if uri not in _by_uri:
-        services = build(settings)
+    if (uri := _mongo_uri(settings)) not in _by_uri:
+        try:
+            services = build(settings)
+        except ConfigError as error:
+            if current is None:
+                raise
+            _secrets.note_failed_refresh(error)
+            return current
         if current:
             _by_uri.popitem()[1].close()
         _by_uri[uri] = services
@@ -106,16 +115,18 @@ def _services(context: LambdaContext) -> Services:
 
 def _mongo_uri(settings: Settings) -> str:
     if settings.mongo_secret:
-        return read_secret(settings.mongo_secret, "uri")
+        return _secrets.read(settings.mongo_secret, "uri")[0]
     if settings.mongo_uri:
         return settings.mongo_uri.get_secret_value()
     raise ConfigError("set DAYBELL_MONGO_SECRET or DAYBELL_MONGO_URI")
 
 
 def _broker_login(settings: Settings) -> tuple[str, str] | None:
-    name = settings.broker_secret
-    return (read_secret(name, "username"), read_secret(name, "password")) if name else None
+    if not settings.broker_secret:
+        return None
+    username, password = _secrets.read(settings.broker_secret, "username", "password")
+    return username, password
 
 
 def _expo_token(settings: Settings) -> str | None:
-    return read_secret(settings.expo_secret, "token") if settings.expo_secret else None
+    return _secrets.read(settings.expo_secret, "token")[0] if settings.expo_secret else None

@@ -17,6 +17,10 @@ class Text(NamedTuple):
     wording: str | None = None
     """Which wording was used: `lunch.es.2` is the second Spanish one of `lunch`. None for a reminder's own text."""
 
+    def shown(self) -> dict[str, str]:
+        """Returns the title and the body, leaving out an empty one."""
+        return {name: value for name, value in (("title", self.title), ("body", self.body)) if value}
+
 
 class Section(Record):
     """A table of the configuration file, where a misspelt key is an error."""

@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from daybell.domain.errors import UnavailableError
+from daybell.domain.messages.bursts import spread
 from daybell.domain.messages.frame import Entry, Frame, frames_of
 from daybell.domain.messages.message import Message
 from daybell.domain.messages.transitions import Transition
+from daybell.domain.queues import Queue
 from daybell.stages.invocation import Invocation
 from daybell.telemetry import Metric, logger
 
 FRAME_GRACE = timedelta(minutes=1)
 """How late a frame may be before the sweeper considers it lost."""
+
+_QUEUE_FOR_PROBES: Queue = "safety"
 
 
 def enqueue(invocation: Invocation, messages: Sequence[Message]) -> None:
@@ -21,11 +25,24 @@ def enqueue(invocation: Invocation, messages: Sequence[Message]) -> None:
     If the broker fails, the messages are marked as overdue, so that the very next sweep enqueues them.
     """
     now = invocation.clock.now()
-    frames = frames_of(Entry(message.id, message.queue, max(message.due_at, now)) for message in messages)
-    if not enqueue_frames(invocation, frames):
+    entries = ((message.user_id, _entry(invocation, message, now)) for message in messages)
+    on_time, delayed = spread(entries, invocation.settings.rate_limit)
+    if enqueue_frames(invocation, frames_of([*on_time, *delayed])):
+        expect_frames(invocation, delayed)
+    else:
         overdue = [Transition(message, {"wake_at": now - FRAME_GRACE}) for message in messages]
         with suppress(UnavailableError):  # The sweeper then finds them a minute after they are due.
             invocation.db.messages.apply(overdue)
+
+
+def expect_frames(invocation: Invocation, entries: Sequence[Entry]) -> None:
+    """Tells the sweeper that these messages have frames that are due later than the messages are."""
+    with suppress(UnavailableError):  # At worst they get a second frame.
+        invocation.db.messages.wake_later({entry.id: entry.due for entry in entries})
+
+
+def enqueue_probe(invocation: Invocation, provider: str, due: datetime) -> None:
+    enqueue_frames(invocation, [Frame(queue=_QUEUE_FOR_PROBES, due=due, urgent=True, probe=provider)])
 
 
 def enqueue_frames(invocation: Invocation, frames: Sequence[Frame]) -> bool:
@@ -42,3 +59,8 @@ def enqueue_frames(invocation: Invocation, frames: Sequence[Frame]) -> bool:
             return True
     invocation.metrics.add(Metric.ENQUEUE_FAILURES)
     return False
+
+
+def _entry(invocation: Invocation, message: Message, now: datetime) -> Entry:
+    urgent = invocation.catalog.category(message.category).urgent
+    return Entry(message.id, message.queue, max(message.due_at, now), urgent, message.late_after)

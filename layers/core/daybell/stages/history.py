@@ -1,19 +1,56 @@
-"""Reads users' recent messages, on which the daily cap and edited schedules depend."""
+"""Reads what users' earlier messages did, on which the daily cap and edited schedules depend."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
 
+from daybell.adapters.mongo.histories import HistoryQuery
+from daybell.domain.batching import batched
+from daybell.domain.messages.frame import GROUP_SIZE
 from daybell.domain.messages.history import History
-from daybell.domain.messages.message import Message
-from daybell.domain.users.user import RECENT, User
+from daybell.domain.messages.message import Kind, Message, MessageSummary
+from daybell.domain.time.schedule import DAY
+from daybell.domain.time.zones import to_wall
+from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
+
+_DATES_AHEAD = 3
+"""Today and two more: after a flight west, the day after tomorrow may already have messages."""
+
+_LONGEST_FORECAST_RUN = timedelta(minutes=10)
+"""A forecast counts from its first page's instant, which may have been yesterday."""
 
 
 def read_histories(invocation: Invocation, users: Sequence[User]) -> defaultdict[str, History]:
-    """Returns the histories by user id, from one query. Any other id gets an empty history."""
-    messages: defaultdict[str, list[Message]] = defaultdict(list)
-    if users:
-        since = invocation.clock.now() - RECENT
-        for message in invocation.db.messages.recent([user.id for user in users], since):
-            messages[message.user_id].append(message)
-    return defaultdict(History, {user_id: History(own) for user_id, own in messages.items()})
+    """Returns, by user id, the history that what rings from now on depends on. Any other id gets an empty one."""
+    start, queries = invocation.clock.now() - _LONGEST_FORECAST_RUN, []
+    for user in users:
+        todays = {to_wall(start, user.zone_of(reminder)).date() for reminder in user.reminders}
+        if dates := {today + days * DAY for today in todays for days in range(_DATES_AHEAD)}:
+            queries.append(HistoryQuery(user.id, dates, None))
+    return _read(invocation, queries)
+
+
+def read_histories_for(
+    invocation: Invocation, users: Iterable[User], messages: Iterable[Message]
+) -> defaultdict[str, History]:
+    """Returns, by user id, only what deciding these messages needs: their dates, and without a cap their labels."""
+    scheduled: defaultdict[str, list[Message]] = defaultdict(list)
+    for message in messages:
+        if message.kind is Kind.REMINDER:
+            scheduled[message.user_id].append(message)
+    now = invocation.clock.now()
+    queries = [
+        HistoryQuery(user.id, {m.local_date for m in own}, None if user.daily_cap else {m.label for m in own})
+        for user in users
+        if user.needs_history(now) and (own := scheduled[user.id])
+    ]
+    return _read(invocation, queries)
+
+
+def _read(invocation: Invocation, queries: Sequence[HistoryQuery]) -> defaultdict[str, History]:
+    summaries: defaultdict[str, list[MessageSummary]] = defaultdict(list)
+    for some in batched(queries, GROUP_SIZE):
+        for summary in invocation.db.messages.summaries(some):
+            summaries[summary.user_id].append(summary)
+    return defaultdict(History, {user_id: History(own) for user_id, own in summaries.items()})

@@ -1,7 +1,8 @@
 """What every stage takes as its first argument: the clients, the deadline and the metrics."""
 
 import threading
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
 
 from daybell.adapters.activemq import Broker
@@ -23,10 +24,14 @@ class Services:
     db: Database
     broker: Broker
     expo: Expo
+    clock_offset: Callable[[], timedelta]
+    """Returns how far the database's clock is ahead of `clock`."""
 
     def start_invocation(self, timeout: timedelta) -> "Invocation":
         deadline = self.clock.now() + timeout
-        return Invocation(self.settings, self.catalog, self.clock, self.db, self.broker, self.expo, deadline)
+        return Invocation(
+            **{each.name: getattr(self, each.name) for each in fields(Services)}, deadline=deadline
+        )
 
     def close(self) -> None:
         self.broker.close()

@@ -7,7 +7,7 @@ from daybell.adapters.push.expo import RECEIPTS_PER_REQUEST
 from daybell.domain.messages import transitions
 from daybell.domain.messages.message import Message
 from daybell.domain.messages.transitions import Transition
-from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, PushError, RequestError, RequestFailure
+from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, Failure, PushError, RequestError
 from daybell.domain.sending.token_failures import failures_to_count
 from daybell.domain.users.device import Retirement
 from daybell.domain.users.token_health import FailureCount, is_outage
@@ -33,12 +33,11 @@ def check_receipts(invocation: Invocation) -> None:
         unreadable += len(page.unreadable_ids)
         messages = sorted(readable(invocation, page), key=_sent_at)
         answer = invocation.expo.receipts([message.ticket for message in messages if message.ticket])
-        if isinstance(answer, RequestFailure):
+        if isinstance(answer, Failure):
             invocation.metrics.add(Metric.EXPO_ERRORS, kind=answer.error)
             logger.warning("receipts couldn't be fetched", kind=answer.error)
-            return _store_results(invocation, messages, {})
+            answer = {}  # Like receipts that aren't ready, these are asked for again by a later run.
         _store_results(invocation, messages, answer)
-    return None
 
 
 def _store_results(invocation: Invocation, messages: Sequence[Message], receipts: Receipts) -> None:

@@ -1,18 +1,21 @@
 """The sweeper: recovers the messages of consumers that died, and those whose frames were lost.
 
-MongoDB knows every open message, so nothing depends on the broker keeping a frame.
+MongoDB knows every open message, so nothing depends on the broker keeping a frame. A queue hands out its frames in
+order, so a frame counts as lost only once the queue's consumers have moved on to later ones, or have gone quiet.
 """
 
 from collections.abc import Iterator
 from datetime import datetime
 
+from daybell.adapters.mongo.messages import StillWaiting
 from daybell.domain.errors import UnreadableSwitchesError
 from daybell.domain.messages import transitions
 from daybell.domain.messages.message import Message, Reason, Status
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.users.user import RECENT
+from daybell.settings import SWEEPER_EVERY
 from daybell.stages.commit import commit
-from daybell.stages.enqueue import FRAME_GRACE
+from daybell.stages.enqueue import FRAME_GRACE, enqueue_probe
 from daybell.stages.invocation import Invocation
 from daybell.stages.unreadable import readable, report_unreadable_switches
 from daybell.telemetry import Metric
@@ -23,12 +26,13 @@ _MESSAGES_PER_PAGE = 1000
 def sweep(invocation: Invocation) -> None:
     clock, started = invocation.clock, invocation.clock.now()
     _check_switches(invocation)
+    _keep_probes_going(invocation)
     # guard: sweep-abandoned-claims
     for page in _overdue(invocation, Status.SENDING, started):
         commit(invocation, [_after_expired_claim(invocation, message) for message in page])
     invocation.metrics.add(Metric.OVERDUE, 0)  # The alarm sweeper-silent listens for this.
     # guard: sweep-lost-frames
-    for page in _overdue(invocation, Status.PENDING, started - FRAME_GRACE):
+    for page in _overdue(invocation, Status.PENDING, started - FRAME_GRACE, _still_waiting(invocation)):
         won = commit(invocation, [_after_lost_frame(message, clock.now()) for message in page])
         invocation.metrics.add(Metric.OVERDUE, len(won))
         if invocation.broker_failed.is_set():
@@ -44,14 +48,32 @@ def _check_switches(invocation: Invocation) -> None:
         report_unreadable_switches(invocation, error)
 
 
-def _overdue(invocation: Invocation, status: Status, before: datetime) -> Iterator[list[Message]]:
+def _keep_probes_going(invocation: Invocation) -> None:
+    """The frame for the next probe can be lost like any other."""
+    provider, now = invocation.expo.name, invocation.clock.now()
+    if invocation.db.control.breaker(provider).is_probe_due(now):
+        enqueue_probe(invocation, provider, now)
+
+
+def _still_waiting(invocation: Invocation) -> StillWaiting:
+    now = invocation.clock.now()
+    return StillWaiting(
+        {queue: oldest - FRAME_GRACE for queue, oldest in invocation.db.control.backlogs(now).items()},
+        [name for name, category in invocation.catalog.categories.items() if category.urgent],
+        last_chance=now + 2 * SWEEPER_EVERY,
+    )
+
+
+def _overdue(
+    invocation: Invocation, status: Status, before: datetime, but: StillWaiting | None = None
+) -> Iterator[list[Message]]:
     """Yields pages of overdue messages. Those of a user who has been erased are deleted instead.
 
     One that can't be read is passed over, and read again by every sweep until it can no longer ring.
     """
     db, passed_over = invocation.db, 0
     while invocation.has_time() and (
-        page := db.messages.overdue(status, before, _MESSAGES_PER_PAGE, passed_over)
+        page := db.messages.overdue(status, before, _MESSAGES_PER_PAGE, passed_over, but)
     ):
         messages = readable(invocation, page)
         failed = db.messages.fail_unreadable(page.unreadable_ids, overdue_since=before - RECENT)

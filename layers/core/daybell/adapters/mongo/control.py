@@ -1,7 +1,9 @@
 """NotificationControl: the state that all invocations share, such as pauses and the rate limit. No user is in it."""
 
-from datetime import datetime
+from collections.abc import Callable
+from datetime import datetime, timedelta
 
+from pydantic import Field
 from pymongo import IndexModel, WriteConcern
 from pymongo.errors import DuplicateKeyError
 from pymongo.read_concern import ReadConcern
@@ -10,16 +12,30 @@ from daybell.adapters.mongo.documents import (
     Collection,
     Document,
     driver_errors,
+    new_revision,
     read_all,
     to_document,
     to_overwrite,
     to_update,
 )
 from daybell.domain.errors import UnreadableSwitchesError
+from daybell.domain.queues import QUEUES, Queue
+from daybell.domain.record import Record, StoredInstant
+from daybell.domain.sending.breaker import CLOSED, UNREADABLE, Breaker
 from daybell.domain.sending.rate_limit import Lane, Tick
 from daybell.domain.sending.switches import EVERYTHING, Switches
 
 _SWITCHES = {"_id": "switches"}
+
+
+class _BacklogNote(Record):
+    since: StoredInstant
+    until: StoredInstant
+
+
+class _Backlog(Record):
+    id: str = Field(alias="_id")
+    notes: list[_BacklogNote]
 
 
 class ControlStore:
@@ -65,10 +81,46 @@ class ControlStore:
             self._control.update_one(_SWITCHES | paused, {"$pull": {"paused": name}, "$set": {resumed: now}})
 
     @driver_errors()
-    def set_breaker(self, seen: datetime | None, until: datetime | None, *, failed_probes: int) -> bool:
-        """Opens the breaker `until` then, or closes it with None. Returns False if it is no longer as `seen`."""
-        update = to_update({"hold_until": until, "failed_probes": failed_probes})
-        return _compare_and_set(self._control, _SWITCHES | {"holdUntil": seen}, update, create=seen is None)
+    def breaker(self, provider: str) -> Breaker:
+        return _parse_breaker(self._control.find_one({"_id": f"breaker/{provider}"}))
+
+    @driver_errors()
+    def change_breaker(self, provider: str, change: Callable[[Breaker], Breaker]) -> Breaker | None:
+        """Returns the breaker as stored, or None if `change` left it alone. A lost race is tried again."""
+        key = {"_id": f"breaker/{provider}"}
+        while True:
+            document = self._control.find_one(key)
+            seen = _parse_breaker(document)
+            if (changed := change(seen)) == seen:
+                return None
+            guard = key | {"revision": {"$eq": (document or {}).get("revision")}}
+            update = to_update(changed.model_dump() | {"revision": new_revision()})
+            if _compare_and_set(self._control, guard, update, create=document is None):
+                return changed
+
+    @driver_errors()
+    def note_backlog(self, queue: Queue, since: datetime, now: datetime, lasting: timedelta) -> None:
+        """Notes that a consumer holds frames that were due at `since`. It replaces the notes that it makes needless."""
+        needed = {"$and": [{"$gt": ["$$this.until", now]}, {"$lt": ["$$this.since", since]}]}
+        kept = {"$filter": {"input": {"$cond": [{"$isArray": "$notes"}, "$notes", []]}, "cond": needed}}
+        notes = {"$concatArrays": [kept, [{"since": since, "until": now + lasting}]]}
+        self._lanes.update_one({"_id": f"backlog/{queue}"}, [{"$set": {"notes": notes}}], upsert=True)
+
+    @driver_errors()
+    def backlogs(self, now: datetime) -> dict[Queue, datetime]:
+        """For each queue whose consumers are behind, returns when the oldest frame in their hands was due."""
+        queues = {f"backlog/{queue}": queue for queue in QUEUES}
+        stored = read_all(_Backlog, self._lanes.find({"_id": {"$in": list(queues)}})).records
+        current = {
+            queues[each.id]: [note.since for note in each.notes if now < note.until] for each in stored
+        }
+        return {queue: min(instants) for queue, instants in current.items() if instants}
+
+    @driver_errors()
+    def server_time(self) -> datetime:
+        db = self._control.database
+        time: datetime = db.command("hello", codec_options=db.codec_options)["localTime"]
+        return time
 
     @driver_errors()
     def last_tick(self, lane: Lane) -> Tick | None:
@@ -77,8 +129,9 @@ class ControlStore:
     @driver_errors()
     def replace_tick(self, lane: Lane, seen: Tick | None, tick: Tick) -> bool:
         """Returns False if the lane's tick is no longer `seen`. With None, it overwrites whatever is there."""
-        guard = {"_id": f"lane/{lane.name}"} | (to_document(seen) if seen else {})
-        return _compare_and_set(self._lanes, guard, {"$set": to_document(tick)}, create=seen is None)
+        guard = {"_id": f"lane/{lane.name}"} | (seen.model_dump(exclude={"right_of_way"}) if seen else {})
+        update = {"$set": to_document(tick)} if seen else to_overwrite(tick)
+        return _compare_and_set(self._lanes, guard, update, create=seen is None)
 
     @driver_errors()
     def note(self, event: str, now: datetime, detail: str | None = None) -> None:
@@ -101,6 +154,10 @@ class ControlStore:
                 raise
         self._control.update_one(_SWITCHES, to_overwrite(to))
         return to
+
+
+def _parse_breaker(document: Document | None) -> Breaker:
+    return next(iter(read_all(Breaker, [document]).records), UNREADABLE) if document else CLOSED
 
 
 def _compare_and_set(collection: Collection, guard: Document, update: Document, *, create: bool) -> bool:

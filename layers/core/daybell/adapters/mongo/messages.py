@@ -1,11 +1,11 @@
 """NotificationMessage: one document for each message, until its retention period ends."""
 
-from collections.abc import Collection as Many
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from pymongo import IndexModel, UpdateOne
+from pymongo import IndexModel, UpdateMany, UpdateOne
 from pymongo.errors import BulkWriteError
 
 from daybell.adapters.mongo.documents import (
@@ -21,20 +21,38 @@ from daybell.adapters.mongo.documents import (
     to_document,
     to_update,
 )
+from daybell.adapters.mongo.histories import HistoryQuery, read_summaries
 from daybell.domain.errors import CorruptError
-from daybell.domain.messages.message import Kind, Message, Reason, Status
+from daybell.domain.messages.message import Kind, Message, MessageSummary, Reason, Status
 from daybell.domain.messages.transitions import Transition
+from daybell.domain.queues import Queue
 
 _NEWEST_FIRST = [("scheduledAt", -1), ("_id", -1)]
+_READ_BY_PLANNERS = ("status", "scheduledAt", "queue", "lateAfter")
 
 _GuardedUpdate = tuple[Document, Document]
 """A condition, and the update to make if it holds."""
+
+
+class StillWaiting(NamedTuple):
+    """Describes the overdue messages whose frames aren't lost, but waiting behind a backlog."""
+
+    after: Mapping[Queue, datetime]
+    """They are on one of these queues, and fell due after its instant."""
+    urgent_categories: Sequence[str]
+    last_chance: datetime
+    """An urgent message that will be late by then isn't left to wait, in case its frame is lost after all."""
 
 
 class MessageStore:
     NAME = "NotificationMessage"
     INDEXES = (
         IndexModel([("userId", 1), *_NEWEST_FIRST], name="by_user"),
+        IndexModel(
+            [("userId", 1), ("localDate", 1), ("label", 1)],
+            name="by_date",
+            partialFilterExpression={"serial": 0},
+        ),
         IndexModel([("wakeAt", 1)], name="open", sparse=True),
         IndexModel([("checkAt", 1)], name="to_check", sparse=True),
     )
@@ -46,19 +64,17 @@ class MessageStore:
     def plan(self, messages: Sequence[Message]) -> list[Message]:
         """Inserts the messages that are missing, and brings forward pending ones that now fall earlier.
 
-        Returns the messages that it inserted or moved. Those need a frame.
+        Returns the messages that need a frame: those, and pending ones whose queue or late limit an edit has changed.
         """
         query = {"_id": {"$in": [message.id for message in messages]}}
-        stored = {
-            found["_id"]: found for found in self._messages.find(query, {"status": 1, "scheduledAt": 1})
-        }
+        stored = {found["_id"]: found for found in self._messages.find(query, _READ_BY_PLANNERS)}
         # guard: bring-forward
         earlier = [message for message in messages if _is_pending_and_later(stored.get(message.id), message)]
-        moved = self._update_each(
-            {message.id: _bring_forward(message) for message in earlier}, new_revision()
-        )
+        edited = [message for message in messages if _has_another_turn(stored.get(message.id), message)]
+        updates = {m.id: _bring_forward(m) for m in earlier} | {m.id: _change_turn(m) for m in edited}
+        moved = self._update_each(updates, new_revision())
         missing = [message for message in messages if message.id not in stored]
-        return [message for message in earlier if message.id in moved] + self.insert(missing)
+        return [message for message in earlier + edited if message.id in moved] + self.insert(missing)
 
     @driver_errors()
     def insert(self, messages: Sequence[Message]) -> list[Message]:
@@ -95,8 +111,30 @@ class MessageStore:
         return [transition for transition in transitions if transition.before.id in won]
 
     @driver_errors()
-    def overdue(self, status: Status, before: datetime, limit: int, skip: int = 0) -> QueryResult[Message]:
-        query = {"wakeAt": {"$lte": before}, "status": status}
+    def wake_later(self, instants: Mapping[str, datetime]) -> None:
+        """Moves the `wakeAt` of pending messages, by id."""
+        ids: defaultdict[datetime, list[str]] = defaultdict(list)
+        for id_, instant in instants.items():
+            ids[instant].append(id_)
+        writes = [
+            UpdateMany({"_id": {"$in": own}, "status": Status.PENDING}, {"$max": {"wakeAt": instant}})
+            for instant, own in ids.items()
+        ]
+        if writes:
+            self._messages.bulk_write(writes, ordered=False)
+
+    @driver_errors()
+    def overdue(
+        self, status: Status, before: datetime, limit: int, skip: int = 0, but: StillWaiting | None = None
+    ) -> QueryResult[Message]:
+        query: Document = {"wakeAt": {"$lte": before}, "status": status}
+        if but and but.after:
+            waiting = [{"queue": queue, "wakeAt": {"$gt": instant}} for queue, instant in but.after.items()]
+            pressing = {
+                "category": {"$in": list(but.urgent_categories)},
+                "lateAfter": {"$lt": but.last_chance},
+            }
+            query["$or"] = [{"$nor": waiting}, pressing]
         return read_each(_parse_for_update, self._messages.find(query, hint="open", limit=limit, skip=skip))
 
     @driver_errors()
@@ -107,9 +145,8 @@ class MessageStore:
         )
 
     @driver_errors()
-    def recent(self, user_ids: Many[str], since: datetime) -> list[Message]:
-        query = {"userId": {"$in": list(user_ids)}, "scheduledAt": {"$gte": since}}
-        return read_all(Message, self._messages.find(query, hint="by_user")).records
+    def summaries(self, queries: Sequence[HistoryQuery]) -> list[MessageSummary]:
+        return read_summaries(self._messages, self.NAME, queries)
 
     @driver_errors()
     def get(self, user_id: str, message_id: str) -> Message | None:
@@ -208,7 +245,26 @@ def _is_pending_and_later(stored: Document | None, planned: Message) -> bool:
     return isinstance(at := stored.get("scheduledAt"), datetime) and at > planned.scheduled_at
 
 
+def _has_another_turn(stored: Document | None, planned: Message) -> bool:
+    if not stored or (stored.get("status"), stored.get("scheduledAt")) != (
+        Status.PENDING,
+        planned.scheduled_at,
+    ):
+        return False
+    late_after = stored.get("lateAfter", planned.late_after)
+    return (stored.get("queue"), late_after) != (planned.queue, planned.late_after)
+
+
+def _change_turn(planned: Message) -> _GuardedUpdate:
+    guard = {"status": Status.PENDING, "scheduledAt": planned.scheduled_at}
+    return guard, {"$set": {"queue": planned.queue, "lateAfter": planned.late_after}}
+
+
 def _bring_forward(planned: Message) -> _GuardedUpdate:
     guard = {"status": Status.PENDING, "scheduledAt": {"$gt": planned.scheduled_at}}
-    moved = {"scheduledAt": planned.scheduled_at, "timezone": planned.timezone}
+    moved = {
+        "scheduledAt": planned.scheduled_at,
+        "timezone": planned.timezone,
+        "lateAfter": planned.late_after,
+    }
     return guard, {"$set": moved, "$min": {"wakeAt": planned.wake_at}}

@@ -1,1 +1,1 @@
-"""Push providers."""
+"""Push providers, behind the interface in provider.py."""

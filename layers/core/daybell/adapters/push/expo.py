@@ -1,32 +1,39 @@
-"""The client for Expo's push service. It tells a request that was certainly refused from one that may have arrived."""
+"""Expo's push service as a provider, through exponent_server_sdk."""
 
-import ssl
-from collections.abc import Callable, Sequence
-from datetime import timedelta
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime, timedelta
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
 import requests
 from exponent_server_sdk import PushClient
-from pydantic.alias_generators import to_snake
-from urllib3.exceptions import ConnectTimeoutError, NewConnectionError
 
+from daybell.adapters.push.expo_errors import failure_of, projects_named_in, push_error
+from daybell.adapters.push.expo_payload import to_payload
+from daybell.adapters.push.expo_session import new_session
+from daybell.adapters.push.provider import Split
 from daybell.domain.errors import ConfigError, UnavailableError
-from daybell.domain.sending.push_results import PushError, RequestError, RequestFailure
+from daybell.domain.sending.notification import Push
+from daybell.domain.sending.push_results import (
+    Accepted,
+    Failure,
+    NotSent,
+    Outcome,
+    PushError,
+    Rejected,
+    RequestError,
+)
+from daybell.domain.sending.rate_limit import rate_limit
+from daybell.settings import Settings
 
 CONNECT_TIMEOUT_SECONDS = 3
 RECEIPTS_PER_REQUEST = 1000
+
 PROBE_TOKEN = "ExponentPushToken[daybell-probe-no-device]"
+"""Well formed, and longer than those that Expo gives out. Expo answers it with DeviceNotRegistered."""
 
 _T = TypeVar("_T")
-_NEVER_CONNECTED = (NewConnectionError, ConnectTimeoutError, ssl.SSLCertVerificationError)
-_ERRORS_BY_STATUS = {
-    400: RequestError.INVALID,
-    401: RequestError.CREDENTIALS,
-    403: RequestError.CREDENTIALS,
-    413: RequestError.INVALID,
-    429: RequestError.THROTTLED,
-}
 
 
 class _Outgoing(NamedTuple):
@@ -39,103 +46,92 @@ class _Outgoing(NamedTuple):
         return self.payload
 
 
+class _Failed(NamedTuple):
+    failure: Failure
+    tokens_by_project: Mapping[str, Sequence[str]] = {}
+
+
 class Expo:
-    def __init__(self, url: str, access_token: Callable[[], str | None], *, timeout: float) -> None:
-        self._url = url.rstrip("/")
+    name = "expo"
+
+    def __init__(self, settings: Settings, access_token: Callable[[], str | None]) -> None:
+        self._url = settings.expo_url.rstrip("/")
         self._access_token = access_token
-        self._timeout = timeout
+        self._timeouts = (CONNECT_TIMEOUT_SECONDS, settings.expo_timeout_seconds)
+        self.longest_request = timedelta(seconds=sum(self._timeouts))
+        self.rate_limit = rate_limit(settings.rate_limit, settings.reserved_rate)
 
-    def send(self, payloads: Sequence[dict[str, Any]]) -> list[str | PushError] | RequestFailure:
-        """Sends at most 100 pushes in one request. Returns each one's ticket id or error, in order."""
-        outgoing = [_Outgoing(payload["to"], payload) for payload in payloads]
-        return self._request(
-            lambda client: [_push_error(t) or _ticket_id(t) for t in client.publish_multiple(outgoing)]
-        )
+    def batches(self, pushes: Sequence[Push]) -> list[list[Push]]:
+        """A request may hold the tokens of only one Expo project. The largest batch goes first."""
+        return _by_project(pushes, lambda push: push.device.project)
 
-    def receipts(self, tickets: Sequence[str]) -> dict[str, PushError | None] | RequestFailure:
+    def send(self, batch: Sequence[Push], now: datetime) -> Sequence[Outcome] | Split:
+        answer = self._publish([to_payload(p.notification, p.device.token, p.expires_at, now) for p in batch])
+        if not isinstance(answer, _Failed):
+            return answer
+        if (error := answer.failure.error) not in (RequestError.INVALID, RequestError.MIXED_PROJECTS):
+            return [answer.failure] * len(batch)
+        if len(batch) == 1:
+            return [Rejected(RequestError.INVALID)]
+        return _split(list(batch), RequestError(error), answer.tokens_by_project)
+
+    def probe(self) -> Failure | None:
+        """A validation error counts as an answer too, so that no change in Expo's rules can stop sending for good."""
+        answer = self._publish([{"to": PROBE_TOKEN, "ttl": 1}])
+        if isinstance(answer, _Failed) and answer.failure.error is not RequestError.INVALID:
+            return answer.failure
+        return None
+
+    def receipts(self, tickets: Sequence[str]) -> dict[str, PushError | None] | Failure:
         """Returns each ticket's error, or None for `ok`. A ticket that has no receipt yet is left out."""
         asked = [SimpleNamespace(id=ticket) for ticket in tickets]
+        answer = self._request(
+            lambda client: {r.id: push_error(r) for r in client.check_receipts_multiple(asked)}
+        )
+        return answer.failure if isinstance(answer, _Failed) else answer
+
+    def _publish(self, payloads: Sequence[dict[str, Any]]) -> list[Outcome] | _Failed:
+        outgoing = [_Outgoing(payload["to"], payload) for payload in payloads]
         return self._request(
-            lambda client: {r.id: _push_error(r) for r in client.check_receipts_multiple(asked)}
+            lambda client: [_outcome(ticket) for ticket in client.publish_multiple(outgoing)]
         )
 
-    def _request(self, request: Callable[[PushClient], _T]) -> _T | RequestFailure:
+    def _request(self, request: Callable[[PushClient], _T]) -> _T | _Failed:
         try:
-            session = self._session()
+            session = new_session(self._access_token())
         except (UnavailableError, ConfigError):
-            return RequestFailure(RequestError.CREDENTIALS)
+            return _Failed(NotSent(RequestError.CREDENTIALS))
         responses: list[requests.Response] = []
         session.hooks["response"].append(lambda response, **_: responses.append(response))
         with session:
             try:
-                return request(
-                    PushClient(self._url, session=session, timeout=(CONNECT_TIMEOUT_SECONDS, self._timeout))
-                )
+                return request(PushClient(self._url, session=session, timeout=self._timeouts))
             except Exception as error:  # on a malformed answer the SDK raises whatever its parsing runs into
-                if responses:
-                    return _failure_from(responses[0], getattr(error, "errors", None))
-                return RequestFailure(
-                    RequestError.UNREACHABLE if _never_connected(error) else RequestError.UNCONFIRMED
-                )
-
-    def _session(self) -> requests.Session:
-        """Opens a new connection for each request.
-
-        A reused connection that died while idle fails just like one that died mid-request, so its 100 pushes would
-        end as unconfirmed. At six requests a second, the extra handshakes don't matter.
-        """
-        session = requests.Session()
-        session.trust_env = False
-        session.headers.update({"accept": "application/json", "content-type": "application/json"})
-        if token := self._access_token():
-            if not (token.isascii() and token.isprintable()):
-                raise ConfigError("the Expo access token holds characters that no token has")
-            session.headers["authorization"] = f"Bearer {token}"
-        return session
+                return _Failed(failure_of(error, next(iter(responses), None)), projects_named_in(error))
 
 
-def _push_error(answer: Any) -> PushError | None:
-    if answer.status == "ok":
-        return None
-    name = answer.details.get("error") if isinstance(answer.details, dict) else None
-    try:
-        return PushError(to_snake(str(name)))
-    except ValueError:
-        return PushError.UNKNOWN_ERROR
-
-
-def _ticket_id(ticket: Any) -> str:
+def _outcome(ticket: Any) -> Outcome:
+    if error := push_error(ticket):
+        return NotSent(error) if error is PushError.MESSAGE_RATE_EXCEEDED else Rejected(error)
     if not ticket.id or not isinstance(ticket.id, str):
         raise TypeError("an ok ticket has no id")
-    return ticket.id
+    return Accepted(ticket.id)
 
 
-def _failure_from(response: requests.Response, errors: Any) -> RequestFailure:
-    """Only a 4xx proves that nothing was accepted. Expo has delivered requests that it answered with a 504."""
-    # guard: 5xx-is-unconfirmed
-    if not 400 <= response.status_code < 500:
-        return RequestFailure(RequestError.UNCONFIRMED)
-    if projects := _projects(errors):
-        return RequestFailure(RequestError.MIXED_PROJECTS, projects)
-    seconds = response.headers.get("retry-after", "")
-    retry_after = timedelta(seconds=min(int(seconds), 60)) if seconds.isdecimal() else None
-    return RequestFailure(
-        _ERRORS_BY_STATUS.get(response.status_code, RequestError.REFUSED), retry_after=retry_after
-    )
+def _split(batch: list[Push], error: RequestError, tokens_by_project: Mapping[str, Sequence[str]]) -> Split:
+    """Splits by project if Expo has named the projects, and otherwise in halves.
+
+    Halving finds one bad push among 100 in 14 more requests.
+    """
+    main = max(tokens_by_project, key=lambda name: len(tokens_by_project[name]), default=None)
+    foreign = {token: name for name, tokens in tokens_by_project.items() if name != main for token in tokens}
+    parts, half = _by_project(batch, lambda push: foreign.get(push.device.token)), len(batch) // 2
+    projects = {push.device: foreign[push.device.token] for push in batch if push.device.token in foreign}
+    return Split(error, parts if len(parts) > 1 else [batch[:half], batch[half:]], projects)
 
 
-def _projects(errors: Any) -> dict[str, list[str]]:
-    match errors:
-        case [{"code": "PUSH_TOO_MANY_EXPERIENCE_IDS", "details": dict(details)}, *_]:
-            return {
-                name: list(map(str, tokens)) for name, tokens in details.items() if isinstance(tokens, list)
-            }
-    return {}
-
-
-def _never_connected(error: BaseException | None) -> bool:
-    """Searches the wrapped errors, since `requests` raises ConnectionError whether or not anything was sent."""
-    if error is None or isinstance(error, _NEVER_CONNECTED):
-        return error is not None
-    wrapped = [*error.args, getattr(error, "reason", None)]
-    return any(_never_connected(inner) for inner in wrapped if isinstance(inner, BaseException))
+def _by_project(pushes: Sequence[Push], project_of: Callable[[Push], str | None]) -> list[list[Push]]:
+    batches: defaultdict[str | None, list[Push]] = defaultdict(list)
+    for push in pushes:
+        batches[project_of(push)].append(push)
+    return sorted(batches.values(), key=len, reverse=True)

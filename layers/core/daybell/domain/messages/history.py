@@ -1,4 +1,4 @@
-"""Answers questions about a user's recent messages: what has rung, and what has ended without ringing.
+"""Answers questions about a user's scheduled messages: what has rung, and what has ended without ringing.
 
 A message has rung if the phone may have shown it, which includes one that is being sent or is unconfirmed.
 """
@@ -8,17 +8,17 @@ from collections.abc import Iterable
 from datetime import date, datetime
 
 from daybell.domain.catalog import Catalog
-from daybell.domain.messages.message import Kind, Message
+from daybell.domain.messages.message import MessageSummary
 from daybell.domain.users.reminder import Reminder
 
 
 class History:
-    def __init__(self, messages: Iterable[Message] = ()) -> None:
-        self._by_occurrence: defaultdict[str, list[Message]] = defaultdict(list)
-        self._rung: defaultdict[date, list[Message]] = defaultdict(list)
+    def __init__(self, messages: Iterable[MessageSummary] = ()) -> None:
+        self._by_occurrence: defaultdict[str, list[MessageSummary]] = defaultdict(list)
+        self._rung: defaultdict[date, list[MessageSummary]] = defaultdict(list)
         for message in messages:
             self._by_occurrence[message.occurrence].append(message)
-            if message.has_rung and message.kind is Kind.REMINDER:
+            if message.has_rung:
                 self._rung[message.local_date].append(message)
 
     def is_over(self, occurrence: str) -> bool:

@@ -79,48 +79,22 @@ def _kind_in_format_1(fields: dict[str, Any]) -> Kind:
     return Kind.SNOOZE if fields.get("serial") else Kind.REMINDER
 
 
-class Message(Record):
-    id: str = Field(alias="_id")
+class MessageSummary(Record):
+    """The part of a message that says whether its occurrence has rung. A user's history is made of these."""
+
     user_id: str
-    device_id: str
     label: str
     local_date: LocalDate
     slot: Slot
     serial: int = 0
     """Keeps the ids of one slot's messages apart: 0 for the first, one more for each snooze, random for a test."""
-    test: bool = False
-    """Written for the first release, which has no `kind`. Read `kind` instead."""
-    kind: Kind = Field(default_factory=_kind_in_format_1)
-    snooze_of: str | None = None
-    """The id of the message that was snoozed."""
     category: str
-    queue: Queue
-    timezone: Zone
     scheduled_at: Instant
-
     status: Status = Status.PENDING
-    reason: str | None = None
-    attempts: int = 0
     unconfirmed: int = 0
     """How many attempts got no clear answer from Expo, and so may have reached the phone."""
-    last_error: str | None = None
-    retry_at: Instant | None = None
-    wake_at: Instant | None = None
-    """When the sweeper should look at it: when its frame is due, or its claim expires. None once it has ended."""
-    claim: str | None = None
-    """While it is `sending`: a random value that identifies the consumer's claim."""
-
-    sent_at: Instant | None = None
-    fingerprint: str | None = None
-    """Of the token that it was sent to."""
-    platform: str | None = None
-    wording: str | None = None
     ticket: str | None = None
     """Expo's id for the push, with which its receipt is fetched."""
-    check_at: Instant | None = None
-    """When the receipt checker should look at it. None if there is nothing more to learn."""
-    receipt: Literal["ok", "error", "unknown"] | None = None
-    opened_at: Instant | None = None
 
     @property
     def occurrence(self) -> str:
@@ -134,6 +108,39 @@ class Message(Record):
     def has_rung(self) -> bool:
         """Whether the phone may have shown it."""
         return self.status in (Status.SENDING, Status.SUCCESS) or bool(self.ticket or self.unconfirmed)
+
+
+class Message(MessageSummary):
+    id: str = Field(alias="_id")
+    device_id: str
+    test: bool = False
+    """Written for the first release, which has no `kind`. Read `kind` instead."""
+    kind: Kind = Field(default_factory=_kind_in_format_1)
+    snooze_of: str | None = None
+    """The id of the message that was snoozed."""
+    queue: Queue
+    timezone: Zone
+    late_after: Instant | None = None
+    """When it passes its late limit, as last seen. This sets its turn; the decision reads the reminder's own limit."""
+
+    reason: str | None = None
+    attempts: int = 0
+    last_error: str | None = None
+    retry_at: Instant | None = None
+    wake_at: Instant | None = None
+    """When the sweeper should look at it: when its frame is due, or its claim expires. None once it has ended."""
+    claim: str | None = None
+    """While it is `sending`: a random value that identifies the consumer's claim."""
+
+    sent_at: Instant | None = None
+    fingerprint: str | None = None
+    """Of the token that it was sent to."""
+    platform: str | None = None
+    wording: str | None = None
+    check_at: Instant | None = None
+    """When the receipt checker should look at it. None if there is nothing more to learn."""
+    receipt: Literal["ok", "error", "unknown"] | None = None
+    opened_at: Instant | None = None
 
     @property
     def due_at(self) -> datetime:

@@ -75,5 +75,6 @@ def _messages_for(
             queue=catalog.category(reminder.category).queue,
             timezone=user.zone_of(reminder),
             scheduled_at=ringing.instant,
+            late_after=ringing.instant + reminder.late_limit,
             wake_at=max(ringing.instant, now),
         )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 EXPIRING_WITHIN = timedelta(minutes=15)
 """A push is about to pass its late limit when this much is left. Expo takes half a million pushes in that time."""
 
-_NOT_SOON = datetime.max.replace(tzinfo=UTC)
+_NOT_SOON = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Rank(IntEnum):

@@ -8,13 +8,13 @@ from daybell.domain.users.reminder import MAX_LATE_LIMIT_MINUTES
 
 # guard: two-resends-at-most
 RESEND_DELAYS = (timedelta(seconds=10), timedelta(seconds=60))
-"""The wait before each resend of an unconfirmed push. They are spread so that one short outage can't use both."""
+"""The least wait before each resend of an unconfirmed push. A resend also waits until a probe is answered."""
 
 _UNREADABLE_DELAYS = (timedelta(minutes=1), timedelta(minutes=5))
 """The shortest and the longest wait before a message is tried again whose reminder couldn't be read."""
 
 _ENDED: dict[str, Any] = {"wake_at": None, "retry_at": None, "claim": None}
-_REFRESHED_FIELDS = ("category", "timezone", "scheduled_at")
+_REFRESHED_FIELDS = ("category", "timezone", "scheduled_at", "late_after")
 
 
 class Transition(NamedTuple):
@@ -39,7 +39,7 @@ class Transition(NamedTuple):
     def rebased_on(self, stored: Message) -> Self:
         """Adapts a transition of a message that `decide` has refreshed, so that it applies to the stored one.
 
-        The result is guarded by the stored state, and also saves the refreshed category, zone and instant.
+        The result is guarded by the stored state, and also saves the refreshed fields.
         """
         if stored is self.before:
             return self

@@ -64,16 +64,22 @@ def decide(
 
 
 def _refreshed(message: Message, reminder: Reminder, user: User) -> Message:
-    """Updates a message's category, zone and instant, which may have changed since it was planned.
+    """Updates a message's category, zone, instant and late limit, which may have changed since it was planned.
 
     Only a scheduled message moves with the zone. A snooze keeps the instant that the user asked for.
     """
-    fields: dict[str, object] = {"category": reminder.category}
+    zone, instant = message.timezone, message.scheduled_at
     # guard: snooze-keeps-its-instant
     if message.kind is Kind.REMINDER:
         # guard: zone-at-send-time
         zone = user.zone_of(reminder)
-        fields |= {"timezone": zone, "scheduled_at": ringing(message.local_date, message.slot, zone).instant}
+        instant = ringing(message.local_date, message.slot, zone).instant
+    fields = {
+        "category": reminder.category,
+        "timezone": zone,
+        "scheduled_at": instant,
+        "late_after": instant + reminder.late_limit,
+    }
     unchanged = all(getattr(message, name) == value for name, value in fields.items())
     return message if unchanged else message.model_copy(update=fields)
 
@@ -98,8 +104,8 @@ def _send(message: Message, candidate: Candidate, preferences: Preferences, devi
     state, text = _choose_text(message, reminder, preferences, state)
     expires_at = preferences.expires_at(reminder, message.scheduled_at, candidate.send_at)
     category = preferences.catalog.category(reminder.category)
-    content = compose(message, reminder, category, device.token, text)
-    return Send(Push(message, category, device, text.wording, expires_at, content), state)
+    notification = compose(message, reminder, category, text)
+    return Send(Push(message, category, device, notification, expires_at), state)
 
 
 def _choose_text(

@@ -1,9 +1,8 @@
-"""The errors that Expo can give, for one push or for a whole request."""
+"""How a provider can end a push, and the errors that it can give for one push or for a whole request."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
-from typing import NamedTuple
 
 
 class PushError(StrEnum):
@@ -32,7 +31,7 @@ TOKEN_ERRORS = frozenset(
 
 
 class RequestError(StrEnum):
-    """Why a whole request failed. Except after UNCONFIRMED, it is certain that Expo accepted none of it."""
+    """Why a whole request failed. Except after UNCONFIRMED, it is certain that the provider accepted none of it."""
 
     UNCONFIRMED = "unconfirmed"
     UNREACHABLE = "unreachable"
@@ -44,8 +43,38 @@ class RequestError(StrEnum):
     REFUSED = "refused"
 
 
-class RequestFailure(NamedTuple):
-    error: RequestError
-    projects: Mapping[str, Sequence[str]] = {}
-    """After MIXED_PROJECTS: the request's tokens, by the Expo project that they belong to."""
+@dataclass(frozen=True, slots=True)
+class Accepted:
+    ticket: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rejected:
+    """The provider won't take this push, now or later. INVALID means that it found the push malformed."""
+
+    error: PushError | RequestError
+
+
+@dataclass(frozen=True, slots=True)
+class NotSent:
+    """It certainly wasn't accepted, so it is safe to try again."""
+
+    error: PushError | RequestError
     retry_after: timedelta | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """It may or may not have been accepted."""
+
+    error: RequestError = RequestError.UNCONFIRMED
+    retry_after: None = None
+
+
+Failure = NotSent | Unknown
+Outcome = Accepted | Rejected | Failure
+
+OUTAGE_ERRORS = frozenset(
+    {RequestError.UNCONFIRMED, RequestError.UNREACHABLE, RequestError.CREDENTIALS, RequestError.REFUSED}
+)
+"""After one of these, the next request may well fail too, whatever it holds."""

@@ -1,4 +1,4 @@
-"""The arithmetic of Expo's rate limit.
+"""The arithmetic of a provider's rate limit.
 
 Expo doesn't say how it measures a second, so we keep every sliding second within the limit. To do that, time
 is divided into ticks, and each tick has a share of the limit. At 594 pushes a second (600, less 6 reserved)
@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from daybell.domain.messages.frame import GROUP_SIZE
+from daybell.domain.messages.priority import Priority, Rank
 from daybell.domain.record import Record, StoredInstant
 
 _LONGEST_LEAD = timedelta(milliseconds=200)
@@ -23,8 +24,18 @@ class Permit(NamedTuple):
 
     at: datetime
     size: int
-    probe: bool = False
-    """Whether it is for the one push that tests Expo while the circuit breaker is open."""
+
+
+class RightOfWay(Record):
+    """Keeps a lane for the consumer whose pushes go first. That consumer renews it each time that it books."""
+
+    holder: str
+    rank: Rank
+    expires_at: StoredInstant
+    until: StoredInstant
+
+    def is_ahead_of(self, holder: str, priority: Priority, now: datetime) -> bool:
+        return now < self.until and holder != self.holder and Priority(self.rank, self.expires_at) < priority
 
 
 class Tick(Record):
@@ -36,6 +47,7 @@ class Tick(Record):
     opens: StoredInstant
     closes: StoredInstant
     used: int
+    right_of_way: RightOfWay | None = None
 
 
 class Lane(NamedTuple):
@@ -63,6 +75,15 @@ class Lane(NamedTuple):
             tick = Tick(opens=last.closes + self.interval, closes=last.closes + self.interval, used=0)
         size = min(wanted, self.pushes_per_tick - tick.used)
         return tick.model_copy(update={"used": tick.used + size}), Permit(max(now, tick.opens), size)
+
+
+class RateLimit(NamedTuple):
+    shared: Lane
+    reserved: Lane | None
+
+
+def rate_limit(per_second: int, reserved: int) -> RateLimit:
+    return RateLimit(lane("shared", per_second - reserved), lane("reserved", reserved) if reserved else None)
 
 
 def lane(name: str, per_second: int) -> Lane:

@@ -1,10 +1,10 @@
-"""The shared state that stops all consumers: operators' pauses, and the circuit breaker in front of Expo."""
+"""The operators' pauses, which all consumers share."""
 
 from datetime import datetime
 
 from pydantic import Field
 
-from daybell.domain.record import Instant, Record, StoredInstant
+from daybell.domain.record import Instant, Record
 
 EVERYTHING = "*"
 
@@ -17,9 +17,6 @@ class Switches(Record):
 
     Pausing everything clears this. So while everything is paused, a category listed here has been resumed since.
     """
-    breaker_open_until: StoredInstant | None = Field(None, alias="holdUntil")
-    """None while the circuit breaker is closed. Otherwise, when one consumer may next probe Expo."""
-    failed_probes: int = 0
 
     def is_paused(self, category: str) -> bool:
         return category in self.paused or (EVERYTHING in self.paused and category not in self.resumed_at)

@@ -60,4 +60,5 @@ def _settings(mongo_uri: str, expo_url: str, config: Path | None) -> Settings:
         config=config,
         database_timeout_seconds=20,
         requests_in_flight=1,  # with several threads, whichever slept last would set the virtual clock
+        slow_request_seconds=60,
     )

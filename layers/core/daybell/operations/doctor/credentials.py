@@ -15,7 +15,7 @@ _REPLACE_KEYS = (
 )
 
 
-def check_access_token(error: RequestError | None) -> Check:
+def check_access_token(error: str | None) -> Check:
     """Judges the access token by a request for receipts. `error` is None if that succeeded."""
     match error:
         case None:

@@ -10,7 +10,7 @@ from daybell.adapters.mongo.schema import SCHEMA_VERSION
 from daybell.domain.errors import ConfigError, UnavailableError, UnreadableSwitchesError
 from daybell.domain.messages.frame import Frame
 from daybell.domain.queues import QUEUES
-from daybell.domain.sending.push_results import RequestFailure
+from daybell.domain.sending.push_results import Failure
 from daybell.operations.checks import Check, failed, passed, skipped, warning
 from daybell.operations.doctor.credentials import check_access_token, check_push_credentials
 from daybell.operations.doctor.migrations import check_migrations
@@ -62,7 +62,7 @@ def check_state(invocation: Invocation) -> list[Check]:
 def check_expo(invocation: Invocation) -> Check:
     """Checks that Expo answers and accepts the access token, by asking for a receipt that doesn't exist."""
     answer = invocation.expo.receipts([str(uuid.uuid4())])
-    return check_access_token(answer.error if isinstance(answer, RequestFailure) else None)
+    return check_access_token(answer.error if isinstance(answer, Failure) else None)
 
 
 def send_ping(invocation: Invocation, delay: timedelta) -> Ping:

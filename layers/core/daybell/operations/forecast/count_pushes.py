@@ -11,7 +11,6 @@ from daybell.adapters.mongo.reports import Reports
 from daybell.domain.messages.history import History
 from daybell.domain.record import Instant, Record
 from daybell.domain.sending.preferences import Preferences
-from daybell.domain.sending.rate_limit import lane
 from daybell.domain.sending.upcoming import Upcoming
 from daybell.domain.users.user import User
 from daybell.operations.forecast.predict_lateness import Load
@@ -99,7 +98,7 @@ def _page(
     cursor: str | None,
 ) -> ForecastPage:
     # The forecast's rate leaves out the reserved permits, because only small groups of urgent pushes use them.
-    shared = lane("shared", invocation.settings.rate_limit - invocation.settings.reserved_rate)
+    shared = invocation.expo.rate_limit.shared
     return ForecastPage(
         start=start,
         cursor=cursor,

@@ -42,8 +42,8 @@ def _sending_stopped(report: Report) -> Iterator[Check]:
     if report.pauses.paused:
         yield failed("pause", report.pauses.in_words(), "`daybell resume` ends the pause.")
     if report.breaker_open_until:
-        detail = "Sending is held back, because a request to Expo failed or wasn't answered."
-        fix = "It ends when the next push gets through. If it lasts, `daybell doctor` tries Expo."
+        detail = "Sending is held back, because Expo fails requests or doesn't answer them."
+        fix = "It ends within 30 seconds of Expo's recovery, and what has waited is then sent. `daybell doctor` names the error."
         yield failed("hold", detail, fix)
 
 

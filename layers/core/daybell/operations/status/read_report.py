@@ -28,13 +28,14 @@ def read_report(
         switches, switches_are_readable = invocation.db.control.switches(), True
     except UnreadableSwitchesError:
         switches, switches_are_readable = Switches(paused=(EVERYTHING,)), False
+    breaker = invocation.db.control.breaker(invocation.expo.name)
     recent = reports.newest_messages(now - window, now).records
     report = Report(
         at=now,
         environment=invocation.settings.environment,
         count_limit=limit,
         pauses=Pauses.of(switches, invocation.catalog),
-        breaker_open_until=switches.breaker_open_until,
+        breaker_open_until=breaker.look_again_at(now) if breaker.is_open(now) else None,
         last_runs=read_last_runs(invocation),
         users=_count_users(reports, now),
         messages=_count_messages(reports, now, late_after),

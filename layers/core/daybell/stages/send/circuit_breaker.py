@@ -1,69 +1,114 @@
-"""The circuit breaker in front of Expo, which all consumers share through the database.
+"""Works a provider's circuit breaker, which all consumers share through the database.
 
-A request that gets no clear answer opens it. While it is open nothing is sent, except that one consumer at a time
-sends one push as a probe. A probe that is answered closes it.
+An outage spends no messages: what tests the provider is a probe, a push to a token that nobody owns. Each probe that
+fails enqueues a frame for the next, so they go on when nothing is due. `domain/sending/breaker.py` has the states.
 """
 
-from datetime import timedelta
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
 
-from daybell.adapters.push.expo import CONNECT_TIMEOUT_SECONDS
-from daybell.domain.sending.switches import Switches
-from daybell.domain.time.backoff import backoff
+from daybell.adapters.push.provider import Provider
+from daybell.domain.errors import UnavailableError
+from daybell.domain.sending.breaker import CLOSED, Breaker
+from daybell.stages.enqueue import enqueue_probe
 from daybell.stages.invocation import Invocation
+from daybell.telemetry import Metric, logger
+
+_PATIENCE = timedelta(seconds=3)
+"""For this long after the breaker has opened, consumers wait for it instead of putting their frames back."""
+
+_POLL_EVERY = timedelta(milliseconds=100)
+
+_ANSWER_HOLDS_FOR = timedelta(seconds=2)
+"""How recent an answered probe must be for a resend."""
 
 
 class CircuitBreaker:
-    def __init__(self, invocation: Invocation) -> None:
+    def __init__(self, invocation: Invocation, provider: Provider) -> None:
         self._invocation = invocation
         self._clock = invocation.clock
-        self._switches_during_probe: Switches | None = None
+        self._provider = provider
+        self._answered_at: datetime | None = None
+        self._watchers: list[threading.Timer] = []
 
     def is_open(self) -> bool:
-        return self._invocation.db.control.switches().breaker_open_until is not None
+        return self._read().is_open(self._clock.now())
 
-    def open(self) -> None:
-        """Does nothing if it is open, so requests that were already in flight don't put off the first probe."""
-        self._invocation.db.control.set_breaker(
-            None, self._clock.now() + _wait_before_probe(0), failed_probes=0
-        )
+    def wait_until_closed(self, insist_until: datetime | None) -> datetime | None:
+        """Returns None once it is closed. If this looks like an outage, returns when to look again.
 
-    def begin_probe(self, switches: Switches) -> bool:
-        """Returns whether this consumer may probe now. If so, the others are kept waiting until `end_probe`."""
-        now, seen = self._clock.now(), switches.breaker_open_until
-        if seen and now < seen:
-            return False
-        # If this consumer dies, another may probe once the request must have ended.
-        until = now + timedelta(
-            seconds=self._invocation.settings.expo_timeout_seconds + 2 * CONNECT_TIMEOUT_SECONDS
-        )
-        if not self._invocation.db.control.set_breaker(seen, until, failed_probes=switches.failed_probes):
-            return False
-        self._switches_during_probe = switches.model_copy(update={"breaker_open_until": until})
-        return True
-
-    def end_probe(self, *, expo_is_up: bool | None) -> None:
-        """Closes the breaker, or sets the time of the next probe.
-
-        `expo_is_up` is None if no request was made. Another probe may then start at once.
+        Until `insist_until`, it stays and probes every second.
         """
-        switches, self._switches_during_probe = self._switches_during_probe, None
-        if switches is None:
-            return
-        control, seen, failed = (
-            self._invocation.db.control,
-            switches.breaker_open_until,
-            switches.failed_probes,
-        )
-        if expo_is_up:
-            control.set_breaker(seen, None, failed_probes=0)
-        elif expo_is_up is None:
-            control.set_breaker(seen, self._clock.now(), failed_probes=failed)
-        else:
-            control.set_breaker(
-                seen, self._clock.now() + _wait_before_probe(failed + 1), failed_probes=failed + 1
-            )
+        while (breaker := self._read()).opens_at and breaker.is_open(now := self._clock.now()):
+            insists = insist_until is not None and now < insist_until
+            if breaker.is_probe_due(now, early=insists):
+                self.probe_if_due(early=insists)
+                if not (breaker := self._read()).opens_at:
+                    break
+            if not insists and self._clock.now() > breaker.opens_at + _PATIENCE:
+                return breaker.look_again_at(self._clock.now())
+            self._clock.sleep_until(now + _POLL_EVERY)
+        return None
 
+    def note_failure(self) -> None:
+        """Call `probe_if_due` next, once the failed request's results are safe."""
+        self._change(lambda breaker: breaker.after_failed_request(self._clock.now()))
 
-def _wait_before_probe(failed_probes: int) -> timedelta:
-    """The wait grows, because each probe may lose a push. An outage of two minutes gets about eight probes."""
-    return backoff(failed_probes + 1, first=2, longest=30)
+    def probe_if_due(self, *, early: bool = False) -> None:
+        """Probes, unless the breaker is closed, the last probe was too recent, or another consumer is at it."""
+        now = self._clock.now()
+        until = now + self._provider.longest_request
+        if not self._invocation.has_time(self._provider.longest_request + _PATIENCE):
+            enqueue_probe(self._invocation, self._provider.name, now)
+        elif self._change(lambda b: b.probing(now, until) if b.is_probe_due(now, early=early) else b):
+            self._probe()
+
+    def allows_resends(self) -> bool:
+        """A push has only two resends, so each needs a probe that was answered just now. This makes one if need be."""
+        is_recent = self._answered_at and self._clock.now() - self._answered_at <= _ANSWER_HOLDS_FOR
+        return bool(is_recent) or self._probe()
+
+    @contextmanager
+    def watching_request(self) -> Iterator[None]:
+        """Probes if the request is slow. Without that, a provider that hangs would be fed until the first timeout."""
+        watcher = threading.Timer(self._invocation.settings.slow_request_seconds, self._doubt)
+        self._watchers.append(watcher)
+        watcher.start()
+        try:
+            yield
+        finally:
+            watcher.cancel()
+
+    def wait_for_probes(self) -> None:
+        while self._watchers:
+            self._watchers.pop().join()
+
+    def _doubt(self) -> None:
+        with suppress(UnavailableError):
+            if self._change(lambda breaker: breaker.doubted(self._clock.now())):
+                self.probe_if_due()
+
+    def _probe(self) -> bool:
+        invocation, began = self._invocation, self._clock.now()
+        failure = self._provider.probe()
+        invocation.metrics.add(Metric.PROBES, result="failed" if failure else "answered")
+        if failure is None:
+            self._answered_at = self._clock.now()
+            self._change(lambda _: CLOSED)
+            return True
+        self._answered_at = None
+        invocation.metrics.add(Metric.EXPO_ERRORS, kind=failure.error)
+        logger.warning("a probe failed, so sending is held", provider=self._provider.name, kind=failure.error)
+        if breaker := self._change(
+            lambda b: b.after_failed_probe(began, self._clock.now(), failure.retry_after)
+        ):
+            enqueue_probe(invocation, self._provider.name, breaker.next_probe_at)
+        return False
+
+    def _read(self) -> Breaker:
+        return self._invocation.db.control.breaker(self._provider.name)
+
+    def _change(self, change: Callable[[Breaker], Breaker]) -> Breaker | None:
+        return self._invocation.db.control.change_breaker(self._provider.name, change)

@@ -27,7 +27,11 @@ def claim(invocation: Invocation, group: Sequence[Approved]) -> list[Push]:
     until = invocation.deadline + _CLOCK_SKEW
     claims = [
         transitions.claimed(push.message, claim_id, until)
-        .also(fingerprint=push.device.fingerprint, platform=push.device.platform, wording=push.wording)
+        .also(
+            fingerprint=push.device.fingerprint,
+            platform=push.device.platform,
+            wording=push.notification.text.wording,
+        )
         .rebased_on(stored)
         for stored, push, _ in group
     ]

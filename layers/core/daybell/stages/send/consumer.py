@@ -1,15 +1,15 @@
 """Turns the frames of one invocation into message ids for the pipeline, and puts back what it can't finish."""
 
-from collections.abc import Iterable, Mapping
-from datetime import timedelta
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
 
 from pydantic import ValidationError
 
 from daybell.domain.errors import UnavailableError, UnreadableSwitchesError
 from daybell.domain.messages.frame import Entry, Frame, frames_of
-from daybell.domain.queues import Queue
-from daybell.stages.enqueue import enqueue_frames
+from daybell.stages.enqueue import enqueue_frames, expect_frames
 from daybell.stages.invocation import Invocation
+from daybell.stages.send.circuit_breaker import CircuitBreaker
 from daybell.stages.send.pipeline import Pipeline
 from daybell.stages.unreadable import report_unreadable, report_unreadable_switches
 from daybell.telemetry import Metric, logger
@@ -21,21 +21,26 @@ _DELAY_WHILE_DATABASE_IS_DOWN = timedelta(seconds=5)
 
 
 def consume(invocation: Invocation, bodies: Iterable[bytes]) -> None:
-    clock = invocation.clock
+    clock, provider = invocation.clock, invocation.expo
     frames = _without_early_frames(invocation, _parse(invocation, bodies))
-    queues = {message_id: frame.queue for frame in frames for message_id in frame.ids}
+    entries = [entry for frame in frames for entry in frame.entries()]
     try:
         for frame in frames:
             if frame.ping:
                 invocation.db.control.note(f"ping/{frame.queue}", clock.now(), frame.ping)
-        clock.sleep_until(max((frame.due for frame in frames if frame.ids), default=clock.now()))
-        unfinished = Pipeline(invocation, queues).run()
-        _hand_back(invocation, {message_id: queues[message_id] for message_id in unfinished}, timedelta())
+        clock.sleep_until(max((frame.due for frame in frames if not frame.ping), default=clock.now()))
+        if any(frame.probe == provider.name for frame in frames):
+            CircuitBreaker(invocation, provider).probe_if_due()
+        unfinished, outage_until = Pipeline(invocation, provider, entries).run()
+        if outage_until:
+            _put_back(invocation, unfinished, outage_until)
+        else:
+            _hand_over(invocation, unfinished)
     except UnavailableError as error:
         # If we raised, Lambda would replay the batch for six seconds and then move it to the dead letters.
         logger.warning("the database can't be reached; the frames go back", cause=str(error))
         invocation.metrics.add(Metric.DATABASE_FAILURES)
-        _hand_back(invocation, queues, _DELAY_WHILE_DATABASE_IS_DOWN)
+        _put_back(invocation, entries, clock.now() + _DELAY_WHILE_DATABASE_IS_DOWN)
     except UnreadableSwitchesError as error:
         # The messages stay pending, and every sweep enqueues them again.
         report_unreadable_switches(invocation, error)
@@ -58,19 +63,28 @@ def _without_early_frames(invocation: Invocation, frames: list[Frame]) -> list[F
     is off. The sweeper enqueues its messages once they are overdue.
     """
     latest = invocation.clock.now() + _CLOCK_SKEW
-    early = [frame for frame in frames if frame.due > latest and frame.ids]
+    early = [frame for frame in frames if frame.due > latest and not frame.ping]
     if early:
         invocation.metrics.add(Metric.EARLY_FRAMES, len(early))
         bounced = [frame.model_copy(update={"bounced": True}) for frame in early if not frame.bounced]
         enqueue_frames(invocation, bounced)
-    return [frame for frame in frames if frame.due <= latest or not frame.ids]
+    return [frame for frame in frames if frame.due <= latest or frame.ping]
 
 
-def _hand_back(invocation: Invocation, queues: Mapping[str, Queue], delay: timedelta) -> None:
-    """Enqueues message ids for another invocation. `queues` has each id's queue."""
-    if queues:
-        due = invocation.clock.now() + delay
-        invocation.metrics.add(Metric.HANDED_BACK, len(queues))
-        enqueue_frames(
-            invocation, frames_of(Entry(message_id, queue, due) for message_id, queue in queues.items())
-        )
+def _put_back(invocation: Invocation, entries: Sequence[Entry], due: datetime) -> None:
+    """Enqueues messages for after an outage. They may go round many times, so nothing is written to the database."""
+    _enqueue_again(invocation, [e._replace(due=due, waiting_since=e.waiting_since or e.due) for e in entries])
+
+
+def _hand_over(invocation: Invocation, entries: Sequence[Entry]) -> None:
+    """Enqueues the messages that there was no time for. They join the end of their queue, which the sweeper must know."""
+    now = invocation.clock.now()
+    entries = [entry._replace(due=now, waiting_since=None) for entry in entries]
+    if _enqueue_again(invocation, entries):
+        expect_frames(invocation, entries)
+
+
+def _enqueue_again(invocation: Invocation, entries: Sequence[Entry]) -> bool:
+    if entries:
+        invocation.metrics.add(Metric.HANDED_BACK, len(entries))
+    return enqueue_frames(invocation, frames_of(entries))

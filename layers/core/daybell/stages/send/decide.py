@@ -14,7 +14,7 @@ from daybell.domain.sending.preferences import Preferences
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
 from daybell.stages.commit import commit
-from daybell.stages.history import read_histories
+from daybell.stages.history import read_histories_for
 from daybell.stages.invocation import Invocation
 from daybell.stages.unreadable import report_unreadable
 from daybell.telemetry import log_crash
@@ -54,8 +54,8 @@ def decide_group(invocation: Invocation, messages: Sequence[Message]) -> list[Ap
 def unchanged_ids(invocation: Invocation, pushes: Sequence[Push]) -> set[str]:
     """Decides the pushes again without storing anything, and returns the ids of those that come out the same."""
     decisions = _Decisions(invocation, [push.message for push in pushes])
-    contents = {approved.stored.id: approved.push.content for approved in decisions.approved}
-    return {push.message.id for push in pushes if contents.get(push.message.id) == push.content}
+    before = {push.message.id: push for push in pushes}
+    return {stored.id for stored, push, _ in decisions.approved if push.is_the_same_as(before[stored.id])}
 
 
 class _Decisions:
@@ -93,7 +93,7 @@ class _Decisions:
         self._unreadable_device_keys = devices.unreadable_ids
         self._users = {user.id: user for user in users.records}
         self._devices = {(device.user_id, device.device_id): device for device in devices.records}
-        self._histories = read_histories(invocation, [u for u in users.records if u.needs_history(self._now)])
+        self._histories = read_histories_for(invocation, users.records, messages)
 
     def _decide(self, stored: Message) -> None:
         if kind := self._unreadable_part(stored):

@@ -1,45 +1,43 @@
-"""Hands out permits to send, under the rate limit that all consumers share through the database."""
+"""Hands out permits to send, under the rate limit that all consumers share through the database.
+
+Ticks are in the database's time. Two consumers whose own clocks differ by 100 ms would crowd seven ticks into a second.
+"""
 
 from datetime import datetime, timedelta
 
-from daybell.domain.sending.rate_limit import Lane, Permit, Tick, lane
+from daybell.adapters.mongo.documents import new_revision
+from daybell.domain.messages.priority import Priority, Rank
+from daybell.domain.sending.rate_limit import Lane, Permit, RateLimit, RightOfWay, Tick
 from daybell.domain.time.backoff import backoff, contended_attempts
 from daybell.stages.invocation import Invocation
-from daybell.stages.send.circuit_breaker import CircuitBreaker
 
-_MAX_BOOKING_AHEAD = timedelta(seconds=1)
-"""Ordinary groups book at most this far ahead, so an urgent group can always book the next tick after them."""
+_MAX_BOOKING_AHEAD = timedelta(milliseconds=500)
+"""Only urgent groups book further ahead than this, so none of them waits longer for what others have booked."""
 
-_POLL_OPEN_BREAKER_EVERY = timedelta(milliseconds=500)
+_TIME_TO_BOOK_AGAIN = timedelta(milliseconds=400)
+"""How long a right of way outlasts its holder's permit. If the holder falls behind, the others use the rate."""
+
 _PAUSE_AFTER_THROTTLING = timedelta(milliseconds=500)
 
 
 class Permits:
-    def __init__(self, invocation: Invocation, breaker: CircuitBreaker) -> None:
+    def __init__(self, invocation: Invocation, limit: RateLimit) -> None:
         self._invocation = invocation
         self._clock = invocation.clock
-        self._breaker = breaker
-        settings = invocation.settings
-        self._shared = lane("shared", settings.rate_limit - settings.reserved_rate)
-        self._reserved = lane("reserved", settings.reserved_rate) if settings.reserved_rate else None
+        self._shared, self._reserved = limit
+        self._holder = new_revision()
 
-    def wait(self, wanted: int, *, urgent: bool, until: datetime) -> Permit | None:
-        """Waits for a permit for up to `wanted` pushes. Returns None if there is none by `until`.
+    def take(self, wanted: int, priority: Priority, *, until: datetime, more: bool = False) -> Permit | None:
+        """Books a permit for up to `wanted` pushes, and returns shortly before its time, which leaves room to claim.
 
-        It returns shortly before the permit's time, which leaves room to claim. While the circuit breaker is open,
-        the only permit is for a probe.
+        If none can be had yet, it returns None after a short wait. `more` says that further pushes of the same rank
+        follow these.
         """
-        while (now := self._clock.now()) <= until:
-            switches = self._invocation.db.control.switches()
-            if switches.breaker_open_until:
-                if self._breaker.begin_probe(switches):
-                    return Permit(self._clock.now(), 1, probe=True)
-                self._clock.sleep_until(now + _POLL_OPEN_BREAKER_EVERY)
-            elif permit := self._book(wanted, urgent, until):
-                self._clock.sleep_until(permit.at - self._shared.lead)
-                return permit
-            else:
-                self._clock.sleep_until(now + backoff(1, first=0.3, longest=1))
+        offset = self._invocation.clock_offset()
+        if permit := self._book(wanted, priority, until + offset, offset, more=more):
+            self._clock.sleep_until(permit.at - offset - self._shared.lead)
+            return permit._replace(at=permit.at - offset)
+        self._clock.sleep_until(self._clock.now() + backoff(1, first=0.2, longest=1))
         return None
 
     def slow_down(self, pause: timedelta | None) -> None:
@@ -47,7 +45,7 @@ class Permits:
 
         Permits that are already booked, and the reserved lane, still send. Each further 429 adds one tick.
         """
-        until = self._clock.now() + (pause or _PAUSE_AFTER_THROTTLING)
+        until = self._clock.now() + self._invocation.clock_offset() + (pause or _PAUSE_AFTER_THROTTLING)
         control = self._invocation.db.control
         for _ in contended_attempts(self._clock):
             last = control.last_tick(self._shared)
@@ -57,25 +55,44 @@ class Permits:
             ):
                 return
 
-    def _book(self, wanted: int, urgent: bool, until: datetime) -> Permit | None:
+    def _book(
+        self, wanted: int, priority: Priority, until: datetime, offset: timedelta, *, more: bool
+    ) -> Permit | None:
         """A small urgent group takes the reserved lane if that is free now. Everything else takes the shared one."""
-        now, reserved = self._clock.now(), self._reserved
-        if (
-            urgent
-            and reserved
-            and wanted <= reserved.pushes_per_tick
-            and (permit := self._book_on(reserved, wanted, now))
-        ):
-            return permit
-        return self._book_on(self._shared, wanted, until if urgent else min(until, now + _MAX_BOOKING_AHEAD))
-
-    def _book_on(self, chosen: Lane, wanted: int, latest: datetime) -> Permit | None:
+        reserved, is_urgent = self._reserved, priority.rank is Rank.URGENT
+        if is_urgent and reserved and wanted <= reserved.pushes_per_tick:
+            if permit := self._book_for_now(reserved, wanted, self._clock.now() + offset):
+                return permit
         control = self._invocation.db.control
         for _ in contended_attempts(self._clock):
-            last, now = control.last_tick(chosen), self._clock.now()
-            tick, permit = chosen.book(last, wanted, now)
-            if permit.at > max(latest, now):
-                break
-            if control.replace_tick(chosen, last, tick):
+            last, now = control.last_tick(self._shared), self._clock.now() + offset
+            held = last.right_of_way if last else None
+            if held and held.is_ahead_of(self._holder, priority, now):
+                return None
+            tick, permit = self._shared.book(last, wanted, now)
+            latest = until if is_urgent else min(until, now + _MAX_BOOKING_AHEAD)
+            if last and permit.at > max(latest, now):
+                if priority.rank is not Rank.ORDINARY:  # It is next, once the lane has room.
+                    control.replace_tick(
+                        self._shared, last, self._kept(last, priority, now + _TIME_TO_BOOK_AGAIN)
+                    )
+                return None
+            if priority.rank is not Rank.ORDINARY and (more or permit.size < wanted):
+                tick = self._kept(tick, priority, permit.at + _TIME_TO_BOOK_AGAIN)
+            elif held and held.holder == self._holder:
+                tick = self._kept(tick, priority, now)
+            if control.replace_tick(self._shared, last, tick):
                 return permit
         return None
+
+    def _book_for_now(self, lane: Lane, wanted: int, now: datetime) -> Permit | None:
+        control = self._invocation.db.control
+        last = control.last_tick(lane)
+        tick, permit = lane.book(last, wanted, now)
+        return permit if permit.at <= now and control.replace_tick(lane, last, tick) else None
+
+    def _kept(self, tick: Tick, priority: Priority, until: datetime) -> Tick:
+        ours = RightOfWay(
+            holder=self._holder, rank=priority.rank, expires_at=priority.expires_at, until=until
+        )
+        return tick.model_copy(update={"right_of_way": ours})

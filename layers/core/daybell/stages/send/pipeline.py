@@ -1,23 +1,26 @@
 """Sending, top to bottom: read, decide, wait for a permit, claim, send, commit.
 
 The invocation's own thread does the first three steps. It hands each group of up to 100 pushes to a worker thread
-for the last three, so that several requests to Expo can be in flight while the next group is read.
+for the last three, so that several requests can be in flight while the next group is read.
 """
 
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
-from daybell.domain.messages.frame import GROUP_SIZE
+from daybell.adapters.push.provider import Provider
+from daybell.domain.messages.frame import Entry
 from daybell.domain.sending.rate_limit import Permit
 from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
+from daybell.stages.send.backlog import Backlog
 from daybell.stages.send.circuit_breaker import CircuitBreaker
 from daybell.stages.send.claim import claim, release_changed
 from daybell.stages.send.decide import Approved, decide_group
-from daybell.stages.send.expo_requests import ExpoRequests, time_for_a_request
 from daybell.stages.send.permits import Permits
+from daybell.stages.send.requests import Requests, time_for_a_request
+from daybell.stages.send.waiting_line import WaitingLine
 from daybell.stages.unreadable import readable
 
 _MAX_DECISION_AGE_AT_CLAIM = timedelta(seconds=1)
@@ -28,52 +31,80 @@ _MAX_DECISION_AGE_AT_REQUEST = timedelta(seconds=2)
 
 _TIME_TO_CLAIM = timedelta(seconds=5)
 
+_LAST_CHANCE = timedelta(seconds=15)
+"""During an outage, an urgent push with only this long to live isn't put back: it might come round too late."""
+
+
+class Unfinished(NamedTuple):
+    entries: list[Entry]
+    outage_until: datetime | None
+    """When to try them again, if the provider is down. With None, the invocation ran out of time."""
+
 
 class Pipeline:
-    def __init__(self, invocation: Invocation, message_ids: Iterable[str]) -> None:
+    def __init__(self, invocation: Invocation, provider: Provider, entries: Sequence[Entry]) -> None:
         self._invocation = invocation
         self._clock = invocation.clock
-        self._breaker = CircuitBreaker(invocation)
-        self._permits = Permits(invocation, self._breaker)
+        self._provider = provider
+        self._breaker = CircuitBreaker(invocation, provider)
+        self._permits = Permits(invocation, provider.rate_limit)
         # A group that started later than this might not have its result committed before Lambda stops us.
-        self._latest_start = invocation.deadline - time_for_a_request(invocation) - _TIME_TO_CLAIM
-        self._unread = deque(message_ids)
-        self._approved: deque[Approved] = deque()
+        self._latest_start = invocation.deadline - time_for_a_request(invocation, provider) - _TIME_TO_CLAIM
+        self._line = WaitingLine(entries)
+        self._backlog = Backlog(invocation, entries)
         self._workers: set[Future[Sequence[Approved]]] = set()
 
-    def run(self) -> list[str]:
-        """Sends what is due and wanted. Returns the ids of the messages that there was no time for."""
-        max_workers = self._invocation.settings.requests_in_flight
-        with ThreadPoolExecutor(max_workers) as pool:
-            while self._unread or self._approved or self._workers:
-                self._wait_for_workers(leaving=max_workers - 1)
-                self._read_and_decide()
-                if permit := self._wait_for_permit():
-                    group = [self._approved.popleft() for _ in range(permit.size)]
-                    self._workers.add(pool.submit(self._claim_send_and_commit, group, permit))
-                    if permit.probe:
-                        self._wait_for_workers(leaving=0)
-                elif self._unread or self._approved:
-                    break  # Time has run out.
-                else:
-                    self._wait_for_workers(leaving=0)
-        self._wait_for_workers(leaving=0)
-        return [*(approved.stored.id for approved in self._approved), *self._unread]
+    def run(self) -> Unfinished:
+        """Sends what is due and wanted, until an outage or the invocation's deadline stops it."""
+        try:
+            with ThreadPoolExecutor(self._invocation.settings.requests_in_flight) as pool:
+                outage_until = self._send_groups(pool)
+            self._wait_for_workers(leaving=0)
+        finally:
+            self._breaker.wait_for_probes()
+        return Unfinished(self._line.unfinished(), outage_until)
 
-    def _read_and_decide(self) -> None:
-        """Steps 1 and 2, until a full group is approved. Skipped messages end here, and use none of the rate."""
+    def _send_groups(self, pool: ThreadPoolExecutor) -> datetime | None:
+        line, in_flight = self._line, self._invocation.settings.requests_in_flight
+        while line or self._workers:
+            self._wait_for_workers(leaving=in_flight - 1 if line else 0)
+            if not (line and self._has_time()):
+                break
+            self._backlog.note()
+            if self._breaker.is_open() and (outage_until := self._wait_out_an_outage()):
+                return outage_until
+            self._read_and_decide(line.take_unread)
+            if line.approved and (permit := self._take_permit()):
+                group = line.take_approved(permit.size)
+                self._workers.add(pool.submit(self._claim_send_and_commit, group, permit))
+        return None
+
+    def _wait_out_an_outage(self) -> datetime | None:
+        """Returns None if the circuit breaker closes soon, and otherwise when to look again.
+
+        It reads only the messages that are near or past their late limit, so a backlog costs the database little.
+        """
+        soon = self._clock.now() + _LAST_CHANCE
+        self._read_and_decide(lambda: self._line.take_unread_late_by(soon))
+        urgent = (push.expires_at for _, push, _ in self._line.approved if push.category.urgent)
+        last_chance = max((expires_at for expires_at in urgent if expires_at <= soon), default=None)
+        return self._breaker.wait_until_closed(
+            insist_until=last_chance and min(last_chance, self._latest_start)
+        )
+
+    def _read_and_decide(self, take_ids: Callable[[], list[str]]) -> None:
+        """Steps 1 and 2. Skipped messages end here, and use none of the rate."""
         invocation = self._invocation
-        while self._unread and len(self._approved) < GROUP_SIZE and self._clock.now() <= self._latest_start:
-            ids = [self._unread.popleft() for _ in range(min(GROUP_SIZE, len(self._unread)))]
+        while self._has_time() and (ids := take_ids()):
             messages = readable(invocation, invocation.db.messages.pending(ids))
-            self._approved += decide_group(invocation, messages)
+            self._line.approved += decide_group(invocation, messages)
 
-    def _wait_for_permit(self) -> Permit | None:
-        """Step 3. Returns None if nothing is approved, or if no permit comes in time."""
-        if not self._approved:
+    def _take_permit(self) -> Permit | None:
+        """Step 3. Returns None if there is none yet."""
+        group = self._line.next_group(self._clock.now())
+        if group.has_resends and not self._breaker.allows_resends():
             return None
-        wanted, urgent = min(len(self._approved), GROUP_SIZE), self._approved[0].push.category.urgent
-        return self._permits.wait(wanted, urgent=urgent, until=self._latest_start)
+        return self._permits.take(group.size, group.priority, until=self._latest_start, more=group.has_more)
 
     def _claim_send_and_commit(self, group: Sequence[Approved], permit: Permit) -> Sequence[Approved]:
         """Steps 4 to 6. If the circuit breaker has opened meanwhile, it returns the group to wait for a new permit."""
@@ -81,15 +112,15 @@ class Pipeline:
         # guard: decide-again-after-waiting
         if any(clock.now() - approved.decided_at > _MAX_DECISION_AGE_AT_CLAIM for approved in group):
             group = decide_group(invocation, [approved.stored for approved in group])
-        if not permit.probe and self._breaker.is_open():
+        if self._breaker.is_open():
             return group
         decided_at = min((approved.decided_at for approved in group), default=clock.now())
 
         pushes = claim(invocation, group)
 
         clock.sleep_until(permit.at)
-        requests = ExpoRequests(invocation, pushes, self._breaker, self._permits)
-        while batch := requests.next_batch():  # There is just one, unless Expo has refused a push in it.
+        requests = Requests(invocation, self._provider, pushes, self._breaker, self._permits)
+        while batch := requests.next_batch():
             # guard: look-again-before-the-request
             # guard: decide-again-after-waiting
             if clock.now() - decided_at > _MAX_DECISION_AGE_AT_REQUEST:
@@ -98,13 +129,16 @@ class Pipeline:
 
             commit(invocation, results, retry=True)  # A result that isn't stored would end as `unconfirmed`.
 
-        if permit.probe:
-            self._breaker.end_probe(expo_is_up=requests.expo_is_up)
+        if requests.may_be_an_outage:
+            self._breaker.probe_if_due()
         return ()
 
     def _wait_for_workers(self, leaving: int) -> None:
-        """Waits until at most `leaving` are busy. A group that a worker returns goes to the front of the line."""
+        """Waits until at most `leaving` are busy. A group that a worker returns goes back into the line."""
         while len(self._workers) > leaving:
             done, self._workers = wait(self._workers, return_when=FIRST_COMPLETED)
             for worker in done:
-                self._approved.extendleft(reversed(worker.result()))
+                self._line.approved[:0] = worker.result()
+
+    def _has_time(self) -> bool:
+        return self._clock.now() <= self._latest_start

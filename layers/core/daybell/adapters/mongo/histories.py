@@ -1,0 +1,45 @@
+"""Reads users' histories from their messages. What it reads for one user is bounded, whatever the user has done."""
+
+from collections.abc import Collection as Many
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from daybell.adapters.mongo.documents import Collection, Document, read_all
+from daybell.domain.messages.message import MessageSummary
+from daybell.domain.time.schedule import MAX_TIMES_PER_DAY
+from daybell.domain.users.device import MAX_ACTIVE_DEVICES
+from daybell.domain.users.user import MAX_REMINDERS
+
+MAX_MESSAGES_READ = MAX_REMINDERS * MAX_TIMES_PER_DAY * MAX_ACTIVE_DEVICES
+"""For each user and date: all that a day's schedules can hold. It takes thousands of edits in one day to have more."""
+
+_SAME_BUT_FOR_THE_DEVICE = ("userId", "label", "localDate", "slot", "category", "status")
+
+
+class HistoryQuery(NamedTuple):
+    user_id: str
+    dates: Many[date]
+    labels: Many[str] | None
+    """None for all."""
+
+
+def read_summaries(messages: Collection, name: str, queries: Sequence[HistoryQuery]) -> list[MessageSummary]:
+    """Makes one query. An occurrence's messages that ended alike come back as one."""
+    first, *others = map(_matching, queries)
+    merged = {
+        "_id": {field: f"${field}" for field in _SAME_BUT_FOR_THE_DEVICE},
+        "scheduledAt": {"$min": "$scheduledAt"},
+        "ticket": {"$max": "$ticket"},
+        "unconfirmed": {"$max": {"$ifNull": ["$unconfirmed", 0]}},
+    }
+    unions = [{"$unionWith": {"coll": name, "pipeline": other}} for other in others]
+    rows = messages.aggregate([*first, *unions, {"$group": merged}], batchSize=MAX_MESSAGES_READ)
+    return read_all(MessageSummary, (row | row["_id"] for row in rows)).records
+
+
+def _matching(query: HistoryQuery) -> list[Document]:
+    """Snoozes and tests, whose serial isn't 0, affect no other message."""
+    match = {"userId": query.user_id, "localDate": {"$in": sorted(map(str, query.dates))}, "serial": 0}
+    labels = {} if query.labels is None else {"label": {"$in": sorted(query.labels)}}
+    return [{"$match": match | labels}, {"$limit": MAX_MESSAGES_READ * len(query.dates)}]

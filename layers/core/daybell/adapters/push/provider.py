@@ -1,0 +1,35 @@
+"""What the consumer needs of a push provider. Payloads, batching and error tables belong to each adapter."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple, Protocol
+
+from daybell.domain.sending.notification import Push
+from daybell.domain.sending.push_results import Failure, Outcome, RequestError
+from daybell.domain.sending.rate_limit import RateLimit
+from daybell.domain.users.device import Device
+
+
+class Split(NamedTuple):
+    """The provider refused a batch for the sake of some of its pushes, and accepted none. Send the parts instead."""
+
+    error: RequestError
+    parts: list[list[Push]]
+    projects: Mapping[Device, str]
+    """The devices that turned out to belong to another project. Storing that spares the next split."""
+
+
+class Provider(Protocol):
+    name: str
+    """Names its circuit breaker."""
+    rate_limit: RateLimit
+    longest_request: timedelta
+
+    def batches(self, pushes: Sequence[Push]) -> list[list[Push]]:
+        """Divides a group of up to 100 into what can be sent together, in the order in which to send it."""
+
+    def send(self, batch: Sequence[Push], now: datetime) -> Sequence[Outcome] | Split:
+        """Tries each push once, and returns their outcomes in order. It never raises."""
+
+    def probe(self) -> Failure | None:
+        """Sends a push to a token that nobody owns. Returns None if the provider itself answered."""

@@ -1,0 +1,41 @@
+"""Spreads one user's burst over several seconds, so that it doesn't hold up everyone else's pushes.
+
+A user can have 500 pushes due in one minute, and a flight east can make a day's worth due at once.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from daybell.domain.messages.frame import Entry
+from daybell.domain.users.device import MAX_ACTIVE_DEVICES
+
+_SHARES = 6
+"""One user gets at most a sixth of the rate limit."""
+
+
+def spread(entries: Iterable[tuple[str, Entry]], rate_limit: int) -> tuple[list[Entry], list[Entry]]:
+    """Takes entries with their users' ids. Returns those that keep their instant, and those that are delayed.
+
+    Of a burst, the urgent pushes go first, and those that are too late anyway go last.
+    """
+    per_second = max(MAX_ACTIVE_DEVICES, rate_limit // _SHARES)
+    bursts: defaultdict[tuple[str, datetime], list[Entry]] = defaultdict(list)
+    for user_id, entry in entries:
+        bursts[user_id, entry.due].append(entry)
+    on_time: list[Entry] = []
+    delayed: list[Entry] = []
+    for burst in bursts.values():
+        if len(burst) > per_second:
+            burst.sort(key=_turn)
+            delayed += [
+                entry._replace(due=entry.due + timedelta(seconds=position // per_second))
+                for position, entry in enumerate(burst[per_second:], per_second)
+            ]
+        on_time += burst[:per_second]
+    return on_time, delayed
+
+
+def _turn(entry: Entry) -> tuple[bool, bool, datetime]:
+    late_after = entry.late_after or entry.due
+    return late_after < entry.due, not entry.urgent, late_after

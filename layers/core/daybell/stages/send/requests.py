@@ -1,0 +1,156 @@
+"""Sends a claimed group to its provider, and turns each outcome into a transition for the caller to commit."""
+
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from daybell.adapters.push.provider import Provider, Split
+from daybell.domain.errors import UnavailableError
+from daybell.domain.messages import transitions
+from daybell.domain.messages.message import Reason
+from daybell.domain.messages.transitions import Transition
+from daybell.domain.sending.notification import Push
+from daybell.domain.sending.push_results import (
+    CREDENTIAL_ERRORS,
+    OUTAGE_ERRORS,
+    Accepted,
+    Failure,
+    NotSent,
+    Outcome,
+    PushError,
+    Rejected,
+    RequestError,
+    Unknown,
+)
+from daybell.domain.time.backoff import backoff
+from daybell.domain.users.device import Retirement
+from daybell.stages.invocation import Invocation
+from daybell.stages.send.circuit_breaker import CircuitBreaker
+from daybell.stages.send.permits import Permits
+from daybell.telemetry import Metric, logger
+
+_DELAY_AFTER_EXPIRY = timedelta(seconds=1)
+"""A push whose late limit or quiet hours arrived while it waited is decided again after this."""
+
+_LONGEST_RETRY_SECONDS = 20
+
+
+def time_for_a_request(invocation: Invocation, provider: Provider) -> timedelta:
+    """Returns the longest that a request, and committing its answer, can take."""
+    return provider.longest_request + timedelta(seconds=3 * invocation.settings.database_timeout_seconds)
+
+
+class Requests:
+    """The requests for one group. Call `next_batch` and `send` in turn until no batch is left.
+
+    There is usually one. If the provider splits a batch, its parts come from `next_batch`.
+    """
+
+    def __init__(
+        self,
+        invocation: Invocation,
+        provider: Provider,
+        pushes: Sequence[Push],
+        breaker: CircuitBreaker,
+        permits: Permits,
+    ) -> None:
+        self._invocation = invocation
+        self._provider = provider
+        self._breaker = breaker
+        self._permits = permits
+        self._batches = deque(provider.batches(pushes))
+        self.may_be_an_outage = False
+        """Whether a request has failed in a way that calls for a probe. The batches after it aren't sent."""
+
+    def next_batch(self) -> list[Push] | None:
+        return self._batches.popleft() if self._batches else None
+
+    def send(self, batch: list[Push]) -> list[Transition]:
+        """Makes one request. Pushes that can't be sent now are released, and will be decided again."""
+        invocation, now = self._invocation, self._invocation.clock.now()
+        if self.may_be_an_outage or not invocation.has_time(time_for_a_request(invocation, self._provider)):
+            return [transitions.released(push.message, now) for push in batch]
+        expired = []
+        # guard: look-again-before-the-request
+        if any(push.expires_at < now for push in batch):
+            expired = [
+                transitions.released(p.message, now + _DELAY_AFTER_EXPIRY)
+                for p in batch
+                if p.expires_at < now
+            ]
+            batch = [push for push in batch if push.expires_at >= now]
+        if not batch:
+            return expired
+        with self._breaker.watching_request():
+            answer = self._provider.send(batch, now)
+        if isinstance(answer, Split):
+            self._queue_parts(answer)
+            return expired
+        self._report_failures(answer)
+        self._retire_dead_tokens(batch, answer, now)
+        return expired + self._transitions(batch, answer, now)
+
+    def _transitions(
+        self, batch: list[Push], outcomes: Sequence[Outcome], sent_at: datetime
+    ) -> list[Transition]:
+        now, check_at = self._invocation.clock.now(), sent_at + self._invocation.settings.receipt_delay
+        # What is retried gets one delay, so that it stays one frame.
+        delay = backoff(min(push.message.attempts for push in batch), first=2, longest=_LONGEST_RETRY_SECONDS)
+
+        def transition(push: Push, outcome: Outcome) -> Transition:
+            match outcome:
+                case Accepted(ticket):
+                    return transitions.accepted(push.message, ticket, sent_at, check_at)
+                case Rejected(RequestError.INVALID):
+                    return transitions.failed(push.message, Reason.INVALID_MESSAGE)
+                case Rejected(error):
+                    # The receipt checker counts this against the token, unless the whole platform is failing.
+                    return transitions.failed(push.message, error).also(sent_at=sent_at, check_at=check_at)
+                case NotSent(error, retry_after):
+                    return transitions.retried(push.message, now + max(delay, retry_after or delay), error)
+                case Unknown():
+                    # guard: unconfirmed-is-not-resent
+                    resend = push.category.resend_unconfirmed
+                    return transitions.unconfirmed(push.message, now, resend=resend).also(sent_at=sent_at)
+
+        return [transition(push, outcome) for push, outcome in zip(batch, outcomes, strict=True)]
+
+    def _queue_parts(self, split: Split) -> None:
+        self._count_failed_request(split.error, sum(map(len, split.parts)))
+        with suppress(UnavailableError):
+            self._invocation.db.devices.remember_projects(split.projects)
+        self._batches.extendleft(reversed(split.parts))
+
+    def _report_failures(self, outcomes: Sequence[Outcome]) -> None:
+        """Counts the errors, and warns the other consumers of those that concern them too."""
+        failed = [outcome for outcome in outcomes if not isinstance(outcome, Accepted)]
+        if refused := sum(outcome.error in CREDENTIAL_ERRORS for outcome in failed):
+            self._invocation.metrics.add(Metric.EXPO_ERRORS, refused, kind=RequestError.CREDENTIALS)
+        for failure in {outcome for outcome in failed if isinstance(outcome.error, RequestError)}:
+            self._count_failed_request(failure.error, failed.count(failure))
+            with suppress(
+                UnavailableError
+            ):  # Committing the result matters more than warning other consumers.
+                if failure.error in OUTAGE_ERRORS:
+                    self.may_be_an_outage = True
+                    self._breaker.note_failure()
+                elif isinstance(failure, Failure) and failure.error is RequestError.THROTTLED:
+                    self._permits.slow_down(failure.retry_after)
+
+    def _count_failed_request(self, error: str, pushes: int) -> None:
+        self._invocation.metrics.add(Metric.EXPO_ERRORS, kind=error)
+        logger.warning("a request failed", provider=self._provider.name, kind=error, pushes=pushes)
+
+    def _retire_dead_tokens(self, batch: list[Push], outcomes: Sequence[Outcome], sent_at: datetime) -> None:
+        invocation, unregistered = self._invocation, Rejected(PushError.DEVICE_NOT_REGISTERED)
+        dead = [
+            push.message.model_copy(update={"sent_at": sent_at})
+            for push, outcome in zip(batch, outcomes, strict=True)
+            if outcome == unregistered
+        ]
+        with suppress(UnavailableError):  # The receipt checker will retire them.
+            retired = invocation.db.devices.retire_recipients(
+                dead, Retirement.DEVICE_NOT_REGISTERED, invocation.clock.now()
+            )
+            invocation.metrics.add(Metric.TOKENS_RETIRED, retired)
