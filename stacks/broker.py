@@ -29,7 +29,7 @@ _CONFIGURATION = """\
   <destinationPolicy>
     <policyMap>
       <policyEntries>
-        <policyEntry queue="&gt;">
+        <policyEntry queue="&gt;" prioritizedMessages="true">
           <deadLetterStrategy>
             <sharedDeadLetterStrategy expiration="3600000" processExpired="false"/>
           </deadLetterStrategy>

@@ -33,12 +33,13 @@ _RUNTIME_CLIENT = "awslambdaric|simplejson|snapshot-restore-py"
 
 
 class BrokerFromTemplate(ActiveMqServer):
-    """A local ActiveMQ that gets its scheduler and its queues only from the template's configuration."""
+    """A local ActiveMQ that gets its scheduler, its queues and their policy only from the template's configuration."""
 
     def __init__(self, folder, configuration, authority):
         super().__init__(folder, scheduler=False, tls=authority.identity(), credentials=LOGIN)
         document, given = minidom.parseString(self._xml), minidom.parseString(configuration).documentElement
         (broker,) = document.getElementsByTagName("broker")
+        broker.removeChild(*broker.getElementsByTagName("destinationPolicy"))
         for name, value in given.attributes.items():
             broker.setAttribute(name, value)
         for child in given.childNodes:

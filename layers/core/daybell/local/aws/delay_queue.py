@@ -35,6 +35,9 @@ class DelayQueue:
                 bodies[frame.queue].append(frame.model_dump_json().encode())
         return bodies
 
+    def disconnect(self) -> None:
+        """Does nothing, as there is no connection."""
+
     def close(self) -> None:
         """Discards every frame, like a broker that loses its store."""
         with self._lock:

@@ -12,7 +12,10 @@ _JVM_OPTIONS_FOR_FAST_START = ("-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAt
 
 
 class ActiveMqServer(Server):
-    """A broker. With `scheduler=False` it delivers delayed messages at once, like a misconfigured one."""
+    """A broker. With `scheduler=False` it delivers delayed messages at once, like a misconfigured one.
+
+    With `max_connections` it hangs up on any connection beyond that number, as Amazon MQ does.
+    """
 
     name = "ActiveMQ"
 
@@ -23,6 +26,7 @@ class ActiveMqServer(Server):
         scheduler: bool = True,
         tls: TlsIdentity | None = None,
         credentials: tuple[str, str] | None = None,
+        max_connections: int | None = None,
     ) -> None:
         home = find_activemq()
         if home is None:
@@ -32,7 +36,9 @@ class ActiveMqServer(Server):
         self.url = f"stomp+ssl://localhost:{self.port}" if tls else f"stomp://{address}"
         self._home = home
         self._tls = tls
-        self._xml = broker_xml(address, scheduler=scheduler, tls=tls, credentials=credentials)
+        self._xml = broker_xml(
+            address, scheduler=scheduler, tls=tls, credentials=credentials, max_connections=max_connections
+        )
 
     def wipe(self) -> None:
         """Deletes every queued and scheduled message, as happens when a broker is replaced."""

@@ -18,6 +18,11 @@ _BROKER = """\
 <beans xmlns="http://www.springframework.org/schema/beans">
   <broker xmlns="http://activemq.apache.org/schema/core" brokerName="daybell" dataDirectory="{store}"
           schedulerSupport="{scheduler}" useJmx="false" advisorySupport="false">
+    <destinationPolicy>
+      <policyMap>
+        <policyEntries><policyEntry queue="&gt;" prioritizedMessages="true"/></policyEntries>
+      </policyMap>
+    </destinationPolicy>
     <persistenceAdapter><kahaDB directory="{store}/kahadb"/></persistenceAdapter>
     {plugins}
     {ssl_context}
@@ -43,14 +48,20 @@ class TlsIdentity:
 
 
 def broker_xml(
-    address: str, *, scheduler: bool, tls: TlsIdentity | None, credentials: tuple[str, str] | None
+    address: str,
+    *,
+    scheduler: bool,
+    tls: TlsIdentity | None,
+    credentials: tuple[str, str] | None,
+    max_connections: int | None,
 ) -> str:
+    options = "" if max_connections is None else f"?maximumConnections={max_connections}"
     return _BROKER.format(
         store=STORE,
         scheduler=str(scheduler).lower(),
         plugins=_authentication(*credentials) if credentials else "",
         ssl_context=_ssl_context(tls) if tls else "",
-        uri=f"{'stomp+ssl' if tls else 'stomp'}://{address}",
+        uri=f"{'stomp+ssl' if tls else 'stomp'}://{address}{options}",
     )
 
 

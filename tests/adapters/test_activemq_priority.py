@@ -1,0 +1,51 @@
+"""The broker delivers a queue's frames by rank."""
+
+from contextlib import closing
+from datetime import timedelta
+from queue import SimpleQueue
+
+import pytest
+import stomp
+
+from daybell.adapters.activemq import StompBroker
+from daybell.domain.messages.frame import Frame
+from daybell.local.servers import ActiveMqServer
+from daybell.wiring import SystemClock
+
+BACKLOG = [f"{number:x}" for number in range(250)]
+"""Longer than the 200 frames that the broker reads from its store at a time."""
+
+
+@pytest.fixture(scope="module")
+def broker(tmp_path_factory):
+    with ActiveMqServer(tmp_path_factory.mktemp("broker")) as server:
+        yield server
+
+
+def take(broker, queue, count):
+    arrived, listener = SimpleQueue(), stomp.ConnectionListener()
+    listener.on_message = arrived.put
+    connection = stomp.Connection12([("127.0.0.1", broker.port)])
+    connection.set_listener("test", listener)
+    connection.connect(wait=True)
+    connection.subscribe(f"/queue/{queue}", "1")
+    try:
+        return [Frame.model_validate_json(arrived.get(timeout=60).body).ids[0] for _ in range(count)]
+    finally:
+        connection.disconnect(receipt="goodbye")
+
+
+@pytest.mark.parametrize("delay", [timedelta(), timedelta(seconds=0.5)], ids=["at once", "scheduled"])
+def test_urgent_and_then_expiring_frames_overtake_a_backlog(broker, delay):
+    clock = SystemClock()
+    with closing(StompBroker([broker.url], lambda: None, clock, timeout=30, ca_file=None)) as sender:
+        sender.enqueue([Frame(queue="meal", due=clock.now(), ids=(each,)) for each in BACKLOG])
+        due = clock.now() + delay
+        expiring = Frame(queue="meal", due=due, ids=("eee",), late_after=due + timedelta(minutes=1))
+        urgent = Frame(queue="meal", due=due, ids=("fff",), urgent=True)
+        sender.enqueue([expiring, urgent])
+        # This is due later, so once it has arrived, the other two are on their queue.
+        sender.enqueue([Frame(queue="safety", due=clock.now() + delay * 1.2, ids=("aaa",))])
+    take(broker, "safety", 1)
+
+    assert take(broker, "meal", len(BACKLOG) + 2) == ["fff", "eee", *BACKLOG]
