@@ -10,6 +10,8 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     problem: Partial<Problem> = {},
+    /** From the `Retry-After` header, if the response has one. */
+    readonly retryAfterSeconds?: number,
   ) {
     super(problem.detail ?? `Daybell answered with status ${status}`);
     this.errors = problem.errors ?? [];
@@ -22,6 +24,14 @@ export class InvalidCallError extends Error {
 }
 
 export function isFinal(error: unknown): boolean {
-  if (error instanceof ApiError) return error.status < 500 && !RETRYABLE_STATUSES.includes(error.status);
-  return error instanceof InvalidCallError;
+  if (!(error instanceof ApiError)) return error instanceof InvalidCallError;
+  return isUsersLimit(error) || (error.status < 500 && !RETRYABLE_STATUSES.includes(error.status));
+}
+
+/**
+ * Tells a user's own limit from API Gateway's throttling, which soon passes. The limit can last a day, and a snooze
+ * that waited for it would hold up every Done and logout behind it.
+ */
+function isUsersLimit(error: ApiError): boolean {
+  return error.status === 429 && error.errors.length > 0;
 }

@@ -56,5 +56,6 @@ function queryOf(values: AnyInput["query"] = {}): string {
 async function read(response: Response): Promise<unknown> {
   if (response.ok) return response.status === 204 ? undefined : response.json();
   const problem: Partial<Problem> | null = await response.json().catch(() => null);
-  throw new ApiError(response.status, problem ?? {});
+  const retryAfterSeconds = Number(response.headers.get("retry-after")) || undefined;
+  throw new ApiError(response.status, problem ?? {}, retryAfterSeconds);
 }

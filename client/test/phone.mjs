@@ -94,7 +94,7 @@ async function callApi(path, request) {
   const response = await fetch(API_URL + path, request);
   const body = await response.text();
   if (phone.network === "deaf") throw new TypeError("Network request failed");
-  return new Response(body || null, { status: response.status });
+  return new Response(body || null, { status: response.status, headers: response.headers });
 }
 
 function phoneFetch(url, request) {

@@ -74,6 +74,11 @@ class Backend:
     def tokens(self):
         return [device.token for device in self._stack.services.db.devices.active([self.id]).records]
 
+    def use_up(self, limit):
+        services = self._stack.services
+        for number in range(limit.most):
+            services.db.request_counts.count(self.id, limit, str(number), services.clock.now())
+
     def ring(self, phone, **fields):
         """A reminder goes through the pipeline, and the push that Expo accepts lands on the phone."""
         for attempt in itertools.count():

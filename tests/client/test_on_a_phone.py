@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from daybell.domain.users.request_limits import SNOOZES, TESTS
 from daybell.settings import read_catalog
 from tests.client.phone import DONE, SNOOZE, TAP, ThrownError
 from tests.waiting import until
@@ -201,6 +202,23 @@ class TestPresses:
         phone.press(push, DONE)
         assert other_user.get("/reminders/lunch")["done"] == []
         assert phone["errors"] == ["Done was pressed on a push that is not this user's"]
+
+
+class TestLimits:
+    def test_a_snooze_beyond_the_limit_is_reported_and_holds_up_nothing(self, phone, user):
+        push = user.ring(phone)
+        user.use_up(SNOOZES)
+        phone.press(push, SNOOZE)
+        phone.do("receive", push)
+        phone.press(push, DONE)
+        assert (snoozes(user), phone["errors"]) == ([], ["a user has at most 500 snoozes in 24 hours"])
+        assert user.get("/reminders/lunch")["done"] == [mark_of(push)]
+
+    def test_a_test_beyond_the_limit_throws_and_says_how_long_to_wait(self, phone, user):
+        user.use_up(TESTS)
+        error = thrown(phone, "api.sendTest")
+        assert (error["status"], error["errors"][0]["code"]) == (429, "too_many_tests")
+        assert 3500 < error["retryAfterSeconds"] <= 3600
 
 
 class TestOffline:

@@ -126,7 +126,40 @@ def test_a_backlog_delays_the_next_minute_but_not_what_is_urgent():
     assert [minute.late_seconds for minute in predict_lateness(loads, 10)] == [181, 131, 1]
 
 
-@given(st.lists(st.tuples(st.integers(0, 20), st.integers(1, 3000), st.booleans(), st.integers(1, 5))))
+def late_and_missed(*loads):
+    return [(minute.late_seconds, minute.missed) for minute in predict_lateness(loads, 10)]
+
+
+@pytest.mark.parametrize(("limit", "late"), [(15, 10), (16, 70), (60, 550)])
+def test_a_push_overtakes_a_backlog_once_15_minutes_are_left_of_its_late_limit(limit, late):
+    assert late_and_missed(load("09:00", 6000), load("09:01", 100, limit=limit))[1] == (late, 0)
+
+
+@pytest.mark.parametrize("urgent", [False, True])
+def test_the_nearest_late_limit_goes_first_though_it_is_newer(urgent):
+    older, newer = load("09:00", 1800, limit=10, urgent=urgent), load("09:01", 600, limit=1, urgent=urgent)
+
+    assert late_and_missed(older, newer) == [(240, 0), (60, 0)]
+
+
+def test_a_short_late_limit_goes_first_within_its_minute():
+    assert late_and_missed(load("09:00", 6000), load("09:00", 600, limit=1)) == [(660, 0)]
+
+
+def test_urgent_pushes_go_first_even_if_others_then_pass_their_late_limit():
+    expiring, urgent = load("09:00", 1000, limit=2), load("09:01", 600, urgent=True)
+
+    assert late_and_missed(expiring, urgent) == [(60, 400), (60, 0)]
+
+
+def test_the_rest_go_oldest_first_whatever_their_late_limits():
+    assert late_and_missed(load("09:00", 1200, limit=720), load("09:01", 600, limit=30)) == [
+        (120, 0),
+        (120, 0),
+    ]
+
+
+@given(st.lists(st.tuples(st.integers(0, 20), st.integers(1, 3000), st.booleans(), st.integers(1, 20))))
 def test_nothing_is_forecast_to_go_out_past_its_limit_or_above_the_rate(drawn):
     start = at("09:00")
     loads = [

@@ -12,6 +12,8 @@ from daybell.api.request import ADMIN, ME, USERS
 
 _SCHEMAS = "#/components/schemas/"
 _PROBLEM_STATUSES = (400, 401, 403, 404, 412, 413, 422, 503)
+_LIMITED_ROUTES = ("/test", "/messages/{id}/snooze")
+_RETRY_AFTER = {"description": "The seconds until a request is allowed", "schema": {"type": "integer"}}
 _USER_ID = {
     "name": "userId",
     "in": "path",
@@ -52,7 +54,14 @@ def document() -> dict[str, Any]:
     problem = Problem.model_json_schema(ref_template=_SCHEMAS + "{model}")
     schemas |= problem.pop("$defs") | {"Problem": problem}
     content = {CONTENT_TYPE: {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}
-    responses = {"Problem": {"description": "An RFC 9457 problem document", "content": content}}
+    responses = {
+        "Problem": {"description": "An RFC 9457 problem document", "content": content},
+        "LimitReached": {
+            "description": "The user has reached a limit, which the problem document names",
+            "headers": {"Retry-After": _RETRY_AFTER},
+            "content": content,
+        },
+    }
     derived["components"] |= {"securitySchemes": _SECURITY, "responses": responses}
     return derived
 
@@ -79,6 +88,8 @@ def _add_security_and_problems(operation: dict[str, Any], path: str) -> None:
         responses["204"] = {"description": "Done"}
     for status in _PROBLEM_STATUSES if caller else [HTTPStatus.SERVICE_UNAVAILABLE.value]:
         responses[str(status)] = {"$ref": "#/components/responses/Problem"}
+    if path.endswith(_LIMITED_ROUTES):
+        responses["429"] = {"$ref": "#/components/responses/LimitReached"}
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Turns any error into an HTTP response with an RFC 9457 problem document."""
 
+import math
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
@@ -10,6 +11,7 @@ from pydantic import Field
 from daybell.domain.errors import (
     AlreadyExistsError,
     CorruptError,
+    LimitReachedError,
     NotFoundError,
     NotMigratedError,
     RefusedError,
@@ -22,6 +24,7 @@ from daybell.telemetry import log_crash, logger
 CONTENT_TYPE = "application/problem+json"
 
 _MAX_ERRORS = 20
+_RETRY_UNAVAILABLE_SECONDS = 2
 
 
 class Cause(Record):
@@ -54,8 +57,12 @@ def problem_for(error: Exception) -> dict[str, Any]:
         case RefusedError():
             cause = Cause(pointer=error.pointer, code=error.code, detail=str(error))
             return _problem(HTTPStatus.UNPROCESSABLE_ENTITY, [cause])
+        case LimitReachedError():
+            cause = Cause(pointer="", code=error.code, detail=str(error))
+            return _problem(HTTPStatus.TOO_MANY_REQUESTS, [cause], math.ceil(error.wait.total_seconds()))
     status, code, detail = _status_code_and_detail(error)
-    return _problem(status, [Cause(pointer="", code=code, detail=detail)])
+    retry_after = _RETRY_UNAVAILABLE_SECONDS if status == HTTPStatus.SERVICE_UNAVAILABLE else None
+    return _problem(status, [Cause(pointer="", code=code, detail=detail)], retry_after)
 
 
 def causes(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> list[Cause]:
@@ -101,11 +108,11 @@ def _status_code_and_detail(error: Exception) -> tuple[HTTPStatus, str, str]:
     )
 
 
-def _problem(status: HTTPStatus, errors: list[Cause]) -> dict[str, Any]:
+def _problem(status: HTTPStatus, errors: list[Cause], retry_after: int | None = None) -> dict[str, Any]:
     detail = "; ".join(
         f"{cause.pointer}: {cause.detail}" if cause.pointer else cause.detail for cause in errors
     )
     problem = Problem(type="about:blank", title=status.phrase, status=status, detail=detail, errors=errors)
-    headers = {"Retry-After": "2"} if status == HTTPStatus.SERVICE_UNAVAILABLE else {}
+    headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
     headers["Content-Type"] = CONTENT_TYPE
     return {"statusCode": status.value, "headers": headers, "body": problem.model_dump_json()}

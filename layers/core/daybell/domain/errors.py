@@ -1,5 +1,7 @@
 """Daybell's exceptions. Their messages never quote a user's text or a token, so they are safe to log and show."""
 
+from datetime import timedelta
+
 from pydantic import ValidationError
 
 
@@ -10,6 +12,15 @@ class RefusedError(ValueError):
         super().__init__(detail)
         self.code = code
         self.pointer = pointer
+
+
+class LimitReachedError(Exception):
+    """A user has made as many requests of one kind as a limit allows. The next is allowed after `wait`."""
+
+    def __init__(self, code: str, detail: str, wait: timedelta) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.wait = wait
 
 
 class NotFoundError(Exception):

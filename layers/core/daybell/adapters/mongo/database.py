@@ -13,6 +13,7 @@ from daybell.adapters.mongo.documents import Collection, Document, driver_errors
 from daybell.adapters.mongo.failure_counts import FailureCountStore
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.migrations import Migrations
+from daybell.adapters.mongo.request_counts import RequestCountStore
 from daybell.adapters.mongo.schema import SCHEMA_VERSION, VERSION_DOCUMENT, Schema
 from daybell.adapters.mongo.users import UserStore
 from daybell.domain.errors import ConfigError, NotMigratedError
@@ -31,6 +32,10 @@ class Database:
     @cached_property
     def users(self) -> UserStore:
         return UserStore(self.collection(UserStore.NAME))
+
+    @cached_property
+    def request_counts(self) -> RequestCountStore:
+        return RequestCountStore(self.collection(UserStore.NAME))
 
     @cached_property
     def devices(self) -> DeviceStore:

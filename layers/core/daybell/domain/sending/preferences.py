@@ -20,13 +20,17 @@ class Preferences:
 
     def is_quiet(self, reminder: Reminder, instant: datetime) -> bool:
         hours = self._quiet_hours(reminder)
-        return bool(hours and hours.contain(instant, self._quiet_hours_zone(reminder)))
+        return bool(hours and hours.contain(instant, self.quiet_hours_zone(reminder)))
+
+    def quiet_hours_zone(self, reminder: Reminder) -> str:
+        """Quiet hours follow the user's zone, even for a reminder that is pinned to another."""
+        return self.user.timezone or self.user.zone_of(reminder)
 
     def expires_at(self, reminder: Reminder, scheduled_at: datetime, now: datetime) -> datetime:
         """Returns when a push should no longer be shown: at its late limit, or when quiet hours begin."""
         limit = scheduled_at + reminder.late_limit
         hours = self._quiet_hours(reminder)
-        return min(limit, hours.next_start(now, self._quiet_hours_zone(reminder))) if hours else limit
+        return min(limit, hours.next_start(now, self.quiet_hours_zone(reminder))) if hours else limit
 
     def daily_cap(self, reminder: Reminder) -> int | None:
         """Returns the cap that applies to the reminder, if any does."""
@@ -37,10 +41,6 @@ class Preferences:
         if self._is_urgent(reminder):
             return None
         return None if reminder.ignore_quiet_hours else self.user.quiet_hours
-
-    def _quiet_hours_zone(self, reminder: Reminder) -> str:
-        """Quiet hours follow the user's zone, even for a reminder that is pinned to another."""
-        return self.user.timezone or self.user.zone_of(reminder)
 
     def _is_urgent(self, reminder: Reminder) -> bool:
         return self.catalog.category(reminder.category).urgent

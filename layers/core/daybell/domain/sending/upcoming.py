@@ -4,20 +4,31 @@ The prediction assumes an active device and no pause by an operator. `notSending
 """
 
 import heapq
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
+from functools import partial
 from itertools import islice, takewhile
+from typing import NamedTuple
 
 from daybell.domain.messages.history import History
 from daybell.domain.messages.message import Reason
+from daybell.domain.sending.day_slots import ReminderSlots
 from daybell.domain.sending.preferences import Preferences
 from daybell.domain.sending.will_ring import Candidate, Circumstances, first_reason_not_to_ring
-from daybell.domain.time.schedule import Ringing, ringing
+from daybell.domain.time.schedule import Ringing
 from daybell.domain.users.reminder import Reminder
 
 _MAX_SILENT_DATES = 60
 """The search gives up on a reminder once quiet hours or the cap have silenced it on this many dates."""
+
+
+class _Admitted(NamedTuple):
+    """The occurrences that get a date's places under the cap."""
+
+    occurrences: set[str]
+    slots_by_label: dict[str, list[str]]
 
 
 class Upcoming:
@@ -26,17 +37,24 @@ class Upcoming:
         self._history = history
         self._start = max(now, preferences.user.send_from or now)
         self._present = Circumstances(preferences, history)
-        self._with_cap = replace(self._present, projected_occurrences=self._admitted_on)
+        self._with_cap = replace(
+            self._present, projected_occurrences=lambda day: self._admitted_on(day).occurrences
+        )
         self._without_cap = replace(self._present, projected_occurrences=lambda day: set())
-        self._admitted: dict[date, set[str]] = {}
+        self._slots = {
+            r.label: ReminderSlots(r, preferences, self._start) for r in preferences.user.reminders
+        }
+        self._capped = [s for s in self._slots.values() if preferences.daily_cap(s.reminder) is not None]
+        self._admitted: dict[date, _Admitted] = {}
 
     def next(self, reminder: Reminder, count: int = 5) -> list[datetime]:
         return [found.instant for found in islice(self.ringings(reminder), count)]
 
     def ringings(self, reminder: Reminder, until: datetime | None = None) -> Iterator[Ringing]:
-        """Yields the reminder's ringings that will be sent, in order."""
+        """Yields the ringings of one of the user's reminders that will be sent, in order."""
         silent_dates: set[date] = set()
-        scheduled = reminder.schedule.ringings(self._preferences.user.zone_of(reminder), self._start)
+        slots = self._slots[reminder.label]
+        scheduled = reminder.schedule.ringings(slots.zone, self._start, partial(self._worth_asking, slots))
         for found in takewhile(lambda found: until is None or found.instant < until, scheduled):
             reason = self._why_not(Candidate(reminder, found, found.instant), self._with_cap)
             if reason is None:
@@ -46,28 +64,44 @@ class Upcoming:
             if reason is Reason.OPTED_OUT or len(silent_dates) > _MAX_SILENT_DATES:
                 return
 
+    def _worth_asking(self, slots: ReminderSlots, day: date) -> Sequence[str]:
+        """Returns the slots that may ring on a date, and the first that can't, which marks the date as silent."""
+        due, possible = slots.on(day)
+        cap = self._preferences.daily_cap(slots.reminder)
+        if possible and cap is not None and len((admitted := self._admitted_on(day)).occurrences) >= cap:
+            possible = admitted.slots_by_label.get(slots.reminder.label, [])
+        return [*possible, *slots.first_refusable(day, due, but_not=possible)]
+
     def _why_not(self, candidate: Candidate, circumstances: Circumstances) -> Reason | None:
         """Returns why it won't ring. After a flight west, a slot that has already rung can lie in the future again."""
         if self._history.is_over(candidate.occurrence):
             return Reason.ALREADY_RUNG
         return first_reason_not_to_ring(candidate, circumstances)
 
-    def _admitted_on(self, day: date) -> set[str]:
-        """Returns the occurrences that get a date's places under the cap: those counted, then the earliest."""
+    def _admitted_on(self, day: date) -> _Admitted:
+        """Gives a date's places to the occurrences that are counted, and then to the earliest that would ring."""
         if day not in self._admitted:
-            user, counted = self._preferences.user, self._present.counted_occurrences(day)
-            in_order = heapq.merge(*(self._competing(reminder, day) for reminder in user.reminders))
-            uncounted = (occurrence for _, occurrence in in_order if occurrence not in counted)
-            free_places = max(0, (user.daily_cap or 0) - len(counted))
-            self._admitted[day] = counted.union(islice(uncounted, free_places))
+            counted = self._present.counted_occurrences(day)
+            free_places = max(0, (self._preferences.user.daily_cap or 0) - len(counted))
+            uncounted = (each for each in self._competing(day) if each.occurrence not in counted)
+            ringing = (each for each in uncounted if not self._why_not(each, self._without_cap))
+            winners = list(islice(ringing, free_places))
+            still_due = (
+                [each for each in self._competing(day) if each.occurrence in counted] if counted else []
+            )
+            slots_by_label = defaultdict(list)
+            for each in winners + still_due:
+                slots_by_label[each.reminder.label].append(each.ringing.slot)
+            self._admitted[day] = _Admitted(counted | {each.occurrence for each in winners}, slots_by_label)
         return self._admitted[day]
 
-    def _competing(self, reminder: Reminder, day: date) -> Iterator[tuple[datetime, str]]:
-        """Yields the instant and key of each occurrence on a date that would take a place under the cap."""
-        if self._preferences.daily_cap(reminder) is None:
-            return
-        zone = self._preferences.user.zone_of(reminder)
-        for found in sorted(ringing(day, slot, zone) for slot in reminder.schedule.slots_on(day)):
-            candidate = Candidate(reminder, found, found.instant)
-            if found.instant >= self._start and not self._why_not(candidate, self._without_cap):
-                yield found.instant, candidate.occurrence
+    def _competing(self, day: date) -> Iterator[Candidate]:
+        """Yields the occurrences that may want one of a date's places, the earliest first."""
+        each_reminders = (_candidates(slots, day, slots.on(day).audible) for slots in self._capped)
+        return heapq.merge(*each_reminders, key=lambda each: (each.ringing.instant, each.occurrence))
+
+
+def _candidates(slots: ReminderSlots, day: date, chosen: Sequence[str]) -> Iterator[Candidate]:
+    for slot in chosen:
+        found = slots.ringing(day, slot)
+        yield Candidate(slots.reminder, found, found.instant)

@@ -24,7 +24,7 @@ class QuietHours(Record):
         return self
 
     def contain(self, instant: datetime, zone: str) -> bool:
-        wall = f"{to_wall(instant, zone):%H:%M}"
+        wall = to_wall(instant, zone).time().isoformat("minutes")
         return self.from_ <= wall < self.to if self.from_ < self.to else not self.to <= wall < self.from_
 
     def next_start(self, after: datetime, zone: str) -> datetime:

@@ -2,9 +2,10 @@
 
 import calendar
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
+from itertools import count, takewhile
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -66,7 +67,7 @@ class Schedule(Record):
         """
         own, past_midnight = self._slots()
         carried = past_midnight if past_midnight and self._runs_on(day - DAY) else ()
-        return sorted({*carried, *(own if self._runs_on(day) else ())})
+        return list(_in_order(carried, own if self._runs_on(day) else ()))
 
     def has_slot(self, day: date, slot: str) -> bool:
         own, past_midnight = self._slots()
@@ -81,12 +82,18 @@ class Schedule(Record):
         moved = shown != _wall(candidate.local_date, candidate.slot)
         return moved and self.has_slot(shown.date(), f"{shown:%H:%M}")
 
-    def ringings(self, zone: str, start: datetime) -> Iterator[Ringing]:
-        """Yields every ringing from `start` on, with strictly increasing instants."""
+    def ringings(
+        self, zone: str, start: datetime, chosen_slots: Callable[[date], Iterable[str]] | None = None
+    ) -> Iterator[Ringing]:
+        """Yields every ringing from `start` on, with strictly increasing instants.
+
+        With `chosen_slots`, which returns some of a date's slots, it yields only the ringings of those.
+        """
+        slots_on = chosen_slots or self.slots_on
         # A date's ringings are held until the next date's are known: a clock change can interleave the two.
         held: list[Ringing] = []
-        for day in self._days_from(to_wall(start, zone).date() - DAY):
-            candidates = (ringing(day, slot, zone) for slot in self.slots_on(day))
+        for day in self._dates_with_slots(to_wall(start, zone).date() - DAY):
+            candidates = (ringing(day, slot, zone) for slot in slots_on(day))
             new = [r for r in candidates if r.instant >= start and not self.is_merged(r, zone)]
             if new:
                 first = min(new)
@@ -106,9 +113,29 @@ class Schedule(Record):
             return once, once
         return self.start_date or date(YEARS[0], 1, 1), self.end_date or date(YEARS[-1], 12, 31)
 
-    def _days_from(self, start: date) -> Iterator[date]:
+    def _dates_with_slots(self, start: date) -> Iterator[date]:
+        """Yields the dates from `start` on that have slots, in order."""
+        spills = bool(self._slots()[1])
+        unseen = start
+        for day in self._dates_run_on(start - DAY if spills else start):
+            if day >= unseen:
+                yield day
+            if spills:
+                yield day + DAY
+                unseen = day + 2 * DAY
+
+    def _dates_run_on(self, start: date) -> Iterator[date]:
+        """Yields the dates from `start` on that `_runs_on` accepts, without trying each one between them."""
         first, last = self._span()
-        return map(date.fromordinal, range(max(start, first).toordinal(), (last + DAY).toordinal() + 1))
+        start = max(start, first)
+        if self.weekdays:
+            dates = _on_weekdays(self.weekdays, start)
+        elif self.month_days:
+            dates = _on_month_days(self.month_days, start)
+        else:
+            step = self.every_days or 1
+            dates = map(date.fromordinal, count(start.toordinal() + (first - start).days % step, step))
+        return takewhile(lambda day: day <= last, dates)
 
     def _runs_on(self, day: date) -> bool:
         first, last = self._span()
@@ -117,8 +144,7 @@ class Schedule(Record):
         if self.weekdays:
             return WEEKDAYS[day.weekday()] in self.weekdays
         if self.month_days:
-            length = calendar.monthrange(day.year, day.month)[1]
-            return any(day.day == min(wanted, length) for wanted in self.month_days)
+            return day in _in_month(self.month_days, day.year, day.month)
         return not self.every_days or (day - first).days % self.every_days == 0
 
     def _check_slots(self) -> None:
@@ -147,6 +173,28 @@ class Schedule(Record):
 
 def _wall(local_date: date, slot: str) -> datetime:
     return datetime.combine(local_date, time.fromisoformat(slot))
+
+
+def _on_weekdays(weekdays: tuple[str, ...], start: date) -> Iterator[date]:
+    ahead = sorted({(WEEKDAYS.index(name) - start.weekday()) % 7 for name in weekdays})
+    return (date.fromordinal(week + days) for week in count(start.toordinal(), 7) for days in ahead)
+
+
+def _on_month_days(month_days: tuple[int, ...], start: date) -> Iterator[date]:
+    for months in count(start.year * 12 + start.month - 1):
+        yield from (day for day in _in_month(month_days, months // 12, months % 12 + 1) if day >= start)
+
+
+@lru_cache(maxsize=1024)
+def _in_month(month_days: tuple[int, ...], year: int, month: int) -> tuple[date, ...]:
+    """Returns the dates in order. A day that the month doesn't have stands for its last."""
+    length = calendar.monthrange(year, month)[1]
+    return tuple(sorted({date(year, month, min(wanted, length)) for wanted in month_days}))
+
+
+@lru_cache(maxsize=1024)
+def _in_order(carried: tuple[str, ...], own: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted({*carried, *own}))
 
 
 @lru_cache(maxsize=1024)

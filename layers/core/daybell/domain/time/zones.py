@@ -1,7 +1,7 @@
 """Time zones: their names, and conversion between wall times (what a local clock shows) and instants."""
 
 import re
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache
 from importlib.resources import files
 from typing import Annotated
@@ -59,6 +59,20 @@ def to_instant(wall: datetime, zone: str) -> datetime:
 
 def to_wall(instant: datetime, zone: str) -> datetime:
     return instant.astimezone(load_zone(zone)).replace(tzinfo=None)
+
+
+def steady_difference(day: date, zone: str, other: str) -> timedelta | None:
+    """Returns how far the clocks of `other` are ahead of the zone's, throughout one of the zone's dates.
+
+    Returns None if the clocks of either change on that date. No zone changes them twice in a day.
+    """
+    own_rules, other_rules = load_zone(zone), load_zone(other)
+    first, last = datetime.combine(day, time.min, own_rules), datetime.combine(day, time.max, own_rules)
+    offset, other_offset = first.utcoffset(), first.astimezone(other_rules).utcoffset()
+    # With fold=1, a jump that skips the end of the date is noticed too.
+    if (offset, other_offset) != (last.replace(fold=1).utcoffset(), last.astimezone(other_rules).utcoffset()):
+        return None
+    return (other_offset or timedelta()) - (offset or timedelta())
 
 
 def _offset_name(sign: str, hours: int, minutes: int) -> str:

@@ -1,13 +1,17 @@
 """Predicts how late each minute's pushes will be, by simulating sending at the rate limit.
 
-Pushes that don't fit into their minute are carried into the next. Urgent ones go first, and otherwise the oldest.
+Pushes that don't fit into their minute are carried into the next. They go in the sender's order, which
+domain/messages/priority.py defines. Among pushes of equal priority, the oldest go first.
 """
 
-from collections import defaultdict, deque
+import heapq
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
+from daybell.domain.messages.priority import EXPIRING_WITHIN, Priority, priority
 from daybell.domain.record import Instant, Record
 
 MINUTE = timedelta(minutes=1)
@@ -35,7 +39,7 @@ class Minute(Record):
 
 @dataclass
 class _Backlog:
-    """The pushes of one minute and one urgency. They go out in no particular order."""
+    """The pushes of one minute and one urgency."""
 
     minute: datetime
     waiting: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
@@ -44,19 +48,37 @@ class _Backlog:
     missed: float = 0
     late: timedelta = timedelta()
 
-    def drop_expired(self, now: datetime) -> None:
-        """Drops the pushes that are past their late limit. They use no permit, so they delay no others."""
-        for limit in [limit for limit in self.waiting if self.minute + limit * MINUTE <= now]:
+    def drop_if_expired(self, limit: int, now: datetime) -> None:
+        """Drops the pushes that are past this late limit. They use no permit, so they delay no others."""
+        if self.minute + limit * MINUTE <= now:
             self.missed += self.waiting.pop(limit)
 
-    def send(self, permits: float) -> float:
-        """Sends up to `permits` pushes, taking the same share from each late limit. Returns how many."""
-        size = sum(self.waiting.values())
-        if size <= permits:
-            self.waiting.clear()
-        for limit in self.waiting:
-            self.waiting[limit] *= 1 - permits / size
-        return min(size, permits)
+    def size(self, only_limit: int | None) -> float:
+        return sum(self.waiting.get(limit, 0) for limit in self._limits(only_limit))
+
+    def send(self, share: float, only_limit: int | None) -> None:
+        """Sends the same share of the pushes of each late limit, or of the one that is given."""
+        for limit in self._limits(only_limit):
+            self.waiting[limit] *= 1 - share
+
+    def _limits(self, only_limit: int | None) -> Iterable[int]:
+        return self.waiting.keys() if only_limit is None else [only_limit]
+
+
+class _Place(NamedTuple):
+    """A place in the line for permits. The smaller of two goes first.
+
+    A backlog takes one when it is due. The pushes of each late limit get a better one when that limit comes near.
+    """
+
+    priority: Priority
+    minute: datetime
+    urgent: bool
+    only_limit: int | None = None
+
+
+_Backlogs = dict[datetime, dict[bool, _Backlog]]
+"""By minute, and within a minute by whether they are urgent."""
 
 
 def predict_lateness(loads: Iterable[Load], per_second: float, scale: float = 1) -> list[Minute]:
@@ -65,12 +87,13 @@ def predict_lateness(loads: Iterable[Load], per_second: float, scale: float = 1)
     Every count is multiplied by `scale`: 10 if the loads come from a tenth of the users.
     """
     minutes = _backlogs_by_minute(loads, scale)
-    queues: dict[bool, deque[_Backlog]] = {True: deque(), False: deque()}
-    now, last = min(minutes, default=None), max(minutes, default=None)
-    while now and last and (now <= last or any(queues.values())):
-        for urgent, backlog in minutes.get(now, {}).items():
-            queues[urgent].append(backlog)
-        _send_for_a_minute([queues[True], queues[False]], now, per_second)
+    joining = _places_by_minute_taken(minutes)
+    line: list[_Place] = []
+    now = min(joining, default=None)
+    while now and (joining or line):
+        for place in joining.pop(now, []):
+            heapq.heappush(line, place)
+        _send_for_a_minute(line, minutes, now, per_second)
         now += MINUTE
     return [_summary(minute, list(minutes[minute].values())) for minute in sorted(minutes)]
 
@@ -80,9 +103,8 @@ def worst_minutes(minutes: Iterable[Minute], count: int) -> list[Minute]:
     return sorted(minutes, key=lambda found: (-found.missed, -found.late_seconds, found.minute))[:count]
 
 
-def _backlogs_by_minute(loads: Iterable[Load], scale: float) -> dict[datetime, dict[bool, _Backlog]]:
-    """Groups the loads by minute, and within a minute by whether they are urgent."""
-    minutes: dict[datetime, dict[bool, _Backlog]] = {}
+def _backlogs_by_minute(loads: Iterable[Load], scale: float) -> _Backlogs:
+    minutes: _Backlogs = {}
     for load in loads:
         backlog = minutes.setdefault(load.minute, {}).setdefault(load.urgent, _Backlog(load.minute))
         backlog.waiting[load.late_limit_minutes] += load.pushes * scale
@@ -90,18 +112,35 @@ def _backlogs_by_minute(loads: Iterable[Load], scale: float) -> dict[datetime, d
     return minutes
 
 
-def _send_for_a_minute(queues: list[deque[_Backlog]], now: datetime, per_second: float) -> None:
-    """Spends one minute's permits on the queues, in the order given."""
+def _places_by_minute_taken(minutes: _Backlogs) -> dict[datetime, list[_Place]]:
+    places: defaultdict[datetime, list[_Place]] = defaultdict(list)
+    for minute, backlogs in minutes.items():
+        for urgent, backlog in backlogs.items():
+            places[minute].append(_Place(priority(None, minute, urgent=urgent), minute, urgent))
+            for limit in backlog.waiting:
+                expires_at = minute + limit * MINUTE
+                taken = max(minute, expires_at - EXPIRING_WITHIN // MINUTE * MINUTE)  # On a whole minute.
+                places[taken].append(
+                    _Place(priority(expires_at, taken, urgent=urgent), minute, urgent, limit)
+                )
+    return places
+
+
+def _send_for_a_minute(line: list[_Place], minutes: _Backlogs, now: datetime, per_second: float) -> None:
+    """Spends one minute's permits from the front of the line, which is a heap."""
     permits_left = capacity = per_second * MINUTE.total_seconds()
-    for queue in queues:
-        while queue and permits_left > 0:
-            backlog = queue[0]
-            backlog.drop_expired(now)
-            if sent := backlog.send(permits_left):
-                permits_left -= sent
-                backlog.late = now - backlog.minute + MINUTE * (1 - permits_left / capacity)
-            if not backlog.waiting:
-                queue.popleft()
+    while line and permits_left > 0:
+        place = line[0]
+        backlog = minutes[place.minute][place.urgent]
+        if place.only_limit is not None:
+            backlog.drop_if_expired(place.only_limit, now)
+        size = backlog.size(place.only_limit)
+        if sent := min(size, permits_left):
+            backlog.send(sent / size, place.only_limit)
+            permits_left -= sent
+            backlog.late = now - backlog.minute + MINUTE * (1 - permits_left / capacity)
+        if sent == size:
+            heapq.heappop(line)
 
 
 def _summary(minute: datetime, backlogs: list[_Backlog]) -> Minute:

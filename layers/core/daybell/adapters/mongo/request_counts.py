@@ -1,0 +1,69 @@
+"""Counts a user's recent requests against their limits.
+
+The counts are a field of the user's document, so erasing the user erases them. `User` doesn't have that field, so
+edits leave it alone, and counting changes no revision. For each limit it holds a list of `{at, key}`.
+"""
+
+import hashlib
+from datetime import datetime, timedelta
+
+from pymongo import ReturnDocument
+
+from daybell.adapters.mongo.documents import Collection, Document, driver_errors
+from daybell.domain.errors import LimitReachedError
+from daybell.domain.users.request_limits import RequestLimit
+
+_FIELD = "recentRequests"
+
+_MAX_AHEAD = timedelta(minutes=5)
+"""A concurrent request can store an instant a little after this one's. One that is further ahead is damage."""
+
+
+class RequestCountStore:
+    def __init__(self, users: Collection) -> None:
+        self._users = users
+
+    @driver_errors()
+    def count(self, user_id: str, limit: RequestLimit, request: str, now: datetime) -> int:
+        """Counts a request, and returns its number within the window, from 1. Raises if the limit is reached.
+
+        `request` says what is asked for. Asking for the same again is neither counted nor refused, even at the same
+        moment. For a user who doesn't exist, nothing is stored and the number is 0.
+        """
+        key = hashlib.blake2b(request.encode(), digest_size=6).hexdigest()
+        user = self._users.find_one_and_update(
+            {"_id": user_id},
+            _prune_and_append(limit, key, now),
+            projection=[f"{_FIELD}.{limit.name}"],
+            return_document=ReturnDocument.AFTER,
+        )
+        if user is None:
+            return 0
+        entries = user[_FIELD][limit.name]
+        keys = [entry.get("key") for entry in entries]
+        if key in keys:
+            return keys.index(key) + 1
+        must_expire = sorted(entry["at"] for entry in entries)[-limit.most]
+        raise LimitReachedError(
+            f"too_many_{limit.name}", f"a user has at most {limit}", must_expire + limit.window - now
+        )
+
+
+def _prune_and_append(limit: RequestLimit, key: str, now: datetime) -> list[Document]:
+    """Builds the one update that drops old and damaged entries, and appends this one if it is new and has room."""
+    path = f"{_FIELD}.{limit.name}"
+    # MongoDB orders values by type first, so only a date lies between two dates.
+    in_window = [{"$gt": ["$$this.at", now - limit.window]}, {"$lte": ["$$this.at", now + _MAX_AHEAD]}]
+    is_repeat = {"$in": [key, f"${path}.key"]}
+    is_full = {"$gte": [{"$size": f"${path}"}, limit.most]}
+    added = {"$cond": [{"$or": [is_repeat, is_full]}, [], [{"at": now, "key": key}]]}
+    return [
+        {"$set": {_FIELD: _stored_or(_FIELD, "object", {})}},
+        {"$set": {path: {"$filter": {"input": _stored_or(path, "array", []), "cond": {"$and": in_window}}}}},
+        {"$set": {path: {"$concatArrays": [f"${path}", added]}}},
+    ]
+
+
+def _stored_or(path: str, bson_type: str, default: object) -> Document:
+    """The stored value if it has that type, and otherwise the default."""
+    return {"$cond": [{"$eq": [{"$type": f"${path}"}, bson_type]}, f"${path}", {"$literal": default}]}

@@ -1,0 +1,79 @@
+"""A reminder's slots date by date, and which of them have a chance to ring.
+
+This spares a look into the future most of its questions. It never says that a slot will ring, and it rules out only
+slots that `reasons_not_to_ring` refuses.
+"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+
+from daybell.domain.sending.preferences import Preferences
+from daybell.domain.time.schedule import DAY, Ringing, ringing
+from daybell.domain.time.zones import steady_difference
+from daybell.domain.users.reminder import Reminder
+
+
+class DaySlots(NamedTuple):
+    """A date's slots, in the order of their instants."""
+
+    due: Sequence[str] = ()
+    """Those that are still ahead. A date that is marked as done has none."""
+    audible: Sequence[str] = ()
+    """Those of them that are outside quiet hours. A reminder that is switched off has none."""
+
+
+class ReminderSlots:
+    def __init__(self, reminder: Reminder, preferences: Preferences, start: datetime) -> None:
+        self.reminder = reminder
+        self.zone = preferences.user.zone_of(reminder)
+        self._preferences = preferences
+        self._start = start
+        self._last_date_begun = start.date() + DAY
+        self._quiet_hours_zone = preferences.quiet_hours_zone(reminder)
+        self._done = set(reminder.done)
+        self._on_steady_dates: dict[tuple[timedelta, tuple[str, ...]], DaySlots] = {}
+
+    def on(self, day: date) -> DaySlots:
+        if (self._done and str(day) in self._done) or not (slots := self.reminder.schedule.slots_on(day)):
+            return DaySlots()
+        whole = self._whole_date(day, slots)
+        if day > self._last_date_begun:
+            return whole
+        return DaySlots(self._from_start(day, whole.due), self._from_start(day, whole.audible))
+
+    def first_refusable(self, day: date, slots: Sequence[str], but_not: Sequence[str]) -> list[str]:
+        """Returns the first of the slots whose refusal makes the date a silent one, in a list of at most one."""
+        for slot in slots:
+            if slot in but_not or self.reminder.is_done(day, slot):
+                continue
+            if not self.reminder.schedule.is_merged(self.ringing(day, slot), self.zone):
+                return [slot]
+        return []
+
+    def ringing(self, day: date, slot: str) -> Ringing:
+        return ringing(day, slot, self.zone)
+
+    def _whole_date(self, day: date, slots: list[str]) -> DaySlots:
+        """The same slots are quiet on all dates on which the two zones' clocks are the same time apart.
+
+        A date with a clock change is worked out by itself. When clocks jump from 02:00 to 03:00, 02:30 rings at
+        03:30, which is after 03:15 and outside quiet hours that end at 03:00.
+        """
+        difference = steady_difference(day, self.zone, self._quiet_hours_zone)
+        if difference is None:
+            return self._work_out(day, slots)
+        key = difference, tuple(slots)
+        if key not in self._on_steady_dates:
+            self._on_steady_dates[key] = self._work_out(day, slots)
+        return self._on_steady_dates[key]
+
+    def _work_out(self, day: date, slots: list[str]) -> DaySlots:
+        ringings = sorted(self.ringing(day, slot) for slot in slots)
+        wanted = ringings if self._preferences.wants(self.reminder) else []
+        audible = [found for found in wanted if not self._preferences.is_quiet(self.reminder, found.instant)]
+        return DaySlots([found.slot for found in ringings], [found.slot for found in audible])
+
+    def _from_start(self, day: date, slots: Sequence[str]) -> Sequence[str]:
+        return slots[bisect_left(slots, self._start, key=lambda slot: self.ringing(day, slot).instant) :]
