@@ -1,7 +1,7 @@
 """Made-up users, stored in bulk. The pushes to expect for them are computed here, independently of Daybell."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from daybell.adapters.mongo.devices import DeviceStore, device_key
@@ -27,6 +27,12 @@ class Daily(NamedTuple):
     category: str
     instant: datetime
     template: str | None = None
+    slots: int = 1
+    """How many times a day it rings, evenly spaced."""
+
+    @property
+    def interval(self) -> timedelta:
+        return timedelta(days=1) / self.slots
 
 
 class Person(NamedTuple):
@@ -37,6 +43,10 @@ class Person(NamedTuple):
     @property
     def id(self) -> str:
         return f"user-{self.number:07}"
+
+    @property
+    def zone(self) -> str:
+        return ZONES[self.number % len(ZONES)]
 
     @property
     def tokens(self) -> list[str]:
@@ -82,9 +92,8 @@ def _devices(person: Person, now: datetime) -> Iterator[dict[str, object]]:
 
 
 def _user(person: Person, now: datetime) -> User:
-    zone = ZONES[person.number % len(ZONES)]
-    reminders = tuple(_reminder(daily, zone, now) for daily in person.reminders)
-    return User(id=person.id, timezone=zone, locale="en", reminders=reminders)
+    reminders = tuple(_reminder(daily, person.zone, now) for daily in person.reminders)
+    return User(id=person.id, timezone=person.zone, locale="en", reminders=reminders)
 
 
 def _reminder(daily: Daily, zone: str, now: datetime) -> Reminder:
@@ -92,10 +101,11 @@ def _reminder(daily: Daily, zone: str, now: datetime) -> Reminder:
 
     The API wouldn't accept this: it allows seconds only in a one-off `at`.
     """
+    instants = (daily.instant + number * daily.interval for number in range(daily.slots))
     return Reminder(
         label=daily.label,
         category=daily.category,
-        schedule=Schedule(times=(f"{to_wall(daily.instant, zone):%H:%M:%S}",)),
+        schedule=Schedule(times=tuple(sorted(f"{to_wall(instant, zone):%H:%M:%S}" for instant in instants))),
         title=None if daily.template else TEXT["title"],
         body=None if daily.template else TEXT["body"],
         template=daily.template,

@@ -1,14 +1,14 @@
 """Generates the users of a chaos run, their reminders, and their bad tokens and opt-outs, all from the seed."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from benchmarks.population import Daily, Person
 from daybell.local.sandbox import Sandbox
 
 _WAVE = timedelta(seconds=2)
-_CATEGORIES = {
+CATEGORIES = {
     "meal": 40,
     "mood": 15,
     "activity": 10,
@@ -30,6 +30,18 @@ class Traffic:
     """Tokens that fail validation, and so fail every request that holds them."""
     opt_outs: list[tuple[datetime, Person]]
     """Who opts out and when, which is a few seconds before their first reminder is due."""
+    heavy: set[str] = field(default_factory=set)
+    """The tokens of the heavy user."""
+
+    def plus(self, other: "Traffic") -> "Traffic":
+        return Traffic(
+            self.people + other.people,
+            self.uninstalled | other.uninstalled,
+            self.foreign | other.foreign,
+            self.invalid | other.invalid,
+            self.opt_outs + other.opt_outs,
+            self.heavy | other.heavy,
+        )
 
     def set_token_faults(self, sandbox: Sandbox) -> None:
         for number, token in enumerate(sorted(self.uninstalled)):
@@ -40,20 +52,32 @@ class Traffic:
             sandbox.reject(token)
 
 
-def make_traffic(rng: random.Random, users: int, start: datetime, span: timedelta) -> Traffic:
+def make_traffic(
+    rng: random.Random,
+    users: int,
+    start: datetime,
+    span: timedelta,
+    *,
+    first_number: int = 0,
+    calm: timedelta = timedelta(),
+) -> Traffic:
     """Spreads the reminders over waves that are two seconds apart.
 
-    Every fifteenth wave is ten times as large, so that full requests of 100 pushes occur.
+    Every fifteenth wave is ten times as large, so that full requests of 100 pushes occur. No bad token is due
+    during `calm`, at the start, because splitting a request that holds one delays the pushes beside it.
     """
     waves = [start + number * _WAVE for number in range(span // _WAVE)]
     sizes = [10 if number % 15 == 0 else 1 for number in range(len(waves))]
 
     def daily(label: str) -> Daily:
-        category = rng.choices(list(_CATEGORIES), list(_CATEGORIES.values()))[0]
+        category = rng.choices(list(CATEGORIES), list(CATEGORIES.values()))[0]
         return Daily(label, category, rng.choices(waves, sizes)[0], rng.choice([None, "lunch"]))
 
-    people = [Person(n, (daily("first"), daily("second")), 1 + (rng.random() < 0.1)) for n in range(users)]
-    drawn = iter(rng.sample(people, users))
+    people = [
+        Person(n, (daily("first"), daily("second")), 1 + (rng.random() < 0.1))
+        for n in range(first_number, first_number + users)
+    ]
+    drawn = (p for p in rng.sample(people, users) if all(d.instant >= start + calm for d in p.reminders))
 
     def some(share: float) -> list[Person]:
         return [next(drawn) for _ in range(max(1, round(share * users)))]

@@ -1,101 +1,138 @@
-"""Checks a chaos run by comparing the sandbox's log with the pushes that should have been sent.
+"""Checks a run by comparing the sandbox's log with the pushes that should have been sent.
 
 The database isn't trusted to say what was sent. It is only checked for agreement with that log.
 """
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from benchmarks.chaos.traffic import Traffic
-from benchmarks.population import Key, expected, key_of
-from daybell.adapters.mongo.database import Database
-from daybell.adapters.mongo.devices import DeviceStore
-from daybell.adapters.mongo.documents import read_all
-from daybell.adapters.mongo.messages import MessageStore
-from daybell.domain.messages.message import Message, Status
-from daybell.domain.users.device import Device
-from daybell.local.sandbox import Accepted
+from benchmarks.chaos.evidence import Arrival, Episode, Evidence, Kind, Stored
+from benchmarks.chaos.keys import Key
+from benchmarks.chaos.losses import MAX_TRIES, find_losses
+from daybell.domain.messages.message import Status
+
+_MAX_RECOVERY_SECONDS = 30
+_MAX_NEIGHBOUR_DELAY_SECONDS = 2
+_MAX_DECISION_AGE = timedelta(seconds=2)
 
 
 class Finding(NamedTuple):
     what: str
-    found: int
-    allowed: int = 0
+    found: float
+    allowed: float | None = 0
+    """None for a figure that is reported, and has no limit."""
 
     @property
     def holds(self) -> bool:
-        return self.found <= self.allowed
+        return self.allowed is None or self.found <= self.allowed
 
 
-@dataclass(frozen=True)
-class Evidence:
-    traffic: Traffic
-    accepted: Sequence[Accepted]
-    opted_out_at: Mapping[str, datetime]
-    messages: Sequence[Message]
-    devices: Sequence[Device]
-
-
-def gather(
-    db: Database, traffic: Traffic, accepted: Sequence[Accepted], opted_out_at: Mapping[str, datetime]
-) -> Evidence:
-    messages = read_all(Message, db.collection(MessageStore.NAME).find()).records
-    devices = read_all(Device, db.collection(DeviceStore.NAME).find()).records
-    return Evidence(traffic, accepted, opted_out_at, messages, devices)
-
-
-def judge(evidence: Evidence, excused: int) -> list[Finding]:
-    """Runs every check. `excused` is the number of pushes that the faults were allowed to lose."""
-    return [*_pushes(evidence, excused), *_records(evidence), *_tokens(evidence)]
-
-
-def _pushes(evidence: Evidence, excused: int) -> list[Finding]:
-    traffic, opted_out = evidence.traffic, evidence.opted_out_at
-    due = expected(traffic.people)
-    arrivals = [(key_of(each), each.at) for each in evidence.accepted]
-    times = Counter(key for key, _ in arrivals)
-    safety = {key for key, daily in due.items() if daily.category == "safety"}
-    unreachable = traffic.uninstalled | traffic.invalid | opted_out.keys()
+def judge(evidence: Evidence) -> list[Finding]:
     return [
-        Finding("Duplicates outside safety", sum(n - 1 for key, n in times.items() if key not in safety)),
-        Finding("Safety pushes resent more than twice", sum(times[key] > 3 for key in safety)),
-        Finding("Pushes that nobody asked for", len(times.keys() - due.keys())),
-        Finding("Early", sum(key in due and at < due[key].instant for key, at in arrivals)),
-        Finding("Sent after opt-out", sum(at > opted_out.get(token, at) for (token, _), at in arrivals)),
-        Finding("Unsent", sum(key not in times and key[0] not in unreachable for key in due), excused),
+        *_pushes(evidence),
+        *_losses(evidence),
+        *_delays(evidence),
+        *_records(evidence),
+        *_tokens(evidence),
+        Finding("Steps of the run that went wrong", len(evidence.problems)),
     ]
+
+
+def recovery_seconds(evidence: Evidence, outage: Episode) -> float:
+    """Returns the time from an outage's end to the next accepted push or, if none came, to the end of the run."""
+    arrivals = evidence.arrivals
+    index = bisect_left(arrivals, outage.ended, key=lambda arrival: arrival.at)
+    resumed = arrivals[index].at if index < len(arrivals) else evidence.gathered_at
+    return (resumed - outage.ended).total_seconds()
+
+
+def _pushes(evidence: Evidence) -> list[Finding]:
+    due, arrivals = evidence.due, evidence.arrivals
+    times = Counter(key for key, _ in arrivals)
+    repeated = {key: n for key, n in times.items() if n > 1}
+    safety = {key for key in repeated if key in due and due[key].is_safety}
+    return [
+        Finding("Duplicates outside safety", sum(n - 1 for key, n in repeated.items() if key not in safety)),
+        Finding("Safety pushes resent more than twice", sum(times[key] > MAX_TRIES for key in safety)),
+        Finding("Pushes that nobody asked for", sum(key not in due for key in times)),
+        Finding("Early", sum(key in due and at < due[key].instant for key, at in arrivals)),
+        Finding("Sent after opt-out", sum(_ignores_an_opt_out(evidence, each) for each in arrivals)),
+    ]
+
+
+def _ignores_an_opt_out(evidence: Evidence, arrival: Arrival) -> bool:
+    """An opt-out that comes when the push is already due may land just after the consumer's last look."""
+    if (opted_out_at := evidence.opted_out_at.get(arrival.key.token)) is None:
+        return False
+    was_due = arrival.key in evidence.due and evidence.due[arrival.key].instant <= opted_out_at
+    return arrival.at > opted_out_at + (_MAX_DECISION_AGE if was_due else timedelta())
+
+
+def _losses(evidence: Evidence) -> list[Finding]:
+    losses = find_losses(evidence)
+    safety = [loss for loss in losses if loss.is_safety]
+    given_up = sum(loss.flaky_tries >= MAX_TRIES for loss in safety)
+    in_flight = sum(loss.cause is not None and not loss.is_safety for loss in losses)
+    return [
+        Finding("Safety pushes lost", len(safety) - given_up),
+        Finding("Safety pushes that the flaky provider failed three times", given_up, None),
+        Finding("Ordinary pushes lost in flight at a fault", in_flight, None),
+        Finding("Unexplained losses", sum(loss.cause is None for loss in losses)),
+    ]
+
+
+def _delays(evidence: Evidence) -> list[Finding]:
+    """A run that had no such fault gets no such finding."""
+    episodes = evidence.episodes
+    recoveries = [recovery_seconds(evidence, each) for each in episodes if each.kind is Kind.PROVIDER_OUTAGE]
+    delays = [_neighbours_seconds(evidence, each) for each in episodes if each.kind is Kind.HEAVY_USER]
+    measured = [
+        ("Seconds from an outage's end to the next push", recoveries, _MAX_RECOVERY_SECONDS),
+        ("Seconds late beside the heavy user", delays, _MAX_NEIGHBOUR_DELAY_SECONDS),
+    ]
+    return [Finding(what, max(seconds), allowed) for what, seconds, allowed in measured if seconds]
+
+
+def _neighbours_seconds(evidence: Evidence, stretch: Episode) -> float:
+    """Returns the worst lateness of the other users' pushes that fell due while the heavy user was busy.
+
+    All of it is put down to the heavy user. If no such push arrived, it returns the length of the stretch.
+    """
+    lateness: dict[Key, timedelta] = {}
+    for key, at in evidence.arrivals:
+        due = evidence.due.get(key)
+        if due and stretch.began <= due.instant <= stretch.ended and key.token not in evidence.traffic.heavy:
+            lateness.setdefault(key, at - due.instant)
+    return max(lateness.values(), default=stretch.ended - stretch.began).total_seconds()
 
 
 def _records(evidence: Evidence) -> list[Finding]:
-    tokens = {(device.user_id, device.device_id): device.token for device in evidence.devices}
-    stored: dict[Key, Message] = {(tokens[m.user_id, m.device_id], m.label): m for m in evidence.messages}
-    accepted = {key_of(each) for each in evidence.accepted}
-    closed = {key: message for key, message in stored.items() if not message.is_open}
+    stored, arrived = evidence.messages, {key for key, _ in evidence.arrivals}
+    retired_at: dict[str, datetime] = {d.token: d.retired_at for d in evidence.devices if d.retired_at}
+    missing = sum(
+        key not in stored and evidence.due[key].instant <= retired_at.get(key.token, evidence.judged_until)
+        for key in evidence.judged()
+    )
+    closed = [key for key, each in stored.items() if each.status not in (Status.PENDING, Status.SENDING)]
     return [
-        Finding("Occurrences with no message", len(expected(evidence.traffic.people).keys() - stored.keys())),
+        Finding("Occurrences with no message", missing),
         Finding("Messages left open", len(stored) - len(closed)),
-        Finding("Messages that misreport", sum(_misreports(m, key in accepted) for key, m in closed.items())),
+        Finding("Messages that misreport", sum(_misreports(stored[key], key in arrived) for key in closed)),
     ]
 
 
-def _misreports(message: Message, accepted: bool) -> bool:
+def _misreports(message: Stored, accepted: bool) -> bool:
     if message.status is Status.SUCCESS:
         return not accepted
     return not message.reason or (accepted and message.status is Status.MISSED)
 
 
 def _tokens(evidence: Evidence) -> list[Finding]:
-    dead = evidence.traffic.uninstalled
     retired = {device.token for device in evidence.devices if not device.active}
-    reported_dead = {
-        (m.user_id, m.device_id) for m in evidence.messages if m.reason == "device_not_registered"
-    }
-    kept = [
-        device
-        for device in evidence.devices
-        if device.active and (device.user_id, device.device_id) in reported_dead
+    reported_dead = {key.token for key, m in evidence.messages.items() if m.reason == "device_not_registered"}
+    return [
+        Finding("Live tokens retired", len(retired - evidence.traffic.uninstalled)),
+        Finding("Dead tokens kept", len(reported_dead - retired)),
     ]
-    return [Finding("Live tokens retired", len(retired - dead)), Finding("Dead tokens kept", len(kept))]

@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ import pytest
 import requests
 from exponent_server_sdk import PushClient, PushMessage, PushServerError, PushTicket
 
+from daybell.adapters.push.expo import PROBE_TOKEN
 from daybell.local.sandbox import Fault, Sandbox
 from tests.sandbox_faults import every_fault_fires
 
@@ -140,6 +142,9 @@ def test_a_request_needs_the_access_token_and_json_and_may_be_gzipped(sandbox, e
         (Fault.WRONG_COUNT, PushServerError, 200, 1),
         (Fault.ERROR_500, PushServerError, 500, 0),
         (Fault.ERROR_503, requests.HTTPError, 503, 0),
+        (Fault.NO_HEALTHY_UPSTREAM, requests.HTTPError, 503, 0),
+        (Fault.UPSTREAM_OVERFLOW, requests.HTTPError, 503, 0),
+        (Fault.BAD_REQUEST_HTML, requests.HTTPError, 400, 0),
         (Fault.THROTTLE, PushServerError, 429, 0),
         (Fault.UNAUTHORIZED, PushServerError, 401, 0),
         (Fault.FORBIDDEN_HTML, requests.HTTPError, 403, 0),
@@ -165,6 +170,91 @@ def test_a_hanging_request_is_accepted_and_ends_on_recovery(sandbox, expo):
         sandbox.recover()
 
         assert isinstance(sending.exception(), requests.ConnectionError)
+
+
+@pytest.mark.parametrize(("fault", "accepted"), [(Fault.HANG, 0), (Fault.ACCEPT_THEN_HANG, 1)])
+def test_a_hook_can_take_the_place_of_a_hang(sandbox, expo, fault, accepted):
+    hung = []
+    sandbox.on_hang = lambda: hung.append(fault)
+    sandbox.fail(fault)
+
+    with pytest.raises(requests.ConnectionError):
+        send(expo, ANA)
+
+    assert (hung, len(sandbox.accepted)) == ([fault], accepted)
+
+
+@pytest.mark.parametrize(
+    ("fault", "ending", "hides"),
+    [
+        (Fault.ERROR_503, "reset reason: connection termination", True),
+        (Fault.UPSTREAM_OVERFLOW, "reset reason: overflow", False),
+        (Fault.NO_HEALTHY_UPSTREAM, "no healthy upstream", False),
+    ],
+)
+def test_only_the_text_of_a_503_says_that_the_request_was_never_forwarded(
+    sandbox, expo, fault, ending, hides
+):
+    sandbox.fail(fault)
+
+    with pytest.raises(requests.HTTPError) as raised:
+        send(expo, ANA)
+
+    assert raised.value.response.text.endswith(ending)
+    assert fault.hides_the_outcome is hides
+
+
+def test_a_probe_is_answered_and_marked_but_never_accepted(sandbox, expo):
+    [ticket] = send(expo, PROBE_TOKEN)
+    send(expo, PROBE_TOKEN, ANA)
+
+    assert ticket.details["error"] == "DeviceNotRegistered"
+    assert [each.is_probe for each in sandbox.answered] == [True, False]
+    assert [each.push["to"] for each in sandbox.accepted] == [ANA]
+
+
+def test_only_a_request_that_met_a_fault_keeps_its_pushes(sandbox, expo):
+    sandbox.fail(Fault.ERROR_500)
+    refusal(send, expo, ANA, BEN)
+    send(expo, ANA)
+
+    assert [each.pushes for each in sandbox.answered] == [({"to": ANA}, {"to": BEN}), ()]
+
+
+def test_a_flaky_spell_fails_the_requests_that_its_seed_picks_until_recovery(sandbox, expo):
+    def faults_met(token):
+        for _ in range(40):
+            with suppress(PushServerError, requests.HTTPError):
+                send(expo, token)
+        return [each.fault for each in sandbox.answered[-40:]]
+
+    among = [Fault.ERROR_500, Fault.ERROR_503]
+    sandbox.flake(among, 0.25, random.Random(1))
+    met = faults_met(ANA)
+    sandbox.flake(among, 0.25, random.Random(1))
+
+    assert faults_met(PROBE_TOKEN) == met
+    assert set(met) == {None, *among}
+    assert 25 <= met.count(None) == len(sandbox.accepted) <= 35
+    sandbox.recover()
+    assert set(faults_met(ANA)) == {None}
+
+
+def test_a_flaky_spell_spares_receipts(sandbox, expo):
+    tickets = send(expo, ANA)
+    sandbox.flake([Fault.ERROR_500], 1, random.Random(1))
+
+    assert len(expo.check_receipts_multiple(tickets)) == 1
+
+
+def test_taking_the_logs_empties_them_and_keeps_the_receipts(sandbox, expo):
+    tickets = send(expo, ANA, BEN)
+
+    accepted, answered = sandbox.take_logs()
+
+    assert (len(accepted), len(answered)) == (2, 1)
+    assert sandbox.take_logs() == ([], [])
+    assert len(expo.check_receipts_multiple(tickets)) == 2
 
 
 def test_refusing_reaches_a_client_with_an_open_connection(sandbox, expo):

@@ -35,6 +35,8 @@ class Sandbox:
     withhold_receipts: bool
     on_send: Callable[[list[Push]], None] | None
     """Called with a request's pushes after they are accepted and before the sender gets its answer."""
+    on_hang: Callable[[], None] | None
+    """If set, a request that would hang calls this and is disconnected. It lets a virtual clock skip the wait."""
 
     def __init__(self, now: Callable[[], datetime], *, port: int = 0) -> None:
         self._now = now
@@ -68,7 +70,7 @@ class Sandbox:
     def reset(self) -> None:
         """Forgets every push, token and fault, and puts the attributes back to their defaults."""
         with self._changed:
-            self.rate_limit = self.access_token = self.on_send = None
+            self.rate_limit = self.access_token = self.on_send = self.on_hang = None
             self.latency = 0.0
             self.receipt_delay = timedelta(0)
             self.withhold_receipts = False
@@ -104,6 +106,13 @@ class Sandbox:
     def accepted_since(self, index: int) -> list[Accepted]:
         with self._changed:
             return self._accepted[index:]
+
+    def take_logs(self) -> tuple[list[Accepted], list[Answered]]:
+        """Returns both logs and empties them, so that a long run doesn't hold every push. Receipts are kept."""
+        with self._changed:
+            logs = self._accepted, self._answered
+            self._accepted, self._answered = [], []
+            return logs
 
     def wait_for(self, count: int, timeout: float = 30) -> list[Accepted]:
         """Waits until at least `count` pushes have been accepted, and returns all that have been."""
@@ -189,6 +198,9 @@ class Sandbox:
         if pushes and (hook := self.on_send):
             hook(pushes)
         time.sleep(self.latency)
+        if outcome is Silence.HANG and (instead := self.on_hang):
+            instead()
+            return Silence.RESET
         return outcome
 
     def _handle(self, route: Route, request: Request) -> Reply | Silence:

@@ -1,7 +1,7 @@
 """The real handlers on a real MongoDB, under a clock that jumps from one thing to do to the next."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -15,6 +15,9 @@ from daybell.settings import CONSUMER_BATCH_SIZE, CREATOR_EVERY, RECEIPTS_EVERY,
 from daybell.stages.invocation import Services
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+Invoke = Callable[[str, dict[str, Any], Services], dict[str, Any]]
 
 
 class VirtualClock:
@@ -52,9 +55,13 @@ _TIMERS = (
 
 
 class Simulation:
-    """`services` must have been built with a VirtualClock and with `queue` as its broker."""
+    """`services` must have been built with a VirtualClock and with `queue` as its broker.
 
-    def __init__(self, services: Services, queue: DelayQueue) -> None:
+    Pass another `invoke` to run the functions under faults.
+    """
+
+    def __init__(self, services: Services, queue: DelayQueue, invoke: Invoke = invoke) -> None:
+        self._invoke = invoke
         self._services = services
         self._queue = queue
         self._last_run = {timer.function: _EPOCH for timer in _TIMERS}
@@ -79,11 +86,11 @@ class Simulation:
         now = self._services.clock.now()
         if name != "consumer":
             self._last_run[name] = now
-            return [invoke(name, {}, self._services)]
+            return [self._invoke(name, {}, self._services)]
         batches = (
             b for bodies in self._queue.take(now).values() for b in batched(bodies, CONSUMER_BATCH_SIZE)
         )
-        return [invoke(name, mq_event(batch), self._services) for batch in batches]
+        return [self._invoke(name, mq_event(batch), self._services) for batch in batches]
 
     def _next_step(self) -> tuple[datetime, str] | None:
         work = self._first_work()

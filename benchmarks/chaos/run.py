@@ -1,0 +1,161 @@
+"""A chaos run from its first user to its evidence. A step that fails is noted, and the run goes on."""
+
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+
+from pymongo.errors import PyMongoError
+
+from benchmarks.chaos import plan
+from benchmarks.chaos.evidence import Episode, Evidence, Journal, Kind, gather, has_any
+from benchmarks.chaos.faults import Faults
+from benchmarks.chaos.heavy_user import HeavyUser
+from benchmarks.chaos.opt_outs import OptOuts
+from benchmarks.chaos.traffic import Traffic, make_traffic
+from benchmarks.lab import Lab, LabError, clock, wait_until
+from benchmarks.population import store
+from daybell.domain.errors import UnavailableError
+from daybell.local.servers import ReplicaSet
+from daybell.local.servers.errors import ServerError
+
+_FAULTS_END_BY = timedelta(minutes=31, seconds=15)
+_SETTLING_ENDS_BY = timedelta(minutes=32, seconds=20)
+_LONGEST_SETTLING = timedelta(minutes=4)
+
+_LEAD = timedelta(seconds=80)
+_QUICK_LEAD = timedelta(seconds=45)
+_FIRST_SPAN = timedelta(minutes=12)
+_QUICK_SPAN = timedelta(minutes=6)
+_LATER_SPAN = timedelta(minutes=19)
+
+_CALM = timedelta(seconds=30)
+"""The run's first stretch, between two large waves, has no fault but the heavy user."""
+_HEAVY_FROM, _BURST_AT, _HEAVY_UNTIL = (timedelta(seconds=seconds) for seconds in (7, 10, 27))
+
+_EVERY_SECONDS = {"sweeper": 10, "receipts": 20, "creator": 30}
+"""These run more often than on AWS, so that they overlap with the faults and with the consumers."""
+
+
+class Run:
+    """`users` is how many have their reminders in each ten minutes. Time limits count from `began`."""
+
+    def __init__(
+        self, lab: Lab, mongo: ReplicaSet, began: datetime, users: int, log: Callable[[str], None]
+    ) -> None:
+        self._lab = lab
+        self._began = began
+        self._users = users
+        self._log = log
+        self._journal = Journal()
+        self._traffic = Traffic([], set(), set(), set(), [])
+        self._opt_outs = OptOuts(lab.services)
+        self._faults = Faults(lab, mongo, self._journal, began + _FAULTS_END_BY)
+
+    def play(self, rng: random.Random, *, quick: bool) -> Evidence:
+        start = clock.now().replace(microsecond=0) + (_QUICK_LEAD if quick else _LEAD)
+        traffic_rng = random.Random(rng.random())
+
+        def add_later_traffic() -> None:
+            """These users are planned after the broker's wipe, which makes all that was planned before it late."""
+            if not quick:
+                self._add_traffic(traffic_rng, max(start + _FIRST_SPAN, _in_a_minute()), _LATER_SPAN)
+
+        steps = [
+            *plan.flaky_spells(self._faults, rng, quick=quick),
+            *plan.original_faults(self._faults, rng, self._opt_out_while_waiting, quick=quick),
+            *plan.long_outages(self._faults, rng, add_later_traffic, quick=quick),
+        ]
+        self._add_traffic(traffic_rng, start, _QUICK_SPAN if quick else _FIRST_SPAN)
+        for function, seconds in _EVERY_SECONDS.items():
+            self._lab.schedule(function, seconds)
+        with self._noting_problems("the heavy user"):
+            self._play_heavy_user(start)
+        for step in steps:
+            self._take(step)
+        return self._settle(clock.now())
+
+    def _add_traffic(self, rng: random.Random, start: datetime, span: timedelta) -> None:
+        users = round(self._users * (span / timedelta(minutes=10)))
+        traffic = make_traffic(rng, users, start, span, first_number=len(self._traffic.people), calm=_CALM)
+        self._traffic = self._traffic.plus(traffic)
+        traffic.set_token_faults(self._lab.sandbox)
+        store(self._lab.services, traffic.people)
+        self._opt_outs.follow(traffic.opt_outs)
+        if clock.now() > start:
+            self._journal.problems.append(
+                "storing the users took so long that the first reminders had passed"
+            )
+
+    def _play_heavy_user(self, start: datetime) -> None:
+        heavy = HeavyUser(self._lab.services, start + _BURST_AT)
+        self._traffic = self._traffic.plus(
+            Traffic([heavy.person], set(), set(), set(), [], set(heavy.person.tokens))
+        )
+        heavy.store()
+        self._log(
+            f"The heavy user is stored, {(start - clock.now()).total_seconds():.0f} s before the first push"
+        )
+        if clock.now() > start + _HEAVY_FROM:
+            raise LabError("storing them took so long that the calm stretch had begun")
+        clock.sleep_until(start + _HEAVY_FROM)
+        self._journal.tests |= heavy.send_tests(until=start + _HEAVY_UNTIL)
+        self._journal.episodes.append(
+            Episode("heavy user", Kind.HEAVY_USER, start + _HEAVY_FROM, start + _HEAVY_UNTIL)
+        )
+        clock.sleep_until(start + _CALM)
+        if not self._journal.tests:
+            raise LabError("every POST /test was refused")
+
+    def _take(self, step: plan.Step) -> None:
+        episodes = self._journal.episodes
+        if clock.now() >= self._began + _FAULTS_END_BY:
+            self._journal.problems.append(f"{step.name}: there was no time left for it")
+            return
+        with self._noting_problems(f"before {step.name}"):
+            self._faults.await_traffic()
+        self._log(f"{len(self._lab.sandbox.accepted):>6,} accepted; {step.name}")
+        seen = len(episodes)
+        with self._noting_problems(step.name):
+            step.inject(step.name)
+        episodes[seen:] = [each._replace(is_original=step.is_original) for each in episodes[seen:]]
+        if step.rest_seconds:
+            with suppress(LabError):  # If pushes don't flow again, the verdict says so.
+                self._faults.await_traffic()
+                self._faults.pause(step.rest_seconds)
+
+    def _opt_out_while_waiting(self) -> None:
+        """A minute into an outage, some users whose pushes are waiting opt out."""
+        began = clock.now()
+        self._faults.pause(60)
+        others = (p for p in self._traffic.people if p.tokens[0] not in self._traffic.heavy)
+        waiting = [p for p in others if began < p.reminders[0].instant < clock.now()]
+        self._opt_outs.follow((began, person) for person in waiting[:100])
+
+    def _settle(self, ended: datetime) -> Evidence:
+        """A message that doesn't settle in time is left for the verdict to find."""
+        self._log("No more faults. Waiting for the backlog, abandoned claims and receipts.")
+        lab = self._lab
+        until = min(ended + _LONGEST_SETTLING, self._began + _SETTLING_ENDS_BY)
+        with self._noting_problems("settling"):
+            wait_until(
+                lambda: not any(has_any(lab.services.db, field, ended) for field in ("wakeAt", "checkAt")),
+                timeout=(until - clock.now()).total_seconds(),
+                every=2,
+            )
+        self._opt_outs.stop()
+        return gather(
+            lab.services, lab.sandbox, self._journal, self._traffic, self._opt_outs.confirmed_at, ended
+        )
+
+    @contextmanager
+    def _noting_problems(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (LabError, ServerError, UnavailableError, PyMongoError) as error:
+            self._journal.problems.append(f"{what}: {error}")
+            self._log(self._journal.problems[-1])
+
+
+def _in_a_minute() -> datetime:
+    return clock.now().replace(microsecond=0) + timedelta(minutes=1)
