@@ -74,6 +74,7 @@ def start_invocation(context: LambdaContext) -> Iterator[Invocation]:
         log_crash(error)
         raise RuntimeError(f"unexpected {type(error).__name__}; the log says where") from None
     finally:
+        invocation.broker.disconnect()  # Lambda may freeze this process now, and never thaw it.
         if failed_refreshes := _secrets.take_failed_refreshes():
             invocation.metrics.add(Metric.STALE_SECRETS, failed_refreshes)
         logger.info("finished", counts=invocation.metrics.totals())

@@ -37,6 +37,7 @@ class Sandbox:
     """Called with a request's pushes after they are accepted and before the sender gets its answer."""
     on_hang: Callable[[], None] | None
     """If set, a request that would hang calls this and is disconnected. It lets a virtual clock skip the wait."""
+    _flake: Callable[[], Fault | None]
 
     def __init__(self, now: Callable[[], datetime], *, port: int = 0) -> None:
         self._now = now
@@ -175,7 +176,7 @@ class Sandbox:
     def recover(self) -> None:
         """Ends the faults that `fail` and `flake` added. Faults that were set on tokens stay in force."""
         with self._changed:
-            self._flake: Callable[[], Fault | None] = lambda: None
+            self._flake = lambda: None
             for queued in self._faults.values():
                 queued.clear()
             self._listener.release_hanging()

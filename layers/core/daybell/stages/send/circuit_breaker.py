@@ -41,13 +41,13 @@ class CircuitBreaker:
 
         Until `insist_until`, it stays and probes every second.
         """
-        while (breaker := self._read()).opens_at and breaker.is_open(now := self._clock.now()):
+        while (breaker := self._read()).is_open(now := self._clock.now()):
             insists = insist_until is not None and now < insist_until
             if breaker.is_probe_due(now, early=insists):
                 self.probe_if_due(early=insists)
-                if not (breaker := self._read()).opens_at:
+                if not (breaker := self._read()).is_open(self._clock.now()):
                     break
-            if not insists and self._clock.now() > breaker.opens_at + _PATIENCE:
+            if not insists and breaker.is_open(self._clock.now() - _PATIENCE):
                 return breaker.look_again_at(self._clock.now())
             self._clock.sleep_until(now + _POLL_EVERY)
         return None

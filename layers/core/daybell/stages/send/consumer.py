@@ -77,7 +77,7 @@ def _put_back(invocation: Invocation, entries: Sequence[Entry], due: datetime) -
 
 
 def _hand_over(invocation: Invocation, entries: Sequence[Entry]) -> None:
-    """Enqueues the messages that there was no time for. They join the end of their queue, which the sweeper must know."""
+    """Enqueues the messages that there was no time for, and tells the sweeper that their frames are new."""
     now = invocation.clock.now()
     entries = [entry._replace(due=now, waiting_since=None) for entry in entries]
     if _enqueue_again(invocation, entries):

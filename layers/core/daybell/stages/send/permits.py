@@ -60,9 +60,8 @@ class Permits:
     ) -> Permit | None:
         """A small urgent group takes the reserved lane if that is free now. Everything else takes the shared one."""
         reserved, is_urgent = self._reserved, priority.rank is Rank.URGENT
-        if is_urgent and reserved and wanted <= reserved.pushes_per_tick:
-            if permit := self._book_for_now(reserved, wanted, self._clock.now() + offset):
-                return permit
+        if is_urgent and reserved and (permit := self._book_for_now(reserved, wanted, offset)):
+            return permit
         control = self._invocation.db.control
         for _ in contended_attempts(self._clock):
             last, now = control.last_tick(self._shared), self._clock.now() + offset
@@ -85,9 +84,11 @@ class Permits:
                 return permit
         return None
 
-    def _book_for_now(self, lane: Lane, wanted: int, now: datetime) -> Permit | None:
+    def _book_for_now(self, lane: Lane, wanted: int, offset: timedelta) -> Permit | None:
+        if wanted > lane.pushes_per_tick:
+            return None
         control = self._invocation.db.control
-        last = control.last_tick(lane)
+        last, now = control.last_tick(lane), self._clock.now() + offset
         tick, permit = lane.book(last, wanted, now)
         return permit if permit.at <= now and control.replace_tick(lane, last, tick) else None
 

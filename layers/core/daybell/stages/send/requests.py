@@ -129,9 +129,7 @@ class Requests:
             self._invocation.metrics.add(Metric.EXPO_ERRORS, refused, kind=RequestError.CREDENTIALS)
         for failure in {outcome for outcome in failed if isinstance(outcome.error, RequestError)}:
             self._count_failed_request(failure.error, failed.count(failure))
-            with suppress(
-                UnavailableError
-            ):  # Committing the result matters more than warning other consumers.
+            with suppress(UnavailableError):  # Committing the result matters more than warning the others.
                 if failure.error in OUTAGE_ERRORS:
                     self.may_be_an_outage = True
                     self._breaker.note_failure()
