@@ -98,6 +98,15 @@ class World:
     def pushes(self):
         return [accepted.push for accepted in self.sandbox.accepted]
 
+    def tally(self):
+        """How many of all users' messages have each reason or, without one, each status."""
+        rows = self.collection("Message").aggregate([{"$sortByCount": {"$ifNull": ["$reason", "$status"]}}])
+        return {row["_id"]: row["count"] for row in rows}
+
+    def requests(self):
+        """The requests to send that Expo has seen, without the probes."""
+        return [each for each in self.sandbox.answered if each.route == "send" and not each.is_probe]
+
     def rung_at(self):
         """The minute of each push that Expo accepted."""
         return [accepted.at.replace(second=0, microsecond=0) for accepted in self.sandbox.accepted]

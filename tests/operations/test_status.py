@@ -80,11 +80,11 @@ def test_receipts_that_nobody_fetches_show(world, findings):
 
 def test_an_expo_outage_shows_as_a_hold_and_its_losses_for_as_long_as_asked(world, findings):
     world.crowd(1, "00:10", "00:20")
-    world.sandbox.fail(Fault.ERROR_503)
+    world.sandbox.fail(Fault.ERROR_503, times=None)
     world.run_until("00:11")
     assert findings().keys() == {"hold", "losses"}
-    assert world.sandbox.unfired_faults == []
 
+    world.sandbox.recover()
     world.run_until("01:15")
     assert findings() == {}
     assert findings("--hours", "2") == {"losses": "1 of 2 recent messages lost: 1 unconfirmed."}

@@ -293,7 +293,7 @@ def test_an_unreadable_tick_of_the_rate_limit_is_replaced(world):
     assert world.rung_at() == [at("00:10")] * 2
 
 
-def break_the_switches(world, field="failedProbes", value="many"):
+def break_the_switches(world, field="paused", value=7):
     world.collection("Control").update_one({"_id": "switches"}, {"$set": {field: value}}, upsert=True)
 
 
@@ -301,7 +301,7 @@ def operate(world, action, category=None):
     return world.call("POST", f"/v1/admin/{action}", {"category": category} if category else {})
 
 
-@pytest.mark.parametrize("damage", [("paused", "meal"), ("holdUntil", "2027-01-15T00:00:00Z")])
+@pytest.mark.parametrize("damage", [("paused", "meal"), ("resumedAt", {"meal": "yesterday"})])
 def test_unreadable_switches_stop_sending_and_are_reported(world, damage):
     world.crowd(2, "00:10")
     break_the_switches(world, *damage)

@@ -50,7 +50,7 @@ SLOTS = [
 ]
 
 
-def plain_walk(user, history, now):
+def plain_walk(user, history, now):  # noqa: C901
     """Returns a function that yields a reminder's ringings by asking about every one."""
     preferences, start = Preferences(user, CATALOG), max(now, user.send_from or now)
     present = Circumstances(preferences, history)

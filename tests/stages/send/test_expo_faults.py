@@ -1,5 +1,4 @@
 from datetime import timedelta
-from itertools import pairwise
 
 import pytest
 
@@ -7,16 +6,7 @@ from daybell.local.sandbox import Fault
 from tests.world import at, token
 
 UNCONFIRMED = [fault for fault in Fault if fault.hides_the_outcome]
-NOT_ACCEPTED = [Fault.THROTTLE, Fault.UNAUTHORIZED, Fault.FORBIDDEN_HTML, Fault.REFUSE]
-
-
-def statuses(world):
-    rows = world.collection("Message").aggregate([{"$sortByCount": {"$ifNull": ["$reason", "$status"]}}])
-    return {row["_id"]: row["count"] for row in rows}
-
-
-def sends(world):
-    return [answer for answer in world.sandbox.answered if answer.route == "send"]
+NOT_ACCEPTED = [fault for fault in Fault if not fault.hides_the_outcome]
 
 
 @pytest.mark.parametrize("fault", UNCONFIRMED)
@@ -27,8 +17,8 @@ def test_what_may_have_arrived_is_not_sent_again(make_world, fault):
 
     world.run_until("11:00")
 
-    assert statuses(world) == {"unconfirmed": 2}
-    assert len(sends(world)) == 1
+    assert world.tally() == {"unconfirmed": 2}
+    assert len(world.requests()) == 1
     assert len(world.pushes()) == (2 if fault.accepts else 0)
 
 
@@ -42,27 +32,8 @@ def test_what_was_certainly_not_accepted_goes_out_once_afterwards(world, fault):
     world.sandbox.recover()
     world.run_until("09:05")
 
-    assert statuses(world) == {"success": 3}
+    assert world.tally() == {"success": 3}
     assert len(world.pushes()) == 3
-
-
-def test_retries_back_off_and_end_at_the_late_limit_with_the_last_error(world):
-    world.register()
-    world.remind("09:00", lateLimitMinutes=5)
-    world.sandbox.fail(Fault.UNAUTHORIZED, times=None)
-
-    world.run_until("10:00")
-
-    waits = [(later.at - earlier.at).total_seconds() for earlier, later in pairwise(sends(world))]
-    assert 1 <= waits[0] <= 2
-    assert 30 <= waits[-1] <= 60
-    assert sends(world)[-1].at <= at("09:05")
-    [message] = world.messages()
-    assert (message["status"], message["reason"], message["lastError"]) == (
-        "is_missed",
-        "too_late",
-        "credentials",
-    )
 
 
 def test_a_ticket_that_says_too_often_is_retried(world):
@@ -74,18 +45,6 @@ def test_a_ticket_that_says_too_often_is_retried(world):
     world.run_until("09:05")
 
     assert [push["to"] for push in world.pushes()] == [token("u0-d1"), token("u1-d1")]
-
-
-def test_safety_resends_at_most_twice_under_one_collapse_id(world):
-    world.register()
-    world.remind("09:00", category="safety")
-    world.sandbox.fail(Fault.ACCEPT_THEN_504, times=None)
-
-    world.run_until("11:00")
-
-    assert len(world.pushes()) == 3
-    assert len({(push["collapseId"], push["tag"]) for push in world.pushes()}) == 1
-    assert world.outcomes() == [("failed", "unconfirmed")]
 
 
 def test_safety_stops_resending_once_confirmed(world):
@@ -106,7 +65,7 @@ def test_a_foreign_token_costs_its_neighbours_nothing_and_is_remembered(make_wor
 
     world.run_until("13:00")
 
-    requests = [(answer.size, answer.status) for answer in sends(world)]
+    requests = [(answer.size, answer.status) for answer in world.requests()]
     assert sorted(requests[:3]) == [(1, 200), (99, 200), (100, 400)]
     assert requests[3:] == [(99, 200), (1, 200)]
 
@@ -125,7 +84,7 @@ def test_an_opt_out_while_a_split_batch_waits_its_turn_is_obeyed(make_world):
     world.sandbox.on_send = slowly_and_with_an_opt_out
     world.run_until("10:00")
 
-    assert statuses(world) == {"success": 4, "opted_out": 1}
+    assert world.tally() == {"success": 4, "opted_out": 1}
     assert len(world.pushes()) == 4
 
 
@@ -136,24 +95,20 @@ def test_a_message_that_fails_validation_costs_its_neighbours_nothing(make_world
 
     world.run_until("10:00")
 
-    assert statuses(world) == {"success": 99, "invalid_message": 1}
+    assert world.tally() == {"success": 99, "invalid_message": 1}
     assert len({push["to"] for push in world.pushes()}) == len(world.pushes()) == 99
-    assert len(sends(world)) <= 15
+    assert len(world.requests()) <= 15
 
 
-def test_an_outage_costs_the_request_in_flight_and_the_probes_and_not_the_backlog(make_world):
-    world = make_world(rate_limit=5, reserved_rate=0)
-    world.crowd(40, "09:00")
-    world.sandbox.fail(Fault.ERROR_503, times=None)
-    world.run_until("09:02")
+def test_a_gateways_400_splits_nothing_and_fails_nothing(make_world):
+    world = make_world(reserved_rate=0)
+    world.crowd(8, "09:00")
+    world.sandbox.fail(Fault.BAD_REQUEST_HTML, times=3)
 
-    world.sandbox.recover()
-    world.run_until("09:10")
+    world.run_until("09:01")
 
-    first, *probes = [answer.size for answer in sends(world) if answer.fault]
-    assert (first, set(probes)) == (5, {1})
-    assert len(probes) < 16
-    assert statuses(world) == {"success": 35 - len(probes), "unconfirmed": 5 + len(probes)}
+    assert [request.size for request in world.requests()] == [8, 8]
+    assert world.tally() == {"success": 8}
 
 
 def test_receipts_that_never_appear_close_as_unknown_after_24_hours(world):

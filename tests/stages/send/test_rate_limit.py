@@ -1,16 +1,26 @@
+from dataclasses import replace
 from datetime import timedelta
+from types import SimpleNamespace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from daybell.adapters.mongo.clock_offset import ClockOffset
+from daybell.domain.messages.priority import ORDINARY, Priority, Rank
 from daybell.domain.sending.rate_limit import lane
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.local.sandbox import Fault
-from daybell.stages.send.circuit_breaker import CircuitBreaker
 from daybell.stages.send.permits import Permits
+from daybell.wiring import SystemClock
 from tests.world import at
 
 SECOND = timedelta(seconds=1)
+URGENT = Priority(Rank.URGENT)
+
+
+def new_permits(world):
+    return Permits(world.new_invocation(), world.services.expo.rate_limit)
 
 
 @given(
@@ -73,12 +83,66 @@ def test_an_opt_out_while_a_push_waits_for_its_permit_stops_it(make_world):
 
 
 def test_safety_has_permits_of_its_own_while_everyone_else_must_wait(world):
-    invocation, now = world.new_invocation(), world.clock.now()
-    permits = Permits(invocation, CircuitBreaker(invocation))
+    permits, now = new_permits(world), world.clock.now()
     permits.slow_down(timedelta(seconds=30))
 
-    assert permits.wait(1, urgent=True, until=now + 5 * SECOND).at == now
-    assert permits.wait(1, urgent=False, until=now + 5 * SECOND) is None
+    assert permits.take(1, URGENT, until=now + 5 * SECOND).at == now
+    assert permits.take(1, ORDINARY, until=now + 5 * SECOND) is None
+
+
+def test_urgent_pushes_keep_the_whole_rate_until_the_last_is_booked(world):
+    pills, meals, until = new_permits(world), new_permits(world), at("09:00")
+
+    for _ in range(5):
+        assert pills.take(99, URGENT, until=until, more=True).size == 99
+        assert meals.take(99, ORDINARY, until=until) is None
+    pills.take(99, URGENT, until=until)
+
+    assert meals.take(99, ORDINARY, until=until)
+
+
+@pytest.mark.parametrize(("their_limit", "gives_way"), [("00:01", True), ("00:03", False)])
+def test_among_the_rest_the_nearest_late_limit_has_the_right_of_way(world, their_limit, gives_way):
+    theirs, ours, until = new_permits(world), new_permits(world), at("09:00")
+    theirs.take(99, Priority(Rank.EXPIRING, at(their_limit)), until=until, more=True)
+
+    permit = ours.take(99, Priority(Rank.EXPIRING, at("00:02")), until=until)
+
+    assert (permit is None) == gives_way
+
+
+def test_a_consumer_that_dies_with_the_right_of_way_loses_it_within_a_second(world):
+    start = world.clock.now()
+    new_permits(world).take(99, URGENT, until=at("09:00"), more=True)
+
+    world.clock.sleep_until(start + SECOND)
+
+    assert new_permits(world).take(99, ORDINARY, until=at("09:00"))
+
+
+@pytest.mark.parametrize("skew_ms", [100, -100, 900])
+def test_consumers_whose_clocks_differ_stay_within_the_limit(world, skew_ms):
+    skew = timedelta(milliseconds=skew_ms)
+    wrong = SimpleNamespace(
+        now=lambda: world.clock.now() + skew,
+        sleep_until=lambda instant: world.clock.sleep_until(instant - skew),
+    )
+    services = replace(world.services, clock=wrong, clock_offset=ClockOffset(wrong, world.clock.now))
+    skewed = Permits(services.start_invocation(timedelta(minutes=2)), services.expo.rate_limit)
+    turns = [(new_permits(world), timedelta()), (skewed, skew)] * 15
+
+    sent = [(permits.take(99, ORDINARY, until=at("09:00")), error) for permits, error in turns]
+
+    times = [permit.at - error for permit, error in sent]
+    assert max(sum(first <= other <= first + SECOND for other in times) for first in times) == 6
+
+
+def test_the_offset_is_measured_against_the_database(world):
+    behind = SimpleNamespace(now=lambda: SystemClock().now() - timedelta(hours=1))
+
+    offset = ClockOffset(behind, world.services.db.control.server_time)()
+
+    assert round(offset / timedelta(minutes=1)) == 60
 
 
 def test_a_429_pauses_every_consumer(make_world):

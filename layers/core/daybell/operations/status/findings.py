@@ -43,7 +43,7 @@ def _sending_stopped(report: Report) -> Iterator[Check]:
         yield failed("pause", report.pauses.in_words(), "`daybell resume` ends the pause.")
     if report.breaker_open_until:
         detail = "Sending is held back, because Expo fails requests or doesn't answer them."
-        fix = "It ends within 30 seconds of Expo's recovery, and what has waited is then sent. `daybell doctor` names the error."
+        fix = "What waits is sent within 30 seconds of Expo's recovery. `daybell doctor` names the error."
         yield failed("hold", detail, fix)
 
 
