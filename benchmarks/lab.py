@@ -78,9 +78,11 @@ class Lab:
         self._stack.callback(lambda: child.kill() if child.exit_code is None else None)
         return Process(child, log)
 
-    def consumers(self, *queues: str) -> list[Process]:
+    def consumers(self, *queues: str, skew_ms: int = 0) -> list[Process]:
         """One for each time that a queue is named. Returns once all are subscribed."""
-        started = [self.spawn("benchmarks.worker", "consume", queue) for queue in queues]
+        started = [
+            self.spawn("benchmarks.worker", "consume", queue, f"--skew-ms={skew_ms}") for queue in queues
+        ]
         for process in started:
             process.line(READY)
         return started

@@ -5,6 +5,8 @@ import resource
 import sys
 import time
 from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
 
 import typer
 
@@ -19,9 +21,17 @@ MEASURED = "worker: measured "
 app = typer.Typer(pretty_exceptions_enable=False)
 
 
+class SkewedClock(wiring.SystemClock):
+    def __init__(self, skew: timedelta) -> None:
+        self._skew = skew
+
+    def now(self) -> datetime:
+        return super().now() + self._skew
+
+
 @app.command()
-def consume(queue: str) -> None:
-    services = wiring.build(read_settings())
+def consume(queue: str, skew_ms: int = 0) -> None:
+    services = wiring.build(read_settings(), clock=SkewedClock(timedelta(milliseconds=skew_ms)))
     services.db.control.switches()
     poller = Poller(
         services.settings.broker_urls[0], queue, lambda event: invoke("consumer", event, services)
@@ -50,14 +60,14 @@ def once(function: str) -> None:
     print(MEASURED + json.dumps({"seconds": seconds, "megabytes": peak_megabytes(), "counts": counts}))
 
 
-def peak_megabytes() -> float:
-    """Returns this process's peak memory.
+def peak_megabytes(pid: int | None = None) -> float:
+    """Returns the peak memory of this process or, on Linux, of another.
 
     On Linux it reads VmHWM, because there `ru_maxrss` starts at the size of the parent process.
     """
-    if sys.platform == "darwin":
+    if sys.platform == "darwin" and pid is None:
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    with open("/proc/self/status") as status:  # noqa: PTH123
+    with Path("/proc", str(pid or "self"), "status").open() as status:
         return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024 / 1e6
 
 

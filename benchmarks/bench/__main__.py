@@ -10,13 +10,15 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.bench import planning, sending
+from benchmarks.bench import contention, planning, sending
 from benchmarks.bench.cold_start import cold_start
 from benchmarks.bench.fixtures import Figures
 from benchmarks.bench.floor import floor
+from benchmarks.bench.neighbours import heavy_user
 from benchmarks.bench.plot import LINES, plot
 from benchmarks.bench.scheduler import apscheduler
 from benchmarks.bench.targets import Results, measured
+from benchmarks.bench.upcoming import next_ringings
 from daybell.local.aws.runtime import stay_offline
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -29,7 +31,7 @@ def main(
     scale: Annotated[float, typer.Option(min=0.01, help="Multiplies every size, for a quick look.")] = 1,
     out: Annotated[Path, typer.Option(help="The folder for bench.json and bench.png.")] = Path("build"),
 ) -> None:
-    """Runs the benchmarks, which take about 15 minutes on an idle machine. Exits with 1 if a target is missed."""
+    """Runs the benchmarks, which take about 25 minutes on an idle machine. Exits with 1 if a target is missed."""
     stay_offline()
     cases = _cases(scale)
     if unknown := set(only or ()) - cases.keys():
@@ -52,6 +54,12 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
     peak, planned = round(30_000 * scale), round(20_000 * scale)
     return {
         "peak": partial(sending.capped, peak),
+        "flaky": partial(contention.flaky, peak),
+        "skewed": partial(contention.skewed, peak // 3),
+        "pills": partial(contention.pills, peak // 15, beside=peak // 3),
+        "backlog": partial(contention.backlog, round(9000 * scale)),
+        "heavy-user": heavy_user,
+        "next": next_ringings,
         "uncapped": partial(sending.uncapped, peak),
         "uncapped-rotating": partial(sending.uncapped, peak, template="lunch"),
         "floor": partial(floor, peak),

@@ -36,14 +36,15 @@ def capped(size: int) -> Figures:
             Person(size + n, (Daily("pill", "safety", due + timedelta(seconds=round(n * step))),))
             for n in range(1, _SAFETY_REMINDERS + 1)
         ]
-        accepted = _plan_and_send(lab, users_due_at(size, due) + urgent, due)
-        requests = [answered.status for answered in lab.sandbox.answered]
-        return arrivals(accepted, due) | {
-            "operations_a_push": _database_operations(lab) / size,
-            "requests": len(requests),
-            "throttled": requests.count(HTTPStatus.TOO_MANY_REQUESTS),
-            "worst_safety_seconds": max(_lateness(accepted, urgent)),
-        }
+        accepted = plan_and_send(lab, users_due_at(size, due) + urgent, due)
+        return (
+            arrivals(accepted, due)
+            | throttling(lab)
+            | {
+                "operations_a_push": _database_operations(lab) / size,
+                "worst_safety_seconds": max(lateness(accepted, urgent)),
+            }
+        )
 
 
 def uncapped(size: int, template: str | None = None) -> Figures:
@@ -51,7 +52,7 @@ def uncapped(size: int, template: str | None = None) -> Figures:
     with fresh_lab(rate_limit=_NO_LIMIT) as lab:
         lab.consumers(*["meal"] * CONSUMER_CONCURRENCY)
         due = instant_after_setup(size)
-        return arrivals(_plan_and_send(lab, users_due_at(size, due, template=template), due), due)
+        return arrivals(plan_and_send(lab, users_due_at(size, due, template=template), due), due)
 
 
 def off_peak(seconds: int) -> Figures:
@@ -62,7 +63,7 @@ def off_peak(seconds: int) -> Figures:
         start = instant_after_setup(seconds * len(QUEUES))
         slots = [(queue, start + timedelta(seconds=second)) for second in range(seconds) for queue in QUEUES]
         people = [Person(number, (Daily("any", *slot),)) for number, slot in enumerate(slots)]
-        late = sorted(_lateness(_plan_and_send(lab, people, start), people))
+        late = sorted(lateness(plan_and_send(lab, people, start), people))
         percentiles = {f"p{p}_seconds": late[math.ceil(len(late) * p / 100) - 1] for p in (50, 99, 100)}
         return {"pushes": len(late), "early": sum(seconds < 0 for seconds in late)} | percentiles
 
@@ -82,10 +83,19 @@ def arrivals(accepted: Sequence[Accepted], due: datetime) -> Figures:
     }
 
 
-def _plan_and_send(lab: Lab, people: Sequence[Person], first_due: datetime) -> list[Accepted]:
+def throttling(lab: Lab) -> Figures:
+    statuses = [answered.status for answered in lab.sandbox.answered]
+    return {"requests": len(statuses), "throttled": statuses.count(HTTPStatus.TOO_MANY_REQUESTS)}
+
+
+def plan(lab: Lab, people: Sequence[Person], first_due: datetime) -> None:
     store(lab.services, people)
     lab.invoke("creator")
     check_setup_finished_before(first_due)
+
+
+def plan_and_send(lab: Lab, people: Sequence[Person], first_due: datetime) -> list[Accepted]:
+    plan(lab, people, first_due)
     clock.sleep_until(max(daily.instant for person in people for daily in person.reminders))
     lab.sandbox.wait_for(len(people), timeout=60 + len(people) / 200)
     messages = lab.services.db.collection(MessageStore.NAME)
@@ -100,6 +110,6 @@ def _database_operations(lab: Lab) -> int:
     return int(counted["query"] + counted["getmore"] + counted["update"])
 
 
-def _lateness(accepted: Sequence[Accepted], people: Sequence[Person]) -> list[float]:
+def lateness(accepted: Sequence[Accepted], people: Sequence[Person]) -> list[float]:
     due = expected(people)
     return [(each.at - due[key_of(each)].instant).total_seconds() for each in accepted if key_of(each) in due]

@@ -37,6 +37,14 @@ TARGETS = (
     Target("Peak: share of requests throttled", "at most", 0.01, _share("peak", "throttled", "requests")),
     Target("Peak: duplicates", "at most", 0, _figure("peak", "duplicates")),
     Target("Peak: seconds to the slowest safety push", "at most", 2, _figure("peak", "worst_safety_seconds")),
+    Target("Flaky provider: pushes a second", "at least", 0.85 * EXPO_LIMIT, _figure("flaky", "per_second")),
+    Target("Clocks that differ: requests throttled", "at most", 0, _figure("skewed", "throttled")),
+    Target("Pills beside a peak: seconds", "at most", 6, _figure("pills", "worst_safety_seconds")),
+    Target("Backlog: messages enqueued again", "at most", 0, _figure("backlog", "enqueued_again")),
+    Target(
+        "Heavy user: others' seconds late", "at most", 2, _figure("heavy-user", "worst_neighbour_seconds")
+    ),
+    Target("Listing 50 reminders: seconds", "at most", 0.2, _figure("next", "worst_seconds")),
     Target("Uncapped: times APScheduler", "at least", 5, _ratio("per_second", "uncapped", "apscheduler")),
     Target(
         "Uncapped: share of the database floor", "at least", 0.5, _ratio("per_second", "uncapped", "floor")

@@ -77,7 +77,13 @@ def make_traffic(
         Person(n, (daily("first"), daily("second")), 1 + (rng.random() < 0.1))
         for n in range(first_number, first_number + users)
     ]
-    drawn = (p for p in rng.sample(people, users) if all(d.instant >= start + calm for d in p.reminders))
+    return draw_traffic(rng, people, start + calm)
+
+
+def draw_traffic(rng: random.Random, people: list[Person], not_before: datetime) -> Traffic:
+    """Draws who has a bad token and who opts out, among the people with no reminder before that instant."""
+    users = len(people)
+    drawn = (p for p in rng.sample(people, users) if all(d.instant >= not_before for d in p.reminders))
 
     def some(share: float) -> list[Person]:
         return [next(drawn) for _ in range(max(1, round(share * users)))]

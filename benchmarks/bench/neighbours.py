@@ -1,0 +1,45 @@
+"""Times other users' pushes while one user does all that the API's limits allow."""
+
+from datetime import timedelta
+
+from benchmarks.bench.fixtures import Figures, fresh_lab
+from benchmarks.bench.sending import EXPO_LIMIT, plan
+from benchmarks.chaos.heavy_user import HeavyUser
+from benchmarks.lab import LabError, clock, wait_until
+from benchmarks.population import Daily, Person
+from benchmarks.worker import peak_megabytes
+from daybell.adapters.mongo.messages import MessageStore
+from daybell.domain.queues import QUEUES
+
+_TIME_TO_SET_UP = timedelta(seconds=45)
+_SECONDS = 20
+
+
+def heavy_user() -> Figures:
+    """Each queue has one consumer, and another user's push every second from the instant of the burst.
+
+    It reads the consumers' memory from /proc, so it needs Linux.
+    """
+    with fresh_lab() as lab:
+        sandbox = lab.sandbox
+        sandbox.rate_limit = EXPO_LIMIT
+        consumers = lab.consumers(*QUEUES)
+        start = clock.now().replace(microsecond=0) + _TIME_TO_SET_UP
+        slots = [(queue, start + timedelta(seconds=second)) for second in range(_SECONDS) for queue in QUEUES]
+        others = [Person(number, (Daily("any", *slot),)) for number, slot in enumerate(slots)]
+        due = {person.tokens[0]: person.reminders[0].instant for person in others}
+        heavy = HeavyUser(lab.services, start)
+        heavy.store()
+        plan(lab, others, start)
+        clock.sleep_until(start)
+        tests = heavy.send_tests(until=start + timedelta(seconds=_SECONDS))
+        pushes = len(others) + len(tests) + len(heavy.person.reminders) * heavy.person.devices
+        if not wait_until(lambda: len(sandbox.accepted) >= pushes, timeout=120):
+            raise LabError(f"only {len(sandbox.accepted)} of {pushes} pushes arrived")
+        late = [each.at - due[each.push["to"]] for each in sandbox.accepted if each.push["to"] in due]
+        return {
+            "stored_messages": lab.services.db.collection(MessageStore.NAME).estimated_document_count(),
+            "test_pushes": len(tests),
+            "worst_neighbour_seconds": max(late).total_seconds(),
+            "megabytes": max(peak_megabytes(consumer.child.pid) for consumer in consumers),
+        }
