@@ -46,7 +46,7 @@ class Place(Enum):
         return str(self)
 
 
-NUMBERED_CALLS = {"api": 14, "consumer": 16, "creator": 9, "sweeper": 9, "receipts": 10}
+NUMBERED_CALLS = {"api": 14, "consumer": 16, "creator": 9, "sweeper": 12, "receipts": 10}
 """A fault can also be aimed at a call by its number, and this is how many of each function's calls it can reach.
 
 It is a few more than a plain invocation makes, because one that meets a conflict or an outage makes more.

@@ -45,7 +45,7 @@ def test_the_numbered_calls_cover_a_whole_invocation(rig, function):
 def test_an_error_at_a_call_to_expo_spoils_that_request(rig, place, failure, status):
     SCENARIOS[place.function](rig, Fault(place, failure=failure))
 
-    assert rig.world.sandbox.answered[-1].status == status
+    assert [each for each in rig.world.sandbox.answered if not each.is_probe][-1].status == status
 
 
 def test_a_place_can_be_the_second_call_of_its_name(rig, monkeypatch):

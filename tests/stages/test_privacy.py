@@ -21,6 +21,9 @@ class RecordingQueue:
         self.bodies += [frame.model_dump_json() for frame in frames]
         self.queue.enqueue(frames)
 
+    def disconnect(self):
+        self.queue.disconnect()
+
     def close(self):
         self.queue.close()
 
@@ -75,7 +78,7 @@ def test_no_title_label_or_token_reaches_a_log_a_metric_or_a_frame(make_world, l
 
     metrics, frames = "".join(capsys.readouterr()), "".join(broker.bodies)
     assert [answer.status for answer in answers] == [500, 500, 404, 422, 200]
-    assert "a request to Expo failed" in log.getvalue()
+    assert "a request failed" in log.getvalue()
     assert "unexpected error" in log.getvalue()
     assert "ExpoErrors" in metrics
     assert '"ids"' in frames

@@ -2,7 +2,7 @@ import pytest
 
 from daybell.local.sandbox import Fault
 from tests.devices import PHONE, active_rows, retired
-from tests.world import token
+from tests.world import at, token
 
 HOURLY = {"everyMinutes": 60, "from": "01:00", "to": "23:00"}
 
@@ -114,9 +114,22 @@ def test_an_error_that_hits_most_of_a_platform_retires_none_of_it(world, times):
 def test_failed_requests_never_count_against_a_token(world):
     world.register()
     world.remind(schedule=HOURLY)
-    world.sandbox.fail(Fault.ERROR_503, times=None)
 
-    world.run_until("05:20")
+    for hour in range(1, 6):
+        world.sandbox.fail(Fault.ERROR_503)
+        world.run_until(f"0{hour}:20")
 
     assert world.outcomes() == [("failed", "unconfirmed")] * 5
     assert retired(world) == {}
+
+
+def test_a_failed_request_for_receipts_does_not_stop_the_others(world, monkeypatch):
+    monkeypatch.setattr("daybell.stages.receipts.RECEIPTS_PER_REQUEST", 2)
+    world.crowd(6, "09:00")
+    world.run_until("09:10")
+    world.clock.sleep_until(at("09:20"))
+    world.sandbox.fail(Fault.ERROR_503, route="getReceipts")
+
+    [counts] = world.simulation.run("receipts")
+
+    assert (counts["ExpoErrors"], counts["Receipts"]) == (1, 4)

@@ -104,3 +104,41 @@ def test_a_long_creator_run_does_not_rest_on_one_cursor(world):
 
     assert len(planned) == len(set(planned)) == 25
     assert len(cursors) == 2
+
+
+def sweep_at_work(world, time):
+    """Runs a sweep while a consumer is sending, at its first request after that time. Returns the sweeps' counts."""
+    swept = []
+
+    def sweep_once(_):
+        if not swept and world.clock.now() >= at(time):
+            swept.append(invoke("sweeper", {}, world.services))
+
+    world.sandbox.on_send = sweep_once
+    return swept
+
+
+def test_the_sweeper_leaves_a_healthy_backlog_alone(make_world):
+    world = make_world(rate_limit=1, reserved_rate=0)
+    world.crowd(100, "09:00")
+    swept = sweep_at_work(world, "09:01:10")
+
+    world.run_until("09:05")
+
+    assert [counts.get("Overdue", 0) for counts in swept] == [0]
+    assert world.tally() == {"success": 100}
+
+
+def test_a_backlog_on_one_queue_hides_no_lost_frame_of_another(make_world):
+    world = make_world(rate_limit=1, reserved_rate=0)
+    world.register("lost")
+    world.remind("09:00", user="lost", category="mood")
+    world.run_until("08:50")
+    world.queue.close()
+    world.crowd(100, "09:00")
+    swept = sweep_at_work(world, "09:01:10")
+
+    world.run_until("09:05")
+
+    assert [counts["Overdue"] for counts in swept] == [1]
+    assert world.tally() == {"success": 101}

@@ -1,10 +1,11 @@
 """MongoDB and ActiveMQ, really killed and really frozen. A call that returns at all had a bounded wait."""
 
 from contextlib import ExitStack, contextmanager
-from datetime import timedelta
 
 import pytest
 
+from benchmarks.connections import open_connections
+from daybell.domain.messages.frame import Frame
 from daybell.local.aws.runtime import invoke
 from daybell.local.aws.trigger import Poller
 from daybell.local.servers import ActiveMqServer, MongoServer
@@ -106,15 +107,25 @@ def test_without_the_broker_a_write_succeeds_and_the_next_sweep_enqueues_it(make
     assert len(world.pushes()) == 1
 
 
-@pytest.mark.parametrize("frozen_for", [timedelta(), timedelta(minutes=10)], ids=["briefly", "for long"])
-def test_a_broker_connection_that_went_stale_is_replaced(make_world, own_broker, frozen_for):
+def test_a_broker_connection_that_died_during_an_invocation_is_replaced(make_world, own_broker):
     world = make_world(broker_urls=[own_broker.url], broker_timeout_seconds=30)
     world.register()
-    world.ok("POST", "/test")
-    world.services.broker._connection.close()
+    world.services.broker.enqueue([Frame(queue="meal", due=at("00:00"))])
+    own_broker.kill()
+    own_broker.start()
 
-    world.clock.sleep_until(world.clock.now() + frozen_for)
-    world.remind(f"{world.clock.now():%H:%M}")
+    world.remind("00:00")
     consume_until(world, own_broker, world.pushes)
 
     assert [push["title"] for push in world.pushes()] == ["Lunch time"]
+
+
+def test_no_broker_connection_outlives_its_invocation(make_world, own_broker):
+    world = make_world(broker_urls=[own_broker.url], broker_timeout_seconds=30)
+    world.register()
+    world.services.broker.enqueue([Frame(queue="mood", due=at("00:00"))])
+    assert open_connections(own_broker)
+
+    world.remind("00:10", category="mood")
+
+    until(lambda: not open_connections(own_broker))

@@ -330,3 +330,13 @@ def test_pausing_or_resuming_everything_resets_unreadable_switches(world, action
     world.run_until("00:30")
 
     assert world.outcomes() == [outcome]
+
+
+def test_an_unreadable_circuit_breaker_is_repaired_by_a_probe_before_anything_is_sent(world):
+    world.crowd(1, "09:00")
+    world.collection("Control").insert_one({"_id": "breaker/expo", "opensAt": "yesterday"})
+
+    world.run_until("09:00:05")
+
+    assert [answer.is_probe for answer in world.sandbox.answered] == [True, False]
+    assert world.tally() == {"success": 1}

@@ -10,6 +10,7 @@ from daybell.local.aws.runtime import invoke
 from daybell.local.sandbox import Fault
 from daybell.local.servers import MongoServer
 from daybell.stages.migrate import migrate
+from tests.profiler import profiled
 from tests.waiting import until
 from tests.world import World, at, token
 
@@ -39,20 +40,6 @@ def without_index(world, index):
         assert world.services.db.schema.missing_indexes() == [f"Notification{index}"]
         migrate(world.new_invocation())
         assert world.services.db.schema.missing_indexes() == []
-
-
-@contextmanager
-def profiled(world):
-    """Yields a list that ends up with the profiler's entry for every query, so none has to be listed by hand."""
-    db, entries = world.collection("User").database, []
-    db.system.profile.drop()
-    db.create_collection("system.profile", capped=True, size=64 << 20)
-    db.command("profile", 2)
-    try:
-        yield entries
-    finally:
-        db.command("profile", 0)
-    entries += db.system.profile.find({"ns": {"$regex": r"\.Notification"}})
 
 
 @pytest.fixture(scope="module")
@@ -118,12 +105,12 @@ def test_that_check_fails_without(recorded, index):
     assert {query["find"] for query in lacking} == {f"Notification{index.partition('.')[0]}"}
 
 
-def test_every_index_is_tried_above_or_expires_failure_counts(world):
+def test_every_index_is_tried_above_or_only_bounds_a_history_or_expires_failure_counts(world):
     wanted = world.services.db.schema.wanted_indexes()
 
     names = {f"{collection}.{name}" for collection in wanted for name in wanted[collection]}
 
-    assert names == {f"Notification{index}" for index in [*INDEXES, "Counter.expiry"]}
+    assert names == {f"Notification{index}" for index in [*INDEXES, "Message.by_date", "Counter.expiry"]}
 
 
 def test_the_creator_examines_only_the_users_who_are_due(world):

@@ -167,7 +167,7 @@ def test_an_occurrence_that_never_rang_gives_its_place_under_the_cap_back(world)
     world.patch(dailyCap=1)
     world.remind("08:00", "12:00", lateLimitMinutes=1)
     world.sandbox.fail(Fault.UNAUTHORIZED, times=None)
-    world.run_until("09:00")
+    world.run_until("08:02")
 
     world.sandbox.recover()
     world.run_until("13:00")

@@ -36,7 +36,7 @@ def once(world, user, time, **fields):
 
 
 def hold(world):
-    return read_report(world.new_invocation(), timedelta(hours=1)).breaker_open_until
+    return read_report(world.new_invocation(), timedelta(hours=1), timedelta(minutes=5)).breaker_open_until
 
 
 @pytest.mark.parametrize("category", ["meal", "safety"])

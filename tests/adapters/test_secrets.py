@@ -1,0 +1,65 @@
+"""Secrets Manager, as moto plays it."""
+
+import boto3
+import pytest
+from moto import mock_aws
+
+from daybell import wiring
+from daybell.adapters import secrets as adapter
+from daybell.adapters.secrets import Secrets
+from daybell.domain.errors import UnavailableError
+from daybell.local.simulate.simulation import VirtualClock
+from tests.world import at
+
+
+@pytest.fixture
+def manager():
+    with mock_aws():
+        adapter._provider.cache_clear()
+        client = boto3.client("secretsmanager")
+        client.create_secret(Name="expo", SecretString="first")
+        yield client
+    adapter._provider.cache_clear()
+
+
+def delete(manager):
+    manager.delete_secret(SecretId="expo")
+
+
+def spoil(manager):
+    manager.put_secret_value(SecretId="expo", SecretString='{"tokn": "second"}')
+
+
+def test_a_rotated_secret_is_in_use_after_five_minutes(manager):
+    clock = VirtualClock(at("09:00"))
+    secrets = Secrets(clock)
+    secrets.read("expo", "token")
+    manager.put_secret_value(SecretId="expo", SecretString='{"token": "second"}')
+
+    assert secrets.read("expo", "token") == ("first",)
+    clock.sleep_until(at("09:05"))
+    assert secrets.read("expo", "token") == ("second",)
+
+
+def test_a_secret_that_was_never_read_has_no_last_good_value(manager):
+    delete(manager)
+
+    with pytest.raises(UnavailableError, match="Secrets Manager"):
+        Secrets(VirtualClock(at("09:00"))).read("expo", "token")
+
+
+@pytest.mark.parametrize("damage", [delete, spoil])
+def test_after_a_failed_refresh_the_last_good_value_serves_and_is_counted(
+    manager, make_world, monkeypatch, capsys, damage
+):
+    world = make_world(expo_secret="expo")
+    monkeypatch.setattr(wiring, "_secrets", Secrets(world.clock))
+    world.sandbox.access_token = "first"
+    world.crowd(1, "09:00", "09:10")
+    world.run_until("09:09")
+    damage(manager)
+
+    world.run_until("09:11")
+
+    assert '"StaleSecrets":[1.0]' in capsys.readouterr().out
+    assert world.tally() == {"success": 2}

@@ -1,0 +1,17 @@
+"""MongoDB's profiler, which shows what the queries were and how much each read."""
+
+from contextlib import contextmanager
+
+
+@contextmanager
+def profiled(world):
+    """Yields a list that ends up with the profiler's entry for every query, so none has to be listed by hand."""
+    db, entries = world.collection("User").database, []
+    db.system.profile.drop()
+    db.create_collection("system.profile", capped=True, size=64 << 20)
+    db.command("profile", 2)
+    try:
+        yield entries
+    finally:
+        db.command("profile", 0)
+    entries += db.system.profile.find({"ns": {"$regex": r"\.Notification"}})

@@ -1,0 +1,80 @@
+"""Whose pushes go first when more are due than the rate limit lets through, and what one user can cost the others."""
+
+from datetime import timedelta
+
+from daybell.adapters.mongo import histories
+from daybell.adapters.mongo.histories import HistoryQuery
+from daybell.settings import shipped
+from tests.profiler import profiled
+from tests.world import at, token
+
+
+def due_at_nine(world, user, **fields):
+    world.register(user)
+    world.remind("09:00", user=user, **fields)
+
+
+def recipients(world):
+    return [push["to"] for push in world.pushes()]
+
+
+def test_urgency_is_decided_for_each_message_of_a_queue(make_world, tmp_path):
+    config = tmp_path / "daybell.toml"
+    config.write_text(shipped("daybell.toml").read_text().replace('queue = "safety"', 'queue = "meal"'))
+    world = make_world(rate_limit=1, reserved_rate=0, config=config)
+    for number in range(6):
+        due_at_nine(world, f"u{number}", category="safety" if number % 2 else "meal")
+
+    world.run_until("09:01")
+
+    assert [push["categoryId"] for push in world.pushes()] == ["safety"] * 3 + ["meal"] * 3
+
+
+def test_what_is_about_to_pass_its_late_limit_goes_first(make_world):
+    world = make_world(rate_limit=1, reserved_rate=0)
+    for minutes in (60, 10, 2, 5):
+        due_at_nine(world, f"u{minutes}", lateLimitMinutes=minutes)
+
+    world.run_until("09:01")
+
+    assert recipients(world) == [token(f"u{minutes}-d1") for minutes in (2, 5, 10, 60)]
+
+
+def test_one_users_burst_is_spread_so_that_a_neighbour_waits_for_little_of_it(make_world):
+    world = make_world(rate_limit=60, reserved_rate=0)
+    world.run_until("08:00")
+    for number in range(10):
+        world.register("heavy", f"d{number}")
+    for number in range(30):
+        world.remind("09:00", user="heavy", label=f"r{number}")
+    due_at_nine(world, "quiet", lateLimitMinutes=120)
+
+    world.run_until("09:05")
+
+    [neighbour] = [each.at for each in world.sandbox.accepted if each.push["to"] == token("quiet-d1")]
+    assert neighbour - at("09:00") < timedelta(seconds=2)
+    assert world.tally() == {"success": 301}
+
+
+def test_a_decision_reads_only_the_messages_of_its_own_date(world):
+    world.register()
+    world.patch(dailyCap=100)
+    world.remind(schedule={"everyMinutes": 120, "from": "01:00", "to": "23:00"})
+    world.run_until("2027-01-17T00:45")
+    world.clock.sleep_until(at("2027-01-17T01:00"))
+
+    with profiled(world) as entries:
+        world.simulation.run("consumer")
+
+    read = [entry["keysExamined"] for entry in entries if entry["ns"].endswith("Message")]
+    assert world.tally() == {"success": 25}
+    assert max(read) <= 3
+
+
+def test_a_history_is_cut_off_at_its_bound(world, monkeypatch):
+    world.register()
+    world.remind("01:00", "02:00", "03:00", "04:00")
+    world.run_until("05:00")
+    monkeypatch.setattr(histories, "MAX_MESSAGES_READ", 3)
+
+    assert len(world.services.db.messages.summaries([HistoryQuery("u1", [at("00:00").date()], None)])) == 3
