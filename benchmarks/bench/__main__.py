@@ -19,7 +19,7 @@ from benchmarks.bench.plot import LINES, plot
 from benchmarks.bench.scheduler import apscheduler
 from benchmarks.bench.targets import Results, measured
 from benchmarks.bench.upcoming import next_ringings
-from daybell.local.aws.runtime import stay_offline
+from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 console = Console(log_path=False)
@@ -33,6 +33,7 @@ def main(
 ) -> None:
     """Runs the benchmarks, which take about 25 minutes on an idle machine. Exits with 1 if a target is missed."""
     stay_offline()
+    keep_stdout_clear()
     cases = _cases(scale)
     if unknown := set(only or ()) - cases.keys():
         raise typer.BadParameter(f"there is no {min(unknown)}; the cases are {', '.join(cases)}")

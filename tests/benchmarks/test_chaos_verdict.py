@@ -1,4 +1,4 @@
-"""The chaos run's judge, on the evidence of a real small run, and on that evidence with one thing spoiled."""
+"""The judge of chaos and soak runs, on the evidence of a small soak, and on that evidence with one thing spoiled."""
 
 import random
 from dataclasses import replace
@@ -6,71 +6,161 @@ from datetime import timedelta
 
 import pytest
 
-from benchmarks.chaos.faults import in_flight_and_probes
-from benchmarks.chaos.traffic import make_traffic
-from benchmarks.chaos.verdict import gather, judge
+from benchmarks.chaos.evidence import Episode, FailedRequest, Journal, Kind, Stored, gather
+from benchmarks.chaos.verdict import judge
 from benchmarks.population import store
-from daybell.local.sandbox import Answered, Fault
-from tests.sandbox_faults import every_fault_fires
-from tests.world import World, at
+from benchmarks.soak.faults import Faults
+from benchmarks.soak.rig import open_rig
+from benchmarks.soak.timeline import Timeline
+from benchmarks.soak.traffic import make_traffic
+from daybell.domain.messages.message import Status
+from daybell.local.sandbox import Fault
+from tests.world import at
+
+SECOND = timedelta(seconds=1)
+LOST = Stored(Status.FAILED, "unconfirmed")
 
 
 @pytest.fixture(scope="module")
 def evidence(mongo, database_name):
-    with World(mongo.uri, database=database_name) as world, every_fault_fires(world.sandbox):
-        traffic = make_traffic(random.Random(1), 30, at("00:10"), timedelta(seconds=6))
-        traffic.set_token_faults(world.sandbox)
-        store(world.services, traffic.people)
-        world.run_until("00:45")
-        return gather(world.services.db, traffic, world.sandbox.accepted, {})
+    rng, journal = random.Random(1), Journal()
+    with open_rig(mongo.uri, at("00:00"), database=f"soak_{database_name}") as rig:
+        traffic = make_traffic(rng, 100, at("00:01:30"), hours=1)
+        traffic.set_token_faults(rig.sandbox)
+        store(rig.services, traffic.people)
+        timeline = Timeline(rig, traffic.opt_outs)
+        faults = Faults(rig, timeline, journal, rng, wave=18)
+        faults.fail_expo("outage", Fault.ERROR_503, timedelta(minutes=1))
+        faults.kill_consumers("kill", after_request=False)
+        ended = rig.clock.now() + timedelta(minutes=20)
+        timeline.run_until(ended + timedelta(minutes=25))
+        return gather(rig.services, rig.sandbox, journal, traffic, timeline.opt_outs.confirmed_at, ended)
 
 
-def broken(evidence, excused=0):
-    return [finding.what for finding in judge(evidence, excused) if not finding.holds]
+def broken(evidence, **spoiled):
+    return [finding.what for finding in judge(replace(evidence, **spoiled)) if not finding.holds]
 
 
-def ordinary(evidence):
-    return next(each for each in evidence.accepted if each.delivered and each.push["categoryId"] != "safety")
+def found(evidence, what, **spoiled):
+    return next(finding.found for finding in judge(replace(evidence, **spoiled)) if what in finding.what)
+
+
+def arrival(evidence, *, safety=False):
+    """One that no fault came near."""
+    touched = {key for request in evidence.failed_requests for key in request.keys}
+    touched |= {key for episode in evidence.episodes for key in episode.claimed}
+    return next(
+        each
+        for each in evidence.arrivals
+        if evidence.due[each.key].is_safety == safety
+        and evidence.messages.get(each.key) == Stored(Status.SUCCESS, None)
+        and each.key not in touched
+        and each.key.token not in evidence.opted_out_at
+    )
+
+
+def losing(evidence, key, *failures, kind=Kind.PROVIDER_OUTAGE):
+    """Spoils the evidence: the push never arrived, and was in the requests that failed so many seconds into a fault."""
+    began = evidence.gathered_at - 100 * SECOND
+    requests = [FailedRequest(began + seconds * SECOND, Fault.ERROR_503, (key,)) for seconds in failures]
+    return replace(
+        evidence,
+        arrivals=[each for each in evidence.arrivals if each.key != key],
+        messages=evidence.messages | {key: LOST},
+        episodes=[*evidence.episodes, Episode("fault", kind, began, evidence.gathered_at)],
+        failed_requests=[*evidence.failed_requests, FailedRequest(began, Fault.ERROR_503, ()), *requests],
+    )
 
 
 def test_a_run_that_kept_its_promises_passes(evidence):
-    assert len(evidence.accepted) > 50
+    assert len(evidence.arrivals) > 50
+    assert found(evidence, "lost in flight") > 0
     assert broken(evidence) == []
 
 
-def test_a_duplicate_is_found(evidence):
-    doubled = replace(evidence, accepted=[*evidence.accepted, ordinary(evidence)])
-    assert broken(doubled) == ["Duplicates outside safety"]
+@pytest.mark.parametrize(
+    ("safety", "copies", "finding"),
+    [
+        (False, 1, ["Duplicates outside safety"]),
+        (True, 2, []),
+        (True, 3, ["Safety pushes resent more than twice"]),
+    ],
+)
+def test_a_duplicate_is_found(evidence, safety, copies, finding):
+    repeats = [arrival(evidence, safety=safety)] * copies
+
+    assert (
+        broken(evidence, arrivals=sorted([*evidence.arrivals, *repeats], key=lambda each: each.at)) == finding
+    )
 
 
 def test_an_early_push_is_found(evidence):
-    first, *rest = evidence.accepted
-    assert broken(replace(evidence, accepted=[replace(first, at=at("00:09:59")), *rest])) == ["Early"]
+    first, *rest = evidence.arrivals
+
+    assert broken(evidence, arrivals=[first._replace(at=at("00:01:29")), *rest]) == ["Early"]
 
 
 def test_a_push_after_an_opt_out_is_found(evidence):
-    opted_out = {ordinary(evidence).push["to"]: at("00:05")}
-    assert broken(replace(evidence, opted_out_at=opted_out)) == ["Sent after opt-out"]
+    opted_out = evidence.opted_out_at | {arrival(evidence).key.token: at("00:00")}
+
+    assert broken(evidence, opted_out_at=opted_out) == ["Sent after opt-out"]
 
 
-def test_a_lost_push_is_excused_only_by_a_fault_and_never_if_it_is_recorded_as_sent(evidence):
-    lost = replace(evidence, accepted=[each for each in evidence.accepted if each is not ordinary(evidence)])
-    assert broken(lost) == ["Unsent", "Messages that misreport"]
-    assert broken(lost, excused=1) == ["Messages that misreport"]
+@pytest.mark.parametrize(
+    ("failures", "finding"), [([1], []), ([9], ["Unexplained losses"]), ([], ["Unexplained losses"])]
+)
+def test_an_ordinary_loss_is_excused_only_if_it_was_in_flight_when_the_outage_began(
+    evidence, failures, finding
+):
+    assert broken(losing(evidence, arrival(evidence).key, *failures)) == finding
+
+
+@pytest.mark.parametrize(
+    ("kind", "failures", "finding"),
+    [
+        (Kind.PROVIDER_OUTAGE, [1, 11, 71], ["Safety pushes lost"]),
+        (Kind.FLAKY_PROVIDER, [1, 11], ["Safety pushes lost"]),
+        (Kind.FLAKY_PROVIDER, [1, 11, 71], []),
+    ],
+)
+def test_a_lost_pill_is_excused_only_after_three_tries_at_a_flaky_provider(evidence, kind, failures, finding):
+    assert broken(losing(evidence, arrival(evidence, safety=True).key, *failures, kind=kind)) == finding
+
+
+def test_a_lost_push_that_the_database_calls_a_success_is_found(evidence):
+    lost = losing(evidence, arrival(evidence).key, 1)
+
+    assert broken(lost, messages=evidence.messages) == ["Messages that misreport"]
+
+
+def test_a_slow_recovery_is_found(evidence):
+    last = evidence.arrivals[-1].at
+    outage = Episode("outage", Kind.PROVIDER_OUTAGE, last, last + SECOND)
+
+    assert broken(evidence, episodes=[*evidence.episodes, outage], gathered_at=last + 32 * SECOND) == [
+        "Seconds from an outage's end to the next push"
+    ]
+
+
+def test_a_push_that_is_late_beside_the_heavy_user_is_found(evidence):
+    outage = evidence.episodes[0]
+    heavy = Episode("heavy user", Kind.HEAVY_USER, outage.began - 5 * SECOND, outage.ended)
+
+    assert broken(evidence, episodes=[*evidence.episodes, heavy]) == ["Seconds late beside the heavy user"]
 
 
 def test_an_open_or_missing_message_is_found(evidence):
-    first, _, *rest = evidence.messages
-    spoiled = replace(evidence, messages=[first.model_copy(update={"status": "sending"}), *rest])
-    assert broken(spoiled) == ["Occurrences with no message", "Messages left open"]
+    messages = dict(evidence.messages)
+    del messages[arrival(evidence).key]
+    messages[arrival(evidence, safety=True).key] = Stored(Status.SENDING, None)
+
+    assert broken(evidence, messages=messages) == ["Occurrences with no message", "Messages left open"]
 
 
 def test_tokens_on_the_wrong_side_are_found(evidence):
     flipped = [device.model_copy(update={"active": not device.active}) for device in evidence.devices]
-    assert broken(replace(evidence, devices=flipped)) == ["Live tokens retired", "Dead tokens kept"]
+    key = arrival(evidence).key
+    reported = evidence.messages | {key: Stored(Status.FAILED, "device_not_registered")}
 
-
-def test_a_full_request_in_the_middle_of_an_outage_is_not_excused():
-    requests = [("09:00:00", 100), ("09:00:01", 40), ("09:00:04", 1), ("09:00:09", 100)]
-    failed = [Answered(at(time), "send", size, 503, Fault.ERROR_503) for time, size in requests]
-    assert in_flight_and_probes(failed) == 141
+    assert broken(evidence, devices=flipped)[0] == "Live tokens retired"
+    assert broken(evidence, messages=reported) == ["Dead tokens kept"]

@@ -128,7 +128,7 @@ def test_a_failed_request_for_receipts_does_not_stop_the_others(world, monkeypat
     world.crowd(6, "09:00")
     world.run_until("09:10")
     world.clock.sleep_until(at("09:20"))
-    world.sandbox.fail(Fault.ERROR_503, route="getReceipts")
+    world.sandbox.fail(Fault.ERROR_503, route="receipts")
 
     [counts] = world.simulation.run("receipts")
 

@@ -2,8 +2,6 @@
 
 from datetime import timedelta
 
-from daybell.adapters.mongo import histories
-from daybell.adapters.mongo.histories import HistoryQuery
 from daybell.settings import shipped
 from tests.profiler import profiled
 from tests.world import at, token
@@ -71,10 +69,16 @@ def test_a_decision_reads_only_the_messages_of_its_own_date(world):
     assert max(read) <= 3
 
 
-def test_a_history_is_cut_off_at_its_bound(world, monkeypatch):
+def test_past_the_bound_on_what_is_read_the_cap_still_holds(world, monkeypatch):
+    monkeypatch.setattr("daybell.stages.history.READ_FOR_THE_CAP", 3)
     world.register()
-    world.remind("01:00", "02:00", "03:00", "04:00")
-    world.run_until("05:00")
-    monkeypatch.setattr(histories, "MAX_MESSAGES_READ", 3)
+    world.remind(schedule={"everyMinutes": 60, "from": "01:00", "to": "10:00"})
+    world.patch(dailyCap=8)
+    world.run_until("09:45")
+    world.clock.sleep_until(at("10:00"))
 
-    assert len(world.services.db.messages.summaries([HistoryQuery("u1", [at("00:00").date()], None)])) == 3
+    with profiled(world) as entries:
+        world.simulation.run("consumer")
+
+    assert world.tally() == {"success": 8, "daily_cap": 2}
+    assert max(entry["docsExamined"] for entry in entries if entry["ns"].endswith("Message")) == 3

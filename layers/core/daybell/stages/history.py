@@ -17,6 +17,13 @@ from daybell.stages.invocation import Invocation
 _DATES_AHEAD = 3
 """Today and two more: after a flight west, the day after tomorrow may already have messages."""
 
+READ_FOR_THE_CAP = 1000
+"""The most messages of a date that a decision reads for the cap.
+
+The send state holds the count. These only correct it: for what rang before the cap was set, and for what was
+counted and then didn't ring.
+"""
+
 _LONGEST_FORECAST_RUN = timedelta(minutes=10)
 """A forecast counts from its first page's instant, which may have been yesterday."""
 
@@ -27,24 +34,26 @@ def read_histories(invocation: Invocation, users: Sequence[User]) -> defaultdict
     for user in users:
         todays = {to_wall(start, user.zone_of(reminder)).date() for reminder in user.reminders}
         if dates := {today + days * DAY for today in todays for days in range(_DATES_AHEAD)}:
-            queries.append(HistoryQuery(user.id, dates, None))
+            queries.append(HistoryQuery(user.id, dates))
     return _read(invocation, queries)
 
 
 def read_histories_for(
     invocation: Invocation, users: Iterable[User], messages: Iterable[Message]
 ) -> defaultdict[str, History]:
-    """Returns, by user id, only what deciding these messages needs: their dates, and without a cap their labels."""
+    """Returns, by user id, only what deciding these messages needs."""
     scheduled: defaultdict[str, list[Message]] = defaultdict(list)
     for message in messages:
         if message.kind is Kind.REMINDER:
             scheduled[message.user_id].append(message)
-    now = invocation.clock.now()
-    queries = [
-        HistoryQuery(user.id, {m.local_date for m in own}, None if user.daily_cap else {m.label for m in own})
-        for user in users
-        if user.needs_history(now) and (own := scheduled[user.id])
-    ]
+    now, queries = invocation.clock.now(), []
+    for user in users:
+        if not (dates := {message.local_date for message in scheduled[user.id]}):
+            continue
+        if user.was_rescheduled_lately(now):
+            queries.append(HistoryQuery(user.id, dates, {message.label for message in scheduled[user.id]}))
+        if user.daily_cap is not None:
+            queries += [HistoryQuery(user.id, [day], most_a_date=READ_FOR_THE_CAP) for day in dates]
     return _read(invocation, queries)
 
 

@@ -20,8 +20,9 @@ _SAME_BUT_FOR_THE_DEVICE = ("userId", "label", "localDate", "slot", "category", 
 class HistoryQuery(NamedTuple):
     user_id: str
     dates: Many[date]
-    labels: Many[str] | None
+    labels: Many[str] | None = None
     """None for all."""
+    most_a_date: int = MAX_MESSAGES_READ
 
 
 def read_summaries(messages: Collection, name: str, queries: Sequence[HistoryQuery]) -> list[MessageSummary]:
@@ -42,4 +43,4 @@ def _matching(query: HistoryQuery) -> list[Document]:
     """Snoozes and tests, whose serial isn't 0, affect no other message."""
     match = {"userId": query.user_id, "localDate": {"$in": sorted(map(str, query.dates))}, "serial": 0}
     labels = {} if query.labels is None else {"label": {"$in": sorted(query.labels)}}
-    return [{"$match": match | labels}, {"$limit": MAX_MESSAGES_READ * len(query.dates)}]
+    return [{"$match": match | labels}, {"$limit": query.most_a_date * len(query.dates)}]

@@ -50,8 +50,9 @@ class Circumstances:
         if self.projected_occurrences:
             return self.projected_occurrences(day)
         admitted = self.preferences.user.send_state.counted_on(day)
-        still_counting = {key for key in admitted if not self.history.ended_without_ringing(key)}
-        return still_counting | self.history.counted_on(day, self.preferences.catalog)
+        return (admitted - self.history.ended_without_ringing) | self.history.counted_on(
+            day, self.preferences.catalog
+        )
 
 
 def reasons_not_to_ring(candidate: Candidate, circumstances: Circumstances) -> Iterator[Reason]:

@@ -38,13 +38,15 @@ class SendState(_KeepsUnknownFields):
     wording_rotation: tuple[Turn, ...] = Field((), alias="turns")
 
     def counted_on(self, day: date) -> set[str]:
-        return {key for key in self.counted_occurrences if key.startswith(str(day))}
+        prefix = str(day)
+        return {key for key in self.counted_occurrences if key.startswith(prefix)}
 
     def with_counted(self, occurrence: str, day: date) -> Self:
         """Adds an occurrence to the daily count, and drops the entries from more than two days before it."""
         if occurrence in self.counted_occurrences:
             return self
-        recent = (key for key in self.counted_occurrences if key >= str(day - 2 * DAY))
+        oldest = str(day - 2 * DAY)
+        recent = (key for key in self.counted_occurrences if key >= oldest)
         return self.model_copy(update={"counted_occurrences": (*recent, occurrence)})
 
     def with_turn(self, occurrence: str, template: str) -> tuple[Self, int]:

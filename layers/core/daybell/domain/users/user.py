@@ -94,7 +94,10 @@ class User(Record):
 
     def needs_history(self, now: datetime) -> bool:
         """Whether earlier messages can affect what rings now. For most users they can't, which saves a query."""
-        return self.daily_cap is not None or bool(self.rescheduled_at and now - self.rescheduled_at < RECENT)
+        return self.daily_cap is not None or self.was_rescheduled_lately(now)
+
+    def was_rescheduled_lately(self, now: datetime) -> bool:
+        return bool(self.rescheduled_at and now - self.rescheduled_at < RECENT)
 
     def with_fields(self, now: datetime, **fields: Any) -> Self:
         """Changes preferences. Refuses a change that would leave a reminder without a zone."""
