@@ -73,15 +73,22 @@ def plain_walk(user, history, now):  # noqa: C901
         return counted.union(uncounted[: max(0, user.daily_cap - len(counted))])
 
     def ringings(reminder):
-        silent_dates = set()
-        for found in reminder.schedule.ringings(user.zone_of(reminder), start):
-            reason = why_not(Candidate(reminder, found, found.instant), admitted)
-            if reason is None:
-                yield found
-            elif not reminder.is_done(found.local_date, found.slot):
-                silent_dates.add(found.local_date)
-            if reason is Reason.OPTED_OUT or len(silent_dates) > upcoming._MAX_SILENT_DATES:
-                return
+        schedule, zone = reminder.schedule, user.zone_of(reminder)
+
+        def rings(found):
+            return why_not(Candidate(reminder, found, found.instant), admitted) is None
+
+        def dates():
+            silent = 0
+            for day in schedule.dates(zone, start):
+                slots = [slot for slot in schedule.slots_on(day) if ringing(day, slot, zone).instant >= start]
+                to_do = [ringing(day, slot, zone) for slot in slots if not reminder.is_done(day, slot)]
+                yield day, slots
+                silent += bool(to_do) and not any(map(rings, to_do))
+                if silent > upcoming._MAX_SILENT_DATES:
+                    return
+
+        return filter(rings, schedule.ringings_of(dates(), zone, start))
 
     return ringings
 
@@ -207,7 +214,7 @@ HARD_CASES = {
 
 
 @pytest.mark.parametrize(("days", "settings"), HARD_CASES.values(), ids=HARD_CASES)
-def test_a_silent_date_costs_about_one_question(monkeypatch, days, settings):
+def test_a_silent_date_costs_no_question(monkeypatch, days, settings):
     schedules = [Schedule(every_minutes=30, from_=f"00:{n:02}", to="23:59", **days) for n in range(10)]
     user, calls = user_with(schedules, **settings), []
 
@@ -216,13 +223,13 @@ def test_a_silent_date_costs_about_one_question(monkeypatch, days, settings):
         monkeypatch.setattr(owner, name, lambda *arguments: calls.append(name) or original(*arguments))
 
     count_calls(upcoming, "first_reason_not_to_ring")
-    count_calls(Preferences, "is_quiet")
+    count_calls(QuietHours, "contain_wall")
     count_calls(Schedule, "slots_on")
     predicted = Upcoming(Preferences(user, CATALOG), History(), at("2027-02-20T12:00"))
     for reminder in user.reminders:
         predicted.next(reminder)
 
     dates = 61 * len(schedules)  # Asking about every slot takes 48 questions for each.
-    assert 0 < calls.count("first_reason_not_to_ring") <= 1.2 * dates
-    assert calls.count("is_quiet") <= 6 * dates
-    assert calls.count("slots_on") <= 3 * dates
+    assert calls.count("first_reason_not_to_ring") <= 0.3 * dates
+    assert calls.count("contain_wall") <= 6 * dates
+    assert 0 < calls.count("slots_on") <= 3 * dates

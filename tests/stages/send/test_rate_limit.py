@@ -137,6 +137,18 @@ def test_consumers_whose_clocks_differ_stay_within_the_limit(world, skew_ms):
     assert max(sum(first <= other <= first + SECOND for other in times) for first in times) == 6
 
 
+def test_a_request_that_leaves_late_does_not_crowd_those_a_second_after_it(world):
+    permits, sent = new_permits(world), []
+    for number in range(20):
+        permit = permits.take(99, ORDINARY, until=at("09:00"))
+        if number == 5:
+            world.clock.sleep_until(permit.at + timedelta(milliseconds=120))
+        permits.wait_for(permit)
+        sent.append(world.clock.now())
+
+    assert max(sum(first <= other <= first + SECOND for other in sent) for first in sent) == 6
+
+
 def test_the_offset_is_measured_against_the_database(world):
     behind = SimpleNamespace(now=lambda: SystemClock().now() - timedelta(hours=1))
 

@@ -129,7 +129,9 @@ class ControlStore:
     @driver_errors()
     def replace_tick(self, lane: Lane, seen: Tick | None, tick: Tick) -> bool:
         """Returns False if the lane's tick is no longer `seen`. With None, it overwrites whatever is there."""
-        guard = {"_id": f"lane/{lane.name}"} | (seen.model_dump(exclude={"right_of_way"}) if seen else {})
+        guard = {"_id": f"lane/{lane.name}"} | (
+            seen.model_dump(exclude={"right_of_way", "number"}) if seen else {}
+        )
         update = {"$set": to_document(tick)} if seen else to_overwrite(tick)
         return _compare_and_set(self._lanes, guard, update, create=seen is None)
 

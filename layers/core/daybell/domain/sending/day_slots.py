@@ -5,13 +5,13 @@ slots that `reasons_not_to_ring` refuses.
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from daybell.domain.sending.preferences import Preferences
 from daybell.domain.time.schedule import DAY, Ringing, ringing
-from daybell.domain.time.zones import steady_difference
+from daybell.domain.time.zones import steady_difference, to_wall
 from daybell.domain.users.reminder import Reminder
 
 
@@ -43,15 +43,6 @@ class ReminderSlots:
             return whole
         return DaySlots(self._from_start(day, whole.due), self._from_start(day, whole.audible))
 
-    def first_refusable(self, day: date, slots: Sequence[str], but_not: Sequence[str]) -> list[str]:
-        """Returns the first of the slots whose refusal makes the date a silent one, in a list of at most one."""
-        for slot in slots:
-            if slot in but_not or self.reminder.is_done(day, slot):
-                continue
-            if not self.reminder.schedule.is_merged(self.ringing(day, slot), self.zone):
-                return [slot]
-        return []
-
     def ringing(self, day: date, slot: str) -> Ringing:
         return ringing(day, slot, self.zone)
 
@@ -63,17 +54,22 @@ class ReminderSlots:
         """
         difference = steady_difference(day, self.zone, self._quiet_hours_zone)
         if difference is None:
-            return self._work_out(day, slots)
+            ringings = sorted(self.ringing(day, slot) for slot in slots)
+            walls = {found.slot: to_wall(found.instant, self._quiet_hours_zone) for found in ringings}
+            return self._sorted_out(walls)
         key = difference, tuple(slots)
         if key not in self._on_steady_dates:
-            self._on_steady_dates[key] = self._work_out(day, slots)
+            walls = {slot: datetime.combine(day, time.fromisoformat(slot)) + difference for slot in slots}
+            self._on_steady_dates[key] = self._sorted_out(walls)
         return self._on_steady_dates[key]
 
-    def _work_out(self, day: date, slots: list[str]) -> DaySlots:
-        ringings = sorted(self.ringing(day, slot) for slot in slots)
-        wanted = ringings if self._preferences.wants(self.reminder) else []
-        audible = [found for found in wanted if not self._preferences.is_quiet(self.reminder, found.instant)]
-        return DaySlots([found.slot for found in ringings], [found.slot for found in audible])
+    def _sorted_out(self, walls: Mapping[str, datetime]) -> DaySlots:
+        """Takes each slot with what the clocks show at it, in the zone of the quiet hours."""
+        hours = self._preferences.quiet_hours(self.reminder)
+        wanted = walls.items() if self._preferences.wants(self.reminder) else ()
+        return DaySlots(
+            list(walls), [slot for slot, wall in wanted if not (hours and hours.contain_wall(wall))]
+        )
 
     def _from_start(self, day: date, slots: Sequence[str]) -> Sequence[str]:
         return slots[bisect_left(slots, self._start, key=lambda slot: self.ringing(day, slot).instant) :]

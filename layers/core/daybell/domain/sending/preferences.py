@@ -19,7 +19,7 @@ class Preferences:
         return reminder.enabled and self.user.wants(reminder.category)
 
     def is_quiet(self, reminder: Reminder, instant: datetime) -> bool:
-        hours = self._quiet_hours(reminder)
+        hours = self.quiet_hours(reminder)
         return bool(hours and hours.contain(instant, self.quiet_hours_zone(reminder)))
 
     def quiet_hours_zone(self, reminder: Reminder) -> str:
@@ -29,14 +29,14 @@ class Preferences:
     def expires_at(self, reminder: Reminder, scheduled_at: datetime, now: datetime) -> datetime:
         """Returns when a push should no longer be shown: at its late limit, or when quiet hours begin."""
         limit = scheduled_at + reminder.late_limit
-        hours = self._quiet_hours(reminder)
+        hours = self.quiet_hours(reminder)
         return min(limit, hours.next_start(now, self.quiet_hours_zone(reminder))) if hours else limit
 
     def daily_cap(self, reminder: Reminder) -> int | None:
         """Returns the cap that applies to the reminder, if any does."""
         return None if self._is_urgent(reminder) else self.user.daily_cap
 
-    def _quiet_hours(self, reminder: Reminder) -> QuietHours | None:
+    def quiet_hours(self, reminder: Reminder) -> QuietHours | None:
         # guard: safety-ignores-quiet-hours
         if self._is_urgent(reminder):
             return None

@@ -19,13 +19,6 @@ _SECOND_MS = 1020
 """A second plus 2%, so that a request that arrives slightly late doesn't push a second over the limit."""
 
 
-class Permit(NamedTuple):
-    """Permission to send up to `size` pushes at an instant."""
-
-    at: datetime
-    size: int
-
-
 class RightOfWay(Record):
     """Keeps a lane for the consumer whose pushes go first. That consumer renews it each time that it books."""
 
@@ -47,7 +40,17 @@ class Tick(Record):
     opens: StoredInstant
     closes: StoredInstant
     used: int
+    number: int = 0
     right_of_way: RightOfWay | None = None
+
+
+class Permit(NamedTuple):
+    """Permission to send up to `size` pushes at an instant."""
+
+    at: datetime
+    size: int
+    tick: Tick | None = None
+    """None on the reserved lane."""
 
 
 class Lane(NamedTuple):
@@ -67,14 +70,24 @@ class Lane(NamedTuple):
 
         It uses what is left of the latest tick, or else the next one. On an idle lane the permit is for now.
         """
+        number = last.number + 1 if last else 0
         if last is None or last.closes + self.interval <= now:
-            tick = Tick(opens=now, closes=now + self.lead, used=0)
+            tick = Tick(opens=now, closes=now + self.lead, used=0, number=number)
         elif now <= last.closes and last.used < self.pushes_per_tick:
             tick = last
         else:
-            tick = Tick(opens=last.closes + self.interval, closes=last.closes + self.interval, used=0)
+            at = last.closes + self.interval
+            tick = Tick(opens=at, closes=at, used=0, number=number)
         size = min(wanted, self.pushes_per_tick - tick.used)
-        return tick.model_copy(update={"used": tick.used + size}), Permit(max(now, tick.opens), size)
+        return tick.model_copy(update={"used": tick.used + size}), Permit(max(now, tick.opens), size, tick)
+
+    def after_late_request(self, last: Tick, missed: Tick, now: datetime) -> Tick:
+        """Returns the latest tick, moved so that the next ones keep their distance from a request that leaves now."""
+        since = (last.number - missed.number) * self.interval
+        if not timedelta() <= since < timedelta(seconds=1) or now + since <= last.closes:
+            return last
+        closes = min(now + since, last.closes + (now - missed.closes))
+        return last.model_copy(update={"closes": closes, "used": self.pushes_per_tick})
 
 
 class RateLimit(NamedTuple):

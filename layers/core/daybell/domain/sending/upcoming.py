@@ -8,8 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
-from functools import partial
-from itertools import islice, takewhile
+from itertools import islice
 from typing import NamedTuple
 
 from daybell.domain.messages.history import History
@@ -17,11 +16,11 @@ from daybell.domain.messages.message import Reason
 from daybell.domain.sending.day_slots import ReminderSlots
 from daybell.domain.sending.preferences import Preferences
 from daybell.domain.sending.will_ring import Candidate, Circumstances, first_reason_not_to_ring
-from daybell.domain.time.schedule import Ringing
+from daybell.domain.time.schedule import DAY, Ringing
 from daybell.domain.users.reminder import Reminder
 
 _MAX_SILENT_DATES = 60
-"""The search gives up on a reminder once quiet hours or the cap have silenced it on this many dates."""
+"""The search gives up on a reminder once quiet hours or the cap have silenced this many of its dates."""
 
 
 class _Admitted(NamedTuple):
@@ -52,25 +51,33 @@ class Upcoming:
 
     def ringings(self, reminder: Reminder, until: datetime | None = None) -> Iterator[Ringing]:
         """Yields the ringings of one of the user's reminders that will be sent, in order."""
-        silent_dates: set[date] = set()
+        if not self._preferences.wants(reminder):
+            return
         slots = self._slots[reminder.label]
-        scheduled = reminder.schedule.ringings(slots.zone, self._start, partial(self._worth_asking, slots))
-        for found in takewhile(lambda found: until is None or found.instant < until, scheduled):
-            reason = self._why_not(Candidate(reminder, found, found.instant), self._with_cap)
-            if reason is None:
-                yield found
-            elif not reminder.is_done(found.local_date, found.slot):
-                silent_dates.add(found.local_date)
-            if reason is Reason.OPTED_OUT or len(silent_dates) > _MAX_SILENT_DATES:
+        chosen = self._dates_that_ring(slots, until.date() + DAY if until else date.max)
+        for found in reminder.schedule.ringings_of(chosen, slots.zone, self._start):
+            if until and found.instant >= until:
                 return
+            if self._rings(reminder, found):
+                yield found
 
-    def _worth_asking(self, slots: ReminderSlots, day: date) -> Sequence[str]:
-        """Returns the slots that may ring on a date, and the first that can't, which marks the date as silent."""
-        due, possible = slots.on(day)
-        cap = self._preferences.daily_cap(slots.reminder)
-        if possible and cap is not None and len((admitted := self._admitted_on(day)).occurrences) >= cap:
-            possible = admitted.slots_by_label.get(slots.reminder.label, [])
-        return [*possible, *slots.first_refusable(day, due, but_not=possible)]
+    def _dates_that_ring(self, slots: ReminderSlots, last: date) -> Iterator[tuple[date, Sequence[str]]]:
+        """Yields each with the slots that may ring on it. A date that is wholly done doesn't count as silent."""
+        reminder, silent_dates = slots.reminder, 0
+        cap = self._preferences.daily_cap(reminder)
+        for day in reminder.schedule.dates(slots.zone, self._start):
+            if day > last or silent_dates > _MAX_SILENT_DATES:
+                return
+            due, possible = slots.on(day)
+            if possible and cap is not None and len((admitted := self._admitted_on(day)).occurrences) >= cap:
+                possible = admitted.slots_by_label.get(reminder.label, [])
+            if any(self._rings(reminder, slots.ringing(day, slot)) for slot in possible):
+                yield day, possible
+            elif any(not reminder.is_done(day, slot) for slot in due):
+                silent_dates += 1
+
+    def _rings(self, reminder: Reminder, found: Ringing) -> bool:
+        return self._why_not(Candidate(reminder, found, found.instant), self._with_cap) is None
 
     def _why_not(self, candidate: Candidate, circumstances: Circumstances) -> Reason | None:
         """Returns why it won't ring. After a flight west, a slot that has already rung can lie in the future again."""

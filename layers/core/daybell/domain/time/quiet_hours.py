@@ -24,7 +24,10 @@ class QuietHours(Record):
         return self
 
     def contain(self, instant: datetime, zone: str) -> bool:
-        wall = to_wall(instant, zone).time().isoformat("minutes")
+        return self.contain_wall(to_wall(instant, zone))
+
+    def contain_wall(self, shown: datetime) -> bool:
+        wall = shown.time().isoformat("minutes")
         return self.from_ <= wall < self.to if self.from_ < self.to else not self.to <= wall < self.from_
 
     def next_start(self, after: datetime, zone: str) -> datetime:

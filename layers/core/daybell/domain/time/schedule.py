@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from itertools import count, takewhile
@@ -82,18 +82,22 @@ class Schedule(Record):
         moved = shown != _wall(candidate.local_date, candidate.slot)
         return moved and self.has_slot(shown.date(), f"{shown:%H:%M}")
 
-    def ringings(
-        self, zone: str, start: datetime, chosen_slots: Callable[[date], Iterable[str]] | None = None
-    ) -> Iterator[Ringing]:
-        """Yields every ringing from `start` on, with strictly increasing instants.
+    def ringings(self, zone: str, start: datetime) -> Iterator[Ringing]:
+        """Yields every ringing from `start` on, with strictly increasing instants."""
+        return self.ringings_of(((day, self.slots_on(day)) for day in self.dates(zone, start)), zone, start)
 
-        With `chosen_slots`, which returns some of a date's slots, it yields only the ringings of those.
-        """
-        slots_on = chosen_slots or self.slots_on
+    def dates(self, zone: str, start: datetime) -> Iterator[date]:
+        """Yields, in order, the dates that have slots and may have one from `start` on."""
+        return self._dates_with_slots(to_wall(start, zone).date() - DAY)
+
+    def ringings_of(
+        self, chosen: Iterable[tuple[date, Iterable[str]]], zone: str, start: datetime
+    ) -> Iterator[Ringing]:
+        """Like `ringings`, for some of the dates, each with some of its slots."""
         # A date's ringings are held until the next date's are known: a clock change can interleave the two.
         held: list[Ringing] = []
-        for day in self._dates_with_slots(to_wall(start, zone).date() - DAY):
-            candidates = (ringing(day, slot, zone) for slot in slots_on(day))
+        for day, slots in chosen:
+            candidates = (ringing(day, slot, zone) for slot in slots)
             new = [r for r in candidates if r.instant >= start and not self.is_merged(r, zone)]
             if new:
                 first = min(new)

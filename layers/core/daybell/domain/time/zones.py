@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -61,6 +61,7 @@ def to_wall(instant: datetime, zone: str) -> datetime:
     return instant.astimezone(load_zone(zone)).replace(tzinfo=None)
 
 
+@lru_cache(maxsize=4096)
 def steady_difference(day: date, zone: str, other: str) -> timedelta | None:
     """Returns how far the clocks of `other` are ahead of the zone's, throughout one of the zone's dates.
 

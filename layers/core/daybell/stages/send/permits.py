@@ -3,9 +3,11 @@
 Ticks are in the database's time. Two consumers whose own clocks differ by 100 ms would crowd seven ticks into a second.
 """
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from daybell.adapters.mongo.documents import new_revision
+from daybell.domain.errors import UnavailableError
 from daybell.domain.messages.priority import Priority, Rank
 from daybell.domain.sending.rate_limit import Lane, Permit, RateLimit, RightOfWay, Tick
 from daybell.domain.time.backoff import backoff, contended_attempts
@@ -16,6 +18,11 @@ _MAX_BOOKING_AHEAD = timedelta(milliseconds=500)
 
 _TIME_TO_BOOK_AGAIN = timedelta(milliseconds=400)
 """How long a right of way outlasts its holder's permit. If the holder falls behind, the others use the rate."""
+
+_TOLERATED_LATENESS = timedelta(milliseconds=10)
+"""Half of the margin that the ticks leave in each second."""
+
+_SHARE_THAT_CROWDS = 0.1
 
 _PAUSE_AFTER_THROTTLING = timedelta(milliseconds=500)
 
@@ -39,6 +46,23 @@ class Permits:
             return permit._replace(at=permit.at - offset)
         self._clock.sleep_until(self._clock.now() + backoff(1, first=0.2, longest=1))
         return None
+
+    def wait_for(self, permit: Permit) -> None:
+        """Sleeps until the permit's time. If a large request is late, the next ticks move, or it would crowd them."""
+        self._clock.sleep_until(permit.at)
+        if permit.tick is None or permit.size < self._shared.pushes_per_tick * _SHARE_THAT_CROWDS:
+            return
+        control = self._invocation.db.control
+        with suppress(UnavailableError):  # The pushes are claimed, and a 429 loses none.
+            offset = self._invocation.clock_offset()
+            if self._clock.now() + offset <= permit.tick.closes + _TOLERATED_LATENESS:
+                return
+            for _ in contended_attempts(self._clock):
+                if (last := control.last_tick(self._shared)) is None:
+                    return
+                moved = self._shared.after_late_request(last, permit.tick, self._clock.now() + offset)
+                if moved == last or control.replace_tick(self._shared, last, moved):
+                    return
 
     def slow_down(self, pause: timedelta | None) -> None:
         """After a 429, stops new permits on the shared lane, by booking a full tick at the end of the pause.
@@ -90,7 +114,8 @@ class Permits:
         control = self._invocation.db.control
         last, now = control.last_tick(lane), self._clock.now() + offset
         tick, permit = lane.book(last, wanted, now)
-        return permit if permit.at <= now and control.replace_tick(lane, last, tick) else None
+        is_booked = permit.at <= now and control.replace_tick(lane, last, tick)
+        return permit._replace(tick=None) if is_booked else None
 
     def _kept(self, tick: Tick, priority: Priority, until: datetime) -> Tick:
         ours = RightOfWay(

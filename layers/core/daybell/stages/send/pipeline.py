@@ -118,7 +118,7 @@ class Pipeline:
 
         pushes = claim(invocation, group)
 
-        clock.sleep_until(permit.at)
+        self._permits.wait_for(permit)
         requests = Requests(invocation, self._provider, pushes, self._breaker, self._permits)
         while batch := requests.next_batch():
             # guard: look-again-before-the-request
