@@ -71,9 +71,12 @@ def _outcomes_row(metrics: Metrics) -> Row:
 
 
 def _expo_row(metrics: Metrics) -> Row:
+    put_off = (metrics.daybell(Metric.RETRIED), metrics.daybell(Metric.HANDED_BACK))
     return [
         _graph("Expo errors and throttles", metrics.by_dimension(Metric.EXPO_ERRORS, "kind")),
-        _graph("Put off", metrics.daybell(Metric.RETRIED), metrics.daybell(Metric.HANDED_BACK)),
+        _graph(
+            "Put off, and failed probes", *put_off, right=[metrics.daybell(Metric.PROBES, result="failed")]
+        ),
         _graph("Receipts", metrics.by_dimension(Metric.RECEIPTS, "result")),
         _graph("Tokens retired", metrics.daybell(Metric.TOKENS_RETIRED)),
     ]
@@ -83,6 +86,7 @@ def _broker_row(metrics: Metrics) -> Row:
     faults = (
         Metric.ENQUEUE_FAILURES,
         Metric.DATABASE_FAILURES,
+        Metric.STALE_SECRETS,
         Metric.EARLY_FRAMES,
         Metric.SET_ASIDE,
         Metric.UNREADABLE_SWITCHES,
