@@ -9,7 +9,10 @@ from daybell.adapters import secrets as adapter
 from daybell.adapters.secrets import Secrets
 from daybell.domain.errors import UnavailableError
 from daybell.local.simulate.simulation import VirtualClock
+from daybell.settings import Settings
 from tests.world import at
+
+KEEP_FOR = Settings().secret_refresh
 
 
 @pytest.fixture
@@ -33,19 +36,19 @@ def spoil(manager):
 def test_a_rotated_secret_is_in_use_after_five_minutes(manager):
     clock = VirtualClock(at("09:00"))
     secrets = Secrets(clock)
-    secrets.read("expo", "token")
+    secrets.read("expo", "token", keep_for=KEEP_FOR)
     manager.put_secret_value(SecretId="expo", SecretString='{"token": "second"}')
 
-    assert secrets.read("expo", "token") == ("first",)
+    assert secrets.read("expo", "token", keep_for=KEEP_FOR) == ("first",)
     clock.sleep_until(at("09:05"))
-    assert secrets.read("expo", "token") == ("second",)
+    assert secrets.read("expo", "token", keep_for=KEEP_FOR) == ("second",)
 
 
 def test_a_secret_that_was_never_read_has_no_last_good_value(manager):
     delete(manager)
 
     with pytest.raises(UnavailableError, match="Secrets Manager"):
-        Secrets(VirtualClock(at("09:00"))).read("expo", "token")
+        Secrets(VirtualClock(at("09:00"))).read("expo", "token", keep_for=KEEP_FOR)
 
 
 @pytest.mark.parametrize("damage", [delete, spoil])

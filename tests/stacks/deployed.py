@@ -70,6 +70,9 @@ class Deployed(ExitStack):
     def store_secret(self, name, value):
         return self._secrets.create_secret(Name=name, SecretString=value)["ARN"]
 
+    def delete_secret(self, arn):
+        self._secrets.delete_secret(SecretId=arn)
+
     def refusing_address(self):
         """Returns an address that refuses connections. The port stays bound, so nothing else can take it."""
         held = self.enter_context(socket.socket())

@@ -95,7 +95,7 @@ def receipts_checked(aws, sent_on_each_queue, database):
 
 
 @pytest.fixture(scope="module")
-def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked, locked_out, database):
+def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked, locked_out, mongo, database):
     """Causes every fault that has a metric. It kills the broker, so the tests that use it come last."""
     register(aws, "dev")
     aws.request("POST", "/v1/me/test", user="dev")
@@ -105,6 +105,8 @@ def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked,
         aws.sandbox.fail(fault)
         push_now(aws, "ana")
     assert aws.sandbox.unfired_faults == []
+    fail_a_probe(aws)
+    lose_a_secret(aws, mongo.uri)
     early, due = (Frame(queue="meal", due=now() + timedelta(hours=hours), ids=("a",)) for hours in (1, 0))
     aws.invoke(aws.consumer("meal"), mq_event([early.model_dump_json().encode(), b"not a frame"]))
     aws.cold_start(aws.consumer("meal"), **locked_out).invoke(mq_event([due.model_dump_json().encode()]))
@@ -112,6 +114,22 @@ def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked,
     aws.run_schedules("sweeper")
     aws.broker.kill()
     aws.request("POST", "/v1/me/test", user="ana")
+
+
+def fail_a_probe(aws):
+    aws.sandbox.fail(Fault.ERROR_500, times=None)
+    push_now(aws, "ana")
+    aws.sandbox.recover()
+
+
+def lose_a_secret(aws, mongo_uri):
+    secret = aws.store_secret("short-lived", mongo_uri)
+    consumer = aws.cold_start(
+        aws.consumer("meal"), DAYBELL_MONGO_SECRET=secret, DAYBELL_SECRET_REFRESH_SECONDS="0"
+    )
+    consumer.invoke(mq_event([]))
+    aws.delete_secret(secret)
+    consumer.invoke(mq_event([]))
 
 
 def register(aws, user):

@@ -37,6 +37,7 @@ class Settings(BaseSettings):
 
     environment: str = "local"
     config: Path | None = None
+    secret_refresh_seconds: float = Field(5 * 60, ge=0, le=24 * 60 * 60)
 
     mongo_secret: str | None = None
     """A secret that holds the connection string, alone or as {"uri": ...}."""
@@ -78,6 +79,10 @@ class Settings(BaseSettings):
         if self.reserved_rate >= self.rate_limit:
             raise ValueError("reserved_rate must be below rate_limit")
         return self
+
+    @property
+    def secret_refresh(self) -> timedelta:
+        return timedelta(seconds=self.secret_refresh_seconds)
 
     @property
     def receipt_delay(self) -> timedelta:

@@ -116,7 +116,7 @@ def _services(context: LambdaContext) -> Services:
 
 def _mongo_uri(settings: Settings) -> str:
     if settings.mongo_secret:
-        return _secrets.read(settings.mongo_secret, "uri")[0]
+        return _secrets.read(settings.mongo_secret, "uri", keep_for=settings.secret_refresh)[0]
     if settings.mongo_uri:
         return settings.mongo_uri.get_secret_value()
     raise ConfigError("set DAYBELL_MONGO_SECRET or DAYBELL_MONGO_URI")
@@ -125,9 +125,13 @@ def _mongo_uri(settings: Settings) -> str:
 def _broker_login(settings: Settings) -> tuple[str, str] | None:
     if not settings.broker_secret:
         return None
-    username, password = _secrets.read(settings.broker_secret, "username", "password")
+    username, password = _secrets.read(
+        settings.broker_secret, "username", "password", keep_for=settings.secret_refresh
+    )
     return username, password
 
 
 def _expo_token(settings: Settings) -> str | None:
-    return _secrets.read(settings.expo_secret, "token")[0] if settings.expo_secret else None
+    if not settings.expo_secret:
+        return None
+    return _secrets.read(settings.expo_secret, "token", keep_for=settings.secret_refresh)[0]

@@ -1,4 +1,4 @@
-"""Secrets Manager. A value is read again after five minutes, so a rotated secret is picked up without a deploy."""
+"""Secrets Manager. A value is read again once it is old, so a rotated secret is picked up without a deploy."""
 
 import json
 import threading
@@ -12,8 +12,6 @@ from daybell.telemetry import logger
 
 if TYPE_CHECKING:
     from aws_lambda_powertools.utilities.parameters import SecretsProvider
-
-_REFRESH_AFTER = timedelta(minutes=5)
 
 _RETRY_AFTER = timedelta(minutes=1)
 """A failed refresh can take seconds, so it isn't repeated at each use."""
@@ -33,18 +31,18 @@ class Secrets:
         self._failed_refreshes = 0
         self._lock = threading.RLock()
 
-    def read(self, name: str, *keys: str) -> tuple[str, ...]:
+    def read(self, name: str, *keys: str, keep_for: timedelta) -> tuple[str, ...]:
         """Returns the value of each key in the secret's JSON object. A secret with one key may also be plain text."""
         with self._lock:
             now, kept = self._clock.now(), self._kept.get((name, *keys))
             if kept is None or now >= kept.refresh_at:
                 try:
-                    kept = _Kept(_fetch(name, keys), now + _REFRESH_AFTER)
+                    kept = _Kept(_fetch(name, keys), now + keep_for)
                 except (UnavailableError, ConfigError) as error:
                     if kept is None:
                         raise
                     self.note_failed_refresh(error)
-                    kept = kept._replace(refresh_at=now + _RETRY_AFTER)
+                    kept = kept._replace(refresh_at=now + min(keep_for, _RETRY_AFTER))
                 self._kept[name, *keys] = kept
             return kept.values
 
