@@ -106,6 +106,9 @@ def _pipeline_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
     stale = metrics.daybell(Metric.STALE_SECRETS)
     yield Rule("stale-secrets", "A secret can't be refreshed, so its old value is in use.", stale, periods=2)
     yield Rule("set-aside", "A document or a frame can't be read.", metrics.daybell(Metric.SET_ASIDE))
+    missing = metrics.daybell(Metric.MISSING_NAMES)
+    detail = "Reminders use a category or template that daybell.toml has lost. `daybell doctor` names it."
+    yield Rule("missing-names", detail, missing)
     unreadable = metrics.daybell(Metric.UNREADABLE_SWITCHES)
     yield Rule("unreadable-switches", "The pauses can't be read, so nothing is sent.", unreadable)
     steps_left = metrics.daybell(Metric.MIGRATION_STEPS_LEFT, "Minimum")

@@ -27,6 +27,10 @@ class ServiceStack(Stack):
             spec: Function(self, deployment=deployment, spec=spec, base=base, layer=core)
             for spec in ALL_FUNCTIONS
         }
+        # The API is updated last, so that it accepts nothing that the other functions can't handle yet.
+        functions[API].function.node.add_dependency(
+            *(each.function for spec, each in functions.items() if spec != API)
+        )
         for spec in CONSUMERS:
             functions[spec].consume(base.broker)
         Schedules(self, deployment=deployment, functions=functions)

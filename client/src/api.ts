@@ -1,25 +1,32 @@
 import type { Send } from "./http.js";
-import type { MessageQuery, ReminderInput, UserPatch } from "./types.js";
+import type { MessageQuery, ReminderInput, ReminderPatch, UserPatch } from "./types.js";
 
 export type Api = ReturnType<typeof apiOver>;
+
+/** Pass the `etag` that was read, and the call fails with status 412 if someone has changed the thing since. */
+const ifMatch = (etag?: string) => (etag ? { "if-match": etag } : {});
 
 /** The API calls for an app's screens. Each makes one request, throws if it fails, and is not retried. */
 export function apiOver(send: Send) {
   return {
     getUser: () => send("get", "/v1/me", {}),
     /** A field that is left out stays as it is, and null resets it. */
-    patchUser: (body: UserPatch) => send("patch", "/v1/me", { body }),
+    patchUser: (body: UserPatch, etag?: string) => send("patch", "/v1/me", { header: ifMatch(etag), body }),
     listCategories: async () => (await send("get", "/v1/me/categories", {})).items,
     listDevices: async () => (await send("get", "/v1/me/devices", {})).items,
 
     listReminders: async () => (await send("get", "/v1/me/reminders", {})).items,
     getReminder: (label: string) => send("get", "/v1/me/reminders/{label}", { path: { label } }),
-    putReminder: (label: string, body: ReminderInput) =>
-      send("put", "/v1/me/reminders/{label}", { path: { label }, body }),
+    putReminder: (label: string, body: ReminderInput, etag?: string) =>
+      send("put", "/v1/me/reminders/{label}", { path: { label }, header: ifMatch(etag), body }),
+    /** A field that is left out stays as it is, and null removes it. That holds inside `schedule` too. */
+    patchReminder: (label: string, body: ReminderPatch, etag?: string) =>
+      send("patch", "/v1/me/reminders/{label}", { path: { label }, header: ifMatch(etag), body }),
     /** Fails with status 412 if the label is taken, so that a default never overwrites the user's edit. */
     createReminder: (label: string, body: ReminderInput) =>
       send("put", "/v1/me/reminders/{label}", { path: { label }, header: { "if-none-match": "*" }, body }),
-    deleteReminder: (label: string) => send("delete", "/v1/me/reminders/{label}", { path: { label } }),
+    deleteReminder: (label: string, etag?: string) =>
+      send("delete", "/v1/me/reminders/{label}", { path: { label }, header: ifMatch(etag) }),
 
     listMessages: (query: MessageQuery = {}) => send("get", "/v1/me/messages", { query }),
     sendTest: async () => (await send("post", "/v1/me/test", {})).items,

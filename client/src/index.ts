@@ -13,6 +13,7 @@ export type {
   Problem,
   Reminder,
   ReminderInput,
+  ReminderPatch,
   Session,
   User,
   UserPatch,

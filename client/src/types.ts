@@ -2,6 +2,9 @@ import type { components, paths } from "./schema.js";
 
 type Schemas = components["schemas"];
 
+/** A JSON Merge Patch: any field may be left out or null, and an object is patched in turn. */
+type Patch<T> = T extends unknown[] ? T : T extends object ? { [K in keyof T]?: Patch<T[K]> | null } : T;
+
 export type Category = Schemas["CategoryView"];
 export type Device = Schemas["DeviceView"];
 export type DeviceInput = Schemas["DeviceInput"];
@@ -10,6 +13,10 @@ export type MessageQuery = NonNullable<paths["/v1/me/messages"]["get"]["paramete
 export type Problem = Schemas["Problem"];
 export type Reminder = Schemas["ReminderView"];
 export type ReminderInput = Schemas["ReminderInput"];
+export type ReminderPatch = Omit<Schemas["ReminderPatch"], "schedule" | "pause"> & {
+  schedule?: Patch<Schemas["ScheduleInput"]>;
+  pause?: Patch<Schemas["PauseDates"]> | null;
+};
 export type User = Schemas["UserView"];
 export type UserPatch = Schemas["UserPatch"];
 

@@ -1,10 +1,12 @@
 """Finds what today's API, commands and settings have taken away from the release's. Additions are allowed."""
 
+import re
+import string
 from dataclasses import dataclass, replace
 
 _LOWER_LIMITS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 _UPPER_LIMITS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
-_RULES = ("pattern", "format", "multipleOf", "uniqueItems")
+_RULES = ("format", "multipleOf", "uniqueItems")
 
 
 def breaks(released, today):
@@ -124,6 +126,9 @@ def _tightenings(old, new, place):
     changed = [key for key in _LOWER_LIMITS if key in new and (key not in old or new[key] > old[key])]
     changed += [key for key in _UPPER_LIMITS if key in new and (key not in old or new[key] < old[key])]
     changed += [key for key in _RULES if key in new and new[key] != old.get(key)]
+    changed += (
+        ["pattern"] if "pattern" in new and not _is_wider(new["pattern"], old.get("pattern", "")) else []
+    )
     changed += [key for key in ("default", "envvar") if old.get(key) not in (None, new.get(key))]
     yield from (f"{place}: {key} is now {new.get(key)!r}" for key in changed)
     if _values(old) is None and _values(new) is not None:
@@ -135,6 +140,13 @@ def _tightenings(old, new, place):
         for name in new.get("required", ())
         if name not in old.get("required", ())
     )
+
+
+def _is_wider(new, old):
+    """Tries every short text and long runs of one character. That is enough for ids, whose patterns are so simple."""
+    pairs = [first + second for first in string.printable for second in ["", *string.printable]]
+    accepted = [text for text in (*pairs, *("a" * length for length in range(1000))) if re.search(old, text)]
+    return new == old or (len(accepted) > 1000 and all(re.search(new, text) for text in accepted))
 
 
 def _loosenings(old, new, place):

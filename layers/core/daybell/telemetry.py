@@ -50,6 +50,8 @@ class Metric(StrEnum):
     EARLY_FRAMES = "EarlyFrames"
     SET_ASIDE = "SetAside"
     """Frames and stored records that couldn't be read. A record is counted again at each try."""
+    MISSING_NAMES = "MissingNames"
+    """Reminders that were planned with a category or a template that daybell.toml no longer has."""
     UNREADABLE_SWITCHES = "UnreadableSwitches"
     """Consumer and sweeper runs that couldn't read the pauses. Nothing is sent while that lasts."""
     MIGRATION_STEPS_LEFT = "MigrationStepsLeft"

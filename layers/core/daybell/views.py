@@ -4,17 +4,23 @@ The API returns these and `daybell explain` reads them back, so they sit below b
 lists its public fields, so that no other stored field can leak by accident.
 """
 
+import hashlib
 from datetime import date, datetime
-from typing import Any, Literal, Self
+from typing import Any, Final, Literal, Self
 
 from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, field_serializer
 
 from daybell.domain.messages.message import Status
 from daybell.domain.record import Record
+from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
+
+EXPORT_FORMAT: Final = "daybell/1"
+
+_ETAG = "The same as the header `ETag`, to send as `If-Match`. Ringing and answers don't change it."
 
 
 class View(Record):
@@ -25,7 +31,7 @@ class View(Record):
         return cls.model_validate(dict(record) | fields)
 
 
-class UserView(View):
+class UserSettings(View):
     user_id: str
     timezone: str | None
     locale: str | None
@@ -36,6 +42,11 @@ class UserView(View):
     vars: dict[str, str | int | float]
     discreet: bool
     send_from: datetime | None
+    pause: Pause | None = None
+
+
+class UserView(UserSettings):
+    etag: str = Field("", description=_ETAG)
     not_sending: list[str] = Field(description="Why nothing is being sent. Empty while reminders go out.")
 
 
@@ -61,13 +72,16 @@ class ReminderView(View):
     timezone: str | None
     late_limit_minutes: int
     ignore_quiet_hours: bool
+    vars: dict[str, str | int | float] | None = None
+    pause: Pause | None = None
+    etag: str = Field("", description=_ETAG)
     done: list[str] = Field(description="Local dates, and `date/slot` pairs, that are marked as done.")
     next: list[datetime] = Field(description="The next five instants at which it will ring.")
 
     @field_serializer("schedule", mode="wrap")
     def _as_written(self, schedule: Schedule, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
         # This has no return type, because one would replace the Schedule in the OpenAPI document.
-        return {name: value for name, value in serialize(schedule).items() if value is not None}
+        return as_written(serialize(schedule))
 
 
 class MessageView(View):
@@ -103,8 +117,34 @@ class CategoryView(View):
 
 
 def user_view(user: User, not_sending: list[str]) -> UserView:
-    return UserView.of(user, user_id=user.id, vars=user.variables, not_sending=not_sending)
+    return UserView.of(
+        user, user_id=user.id, vars=user.variables, not_sending=not_sending, etag=user_etag(user)
+    )
 
 
 def reminder_view(reminder: Reminder, upcoming: list[datetime]) -> ReminderView:
-    return ReminderView.of(reminder, data=reminder.parsed_data, next=upcoming)
+    return ReminderView.of(
+        reminder,
+        data=reminder.parsed_data,
+        vars=reminder.variables or None,
+        done=reminder.all_marks,
+        next=upcoming,
+        etag=reminder_etag(reminder),
+    )
+
+
+def as_written(schedule: dict[str, Any]) -> dict[str, Any]:
+    """Takes a schedule's JSON, and leaves the fields that its author gave."""
+    return {name: value for name, value in schedule.items() if value is not None and name != "ruleEnds"}
+
+
+def user_etag(user: User) -> str:
+    return _etag(user.model_dump_json(include=set(UserSettings.model_fields), exclude_defaults=True))
+
+
+def reminder_etag(reminder: Reminder) -> str:
+    return _etag(reminder.content())
+
+
+def _etag(content: str) -> str:
+    return f'"{hashlib.blake2b(content.encode(), digest_size=12).hexdigest()}"'

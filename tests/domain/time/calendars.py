@@ -48,6 +48,9 @@ def schedules(near):
     slot = night | st.times().map("{:%H:%M}".format)
     day = st.integers(-2, 3).map(lambda days: str(near + days * DAY))
     slots = st.fixed_dictionaries({"times": st.lists(slot, min_size=1, max_size=5, unique=True)})
+    by_weekday = st.dictionaries(
+        st.sampled_from(WEEKDAYS), st.lists(slot, min_size=1, unique=True, max_size=3), min_size=1
+    )
     window = {
         "everyMinutes": st.sampled_from([30, 45, 60, 90, 480]),
         "from": slot,
@@ -60,11 +63,18 @@ def schedules(near):
         ),
         st.fixed_dictionaries({"monthDays": st.lists(st.sampled_from([1, 14, 28, 30, 31]), min_size=1)}),
         st.fixed_dictionaries({"everyDays": st.integers(1, 3), "startDate": day}),
+        st.fixed_dictionaries(
+            {
+                "cycle": st.fixed_dictionaries({"daysOn": st.integers(1, 3), "daysOff": st.integers(0, 2)}),
+                "startDate": day,
+            }
+        ),
         st.lists(day, min_size=2, max_size=2).map(
             lambda span: {"startDate": min(span), "endDate": max(span)}
         ),
     )
     repeating = st.builds(dict.__or__, slots | st.fixed_dictionaries(window), days)
+    repeating |= st.builds(lambda usual, others: usual | {"weekdayTimes": others}, slots, by_weekday)
     once = st.builds(lambda *wall: {"at": "T".join(wall)}, day, slot)
     return st.integers(0, 7).flatmap(lambda kind: once if kind == 7 else repeating)
 
@@ -81,6 +91,8 @@ def _walls(schedule, day):
     def wall(slot):
         return datetime.fromisoformat(str(day)) + timedelta(hours=int(slot[:2]), minutes=int(slot[3:]))
 
+    if own := schedule.get("weekdayTimes", {}).get(WEEKDAYS[day.weekday()]):
+        return [wall(slot) for slot in own]
     if "everyMinutes" not in schedule:
         return [wall(slot) for slot in schedule.get("times") or [schedule["at"][-5:]]]
     first, last, step = (
@@ -88,16 +100,21 @@ def _walls(schedule, day):
         wall(schedule["to"]),
         timedelta(minutes=schedule["everyMinutes"]),
     )
-    return [first + n * step for n in range(49) if first + n * step <= (last + DAY if last < first else last)]
+    walls = [
+        first + n * step for n in range(49) if first + n * step <= (last + DAY if last < first else last)
+    ]
+    return [each for each in walls if each - first < DAY]
 
 
 def _is_chosen(schedule, day):
     since = (day - date.fromisoformat(schedule.get("startDate", str(day)))).days
+    cycle = schedule.get("cycle", {"daysOn": 1})
     month_days = range(day.day, 32 if (day + DAY).day == 1 else day.day + 1)
     return (
         schedule.get("at", str(day)).startswith(str(day))
         and since >= 0
         and since % schedule.get("everyDays", 1) == 0
+        and since % sum(cycle.values()) < cycle["daysOn"]
         and str(day) <= schedule.get("endDate", "9999")
         and WEEKDAYS[day.weekday()] in schedule.get("weekdays", WEEKDAYS)
         and any(wanted in month_days for wanted in schedule.get("monthDays", [day.day]))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from daybell.domain.time.zones import TZDATA_VERSION
+from daybell.domain.messages.planning import PLANNING_RULES
 from tests.domain.time.calendars import schedules, zoned_starts
 from tests.world import World, at
 
@@ -218,4 +218,4 @@ def test_new_zone_rules_move_what_the_old_ones_placed(world, stale_zone, deploye
     world.simulation.run("creator")
     world.run_until("23:00")
     assert world.rung_at() == [at("19:00")]
-    assert world.collection("User").distinct("tzdata") == [TZDATA_VERSION]
+    assert world.collection("User").distinct("tzdata") == [PLANNING_RULES]

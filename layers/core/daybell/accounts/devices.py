@@ -4,6 +4,7 @@ from daybell.accounts.users import plan_after_write, save_edit
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES, Device, Login, Retirement
 from daybell.domain.users.user import User
+from daybell.domain.users.zone_source import ZoneSource, after_unchanged_report, presumed_source
 from daybell.stages.invocation import Invocation
 
 
@@ -13,8 +14,10 @@ def log_in(invocation: Invocation, login: Login) -> Device:
     before = db.devices.get(login.user_id, login.device_id)
 
     def with_reported_fields(user: User) -> User:
-        is_new = user.revision is None
-        return user.with_fields(now, **login.changed_fields(None if is_new else before))
+        changed = login.changed_fields(None if user.revision is None else before)
+        if source := _zone_source(invocation, user, login, has_changed="timezone" in changed):
+            changed |= {"timezone": source.timezone, "zone_source": source}
+        return user.with_fields(now, **changed)
 
     # The user is written first. If we fail before the device is, a retry still sees the zone as changed.
     save_edit(invocation, login.user_id, with_reported_fields, create=True)
@@ -43,6 +46,22 @@ def log_out(invocation: Invocation, user_id: str, device_id: str) -> None:
         db.failure_counts.reset([device.fingerprint])
     if user := db.users.touch(user_id, now):
         plan_after_write(invocation, user)
+
+
+def _zone_source(invocation: Invocation, user: User, login: Login, *, has_changed: bool) -> ZoneSource | None:
+    """Returns whose zone the user has after this login. None leaves the user as they are."""
+    if not login.timezone:
+        return None
+    if has_changed:
+        return ZoneSource(timezone=login.timezone, device_id=login.device_id)
+    if not (user.timezone and login.permitted):
+        return None
+    source = user.zone_source if user.zone_source and user.zone_source.timezone == user.timezone else None
+    if source and source.device_id in (None, login.device_id):
+        return None
+    devices = invocation.db.devices.of_user(user.id)
+    source = source or presumed_source(user.timezone, devices)
+    return after_unchanged_report(source, login.device_id, login.timezone, devices, invocation.clock.now())
 
 
 def _retire_beyond_limit(invocation: Invocation, newest: Device) -> None:

@@ -17,7 +17,10 @@ def export_user(invocation: Invocation, user_id: str, cursor: str | None) -> dic
     """Every page has the user, reminders, devices and failure counts. `cursor` pages through the messages."""
     db, user = invocation.db, read_user(invocation, user_id)
     messages, next_cursor = read_page(invocation, user_id, {}, cursor, _MESSAGES_PER_PAGE)
-    reminders = [_to_json(reminder) | {"data": reminder.parsed_data} for reminder in user.reminders]
+    reminders = [
+        _to_json(reminder) | {"data": reminder.parsed_data, "vars": reminder.variables or None}
+        for reminder in user.reminders
+    ]
     if user.unreadable_labels:
         reminders += db.users.unreadable_reminders(user_id)
     return {

@@ -4,25 +4,51 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 
+from daybell.accounts.preconditions import Preconditions
 from daybell.accounts.users import edit_user
-from daybell.domain.errors import AlreadyExistsError, NotFoundError
+from daybell.domain.errors import NotFoundError
+from daybell.domain.messages.history import History
+from daybell.domain.messages.message import occurrence_key
+from daybell.domain.time.schedule import ringing
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import RECENT, User
+from daybell.stages.history import read_histories_to_edit
 from daybell.stages.invocation import Invocation
+from daybell.views import reminder_etag
 
 
-def put_reminder(invocation: Invocation, user_id: str, reminder: Reminder, *, create_only: bool) -> User:
+def put_reminder(
+    invocation: Invocation,
+    user_id: str,
+    label: str,
+    make: Callable[[User], Reminder],
+    conditions: Preconditions,
+) -> User:
+    """Stores the reminder that `make` returns. It is given the stored user, again after each lost race."""
+
     def put(user: User) -> User:
-        if create_only and user.has_reminder(reminder.label):
-            raise AlreadyExistsError("the user already has a reminder with this label")
-        return user.with_reminder(reminder, now=reminder.since)
+        conditions.check(_etag(user, label))
+        reminder = make(user)
+        if user.is_full and not user.has_reminder(label):
+            user = _without_a_finished_one_off(invocation, user)
+        rung = (
+            _history(invocation, user, label).rung_or_open(label) if user.is_rescheduled_by(reminder) else ()
+        )
+        return user.with_reminder(reminder, reminder.since, rung)
 
     return edit_user(invocation, user_id, put, create=True)
 
 
-def delete_reminder(invocation: Invocation, user_id: str, label: str) -> None:
+def delete_reminder(invocation: Invocation, user_id: str, label: str, conditions: Preconditions) -> None:
+    def delete(user: User) -> User:
+        conditions.check(_etag(user, label))
+        rung = _history(invocation, user, label).rung_or_open(label)
+        return user.without_reminder(label, invocation.clock.now(), rung)
+
     with suppress(NotFoundError):
-        edit_user(invocation, user_id, lambda user: user.without_reminder(label, invocation.clock.now()))
+        edit_user(invocation, user_id, delete)
+        return
+    conditions.check(None)
 
 
 def mark_done(invocation: Invocation, user_id: str, label: str, day: date, slot: str | None) -> None:
@@ -38,3 +64,31 @@ def unmark_done(invocation: Invocation, user_id: str, label: str, day: date, slo
 
 def _edit(invocation: Invocation, user_id: str, label: str, edit: Callable[[Reminder], Reminder]) -> None:
     edit_user(invocation, user_id, lambda user: user.replacing(edit(user.reminder(label))))
+
+
+def _etag(user: User, label: str) -> str | None:
+    """A reminder that can't be read has an ETag that only `*` matches."""
+    if reminder := user.find(label):
+        return reminder_etag(reminder)
+    return "*" if user.has_reminder(label) else None
+
+
+def _history(invocation: Invocation, user: User, label: str) -> History:
+    return read_histories_to_edit(invocation, {user.id: [label]})[user.id]
+
+
+def _without_a_finished_one_off(invocation: Invocation, user: User) -> User:
+    """Removes the oldest one-off that is over and has nothing still to send, if there is one."""
+    now = invocation.clock.now()
+    one_offs = {r.label: ringing(*r.once, user.zone_of(r)) for r in user.reminders if r.once}
+    past = sorted((label for label, at in one_offs.items() if at.instant <= now), key=one_offs.__getitem__)
+    if not past:
+        return user
+    history = read_histories_to_edit(invocation, {user.id: past})[user.id]
+    waiting = invocation.db.messages.labels_still_open(user.id, past, now - RECENT)
+    for label in past:
+        instant, day, slot = one_offs[label]
+        has_ended = history.is_over(occurrence_key(label, day, slot))
+        if label not in waiting and (has_ended or now > instant + user.reminder(label).late_limit):
+            return user.without_reminder(label, now)
+    return user

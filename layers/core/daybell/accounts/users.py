@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 
+from daybell.accounts.preconditions import Preconditions
 from daybell.domain.errors import NotFoundError, UnavailableError
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 from daybell.stages.plan import plan
 from daybell.telemetry import logger
+from daybell.views import user_etag
 
 Edit = Callable[[User], User]
 
@@ -29,9 +31,16 @@ def edit_user(invocation: Invocation, user_id: str, edit: Edit, *, create: bool 
     return user
 
 
-def erase_user(invocation: Invocation, user_id: str) -> None:
+def check_user(user: User, conditions: Preconditions) -> None:
+    conditions.check(user_etag(user) if user.revision else None)
+
+
+def erase_user(invocation: Invocation, user_id: str, conditions: Preconditions) -> None:
     """Deletes the user first. From then on nothing is sent, even if the call fails and has to be repeated."""
-    invocation.db.users.delete(user_id)
+    if conditions.if_match is None:
+        invocation.db.users.delete(user_id)
+    else:
+        _delete_if_unchanged(invocation, user_id, conditions)
     # guard: erase-tokens
     invocation.db.devices.delete_of(user_id)
     invocation.db.failure_counts.delete_of(user_id)
@@ -45,7 +54,8 @@ def save_edit(invocation: Invocation, user_id: str, edit: Edit, *, create: bool)
     attempts = contended_attempts(invocation.clock)
     while True:
         next(attempts)
-        if saved := invocation.db.users.save([edit(read(invocation, user_id))], invocation.clock.now()):
+        stored = read(invocation, user_id).forgetting(invocation.clock.now())
+        if saved := invocation.db.users.save([edit(stored)], invocation.clock.now()):
             return saved[0]
 
 
@@ -55,3 +65,13 @@ def plan_after_write(invocation: Invocation, user: User) -> None:
         plan(invocation, [user])
     except UnavailableError as error:
         logger.warning("the write is stored but not yet planned", cause=str(error))
+
+
+def _delete_if_unchanged(invocation: Invocation, user_id: str, conditions: Preconditions) -> None:
+    """A user who is already gone passes, so that repeating an erasure that was cut off completes it."""
+    for _ in contended_attempts(invocation.clock):
+        if (user := invocation.db.users.get(user_id)) is None:
+            return
+        check_user(user, conditions)
+        if invocation.db.users.delete(user_id, user.revision):
+            return

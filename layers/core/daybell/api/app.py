@@ -34,8 +34,10 @@ def answer(invocation: Invocation, event: dict[str, Any], context: LambdaContext
     try:
         request = RequestContext(invocation, authorized_user_id(event, invocation.settings.user_claim))
         event = normalize_event(event)
-        app.append_context(request_context=request)
+        headers: dict[str, str] = {}
+        app.append_context(request_context=request, response_headers=headers)
         response = app.resolve(event, context)
+        response["headers"] |= headers
     except Exception as error:
         response = _error_response(invocation, error, has_body=bool(event.get("body")))
     if response["statusCode"] == HTTPStatus.NO_CONTENT:

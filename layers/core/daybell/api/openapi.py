@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from daybell.api.app import resolver
-from daybell.api.models.fields import USER_ID_PATTERN
+from daybell.api.models.ids import USER_ID
 from daybell.api.problems import CONTENT_TYPE, Problem
 from daybell.api.request import ADMIN, ME, USERS
 
@@ -18,8 +18,10 @@ _USER_ID = {
     "name": "userId",
     "in": "path",
     "required": True,
-    "schema": {"type": "string", "pattern": USER_ID_PATTERN},
+    "schema": USER_ID.schema(),
 }
+_WITH_ETAG = ("UserView", "ReminderView")
+_ETAG = {"description": "To send as `If-Match`", "schema": {"type": "string"}}
 _CALLERS = {ME: "app", USERS: "backend", ADMIN: "operator"}
 _SECURITY = {
     "jwt": {"type": "http", "scheme": "bearer", "description": "Under `daybell dev`: `dev:<userId>`"},
@@ -84,6 +86,9 @@ def _add_security_and_problems(operation: dict[str, Any], path: str) -> None:
         operation["parameters"] = [_USER_ID, *operation.get("parameters", [])]
     responses = operation["responses"]
     responses.pop("422", None)
+    returned = responses.get("200", {}).get("content", {}).get("application/json", {}).get("schema", {})
+    if returned.get("$ref", "").removeprefix(_SCHEMAS) in _WITH_ETAG:
+        responses["200"]["headers"] = {"ETag": _ETAG}
     if "204" in responses:
         responses["204"] = {"description": "Done"}
     for status in _PROBLEM_STATUSES if caller else [HTTPStatus.SERVICE_UNAVAILABLE.value]:

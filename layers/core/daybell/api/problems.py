@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from daybell.domain.errors import (
     AlreadyExistsError,
@@ -15,6 +15,7 @@ from daybell.domain.errors import (
     NotFoundError,
     NotMigratedError,
     RefusedError,
+    StaleError,
     UnavailableError,
     json_pointer,
 )
@@ -50,10 +51,19 @@ class HttpError(Exception):
         self.code = code
 
 
+class InvalidBodyError(Exception):
+    """The body that results from a patch isn't valid."""
+
+    def __init__(self, error: ValidationError) -> None:
+        self.causes = causes(error.errors())
+
+
 def problem_for(error: Exception) -> dict[str, Any]:
     match error:
         case RequestValidationError():
             return _problem(HTTPStatus.UNPROCESSABLE_ENTITY, causes(error.errors(), skip=1))
+        case InvalidBodyError():
+            return _problem(HTTPStatus.UNPROCESSABLE_ENTITY, error.causes)
         case RefusedError():
             cause = Cause(pointer=error.pointer, code=error.code, detail=str(error))
             return _problem(HTTPStatus.UNPROCESSABLE_ENTITY, [cause])
@@ -88,6 +98,8 @@ def _status_code_and_detail(error: Exception) -> tuple[HTTPStatus, str, str]:
             return HTTPStatus.NOT_FOUND, "not_found", str(error)
         case AlreadyExistsError():
             return HTTPStatus.PRECONDITION_FAILED, "already_exists", str(error)
+        case StaleError():
+            return HTTPStatus.PRECONDITION_FAILED, "stale", str(error)
         case NotMigratedError():
             return HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", str(error)
         case UnavailableError():

@@ -2,14 +2,14 @@
 
 import base64
 import json
-import re
 from http import HTTPStatus
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from aws_lambda_powertools.event_handler.api_gateway import BaseRouter
 from pydantic_core import from_json
 
-from daybell.api.models.fields import USER_ID_PATTERN
+from daybell.api.models.ids import USER_ID
 from daybell.api.problems import HttpError
 from daybell.domain.decoding import NotUnicodeError, decode
 from daybell.domain.errors import RefusedError
@@ -27,6 +27,10 @@ class RequestContext(NamedTuple):
     invocation: Invocation
     user_id: str
     """The user that the request acts on. Empty for /health and the operator's routes."""
+
+
+def set_etag(router: BaseRouter, etag: str) -> None:
+    router.context["response_headers"]["ETag"] = etag
 
 
 def current(router: BaseRouter) -> RequestContext:
@@ -59,11 +63,11 @@ def authorized_user_id(event: dict[str, Any], user_claim: str) -> str:
 def normalize_event(event: dict[str, Any]) -> dict[str, Any]:
     """Returns the event ready for routing, with its body validated and marked as JSON whatever type it claimed.
 
-    In the path, each character that no id may contain becomes `!`. The route then still matches, so the caller
-    gets a 422 that names the bad id instead of a 404.
+    API Gateway has decoded the path. It is quoted again, because the router matches only some characters: a device
+    id with a quotation mark would get a 404, as would a bad id that should get a 422 with the cause.
     """
     headers = (event.get("headers") or {}) | {"content-type": "application/json"}
-    path = re.sub(r"[^A-Za-z0-9/._@|:+= -]", "!", event["rawPath"])
+    path = quote(event["rawPath"], safe="/@|:+= ", errors="replace")
     return event | {
         "rawPath": path,
         "headers": headers,
@@ -87,9 +91,7 @@ def _authorizer(event: dict[str, Any], kind: str) -> dict[str, Any]:
 
 
 def _validated_user_id(user_id: str) -> str:
-    if not re.fullmatch(USER_ID_PATTERN, user_id):
-        raise RefusedError("string_pattern_mismatch", f"a user id must match {USER_ID_PATTERN}", "/userId")
-    return user_id
+    return USER_ID.check(user_id, "/userId")
 
 
 def _validated_body(event: dict[str, Any]) -> str | None:

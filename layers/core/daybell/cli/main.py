@@ -6,7 +6,18 @@ from typing import NoReturn
 
 import typer
 
-from daybell.cli.commands import demo, dev, doctor, explain, forecast, importer, pause, simulate, status
+from daybell.cli.commands import (
+    demo,
+    dev,
+    doctor,
+    explain,
+    export,
+    forecast,
+    importer,
+    pause,
+    simulate,
+    status,
+)
 from daybell.cli.common import CommandError, Exit, err, printable
 from daybell.domain.errors import ConfigError, UnavailableError
 from daybell.local.servers import ServerError
@@ -19,7 +30,7 @@ _EXIT_BY_PROBLEM_STATUS: dict[int | None, Exit] = {
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (demo, dev, simulate, importer, explain, status, forecast, pause, doctor):
+for module in (demo, dev, simulate, importer, export, explain, status, forecast, pause, doctor):
     app.add_typer(module.commands)
 
 

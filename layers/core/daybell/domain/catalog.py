@@ -65,6 +65,13 @@ class Catalog(Section):
         """Returns the fallback for a category that has been removed from the file, so its reminders still ring."""
         return self.categories.get(name) or self.categories[FALLBACK_CATEGORY]
 
+    def lacks(self, category: str, template: str | None) -> list[str]:
+        """Returns which of a reminder's two names aren't in the file, as `categories.safety` or `templates.pill`."""
+        missing = [] if category in self.categories else [f"categories.{category}"]
+        return (
+            missing if template is None or template in self.templates else [*missing, f"templates.{template}"]
+        )
+
     def translation(self, template: str, locale: str | None) -> tuple[str, Translation]:
         """Returns the best translation for a locale, and its name, such as `lunch.es`.
 

@@ -31,6 +31,10 @@ class AlreadyExistsError(Exception):
     pass
 
 
+class StaleError(Exception):
+    """An `If-Match` names a version that has since been changed or deleted."""
+
+
 class UnavailableError(Exception):
     """A service didn't answer in time. A write that raises this may still have been stored."""
 

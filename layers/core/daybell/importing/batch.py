@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from daybell.adapters.mongo.devices import owner_of
 from daybell.adapters.mongo.imports import ImportStore
 from daybell.domain.errors import CorruptError
+from daybell.domain.messages.history import History
 from daybell.domain.messages.planning import plan_user
 from daybell.domain.sending.switches import EVERYTHING
 from daybell.domain.time.backoff import contended_attempts
@@ -17,6 +18,7 @@ from daybell.domain.users.user import User
 from daybell.importing.incoming import ImportOutcome, IncomingUser, UserResult
 from daybell.importing.merge_devices import DeviceMerge
 from daybell.importing.merge_user import UserMerge
+from daybell.stages.history import read_histories_to_edit
 from daybell.stages.invocation import Invocation
 from daybell.stages.plan import plan
 
@@ -79,14 +81,17 @@ class _Batch:
         corrupt = {*users.unreadable_ids, *map(owner_of, devices.unreadable_ids)}
         known = {user.id: user for user in users.records}
         merge = DeviceMerge(devices.records, self.invocation.clock.now())
-        changed = []
+        changed, histories = [], self._histories(known)
         for position, incoming in self.incoming_users.items():
             if incoming.user_id in corrupt:
                 self.results[position] = CorruptError("what Daybell has stored of this user can't be read")
             elif incoming.user_id not in known and position in self.stored_before:
                 self.results[position] = UserResult(ImportOutcome.ERASED)
             elif user := self._merge_user(
-                position, known.get(incoming.user_id) or User(id=incoming.user_id), merge
+                position,
+                known.get(incoming.user_id) or User(id=incoming.user_id),
+                merge,
+                histories[incoming.user_id],
             ):
                 changed.append(user)
         return changed, merge
@@ -101,6 +106,17 @@ class _Batch:
 
     def plan(self) -> None:
         plan(self.invocation, self._touch_and_reread(self.unplanned))
+
+    def _histories(self, known: Mapping[str, User]) -> Mapping[str, History]:
+        """Reads what has rung of the reminders whose schedules this batch may change."""
+        labels = {
+            user.id: [new.label for new in incoming.reminders.values() if user.is_rescheduled_by(new)]
+            for incoming in self.incoming_users.values()
+            if (user := known.get(incoming.user_id))
+        }
+        return read_histories_to_edit(
+            self.invocation, {user_id: own for user_id, own in labels.items() if own}
+        )
 
     def _create(self, users: list[User], devices: DeviceMerge) -> bool:
         """Stores new users. Returns False if another request created one of them first.
@@ -129,13 +145,18 @@ class _Batch:
             self.invocation.db.devices.delete_of(user_id)  # the user was erased during this import
         return read.records
 
-    def _merge_user(self, position: int, stored: User, devices: DeviceMerge) -> User | None:
+    def _merge_user(self, position: int, stored: User, devices: DeviceMerge, history: History) -> User | None:
         """Merges one user and records the result. Returns the user to store, or None if it is unchanged."""
         incoming, earlier_writes = self.incoming_users[position], len(devices.writes)
         outcomes = devices.merge(incoming)
         gains_device = any(write.device.active for write in devices.writes[earlier_writes:])
         merge = UserMerge(
-            stored, incoming, self.invocation.clock.now(), gains_device=gains_device, paused=self.paused
+            stored,
+            incoming,
+            history,
+            self.invocation.clock.now(),
+            gains_device=gains_device,
+            paused=self.paused,
         )
         merge.result.devices = outcomes
         self.results[position] = merge.result

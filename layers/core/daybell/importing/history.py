@@ -45,5 +45,13 @@ class ImportHistory:
         return self.add(key, incoming) and untouched
 
 
+def without_hold(stored: tuple[str, ...] | None) -> tuple[str, ...] | None:
+    """Returns the history of a user who has chosen `enabled` in Daybell. No import may then switch them on."""
+    history = ImportHistory(stored)
+    if history.has("held", True):
+        history.add("held", False)
+    return history.stored()
+
+
 def _entry(key: str, value: object) -> str:
     return f"{key}#{hashlib.blake2b(to_json(value), digest_size=6).hexdigest()}"

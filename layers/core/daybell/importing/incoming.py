@@ -42,6 +42,10 @@ class IncomingUser:
     """Whether the settings were invalid. If so, `settings` has only the opt-outs among them."""
     opt_out_unreadable: bool = False
     """Whether a value that may be an opt-out is invalid, such as `enabled: "maybe"`."""
+    enabled_unreadable: bool = False
+    """Whether that value is `enabled`, and not a category's."""
+    is_exported: bool = False
+    """Whether it comes from Daybell's own export, so that a setting that is missing was unset."""
 
 
 @dataclass

@@ -1,9 +1,11 @@
 """Merges one user's incoming settings and reminders into the stored user."""
 
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from daybell.domain.errors import RefusedError
+from daybell.domain.messages.history import History
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 from daybell.importing.history import ImportHistory
@@ -16,13 +18,21 @@ class UserMerge:
     """Merges on construction, and writes nothing. `user` is what to store, and `result` what to report.
 
     `gains_device` says that this import gives the user an active device, and `paused` that all sending is paused.
+    `messages` is the history of the labels whose schedule it changes.
     """
 
     def __init__(
-        self, stored: User, incoming: IncomingUser, now: datetime, *, gains_device: bool, paused: bool
+        self,
+        stored: User,
+        incoming: IncomingUser,
+        messages: History,
+        now: datetime,
+        *,
+        gains_device: bool,
+        paused: bool,
     ) -> None:
         self.user = stored
-        self._incoming, self._now = incoming, now
+        self._incoming, self._messages, self._now = incoming, messages, now
         self._history = ImportHistory(stored.imported)
         self._merge_settings()
         self._merge_opt_outs()
@@ -39,7 +49,8 @@ class UserMerge:
             self.user = self.user.with_fields(self._now, **fields)
 
     def _merge_settings(self) -> None:
-        given = self._zone_and_locale_from_devices() | self._incoming.settings
+        from_devices = {} if self._incoming.is_exported else self._zone_and_locale_from_devices()
+        given = from_devices | self._incoming.settings
         self._set(
             **{
                 name: value
@@ -86,8 +97,11 @@ class UserMerge:
         """Switches off a user whose opt-out can't be read, until a later import gives a readable one.
 
         Such a user is called "held". In the history, `held: True` records the start of that and `held: False` its
-        end.
+        end. If it was `enabled` that couldn't be read, a row with only categories doesn't end it.
         """
+        if self._incoming.enabled_unreadable:
+            self._history.add("held", "enabled")
+        awaited = {"enabled"} if self._history.has("held", "enabled") else _OPT_OUT_FIELDS
         if self._incoming.opt_out_unreadable and self._history.add("held", True):
             if not self.user.enabled:
                 # They had already opted out, so no import may switch them on.
@@ -95,7 +109,7 @@ class UserMerge:
             self._set(enabled=False)
         elif (
             not self._incoming.settings_rejected
-            and _OPT_OUT_FIELDS & self._incoming.settings.keys()
+            and awaited & self._incoming.settings.keys()
             and self._is_held()
         ):
             self._history.add("held", False)
@@ -110,6 +124,8 @@ class UserMerge:
         """Adds or updates a reminder, unless it was edited or deleted in Daybell. A new opt-out always applies."""
         if new.label in self.user.unreadable_labels:
             return RefusedError("corrupt", "the stored reminder with this label can't be read")
+        with suppress(RefusedError):  # One without a zone is refused below, unless it was deleted in Daybell.
+            new = self.user.as_stored(new)
         key, old = f"reminders/{new.label}", self.user.find(new.label)
         history_before = self._history.stored()
         replaces = self._history.offer(key, old and _comparable_content(old), _comparable_content(new))
@@ -120,11 +136,14 @@ class UserMerge:
         if old:
             chosen = chosen.model_copy(update={"enabled": old.enabled and not off})
         try:
-            self.user = self.user.with_reminder(chosen, self._now)
+            self.user = self.user.with_reminder(chosen, self._now, self._messages.rung_or_open(new.label))
         except RefusedError as refusal:
             # Forget the attempt. Otherwise the corrected row would look like a reminder that the user deleted.
             self._history = ImportHistory(history_before)
             return refusal
+        if new.done and self._history.add(f"{key}/done", new.done):
+            stored = self.user.reminder(new.label)
+            self.user = self.user.replacing(stored.with_marks({*stored.done, *new.done}))
         if old is None:
             return ImportOutcome.ADDED
         if self.user.find(new.label) != old:
@@ -166,8 +185,4 @@ class UserMerge:
 
 
 def _comparable_content(reminder: Reminder) -> str:
-    """Returns the part of a reminder that the history compares.
-
-    Defaults are left out, so that a field added in a later version doesn't make every reminder look edited.
-    """
-    return reminder.model_dump_json(exclude={"enabled", "since", "done"}, exclude_defaults=True)
+    return reminder.content(but=["enabled"])

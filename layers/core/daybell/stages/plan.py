@@ -4,7 +4,7 @@ The creator plans the users who are due, and every API write plans its own user.
 moves them earlier. Cancelling and postponing are left to the consumer, so a stale or repeated plan does no harm.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from daybell.adapters.mongo.devices import owner_of
@@ -18,7 +18,7 @@ from daybell.domain.users.user import User
 from daybell.stages.enqueue import enqueue
 from daybell.stages.invocation import Invocation
 from daybell.stages.unreadable import report_unreadable
-from daybell.telemetry import Metric, log_crash
+from daybell.telemetry import Metric, log_crash, logger
 
 _USERS_PER_PAGE = 1000
 _MESSAGES_PER_WRITE = 5000
@@ -27,7 +27,7 @@ _MESSAGES_PER_WRITE = 5000
 def plan_shard(invocation: Invocation, shard: Shard) -> None:
     """The creator's run: plans a shard's due users.
 
-    With the time that is left it plans those whose cursor was computed under other zone rules, and then tries
+    With the time that is left it plans those whose cursor was computed under other rules, and then tries
     again with those who had something unreadable.
     """
     users, started = invocation.db.users, invocation.clock.now()
@@ -35,7 +35,7 @@ def plan_shard(invocation: Invocation, shard: Shard) -> None:
     invocation.metrics.add(Metric.CREATOR_RUNS, int(finished))
     if finished:
         invocation.db.control.note("creator", invocation.clock.now())
-        _plan_pages(invocation, users.under_other_zone_rules(shard, _USERS_PER_PAGE))
+        _plan_pages(invocation, users.under_other_rules(shard, _USERS_PER_PAGE))
         _plan_pages(invocation, users.set_aside_before(started, shard, _USERS_PER_PAGE))
 
 
@@ -102,6 +102,18 @@ def _write(invocation: Invocation, plans: Sequence[Plan]) -> None:
         invocation.metrics.add(Metric.PLANNED, len(planned))
         enqueue(invocation, planned)
     invocation.db.users.advance(plans, invocation.clock.now())
+    _report_missing_names(invocation, (plan.user for plan in plans if plan.messages))
+
+
+def _report_missing_names(invocation: Invocation, users: Iterable[User]) -> None:
+    """Such a reminder still rings, but as an ordinary one: medication would be subject to quiet hours."""
+    lacks = invocation.catalog.lacks
+    missing = Counter(
+        name for user in users for r in user.reminders for name in lacks(r.category, r.template)
+    )
+    if missing:
+        invocation.metrics.add(Metric.MISSING_NAMES, missing.total())
+        logger.warning("reminders use names that daybell.toml lacks", names=sorted(missing))
 
 
 def _active_devices(

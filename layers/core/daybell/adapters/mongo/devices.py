@@ -58,6 +58,10 @@ class DeviceStore:
         return read_all(Device, self._tokens.find({"userId": user_id}).sort("deviceId")).records
 
     @driver_errors()
+    def of_users(self, user_ids: Many[str]) -> QueryResult[Device]:
+        return read_all(Device, self._tokens.find({"userId": {"$in": list(user_ids)}}, hint="by_user"))
+
+    @driver_errors()
     def active(self, user_ids: Many[str]) -> QueryResult[Device]:
         """A device whose `active` is damaged is among the unreadable ones."""
         query = {"userId": {"$in": list(user_ids)}, "active": {"$ne": False}}

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from daybell.adapters.mongo.documents import Collection, Document, read_all
 from daybell.domain.messages.message import MessageSummary
-from daybell.domain.time.schedule import MAX_TIMES_PER_DAY
+from daybell.domain.time.schedule import MAX_SLOTS_PER_DAY
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES
 from daybell.domain.users.user import MAX_REMINDERS
 
-MAX_MESSAGES_READ = MAX_REMINDERS * MAX_TIMES_PER_DAY * MAX_ACTIVE_DEVICES
+MAX_MESSAGES_READ = MAX_REMINDERS * MAX_SLOTS_PER_DAY * MAX_ACTIVE_DEVICES
 """For each user and date: all that a day's schedules can hold. It takes thousands of edits in one day to have more."""
 
 _SAME_BUT_FOR_THE_DEVICE = ("userId", "label", "localDate", "slot", "category", "status")

@@ -155,6 +155,27 @@ class MessageStore:
         )
 
     @driver_errors()
+    def get_many(self, ids: Sequence[str]) -> list[Message]:
+        """Raises CorruptError if one of them can't be read."""
+        read = read_all(Message, self._messages.find({"_id": {"$in": list(ids)}}))
+        if read.unreadable_ids:
+            raise CorruptError("a stored message can't be read")
+        return read.records
+
+    @driver_errors()
+    def labels_still_open(self, user_id: str, labels: Sequence[str], since: datetime) -> set[str]:
+        query = {"userId": user_id, "scheduledAt": {"$gte": since}, "label": {"$in": list(labels)}}
+        return set(
+            self._messages.distinct("label", query | {"status": {"$in": [Status.PENDING, Status.SENDING]}})
+        )
+
+    @driver_errors()
+    def note_press(self, snoozes: Sequence[Message], press: str) -> None:
+        if snoozes:
+            ids = [snooze.id for snooze in snoozes]
+            self._messages.update_many({"_id": {"$in": ids}}, {"$addToSet": {"presses": press}})
+
+    @driver_errors()
     def page(
         self, user_id: str, filters: dict[str, str], after: tuple[datetime, str] | None, limit: int
     ) -> list[Message]:

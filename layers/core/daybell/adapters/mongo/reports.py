@@ -41,6 +41,18 @@ class Reports:
         return [str(document["_id"]) for document in found]
 
     @driver_errors()
+    def names_in_use(self) -> list[tuple[str, str | None, int]]:
+        """Returns each category and template that reminders have together, with their number, among the first users."""
+        pipeline: list[Document] = [
+            {"$limit": self._limit},
+            {"$unwind": "$reminders"},
+            {"$match": {"reminders.category": {"$type": "string"}}},
+            {"$group": {"_id": ["$reminders.category", "$reminders.template"], "count": {"$sum": 1}}},
+        ]
+        groups = ((*group["_id"], group["count"]) for group in self._users.aggregate(pipeline))
+        return [(str(category), template and str(template), count) for category, template, count in groups]
+
+    @driver_errors()
     def count_open(self) -> int:
         return self._messages.count_documents(_OPEN, hint="open", limit=self._limit)
 

@@ -10,7 +10,9 @@ from typing import Any
 from bson import json_util
 from pydantic import ValidationError
 
+from daybell.adapters.mongo import additions
 from daybell.adapters.mongo.documents import Document, to_document, unknown_fields
+from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.users.reminder import Reminder
@@ -21,6 +23,7 @@ _NOT_EDITABLE = {"id", "unreadable_labels", "send_state", "cursor", "tzdata", "s
 
 def parse_user(document: Document) -> User:
     """Reads a user. A reminder that can't be read is left out, and named in `unreadable_labels`."""
+    document = additions.join(document)
     try:
         return User.model_validate(document)
     except ValidationError:
@@ -32,6 +35,10 @@ def parse_user(document: Document) -> User:
     return user.model_copy(
         update={"reminders": tuple(filter(None, reminders)), "unreadable_labels": tuple(unreadable)}
     )
+
+
+def new_document(user: User) -> Document:
+    return additions.split(to_document(user), {})
 
 
 def editable_fields(user: User, stored: Document) -> Document:
@@ -48,10 +55,12 @@ def editable_fields(user: User, stored: Document) -> Document:
             if label in user.unreadable_labels and not user.find(label)
         ),
     ]
-    if user.quiet_hours:
-        document["quietHours"] |= unknown_fields(QuietHours, stored.get("quietHours") or {})
+    for name, kind in (("quietHours", QuietHours), ("pause", Pause)):
+        if name in document:
+            document[name] |= unknown_fields(kind, stored.get(name) or {})
+    document = additions.split(document, stored)
     names = (field.alias or name for name, field in User.model_fields.items() if name not in _NOT_EDITABLE)
-    return {name: document.get(name) for name in names}
+    return {name: document.get(name) for name in (*names, additions.FIELD)}
 
 
 def unreadable_reminders_as_json(stored: Document) -> list[dict[str, Any]]:
@@ -69,7 +78,7 @@ def _keeping_unknown(reminder: Document, stored: Document | None) -> Document:
 def _split_reminders(stored: Document) -> tuple[dict[str, Document], list[Any]]:
     """Returns the entries that can be read, by label, and the others."""
     readable, unreadable = {}, []
-    for entry in stored.get("reminders", ()):
+    for entry in additions.join(stored).get("reminders", ()):
         if reminder := _parse_reminder(entry, stored.get("timezone")):
             readable[reminder.label] = entry
         else:

@@ -22,10 +22,14 @@ from daybell.adapters.mongo.documents import (
     to_document,
     to_update,
 )
-from daybell.adapters.mongo.user_documents import editable_fields, parse_user, unreadable_reminders_as_json
+from daybell.adapters.mongo.user_documents import (
+    editable_fields,
+    new_document,
+    parse_user,
+    unreadable_reminders_as_json,
+)
 from daybell.domain.batching import batched
-from daybell.domain.messages.planning import LOOK_BACK, Plan
-from daybell.domain.time.zones import TZDATA_VERSION
+from daybell.domain.messages.planning import LOOK_BACK, PLANNING_RULES, Plan
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
 
@@ -115,8 +119,8 @@ class UserStore:
     def due(self, horizon: datetime, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
         return self._pages({"cursor": {"$lte": horizon}}, "due", shard, page)
 
-    def under_other_zone_rules(self, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
-        return self._pages({"tzdata": {"$ne": TZDATA_VERSION}}, "by_zone_rules", shard, page)
+    def under_other_rules(self, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
+        return self._pages({"tzdata": {"$ne": PLANNING_RULES}}, "by_zone_rules", shard, page)
 
     def set_aside_before(self, instant: datetime, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
         return self._pages({"setAsideAt": {"$lt": instant}}, "set_aside", shard, page)
@@ -134,7 +138,7 @@ class UserStore:
             UpdateMany(
                 # guard: cursor-guards-revision
                 filter=_still_having("revision", planned),
-                update=to_update({"cursor": cursor, "tzdata": TZDATA_VERSION, "set_aside_at": set_aside_at}),
+                update=to_update({"cursor": cursor, "tzdata": PLANNING_RULES, "set_aside_at": set_aside_at}),
             )
             for (cursor, set_aside_at), planned in revisions.items()
         ]
@@ -163,12 +167,14 @@ class UserStore:
     @driver_errors()
     def set_aside(self, ids: Sequence[Any], now: datetime) -> None:
         """Takes users who can't be read at all out of `due`. `set_aside_before` finds them for the next try."""
-        update = to_update({"cursor": None, "tzdata": TZDATA_VERSION, "set_aside_at": now})
+        update = to_update({"cursor": None, "tzdata": PLANNING_RULES, "set_aside_at": now})
         self._users.bulk_write([UpdateOne({"_id": id_}, update) for id_ in ids], ordered=False)
 
     @driver_errors()
-    def delete(self, user_id: str) -> None:
-        self._users.delete_one({"_id": user_id})
+    def delete(self, user_id: str, revision: str | None = None) -> bool:
+        """With a revision, it deletes the user only if they still have it. Returns whether it deleted one."""
+        unchanged = {"revision": revision} if revision else {}
+        return bool(self._users.delete_one({"_id": user_id} | unchanged).deleted_count)
 
     def _find(self, user_ids: Many[str]) -> Iterator[Document]:
         return self._users.find({"_id": {"$in": list(user_ids)}}, batch_size=len(user_ids) + 1)
@@ -203,7 +209,7 @@ def _still_having(path: str, values: Mapping[str, str | None]) -> Document:
 def _write(revision: str | None, user: User, stored: Document) -> InsertOne[Document] | UpdateOne:
     if revision is None:
         return InsertOne(
-            to_document(user) | {"bucket": zlib.crc32(user.id.encode()), "tzdata": TZDATA_VERSION}
+            new_document(user) | {"bucket": zlib.crc32(user.id.encode()), "tzdata": PLANNING_RULES}
         )
     update = to_update(editable_fields(user, stored)) | {"$min": {"cursor": user.cursor}}
     unchanged = {

@@ -7,16 +7,15 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from daybell.domain.errors import RefusedError
+from daybell.domain.errors import RefusedError, json_pointer
 from daybell.domain.record import Record
 from daybell.domain.sending.notification import MAX_TOKEN_LENGTH
 from daybell.domain.time import parsing
 from daybell.domain.time.zones import parse_zone
 
-NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
-USER_ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._@|:+=-]{0,254}$"
+MAX_VARS_BYTES = 8192
 
 _T = TypeVar("_T")
 _TOKEN = re.compile(r"Expo(nent)?PushToken\[[!-Z^-~]+\]|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
@@ -46,6 +45,20 @@ def to_json(value: dict[str, Any] | None, pointer: str) -> str | None:
         return json.dumps(value, ensure_ascii=False, allow_nan=False) if value else None
     except ValueError:
         raise RefusedError("finite_number", "a number in it is too large for JSON", pointer) from None
+
+
+def variables_to_json(values: dict[str, Any] | None) -> str | None:
+    text = to_json(values, "/vars")
+    if text and len(text.encode()) > MAX_VARS_BYTES:
+        raise RefusedError("too_long", f"variables take at most {MAX_VARS_BYTES} bytes", "/vars")
+    return text
+
+
+def _plain_values(values: Any) -> Any:
+    for name, value in values.items() if isinstance(values, dict) else ():
+        if isinstance(value, bool | dict | list):
+            raise RefusedError("invalid_variable", "a variable is a string or a number", json_pointer(name))
+    return values
 
 
 def parsed_by(parse: Callable[[str], object]) -> BeforeValidator:
@@ -94,12 +107,11 @@ def _parse_word(text: str) -> str:
     return parsing.tidy(text).lower()
 
 
-UserId = Annotated[str, StringConstraints(pattern=USER_ID_PATTERN)]
-Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 Whole = Annotated[int, Field(strict=True)]
 Word = parsed_by(_parse_word)
 """Trims a string and lowercases it."""
 
+Variables = Annotated[dict[str, str | int | float | None], BeforeValidator(_plain_values)]
 Token = Annotated[str, parsed_by(_parse_token), Field(examples=["ExponentPushToken[xxxxxxxxxxxxxxxxxxxxxx]"])]
 Moment = Annotated[datetime, parsed_by(_parse_instant)]
 Date = Annotated[date, parsed_by(parsing.parse_date)]

@@ -4,35 +4,59 @@ They are validated one by one, so that an invalid reminder doesn't reject the de
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, StrictBool, ValidationError, field_validator
+from pydantic import Field, StrictBool, ValidationError, WrapValidator, field_validator
 from pydantic_core import to_json
 
 from daybell.api.models.device import DeviceInput
-from daybell.api.models.fields import Input, Moment, Name, UserId
+from daybell.api.models.fields import Input, Moment, parsed_by
+from daybell.api.models.ids import DeviceId, Label, UserId
 from daybell.api.models.reminder import ReminderInput
 from daybell.api.models.user import UserPatch
 from daybell.api.problems import Cause, causes
 from daybell.domain.catalog import Catalog
 from daybell.domain.errors import RefusedError
+from daybell.domain.time.parsing import parse_date, parse_slot
 from daybell.domain.users.device import Retirement
-from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.reminder import MAX_DONE_MARKS, Reminder
+from daybell.domain.users.slot_edits import slot_name
 from daybell.domain.users.user import User
+from daybell.domain.users.zone_source import ZoneSource
 from daybell.importing.incoming import IncomingDevice, IncomingUser
+
+
+def _none_if_invalid(value: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
+
+
+def _parse_mark(text: str) -> str:
+    day, _, slot = text.partition("/")
+    return slot_name(parse_date(day), parse_slot(slot)) if slot else str(parse_date(day))
+
+
+_NONE_IF_INVALID = WrapValidator(_none_if_invalid)
 
 
 class ImportEntry(Input):
     user_id: str
-    user: dict[str, Any] = Field(default_factory=dict, description="As for `PATCH`.")
+    user: dict[str, Any] = Field(
+        default_factory=dict, description="As for `PATCH`, and optionally an export's `zoneSource`."
+    )
     devices: list[dict[str, Any]] = Field(
         default_factory=list,
-        description="As for `PUT`, with `deviceId`, and optionally `active`, `lastSeenAt` and `retiredReason`.",
+        description="`PUT`'s body and `deviceId`. Optional: `active`, `lastSeenAt`, `retiredAt` and `retiredReason`.",
     )
-    reminders: list[dict[str, Any]] = Field(default_factory=list, description="As for `PUT`, with `label`.")
+    reminders: list[dict[str, Any]] = Field(
+        default_factory=list, description="As for `PUT`, with `label`, and optionally `done`."
+    )
+    exported: StrictBool = Field(False, description="The settings are whole, so none is taken from a device.")
 
 
 class ImportBatch(Input):
@@ -52,21 +76,28 @@ class ImportBatch(Input):
 
     def digest(self) -> str:
         """Returns a hash of the users, by which a repeated batch is recognized."""
-        return hashlib.blake2b(to_json(self.users), digest_size=16).hexdigest()
+        return hashlib.blake2b(
+            to_json(self.users, exclude={"__all__": {"exported"}}), digest_size=16
+        ).hexdigest()
 
 
 class _Identity(Input):
     user_id: UserId
 
 
+class _Settings(UserPatch):
+    zone_source: ZoneSource | None = None
+
+
 class _Device(DeviceInput):
     """A device as for PUT, plus the fields that only an import may set."""
 
-    READ_ONLY = frozenset({"retiredAt"})
+    READ_ONLY = frozenset()
 
-    device_id: Name = Field(exclude=True)
+    device_id: DeviceId = Field(exclude=True)
     active: StrictBool = True
     last_seen_at: Moment | None = None
+    retired_at: Annotated[Moment | None, _NONE_IF_INVALID] = None
     retired_reason: str | None = None
 
     def incoming(self, user_id: str, now: datetime) -> IncomingDevice:
@@ -77,14 +108,21 @@ class _Device(DeviceInput):
             reason = (
                 self.retired_reason if known else device.retired_reason or Retirement.RETIRED_BEFORE_IMPORT
             )
-            fields |= {"active": False, "retired_at": now, "retired_reason": reason}
+            fields |= {
+                "active": False,
+                "retired_at": min(self.retired_at or now, now),
+                "retired_reason": reason,
+            }
         return IncomingDevice(device.model_copy(update=fields), has_last_seen=self.last_seen_at is not None)
 
 
 class _Reminder(ReminderInput):
-    READ_ONLY = frozenset({"next", "done"})
+    READ_ONLY = frozenset({"next", "etag"})
 
-    label: Name = Field(exclude=True)
+    label: Label = Field(exclude=True)
+    done: list[Annotated[str, parsed_by(_parse_mark)]] | None = Field(
+        None, exclude=True, max_length=2 * MAX_DONE_MARKS
+    )
 
 
 class EntryValidator:
@@ -98,7 +136,7 @@ class EntryValidator:
     def settings(self, body: dict[str, Any]) -> dict[str, Any]:
         """Returns the values that the body gives, by the name of their field in `User`. Nulls are left out."""
         if (key := to_json(body)) not in self._settings:
-            patch = UserPatch.model_validate(body)
+            patch = _Settings.model_validate(body)
             user = patch.applied_to(User(id=""), self.catalog, self.now)
             given = (name for name in patch.model_fields_set if getattr(patch, name) is not None)
             self._settings[key] = {
@@ -109,7 +147,8 @@ class EntryValidator:
     def reminder(self, body: dict[str, Any]) -> Reminder:
         if (key := to_json(body)) not in self._reminders:
             reminder = _Reminder.model_validate(body)
-            self._reminders[key] = reminder.reminder(reminder.label, self.catalog, self.now)
+            new = reminder.reminder(reminder.label, self.catalog, self.now)
+            self._reminders[key] = new.with_marks(set(reminder.done)) if reminder.done else new
         return self._reminders[key]
 
 
@@ -122,7 +161,9 @@ class ValidatedEntry:
         self._entry, self._validator = entry, validator
         with self._collecting_errors(""):
             _Identity.model_validate({"userId": entry.user_id})
-            self.incoming = self._validate(IncomingUser(entry.user_id, send_from=send_from))
+            self.incoming = self._validate(
+                IncomingUser(entry.user_id, send_from=send_from, is_exported=entry.exported)
+            )
 
     def _validate(self, incoming: IncomingUser) -> IncomingUser | None:
         with self._collecting_errors("/user"):
@@ -167,6 +208,7 @@ class ValidatedEntry:
             send_from=send_from,
             settings_rejected=True,
             opt_out_unreadable=opt_out_unreadable,
+            enabled_unreadable=not isinstance(enabled, bool | None),
         )
 
     @contextmanager

@@ -1,17 +1,30 @@
 """The body of a PATCH of a user. It is a JSON Merge Patch: a field that is left out stays, and null resets it."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import Field, StrictBool, ValidationError, field_validator
+from pydantic import Field, StrictBool, ValidationError
 
-from daybell.api.models.fields import EndTime, Input, Locale, Moment, Time, Whole, Zone, to_json
+from daybell.api.models.fields import (
+    Date,
+    EndTime,
+    Input,
+    Locale,
+    Moment,
+    Time,
+    Variables,
+    Whole,
+    Zone,
+    variables_to_json,
+)
+from daybell.api.models.merge_patch import merged
 from daybell.domain.catalog import Catalog
 from daybell.domain.errors import RefusedError, json_pointer
+from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.users.user import User
-
-MAX_VARS_BYTES = 8192
+from daybell.domain.users.zone_source import ZoneSource
+from daybell.importing.history import without_hold
 
 
 class QuietHoursPatch(Input):
@@ -19,8 +32,15 @@ class QuietHoursPatch(Input):
     to: EndTime | None = None
 
 
+class PausePatch(Input):
+    """Local dates, both included. Without `from` it begins at once. It spares urgent categories."""
+
+    from_: Date | None = Field(None, alias="from")
+    until: Date | None = None
+
+
 class UserPatch(Input):
-    READ_ONLY = frozenset({"userId", "notSending"})
+    READ_ONLY = frozenset({"userId", "notSending", "etag"})
 
     timezone: Zone | None = None
     locale: Locale | None = None
@@ -28,19 +48,10 @@ class UserPatch(Input):
     categories: dict[str, StrictBool | None] | None = None
     quiet_hours: QuietHoursPatch | None = None
     daily_cap: Annotated[Whole, Field(ge=1, le=2400)] | None = None
-    vars: dict[str, str | int | float | None] | None = None
+    vars: Variables | None = None
     discreet: StrictBool | None = None
     send_from: Moment | None = None
-
-    @field_validator("vars", mode="before")
-    @classmethod
-    def _plain_values(cls, values: Any) -> Any:
-        for name, value in values.items() if isinstance(values, dict) else ():
-            if isinstance(value, bool | dict | list):
-                raise RefusedError(
-                    "invalid_variable", "a variable is a string or a number", json_pointer(name)
-                )
-        return values
+    pause: PausePatch | None = None
 
     def applied_to(self, user: User, catalog: Catalog, now: datetime) -> User:
         blank = User(id=user.id)
@@ -52,11 +63,17 @@ class UserPatch(Input):
             # Only new names are checked, so a category that has left daybell.toml can still be reset.
             for name in self.categories.keys() - user.categories.keys():
                 check_category(name, catalog, json_pointer("categories", name))
-            fields["categories"] = _merged(user.categories, self.categories)
+            fields["categories"] = merged(user.categories, self.categories)
         if self.vars is not None:
-            fields["vars"] = _variables(_merged(user.variables, self.vars))
+            fields["vars"] = variables_to_json(merged(user.variables, self.vars))
         if self.quiet_hours is not None:
             fields["quiet_hours"] = _quiet_hours(user.quiet_hours, self.quiet_hours)
+        if self.pause is not None:
+            fields["pause"] = _pause(user.pause, self.pause)
+        if "timezone" in fields:
+            fields.setdefault("zone_source", self.timezone and ZoneSource(timezone=self.timezone))
+        if "enabled" in fields:
+            fields["imported"] = without_hold(user.imported)
         return user.with_fields(now, **fields)
 
 
@@ -65,21 +82,20 @@ def check_category(name: str, catalog: Catalog, pointer: str) -> None:
         raise RefusedError("unknown_category", f"use one of {', '.join(catalog.categories)}", pointer)
 
 
-def _merged(current: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in (current | patch).items() if value is not None}
-
-
-def _variables(values: dict[str, Any]) -> str | None:
-    text = to_json(values, "/vars")
-    if text and len(text.encode()) > MAX_VARS_BYTES:
-        raise RefusedError("too_long", f"a user's variables take at most {MAX_VARS_BYTES} bytes", "/vars")
-    return text
-
-
 def _quiet_hours(current: QuietHours | None, patch: QuietHoursPatch) -> QuietHours | None:
-    merged = _merged(current.model_dump() if current else {}, patch.model_dump(exclude_unset=True))
+    given = merged(current and current.model_dump(), patch.model_dump(exclude_unset=True))
     try:
-        return QuietHours.model_validate(merged) if merged else None
+        return QuietHours.model_validate(given) if given else None
     except ValidationError:
         detail = "quiet hours need both from and to, and the two must differ"
         raise RefusedError("invalid_quiet_hours", detail, "/quietHours") from None
+
+
+def _pause(current: Pause | None, patch: PausePatch) -> Pause | None:
+    given = merged(current and current.model_dump(exclude_none=True), patch.model_dump(exclude_unset=True))
+    try:
+        return Pause.model_validate(given) if given else None
+    except ValidationError:
+        raise RefusedError(
+            "invalid_pause", "a pause needs until, and until can't be before from", "/pause"
+        ) from None

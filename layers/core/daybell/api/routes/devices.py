@@ -6,14 +6,14 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Path
 
 from daybell.accounts.devices import log_in, log_out
+from daybell.api.models import ids
 from daybell.api.models.device import DeviceInput
-from daybell.api.models.fields import NAME_PATTERN
 from daybell.api.request import current
 from daybell.views import DeviceView, View
 
 router = Router()
 
-DeviceId = Annotated[str, Path(pattern=NAME_PATTERN)]
+DeviceId = Annotated[ids.DeviceId, ids.Unquoted, Path()]
 
 
 class Devices(View):

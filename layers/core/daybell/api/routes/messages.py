@@ -6,8 +6,9 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from pydantic import Field, StringConstraints
 
-from daybell.accounts import messages, on_demand
-from daybell.api.models.fields import Date, Input, Name, Whole
+from daybell.accounts import messages, on_demand, snoozes
+from daybell.api.models.fields import Date, Input, Whole
+from daybell.api.models.ids import Label
 from daybell.api.request import current
 from daybell.domain.messages.message import Status
 from daybell.views import MessageView, View
@@ -29,7 +30,7 @@ class SnoozeInput(Input):
 
 @router.get("/messages", summary="The user's messages, newest first")
 def list_messages(
-    label: Annotated[Name | None, Query()] = None,
+    label: Annotated[Label | None, Query()] = None,
     local_date: Annotated[Date | None, Query(alias="localDate")] = None,
     status: Annotated[Status | None, Query()] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
@@ -42,10 +43,10 @@ def list_messages(
 
 
 @router.post(
-    "/messages/<id>/snooze", summary="Ring again later on all devices; a repeat returns the same one"
+    "/messages/<id>/snooze", summary="Ring again later on all devices; other minutes move a pending snooze"
 )
 def snooze_message(id: MessageId, snooze: SnoozeInput) -> MessageView:  # noqa: A002
-    return MessageView.of(on_demand.snooze(*current(router), id, snooze.minutes))
+    return MessageView.of(snoozes.snooze(*current(router), id, snooze.minutes))
 
 
 @router.post("/messages/<id>/opened", summary="Record that the user tapped the push")

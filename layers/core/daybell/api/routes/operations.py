@@ -1,4 +1,4 @@
-"""The operator's routes, under /v1/admin: what `daybell status`, `pause`, `resume`, `doctor` and `forecast` call."""
+"""The operator's routes, under /v1/admin: what `daybell status`, `pause`, `doctor` and the like call."""
 
 from datetime import timedelta
 from typing import Annotated
@@ -14,6 +14,7 @@ from daybell.operations.checks import Checks
 from daybell.operations.doctor import server_checks
 from daybell.operations.doctor.ping import LONGEST_DELAY, Arrivals, Ping
 from daybell.operations.forecast.count_pushes import ForecastPage, count_page, count_sample
+from daybell.operations.list_users import UsersPage, list_users
 from daybell.operations.pauses import Pauses
 from daybell.operations.status.read_report import read_report
 from daybell.operations.status.report import Report
@@ -75,6 +76,11 @@ def send_ping(ping: PingInput) -> Ping:
 @router.get("/pings/<nonce>", summary="When the latest ping reached each consumer")
 def get_arrivals(nonce: Annotated[str, Path(pattern=r"^[0-9a-f]{1,64}$")]) -> Arrivals:
     return server_checks.read_arrivals(current(router).invocation, nonce)
+
+
+@router.get("/users", summary="A page of all users, with their devices, tokens and reminders")
+def get_users(cursor: Annotated[str, Query(max_length=1024)] = "", limit: PageSize = 100) -> UsersPage:
+    return list_users(current(router).invocation, cursor, limit)
 
 
 @router.get("/forecast", summary="The next 24 hours' pushes by minute, for a page of users")

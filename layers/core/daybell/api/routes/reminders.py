@@ -9,10 +9,12 @@ from pydantic import Field
 
 from daybell.accounts import reminders
 from daybell.accounts.outlook import read_upcoming
+from daybell.accounts.preconditions import Preconditions
 from daybell.accounts.users import read_user, read_user_or_default
-from daybell.api.models import fields
-from daybell.api.models.reminder import ReminderInput
-from daybell.api.request import current
+from daybell.api.models import fields, ids
+from daybell.api.models.reminder import ReminderInput, ReminderPatch
+from daybell.api.request import current, set_etag
+from daybell.api.routes.user import IfMatch
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
@@ -20,7 +22,7 @@ from daybell.views import ReminderView, View, reminder_view
 
 router = Router()
 
-Label = Annotated[str, Path(pattern=fields.NAME_PATTERN)]
+Label = Annotated[ids.Label, Path()]
 Date = Annotated[fields.Date, Path(description="A local date")]
 Slot = Annotated[fields.AnySlot, Path(description="The occurrence's wall time")]
 IfNoneMatch = Annotated[str | None, Header(alias="If-None-Match", description="`*` creates only")]
@@ -44,22 +46,32 @@ def list_reminders() -> Reminders:
 
 @router.get("/reminders/<label>", summary="One reminder")
 def get_reminder(label: Label) -> ReminderView:
-    invocation, user_id = current(router)
-    user = read_user(invocation, user_id)
-    return views_of(invocation, user, [user.reminder(label)])[0]
+    return _one(read_user(*current(router)), label)
 
 
 @router.put("/reminders/<label>", summary="Create or replace a reminder")
-def put_reminder(label: Label, reminder: ReminderInput, if_none_match: IfNoneMatch = None) -> ReminderView:
+def put_reminder(
+    label: Label, reminder: ReminderInput, if_none_match: IfNoneMatch = None, if_match: IfMatch = None
+) -> ReminderView:
     invocation, user_id = current(router)
     new = reminder.reminder(label, invocation.catalog, invocation.clock.now())
-    user = reminders.put_reminder(invocation, user_id, new, create_only=(if_none_match or "").strip() == "*")
-    return views_of(invocation, user, [user.reminder(label)])[0]
+    conditions = Preconditions(if_match, if_none_match)
+    return _one(reminders.put_reminder(invocation, user_id, label, lambda _: new, conditions), label)
+
+
+@router.patch("/reminders/<label>", summary="Merge a patch into a reminder")
+def patch_reminder(label: Label, patch: ReminderPatch, if_match: IfMatch = None) -> ReminderView:
+    invocation, user_id = current(router)
+
+    def patched(user: User) -> Reminder:
+        return patch.applied_to(user.reminder(label), invocation.catalog, invocation.clock.now())
+
+    return _one(reminders.put_reminder(invocation, user_id, label, patched, Preconditions(if_match)), label)
 
 
 @router.delete("/reminders/<label>", summary="Delete a reminder", status_code=204)
-def delete_reminder(label: Label) -> None:
-    reminders.delete_reminder(*current(router), label)
+def delete_reminder(label: Label, if_match: IfMatch = None) -> None:
+    reminders.delete_reminder(*current(router), label, Preconditions(if_match))
 
 
 @router.put("/reminders/<label>/done/<date>", summary="Mark a local date as done", status_code=204)
@@ -80,6 +92,12 @@ def unmark_date(label: Label, date: Date) -> None:
 @router.delete("/reminders/<label>/done/<date>/<slot>", summary="Undo one occurrence's mark", status_code=204)
 def unmark_occurrence(label: Label, date: Date, slot: Slot) -> None:
     reminders.unmark_done(*current(router), label, date, slot)
+
+
+def _one(user: User, label: str) -> ReminderView:
+    (view,) = views_of(current(router).invocation, user, [user.reminder(label)])
+    set_etag(router, view.etag)
+    return view
 
 
 def views_of(invocation: Invocation, user: User, shown: Sequence[Reminder]) -> list[ReminderView]:

@@ -1,21 +1,23 @@
 """The user, their categories, and everything that is stored about them."""
 
-from functools import partial
 from typing import Annotated, Any
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
-from aws_lambda_powertools.event_handler.openapi.params import Query
+from aws_lambda_powertools.event_handler.openapi.params import Header, Query
 
 from daybell.accounts import export, users
 from daybell.accounts.outlook import read_not_sending
+from daybell.accounts.preconditions import Preconditions
 from daybell.api.models.user import UserPatch
-from daybell.api.request import current
+from daybell.api.request import current, set_etag
 from daybell.api.routes.messages import Cursor
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 from daybell.views import CategoryView, UserView, View, user_view
 
 router = Router()
+
+IfMatch = Annotated[str | None, Header(alias="If-Match", description="An ETag; 412 if it is stale")]
 
 
 class Categories(View):
@@ -34,19 +36,23 @@ class Export(View):
 @router.get("/", summary="The user, and why nothing is being sent if so")
 def get_user() -> UserView:
     invocation, user_id = current(router)
-    return view_of(invocation, users.read_user(invocation, user_id))
+    return _with_etag(view_of(invocation, users.read_user(invocation, user_id)))
 
 
 @router.patch("/", summary="Merge a patch into the user, who is created if new")
-def patch_user(patch: UserPatch) -> UserView:
+def patch_user(patch: UserPatch, if_match: IfMatch = None) -> UserView:
     invocation, user_id = current(router)
-    edit = partial(patch.applied_to, catalog=invocation.catalog, now=invocation.clock.now())
-    return view_of(invocation, users.edit_user(invocation, user_id, edit, create=True))
+
+    def edit(user: User) -> User:
+        users.check_user(user, Preconditions(if_match))
+        return patch.applied_to(user, invocation.catalog, invocation.clock.now())
+
+    return _with_etag(view_of(invocation, users.edit_user(invocation, user_id, edit, create=True)))
 
 
 @router.delete("/", summary="Erase everything of the user's", status_code=204)
-def erase_user() -> None:
-    users.erase_user(*current(router))
+def erase_user(if_match: IfMatch = None) -> None:
+    users.erase_user(*current(router), Preconditions(if_match))
 
 
 @router.get("/categories", summary="Each category's channel and sound, and whether the user has it on")
@@ -66,6 +72,11 @@ def list_categories() -> Categories:
 @router.get("/export", summary="Everything stored about the user; `cursor` leads to further messages")
 def export_user(cursor: Annotated[Cursor | None, Query()] = None) -> Export:
     return Export(**export.export_user(*current(router), cursor))
+
+
+def _with_etag(view: UserView) -> UserView:
+    set_etag(router, view.etag)
+    return view
 
 
 def view_of(invocation: Invocation, user: User) -> UserView:

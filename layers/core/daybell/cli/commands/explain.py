@@ -1,17 +1,23 @@
 """`daybell explain`: prints the explanation that operations/explain builds."""
 
-import re
 from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 from rich.text import Text
 
-from daybell.api.models.fields import USER_ID_PATTERN
+from daybell.api.models.ids import USER_ID
 from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Url, out, printable
 from daybell.cli.reporting import print_heading, print_json, print_rows
-from daybell.operations.explain.explanation import Explanation, Filters, UpcomingReminder, explain_user
+from daybell.domain.errors import RefusedError
+from daybell.operations.explain.explanation import (
+    Explanation,
+    Filters,
+    UpcomingReminder,
+    explain_user,
+    pause_dates,
+)
 from daybell.operations.explain.occurrences import UserTime
 from daybell.operations.explain.reasons import explain_reason
 from daybell.views import DeviceView, UserView
@@ -28,7 +34,7 @@ _WHY_A_PHONE_MAY_HIDE_IT = (
 
 @commands.command(epilog="Example: daybell explain 'auth0|42' --label lunch --date 2027-01-15")
 def explain(
-    user: Annotated[str, typer.Argument(help="The user's id.")],
+    user: Annotated[str, typer.Argument(help="The user's id. Put -- before one that begins with a hyphen.")],
     label: Annotated[str | None, typer.Option(help="Only this reminder.")] = None,
     day: Annotated[str | None, typer.Option("--date", help="Only a local date's messages.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="The most messages to show.")] = 20,
@@ -36,8 +42,10 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """What a user was sent, what not and why, and what rings next. Exits with 1 for an unknown user."""
-    if not re.fullmatch(USER_ID_PATTERN, user.strip()):  # a slash would lead to another route
-        raise CommandError("a user id starts with a letter or digit, and has only those and . _ @ | : + = -")
+    try:
+        USER_ID.check(user.strip())  # a slash would lead to another route
+    except RefusedError as refusal:
+        raise CommandError(str(refusal)) from None
     filters = Filters(label, day, limit)
     explanation = explain_user(ApiClient(url), user.strip(), filters, SystemClock().now())
     if as_json:  # without the template variables, which are part of a reminder's text
@@ -76,6 +84,8 @@ def _preference_rows(user: UserView, user_time: UserTime) -> Iterator[tuple[str,
     yield "Quiet hours", f"{hours.from_} to {hours.to}" if (hours := user.quiet_hours) else "none"
     yield "Daily maximum", "none" if user.daily_cap is None else str(user.daily_cap)
     yield "Text", (user.locale or "default language") + (", discreet" if user.discreet else "")
+    if user.pause:
+        yield "On pause", f"{pause_dates(user.pause)}, except urgent reminders"
     if user.send_from:
         yield "Sent from", user_time.format(user.send_from)
     if not user.timezone:

@@ -11,7 +11,6 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 from pydantic import TypeAdapter, ValidationError
-from rich.progress import MofNCompleteColumn, Progress
 
 from daybell.api.models.fields import Moment
 from daybell.cli.client import ApiClient
@@ -21,12 +20,15 @@ from daybell.cli.importing.csv_file import CsvFile
 from daybell.cli.importing.dates import DateOrder
 from daybell.cli.importing.entry import Entry
 from daybell.cli.importing.field_names import FieldNames
+from daybell.cli.importing.questions import check_switches
 from daybell.cli.importing.row import Row, RowParser
 from daybell.cli.importing.staging import Staging
 from daybell.cli.importing.summary import SHOWN_REJECTS, RejectedRow, Summary, Tally, show
 from daybell.cli.importing.text_file import TextFile
 from daybell.cli.importing.trace_errors import rejected_rows
 from daybell.cli.importing.upload import Upload
+from daybell.cli.importing.values import WeekdayNumbers
+from daybell.cli.progress import progress_bar
 from daybell.cli.reporting import print_json
 from daybell.domain.errors import UnavailableError
 
@@ -42,6 +44,7 @@ class _Source(NamedTuple):
     rows: Iterable[Row]
     columns: list[str]
     delimiter: str
+    is_rejects: bool = False
 
 
 @commands.command(
@@ -55,6 +58,9 @@ def import_file(
     column: Annotated[_Repeated, typer.Option(metavar="NAME=FIELD", help=_COLUMN_HELP)] = None,
     ignore: Annotated[_Repeated, typer.Option(metavar="NAME", help="Leave out a column or key.")] = None,
     date_order: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2027.")] = None,
+    weekday_numbers: Annotated[
+        WeekdayNumbers | None, typer.Option(help="How to read weekdays 1, 2, 3.")
+    ] = None,
     encoding: Annotated[str | None, typer.Option(help="For a file that isn't Unicode: cp1252, ...")] = None,
     restore_erased: Annotated[
         bool, typer.Option("--restore-erased", help="Bring back users erased since this file was imported.")
@@ -70,13 +76,14 @@ def import_file(
         "restoreErased": restore_erased,
     }
     upload = Upload(ApiClient(url), options)
-    parser = RowParser(FieldNames(dict(map(_parse_column_option, column or ())), ignore or ()), date_order)
+    names = FieldNames(dict(map(_parse_column_option, column or ())), ignore or ())
+    parser = RowParser(names, date_order, weekday_numbers)
     source = _open(TextFile(file, encoding and _canonical_encoding(encoding)), parser)
     if rejects_path and rejects_path.exists() and rejects_path.samefile(file):
         raise CommandError("--rejects names the file that is being imported")
     with closing(Staging()) as staging:
         _stage(file, source, staging)
-        parser.names.refuse_risky_unknowns()
+        _refuse_what_is_unclear(source, names, staging)
         tally = _upload(staging, upload)
         rejects_written = (rejects_path or rejects_file.free_path(file)) if staging.rejected else None
         if rejects_written:
@@ -86,19 +93,21 @@ def import_file(
             tally,
             dry_run=dry_run,
             send_from=cutover,
-            names=parser.names,
+            parser=parser,
             rejects_written=rejects_written,
         )
     if as_json:
         print_json(summary)
     else:
-        repeated_options = {"send-from": [send_from], "date-order": [parser.date_order], "column": column}
-        show(
-            summary,
-            _retry_command(
-                rejects_written, repeated_options | {"ignore": ignore, "url": [url != DEFAULT_URL and url]}
-            ),
-        )
+        repeated_options = {
+            "send-from": [send_from],
+            "date-order": [parser.date_order],
+            "weekday-numbers": [weekday_numbers],
+            "column": column,
+            "ignore": ignore,
+            "url": [url != DEFAULT_URL and url],
+        }
+        show(summary, _retry_command(rejects_written, repeated_options))
     if rejects_written:
         raise typer.Exit(Exit.FINDINGS)
 
@@ -132,25 +141,28 @@ def _open(file: TextFile, parser: RowParser) -> _Source:
     if json_file.is_json(file):
         return _Source(json_file.read_documents(file, parser), [json_file.COLUMN], ",")
     csv_file = CsvFile(file, parser)
-    return _Source(csv_file.rows(), csv_file.columns, csv_file.delimiter)
-
-
-def _progress() -> Progress:
-    columns = [*Progress.get_default_columns(), MofNCompleteColumn()]
-    return Progress(*columns, console=err, transient=True, disable=not err.is_terminal)
+    return _Source(csv_file.rows(), csv_file.columns, csv_file.delimiter, csv_file.is_rejects)
 
 
 def _stage(file: Path, source: _Source, staging: Staging) -> None:
-    with _progress() as progress:
+    with progress_bar() as progress:
         for row in progress.track(source.rows, description="Reading"):
             staging.add(row)
     if not staging.rows:
         raise CommandError(f"{file} has no rows")
 
 
+def _refuse_what_is_unclear(source: _Source, names: FieldNames, staging: Staging) -> None:
+    if not source.is_rejects:  # Those few documents needn't have every key of the file that they came from.
+        names.refuse_unmatched_columns()
+    names.refuse_risky_unknowns()
+    for rows in staging.by_user() if staging.has_vague_switches else ():
+        check_switches(rows)
+
+
 def _upload(staging: Staging, upload: Upload) -> Tally:
     tally = Tally()
-    with _saying_how_to_resume(tally), _progress() as progress:
+    with _saying_how_to_resume(tally), progress_bar() as progress:
         task = progress.add_task("Importing", total=staging.rows, completed=staging.rejected)
         for result in upload.send(map(Entry.of, staging.by_user())):
             tally.add(result.item)
@@ -175,7 +187,7 @@ def _summary(
     *,
     dry_run: bool,
     send_from: datetime | None,
-    names: FieldNames,
+    parser: RowParser,
     rejects_written: Path | None,
 ) -> Summary:
     first = islice(staging.rejects(), SHOWN_REJECTS)
@@ -187,7 +199,8 @@ def _summary(
         devices=tally.of("devices"),
         reminders=tally.of("reminders"),
         held=tally.held,
-        ignored_columns=list(names.unknown),
+        ignored_columns=list(parser.names.unknown),
+        read_as_empty=dict(parser.read_as_empty),
         rejected_rows=staging.rejected,
         first_rejected=[RejectedRow(line=reject.line, cause=reject.cause) for reject in first],
         rejects_file=rejects_written and str(rejects_written),

@@ -1,7 +1,8 @@
 """The command's side of `daybell import`. cli/commands/importer.py runs these steps in order.
 
-1. csv_file.py or json_file.py reads the file into rows (row.py), by the names in field_names.py.
-2. staging.py keeps the rows on disk and groups them by user.
+1. csv_file.py or json_file.py reads the file into rows (row.py), with fields.py and
+   field_names.py. Daybell's own exports go through exported.py instead.
+2. staging.py keeps the rows on disk and groups them by user. questions.py stops at what is ambiguous.
 3. entry.py combines one user's rows into an entry, and upload.py sends the entries in batches.
 4. trace_errors.py maps the API's errors back to rows, which rejects_file.py writes out. summary.py reports.
 

@@ -9,25 +9,28 @@ from itertools import islice, product
 from daybell.cli.common import CommandError
 from daybell.cli.importing import json_file, rejects_file
 from daybell.cli.importing.dates import infer_order, year_first
-from daybell.cli.importing.field_names import USER_ID, FieldNames, normalize_name
+from daybell.cli.importing.field_names import FieldNames
+from daybell.cli.importing.fields import USER_ID, normalize_name
+from daybell.cli.importing.limits import MAX_CELL, MAX_LINE, too_long
 from daybell.cli.importing.row import Row, RowParser, Unreadable
 from daybell.cli.importing.text_file import TextFile
 from daybell.operations.phrases import counted
 
 _DELIMITERS = ",;\t|"
 _MAX_HEADER_LINE = 50
-_LONGEST_CELL = 1 << 22
 _DECORATION = re.compile(r"[-=_\s]*|#\s.*|```\w*")
 
 
 class CsvFile:
     def __init__(self, file: TextFile, parser: RowParser) -> None:
-        csv.field_size_limit(_LONGEST_CELL)
+        csv.field_size_limit(MAX_CELL)
         self._file, self._parser = file, parser
         self._header_line, self.delimiter, self._header = _find_header(file, parser.names)
-        self._is_rejects = rejects_file.is_header(self._header)
-        self.columns = self._header[len(rejects_file.COLUMNS) :] if self._is_rejects else self._header
+        self.is_rejects = rejects_file.is_header(self._header)
+        self.columns = self._header[len(rejects_file.COLUMNS) :] if self.is_rejects else self._header
         self._fields = [parser.names.look_up(name, "row") for name in self.columns]
+        self._row_length = 0
+        parser.names.note_present(self.columns)
 
     def rows(self) -> Iterator[Row]:
         self._infer_date_order()
@@ -93,18 +96,26 @@ class CsvFile:
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         """Yields the cells of each row that has data, with the line on which the row starts."""
-        with self._file.open() as stream:
-            lines = islice(stream, self._header_line, None)
-            reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-            line = self._header_line + 1
-            try:
-                for cells in reader:
-                    if self._holds_data(cells):
-                        yield line, rejects_file.original(cells) if self._is_rejects else cells
-                    line = self._header_line + reader.line_num + 1
-            except csv.Error:
-                cause = 'a quoted cell doesn\'t end where it should; inside quotes, write " as ""'
-                raise self._file.error(line, cause) from None
+        reader = csv.reader(self._lines(), delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        line, self._row_length = self._header_line + 1, 0
+        try:
+            for cells in reader:
+                if self._holds_data(cells):
+                    yield line, rejects_file.original(cells) if self.is_rejects else cells
+                line, self._row_length = self._header_line + reader.line_num + 1, 0
+        except csv.Error as error:
+            cause = 'a quoted cell doesn\'t end where it should; inside quotes, write " as ""'
+            if "limit" in str(error):
+                cause = too_long("a cell", MAX_CELL) + ", or its closing quote is missing"
+            raise self._file.error(line, cause) from None
+
+    def _lines(self) -> Iterator[str]:
+        """Yields the lines below the header. With line breaks inside its cells, one row can have many."""
+        for number, text in islice(enumerate(self._file.lines(), 1), self._header_line, None):
+            self._row_length += len(text)
+            if self._row_length > MAX_LINE:
+                raise self._file.error(number, too_long("the row", MAX_LINE))
+            yield text
 
     def _holds_data(self, cells: list[str]) -> bool:
         """False for an empty row, a line of dashes, a comment, or the header repeated where two files were joined."""
@@ -120,8 +131,7 @@ def _find_header(file: TextFile, names: FieldNames) -> tuple[int, str, list[str]
     The header is the first line that some delimiter splits into userId and another known field. Lines above it,
     such as a title, are skipped.
     """
-    with file.open() as stream:
-        lines = list(islice(stream, _MAX_HEADER_LINE))
+    lines = [line[:MAX_CELL] for line in islice(file.lines(), _MAX_HEADER_LINE)]
     for (line, text), delimiter in product(enumerate(lines, 1), _DELIMITERS):
         with suppress(csv.Error):
             header = _trimmed(next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), []))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from daybell.cli.importing.field_names import ZONE_AND_LOCALE, Location
+from daybell.cli.importing.fields import ZONE_AND_LOCALE, Location
 from daybell.cli.importing.row import Row, Unreadable, Values
 
 _INVALID_VALUE: list[Any] = []
@@ -27,7 +27,9 @@ class EntryPart:
     def body(self) -> dict[str, Any]:
         body: dict[str, Any] = {}
         for location, value in sorted(self.values.items(), key=lambda item: -len(item[0])):
-            parent = body.setdefault(location[0], {}) if len(location) > 1 else body
+            parent = body
+            for name in location[:-1]:
+                parent = parent.setdefault(name, {})
             parent[location[-1]] = _INVALID_VALUE if isinstance(value, Unreadable) else value
         return body
 
@@ -59,7 +61,8 @@ class Entry:
 
     def body(self) -> dict[str, Any]:
         devices, reminders = ([part.body() for part in parts] for parts in (self.devices, self.reminders))
-        return {"userId": self.user_id, "user": self.user.body(), "devices": devices, "reminders": reminders}
+        body = {"userId": self.user_id, "user": self.user.body(), "devices": devices, "reminders": reminders}
+        return body | {"exported": True} if all(row.is_exported for row in self.rows) else body
 
     def halves(self) -> list[Self]:
         """Splits the devices and reminders between two entries, which both have the settings.

@@ -1,126 +1,32 @@
-"""Maps the names of columns and JSON keys to Daybell's fields."""
+"""Maps the names of columns and JSON keys to Daybell's fields. A nested key's name is its path: `settings.muted`."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from functools import lru_cache
-from typing import Any, Literal, NamedTuple
 
 from daybell.cli.common import CommandError
 from daybell.cli.importing import values
-from daybell.cli.importing.dates import timestamp
+from daybell.cli.importing.fields import SCOPES, VAGUE_SWITCHES, Field, Scope, normalize_name
 
-Part = Literal["user", "device", "reminder"]
-Scope = Part | Literal["row"]
-"""Where in the file a name appears. `enabled` is the reminder's inside a reminder, but the user's in a flat row."""
-
-Location = tuple[str, ...]
-"""The path to a value in the API's body for its part, such as ("schedule", "times")."""
-USER_ID: Location = ("userId",)
-ZONE_AND_LOCALE: tuple[Location, ...] = (("timezone",), ("locale",))
-"""The fields that both a user and a device have."""
-
-
-class Field(NamedTuple):
-    part: Part
-    location: Location
-    read: Callable[[Any], Any]
-    """Converts the file's value to the API's type. See values.py."""
-
-    @property
-    def is_date(self) -> bool:
-        return self.location[-1] in ("startDate", "endDate", "at", "lastSeenAt")
-
-    @property
-    def is_object(self) -> bool:
-        return self.location in (("schedule",), ("categories",), ("quietHours",), ("vars",))
-
-    @property
-    def is_on_off(self) -> bool:
-        return self.location[0] in ("enabled", "categories", "active", "permission")
-
-
-@lru_cache(maxsize=4096)
-def normalize_name(name: str) -> str:
-    """Reduces a name to lowercase letters and digits, so that `User ID`, `user_id` and `userId` are the same."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).lower()))
-
-
-def _fields(part: Part, *rows: tuple[str, Callable[[Any], Any], str]) -> dict[str, Field]:
-    """Builds a table of fields by name, from rows of (location, converter, names separated by spaces)."""
-    return {
-        normalize_name(name): Field(part, tuple(location.split("/")), read)
-        for location, read, names in rows
-        for name in names.split()
-    }
-
-
-def _under_own_names(read: Callable[[Any], Any], names: str, under: str = "") -> list[tuple[str, Any, str]]:
-    """Returns rows for `_fields`, for fields whose name in a file is their name in the API."""
-    return [(under + name, read, f"{name} {under}{name}") for name in names.split()]
-
-
-_USER = _fields(
-    "user",
-    ("userId", values.identifier, "userId user uid"),
-    ("timezone", values.as_is, "timezone tz zone"),
-    ("locale", values.as_is, "locale language"),
-    ("enabled", values.on_off, "enabled userEnabled notificationsEnabled"),
-    ("enabled", values.inverted_on_off, "optedOut optOut unsubscribed"),
-    ("categories", values.switched_off, "categoriesOff"),
-    ("quietHours/from", values.as_is, "quietFrom quietHours.from"),
-    ("quietHours/to", values.as_is, "quietTo quietHours.to"),
-    *_under_own_names(values.json_object, "categories quietHours vars"),
-    *_under_own_names(values.whole_number, "dailyCap"),
-    *_under_own_names(values.on_off, "discreet"),
-    *_under_own_names(values.as_is, "sendFrom"),
-)
-_DEVICE = _fields(
-    "device",
-    ("deviceId", values.identifier, "deviceId installationId"),
-    ("token", values.as_is, "token pushToken expoToken expoPushToken deviceToken notificationToken"),
-    ("active", values.on_off, "active isActive enabled valid isValid"),
-    ("active", values.inverted_on_off, "retired dead deleted isDeleted"),
-    ("active", values.always_false, "retiredAt deletedAt"),
-    ("lastSeenAt", timestamp, "lastSeenAt lastSeen lastUsedAt lastUsed lastActiveAt updatedAt"),
-    *_under_own_names(values.as_is, "platform permission retiredReason"),
-)
-_REMINDER = _fields(
-    "reminder",
-    ("schedule/times", values.times, "times time schedule.times"),
-    ("enabled", values.on_off, "enabled reminderEnabled"),
-    ("timezone", values.as_is, "timezone reminderTimezone"),
-    *_under_own_names(values.identifier, "label"),
-    *_under_own_names(values.word, "category"),
-    *_under_own_names(values.text, "title body template url"),
-    *_under_own_names(values.json_object, "schedule data"),
-    *_under_own_names(values.whole_number, "lateLimitMinutes"),
-    *_under_own_names(values.on_off, "ignoreQuietHours"),
-    *_under_own_names(values.weekdays, "weekdays", under="schedule/"),
-    *_under_own_names(values.month_days, "monthDays", under="schedule/"),
-    *_under_own_names(values.whole_number, "everyMinutes everyDays", under="schedule/"),
-    *_under_own_names(values.as_is, "from to", under="schedule/"),
-    *_under_own_names(values.day, "at startDate endDate", under="schedule/"),
-)
-_SCOPES: dict[Scope, dict[str, Field]] = {
-    "user": _USER,
-    "device": _DEVICE
-    | {name: field for name, field in _USER.items() if field.location == USER_ID}
-    | {
-        name: field._replace(part="device")
-        for name, field in _USER.items()
-        if field.location in ZONE_AND_LOCALE
-    },
-    "reminder": _REMINDER,
-    "row": _REMINDER | _DEVICE | _USER,
-}
 _MEMBER = re.compile(r"\s*(categories|vars)[._ ](.+?)\s*", re.IGNORECASE)
-_IGNORED_SILENTLY = {"", "id", "v", "createdat", "activesince", "fingerprint", "next", "done", "notsending"}
+_IGNORED_SILENTLY = {"", "id", "v", "createdat", "activesince", "fingerprint", "next", "etag", "notsending"}
 _MAY_AFFECT_SENDING = re.compile(
     "opt(ed)?(in|out)|subscri|abled|activ|valid|status|state$|dead|delet|revok|expir|mute|block|paus|consent|allow"
     "|notif|prefer|quiet|days|repeat|recur|freq|interval|cron|schedul|until|zone|token|remind|devices"
+    "|push(es)?(on|off)?$|^(is)?o(n|ff)$|silen|^dnd|dnd$|donot|alert|alarm|stop|cancel|archiv|suspend|banned"
+    "|discontinu|snooz|finish|^(is)?(ended|completed?|removed|hidden)(at|on)?$|holiday|vacation|cycle|enable|disable"
 )
+_HARMLESS_WHEN_NESTED = {
+    "userId",
+    "locale",
+    "platform",
+    "lastSeenAt",
+    "label",
+    "title",
+    "body",
+    "url",
+    "data",
+}
 
 
 class FieldNames:
@@ -128,6 +34,7 @@ class FieldNames:
 
     def __init__(self, renamed: Mapping[str, str], ignored: Iterable[str]) -> None:
         self._renamed = {normalize_name(old): new for old, new in renamed.items()}
+        self._unmatched = {normalize_name(old): old for old in renamed}
         self._ignored = set(map(normalize_name, ignored))
         self._found: dict[tuple[str, Scope], Field | None] = {}
         self.unknown: dict[str, None] = {}
@@ -138,6 +45,29 @@ class FieldNames:
     def knows(self, name: str) -> bool:
         return self.look_up(name, "row") is not None
 
+    def is_redirected(self, name: str) -> bool:
+        """Whether --column or --ignore names it."""
+        return self.ignores(name) or normalize_name(name) in self._renamed
+
+    def is_vague(self, name: str) -> bool:
+        """Whether it is read as a device's switch, under a name that doesn't say so."""
+        return normalize_name(self._renamed.get(normalize_name(name), name)) in VAGUE_SWITCHES
+
+    def note_present(self, names: Iterable[str]) -> None:
+        for name in names if self._unmatched else ():
+            self._unmatched.pop(normalize_name(name), None)
+
+    def refuse_unmatched_columns(self) -> None:
+        """A --column with a slip in it would otherwise lose the very opt-out that it was meant to bring."""
+        for name in self._unmatched.values():
+            close = get_close_matches(name, self.unknown, n=1) or [
+                n for n in self.unknown if n.endswith(f".{name}")
+            ]
+            hint = f" (did you mean {close[0]}?)" if close else ""
+            raise CommandError(
+                f'--column: the file has no column or key "{name}"{hint}. Nothing was imported.'
+            )
+
     def ignores(self, name: str) -> bool:
         return normalize_name(name) in self._ignored
 
@@ -145,7 +75,7 @@ class FieldNames:
         if self.ignores(name):
             return None
         name = self._renamed.get(normalize_name(name), name)
-        if (field := _SCOPES[scope].get(normalize_name(name))) or scope not in ("row", "user"):
+        if (field := SCOPES[scope].get(normalize_name(name))) or scope not in ("row", "user"):
             return field
         if not (member := _MEMBER.fullmatch(name)):
             return None
@@ -167,11 +97,7 @@ class FieldNames:
         Leaving out `email` is harmless. Leaving out `muted` or a misspelt `wekdays` would send pushes that nobody
         wants.
         """
-        risky = [
-            n
-            for n in self.unknown
-            if _MAY_AFFECT_SENDING.search(normalize_name(n)) or self.knows(n) or _suggestion(n)
-        ]
+        risky = [name for name in self.unknown if self._is_risky(name)]
         in_rows = {
             field.location: name for (name, scope), field in self._found.items() if field and scope == "row"
         }
@@ -184,9 +110,18 @@ class FieldNames:
                 "Pass --column NAME=FIELD to say what it is, or --ignore NAME. Nothing was imported."
             )
 
+    def _is_risky(self, name: str) -> bool:
+        if self.is_redirected(name) or _suggestion(name) or (self.knows(name) and name.lower() != "count"):
+            return True
+        *parents, key = name.split(".")
+        nested = self.look_up(key, "row") if parents else None
+        return bool(nested and nested.location[0] not in _HARMLESS_WHEN_NESTED and key != "count") or any(
+            _MAY_AFFECT_SENDING.search(normalize_name(each)) for each in (name, key)
+        )
+
 
 def _suggestion(name: str) -> str:
-    close = get_close_matches(normalize_name(name), _SCOPES["row"], n=1, cutoff=0.85)
+    close = get_close_matches(normalize_name(name), SCOPES["row"], n=1, cutoff=0.85)
     if not close or close[0] == normalize_name(name):
         return ""
-    return f" (did you mean {_SCOPES['row'][close[0]].location[-1]}?)"
+    return f" (did you mean {SCOPES['row'][close[0]].location[-1]}?)"

@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, TextIO
+from typing import Any
 
-from daybell.cli.importing.field_names import Scope, normalize_name
+from daybell.cli.common import CommandError
+from daybell.cli.importing.exported import read_exported
+from daybell.cli.importing.fields import USER_ID, Scope, normalize_name
+from daybell.cli.importing.limits import MAX_LINE, too_long
 from daybell.cli.importing.row import Row, RowParser, extract_user_id
 from daybell.cli.importing.text_file import TextFile
 
@@ -26,16 +29,15 @@ def is_json(file: TextFile) -> bool:
 
 def read_documents(file: TextFile, parser: RowParser) -> Iterator[Row]:
     start = _match_start(file)
-    with file.open() as stream:
-        for line, text in (
-            _multiline_documents(file, stream)
-            if start and start["multiline"]
-            else _one_document_per_line(stream)
-        ):
-            yield read_document(line, text, parser)
+    for line, text in (
+        _multiline_documents(file) if start and start["multiline"] else _one_document_per_line(file)
+    ):
+        yield read_document(line, text, parser)
 
 
 def read_document(line: int, text: str, parser: RowParser) -> Row:
+    if row := read_exported(line, text):
+        return row
     try:
         document = _DECODER.decode(text)
     except (ValueError, RecursionError) as error:
@@ -44,25 +46,49 @@ def read_document(line: int, text: str, parser: RowParser) -> Row:
         return Row(line, [text], error="not a JSON object")
     if isinstance(document.get("user"), dict):
         document = document.pop("user") | document
-    lists = {name: document.pop(name) or [] for name in list(document) if normalize_name(name) in _LISTS}
-    if _is_token_document(document, parser) and not lists:
+    lists = {name: document.pop(name) for name in list(document) if _is_list(name, document[name], parser)}
+    is_a_user = _id_is_the_users(document, parser)
+    if lists:
+        return _row_with_lists(Row(line, [text], is_a_user=True), document, lists, parser)
+    if not is_a_user and _is_token_document(document, parser):
         row = Row(line, [text])
         parser.add(row, document.items(), "device")
         return extract_user_id(row)
-    if not lists:
-        return parser.flat_row(line, [text], document.items())
-    return _row_with_lists(Row(line, [text]), document, lists, parser)
+    row = parser.flat_row(line, [text], document.items())
+    row.is_a_user = is_a_user
+    return row
+
+
+def _is_list(name: str, value: Any, parser: RowParser) -> bool:
+    """`"reminders": false` is no list. It stays among the keys, where it stops the import as a possible opt-out."""
+    is_listed = normalize_name(name) in _LISTS and not parser.names.is_redirected(name)
+    return is_listed and (value is None or isinstance(value, list))
 
 
 def _row_with_lists(row: Row, user: dict[str, Any], lists: dict[str, Any], parser: RowParser) -> Row:
     parser.add(row, user.items(), "row")
+    drops_ids = _id_is_the_users(user, parser)
     for name, items in lists.items():
-        if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
-            row.error = f"{name}: must be a list of objects"
-            break
-        for item in items:
-            parser.add(row, item.items(), _LISTS[normalize_name(name)])
+        scope = _LISTS[normalize_name(name)]
+        for item in items or ():
+            if scope == "device" and isinstance(item, str):
+                parser.add(row, [("token", item)], scope)
+            elif isinstance(item, dict):
+                parser.add(
+                    row, (pair for pair in item.items() if not (drops_ids and pair[0] == "_id")), scope
+                )
+            else:
+                row.error = f"{name}: must be a list of objects"
     return extract_user_id(row)
+
+
+def _id_is_the_users(document: dict[str, Any], parser: RowParser) -> bool:
+    return "_id" in document and any(
+        value == document["_id"]
+        and (field := parser.names.look_up(name, "row"))
+        and field.location == USER_ID
+        for name, value in document.items()
+    )
 
 
 def _is_token_document(document: dict[str, Any], parser: RowParser) -> bool:
@@ -72,9 +98,9 @@ def _is_token_document(document: dict[str, Any], parser: RowParser) -> bool:
     """
     if "_id" not in document:
         return False
-    fields = [field for name in document if (field := parser.names.look_up(name, "row"))]
-    return any(f.location == ("token",) for f in fields) and all(
-        f.part == "device" or f.location[0] in ("userId", "enabled", "timezone", "locale") for f in fields
+    fields = {name: field for name in document if (field := parser.names.look_up(name, "row"))}
+    return any(field.location == ("token",) for field in fields.values()) and all(
+        parser.names.look_up(name, "device") for name in fields
     )
 
 
@@ -83,32 +109,41 @@ def _match_start(file: TextFile) -> re.Match[str] | None:
         return _START.match(stream.read(4096))
 
 
-def _one_document_per_line(stream: TextIO) -> Iterator[tuple[int, str]]:
-    for line, text in enumerate(stream, 1):
+def _one_document_per_line(file: TextFile) -> Iterator[tuple[int, str]]:
+    for line, text in enumerate(file.lines(), 1):
         if not _COMMENT.match(text):
             yield line, text.strip().strip("\N{BYTE ORDER MARK}").removesuffix(",")
 
 
-def _multiline_documents(file: TextFile, stream: TextIO) -> Iterator[tuple[int, str]]:
+def _multiline_documents(file: TextFile) -> Iterator[tuple[int, str]]:
     """Yields the line and text of each document in the output of mongoexport's --jsonArray or --pretty.
 
     After a broken document there is no telling where the next one starts, so that stops the import.
     """
     text, at, line = "", 0, 1
-    while True:
-        if len(text) - at < _CHUNK:
-            text, at = text[at:] + stream.read(2 * _CHUNK), 0
-        start = gap.end() if (gap := _BETWEEN_DOCUMENTS.match(text, at)) else at
-        line += text.count("\n", at, start)
-        if start == len(text):
-            return
-        try:
-            _, at = _DECODER.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            line += text.count("\n", start, getattr(error, "pos", start))
-            raise file.error(line, f"not JSON: {_describe(error)}") from None
-        yield line, text[start:at]
-        line += text.count("\n", start, at)
+    with file.open() as stream:
+        while True:
+            start = gap.end() if (gap := _BETWEEN_DOCUMENTS.match(text, at)) else at
+            line += text.count("\n", at, start)
+            try:
+                _, at = _PLAIN_DECODER.raw_decode(text, start)
+            except (ValueError, RecursionError) as error:
+                # The document may only be cut off where the text that has been read so far ends.
+                if len(text) - start <= MAX_LINE and (more := stream.read(_CHUNK)):
+                    text, at = text[start:] + more, 0
+                    continue
+                if start == len(text):
+                    return
+                raise _broken(file, line, text, start, error) from None
+            yield line, text[start:at]
+            line += text.count("\n", start, at)
+
+
+def _broken(file: TextFile, line: int, text: str, start: int, error: Exception) -> CommandError:
+    position = getattr(error, "pos", start)
+    if len(text) - start > MAX_LINE and (position - start > MAX_LINE or "Unterminated" in str(error)):
+        return file.error(line, too_long("the document", MAX_LINE))
+    return file.error(line + text.count("\n", start, position), f"not JSON: {_describe(error)}")
 
 
 def _describe(error: Exception) -> str:
@@ -127,4 +162,5 @@ def _unwrap_extended_json(members: dict[str, Any]) -> Any:
     return members
 
 
+_PLAIN_DECODER = json.JSONDecoder()
 _DECODER = json.JSONDecoder(object_hook=_unwrap_extended_json)

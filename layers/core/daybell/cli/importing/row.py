@@ -2,22 +2,24 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from daybell.cli.common import CommandError
 from daybell.cli.importing.dates import DateOrder, year_first
-from daybell.cli.importing.field_names import (
+from daybell.cli.importing.field_names import FieldNames
+from daybell.cli.importing.fields import (
     USER_ID,
     ZONE_AND_LOCALE,
     Field,
-    FieldNames,
     Location,
     Part,
     Scope,
     normalize_name,
 )
-from daybell.cli.importing.values import as_is
+from daybell.cli.importing.values import WeekdayNumbers, as_is, named_weekdays
 from daybell.domain.users.device import fingerprint
 
 Values = dict[Location, Any]
@@ -47,6 +49,11 @@ class Row:
     reminders: list[Values] = field(default_factory=list)
     error: str | None = None
     """Why the whole row can't be read, if it can't."""
+    vague_switch: str | None = None
+    """A column such as `active` that is off in this row, and whose name doesn't say what it switches."""
+    is_a_user: bool = False
+    """Whether it is a document about the user, and not one about a token or a reminder of theirs."""
+    is_exported: bool = False
 
     @property
     def is_empty(self) -> bool:
@@ -56,9 +63,14 @@ class Row:
 class RowParser:
     """Turns (name, value) pairs into a Row."""
 
-    def __init__(self, names: FieldNames, date_order: DateOrder | None) -> None:
+    def __init__(
+        self, names: FieldNames, date_order: DateOrder | None, weekday_numbers: WeekdayNumbers | None
+    ) -> None:
         self.names = names
         self.date_order = date_order
+        self._weekday_numbers = weekday_numbers
+        self.read_as_empty: Counter[str] = Counter()
+        """How often each field had a placeholder such as n/a."""
 
     def flat_row(self, line: int, cells: list[str], pairs: Iterable[tuple[str, Any]]) -> Row:
         """Parses a row without nested lists: a user, with at most one device and one reminder."""
@@ -69,17 +81,49 @@ class RowParser:
         return extract_user_id(row)
 
     def add(self, row: Row, pairs: Iterable[tuple[str, Any]], scope: Scope) -> None:
-        """Parses these pairs into the row, adding at most one device and one reminder."""
+        """Parses these pairs into the row, adding at most one reminder, and a device for each token."""
         parts: dict[Part, Values] = {"user": row.user, "device": {}, "reminder": {}}
-        for name, raw in pairs:
-            known_field = None if raw is None or raw == "" else self.names.field(name, scope)
-            if known_field:
-                for location, value in self._values(known_field, raw):
-                    _put(parts[known_field.part], location, value)
-        if scope == "row" and not parts["device"].keys() & {("token",), ("deviceId",)}:
-            parts["device"] = {}  # without a token or an id, a column such as updatedAt isn't about a device
-        row.devices += [_with_device_id(parts["device"])] if parts["device"] else []
-        row.reminders += [parts["reminder"]] if parts["reminder"] else []
+        bare_pause = None
+        for name, known_field, raw in self._known(pairs, scope):
+            for location, value in self._values(known_field, raw):
+                _put(parts[known_field.part], location, self._with_named_days(row, location, value))
+                if scope == "row" and (location, value) == (("active",), False) and self.names.is_vague(name):
+                    row.vague_switch = name
+                if (
+                    location[0] == "pause"
+                    and name.lower().startswith("pause")
+                    and not self.names.is_redirected(name)
+                ):
+                    bare_pause = name
+        device, reminder = parts["device"], parts["reminder"]
+        if ("schedule", "intervalMinutes") not in reminder and reminder.pop(
+            ("schedule", "count"), None
+        ) is not None:
+            self.names.unknown["count"] = None  # It counts something else, such as the pills that are left.
+        if scope == "row" and bare_pause and reminder:
+            raise _whose_pause(row, bare_pause)
+        if ("retiredReason",) in device:
+            row.vague_switch = None
+        if scope == "row" and not device.keys() & {("token",), ("deviceId",)}:
+            device = {}  # without a token or an id, a column such as updatedAt isn't about a device
+        row.devices += map(_with_device_id, _one_for_each_token(device))
+        row.reminders += [reminder] if reminder else []
+
+    def _known(self, pairs: Iterable[tuple[str, Any]], scope: Scope) -> Iterator[tuple[str, Field, Any]]:
+        """Yields each name that is a field, with its value. It looks inside the objects that are no field."""
+        waiting = list(pairs)[::-1]
+        while waiting:
+            name, raw = waiting.pop()
+            self.names.note_present([name])
+            if raw is None or raw == "" or self.names.ignores(name):
+                continue
+            objects = [each for each in (raw if isinstance(raw, list) else [raw]) if isinstance(each, dict)]
+            if objects and not self.names.look_up(name, scope):
+                waiting += [(f"{name}.{key}", member) for each in objects for key, member in each.items()][
+                    ::-1
+                ]
+            elif known_field := self.names.field(name, scope):
+                yield name, known_field, raw
 
     def _values(self, known_field: Field, raw: Any) -> Iterator[tuple[Location, Any]]:
         """Yields the location and parsed value of a field, or of each member if it is an object.
@@ -87,15 +131,32 @@ class RowParser:
         So `"schedule": {"times": ...}` is read like a column named `schedule.times`.
         """
         if _is_blank(known_field, raw):
+            if isinstance(raw, str) and raw.strip() not in _BLANK:
+                self.read_as_empty[known_field.location[-1]] += 1
             return
-        value = self._read(known_field, raw)
+        if (value := self._read(known_field, raw)) is None:
+            return
         if not (known_field.is_object and isinstance(value, dict)):
             yield known_field.location, value
             return
         for key, member in value.items():
-            if not self.names.ignores(name := f"{known_field.location[0]}.{key}"):
+            self.names.note_present([name := ".".join((*known_field.location, key))])
+            if not self.names.ignores(name):
                 unlisted = Field(known_field.part, (*known_field.location, key), as_is)
                 yield from self._values(self.names.look_up(name, known_field.part) or unlisted, member)
+
+    def _with_named_days(self, row: Row, location: Location, value: Any) -> Any:
+        if location != ("schedule", "weekdays") or not isinstance(value, list):
+            return value
+        if not self._weekday_numbers and any(isinstance(day, int) for day in value):
+            raise CommandError(
+                f"line {row.line}: the weekdays are numbers. Which day is 0 or 1? Pass --weekday-numbers sun=0 "
+                "(JavaScript, cron), mon=1 (ISO), mon=0 (Python) or sun=1 (Apple, Expo, Java). Nothing was imported."
+            )
+        try:
+            return named_weekdays(value, self._weekday_numbers) if self._weekday_numbers else value
+        except ValueError as error:
+            return Unreadable(str(error))
 
     def _read(self, known_field: Field, raw: Any) -> Any:
         if isinstance(raw, str) and _SPREADSHEET_ERROR.fullmatch(raw):
@@ -152,6 +213,23 @@ def _put(values: Values, location: Location, value: Any) -> None:
         values[location] = max(other, value, key=str)
     else:
         values[location] = Unreadable("the row gives it twice, with different values")
+
+
+def _whose_pause(row: Row, name: str) -> CommandError:
+    field = normalize_name(name).title().replace("from", "From").replace("until", "Until")
+    return CommandError(
+        f'line {row.line}: "{name}" could pause the reminder or the user. Pass --column {name}=reminder{field} or '
+        f"--column {name}=user{field}. Nothing was imported."
+    )
+
+
+def _one_for_each_token(device: Values) -> list[Values]:
+    tokens = device.get(("token",))
+    if not isinstance(tokens, list):
+        return [device] if device else []
+    if len(tokens) > 1 and ("deviceId",) in device:
+        return [device | {("token",): Unreadable("one deviceId can't have several tokens")}]
+    return [device | {("token",): token} for token in tokens]
 
 
 def _with_device_id(device: Values) -> Values:

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 
+from daybell.cli.common import CommandError
+from daybell.cli.importing.limits import MAX_CHARACTERS_PER_USER, MAX_ROWS_PER_USER
 from daybell.cli.importing.rejects_file import Reject
 from daybell.cli.importing.row import Row
 
@@ -20,6 +22,10 @@ class Staging:
         self._db = sqlite3.connect("")
         self._db.execute("CREATE TABLE parsed_rows (user BLOB, data BLOB)")
         self._db.execute("CREATE TABLE rejects (line INTEGER, reject BLOB)")
+        self._db.execute(
+            "CREATE TABLE sizes (user BLOB PRIMARY KEY, rows INTEGER, characters INTEGER) WITHOUT ROWID"
+        )
+        self.has_vague_switches = False
         self.rows = 0
         self.rejected = 0
 
@@ -28,11 +34,32 @@ class Staging:
 
     def add(self, row: Row) -> None:
         self.rows += 1
+        self.has_vague_switches |= bool(row.vague_switch)
         if row.user_id is None or row.is_empty:
             self.reject([Reject(row.line, row.error or "", row.cells)])
         else:
             user = row.user_id.encode(errors="surrogatepass")
             self._db.execute("INSERT INTO parsed_rows VALUES (?, ?)", (user, pickle.dumps(row)))
+            self._count(user, row)
+
+    def _count(self, user: bytes, row: Row) -> None:
+        """A user's rows are in memory together, so there is a limit to them. Each item of a list counts as a row."""
+        before = self._db.execute(
+            "SELECT rows, characters FROM sizes WHERE user = ?", (user,)
+        ).fetchone() or (0, 0)
+        rows = before[0] + max(1, len(row.devices), len(row.reminders))
+        characters = before[1] + sum(map(len, row.cells)) + len(row.cells)
+        if rows > MAX_ROWS_PER_USER or characters > MAX_CHARACTERS_PER_USER:
+            limit = (
+                f"{MAX_ROWS_PER_USER:,} rows"
+                if rows > MAX_ROWS_PER_USER
+                else f"{MAX_CHARACTERS_PER_USER:,} characters"
+            )
+            raise CommandError(
+                f"line {row.line}: its user has more than the limit of {limit}. Is the right column read as userId? "
+                "Nothing was imported."
+            )
+        self._db.execute("REPLACE INTO sizes VALUES (?, ?, ?)", (user, rows, characters))
 
     def by_user(self) -> Iterator[list[Row]]:
         """Yields each user's rows. The order is the same on every run, so the same file gives the same batches."""

@@ -53,6 +53,8 @@ class Summary(Record):
     reminders: dict[ImportOutcome, int]
     held: int
     ignored_columns: list[str]
+    read_as_empty: dict[str, int]
+    """For each field, the cells that had a placeholder such as n/a."""
     rejected_rows: int
     first_rejected: list[RejectedRow]
     rejects_file: str | None
@@ -88,6 +90,11 @@ def _notes(summary: Summary) -> Iterator[str]:
         yield f"Held: {users} whose opt-out can't be read, switched off until a row gives `enabled`."
     if summary.ignored_columns:
         yield f"Not read: {', '.join(summary.ignored_columns)}."
+    if summary.read_as_empty:
+        listed = ", ".join(
+            f"{name} in {counted(rows, 'row')}" for name, rows in summary.read_as_empty.items()
+        )
+        yield f"Read as empty, for holding n/a, none or the like: {listed}."
     if summary.send_from:
         yield f"Cutover: what is due before {summary.send_from:%Y-%m-%d %H:%M:%S} UTC isn't sent."
     elif summary.reminders[ImportOutcome.ADDED] or summary.devices[ImportOutcome.ADDED]:

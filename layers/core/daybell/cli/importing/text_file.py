@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from io import TextIOWrapper
 from pathlib import Path
 
 from daybell.cli.common import CommandError
+from daybell.cli.importing.limits import MAX_LINE, too_long
 from daybell.domain.decoding import text_stream
 
 _NOT_TEXT = {
@@ -40,10 +42,24 @@ class TextFile:
             cause = f"this isn't {file.encoding}. {_NAME_THE_ENCODING}"
             raise self.error(self._first_undecodable_line(), cause) from None
 
+    def lines(self) -> Iterator[str]:
+        with self.open() as file:
+            for number, line in enumerate(_pieces(file), 1):
+                if len(line) > MAX_LINE:
+                    raise self.error(number, too_long("the line", MAX_LINE))
+                yield line
+
     def error(self, line: int, cause: str) -> CommandError:
         return CommandError(f"{self.path}, line {line}: {cause}")
 
     def _first_undecodable_line(self) -> int:
         with self.path.open("rb") as binary, text_stream(binary, self._encoding) as file:
             file.reconfigure(errors="replace")
-            return next((n for n, line in enumerate(file, 1) if "\N{REPLACEMENT CHARACTER}" in line), 1)
+            return next(
+                (n for n, line in enumerate(_pieces(file), 1) if "\N{REPLACEMENT CHARACTER}" in line), 1
+            )
+
+
+def _pieces(file: TextIOWrapper) -> Iterator[str]:
+    """Yields the lines, cutting one that is over the limit."""
+    return iter(partial(file.readline, MAX_LINE + 1), "")

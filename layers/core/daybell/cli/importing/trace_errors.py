@@ -8,13 +8,6 @@ from daybell.cli.importing.rejects_file import Reject
 from daybell.cli.importing.row import Row, Unreadable
 from daybell.cli.importing.upload import EntryResult
 
-_BAD_ID = "may hold only letters, digits and {}, must start with a letter or digit, and is at most {} long"
-_PATTERNS_IN_WORDS = {
-    "userId": _BAD_ID.format(". _ @ | : + = -", 255),
-    "deviceId": _BAD_ID.format(". _ -", 64),
-    "label": _BAD_ID.format(". _ -", 64),
-}
-
 
 def rejected_rows(result: EntryResult) -> Iterator[Reject]:
     """Yields each of the entry's rows that was rejected, with its causes.
@@ -57,8 +50,6 @@ def _describe(part: EntryPart, steps: list[str], error: dict[str, str]) -> str:
     detail = error["detail"]
     if isinstance(value := part.values.get(tuple(steps)), Unreadable):
         detail = value.cause
-    elif error.get("code") == "string_pattern_mismatch":
-        detail = _PATTERNS_IN_WORDS.get(steps[-1], detail)
     elif detail == "Field required":
         detail = "missing"
     names = [step for step in steps if not step.isdigit()]

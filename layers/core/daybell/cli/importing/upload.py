@@ -3,20 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from multiprocessing.pool import ThreadPool
-from time import sleep
 from typing import Any, NamedTuple
 
 from daybell.cli.client import ApiClient
-from daybell.cli.common import CommandError, Exit
 from daybell.cli.importing.entry import Entry
-from daybell.domain.errors import UnavailableError
-from daybell.domain.time.backoff import backoff
+from daybell.cli.retries import PatientClient, detail_of, refusal
 from daybell.local.aws.gateway import Answer
 
 _BATCH_BYTES = 63 * 1024  # the API takes 64 KB, and the options need a little of that
-_ATTEMPTS = 7
 _BODY_REFUSED = (400, 413, 422)
-_TRANSIENT = (429, 500, 502, 503, 504)
 
 
 class EntryResult(NamedTuple):
@@ -29,8 +24,7 @@ class Upload:
     """Sends one request at a time, so that a token claimed by two users goes to the same one on every run."""
 
     def __init__(self, remote: ApiClient, options: dict[str, Any]) -> None:
-        self._remote, self._options = remote, options
-        self._has_answered = False
+        self._remote, self._options = PatientClient(remote), options
 
     def send(self, entries: Iterable[Entry]) -> Iterator[EntryResult]:
         """Yields each entry's result. The next batch is built while the API works on the current one."""
@@ -56,7 +50,7 @@ class Upload:
         entry = batch[0][0]
         if len(entry.devices) + len(entry.reminders) > 1:
             return [_join_halves(entry, [self._send_alone(half) for half in entry.halves()])]
-        return [EntryResult(entry, self._reject_part(entry, _detail(answer)))]
+        return [EntryResult(entry, self._reject_part(entry, detail_of(answer)))]
 
     def _send_alone(self, entry: Entry) -> dict[str, Any]:
         return self._send([(entry, entry.body())])[0].item
@@ -78,24 +72,10 @@ class Upload:
         }
 
     def _post(self, users: list[dict[str, Any]]) -> Answer:
-        """Posts a batch, and retries transient failures for about half a minute. Repeating a batch is safe.
-
-        If the API has never answered, a failure to connect isn't retried: the URL is probably wrong.
-        """
-        for attempt in range(1, _ATTEMPTS + 1):
-            try:
-                answer = self._remote.call("POST", "/v1/admin/import", self._options | {"users": users})
-            except UnavailableError:
-                if not self._has_answered or attempt == _ATTEMPTS:
-                    raise
-            else:
-                self._has_answered = True
-                if answer.status not in _TRANSIENT or attempt == _ATTEMPTS:
-                    break
-            sleep(backoff(attempt, first=0.5, longest=16).total_seconds())
+        answer = self._remote.call("POST", "/v1/admin/import", self._options | {"users": users})
         if answer.status in _BODY_REFUSED or (isinstance(answer.body, dict) and "items" in answer.body):
             return answer
-        raise CommandError(f"{_detail(answer.body)} (HTTP {answer.status})", Exit.UNAVAILABLE)
+        raise refusal(answer)
 
 
 def _batches(entries: Iterable[Entry]) -> Iterator[list[tuple[Entry, dict[str, Any]]]]:
@@ -126,8 +106,3 @@ def _join_halves(entry: Entry, halves: Sequence[dict[str, Any]]) -> EntryResult:
     outcomes = {kind: first[kind] + second[kind] for kind in ("devices", "reminders")}
     user = second if first["user"] == "rejected" else first
     return EntryResult(entry, user | outcomes | {"errors": errors})
-
-
-def _detail(body: Any) -> str:
-    fields = body if isinstance(body, dict) else {}
-    return str(fields.get("detail") or fields.get("message") or "that isn't an answer of Daybell's")

@@ -5,6 +5,7 @@ A converter raises ValueError with advice for the operator, or passes a value on
 
 import json
 import re
+from enum import StrEnum
 from typing import Any
 
 from daybell.domain.time.parsing import WEEKDAYS, parse_weekday, tidy
@@ -15,6 +16,18 @@ _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _OBJECT_ID = re.compile(r'ObjectId\("?([0-9a-f]{24})"?\)')
 _WHOLE = re.compile(r"\d{1,9}(\.00?|(\.\d+)?[eE]\+?0?\d)?")
 _BRACKETS_AND_QUOTES = "[]{}\"' "
+_TOKENS = re.compile(r"""[\[{]?(?:[\s"',;|]*Expo(?:nent)?PushToken\[[^\]]+\])*[\s"',;|]*[\]}]?""")
+_EVERY_DAY = re.compile(r"daily|every ?day|all( days)?|each day")
+_NAMED_SPANS = {"weekday": "mon-fri", "workday": "mon-fri", "weekend": "sat-sun"}
+
+
+class WeekdayNumbers(StrEnum):
+    """Which day has the lowest number, and what that is."""
+
+    SUNDAY_0 = "sun=0"
+    MONDAY_1 = "mon=1"
+    MONDAY_0 = "mon=0"
+    SUNDAY_1 = "sun=1"
 
 
 def as_is(value: Any) -> Any:
@@ -47,6 +60,29 @@ def on_off(value: Any) -> bool:
 
 def inverted_on_off(value: Any) -> bool:
     return not on_off(value)
+
+
+def not_deleted(value: Any) -> bool:
+    """For a field that is either a flag or the date of the deletion."""
+    return False if re.search(r"\d{4}", str(value)) else inverted_on_off(value)
+
+
+def tokens(value: Any) -> Any:
+    """Splits a cell that lists tokens."""
+    if isinstance(value, str) and _TOKENS.fullmatch(value):
+        return re.findall(r"Expo(?:nent)?PushToken\[[^\]]+\]", value)
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        raise ValueError("a list of objects is read under the name devices; rename it in the file")
+    return value
+
+
+def done_marks(value: Any) -> Any:
+    marks = _split(value, r"[,;| ]")
+    if not (isinstance(marks, list) and all(re.match(r"\d{4}-", str(mark)) for mark in marks)):
+        raise ValueError(
+            "write the dates that are done, or pass --column done=reminderDeleted or --ignore done"
+        )
+    return marks or None
 
 
 def always_false(_: Any) -> bool:
@@ -89,10 +125,22 @@ def month_days(value: Any) -> Any:
 
 
 def weekdays(value: Any) -> Any:
-    if not isinstance(value, str):
+    """Returns names, and numbers where the file has those. None means every day."""
+    items = value if isinstance(value, list) else [value]
+    if not items or not all(type(item) in (str, int) for item in items):
         return value
-    spans = _split(re.sub(" ?- ?", "-", tidy(value)), r"[,;|/ ]")
-    return [name for span in spans for name in _days_of(span)]
+    written = re.sub(r"\bweek ", "week", ",".join(word(str(item)) for item in items))
+    if _EVERY_DAY.fullmatch(written):
+        return None
+    spans = _split(re.sub(r" ?- ?| to ", "-", written), r"[,;|/& ]|\band\b")
+    return [day for span in spans for day in _days_of(_NAMED_SPANS.get(span.removesuffix("s"), span))]
+
+
+def named_weekdays(days: list[Any], numbering: WeekdayNumbers) -> list[Any]:
+    first, lowest = WEEKDAYS.index(numbering[:3]), int(numbering[-1])
+    if any(isinstance(day, int) and not lowest <= day < lowest + 7 for day in days):
+        raise ValueError(f"with {numbering}, weekdays run from {lowest} to {lowest + 6}")
+    return [WEEKDAYS[(first + day - lowest) % 7] if isinstance(day, int) else day for day in days]
 
 
 def switched_off(value: Any) -> dict[str, bool]:
@@ -109,9 +157,13 @@ def _split(value: Any, separator: str) -> Any:
     return [item for part in re.split(separator, tidy(value)) if (item := part.strip(_BRACKETS_AND_QUOTES))]
 
 
-def _days_of(span: str) -> list[str]:
+def _days_of(span: str) -> list[str] | list[int]:
     """Expands a range of weekdays such as `mon-fri`, or `fri-mon` across the weekend."""
     first, dash, last = span.partition("-")
+    if re.fullmatch(r"[0-9](-[0-9])?", span):
+        if first > (last or first):
+            raise ValueError("write a range of numbers from the lower to the higher")
+        return list(range(int(first), int(last or first) + 1))
     if not dash:
         return [span]
     start, end = (WEEKDAYS.index(parse_weekday(name)) for name in (first, last))

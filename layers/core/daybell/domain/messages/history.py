@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from datetime import date, datetime
 
 from daybell.domain.catalog import Catalog
-from daybell.domain.messages.message import MessageSummary
+from daybell.domain.messages.message import MessageSummary, occurrence_key
 from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.slot_edits import NO_EDITS, date_and_slot, slot_name
 
 
 class History:
@@ -17,13 +18,10 @@ class History:
         self._by_occurrence: defaultdict[str, list[MessageSummary]] = defaultdict(list)
         self._rung: defaultdict[date, defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         """The occurrences, by date and category."""
-        self._rung_slots: defaultdict[tuple[date, str], set[str]] = defaultdict(set)
-        """By date and label."""
         for message in messages:
             self._by_occurrence[occurrence := message.occurrence].append(message)
             if message.has_rung:
                 self._rung[message.local_date][message.category].add(occurrence)
-                self._rung_slots[message.local_date, message.label].add(message.slot)
         self.ended_without_ringing = {
             occurrence
             for occurrence, own in self._by_occurrence.items()
@@ -40,17 +38,20 @@ class History:
         return any(message.has_rung and message.scheduled_at < instant for message in messages)
 
     def replaces_a_slot_that_rang(self, reminder: Reminder, day: date, slot: str) -> bool:
-        """Whether this slot replaced one that has already rung today.
+        """If 08:00 has rung and is then edited to 21:00, 21:00 doesn't ring until tomorrow."""
+        return any(
+            message.has_rung
+            for name in (reminder.edits or NO_EDITS).replaced_by(day, slot)
+            for message in self._by_occurrence.get(occurrence_key(reminder.label, *date_and_slot(name)), ())
+        )
 
-        If 08:00 has rung and is then edited to 21:00, 21:00 doesn't ring until tomorrow. Each slot that rang
-        and was removed cancels one slot that hasn't rung, the earliest first.
-        """
-        rung = self._rung_slots.get((day, reminder.label))
-        if not rung or not reminder.schedule.times:
-            return False
-        slots = reminder.schedule.slots_on(day)
-        unrung = [candidate for candidate in slots if candidate not in rung]
-        return slot in unrung[: len(rung.difference(slots))]
+    def rung_or_open(self, label: str) -> set[str]:
+        """Returns the names of a reminder's slots that have rung, or still may."""
+        return {
+            slot_name(messages[0].local_date, messages[0].slot)
+            for occurrence, messages in self._by_occurrence.items()
+            if messages[0].label == label and occurrence not in self.ended_without_ringing
+        }
 
     def counted_on(self, day: date, catalog: Catalog) -> set[str]:
         """Returns the occurrences that have rung on a date and count towards the daily cap."""

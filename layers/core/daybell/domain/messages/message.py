@@ -42,6 +42,8 @@ class Reason(StrEnum):
     """Why a message wasn't sent. A `PushError` from Expo can be a message's reason too."""
 
     OPTED_OUT = "opted_out"
+    ON_PAUSE = "on_pause"
+    """The user's or the reminder's own `pause`. An operator's is `PAUSED`."""
     CANCELLED = "cancelled"
     MERGED = "merged"
     TOO_LATE = "too_late"
@@ -118,6 +120,9 @@ class Message(MessageSummary):
     kind: Kind = Field(default_factory=_kind_in_format_1)
     snooze_of: str | None = None
     """The id of the message that was snoozed."""
+    snooze_minutes: int | None = None
+    presses: tuple[str, ...] | None = None
+    """The requests that this snooze has answered, each as `<message id>/<minutes>`, so that a retry is recognized."""
     queue: Queue
     timezone: Zone
     late_after: Instant | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import NamedTuple
 
 from daybell.domain.catalog import Catalog
@@ -10,10 +11,17 @@ from daybell.domain.time.schedule import Ringing
 from daybell.domain.time.zones import TZDATA_VERSION
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.slot_edits import slot_name
 from daybell.domain.users.user import User
 
 LOOK_AHEAD = timedelta(minutes=30)
 LOOK_BACK = timedelta(hours=24)
+
+PLANNING_RULES = f"{TZDATA_VERSION}/2"
+"""The zone rules, and a number for the kinds of schedule. A cursor that was computed under others isn't trusted.
+
+Raise the number with each new kind, because an earlier release moves the cursor past a schedule that it can't see.
+"""
 
 
 class Plan(NamedTuple):
@@ -34,19 +42,29 @@ def plan_user(user: User, devices: Sequence[Device], catalog: Catalog, now: date
         return Plan(user, [], None)
     start = now - LOOK_BACK
     # The cursor says nothing about a reminder that the last plan left out.
-    if user.cursor and user.tzdata == TZDATA_VERSION and not user.set_aside_at:
+    if user.cursor and user.tzdata == PLANNING_RULES and not user.set_aside_at:
         start = max(start, user.cursor)
     messages: list[Message] = []
     beyond_plan = []
     for reminder in user.reminders:
-        # guard: nothing-before-the-schedule
-        first = max(start, reminder.since)
-        for ringing in reminder.schedule.ringings(user.zone_of(reminder), first):
+        for ringing in _ringings(reminder, user.zone_of(reminder), start):
             if ringing.instant > now + LOOK_AHEAD:
                 beyond_plan.append(ringing.instant)
                 break
             messages += _messages_for(user, reminder, ringing, devices, catalog, now)
     return Plan(user, messages, min(beyond_plan, default=None))
+
+
+def _ringings(reminder: Reminder, zone: str, start: datetime) -> Iterator[Ringing]:
+    """Yields the ringings from `start` on. Before the schedule last changed, only those that the change left alone."""
+    if reminder.edits and (untouched := reminder.edits.untouched):
+        earlier = takewhile(
+            lambda each: each.instant < reminder.since, reminder.schedule.ringings(zone, start)
+        )
+        yield from (each for each in earlier if slot_name(each.local_date, each.slot) in untouched)
+    # guard: nothing-before-the-schedule
+    first = max(start, reminder.since)
+    yield from reminder.schedule.ringings(zone, first)
 
 
 def _messages_for(

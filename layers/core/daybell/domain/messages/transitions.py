@@ -63,6 +63,14 @@ def requeued(message: Message, now: datetime) -> Transition:
     return Transition(message, {"wake_at": max(message.due_at, now)})
 
 
+def snoozed_anew(pending: Message, wanted: Message) -> Transition:
+    """Gives a pending snooze the instant and the minutes of a later request."""
+    fields = wanted.model_dump(
+        by_alias=False, include={"scheduled_at", "wake_at", "snooze_of", "snooze_minutes"}
+    )
+    return Transition(pending, fields | {"late_after": None, "retry_at": None})
+
+
 def claimed(message: Message, claim: str, until: datetime) -> Transition:
     fields = {"status": Status.SENDING, "claim": claim, "wake_at": until, "attempts": message.attempts + 1}
     return Transition(message, fields)

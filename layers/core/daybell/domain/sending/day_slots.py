@@ -5,21 +5,25 @@ slots that `reasons_not_to_ring` refuses.
 """
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from daybell.domain.sending.preferences import Preferences
+from daybell.domain.time.parsing import FIRST_DATE
 from daybell.domain.time.schedule import DAY, Ringing, ringing
 from daybell.domain.time.zones import steady_difference, to_wall
 from daybell.domain.users.reminder import Reminder
+
+_BETWEEN_ZONES = 2 * DAY
+"""The most by which two zones' dates differ."""
 
 
 class DaySlots(NamedTuple):
     """A date's slots, in the order of their instants."""
 
     due: Sequence[str] = ()
-    """Those that are still ahead. A date that is marked as done has none."""
+    """Those that are still ahead. A date that is marked as done, or is well inside a pause, has none."""
     audible: Sequence[str] = ()
     """Those of them that are outside quiet hours. A reminder that is switched off has none."""
 
@@ -34,9 +38,23 @@ class ReminderSlots:
         self._quiet_hours_zone = preferences.quiet_hours_zone(reminder)
         self._done = set(reminder.done)
         self._on_steady_dates: dict[tuple[timedelta, tuple[str, ...]], DaySlots] = {}
+        self._inside_pauses = [
+            ((pause.from_ or FIRST_DATE) + _BETWEEN_ZONES, pause.until - _BETWEEN_ZONES)
+            for pause, _ in preferences.pauses(reminder)
+        ]
+
+    def dates(self) -> Iterator[date]:
+        """Yields the dates that have slots, and leaps over a pause however long it is."""
+        dates = self.reminder.schedule.dates(self.zone, self._start)
+        while day := next(dates, None):
+            if last := self._last_paused_date(day):
+                dates = self.reminder.schedule.dates_from(last + DAY)
+            else:
+                yield day
 
     def on(self, day: date) -> DaySlots:
-        if (self._done and str(day) in self._done) or not (slots := self.reminder.schedule.slots_on(day)):
+        is_over = (self._done and str(day) in self._done) or self._last_paused_date(day)
+        if is_over or not (slots := self.reminder.schedule.slots_on(day)):
             return DaySlots()
         whole = self._whole_date(day, slots)
         if day > self._last_date_begun:
@@ -45,6 +63,12 @@ class ReminderSlots:
 
     def ringing(self, day: date, slot: str) -> Ringing:
         return ringing(day, slot, self.zone)
+
+    def _last_paused_date(self, day: date) -> date | None:
+        for first, last in self._inside_pauses:
+            if first <= day <= last:
+                return last
+        return None
 
     def _whole_date(self, day: date, slots: list[str]) -> DaySlots:
         """The same slots are quiet on all dates on which the two zones' clocks are the same time apart.

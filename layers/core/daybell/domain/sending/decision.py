@@ -9,7 +9,13 @@ from daybell.domain.messages.message import Kind, Message, Reason
 from daybell.domain.sending.notification import Push, compose
 from daybell.domain.sending.preferences import Preferences
 from daybell.domain.sending.switches import Switches
-from daybell.domain.sending.will_ring import Candidate, Circumstances, cap_for, first_reason_not_to_ring
+from daybell.domain.sending.will_ring import (
+    ALWAYS,
+    Candidate,
+    Circumstances,
+    cap_for,
+    first_reason_not_to_ring,
+)
 from daybell.domain.templates import Text
 from daybell.domain.time.schedule import Ringing, Schedule, ringing
 from daybell.domain.users.device import Device
@@ -44,16 +50,14 @@ def decide(
     now: datetime,
 ) -> Wait | Skip | Send:
     user = preferences.user
-    reminder = _reminder_for_test(message) if message.kind is Kind.TEST else user.find(message.label)
+    reminder = _reminder_of(message, user)
     message = _refreshed(message, reminder, user) if reminder else message
     # guard: not-before-it-is-due
     if now < message.due_at:
         return Wait(message)  # Even if it is unwanted: until it is due, the user may change their mind.
     if reminder is None:
         return Skip(message, Reason.CANCELLED)
-    candidate = Candidate(
-        reminder, Ringing(message.scheduled_at, message.local_date, message.slot), now, message.kind
-    )
+    candidate = _candidate(message, reminder, now)
     active_since = device.active_since if device and device.active else None
     if reason := first_reason_not_to_ring(
         candidate, Circumstances(preferences, history, switches, active_since)
@@ -61,6 +65,26 @@ def decide(
         return Skip(message, reason)
     assert device, "without a device there is a reason"
     return _send(message, candidate, preferences, device)
+
+
+def why_it_cannot_ring(message: Message, preferences: Preferences, *, has_device: bool) -> Reason | None:
+    """Returns what will stop a snooze if nothing changes. Like `next`, it leaves out an operator's pause."""
+    if preferences.user.may_be_unreadable(message.label):
+        return None
+    if (reminder := _reminder_of(message, preferences.user)) is None:
+        return Reason.CANCELLED
+    circumstances = Circumstances(preferences, History(), device_active_since=ALWAYS if has_device else None)
+    return first_reason_not_to_ring(_candidate(message, reminder, message.scheduled_at), circumstances)
+
+
+def _reminder_of(message: Message, user: User) -> Reminder | None:
+    return _reminder_for_test(message) if message.kind is Kind.TEST else user.find(message.label)
+
+
+def _candidate(message: Message, reminder: Reminder, send_at: datetime) -> Candidate:
+    return Candidate(
+        reminder, Ringing(message.scheduled_at, message.local_date, message.slot), send_at, message.kind
+    )
 
 
 def _refreshed(message: Message, reminder: Reminder, user: User) -> Message:
@@ -92,7 +116,6 @@ def _reminder_for_test(message: Message) -> Reminder:
         schedule=Schedule(at=f"{message.local_date}T{message.slot}"),
         template=TEST_TEMPLATE,
         timezone=message.timezone,
-        ignore_quiet_hours=True,
         since=message.scheduled_at,
     )
 
@@ -102,7 +125,9 @@ def _send(message: Message, candidate: Candidate, preferences: Preferences, devi
     if cap_for(candidate, preferences) is not None:
         state = state.with_counted(message.occurrence, message.local_date)
     state, text = _choose_text(message, reminder, preferences, state)
-    expires_at = preferences.expires_at(reminder, message.scheduled_at, candidate.send_at)
+    expires_at = message.scheduled_at + reminder.late_limit
+    if candidate.obeys_quiet_hours:
+        expires_at = preferences.expires_at(reminder, message.scheduled_at, candidate.send_at)
     category = preferences.catalog.category(reminder.category)
     notification = compose(message, reminder, category, text)
     return Send(Push(message, category, device, notification, expires_at), state)
@@ -113,16 +138,18 @@ def _choose_text(
 ) -> tuple[SendState, Text]:
     """Returns the text, and the state with the wording's turn taken.
 
-    The category's discreet text replaces that of a discreet user, and a template that no longer exists.
+    The category's discreet text replaces that of a discreet user, and a template that no longer exists. It never
+    gets the reminder's own variables, which may name a drug.
     """
     user, catalog, template = preferences.user, preferences.catalog, reminder.template
+    variables = user.variables | reminder.variables
     # guard: discreet
     if user.discreet or (template and template not in catalog.templates):
-        template = catalog.category(reminder.category).discreet
+        template, variables = catalog.category(reminder.category).discreet, user.variables
     if template is None:
         return state, Text(reminder.title, reminder.body)
     name, translation = catalog.translation(template, user.locale)
     turn = 0
     if len(translation.wordings) > 1:
         state, turn = state.with_turn(message.occurrence, template)
-    return state, translation.render(name, turn, user.variables)
+    return state, translation.render(name, turn, variables)

@@ -9,6 +9,7 @@ from daybell.domain.sending.preferences import Preferences
 from daybell.domain.sending.switches import Switches
 from daybell.domain.sending.will_ring import ALWAYS, Candidate, Circumstances, reasons_not_to_ring
 from daybell.domain.time.schedule import Ringing, Schedule
+from daybell.domain.time.zones import to_wall
 from daybell.domain.users.device import Device, Retirement
 from daybell.domain.users.reminder import Reminder
 
@@ -32,6 +33,9 @@ def why_not_sending(
     denied = any(device.retired_reason == Retirement.PERMISSION_DENIED for device in devices)
     applies = {
         Reason.OPTED_OUT: Reason.OPTED_OUT in common,
+        Reason.ON_PAUSE: unfinished
+        and of_wanted
+        and all(Reason.ON_PAUSE in reasons for reasons in of_wanted),
         Reason.NO_DEVICE: Reason.NO_DEVICE in common,
         Retirement.PERMISSION_DENIED: Reason.NO_DEVICE in common and denied,
         NO_REMINDERS: not unfinished,
@@ -42,7 +46,8 @@ def why_not_sending(
 
 
 def _if_due_now(reminder: Reminder, circumstances: Circumstances, now: datetime) -> set[Reason]:
-    candidate = Candidate(reminder, Ringing(now, now.date(), f"{now:%H:%M}"), now)
+    wall = to_wall(now, circumstances.preferences.user.zone_of(reminder))
+    candidate = Candidate(reminder, Ringing(now, wall.date(), f"{wall:%H:%M}"), now)
     return set(reasons_not_to_ring(candidate, circumstances))
 
 

@@ -65,7 +65,7 @@ class Upcoming:
         """Yields each with the slots that may ring on it. A date that is wholly done doesn't count as silent."""
         reminder, silent_dates = slots.reminder, 0
         cap = self._preferences.daily_cap(reminder)
-        for day in reminder.schedule.dates(slots.zone, self._start):
+        for day in slots.dates():
             if day > last or silent_dates > _MAX_SILENT_DATES:
                 return
             due, possible = slots.on(day)

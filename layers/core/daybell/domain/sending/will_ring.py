@@ -32,6 +32,11 @@ class Candidate(NamedTuple):
     def occurrence(self) -> str:
         return occurrence_key(self.reminder.label, self.ringing.local_date, self.ringing.slot)
 
+    @property
+    def obeys_quiet_hours(self) -> bool:
+        """A snooze or a test doesn't, as the user has asked for it."""
+        return self.kind is Kind.REMINDER
+
 
 @dataclass(frozen=True, slots=True)
 class Circumstances:
@@ -65,6 +70,10 @@ def reasons_not_to_ring(candidate: Candidate, circumstances: Circumstances) -> I
         yield Reason.PAUSED
     if candidate.kind is Kind.REMINDER:
         yield from _from_the_schedule(candidate, circumstances)
+    if candidate.kind is Kind.SNOOZE and not candidate.reminder.schedule.slots_on(
+        candidate.ringing.local_date
+    ):
+        yield Reason.CANCELLED
     if candidate.kind is not Kind.TEST:
         yield from _from_the_users_choices(candidate, circumstances.preferences)
     yield from _from_the_time(candidate, circumstances.preferences)
@@ -103,6 +112,8 @@ def _from_the_users_choices(candidate: Candidate, preferences: Preferences) -> I
     # guard: opt-out
     if not preferences.wants(reminder):
         yield Reason.OPTED_OUT
+    if preferences.is_on_pause(reminder, ringing.local_date, ringing.slot):
+        yield Reason.ON_PAUSE
     # guard: done
     if reminder.is_done(ringing.local_date, ringing.slot):
         yield Reason.ALREADY_DONE
@@ -115,7 +126,7 @@ def _from_the_time(candidate: Candidate, preferences: Preferences) -> Iterator[R
     if candidate.send_at > candidate.ringing.instant + candidate.reminder.late_limit:
         yield Reason.TOO_LATE
     # guard: quiet-hours
-    if preferences.is_quiet(candidate.reminder, candidate.send_at):
+    if candidate.obeys_quiet_hours and preferences.is_quiet(candidate.reminder, candidate.send_at):
         yield Reason.QUIET_HOURS
 
 

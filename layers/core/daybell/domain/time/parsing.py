@@ -12,6 +12,7 @@ from daybell.domain.errors import RefusedError
 END_OF_DAY = "24:00"
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 YEARS = range(1970, 2200)
+FIRST_DATE, LAST_DATE = date(YEARS[0], 1, 1), date(YEARS[-1], 12, 31)
 
 _DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}", "-"))
 _WEEKDAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -25,6 +26,7 @@ _TIME = re.compile(
 )
 _NAMED_TIMES = {"noon": "12:00", "midnight": END_OF_DAY}
 _WITH_OFFSET = re.compile(r".*\d ?(z|utc|gmt|[+-]\d\d(:?\d\d)?)")
+_START = re.compile(r"(.*?)(?:(?<=:\d\d:\d\d)\.\d+)? ?(?:(z)|([+-]\d\d)(?::?([0-5]\d))?)?", re.IGNORECASE)
 _LOCALE = re.compile(r"([a-z]{2,3})(?:-([a-z]{4}))?(?:-r?([a-z]{2}|[0-9]{3}))?(?:-[a-z0-9#-]*)?")
 _TRAILING_SCRIPT = re.compile(r"#([a-z]{4})\b")  # Java writes sr-Latn-RS as sr_RS_#Latn
 _RENAMED_LANGUAGES = {"iw": "he", "in": "id", "ji": "yi"}  # older Androids still report these
@@ -76,6 +78,18 @@ def parse_wall(text: str) -> str:
             "ambiguous_time", "24:00 could be either end of that date; write 00:00 on its date"
         )
     return f"{day}T{slot}"
+
+
+def parse_start(text: str) -> str:
+    """Like `parse_wall`, but keeps an offset, as `+01:00`. A fraction of a second is dropped."""
+    text = tidy(text)
+    match = _START.fullmatch(text)
+    wall, zulu, hours, minutes = match.groups("") if match else (text, "", "", "")
+    if not re.search("[Tt ]", wall):  # In 2027-01-11, the -11 is no offset.
+        return parse_wall(text)
+    if hours and not -12 <= int(hours) <= 14:
+        raise RefusedError("invalid_time", "offsets run from -12:00 to +14:00")
+    return parse_wall(wall) + ("+00:00" if zulu else f"{hours}:{minutes or '00'}" if hours else "")
 
 
 def parse_weekday(text: str) -> str:

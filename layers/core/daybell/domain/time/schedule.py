@@ -1,24 +1,31 @@
 """When a reminder rings. A schedule names slots (wall times) on local dates; a zone turns them into instants."""
 
-import calendar
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
-from itertools import count, takewhile
+from itertools import takewhile
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, StringConstraints, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import LocalDate, Record
-from daybell.domain.time.parsing import WEEKDAYS, YEARS
-from daybell.domain.time.zones import to_instant, to_wall
+from daybell.domain.time.day_rules import DayRule, InCycle, OnMonthDays, OnWeekdays
+from daybell.domain.time.interval import Interval
+from daybell.domain.time.parsing import FIRST_DATE, LAST_DATE, WEEKDAYS
+from daybell.domain.time.recurrence import Recurrence
+from daybell.domain.time.rule_text import parse_rule
+from daybell.domain.time.zones import load_zone, to_instant, to_wall
 
 MAX_TIMES_PER_DAY = 48
+MAX_SLOTS_PER_DAY = 96
+"""More than `times` or a window may have, as an interval can be 15 minutes."""
 DAY = timedelta(days=1)
 _DAY_MINUTES = 24 * 60
 _SLOT_PATTERN = r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$"
+_START_AT = re.compile(r"([0-9-]{10}T[0-9:]{5,8})([+-][0-9]{2}:[0-9]{2})?")
 
 Slot = Annotated[str, StringConstraints(pattern=_SLOT_PATTERN)]
 EndSlot = Annotated[str, StringConstraints(pattern=r"^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$")]
@@ -26,6 +33,9 @@ Weekday = Annotated[str, StringConstraints(pattern=f"^({'|'.join(WEEKDAYS)})$")]
 EveryMinutes = Annotated[int, Field(ge=15, le=_DAY_MINUTES)]
 EveryDays = Annotated[int, Field(ge=1, le=366)]
 MonthDay = Annotated[int, Field(ge=1, le=31)]
+DaysOff = Annotated[int, Field(ge=0, le=366)]
+IntervalMinutes = Annotated[int, Field(ge=15, le=366 * _DAY_MINUTES)]
+Count = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
 class Ringing(NamedTuple):
@@ -38,7 +48,16 @@ class Ringing(NamedTuple):
 
 @lru_cache(maxsize=4096)  # worth caching, as most users choose the same few minutes
 def ringing(local_date: date, slot: str, zone: str) -> Ringing:
-    return Ringing(to_instant(_wall(local_date, slot), zone), local_date, slot)
+    return Ringing(to_instant(wall_time(local_date, slot), zone), local_date, slot)
+
+
+def wall_time(local_date: date, slot: str) -> datetime:
+    return datetime.combine(local_date, time.fromisoformat(slot))
+
+
+class Cycle(Record):
+    days_on: EveryDays
+    days_off: DaysOff
 
 
 class Schedule(Record):
@@ -52,6 +71,14 @@ class Schedule(Record):
     every_days: EveryDays | None = None
     start_date: LocalDate | None = None
     end_date: LocalDate | None = None
+    weekday_times: dict[str, tuple[Slot, ...]] | None = None
+    cycle: Cycle | None = None
+    rrule: str | None = None
+    rule_ends: SkipJsonSchema[LocalDate | None] = None
+    """Where the rule's COUNT or UNTIL ends it. It is stored, so that planning never counts from the start."""
+    interval_minutes: IntervalMinutes | None = None
+    start_at: str | None = None
+    count: Count | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -59,19 +86,43 @@ class Schedule(Record):
         self._check_days()
         return self
 
+    @property
+    def fixed_zone(self) -> str | None:
+        """The offset that an interval's dates and slots are in, as a zone. None for any other schedule."""
+        offset = self.start_at and _split_start(self.start_at)[1]
+        return f"GMT{offset}" if offset else None
+
+    def with_offset(self, zone: str, before: "Schedule | None") -> Self:
+        """Gives a `startAt` without an offset the one that the zone has then.
+
+        A `startAt` that repeats the one from before, as its wall time or as its instant, keeps that one's offset.
+        """
+        if not self.start_at:
+            return self
+        given = datetime.fromisoformat(self.start_at)
+        if before and before.start_at:
+            stored = datetime.fromisoformat(before.start_at)
+            if given in (stored, stored.replace(tzinfo=None)):
+                return self.model_copy(update={"start_at": before.start_at})
+        if given.tzinfo:
+            return self
+        offset = f"{given.replace(tzinfo=load_zone(zone)):%z}"
+        return self.model_copy(update={"start_at": f"{self.start_at}{offset[:3]}:{offset[3:5]}"})
+
     def slots_on(self, day: date) -> list[str]:
         """Returns the slots that ring on a local date, in order.
 
         A window that runs past midnight ends on the next date. With 22:00 to 02:00 on Fridays, Saturday has
         the slots up to 02:00.
         """
-        own, past_midnight = self._slots()
+        if interval := self._interval():
+            return interval.slots_on(day)
+        own, past_midnight = self._slots(day)
         carried = past_midnight if past_midnight and self._runs_on(day - DAY) else ()
         return list(_in_order(carried, own if self._runs_on(day) else ()))
 
     def has_slot(self, day: date, slot: str) -> bool:
-        own, past_midnight = self._slots()
-        return (slot in own and self._runs_on(day)) or (slot in past_midnight and self._runs_on(day - DAY))
+        return slot in self.slots_on(day)
 
     def is_merged(self, candidate: Ringing, zone: str) -> bool:
         """Whether a clock change moves this slot onto another of the schedule's, which then rings for both.
@@ -79,7 +130,7 @@ class Schedule(Record):
         With slots at 02:30 and 03:30, on the night that clocks jump from 02:00 to 03:00, 02:30 is merged.
         """
         shown = to_wall(candidate.instant, zone)
-        moved = shown != _wall(candidate.local_date, candidate.slot)
+        moved = shown != wall_time(candidate.local_date, candidate.slot)
         return moved and self.has_slot(shown.date(), f"{shown:%H:%M}")
 
     def ringings(self, zone: str, start: datetime) -> Iterator[Ringing]:
@@ -88,7 +139,23 @@ class Schedule(Record):
 
     def dates(self, zone: str, start: datetime) -> Iterator[date]:
         """Yields, in order, the dates that have slots and may have one from `start` on."""
-        return self._dates_with_slots(to_wall(start, zone).date() - DAY)
+        return self.dates_from(to_wall(start, zone).date() - DAY)
+
+    def dates_from(self, start: date) -> Iterator[date]:
+        """Yields the dates from `start` on that have slots, in order."""
+        if interval := self._interval():
+            yield from interval.dates_from(start)
+            return
+        spills = bool(self._slots(start)[1])
+        first, last = self._span()
+        chosen = self._day_rule(first, last).dates_from(max(first, start - DAY if spills else start))
+        unseen = start
+        for day in takewhile(lambda day: day <= last, chosen):
+            if day >= unseen:
+                yield day
+            if spills:
+                yield day + DAY
+                unseen = day + 2 * DAY
 
     def ringings_of(
         self, chosen: Iterable[tuple[date, Iterable[str]]], zone: str, start: datetime
@@ -105,95 +172,92 @@ class Schedule(Record):
                 held = sorted(new + [r for r in held if r > first])
         yield from held
 
-    def _slots(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """Returns the slots on a date that the schedule runs on, and those that spill into the next date."""
+    def _interval(self) -> Interval | None:
+        if not (self.interval_minutes and self.start_at):
+            return None
+        return Interval(_split_start(self.start_at)[0], timedelta(minutes=self.interval_minutes), self.count)
+
+    def _slots(self, day: date) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Returns the slots of a date if the schedule runs on it, and those that spill into the next date."""
         if self.every_minutes and self.from_ and self.to:
             return _window(self.from_, self.to, self.every_minutes)
+        if self.weekday_times and (own := self.weekday_times.get(WEEKDAYS[day.weekday()])):
+            return own, ()
         return ((self.at.partition("T")[2],) if self.at else self.times or ()), ()
 
     def _span(self) -> tuple[date, date]:
         if self.at:
             once = datetime.fromisoformat(self.at).date()
             return once, once
-        return self.start_date or date(YEARS[0], 1, 1), self.end_date or date(YEARS[-1], 12, 31)
+        return self.start_date or FIRST_DATE, min(self.end_date or LAST_DATE, self.rule_ends or LAST_DATE)
 
-    def _dates_with_slots(self, start: date) -> Iterator[date]:
-        """Yields the dates from `start` on that have slots, in order."""
-        spills = bool(self._slots()[1])
-        unseen = start
-        for day in self._dates_run_on(start - DAY if spills else start):
-            if day >= unseen:
-                yield day
-            if spills:
-                yield day + DAY
-                unseen = day + 2 * DAY
-
-    def _dates_run_on(self, start: date) -> Iterator[date]:
-        """Yields the dates from `start` on that `_runs_on` accepts, without trying each one between them."""
-        first, last = self._span()
-        start = max(start, first)
+    def _day_rule(self, first: date, last: date) -> DayRule:
+        if self.weekday_times and not self.times:
+            return OnWeekdays(tuple(self.weekday_times))
         if self.weekdays:
-            dates = _on_weekdays(self.weekdays, start)
-        elif self.month_days:
-            dates = _on_month_days(self.month_days, start)
-        else:
-            step = self.every_days or 1
-            dates = map(date.fromordinal, count(start.toordinal() + (first - start).days % step, step))
-        return takewhile(lambda day: day <= last, dates)
+            return OnWeekdays(self.weekdays)
+        if self.month_days:
+            return OnMonthDays(self.month_days)
+        if self.rrule:
+            return Recurrence(self.rrule, first, last)
+        if self.cycle:
+            return InCycle(first, self.cycle.days_on, self.cycle.days_on + self.cycle.days_off)
+        return InCycle(first, 1, self.every_days or 1)
 
     def _runs_on(self, day: date) -> bool:
         first, last = self._span()
-        if not first <= day <= last:
-            return False
-        if self.weekdays:
-            return WEEKDAYS[day.weekday()] in self.weekdays
-        if self.month_days:
-            return day in _in_month(self.month_days, day.year, day.month)
-        return not self.every_days or (day - first).days % self.every_days == 0
+        return first <= day <= last and self._day_rule(first, last).includes(day)
 
     def _check_slots(self) -> None:
-        if [self.times, self.every_minutes, self.at].count(None) != 2:
-            raise RefusedError("invalid_schedule", "give exactly one of times, everyMinutes and at")
+        forms = [self.times or self.weekday_times, self.every_minutes, self.at, self.interval_minutes]
+        if forms.count(None) != 3:
+            raise _invalid("give exactly one of times, everyMinutes, intervalMinutes and at")
         if [self.every_minutes, self.from_, self.to].count(None) not in (0, 3):
-            raise RefusedError("invalid_schedule", "everyMinutes, from and to go together")
-        own, past_midnight = self._slots()
+            raise _invalid("everyMinutes, from and to go together")
+        if (self.start_at or self.count) and not self.interval_minutes:
+            raise _invalid("startAt and count go with intervalMinutes")
+        if self.interval_minutes and not self._interval():
+            raise RefusedError("missing", "intervalMinutes counts from startAt, which is missing", "/startAt")
+        own, past_midnight = self._slots(FIRST_DATE)
         if self.at is not None and not re.fullmatch(_SLOT_PATTERN, own[0] if own else ""):
-            raise RefusedError("invalid_schedule", "at needs a date and a time", "/at")
-        if len({*own, *past_midnight}) > MAX_TIMES_PER_DAY:
+            raise _invalid("at needs a date and a time", "/at")
+        days = [{*own, *past_midnight}, self.times or (), *(self.weekday_times or {}).values()]
+        if max(map(len, days)) > MAX_TIMES_PER_DAY:
             raise RefusedError("too_many_times", f"a reminder rings at most {MAX_TIMES_PER_DAY} times a day")
 
     def _check_days(self) -> None:
-        rules = [self.weekdays, self.month_days, self.every_days]
-        if self.at and any([*rules, self.start_date, self.end_date]):
-            raise RefusedError("invalid_schedule", "at rings once, so it takes no days or dates")
-        if rules.count(None) < 2:
-            raise RefusedError("invalid_schedule", "give at most one of weekdays, monthDays and everyDays")
-        if self.every_days and not self.start_date:
-            raise RefusedError("missing", "everyDays counts from startDate, which is missing", "/startDate")
-        first, last = self._span()
-        if last < first:
-            raise RefusedError("invalid_schedule", "endDate is before startDate", "/endDate")
+        counted = {"everyDays": self.every_days, "cycle": self.cycle, "rrule": self.rrule}
+        rules = [rule for rule in (self.weekdays, self.month_days, *counted.values()) if rule]
+        if (self.at or self.interval_minutes) and (rules or self.start_date or self.end_date):
+            why = "at rings once" if self.at else "intervalMinutes runs from startAt until count is reached"
+            raise _invalid(f"{why}, so it takes no days or dates")
+        if len(rules) > 1:
+            raise _invalid("give at most one of weekdays, monthDays, everyDays, cycle and rrule")
+        for name in () if self.start_date else filter(counted.get, counted):
+            raise RefusedError("missing", f"{name} counts from startDate, which is missing", "/startDate")
+        if self.start_date and self.end_date and self.end_date < self.start_date:
+            raise _invalid("endDate is before startDate", "/endDate")
+        if self.rrule:
+            parse_rule(self.rrule)
+        if self.weekday_times:
+            if not self.weekday_times.keys() <= set(self.weekdays or WEEKDAYS):
+                raise _invalid("weekdayTimes has a day that isn't among the weekdays", "/weekdayTimes")
+            if not self.times and rules and self.weekday_times.keys() != set(self.weekdays or ()):
+                raise RefusedError(
+                    "missing", "give times too, for the days that weekdayTimes leaves out", "/times"
+                )
 
 
-def _wall(local_date: date, slot: str) -> datetime:
-    return datetime.combine(local_date, time.fromisoformat(slot))
-
-
-def _on_weekdays(weekdays: tuple[str, ...], start: date) -> Iterator[date]:
-    ahead = sorted({(WEEKDAYS.index(name) - start.weekday()) % 7 for name in weekdays})
-    return (date.fromordinal(week + days) for week in count(start.toordinal(), 7) for days in ahead)
-
-
-def _on_month_days(month_days: tuple[int, ...], start: date) -> Iterator[date]:
-    for months in count(start.year * 12 + start.month - 1):
-        yield from (day for day in _in_month(month_days, months // 12, months % 12 + 1) if day >= start)
+def _invalid(detail: str, pointer: str = "") -> RefusedError:
+    return RefusedError("invalid_schedule", detail, pointer)
 
 
 @lru_cache(maxsize=1024)
-def _in_month(month_days: tuple[int, ...], year: int, month: int) -> tuple[date, ...]:
-    """Returns the dates in order. A day that the month doesn't have stands for its last."""
-    length = calendar.monthrange(year, month)[1]
-    return tuple(sorted({date(year, month, min(wanted, length)) for wanted in month_days}))
+def _split_start(start_at: str) -> tuple[datetime, str | None]:
+    """Returns the wall time and the offset."""
+    if not (match := _START_AT.fullmatch(start_at)):
+        raise _invalid("startAt needs a date and a time", "/startAt")
+    return datetime.fromisoformat(start_at).replace(tzinfo=None), match[2]
 
 
 @lru_cache(maxsize=1024)
@@ -203,9 +267,13 @@ def _in_order(carried: tuple[str, ...], own: tuple[str, ...]) -> tuple[str, ...]
 
 @lru_cache(maxsize=1024)
 def _window(opens: str, closes: str, step: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Returns a window's slots before midnight, and those from midnight on."""
+    """Returns a window's slots before midnight, and those from midnight on.
+
+    A window of a whole day leaves out its closing midnight, which opens the next day's.
+    """
     first, last = (int(slot[:2]) * 60 + int(slot[3:5]) for slot in (opens, closes))
-    minutes = range(first, last + (_DAY_MINUTES if last < first else 0) + 1, step)
+    last += _DAY_MINUTES if last < first else 0
+    minutes = range(first, min(last + 1, first + _DAY_MINUTES), step)
     slots = tuple(f"{minute // 60 % 24:02}:{minute % 60:02}" for minute in minutes)
     before_midnight = sum(minute < _DAY_MINUTES for minute in minutes)
     return slots[:before_midnight], slots[before_midnight:]

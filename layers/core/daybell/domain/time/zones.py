@@ -22,6 +22,14 @@ _OFFSETS_IN_USE = range(-12 * 60, 14 * 60 + 1, 15)
 # IANA lists these, but we refuse them. Factory isn't a place, and EST and MST have no summer time:
 # whoever writes EST for New York would be rung an hour late for eight months of the year.
 _MISLEADING = {"Factory", "EST", "MST"}
+
+# Names that phones report and IANA doesn't list. These two are the only region/city aliases in CLDR 48 that IANA
+# has withdrawn, and Asia/Hanoi comes from Android.
+_ALIASES = {
+    "canada/east-saskatchewan": "America/Regina",
+    "us/pacific-new": "America/Los_Angeles",
+    "asia/hanoi": "Asia/Ho_Chi_Minh",
+}
 _PLACEHOLDERS = {"factory", "localtime", "local", "posixrules", "etc/unknown"}
 
 
@@ -29,7 +37,7 @@ def parse_zone(text: str) -> str:
     """Returns the canonical name of a zone or an offset, however a phone or a person wrote it."""
     text = tidy(text)
     key = text.replace(" ", "_").lower()
-    if name := _names().get(key):
+    if name := _names().get(key) or _ALIASES.get(key):
         return name
     if match := _OFFSET.fullmatch(text):
         return _offset_name(match[1], int(match[2]), int(match[3] or 0))

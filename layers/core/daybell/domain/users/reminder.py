@@ -1,6 +1,7 @@
 """A reminder: what to say and when, and which of its occurrences the user has marked as done."""
 
 import json
+from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Any, Self
 
@@ -8,8 +9,10 @@ from pydantic import field_validator
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import Instant, Record
+from daybell.domain.time.pause import Pause
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.time.zones import Zone
+from daybell.domain.users.slot_edits import NO_EDITS, SlotEdits, date_and_slot, slot_name
 
 DEFAULT_LATE_LIMIT_MINUTES = 60
 MAX_LATE_LIMIT_MINUTES = 720
@@ -30,12 +33,16 @@ class Reminder(Record):
     timezone: Zone | None = None
     late_limit_minutes: int = DEFAULT_LATE_LIMIT_MINUTES
     ignore_quiet_hours: bool = False
+    vars: str | None = None
+    """The values for its template, stored as JSON text like `data`."""
+    pause: Pause | None = None
     since: Instant
-    """When the schedule last changed. Nothing earlier is planned."""
+    """When the schedule last changed. Nothing that the change added is planned for before then."""
+    edits: SlotEdits | None = None
     done: tuple[str, ...] = ()
     """`2027-01-15` for a whole date, `2027-01-15/08:00` for one occurrence."""
 
-    @field_validator("data")
+    @field_validator("data", "vars")
     @classmethod
     def _is_an_object(cls, data: str | None) -> str | None:
         if data and not isinstance(json.loads(data), dict):
@@ -47,18 +54,37 @@ class Reminder(Record):
         return json.loads(self.data) if self.data else None
 
     @property
+    def variables(self) -> dict[str, str | int | float]:
+        return json.loads(self.vars) if self.vars else {}
+
+    @property
     def late_limit(self) -> timedelta:
         return timedelta(minutes=self.late_limit_minutes)
 
+    @property
+    def once(self) -> tuple[date, str] | None:
+        """The date and slot of a one-off. None for a reminder that repeats."""
+        return date_and_slot(self.schedule.at.replace("T", "/")) if self.schedule.at else None
+
+    @property
+    def all_marks(self) -> list[str]:
+        """The marks, and the present slot of each occurrence that was marked under an earlier one."""
+        marks, moved = set(self.done), (self.edits or NO_EDITS).moved
+        return sorted(marks | {name for name, earlier in moved.items() if marks.intersection(earlier)})
+
+    def content(self, *, but: Iterable[str] = ()) -> str:
+        """Returns what its author wrote, for comparing. Without defaults, so that a new field changes nothing."""
+        return self.model_dump_json(exclude={"since", "edits", "done", *but}, exclude_defaults=True)
+
     def is_done(self, day: date, slot: str) -> bool:
-        return bool(self.done) and (_mark(day, None) in self.done or _mark(day, slot) in self.done)
+        return bool(self.done) and any(mark in self.done for mark in (str(day), *self._names_of(day, slot)))
 
     def marked_done(self, day: date, slot: str | None, *, forget_before: date) -> Self:
         """Marks one slot or, without a slot, the whole date. Marks older than `forget_before` are dropped."""
         marks = {mark for mark in self.done if mark >= _mark(forget_before, None)} | {_mark(day, slot)}
         if len(marks) > MAX_DONE_MARKS:
             raise RefusedError("too_many_marks", f"a reminder holds at most {MAX_DONE_MARKS} marks ahead")
-        return self._with_marks(marks)
+        return self.with_marks(marks)
 
     def unmarked(self, day: date, slot: str | None) -> Self:
         """Removes the mark from one slot or, without a slot, every mark of the date.
@@ -67,14 +93,27 @@ class Reminder(Record):
         """
         whole, marks = _mark(day, None), set(self.done)
         if slot is None:
-            return self._with_marks({mark for mark in marks if not mark.startswith(whole)})
+            slots = {*self.schedule.slots_on(day), *(mark[11:] for mark in marks if mark.startswith(whole))}
+            return self.with_marks(marks.difference([whole], *(self._names_of(day, each) for each in slots)))
         if whole in marks:
             marks |= {_mark(day, other) for other in self.schedule.slots_on(day)}
-        return self._with_marks(marks - {whole, _mark(day, slot)})
+        return self.with_marks(marks - {whole, *self._names_of(day, slot)})
 
-    def _with_marks(self, marks: set[str]) -> Self:
+    def _names_of(self, day: date, slot: str) -> tuple[str, ...]:
+        return (self.edits or NO_EDITS).names_of(day, slot)
+
+    def with_marks(self, marks: set[str]) -> Self:
         return self.model_copy(update={"done": tuple(sorted(marks))})
 
 
+class DeletedReminder(Record):
+    """What a label had rung or marked when it was deleted, in case it is made again within the next days."""
+
+    label: str
+    at: Instant
+    done: tuple[str, ...]
+    edits: SlotEdits
+
+
 def _mark(day: date, slot: str | None) -> str:
-    return f"{day}/{slot}" if slot else str(day)
+    return slot_name(day, slot) if slot else str(day)

@@ -1,6 +1,7 @@
 """A user: zone, preferences and reminders in one record, so that an edit is atomic."""
 
 import json
+from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Any, Self
 
@@ -8,10 +9,13 @@ from pydantic import Field, model_validator
 
 from daybell.domain.errors import CorruptError, NotFoundError, RefusedError
 from daybell.domain.record import Instant, Record
+from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.zones import Zone
-from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.reminder import DeletedReminder, Reminder
+from daybell.domain.users.rescheduling import EditContext, deleted, rescheduled
 from daybell.domain.users.send_state import SendState
+from daybell.domain.users.zone_source import ZoneSource
 
 MAX_REMINDERS = 50
 
@@ -30,6 +34,7 @@ class User(Record):
     revision: str | None = None
     """A random value that every write replaces. None for a user who isn't stored yet."""
     timezone: Zone | None = None
+    zone_source: ZoneSource | None = None
     locale: str | None = None
     enabled: bool = True
     categories: dict[str, bool] = Field(default_factory=dict)
@@ -39,7 +44,9 @@ class User(Record):
     """The values for templates, stored as JSON text like a reminder's data."""
     discreet: bool = False
     send_from: Instant | None = None
+    pause: Pause | None = None
     reminders: tuple[Reminder, ...] = ()
+    deleted_reminders: tuple[DeletedReminder, ...] | None = None
     unreadable_labels: tuple[str, ...] = Field((), exclude=True)
     """The stored reminders that can't be read. They stay stored as they are, and aren't among `reminders`."""
     rescheduled_at: Instant | None = None
@@ -50,19 +57,23 @@ class User(Record):
     cursor: Instant | None = None
     """Everything before this instant is planned. With None there is nothing to plan until the next write."""
     tzdata: str | None = None
-    """The version of the zone rules that the cursor was computed with."""
+    """The `PLANNING_RULES` that the cursor was computed with."""
     set_aside_at: Instant | None = Field(None, exclude=True)
     """When planning last left something out as unreadable. While this is set, every creator run tries again."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         for reminder in self.reminders:
-            self.zone_of(reminder)
+            self.clock_zone(reminder)
         return self
 
     @property
     def variables(self) -> dict[str, str | int | float]:
         return json.loads(self.vars) if self.vars else {}
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.reminders) + len(self.unreadable_labels) >= MAX_REMINDERS
 
     def find(self, label: str) -> Reminder | None:
         return next((reminder for reminder in self.reminders if reminder.label == label), None)
@@ -84,6 +95,11 @@ class User(Record):
         )
 
     def zone_of(self, reminder: Reminder) -> str:
+        """Returns the zone that the reminder's dates and slots are in."""
+        return reminder.schedule.fixed_zone or self.clock_zone(reminder)
+
+    def clock_zone(self, reminder: Reminder) -> str:
+        """Returns the user's zone, or the one that the reminder is pinned to."""
         if zone := reminder.timezone or self.timezone:
             return zone
         detail = "a reminder needs a zone: set the user's, register a device that has one, or pin its own"
@@ -103,37 +119,78 @@ class User(Record):
         """Changes preferences. Refuses a change that would leave a reminder without a zone."""
         edited = self.model_copy(update=fields)
         for reminder in edited.reminders:
-            edited.zone_of(reminder)
+            edited.clock_zone(reminder)
         return edited._rescheduled(now) if self.timezone and edited.timezone != self.timezone else edited
 
-    def with_reminder(self, reminder: Reminder, now: datetime) -> Self:
-        """Adds a reminder or replaces the one with its label, keeping the marks of what is done."""
-        self.zone_of(reminder)
+    def as_stored(self, reminder: Reminder) -> Reminder:
+        """Returns a reminder with the offset that its `startAt` gets for this user. Refuses one without a zone."""
+        old = self.find(reminder.label)
+        schedule = reminder.schedule.with_offset(self.clock_zone(reminder), old.schedule if old else None)
+        return (
+            reminder if schedule is reminder.schedule else reminder.model_copy(update={"schedule": schedule})
+        )
+
+    def is_rescheduled_by(self, reminder: Reminder) -> bool:
+        """Whether storing this reminder would change a schedule, or bring back a label that is remembered."""
+        if old := self.find(reminder.label):
+            return old.schedule != reminder.schedule
+        return any(each.label == reminder.label for each in self.deleted_reminders or ())
+
+    def with_reminder(self, reminder: Reminder, now: datetime, rung: Collection[str] = ()) -> Self:
+        """Adds a reminder or replaces the one with its label, keeping the marks of what is done.
+
+        If `is_rescheduled_by`, pass the names of the label's slots that have rung or have an open message.
+        """
+        reminder, context = self.as_stored(reminder), EditContext(now, self.clock_zone(reminder), rung)
         if reminder.label in self.unreadable_labels:
             return self.without_reminder(reminder.label, now).with_reminder(reminder, now)
-        old = self.find(reminder.label)
-        if old is None:
-            if len(self.reminders) + len(self.unreadable_labels) >= MAX_REMINDERS:
-                raise RefusedError("too_many_reminders", f"a user has at most {MAX_REMINDERS} reminders")
-            return self.model_copy(update={"reminders": (*self.reminders, reminder)})
-        since = old.since if old.schedule == reminder.schedule else now
-        edited = self.replacing(reminder.model_copy(update={"since": since, "done": old.done}))
-        unmoved = (old.schedule, old.timezone) == (reminder.schedule, reminder.timezone)
-        return edited if unmoved else edited._rescheduled(now)
+        if (old := self.find(reminder.label)) is None:
+            return self._adding(reminder, context)
+        if old.schedule != reminder.schedule:
+            return self.replacing(rescheduled(old, reminder, context))._rescheduled(now)
+        edited = self.replacing(
+            reminder.model_copy(update={"since": old.since, "done": old.done, "edits": old.edits})
+        )
+        return edited if old.timezone == reminder.timezone else edited._rescheduled(now)
 
-    def without_reminder(self, label: str, now: datetime) -> Self:
+    def without_reminder(self, label: str, now: datetime, rung: Collection[str] = ()) -> Self:
         if not self.has_reminder(label):
             return self
+        old = self.find(label)
+        remembered = old and deleted(old, EditContext(now, self.clock_zone(old), rung))
         kept = {
             "reminders": tuple(reminder for reminder in self.reminders if reminder.label != label),
             "unreadable_labels": tuple(other for other in self.unreadable_labels if other != label),
+            "deleted_reminders": (*(self.deleted_reminders or ()), *filter(None, [remembered]))[
+                -MAX_REMINDERS:
+            ],
         }
-        return self.model_copy(update=kept)._rescheduled(now)
+        return self.model_copy(update=kept).forgetting(now)._rescheduled(now)
+
+    def forgetting(self, now: datetime, label: str | None = None) -> Self:
+        """Forgets the reminders that were deleted too long ago to matter, and the one with this label."""
+        recent = (
+            tuple(r for r in self.deleted_reminders or () if now - r.at < RECENT and r.label != label) or None
+        )
+        return (
+            self
+            if recent == self.deleted_reminders
+            else self.model_copy(update={"deleted_reminders": recent})
+        )
 
     def replacing(self, reminder: Reminder) -> Self:
         """Swaps in a reminder exactly as given. `with_reminder` is the one for a user's edit."""
         reminders = tuple(reminder if old.label == reminder.label else old for old in self.reminders)
         return self.model_copy(update={"reminders": reminders})
+
+    def _adding(self, reminder: Reminder, context: EditContext) -> Self:
+        if self.is_full:
+            raise RefusedError("too_many_reminders", f"a user has at most {MAX_REMINDERS} reminders")
+        user = self
+        if old := next((each for each in self.deleted_reminders or () if each.label == reminder.label), None):
+            reminder = rescheduled(old, reminder, context)
+            user = self.forgetting(context.now, reminder.label)._rescheduled(context.now)
+        return user.model_copy(update={"reminders": (*self.reminders, reminder)})
 
     def _rescheduled(self, now: datetime) -> Self:
         return self.model_copy(update={"rescheduled_at": now})

@@ -14,6 +14,7 @@ from daybell.domain.sending.push_results import Failure
 from daybell.operations.checks import Check, failed, passed, skipped, warning
 from daybell.operations.doctor.credentials import check_access_token, check_push_credentials
 from daybell.operations.doctor.migrations import check_migrations
+from daybell.operations.doctor.names import check_names
 from daybell.operations.doctor.ping import Arrivals, Ping
 from daybell.operations.doctor.scheduled_runs import INTERVALS, check_runs, read_last_runs
 from daybell.operations.doctor.zone_rules import check_zone_rules
@@ -26,6 +27,7 @@ _CHECKS_THAT_NEED_THE_DATABASE = (
     "indexes",
     "migrations",
     "switches",
+    "names",
     *INTERVALS,
     "push credentials",
 )
@@ -42,7 +44,7 @@ _FIX_SCHEMA = (
 
 
 def check_state(invocation: Invocation) -> list[Check]:
-    """Checks the database, its schema, the pauses, the scheduled functions, push credentials and tzdata.
+    """Checks the database, its schema, the pauses, the names in use, the scheduled runs, push credentials and tzdata.
 
     After the first database failure it skips the checks that need the database, since each would cost another
     timeout.
@@ -94,6 +96,7 @@ def _database_checks(invocation: Invocation) -> Iterator[Check]:
     if not invocation.db.has_schema():
         return
     yield _check_switches(invocation)
+    yield check_names(invocation)
     now = invocation.clock.now()
     yield from check_runs(read_last_runs(invocation), now)
     if "NotificationMessage.expiry" in missing:

@@ -9,6 +9,8 @@ from urllib.parse import quote
 
 from daybell.domain.messages.message import Reason
 from daybell.domain.record import Instant, Record
+from daybell.domain.time.pause import Pause
+from daybell.domain.time.zones import to_wall
 from daybell.operations.explain.occurrences import Occurrence, UserTime, explain_occurrences
 from daybell.operations.explain.reasons import explain_reason
 from daybell.operations.pauses import Pauses
@@ -100,6 +102,10 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
     )
 
 
+def pause_dates(pause: Pause) -> str:
+    return (f"from {pause.from_} " if pause.from_ else "") + f"until {pause.until}"
+
+
 def _paused_categories(remote: Remote) -> list[str]:
     """Returns the paused categories, or none if the request is refused.
 
@@ -116,13 +122,16 @@ def _zone(user: UserView) -> str:
 
 def _note(reminder: ReminderView, user: UserView, paused: list[str], now: datetime) -> str | None:
     """Returns the first of these notes that applies."""
-    has_ended = not any(reminder.schedule.ringings(reminder.timezone or _zone(user), now))
+    zone = reminder.timezone or _zone(user)
+    has_ended = not any(reminder.schedule.ringings(reminder.schedule.fixed_zone or zone, now))
+    pause = reminder.pause if reminder.pause and reminder.pause.until >= to_wall(now, zone).date() else None
     notes = {
         "All reminders are switched off.": not user.enabled,
         "Switched off.": not reminder.enabled,
         "Its category is switched off.": not user.categories.get(reminder.category, True),
         "Its schedule has ended.": has_ended,
-        "Never: each of its times is in quiet hours, over the daily maximum or done.": not reminder.next,
+        f"On pause {pause and pause_dates(pause)}.": pause,
+        "Never: each of its times is in quiet hours, on pause, over the daily maximum or done.": not reminder.next,
         "Only if its category is resumed by then: sending is paused.": reminder.category in paused,
         "Only if a device is signed in by then.": "no_device" in user.not_sending,
     }

@@ -7,6 +7,7 @@ from daybell.domain.users.token_health import FAILURES_TO_RETIRE
 
 _SENTENCES: dict[str, str] = {
     Reason.OPTED_OUT: "The reminder, its category or all reminders were switched off in the settings.",
+    Reason.ON_PAUSE: "The reminder, or all that aren't urgent, had been paused for that date in the settings.",
     Reason.CANCELLED: "The reminder was deleted, or moved to another time, before it was due.",
     Reason.MERGED: "A clock change put two of the reminder's times on the same moment, so it rang once.",
     Reason.TOO_LATE: "It couldn't be sent before its late limit, so it was dropped rather than sent stale.",
@@ -14,7 +15,7 @@ _SENTENCES: dict[str, str] = {
     Reason.QUIET_HOURS: "It fell inside the quiet hours chosen in the settings.",
     Reason.DAILY_CAP: "The chosen maximum of reminders for that day had already been reached.",
     Reason.ALREADY_DONE: "It had already been marked as done.",
-    Reason.ALREADY_RUNG: "It had already rung that day, before its time or the time zone was changed.",
+    Reason.ALREADY_RUNG: "It had already rung, before its time or the time zone was changed.",
     Reason.BEFORE_SEND_FROM: "Reminders for this account were set to start at a later time.",
     Reason.PAUSED: "Sending was paused by the people who run the service.",
     Reason.UNCONFIRMED: "The push service never confirmed it, so it may or may not have arrived.",

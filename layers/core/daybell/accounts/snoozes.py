@@ -1,0 +1,151 @@
+"""Snoozing a push. An occurrence has one snooze at a time, with a message for each device."""
+
+import secrets
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
+from itertools import count
+
+from daybell.accounts.messages import read_message
+from daybell.accounts.on_demand import active_device_ids, store_for_devices
+from daybell.accounts.users import read_user
+from daybell.domain.errors import RefusedError
+from daybell.domain.messages import transitions
+from daybell.domain.messages.message import Kind, Message, Reason, Status, message_id, occurrence_key
+from daybell.domain.sending.decision import why_it_cannot_ring
+from daybell.domain.sending.preferences import Preferences
+from daybell.domain.time.backoff import contended_attempts
+from daybell.domain.users.request_limits import SNOOZES
+from daybell.stages.commit import commit
+from daybell.stages.invocation import Invocation
+
+_EXACT_SNOOZES = 20
+_MAX_DELAY_MS_PER_SNOOZE = 100
+
+_COPIED = {
+    "id",
+    "user_id",
+    "device_id",
+    "label",
+    "local_date",
+    "slot",
+    "test",
+    "category",
+    "queue",
+    "timezone",
+}
+
+_CAUSES = {
+    Reason.NO_DEVICE: "the user has no active device",
+    Reason.CANCELLED: "the reminder has been deleted, or no longer rings on that date",
+    Reason.OPTED_OUT: "the reminder, its category or the user is switched off",
+    Reason.ON_PAUSE: "the reminder or the user is on pause for that date",
+    Reason.ALREADY_DONE: "the occurrence is marked as done",
+    Reason.BEFORE_SEND_FROM: "it would be due before the user's sendFrom",
+}
+
+
+def snooze(invocation: Invocation, user_id: str, snoozed_id: str, minutes: int) -> Message:
+    """Plans another ring on all of the user's devices, and returns the message for the device that asked."""
+    snoozed = read_message(invocation, user_id, snoozed_id)
+    if not snoozed.has_rung:
+        raise RefusedError("not_sent", "only a message that was sent can be snoozed")
+    press, attempts = _Press(invocation, snoozed, minutes), contended_attempts(invocation.clock)
+    while True:
+        next(attempts)
+        if found := press.apply():
+            return found
+
+
+class _Press:
+    """One request to snooze. The snooze's ids follow from the occurrence, so two requests at once meet in one."""
+
+    def __init__(self, invocation: Invocation, snoozed: Message, minutes: int) -> None:
+        self._invocation, self._snoozed, self._minutes = invocation, snoozed, minutes
+        self._name = f"{snoozed.id}/{minutes}"
+        self._active = active_device_ids(invocation, snoozed.user_id)
+        self._now = invocation.clock.now()
+
+    def apply(self) -> Message | None:
+        """Returns None if another request or a consumer changed the snooze first."""
+        for serial, copies in self._later_snoozes():
+            if any(copy.has_rung for copy in copies):
+                if any(map(self._made, copies)):
+                    return self._own(copies)
+            elif pending := [copy for copy in copies if copy.status is Status.PENDING]:
+                return self._store(serial, pending)
+            elif not copies:
+                return self._store(serial, [])
+        raise AssertionError("the serials never run out")
+
+    def _later_snoozes(self) -> Iterator[tuple[int, list[Message]]]:
+        for serial in count(self._snoozed.serial + 1):
+            yield serial, self._copies(serial)
+
+    def _store(self, serial: int, pending: Sequence[Message]) -> Message | None:
+        """Makes a new snooze, moves the pending one if its minutes differ, or else completes it."""
+        same = next((copy for copy in pending if self._has_these_minutes(copy)), None)
+        wanted = self._new_message(
+            serial, same.scheduled_at if same else self._now + timedelta(minutes=self._minutes)
+        )
+        self._refuse_if_it_cannot_ring(wanted)
+        if not same:
+            wanted = self._new_message(
+                serial, wanted.scheduled_at + self._count(wanted, is_move=bool(pending))
+            )
+        to_move = [copy for copy in pending if not self._has_these_minutes(copy)]
+        commit(self._invocation, [transitions.snoozed_anew(copy, wanted) for copy in to_move])
+        store_for_devices(self._invocation, wanted, self._device_ids() - {copy.device_id for copy in pending})
+        copies = self._copies(serial)
+        if any(copy.is_open and not self._has_these_minutes(copy) for copy in copies):
+            return None
+        if not any(map(self._has_these_minutes, copies)):
+            return None
+        self._invocation.db.messages.note_press([copy for copy in copies if not self._made(copy)], self._name)
+        return self._own(copies)
+
+    def _new_message(self, serial: int, due: datetime) -> Message:
+        return Message(
+            **self._snoozed.model_dump(by_alias=False, include=_COPIED),
+            kind=Kind.TEST if self._snoozed.kind is Kind.TEST else Kind.SNOOZE,
+            serial=serial,
+            snooze_of=self._snoozed.id,
+            snooze_minutes=self._minutes,
+            presses=(self._name,),
+            scheduled_at=due,
+            wake_at=due,
+        )
+
+    def _refuse_if_it_cannot_ring(self, wanted: Message) -> None:
+        preferences = Preferences(read_user(self._invocation, wanted.user_id), self._invocation.catalog)
+        if reason := why_it_cannot_ring(wanted, preferences, has_device=bool(self._active)):
+            raise RefusedError(reason, f"the snooze wouldn't ring: {_CAUSES[reason]}")
+
+    def _count(self, wanted: Message, *, is_move: bool) -> timedelta:
+        """Counts the request against the limit. Returns a random delay for a user who snoozes far more than most.
+
+        Without it, 500 snoozes on 10 devices could fall on one second, and hold up other users' pushes for 8 seconds.
+        """
+        request = f"{wanted.occurrence}/{wanted.scheduled_at}" if is_move else wanted.occurrence
+        so_far = self._invocation.db.request_counts.count(wanted.user_id, SNOOZES, request, self._now)
+        if so_far <= _EXACT_SNOOZES:
+            return timedelta()
+        return timedelta(milliseconds=secrets.randbelow(so_far * _MAX_DELAY_MS_PER_SNOOZE + 1))
+
+    def _copies(self, serial: int) -> list[Message]:
+        snoozed = self._snoozed
+        occurrence = occurrence_key(snoozed.label, snoozed.local_date, snoozed.slot, serial)
+        ids = [message_id(snoozed.user_id, device_id, occurrence) for device_id in self._device_ids()]
+        return self._invocation.db.messages.get_many(ids)
+
+    def _device_ids(self) -> set[str]:
+        return {self._snoozed.device_id, *self._active}
+
+    def _own(self, copies: Collection[Message]) -> Message:
+        return max(copies, key=lambda copy: copy.device_id == self._snoozed.device_id)
+
+    def _made(self, copy: Message) -> bool:
+        """Whether this same press made the snooze or was answered with it. Earlier releases store no presses."""
+        return self._name in copy.presses if copy.presses else copy.snooze_of == self._snoozed.id
+
+    def _has_these_minutes(self, copy: Message) -> bool:
+        return copy.snooze_minutes == self._minutes if copy.snooze_minutes else self._made(copy)

@@ -1,0 +1,62 @@
+"""Reads what Daybell itself wrote: a line of `daybell export`, or the answer of `GET /export`.
+
+Its values are taken as they are. In another system's file, the title NULL or the id 1E+5 would be a sign of damage.
+"""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from daybell.cli.importing.row import Row, Values
+from daybell.views import EXPORT_FORMAT
+
+_ONE_USERS_EXPORT = {"user", "reminders", "devices", "counters", "messages"}
+_BOOKKEEPING = {
+    "user": {"revision", "rescheduledAt", "ledger", "imported", "cursor", "tzdata", "deletedReminders"},
+    "devices": {"userId", "fingerprint", "activeSince", "project"},
+    "reminders": {"since", "edits"},
+}
+"""What `GET /export` shows of Daybell's own records, and an import makes anew."""
+
+
+def read_exported(line: int, text: str) -> Row | None:
+    """Returns None for any other document."""
+    if EXPORT_FORMAT not in text and '"counters"' not in text:
+        return None
+    with suppress(ValueError, RecursionError):
+        match document := json.loads(text):
+            case {"user": dict(user)} if document.keys() >= _ONE_USERS_EXPORT:
+                lists = {name: document[name] for name in ("devices", "reminders")}
+                flat = {"format": EXPORT_FORMAT} | user | lists
+                return _row(line, json.dumps(flat, ensure_ascii=False), flat)
+            case {"format": marker} if marker == EXPORT_FORMAT:
+                return _row(line, text, document)
+    return None
+
+
+def _row(line: int, text: str, document: dict[str, Any]) -> Row:
+    row = Row(line, [text], is_exported=True)
+    user_id, devices, reminders, _ = (
+        document.pop(name, None) for name in ("userId", "devices", "reminders", "format")
+    )
+    if not isinstance(user_id, str):
+        row.error = "userId: missing"
+        return row
+    row.user_id, row.user = user_id, _values(document, "user")
+    for name, items, parsed in (
+        ("devices", devices or [], row.devices),
+        ("reminders", reminders or [], row.reminders),
+    ):
+        if isinstance(items, list) and all(isinstance(item, dict) for item in items):
+            parsed += [_values(item, name) for item in items]
+        else:
+            row.error = f"{name}: must be a list of objects"
+    return row
+
+
+def _values(members: dict[str, Any], part: str) -> Values:
+    return {
+        (name,): value
+        for name, value in members.items()
+        if value is not None and name not in _BOOKKEEPING[part]
+    }

@@ -1,0 +1,141 @@
+"""The fields that an import reads, with the names that each may have in a file."""
+
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+from daybell.cli.importing import values
+from daybell.cli.importing.dates import timestamp
+from daybell.domain.time.parsing import WEEKDAYS
+
+Part = Literal["user", "device", "reminder"]
+Scope = Part | Literal["row"]
+"""Where in the file a name appears. `enabled` is the reminder's inside a reminder, but the user's in a flat row."""
+
+Location = tuple[str, ...]
+"""The path to a value in the API's body for its part, such as ("schedule", "times")."""
+USER_ID: Location = ("userId",)
+ZONE_AND_LOCALE: tuple[Location, ...] = (("timezone",), ("locale",))
+"""The fields that both a user and a device have."""
+
+VAGUE_SWITCHES = {"active", "isactive", "deleted", "isdeleted", "deletedat"}
+"""Names of a device's switch that another system may as well use for a reminder's or a user's."""
+
+
+class Field(NamedTuple):
+    part: Part
+    location: Location
+    read: Callable[[Any], Any]
+    """Converts the file's value to the API's type. See values.py."""
+
+    @property
+    def is_date(self) -> bool:
+        return self.location[-1] in ("startDate", "endDate", "at", "startAt", "lastSeenAt") or (
+            self.location[0] == "pause" and len(self.location) > 1
+        )
+
+    @property
+    def is_object(self) -> bool:
+        return self.read is values.json_object and self.location != ("data",)
+
+    @property
+    def is_on_off(self) -> bool:
+        return self.location[0] in ("enabled", "categories", "active", "permission")
+
+
+@lru_cache(maxsize=4096)
+def normalize_name(name: str) -> str:
+    """Reduces a name to lowercase letters and digits, so that `User ID`, `user_id` and `userId` are the same."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).lower()))
+
+
+def _fields(part: Part, *rows: tuple[str, Callable[[Any], Any], str]) -> dict[str, Field]:
+    """Builds a table of fields by name, from rows of (location, converter, names separated by spaces)."""
+    return {
+        normalize_name(name): Field(part, tuple(location.split("/")), read)
+        for location, read, names in rows
+        for name in names.split()
+    }
+
+
+def _under_own_names(read: Callable[[Any], Any], names: str, under: str = "") -> list[tuple[str, Any, str]]:
+    """Returns rows for `_fields`, for fields whose name in a file is their name in the API."""
+    return [(under + name, read, f"{name} {under}{name}") for name in names.split()]
+
+
+def _pause_fields(owner: str) -> list[tuple[str, Any, str]]:
+    return [
+        ("pause", values.json_object, f"pause {owner}Pause"),
+        *((f"pause/{end}", values.day, f"pause.{end} {owner}Pause.{end}") for end in ("from", "until")),
+    ]
+
+
+_USER = _fields(
+    "user",
+    ("userId", values.identifier, "userId user uid"),
+    ("timezone", values.as_is, "timezone tz zone"),
+    ("locale", values.as_is, "locale language"),
+    ("enabled", values.on_off, "enabled userEnabled notificationsEnabled"),
+    ("enabled", values.not_deleted, "userDeleted"),
+    ("enabled", values.inverted_on_off, "optedOut optOut unsubscribed"),
+    ("categories", values.switched_off, "categoriesOff"),
+    ("quietHours/from", values.as_is, "quietFrom quietHours.from"),
+    ("quietHours/to", values.as_is, "quietTo quietHours.to"),
+    *_under_own_names(values.json_object, "categories quietHours vars"),
+    *_pause_fields("user"),
+    *_under_own_names(values.whole_number, "dailyCap"),
+    *_under_own_names(values.on_off, "discreet"),
+    *_under_own_names(values.as_is, "sendFrom"),
+)
+_DEVICE = _fields(
+    "device",
+    ("deviceId", values.identifier, "deviceId installationId"),
+    ("token", values.tokens, "token pushToken expoToken expoPushToken deviceToken notificationToken"),
+    ("active", values.on_off, "active isActive enabled valid isValid deviceActive"),
+    ("active", values.not_deleted, "deviceDeleted"),
+    ("active", values.inverted_on_off, "retired dead deleted isDeleted"),
+    ("active", values.always_false, "retiredAt deletedAt"),
+    ("lastSeenAt", timestamp, "lastSeenAt lastSeen lastUsedAt lastUsed lastActiveAt updatedAt"),
+    *_under_own_names(values.as_is, "platform permission retiredReason"),
+)
+_REMINDER = _fields(
+    "reminder",
+    ("schedule/times", values.times, "times time schedule.times"),
+    ("enabled", values.on_off, "enabled reminderEnabled"),
+    ("enabled", values.not_deleted, "reminderDeleted"),
+    ("timezone", values.as_is, "timezone reminderTimezone"),
+    ("vars", values.json_object, "vars reminderVars"),
+    ("schedule/weekdays", values.weekdays, "weekdays daysOfWeek schedule.weekdays"),
+    *_pause_fields("reminder"),
+    *_under_own_names(values.done_marks, "done"),
+    *_under_own_names(values.identifier, "label"),
+    *_under_own_names(values.word, "category"),
+    *_under_own_names(values.text, "title body template url"),
+    *_under_own_names(values.json_object, "schedule data"),
+    *_under_own_names(values.whole_number, "lateLimitMinutes"),
+    *_under_own_names(values.on_off, "ignoreQuietHours"),
+    *_under_own_names(values.json_object, "cycle weekdayTimes", under="schedule/"),
+    *_under_own_names(values.whole_number, "daysOn daysOff", under="schedule/cycle/"),
+    *((f"schedule/cycle/{name}", values.whole_number, f"cycle.{name}") for name in ("daysOn", "daysOff")),
+    *(
+        (f"schedule/weekdayTimes/{day}", values.times, f"weekdayTimes.{day} schedule.weekdayTimes.{day}")
+        for day in WEEKDAYS
+    ),
+    *_under_own_names(values.month_days, "monthDays", under="schedule/"),
+    *_under_own_names(values.whole_number, "everyMinutes everyDays intervalMinutes count", under="schedule/"),
+    *_under_own_names(values.as_is, "from to rrule", under="schedule/"),
+    *_under_own_names(values.day, "at startAt startDate endDate", under="schedule/"),
+)
+SCOPES: dict[Scope, dict[str, Field]] = {
+    "user": _USER,
+    "device": _DEVICE
+    | {name: field for name, field in _USER.items() if field.location == USER_ID}
+    | {
+        name: field._replace(part="device")
+        for name, field in _USER.items()
+        if field.location in ZONE_AND_LOCALE
+    },
+    "reminder": _REMINDER,
+    "row": _REMINDER | _DEVICE | _USER,
+}

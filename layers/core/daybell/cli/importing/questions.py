@@ -1,0 +1,42 @@
+"""Stops an import whose columns could switch off the wrong thing, and asks what they mean."""
+
+from collections.abc import Sequence
+
+from daybell.cli.common import CommandError
+from daybell.cli.importing.row import Row, Values
+
+
+def check_switches(rows: Sequence[Row]) -> None:
+    """Takes one user's rows. A column such as `active` is the device's, unless it could as well be another's.
+
+    Beside a reminder, `no` may mean that the drug was stopped. It doesn't if the same reminder is also on an active
+    row, as in a table that joins each reminder with each of the user's phones.
+    """
+    on = [row for row in rows if row.reminders and not row.vague_switch]
+    labels = {repr(reminder.get(("label",))) for row in on for reminder in row.reminders}
+    active = {_token(device): row for row in on for device in row.devices if device.get(("active",)) is True}
+    for row in rows:
+        if not (name := row.vague_switch):
+            continue
+        if not row.reminders:
+            if row.is_a_user or not row.devices:
+                raise _question(row, name, "could switch off the user or a device", "userEnabled")
+        elif other := next((active[token] for token in map(_token, row.devices) if token in active), None):
+            cause = f"says that a device is off, and line {other.line} that it is active"
+            raise _question(row, name, cause, "reminderEnabled")
+        elif repr(row.reminders[0].get(("label",))) not in labels and ("enabled",) not in row.reminders[0]:
+            raise _question(row, name, "could switch off the reminder or a device", "reminderEnabled")
+
+
+def _token(device: Values) -> str:
+    return repr(device.get(("token",)))
+
+
+def _question(row: Row, name: str, cause: str, other: str) -> CommandError:
+    device = "deviceActive"
+    if "delet" in name.lower():
+        other, device = other.replace("Enabled", "Deleted"), "deviceDeleted"
+    return CommandError(
+        f'line {row.line}: "{name}" {cause}. Pass --column {name}={other}, or --column {name}={device} if it is '
+        "about the device. Nothing was imported."
+    )

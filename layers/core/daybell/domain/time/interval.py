@@ -1,0 +1,35 @@
+"""Doses by elapsed time. They are wall times in one fixed offset, which no clock change or flight moves."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+
+from daybell.domain.time.parsing import LAST_DATE
+
+_DAY = timedelta(days=1)
+
+
+class Interval(NamedTuple):
+    start: datetime
+    """The wall time of the first."""
+    step: timedelta
+    limit: int | None
+    """How many there are. None for no end."""
+
+    def slots_on(self, day: date) -> list[str]:
+        walls = map(self._wall, range(self._number_before(day), self._number_before(day + _DAY)))
+        return [wall.time().isoformat("seconds" if wall.second else "minutes") for wall in walls]
+
+    def dates_from(self, start: date) -> Iterator[date]:
+        while (number := self._number_before(start)) != self.limit:
+            if (day := self._wall(number).date()) > LAST_DATE:
+                return
+            yield day
+            start = day + _DAY
+
+    def _number_before(self, day: date) -> int:
+        number = max(0, -((self.start - datetime.combine(day, time.min)) // self.step))
+        return min(number, self.limit or number)
+
+    def _wall(self, number: int) -> datetime:
+        return self.start + number * self.step

@@ -1,0 +1,44 @@
+"""What a reminder remembers of recent edits to its schedule. rescheduling.py works it out.
+
+A slot is named by its local date and wall time, as in `2027-01-15/08:00`.
+"""
+
+from datetime import date
+
+from pydantic import Field
+
+from daybell.domain.record import Record
+
+
+def slot_name(day: date, slot: str) -> str:
+    return f"{day}/{slot}"
+
+
+def date_and_slot(name: str) -> tuple[date, str]:
+    day, _, slot = name.partition("/")
+    return date.fromisoformat(day), slot
+
+
+class SlotEdits(Record):
+    moved: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """For a slot of the schedule, the removed slots that it has replaced, oldest first. All are one occurrence."""
+    dropped: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """The same for slots that were removed with nothing in their place. A later edit may still replace them."""
+    untouched: tuple[str, ...] = ()
+    """Slots that the schedule had before it last changed. They are planned even if they fall before that change."""
+
+    def replaced_by(self, day: date, slot: str) -> tuple[str, ...]:
+        """Returns the slots that this one has replaced."""
+        return self.moved.get(slot_name(day, slot), ()) if self.moved else ()
+
+    def names_of(self, day: date, slot: str) -> tuple[str, ...]:
+        """Returns every name that a slot's occurrence has had, whether the slot is its present one or an earlier."""
+        name = slot_name(day, slot)
+        if name in self.moved:
+            return name, *self.moved[name]
+        return next(
+            ((present, *earlier) for present, earlier in self.moved.items() if name in earlier), (name,)
+        )
+
+
+NO_EDITS = SlotEdits.model_construct()

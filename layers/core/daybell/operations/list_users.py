@@ -1,0 +1,103 @@
+"""Pages through all users with their devices and reminders, in the form that an import reads back."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import Field
+
+from daybell.adapters.mongo.devices import owner_of
+from daybell.adapters.mongo.reports import Reports
+from daybell.domain.users.device import Device
+from daybell.domain.users.user import User
+from daybell.domain.users.zone_source import ZoneSource
+from daybell.stages.invocation import Invocation
+from daybell.views import EXPORT_FORMAT, DeviceView, UserSettings, View, reminder_view
+
+_USERS_PER_QUERY = 250
+_MAX_PAGE_BYTES = 2_000_000
+"""A page ends once it is larger. With one more user, and escaped again by Lambda, it stays under 6 MB."""
+
+
+class ExportedDevice(DeviceView):
+    token: str
+    timezone: str | None
+    locale: str | None
+
+
+class ExportedUser(UserSettings):
+    format: Literal["daybell/1"] = Field(
+        EXPORT_FORMAT, description="Tells an import to take every value as it is."
+    )
+    zone_source: ZoneSource | None
+    devices: list[ExportedDevice]
+    reminders: list[dict[str, Any]] = Field(description="As for `PUT`, with `label` and `done`.")
+
+
+class UsersPage(View):
+    items: list[ExportedUser] = Field(description="In the order of their ids.")
+    unreadable: list[str] = Field(
+        description="The users who can't be read and are left out, or of whom a reminder or a device is."
+    )
+    cursor: str | None = Field(description="Pass it back for the next page. Null on the last.")
+    total_users: int = Field(description="An estimate, for showing progress.")
+
+
+def list_users(invocation: Invocation, cursor: str, limit: int) -> UsersPage:
+    items: list[ExportedUser] = []
+    unreadable: list[str] = []
+    last, next_cursor, size = None, None, 0
+    for position, (user_id, user, is_whole) in enumerate(_users_after(invocation, cursor, limit + 1)):
+        if position == limit or size > _MAX_PAGE_BYTES:
+            next_cursor = last
+            break
+        last = user_id
+        if user:
+            items.append(user)
+            size += len(user.model_dump_json().encode())
+        if not is_whole:
+            unreadable.append(user_id)
+    total = Reports(invocation.db, 1).count_users()
+    return UsersPage(items=items, unreadable=unreadable, cursor=next_cursor, total_users=total)
+
+
+def _users_after(
+    invocation: Invocation, cursor: str, most: int
+) -> Iterator[tuple[str, ExportedUser | None, bool]]:
+    """Yields each user's id, the user unless they can't be read, and whether all of them could be."""
+    while size := min(most, _USERS_PER_QUERY):
+        read = Reports(invocation.db, size).users_after(cursor)
+        users = {user.id: user for user in read.records}
+        stored = invocation.db.devices.of_users(users)
+        devices: defaultdict[str, list[Device]] = defaultdict(list)
+        for device in stored.records:
+            devices[device.user_id].append(device)
+        damaged = set(map(owner_of, stored.unreadable_ids))
+        ids = sorted([*users, *read.unreadable_ids])
+        for user_id in ids:
+            if user := users.get(user_id):
+                yield (
+                    user_id,
+                    _exported(user, devices[user_id]),
+                    not (user.unreadable_labels or user_id in damaged),
+                )
+            else:
+                yield user_id, None, False
+        if len(ids) < size:
+            return
+        cursor, most = ids[-1], most - size
+
+
+def _exported(user: User, devices: list[Device]) -> ExportedUser:
+    return ExportedUser.of(
+        user,
+        user_id=user.id,
+        vars=user.variables,
+        devices=[
+            ExportedDevice.of(device) for device in sorted(devices, key=lambda device: device.device_id)
+        ],
+        reminders=[
+            reminder_view(reminder, []).model_dump(mode="json", exclude={"next", "etag"})
+            for reminder in user.reminders
+        ],
+    )
