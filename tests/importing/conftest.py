@@ -5,7 +5,7 @@ import pytest
 
 from daybell.cli import main
 from daybell.cli.client import ApiClient
-from daybell.cli.commands import importer
+from daybell.cli.commands import export, importer
 
 
 class Ran(NamedTuple):
@@ -46,13 +46,29 @@ class InProcessClient(ApiClient):
 def client(world, monkeypatch):
     client = InProcessClient(world)
     monkeypatch.setattr(importer, "ApiClient", lambda url: client)
+    monkeypatch.setattr(export, "ApiClient", lambda url: client)
     return client
 
 
 @pytest.fixture
-def run_import(client, tmp_path, monkeypatch, capsys):
-    """Returns a function that runs `daybell import` on a path, or on a file made from text, bytes or documents."""
+def run_command(client, monkeypatch, capsys):
     monkeypatch.setenv("POWERTOOLS_METRICS_DISABLED", "true")
+
+    def run(*words):
+        monkeypatch.setattr("sys.argv", ["daybell", *map(str, words)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main.main()
+        out, err = capsys.readouterr()
+        own = [line for line in out.splitlines() if not line.startswith('{"level"')]  # the handler's log
+        return Ran(stop.value.code, "\n".join(own), err)
+
+    return run
+
+
+@pytest.fixture
+def run_import(run_command, tmp_path):
+    """Returns a function that runs `daybell import` on a path, or on a file made from text, bytes or documents."""
 
     def run(content, *options, as_json=True):
         if isinstance(content, list):
@@ -61,12 +77,6 @@ def run_import(client, tmp_path, monkeypatch, capsys):
         if isinstance(content, str | bytes):
             path = tmp_path / "users.txt"
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        monkeypatch.setattr("sys.argv", ["daybell", "import", str(path), *options, *["--json"] * as_json])
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as stop:
-            main.main()
-        out, err = capsys.readouterr()
-        own = [line for line in out.splitlines() if not line.startswith('{"level"')]  # the handler's log
-        return Ran(stop.value.code, "\n".join(own), err)
+        return run_command("import", path, *options, *["--json"] * as_json)
 
     return run

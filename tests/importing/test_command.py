@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from daybell.cli.importing import upload
+from daybell.cli import retries
 from daybell.domain.errors import UnavailableError
 from daybell.local.aws.gateway import Answer, http_event
 from daybell.local.aws.runtime import invoke
@@ -20,7 +20,7 @@ THREE_BATCHES = [person(f"u{number}", reminders=[lunch(body="x" * 3000)]) for nu
 
 @pytest.fixture
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(upload, "sleep", lambda seconds: None)
+    monkeypatch.setattr(retries, "sleep", lambda seconds: None)
 
 
 def test_the_installed_command_imports_over_http(world):

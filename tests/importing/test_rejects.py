@@ -38,7 +38,7 @@ def test_each_bad_row_is_named_by_its_line_in_the_file(world, run_import):
         6: "timezone: an abbreviation",
         7: "userId: missing",
         8: "userId: a spreadsheet has rounded",
-        9: "userId: may hold only",
+        9: "userId: a user id has",
         10: "title: #REF! is",
         11: "token: not an Expo push token",
         12: "the row has a userId and nothing else",

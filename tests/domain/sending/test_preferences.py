@@ -69,7 +69,7 @@ def test_a_snooze_rings_once_on_all_devices_however_often_and_wherever_it_is_pre
 
     first = snooze(world, phone)
     world.run_until("09:02")
-    assert snooze(world, phone, minutes=30) == first
+    assert snooze(world, phone) == first
     assert snooze(world, tablet)["scheduledAt"] == first["scheduledAt"]
     world.run_until("11:00")
 

@@ -9,11 +9,11 @@ from daybell.cli.importing.row import Row, Values
 def check_switches(rows: Sequence[Row]) -> None:
     """Takes one user's rows. A column such as `active` is the device's, unless it could as well be another's.
 
-    Beside a reminder, `no` may mean that the drug was stopped. It doesn't if the same reminder is also on an active
-    row, as in a table that joins each reminder with each of the user's phones.
+    Beside a reminder, `no` may mean that the drug was stopped. It doesn't if the column stands among the device's,
+    or if the same reminder is also on an active row, as in a table that joins each reminder with each phone.
     """
     on = [row for row in rows if row.reminders and not row.vague_switch]
-    labels = {repr(reminder.get(("label",))) for row in on for reminder in row.reminders}
+    labels = {_label(reminder) for row in on for reminder in row.reminders}
     active = {_token(device): row for row in on for device in row.devices if device.get(("active",)) is True}
     for row in rows:
         if not (name := row.vague_switch):
@@ -24,8 +24,16 @@ def check_switches(rows: Sequence[Row]) -> None:
         elif other := next((active[token] for token in map(_token, row.devices) if token in active), None):
             cause = f"says that a device is off, and line {other.line} that it is active"
             raise _question(row, name, cause, "reminderEnabled")
-        elif repr(row.reminders[0].get(("label",))) not in labels and ("enabled",) not in row.reminders[0]:
+        elif not (
+            row.switch_follows_device
+            or ("enabled",) in row.reminders[0]
+            or _label(row.reminders[0]) in labels
+        ):
             raise _question(row, name, "could switch off the reminder or a device", "reminderEnabled")
+
+
+def _label(reminder: Values) -> str:
+    return repr(reminder.get(("label",)))
 
 
 def _token(device: Values) -> str:
