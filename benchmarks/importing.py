@@ -1,10 +1,14 @@
-"""Measures the time and peak memory of `daybell import`, against a `daybell dev` that it starts itself.
+"""Measures the time and peak memory of `daybell import` and `daybell export`, against a `daybell dev` that it starts.
+
+It imports generated users, exports them, imports the export into a second database, and exports that. The two exports
+must be the same.
 
 python -m benchmarks.importing [--users 200000] [--format csv|jsonl]
 """
 
 import argparse
 import csv
+import filecmp
 import json
 import os
 import random
@@ -40,21 +44,27 @@ def main() -> None:
     parser.add_argument("--users", type=int, default=TARGET_USERS)
     parser.add_argument("--format", choices=["csv", "jsonl"], default="csv")
     options = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory(prefix="daybell-import-") as folder,
-        DevStack(Path(folder, "dev")) as stack,
+    print(f"{options.users:,} users, on {os.cpu_count()} cores")
+    with tempfile.TemporaryDirectory(prefix="daybell-import-") as folder:
+        source, first, second = (
+            Path(folder, name) for name in (f"users.{options.format}", "1.jsonl", "2.jsonl")
+        )
+        _write(source, _rows(options.users))
+        figures = [*_in_and_out(source, first, options.users), *_in_and_out(first, second, options.users)]
+        if not filecmp.cmp(first, second, shallow=False):
+            sys.exit("The export of the copy differs from the export that it was made from.")
+    print("The two exports are the same, byte for byte.")
+    if options.users >= TARGET_USERS and any(
+        s >= TARGET_SECONDS or mb >= TARGET_MEGABYTES for s, mb in figures
     ):
-        file = Path(folder, f"users.{options.format}")
-        _write(file, _rows(options.users))
-        seconds, megabytes = _measure(file, stack.url)
-        _check_stored(stack, options.users)
-        size = file.stat().st_size / 1e6
-    print(f"{options.users:,} users from {size:.0f} MB of {options.format}, on {os.cpu_count()} cores")
-    print(
-        f"{seconds:.0f} s, {options.users / seconds:,.0f} users a second; the command's peak: {megabytes:.0f} MB"
-    )
-    if options.users >= TARGET_USERS and (seconds >= TARGET_SECONDS or megabytes >= TARGET_MEGABYTES):
-        sys.exit(f"The target is under {TARGET_SECONDS} s and {TARGET_MEGABYTES} MB.")
+        sys.exit(f"The target for each command is under {TARGET_SECONDS} s and {TARGET_MEGABYTES} MB.")
+
+
+def _in_and_out(source: Path, exported: Path, users: int) -> list[tuple[float, float]]:
+    with DevStack(exported.with_suffix(".dev")) as stack:
+        imported = _measure("import", source, stack.url)
+        _check_stored(stack, users)
+        return [imported, _measure("export", exported, stack.url)]
 
 
 def _rows(users: int) -> Iterator[dict[str, Any]]:
@@ -87,16 +97,21 @@ def _write(path: Path, rows: Iterator[dict[str, Any]]) -> None:
         writer.writerows(rows)
 
 
-def _measure(file: Path, url: str) -> tuple[float, float]:
-    command = [Path(sys.executable).with_name("daybell"), "import", file, "--url", url]
+def _measure(verb: str, file: Path, url: str) -> tuple[float, float]:
+    command = [Path(sys.executable).with_name("daybell"), verb, file, "--url", url]
     started = time.monotonic()
     done = subprocess.run(
         [sys.executable, "-c", _MEASURING_PROGRAM, *map(str, command)], stdout=subprocess.PIPE, text=True
     )
     seconds = time.monotonic() - started
     if done.returncode:
-        sys.exit(f"daybell import exited with {done.returncode}:\n{done.stdout}")
-    return seconds, int(done.stdout.split()[-1]) * _MAXRSS_BYTES / 1e6
+        sys.exit(f"daybell {verb} exited with {done.returncode}:\n{done.stdout}")
+    megabytes = int(done.stdout.split()[-1]) * _MAXRSS_BYTES / 1e6
+    size = file.stat().st_size / 1e6
+    print(
+        f"{verb}, {size:.0f} MB of {file.suffix[1:]}: {seconds:.0f} s; the command's peak: {megabytes:.0f} MB"
+    )
+    return seconds, megabytes
 
 
 def _check_stored(stack: DevStack, users: int) -> None:

@@ -16,6 +16,7 @@ from benchmarks.bench.fixtures import Figures
 from benchmarks.bench.floor import floor
 from benchmarks.bench.neighbours import heavy_user
 from benchmarks.bench.plot import LINES, plot
+from benchmarks.bench.rules import date_rules
 from benchmarks.bench.scheduler import apscheduler
 from benchmarks.bench.targets import Results, measured
 from benchmarks.bench.upcoming import next_ringings
@@ -61,6 +62,7 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "backlog": partial(contention.backlog, round(9000 * scale)),
         "heavy-user": heavy_user,
         "next": next_ringings,
+        "rules": date_rules,
         "uncapped": partial(sending.uncapped, peak),
         "uncapped-rotating": partial(sending.uncapped, peak, template="lunch"),
         "floor": partial(floor, peak),

@@ -45,6 +45,10 @@ TARGETS = (
         "Heavy user: others' seconds late", "at most", 2, _figure("heavy-user", "worst_neighbour_seconds")
     ),
     Target("Listing 50 reminders: seconds", "at most", 0.2, _figure("next", "worst_seconds")),
+    Target("Refusing a date rule: seconds", "at most", 0.1, _figure("rules", "worst_refusal_seconds")),
+    Target(
+        "A rule of ten years: times a new one", "at most", 1.2, _share("rules", "old_seconds", "new_seconds")
+    ),
     Target("Uncapped: times APScheduler", "at least", 5, _ratio("per_second", "uncapped", "apscheduler")),
     Target(
         "Uncapped: share of the database floor", "at least", 0.5, _ratio("per_second", "uncapped", "floor")

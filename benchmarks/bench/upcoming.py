@@ -64,6 +64,17 @@ SHAPES = {
     "quiet, everyDays 366": Shape(_QUIET, _yearly),
     "quiet, monthDays": Shape(_QUIET, lambda number: _reminder(number, monthDays=[number % 31 + 1])),
     "quiet, Sundays": Shape(_QUIET, lambda number: _reminder(number, weekdays=["sun"])),
+    "quiet, monthly rule": Shape(
+        _QUIET,
+        lambda number: _reminder(number, rrule="FREQ=MONTHLY;BYDAY=1TH", startDate=f"{1970 + number}-01-01"),
+    ),
+    "quiet, interval": Shape(
+        _QUIET,
+        lambda number: {
+            "title": "Water",
+            "schedule": {"intervalMinutes": 15 + number, "startAt": "2027-01-01T00:00"},
+        },
+    ),
     "cap 1": Shape({"dailyCap": 1}, _reminder),
 }
 

@@ -49,6 +49,7 @@ def main(
         "clockChanges": sum(len(zone.changes) for zone in zones),
         "days": sum((end - start for start, end in stretches), timedelta()).days,
         "pushes": {outcome: counts[outcome] for outcome in OUTCOMES},
+        "pushesByKind": Counter(key.label.partition("-")[0] for key in outcomes),
         "refusedNames": sorted({*names} - {*accepted}),
         "setApart": sorted({*accepted} - {zone.name for zone in zones}),
         "wrong": [[*key, outcome] for key, outcome in outcomes.items() if outcome != "on time"],
@@ -82,9 +83,10 @@ def _weeks_around(changes: Iterable[datetime]) -> list[tuple[datetime, datetime]
 
 def _expected(zones: Sequence[Zone], start: datetime, end: datetime) -> dict[Occurrence, datetime]:
     return {
-        Occurrence(zone.name, ringing.local_date, ringing.slot): ringing.instant
+        Occurrence(zone.name, ringing.local_date, ringing.slot, reminder.label): ringing.instant
         for zone in zones
-        for ringing in zone.ringings
+        for reminder in zone.reminders
+        for ringing in reminder.ringings
         if start <= ringing.instant <= end
     }
 
@@ -94,13 +96,16 @@ def _sent(zones: Sequence[Zone], start: datetime, end: datetime) -> dict[Occurre
         for number, zone in enumerate(zones):
             device = {"token": f"ExponentPushToken[{number}]", "timezone": zone.name}
             _put(services, f"/v1/users/u{number}/devices/phone", device)
-            reminder = {"schedule": {"times": zone.times}, "title": zone.name}
-            _put(services, f"/v1/users/u{number}/reminders/daily", reminder)
+            for reminder in zone.reminders:
+                body = {"schedule": reminder.schedule, "title": zone.name}
+                _put(services, f"/v1/users/u{number}/reminders/{reminder.label}", body)
         simulation.run_until(end)
         sent = defaultdict(list)
         for accepted in sandbox.accepted:
             about = accepted.push["data"]["daybell"]
-            sent[Occurrence(accepted.push["title"], about["localDate"], about["slot"])].append(accepted.at)
+            sent[
+                Occurrence(accepted.push["title"], about["localDate"], about["slot"], about["label"])
+            ].append(accepted.at)
         return sent
 
 

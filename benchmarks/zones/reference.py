@@ -4,7 +4,7 @@ import subprocess
 from datetime import datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
@@ -19,14 +19,23 @@ class Expected(NamedTuple):
     offset: timedelta
 
 
+class Reminder(BaseModel):
+    label: str
+    schedule: dict[str, Any]
+    ringings: list[Expected]
+
+
 class Zone(BaseModel):
     name: str
     changes: list[datetime]
     ringings: list[Expected]
+    """Those of the daily reminder."""
+    others: list[Reminder]
 
     @property
-    def times(self) -> list[str]:
-        return sorted({ringing.slot for ringing in self.ringings})
+    def reminders(self) -> list[Reminder]:
+        times = sorted({ringing.slot for ringing in self.ringings})
+        return [Reminder(label="daily", schedule={"times": times}, ringings=self.ringings), *self.others]
 
     def has_same_rules(self) -> bool:
         """Whether Java's zone data and Python's give the same UTC offset at every expected instant.

@@ -11,6 +11,7 @@ class Occurrence(NamedTuple):
     zone: str
     local_date: str
     slot: str
+    label: str = "daily"
 
 
 def judge(

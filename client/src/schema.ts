@@ -20,6 +20,8 @@ export interface paths {
                 /** @description Successful Response */
                 200: {
                     headers: {
+                        /** @description To send as `If-Match` */
+                        ETag?: string;
                         [name: string]: unknown;
                     };
                     content: {
@@ -33,7 +35,10 @@ export interface paths {
         delete: {
             parameters: {
                 query?: never;
-                header?: never;
+                header?: {
+                    /** @description An ETag; 412 if it is stale */
+                    "if-match"?: string | null;
+                };
                 path?: never;
                 cookie?: never;
             };
@@ -53,7 +58,10 @@ export interface paths {
         patch: {
             parameters: {
                 query?: never;
-                header?: never;
+                header?: {
+                    /** @description An ETag; 412 if it is stale */
+                    "if-match"?: string | null;
+                };
                 path?: never;
                 cookie?: never;
             };
@@ -66,6 +74,8 @@ export interface paths {
                 /** @description Successful Response */
                 200: {
                     headers: {
+                        /** @description To send as `If-Match` */
+                        ETag?: string;
                         [name: string]: unknown;
                     };
                     content: {
@@ -418,6 +428,8 @@ export interface paths {
                 /** @description Successful Response */
                 200: {
                     headers: {
+                        /** @description To send as `If-Match` */
+                        ETag?: string;
                         [name: string]: unknown;
                     };
                     content: {
@@ -432,6 +444,8 @@ export interface paths {
                 header?: {
                     /** @description `*` creates only */
                     "if-none-match"?: string | null;
+                    /** @description An ETag; 412 if it is stale */
+                    "if-match"?: string | null;
                 };
                 path: {
                     label: string;
@@ -447,6 +461,8 @@ export interface paths {
                 /** @description Successful Response */
                 200: {
                     headers: {
+                        /** @description To send as `If-Match` */
+                        ETag?: string;
                         [name: string]: unknown;
                     };
                     content: {
@@ -459,7 +475,10 @@ export interface paths {
         delete: {
             parameters: {
                 query?: never;
-                header?: never;
+                header?: {
+                    /** @description An ETag; 412 if it is stale */
+                    "if-match"?: string | null;
+                };
                 path: {
                     label: string;
                 };
@@ -478,7 +497,37 @@ export interface paths {
         };
         options?: never;
         head?: never;
-        patch?: never;
+        patch: {
+            parameters: {
+                query?: never;
+                header?: {
+                    /** @description An ETag; 412 if it is stale */
+                    "if-match"?: string | null;
+                };
+                path: {
+                    label: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ReminderPatch"];
+                };
+            };
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        /** @description To send as `If-Match` */
+                        ETag?: string;
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ReminderView"];
+                    };
+                };
+            };
+        };
         trace?: never;
     };
     "/v1/me/reminders/{label}/done/{date}": {
@@ -677,6 +726,20 @@ export interface components {
             /** Detail */
             detail: string;
         };
+        /** Cycle */
+        Cycle: {
+            /** Dayson */
+            daysOn: number;
+            /** Daysoff */
+            daysOff: number;
+        };
+        /** CycleInput */
+        CycleInput: {
+            /** Dayson */
+            daysOn: number;
+            /** Daysoff */
+            daysOff: number;
+        };
         /** DeviceInput */
         DeviceInput: {
             /**
@@ -793,6 +856,39 @@ export interface components {
             /** Cursor */
             cursor?: string | null;
         };
+        /**
+         * Pause
+         * @description Local dates, both included. Without `from` it has already begun.
+         */
+        Pause: {
+            /** From */
+            from?: string | null;
+            /** Until */
+            until: string;
+        };
+        /**
+         * PauseDates
+         * @description Local dates, both included. Without `from` it begins at once.
+         */
+        PauseDates: {
+            /** From */
+            from?: string | null;
+            /**
+             * Until
+             * Format: date
+             */
+            until: string;
+        };
+        /**
+         * PausePatch
+         * @description Local dates, both included. Without `from` it begins at once. It spares urgent categories.
+         */
+        PausePatch: {
+            /** From */
+            from?: string | null;
+            /** Until */
+            until?: string | null;
+        };
         /** Problem */
         Problem: {
             /** Type */
@@ -825,12 +921,6 @@ export interface components {
         };
         /** ReminderInput */
         ReminderInput: {
-            /**
-             * Category
-             * @default reminder
-             */
-            category?: string;
-            schedule: components["schemas"]["ScheduleInput"];
             /** Title */
             title?: string | null;
             /** Body */
@@ -851,6 +941,66 @@ export interface components {
             lateLimitMinutes?: number | null;
             /** Ignorequiethours */
             ignoreQuietHours?: boolean | null;
+            /**
+             * Vars
+             * @description For its template. They win over the user's.
+             */
+            vars?: {
+                [key: string]: string | number | null;
+            } | null;
+            /**
+             * Category
+             * @default reminder
+             */
+            category?: string;
+            schedule: components["schemas"]["ScheduleInput"];
+            pause?: components["schemas"]["PauseDates"] | null;
+        };
+        /**
+         * ReminderPatch
+         * @description A JSON Merge Patch. The result must be valid as the body of a PUT.
+         */
+        ReminderPatch: {
+            /** Title */
+            title?: string | null;
+            /** Body */
+            body?: string | null;
+            /** Template */
+            template?: string | null;
+            /** Url */
+            url?: string | null;
+            /** Data */
+            data?: {
+                [key: string]: unknown;
+            } | null;
+            /** Enabled */
+            enabled?: boolean | null;
+            /** Timezone */
+            timezone?: string | null;
+            /** Latelimitminutes */
+            lateLimitMinutes?: number | null;
+            /** Ignorequiethours */
+            ignoreQuietHours?: boolean | null;
+            /**
+             * Vars
+             * @description For its template. They win over the user's.
+             */
+            vars?: {
+                [key: string]: string | number | null;
+            } | null;
+            /** Category */
+            category?: string | null;
+            /**
+             * Schedule
+             * @description Any of a schedule's fields. Null removes one.
+             */
+            schedule?: {
+                [key: string]: unknown;
+            } | null;
+            /** Pause */
+            pause?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** ReminderView */
         ReminderView: {
@@ -879,6 +1029,17 @@ export interface components {
             lateLimitMinutes: number;
             /** Ignorequiethours */
             ignoreQuietHours: boolean;
+            /** Vars */
+            vars?: {
+                [key: string]: string | number;
+            } | null;
+            pause?: components["schemas"]["Pause"] | null;
+            /**
+             * Etag
+             * @description The same as the header `ETag`, to send as `If-Match`. Ringing and answers don't change it.
+             * @default
+             */
+            etag?: string;
             /**
              * Done
              * @description Local dates, and `date/slot` pairs, that are marked as done.
@@ -922,12 +1083,25 @@ export interface components {
             startDate?: string | null;
             /** Enddate */
             endDate?: string | null;
+            /** Weekdaytimes */
+            weekdayTimes?: {
+                [key: string]: string[];
+            } | null;
+            cycle?: components["schemas"]["Cycle"] | null;
+            /** Rrule */
+            rrule?: string | null;
+            /** Intervalminutes */
+            intervalMinutes?: number | null;
+            /** Startat */
+            startAt?: string | null;
+            /** Count */
+            count?: number | null;
         };
         /**
          * ScheduleInput
-         * @description One of three forms: `times`; `everyMinutes` with `from` and `to`; or a single `at`.
+         * @description One of four forms: `times`; `everyMinutes` with `from` and `to`; `intervalMinutes` with `startAt`; or one `at`.
          *
-         *     The first two can be limited to certain days by one of `weekdays`, `monthDays` and `everyDays`.
+         *     The first two can be limited to certain days by one of `weekdays`, `monthDays`, `everyDays`, `cycle` and `rrule`.
          */
         ScheduleInput: {
             /** Times */
@@ -950,6 +1124,36 @@ export interface components {
             startDate?: string | null;
             /** Enddate */
             endDate?: string | null;
+            /**
+             * Weekdaytimes
+             * @description Other times on some weekdays.
+             * @example {
+             *       "sat": [
+             *         "09:30"
+             *       ]
+             *     }
+             */
+            weekdayTimes?: {
+                [key: string]: string[];
+            } | null;
+            /** @description Counted from `startDate`. */
+            cycle?: components["schemas"]["CycleInput"] | null;
+            /**
+             * Rrule
+             * @description An RFC 5545 rule for dates, from `startDate`.
+             * @example FREQ=MONTHLY;BYDAY=1TH
+             */
+            rrule?: string | null;
+            /** Intervalminutes */
+            intervalMinutes?: number | null;
+            /**
+             * Startat
+             * @description Without an offset, it gets that of the user's zone.
+             * @example 2027-01-11T14:00
+             */
+            startAt?: string | null;
+            /** Count */
+            count?: number | null;
         };
         /** SnoozeInput */
         SnoozeInput: {
@@ -984,6 +1188,7 @@ export interface components {
             discreet?: boolean | null;
             /** Sendfrom */
             sendFrom?: string | null;
+            pause?: components["schemas"]["PausePatch"] | null;
         };
         /** UserView */
         UserView: {
@@ -1010,6 +1215,13 @@ export interface components {
             discreet: boolean;
             /** Sendfrom */
             sendFrom: string | null;
+            pause?: components["schemas"]["Pause"] | null;
+            /**
+             * Etag
+             * @description The same as the header `ETag`, to send as `If-Match`. Ringing and answers don't change it.
+             * @default
+             */
+            etag?: string;
             /**
              * Notsending
              * @description Why nothing is being sent. Empty while reminders go out.

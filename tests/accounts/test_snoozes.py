@@ -1,6 +1,6 @@
-import pytest
+from datetime import timedelta
 
-from tests.world import at
+import pytest
 
 
 @pytest.fixture
@@ -47,10 +47,10 @@ def test_after_it_has_rung_a_retry_returns_it_and_any_other_press_makes_a_new_on
     first = press(world, rung[0], 10).body
     world.run_until("09:15")
     second = press(world, rung[1], 10).body
-    retried = press(world, rung[0], 10).body
+    retried = press(world, rung[0], 1).body
     assert (retried["id"], retried["status"], second["status"]) == (first["id"], "success", "pending")
     world.run_until("09:30")
-    press(world, rung[0], 20)
+    press(world, second, 20)
     assert snoozes_rung(world) == ["09:11", "09:25", "09:50"]
 
 
@@ -123,5 +123,5 @@ def test_a_snooze_that_cannot_ring_is_refused_with_the_cause(world, rung, reques
 def test_moving_a_snooze_counts_towards_the_limit(world, rung):
     for minutes in (10, 10, 20, 20, 10):
         press(world, rung[0], minutes)
-        world.clock.sleep_until(world.clock.now() + (at("00:01") - at("00:00")) / 60)
+        world.clock.sleep_until(world.clock.now() + timedelta(seconds=1))
     assert len(world.collection("User").find_one()["recentRequests"]["snoozes"]) == 3

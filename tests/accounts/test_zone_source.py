@@ -71,4 +71,4 @@ def test_a_zone_from_the_first_release_is_a_devices_if_one_has_it(world, stored,
     ],
 )
 def test_a_name_that_iana_lacks_means_the_zone_that_it_stands_for(world, alias, zone):
-    assert zone_after(world, "phone", zone=alias) == zone
+    assert zone_after(world, "new", zone=alias) == zone

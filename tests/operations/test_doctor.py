@@ -83,6 +83,7 @@ def test_a_sound_deployment_passes_and_nobody_gets_a_push(start_live_world, acti
             "indexes",
             "migrations",
             "switches",
+            "names",
             "creator",
             "sweeper",
             "expo",
@@ -93,6 +94,22 @@ def test_a_sound_deployment_passes_and_nobody_gets_a_push(start_live_world, acti
         "ok",
     )
     assert world.pushes() == []
+
+
+def test_a_category_or_template_that_is_in_use_and_gone_is_named_and_counted(world, run_doctor):
+    world.crowd(3, "09:00", template="lunch")
+    assert run_doctor(world)["names"].result == "ok"
+    users = world.collection("User")
+    users.update_many({"_id": {"$ne": "u0"}}, {"$set": {"reminders.0.category": "pills"}})
+    users.update_one({"_id": "u0"}, {"$set": {"reminders.0.template": "dose"}})
+
+    check = run_doctor(world)["names"]
+    counts = [each for run in world.simulation.runs_until(at("09:01")) for each in run]
+
+    assert check.result == "failed"
+    assert "categories.pills (2 reminders), templates.dose (1 reminder)" in check.detail
+    assert sum(each.get("MissingNames", 0) for each in counts) == 3
+    assert len(world.pushes()) == 3
 
 
 def test_a_queue_with_no_consumer_and_a_broker_with_its_scheduler_off_are_both_found(

@@ -8,6 +8,7 @@ from daybell.domain.time.zones import load_zone
 
 DAY_MINUTES = 24 * 60
 LATE_LIMIT = timedelta(hours=1)
+PLANNED_AHEAD = timedelta(minutes=30)
 
 
 @dataclass
@@ -46,14 +47,22 @@ def best_shifts(removed, added):
     return [way for total, way in ways if total == least]
 
 
+def _is_near(wall, others):
+    """Whether it could be paired with one of the others."""
+    return any(other.date() == wall.date() or abs(other - wall) <= timedelta(hours=6) for other in others)
+
+
 class Doses:
     def __init__(self, zone, now):
         self.zone, self.now = zone, now
         self.must_ring, self.may_ring = [], []
         """The first has wall times with their instants, the second wall times alone."""
         self._midnight = datetime.combine(now.date() - timedelta(days=3), datetime.min.time())
-        self._minutes, self._doses, self._ended, self._seen = set(), {}, set(), set()
-        self._has_dropped_one = False
+        self._minutes, self._doses, self._ended = set(), {}, set()
+        self._used = set()
+        """The wall times that may have rung, been marked, or been planned."""
+        self._dropped = set()
+        """Those of such doses that were removed with nothing in their place."""
 
     def instant(self, wall):
         return wall.replace(tzinfo=load_zone(self.zone)).astimezone(UTC)
@@ -65,6 +74,7 @@ class Doses:
         for wall, dose in sorted(self._doses.items()):
             if wall not in self._ended and dose.since <= (due := self.instant(wall)) <= end:
                 self._ended.add(wall)
+                self._used.add(wall)
                 if dose.is_rung or dose.is_done or self.now - due > LATE_LIMIT:
                     continue
                 if dose.is_unsure:
@@ -78,27 +88,31 @@ class Doses:
         """No minutes means that the reminder is deleted."""
         removed, added = self._minutes - minutes, minutes - self._minutes
         shifts, *equally_good = best_shifts(removed, added)
-        moved = {}
+        moved, dropped = {}, set()
         for minute, wall in self._walls(removed):
             dose = self._doses.pop(wall)
+            dose.earlier.append(wall)
+            if dose.since <= self.instant(wall) <= self.now + PLANNED_AHEAD:
+                self._used.add(wall)
             if minute in shifts:
-                dose.earlier.append(wall)
                 moved[wall + timedelta(minutes=shifts[minute])] = dose
+            elif dose.is_unsure or self._used.intersection(dose.earlier):
+                dropped.add(wall)
         for _, wall in self._walls(added):
-            dose = self._doses[wall] = moved.get(wall) or Dose(self.now, is_unsure=self._has_dropped_one)
+            dose = self._doses[wall] = moved.get(wall) or Dose(
+                self.now, is_unsure=_is_near(wall, self._dropped)
+            )
             dose.since = self.now
-            if equally_good or wall in self._seen:
+            if wall in self._used | self._dropped or (equally_good and _is_near(wall, self._used)):
                 self._doubt(dose)
-            for other in self._doses.values():
-                if (
-                    wall in other.earlier and other is not dose
-                ):  # A slot that comes back takes its past with it.
+            for other in self._doses.values():  # A slot that comes back takes its past with it.
+                if wall in other.earlier and other is not dose and self._used.intersection(other.earlier):
                     self._doubt(other)
-        self._seen |= self._doses.keys()
-        self._has_dropped_one |= len(shifts) < len(removed)
+        self._dropped |= dropped
         self._minutes = minutes
 
     def mark(self, wall):
+        self._used.add(wall)
         for present, dose in self._doses.items():
             if wall == present:
                 dose.is_done = True

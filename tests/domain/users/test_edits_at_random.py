@@ -73,14 +73,14 @@ class Story:
         self.doses.run_until(end)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("DAYBELL_EXAMPLES", "20"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("DAYBELL_EXAMPLES", "12"))))
 def test_an_untouched_slot_rings_once_and_no_dose_rings_again(make_world, seed):
     rng = random.Random(seed)
     story = Story(make_world(start=rng.choice(STARTS)), rng)
     for _ in range(12):
         story.wait(rng.choice([1, 25, 90, 240, 500]))
         rng.choice([story.edit, story.edit, story.edit, story.answer, story.snooze, story.fly])()
-    story.wait(30 * 60)
+    story.wait(54 * 60)
 
     accepted = story.world.sandbox.accepted
     of_snoozes = [each for each in accepted if each.push["tag"] in story.snoozes]

@@ -61,7 +61,6 @@ class _Press:
 
     def __init__(self, invocation: Invocation, snoozed: Message, minutes: int) -> None:
         self._invocation, self._snoozed, self._minutes = invocation, snoozed, minutes
-        self._name = f"{snoozed.id}/{minutes}"
         self._active = active_device_ids(invocation, snoozed.user_id)
         self._now = invocation.clock.now()
 
@@ -100,7 +99,9 @@ class _Press:
             return None
         if not any(map(self._has_these_minutes, copies)):
             return None
-        self._invocation.db.messages.note_press([copy for copy in copies if not self._made(copy)], self._name)
+        self._invocation.db.messages.note_press(
+            [copy for copy in copies if not self._made(copy)], self._snoozed.id
+        )
         return self._own(copies)
 
     def _new_message(self, serial: int, due: datetime) -> Message:
@@ -110,7 +111,7 @@ class _Press:
             serial=serial,
             snooze_of=self._snoozed.id,
             snooze_minutes=self._minutes,
-            presses=(self._name,),
+            presses=(self._snoozed.id,),
             scheduled_at=due,
             wake_at=due,
         )
@@ -144,8 +145,11 @@ class _Press:
         return max(copies, key=lambda copy: copy.device_id == self._snoozed.device_id)
 
     def _made(self, copy: Message) -> bool:
-        """Whether this same press made the snooze or was answered with it. Earlier releases store no presses."""
-        return self._name in copy.presses if copy.presses else copy.snooze_of == self._snoozed.id
+        """Whether a press on this same message made the snooze, or was answered with it.
+
+        The minutes may differ: the client takes off the time that a request has waited for the network.
+        """
+        return self._snoozed.id in (copy.presses or (copy.snooze_of,))
 
     def _has_these_minutes(self, copy: Message) -> bool:
         return copy.snooze_minutes == self._minutes if copy.snooze_minutes else self._made(copy)

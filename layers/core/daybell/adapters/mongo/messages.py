@@ -170,10 +170,10 @@ class MessageStore:
         )
 
     @driver_errors()
-    def note_press(self, snoozes: Sequence[Message], press: str) -> None:
+    def note_press(self, snoozes: Sequence[Message], pressed_id: str) -> None:
         if snoozes:
             ids = [snooze.id for snooze in snoozes]
-            self._messages.update_many({"_id": {"$in": ids}}, {"$addToSet": {"presses": press}})
+            self._messages.update_many({"_id": {"$in": ids}}, {"$addToSet": {"presses": pressed_id}})
 
     @driver_errors()
     def page(

@@ -122,7 +122,7 @@ class Message(MessageSummary):
     """The id of the message that was snoozed."""
     snooze_minutes: int | None = None
     presses: tuple[str, ...] | None = None
-    """The requests that this snooze has answered, each as `<message id>/<minutes>`, so that a retry is recognized."""
+    """The ids of all the messages on which this snooze was asked for, so that a retry is recognized."""
     queue: Queue
     timezone: Zone
     late_after: Instant | None = None

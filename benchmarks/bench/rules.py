@@ -1,0 +1,65 @@
+"""Times date rules: refusing the ones that cost the most to search, and planning an old rule against a new one."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from statistics import median
+
+from benchmarks.bench.fixtures import Figures
+from daybell.api.models.schedule import ScheduleInput
+from daybell.domain.errors import RefusedError
+from daybell.domain.time import recurrence
+from daybell.domain.time.schedule import Schedule
+
+_NOW = datetime(2027, 6, 15, tzinfo=UTC)
+_MANY = ",".join(map(str, range(40, 88)))
+_REFUSED = (
+    "FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30",
+    "FREQ=DAILY;BYMONTH=4;BYMONTHDAY=31",
+    "FREQ=DAILY;COUNT=999999999",
+    "FREQ=DAILY;BYDAY=MO,TU,WE,TH,FR,SA,SU;BYSETPOS=2",
+    "FREQ=MONTHLY;BYDAY=1MO;BYMONTHDAY=20",
+    f"FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR,SA,SU;BYSETPOS={_MANY}",
+    f"FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR,SA,SU;BYSETPOS={_MANY}",
+)
+_PLANNED = ("FREQ=DAILY;COUNT=5000", "FREQ=WEEKLY;INTERVAL=2", "FREQ=MONTHLY;BYDAY=1TH")
+
+
+def date_rules(*, runs: int = 15) -> Figures:
+    refusals = {rule: _cpu_seconds(partial(_refuse, rule), runs) for rule in _REFUSED}
+    new, old = (
+        sum(_cpu_seconds(partial(_plan, _stored(rule, start)), runs) for rule in _PLANNED) / len(_PLANNED)
+        for start in ("2027-06-01", "2017-06-01")
+    )
+    return {
+        "worst_refusal_seconds": max(refusals.values()),
+        "new_seconds": new,
+        "old_seconds": old,
+        "each": refusals,
+    }
+
+
+def _stored(rule: str, start: str) -> Schedule:
+    return ScheduleInput.model_validate({"times": ["09:00"], "rrule": rule, "startDate": start}).to_store()
+
+
+def _refuse(rule: str) -> None:
+    with suppress(RefusedError):
+        _stored(rule, "2027-01-01")
+        raise AssertionError(f"{rule} was accepted")
+
+
+def _plan(schedule: Schedule) -> None:
+    next(schedule.ringings("Europe/Madrid", _NOW))
+
+
+def _cpu_seconds(work: Callable[[], None], runs: int) -> float:
+    def once() -> float:
+        recurrence._in_year.cache_clear()  # Each user's rule has a start of its own.
+        started = time.process_time()
+        work()
+        return time.process_time() - started
+
+    return median(once() for _ in range(runs))
