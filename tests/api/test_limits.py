@@ -7,7 +7,7 @@ from threading import Barrier
 
 import pytest
 
-from daybell.accounts import on_demand
+from daybell.accounts import on_demand, snoozes
 from daybell.domain.errors import LimitReachedError
 from daybell.domain.users.request_limits import SNOOZES, TESTS
 from daybell.local.aws.gateway import ADMIN_TOKEN, http_event
@@ -116,7 +116,7 @@ def test_concurrent_repeats_of_the_last_snooze_count_once_and_none_is_refused(wo
     [message] = rung(world, 1)
     use_up(world, SNOOZES, 499)
 
-    assert at_once(8, lambda _: on_demand.snooze(world.new_invocation(), "u1", message, 10)) == 8
+    assert at_once(8, lambda _: snoozes.snooze(world.new_invocation(), "u1", message, 10)) == 8
     assert (len(world.messages()), counted(world, SNOOZES)) == (2, 500)
 
 

@@ -5,14 +5,14 @@ slots that `reasons_not_to_ring` refuses.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import date, datetime, time, timedelta
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from daybell.domain.sending.preferences import Preferences
 from daybell.domain.time.parsing import FIRST_DATE
 from daybell.domain.time.schedule import DAY, Ringing, ringing
-from daybell.domain.time.zones import steady_difference, to_wall
+from daybell.domain.time.zones import steady_difference
 from daybell.domain.users.reminder import Reminder
 
 _BETWEEN_ZONES = 2 * DAY
@@ -79,21 +79,19 @@ class ReminderSlots:
         difference = steady_difference(day, self.zone, self._quiet_hours_zone)
         if difference is None:
             ringings = sorted(self.ringing(day, slot) for slot in slots)
-            walls = {found.slot: to_wall(found.instant, self._quiet_hours_zone) for found in ringings}
-            return self._sorted_out(walls)
+            wanted = ringings if self._preferences.wants(self.reminder) else ()
+            audible = [
+                found.slot for found in wanted if not self._preferences.is_quiet(self.reminder, found.instant)
+            ]
+            return DaySlots([found.slot for found in ringings], audible)
         key = difference, tuple(slots)
         if key not in self._on_steady_dates:
-            walls = {slot: datetime.combine(day, time.fromisoformat(slot)) + difference for slot in slots}
-            self._on_steady_dates[key] = self._sorted_out(walls)
+            hours = self._preferences.quiet_hours(self.reminder)
+            audible = hours.leave_out(slots, difference) if hours else slots
+            self._on_steady_dates[key] = DaySlots(
+                slots, audible if self._preferences.wants(self.reminder) else ()
+            )
         return self._on_steady_dates[key]
-
-    def _sorted_out(self, walls: Mapping[str, datetime]) -> DaySlots:
-        """Takes each slot with what the clocks show at it, in the zone of the quiet hours."""
-        hours = self._preferences.quiet_hours(self.reminder)
-        wanted = walls.items() if self._preferences.wants(self.reminder) else ()
-        return DaySlots(
-            list(walls), [slot for slot, wall in wanted if not (hours and hours.contain_wall(wall))]
-        )
 
     def _from_start(self, day: date, slots: Sequence[str]) -> Sequence[str]:
         return slots[bisect_left(slots, self._start, key=lambda slot: self.ringing(day, slot).instant) :]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
+from functools import cache
 from typing import NamedTuple
 
 from daybell.domain.time.parsing import LAST_DATE
@@ -17,8 +18,10 @@ class Interval(NamedTuple):
     """How many there are. None for no end."""
 
     def slots_on(self, day: date) -> list[str]:
-        walls = map(self._wall, range(self._number_before(day), self._number_before(day + _DAY)))
-        return [wall.time().isoformat("seconds" if wall.second else "minutes") for wall in walls]
+        first, end = self._number_before(day), self._number_before(day + _DAY)
+        wall, step = self._wall(first), self.step // timedelta(minutes=1)
+        slots = _minutes_of_a_day()[wall.hour * 60 + wall.minute :: step][: end - first]
+        return [f"{slot}:{wall.second:02}" for slot in slots] if wall.second else slots
 
     def dates_from(self, start: date) -> Iterator[date]:
         while (number := self._number_before(start)) != self.limit:
@@ -33,3 +36,8 @@ class Interval(NamedTuple):
 
     def _wall(self, number: int) -> datetime:
         return self.start + number * self.step
+
+
+@cache
+def _minutes_of_a_day() -> list[str]:
+    return [f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(60)]

@@ -1,6 +1,7 @@
 """The part of each day in which a user wants no push."""
 
-from datetime import datetime
+from collections.abc import Iterable
+from datetime import datetime, timedelta
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -24,13 +25,23 @@ class QuietHours(Record):
         return self
 
     def contain(self, instant: datetime, zone: str) -> bool:
-        return self.contain_wall(to_wall(instant, zone))
+        return _is_between(self.from_, self.to, to_wall(instant, zone).time().isoformat("minutes"))
 
-    def contain_wall(self, shown: datetime) -> bool:
-        wall = shown.time().isoformat("minutes")
-        return self.from_ <= wall < self.to if self.from_ < self.to else not self.to <= wall < self.from_
+    def leave_out(self, slots: Iterable[str], ahead: timedelta) -> list[str]:
+        """Returns the slots that are outside them, where their clock is this far ahead of the slots'."""
+        start, end = (_earlier(bound, ahead) for bound in (self.from_, self.to))
+        return [slot for slot in slots if not _is_between(start, end, slot)]
 
     def next_start(self, after: datetime, zone: str) -> datetime:
         today = to_wall(after, zone).date()
         starts = (ringing(today + days * DAY, self.from_, zone).instant for days in range(3))
         return next(start for start in starts if start > after)
+
+
+def _is_between(start: str, end: str, wall: str) -> bool:
+    return start <= wall < end if start < end else not end <= wall < start
+
+
+def _earlier(wall: str, by: timedelta) -> str:
+    minute = int(wall[:2]) * 60 + int(wall[3:5]) - by // timedelta(minutes=1)
+    return f"{minute // 60 % 24:02}:{minute % 60:02}"

@@ -68,8 +68,10 @@ def _by_day_or_week(rule: Rule, parts: dict[str, Any], first: date, year: int) -
     """Expands the whole year, and keeps the days or weeks that INTERVAL reaches."""
     length, positions = 7 if rule.frequency == "WEEKLY" else 1, parts.pop("bysetpos", None)
     origin = first.toordinal() - (first.weekday() - parts["wkst"]) % length
-    years = (year - 1, year, year + 1) if positions else (year,)  # a week can lie in two
-    candidates = (day for each in years for day in _expand("YEARLY", date(each, 1, 1), parts))
+    periods = [("YEARLY", date(year, 1, 1))]
+    if positions and length > 1:  # A week can lie in two years.
+        periods = [("MONTHLY", date(year - 1, 12, 1)), *periods, ("MONTHLY", date(year + 1, 1, 1))]
+    candidates = (day for period in periods for day in _expand(*period, parts))
     for period, days in groupby(candidates, lambda day: (day.toordinal() - origin) // length):
         if period % rule.interval == 0:
             yield from _at_positions(list(days), positions)
