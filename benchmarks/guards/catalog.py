@@ -40,7 +40,7 @@ GUARDS = (
     Guard("P2", "unconfirmed-is-not-resent", ReplaceValue("True"), "send_while_expo_fails"),
     Guard("P2", "abandoned-is-not-resent", ReplaceValue("True"), "race_a_consumer_that_dies"),
     Guard("P2", "two-resends-at-most", ReplaceValue("ORIGINAL[:1] * 3"), "race_for_the_claim"),
-    Guard("P2", "moved-slot-has-rung", _NEVER, "change_a_past_slot"),
+    Guard("P2", "moved-slot-has-rung", _NEVER, "move_a_slot_that_has_rung"),
     Guard("P2", "reinstall-has-rung", _NEVER, "change_after_ringing"),
     # Accounted for
     Guard("P3", "transition-guards-status", Remove(), "race_for_the_claim"),

@@ -134,7 +134,7 @@ def test_snoozes_are_exact_up_to_the_20th_and_then_delayed_by_a_tenth_of_a_secon
 ):
     messages = rung(world, 3)
     use_up(world, SNOOZES, 19)
-    monkeypatch.setattr(on_demand.secrets, "randbelow", lambda bound: bound - 1)
+    monkeypatch.setattr(snoozes.secrets, "randbelow", lambda bound: bound - 1)
 
     due = [datetime.fromisoformat(snooze(world, message)[2]["scheduledAt"]) for message in messages]
 
@@ -149,10 +149,10 @@ def test_many_snoozes_for_one_instant_are_spread_and_each_rings_on_all_devices_t
     due = [datetime.fromisoformat(snooze(world, message)[2]["scheduledAt"]) for message in messages]
     world.run_until("00:23")
 
-    snoozes = [message for message in world.messages() if message["snoozeOf"]]
+    stored = [message for message in world.messages() if message["snoozeOf"]]
     assert at("00:21") <= min(due) < max(due) - timedelta(seconds=5) <= at("00:21:45")
-    assert sorted(datetime.fromisoformat(message["scheduledAt"]) for message in snoozes) == sorted(due * 2)
-    assert {message["status"] for message in snoozes} == {"success"}
+    assert sorted(datetime.fromisoformat(message["scheduledAt"]) for message in stored) == sorted(due * 2)
+    assert {message["status"] for message in stored} == {"success"}
 
 
 def test_counting_changes_nothing_else_of_the_user_and_edits_keep_the_counts(world):

@@ -62,9 +62,14 @@ class SetReminder:
             old = account.reminders.get(self.label)
             since = old.since if old and old.times == self.times else now
             done = old.done if old else set()
-            account.reminders[self.label] = Reminder(
+            new = account.reminders[self.label] = Reminder(
                 self.times, self.late_limit * MINUTE, self.enabled, done, since
             )
+            if old:
+                new.edited_from(old)
+                account.ever_rescheduled |= {self.label} if set(old.times) - set(self.times) else set()
+            elif self.label in account.ever_rescheduled:
+                new.added = set(self.times)
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,9 @@ class DeleteReminder:
         return "DELETE", f"/reminders/{self.label}", None
 
     def apply(self, accounts, _):
-        accounts.get(self.user, Account()).reminders.pop(self.label, None)
+        account = accounts.get(self.user, Account())
+        if account.reminders.pop(self.label, None):
+            account.ever_rescheduled.add(self.label)
 
 
 @dataclass(frozen=True)
@@ -93,6 +100,7 @@ class MarkDone:
     def apply(self, accounts, now):
         if reminder := accounts.get(self.user, Account()).reminders.get(self.label):
             reminder.done.add(self._mark(now))
+            accounts[self.user].ever_marked.add(self.label)
 
     def _mark(self, now):
         return f"{_date_of_the_evening(now)}/{self.slot}" if self.slot else _date_of_the_evening(now)

@@ -40,6 +40,7 @@ class Evidence:
         """The deliveries that were claimed at some time, which Daybell may therefore count as rung."""
         self.snoozes = {}
         """For each snoozed delivery, when it is due."""
+        self.snooze_minutes = {}
         self.disturbances = 0
         """Grows whenever a fault begins or ends. If two readings are equal, nothing went wrong between them."""
         self._deliveries = {}

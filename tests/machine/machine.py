@@ -119,6 +119,14 @@ class Machine(RuleBasedStateMachine):
         self.rig.write(change)
         self.rig.run_without_faults(41 * MINUTE)
 
+    @rule(later=choice("23:00", "23:20"))
+    def move_a_slot_that_has_rung(self, later):
+        self.rig.write(SetReminder("u1", "pill", ("22:20", "23:40")))
+        self._send_next()
+        self.rig.run_without_faults(MINUTE)
+        self.rig.write(SetReminder("u1", "pill", (later, "23:40")))
+        self.rig.run_without_faults(_TIME_TO_SETTLE)
+
     @rule(minutes=choice(15, 65), done=choice(False, True))
     def snooze_and_wait(self, minutes, done):
         self._send_next()

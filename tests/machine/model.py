@@ -42,6 +42,25 @@ class Reminder:
     enabled: bool
     done: set
     since: datetime = field(compare=False)
+    added: set = field(default_factory=set, compare=False)
+    """The slots that an edit has added, which may therefore stand for others."""
+    replaced: dict = field(default_factory=dict, compare=False)
+    """For those of them where it is beyond doubt, the slot that it replaced on the same date."""
+    kept_since: dict = field(default_factory=dict, compare=False)
+    """For the slots that the last edit left alone, when they were added."""
+
+    def since_of(self, slot):
+        return self.kept_since.get(slot, self.since)
+
+    def edited_from(self, old):
+        self.kept_since = {slot: old.since_of(slot) for slot in old.times if slot in self.times}
+        removed, added = set(old.times) - set(self.times), set(self.times) - set(old.times)
+        self.added = (old.added | added) & set(self.times)
+        self.replaced = {
+            new: slot for new, slot in old.replaced.items() if new in self.times and slot not in self.times
+        }
+        if len(removed) == len(added) == 1 and "00:00" not in removed | added:
+            self.replaced[added.pop()] = removed.pop()
 
 
 @dataclass
@@ -62,6 +81,14 @@ class Account:
     reminders: dict = field(default_factory=dict)
     devices: dict = field(default_factory=dict)
     """The active devices, by id."""
+    ever_marked: set = field(default_factory=set, compare=False)
+    """The labels that have had a mark."""
+    ever_rescheduled: set = field(default_factory=set, compare=False)
+    """The labels that have lost a slot, or been deleted."""
+
+    def may_be_done(self, delivery):
+        """Whether a mark may have followed an edit to it. tests/domain/users models which marks do."""
+        return delivery.label in self.ever_marked & self.ever_rescheduled
 
     def deliveries(self, user, around):
         """Returns every delivery in the schedules, from the day before `around` to the day after."""
@@ -84,7 +111,7 @@ class Account:
             cancelled=not delivery.serial and delivery.slot not in reminder.times,
             opted_out=not wanted,
             done=reminder.done & {f"{delivery.day}", f"{delivery.day}/{delivery.slot}"},
-            quiet=not delivery.urgent and self._is_quiet(now),
+            quiet=not (delivery.urgent or delivery.serial) and self._is_quiet(now),
             no_device=delivery.device not in self.devices,
         )
 

@@ -79,18 +79,38 @@ class Rig:
         return None
 
     def snooze(self, minutes):
-        """Snoozes the latest push. Snoozing the same push again leaves the first snooze's time."""
+        """Snoozes the latest push. Other minutes move a snooze that no consumer has touched."""
         evidence = self.evidence
         if not evidence.accepted:
             return
         last = evidence.accepted[-1]
-        snooze = last.delivery._replace(serial=last.delivery.serial + 1)
-        due = evidence.snoozes.get(snooze, self.clock.now() + minutes * MINUTE)
-        for device in {snooze.device, *evidence.accounts[snooze.user].devices}:
-            evidence.snoozes.setdefault(snooze._replace(device=device), due)
-        self.world.ok(
-            "POST", f"/messages/{last.push['collapseId']}/snooze", {"minutes": minutes}, user=snooze.user
+        snooze, due = (
+            last.delivery._replace(serial=last.delivery.serial + 1),
+            self.clock.now() + minutes * MINUTE,
         )
+        account, is_new = evidence.versions[-1].account(snooze), snooze not in evidence.snoozes
+        copies = [
+            snooze._replace(device=each) for each in {snooze.device, *evidence.accounts[snooze.user].devices}
+        ]
+        asked_before = [each for each in evidence.snoozes if each.occurrence == snooze.occurrence]
+        if asked_before and (
+            is_new or evidence.snoozes[snooze] <= self.clock.now() or evidence.claimed & {*asked_before}
+        ):
+            return  # What a press does then depends on the consumers' progress. tests/accounts has those cases.
+        if evidence.snooze_minutes.get(snooze.occurrence) == minutes and not is_new:
+            due = evidence.snoozes[snooze]
+        path = f"/v1/me/messages/{last.push['collapseId']}/snooze"
+        status, answer = self.world.call("POST", path, {"minutes": minutes}, user=snooze.user)
+        if status == 200:
+            evidence.snoozes |= dict.fromkeys(copies, due)
+            evidence.snooze_minutes[snooze.occurrence] = minutes
+        else:
+            causes = account and (
+                account.reasons_not_to_send(snooze, due, due) or account.may_be_done(snooze)
+            )
+            require(
+                status == 422 and (causes or not account), "P4 a snooze was refused without a cause", answer
+            )
 
     # Functions
 

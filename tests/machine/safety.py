@@ -87,7 +87,7 @@ def _reasons_from_history(evidence, accepted, account, began):
     slots = {p.delivery.slot for p in same_day if p.delivery.label == delivery.label and p.at < began}
     return names_of_true(
         over_the_cap=not delivery.urgent and account.daily_cap and len(capped) >= account.daily_cap,
-        already_rung=len(slots) >= len(account.reminders[delivery.label].times),
+        already_rung=account.reminders[delivery.label].replaced.get(delivery.slot) in slots,
     )
 
 
@@ -98,7 +98,8 @@ def _was_asked_for(evidence, delivery):
         due
         for account in accounts
         if delivery.slot in account.reminders[delivery.label].times
-        and (due := delivery.instant(account.timezone)) >= account.reminders[delivery.label].since
+        and (due := delivery.instant(account.timezone))
+        >= account.reminders[delivery.label].since_of(delivery.slot)
     ]
     devices = [
         v.accounts[delivery.user].devices.get(delivery.device)

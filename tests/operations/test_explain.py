@@ -162,7 +162,7 @@ def test_no_reminder_text_or_token_is_shown(world, run_explain):
     ("arguments", "code", "cause"),
     [
         (["nobody"], 1, "there is no such user"),
-        (["u1/export"], 2, "a user id starts with"),
+        (["u1/export"], 2, "a user id has"),
         (["u1", "--date", "01/02/2027"], 2, "with the year first"),
     ],
 )

@@ -14,6 +14,7 @@ from daybell.domain.sending import upcoming
 from daybell.domain.sending.preferences import Preferences
 from daybell.domain.sending.upcoming import Upcoming
 from daybell.domain.sending.will_ring import Candidate, Circumstances, first_reason_not_to_ring
+from daybell.domain.time import quiet_hours
 from daybell.domain.time.parsing import WEEKDAYS
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import DAY, Schedule, ringing
@@ -223,7 +224,7 @@ def test_a_silent_date_costs_no_question(monkeypatch, days, settings):
         monkeypatch.setattr(owner, name, lambda *arguments: calls.append(name) or original(*arguments))
 
     count_calls(upcoming, "first_reason_not_to_ring")
-    count_calls(QuietHours, "contain_wall")
+    count_calls(quiet_hours, "_is_between")
     count_calls(Schedule, "slots_on")
     predicted = Upcoming(Preferences(user, CATALOG), History(), at("2027-02-20T12:00"))
     for reminder in user.reminders:
@@ -231,5 +232,5 @@ def test_a_silent_date_costs_no_question(monkeypatch, days, settings):
 
     dates = 61 * len(schedules)  # Asking about every slot takes 48 questions for each.
     assert calls.count("first_reason_not_to_ring") <= 0.3 * dates
-    assert calls.count("contain_wall") <= 6 * dates
+    assert calls.count("_is_between") <= 6 * dates
     assert 0 < calls.count("slots_on") <= 3 * dates

@@ -23,7 +23,10 @@ def split(user: Document, stored: Document) -> Document:
     """Returns a user's document as it is stored. `stored` is the one that it replaces, or is empty."""
     entries, additions, before = [], [], _by_label(stored)
     for entry in user["reminders"]:
-        if own := _addition(entry, before):
+        # An entry that can't be read may have such fields in the array itself, and is left as it is.
+        if (own := _addition(entry, before)) and (
+            entry["label"] in before or entry not in stored.get("reminders", ())
+        ):
             additions.append(own | {name: entry.get(name) for name in _KEY})
             stand_in = {"schedule": _STAND_IN} if "schedule" in own else {}
             entry = {name: value for name, value in entry.items() if name not in own} | stand_in
