@@ -108,7 +108,7 @@ class Rig:
             causes = account and (
                 account.reasons_not_to_send(snooze, due, due) or account.may_be_done(snooze)
             )
-            require(
+            safety.require(
                 status == 422 and (causes or not account), "P4 a snooze was refused without a cause", answer
             )
 
