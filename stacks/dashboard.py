@@ -89,6 +89,7 @@ def _broker_row(metrics: Metrics) -> Row:
         Metric.STALE_SECRETS,
         Metric.EARLY_FRAMES,
         Metric.SET_ASIDE,
+        Metric.MISSING_NAMES,
         Metric.UNREADABLE_SWITCHES,
     )
     migration = metrics.daybell(Metric.MIGRATION_STEPS_LEFT, "Minimum")

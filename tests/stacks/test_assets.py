@@ -107,6 +107,7 @@ def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked,
     assert aws.sandbox.unfired_faults == []
     fail_a_probe(aws)
     lose_a_secret(aws, mongo.uri)
+    lose_a_category(aws, database)
     early, due = (Frame(queue="meal", due=now() + timedelta(hours=hours), ids=("a",)) for hours in (1, 0))
     aws.invoke(aws.consumer("meal"), mq_event([early.model_dump_json().encode(), b"not a frame"]))
     aws.cold_start(aws.consumer("meal"), **locked_out).invoke(mq_event([due.model_dump_json().encode()]))
@@ -120,6 +121,13 @@ def fail_a_probe(aws):
     aws.sandbox.fail(Fault.ERROR_500, times=None)
     push_now(aws, "ana")
     aws.sandbox.recover()
+
+
+def lose_a_category(aws, database):
+    register(aws, "renamed")
+    remind(aws, "renamed", "safety", seconds=600)
+    database["NotificationUser"].update_one({"_id": "renamed"}, {"$set": {"reminders.0.category": "gone"}})
+    register(aws, "renamed")
 
 
 def lose_a_secret(aws, mongo_uri):

@@ -44,6 +44,7 @@ class Reports:
     def names_in_use(self) -> list[tuple[str, str | None, int]]:
         """Returns each category and template that reminders have together, with their number, among the first users."""
         pipeline: list[Document] = [
+            {"$sort": {"_id": 1}},
             {"$limit": self._limit},
             {"$unwind": "$reminders"},
             {"$match": {"reminders.category": {"$type": "string"}}},
