@@ -25,7 +25,7 @@ def check_switches(rows: Sequence[Row]) -> None:
             cause = f"says that a device is off, and line {other.line} that it is active"
             raise _question(row, name, cause, "reminderEnabled")
         elif not (
-            row.switch_follows_device
+            row.switch_is_beside_device
             or ("enabled",) in row.reminders[0]
             or _label(row.reminders[0]) in labels
         ):

@@ -51,8 +51,8 @@ class Row:
     """Why the whole row can't be read, if it can't."""
     vague_switch: str | None = None
     """A column such as `active` that is off in this row, and whose name doesn't say what it switches."""
-    switch_follows_device: bool = False
-    """Whether the column before that one is a device's."""
+    switch_is_beside_device: bool = False
+    """Whether the column before or after that one is a device's."""
     is_a_user: bool = False
     """Whether it is a document about the user, and not one about a token or a reminder of theirs."""
     is_exported: bool = False
@@ -85,19 +85,20 @@ class RowParser:
     def add(self, row: Row, pairs: Iterable[tuple[str, Any]], scope: Scope) -> None:
         """Parses these pairs into the row, adding at most one reminder, and a device for each token."""
         parts: dict[Part, Values] = {"user": row.user, "device": {}, "reminder": {}}
-        bare_pause, previous = None, None
-        for name, known_field, raw in self._known(pairs, scope):
+        bare_pause, known = None, list(self._known(pairs, scope))
+        for position, (name, known_field, raw) in enumerate(known):
             for location, value in self._values(known_field, raw):
                 _put(parts[known_field.part], location, self._with_named_days(row, location, value))
                 if scope == "row" and (location, value) == (("active",), False) and self.names.is_vague(name):
-                    row.vague_switch, row.switch_follows_device = name, previous == "device"
+                    neighbours = known[:position][-1:] + known[position + 1 :][:1]
+                    row.vague_switch = name
+                    row.switch_is_beside_device = any(each.part == "device" for _, each, _ in neighbours)
                 if (
                     location[0] == "pause"
                     and name.lower().startswith("pause")
                     and not self.names.is_redirected(name)
                 ):
                     bare_pause = name
-            previous = known_field.part
         device, reminder = parts["device"], parts["reminder"]
         if ("schedule", "intervalMinutes") not in reminder and reminder.pop(
             ("schedule", "count"), None
