@@ -11,6 +11,8 @@ export async function misuse({ api }: Daybell) {
   // @ts-expect-error
   await api.putReminder("lunch", { title: "Lunch", schedule: { time: "12:30" } });
   // @ts-expect-error
+  await api.patchReminder("lunch", { schedule: { cycle: { daysOn: "21" } } });
+  // @ts-expect-error
   await api.listMessages({ status: "sent" });
   // @ts-expect-error
   (await api.getReminder("lunch")).nextAt;

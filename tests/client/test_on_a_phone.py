@@ -337,6 +337,9 @@ class TestTypedCalls:
         assert thrown(phone, "api.createReminder", "lunch", LUNCH)["status"] == 412
         phone.call("api.putReminder", "lunch", created | {"title": "Comida 🥗"})
         assert phone.call("api.getReminder", "lunch")["title"] == "Comida 🥗"
+        edit = ("api.patchReminder", "lunch", {"pause": {"until": "2099-01-01"}})
+        assert thrown(phone, *edit, created["etag"])["status"] == 412
+        assert phone.call(*edit, phone.call("api.getReminder", "lunch")["etag"])["next"][0].startswith("2099")
         assert "Comida" in json.dumps(phone.call("api.exportUser"))
         phone.call("api.deleteReminder", "lunch")
         assert phone.call("api.listReminders") == []

@@ -65,6 +65,16 @@ def test_the_locale_falls_back_to_its_language_and_then_the_default(configured):
     assert world.messages("u1")[0]["wording"] == "hi.es.1"
 
 
+def test_the_discreet_text_never_gets_a_reminders_variables(configured):
+    plain = 'wordings = [{ title = "Reminder", '
+    world = configured(SHIPPED.replace(plain, 'vars = { name = "you" }\nwordings = [{ title = "For $name", '))
+    world.register()
+    world.patch(discreet=True, vars={"name": "Ana"})
+    world.remind("00:10", template="lunch", category="reminder", vars={"name": "Sertraline"})
+    world.run_until("01:00")
+    assert [push["title"] for push in world.pushes()] == ["For Ana"]
+
+
 def test_a_users_text_is_never_a_template(configured):
     world = configured(SHIPPED + GREETING)
     world.register()

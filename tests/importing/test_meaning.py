@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.importing.builders import lunch, person
+from tests.importing.builders import EXAMPLES, lunch, person
 from tests.world import token
 
 USER = {"_id": {"$oid": "65aa00000000000000000001"}, "timezone": "Europe/Paris"}
@@ -211,6 +211,11 @@ def test_the_new_schedules_pauses_and_variables_have_columns(world, run_import):
     assert cycle["schedule"]["cycle"] == {"daysOn": 21, "daysOff": 7}
     assert cycle["schedule"]["weekdayTimes"] == {"sat": ["09:30"]}
     assert course["schedule"] == {"intervalMinutes": 480, "startAt": "2027-01-15T14:00+09:00", "count": 30}
+
+
+def test_the_example_of_regimens_is_read(run_import):
+    ran = run_import(EXAMPLES / "regimens.csv")
+    assert (ran.code, ran.counts("reminders"), ran.summary["ignoredColumns"]) == (0, {"added": 4}, [])
 
 
 def test_a_pause_beside_a_reminder_asks_whose_it_is(world, run_import):

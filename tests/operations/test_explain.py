@@ -69,6 +69,21 @@ def test_what_expo_did_is_told(world, run_explain, inject_fault, expected):
     assert expected in run_explain("u1").text
 
 
+def test_pauses_and_a_finished_course_are_told(world, run_explain):
+    world.register(zone="Asia/Tokyo")
+    world.patch(pause={"from": "2027-02-01", "until": "2027-02-07"})
+    world.remind("12:30", pause={"until": "2027-01-16"})
+    world.remind(schedule={"intervalMinutes": 60, "startAt": "2027-01-15T01:00Z", "count": 1}, label="course")
+    world.run_until("04:00")
+
+    text = run_explain("u1").text
+
+    assert "On pause from 2027-02-01 until 2027-02-07, except urgent reminders" in text
+    assert "Tue 19 Jan 12:30. On pause until 2027-01-16." in text
+    assert "course meal Its schedule has ended." in text
+    assert "lunch d1 Not sent. The reminder, or all that aren't urgent, had been paused" in text
+
+
 def test_a_message_that_is_stuck_and_then_late_says_for_how_long(world, run_explain):
     world.register()
     world.remind("00:10")

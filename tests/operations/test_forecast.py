@@ -45,13 +45,23 @@ def test_each_minutes_count_is_what_is_then_really_sent_on_a_day_when_clocks_cha
     world.patch("u2", sendFrom="2027-03-14T10:00:00Z")
     world.ok("DELETE", "/devices/d1", user="u3")
     world.ok("PUT", "/reminders/lunch/done/2027-03-14/12:00", user="u4")
+    world.register("regimens", zone="America/New_York")
+    since = {"times": ["02:30"], "startDate": "2027-03-12"}
+    for label, fields in {
+        "interval": {"schedule": {"intervalMinutes": 480, "startAt": "2027-03-13T20:00"}},
+        "rule": {"schedule": since | {"rrule": "FREQ=MONTHLY;BYDAY=2SU"}},
+        "off": {"schedule": since | {"cycle": {"daysOn": 2, "daysOff": 1}}},
+        "sunday": {"schedule": since | {"weekdayTimes": {"sun": ["10:00"]}}},
+        "paused": {"schedule": since, "pause": {"until": "2027-03-14"}},
+    }.items():
+        world.remind(user="regimens", label=label, **fields)
 
     ran = daybell(world, "forecast", "--json")
     world.run_until("2027-03-14T17:59:59")
 
     assert ran.code == 0
     assert by_minute(ran.json["minutes"]) == Counter(world.rung_at())
-    assert ran.json["pushes"] == len(world.pushes()) == 9
+    assert ran.json["pushes"] == len(world.pushes()) == 14
 
 
 def test_the_last_push_of_the_peak_is_as_late_as_forecast(make_world, daybell):
