@@ -52,6 +52,12 @@ def fill(world):
         "09:00", user=ODD, template="lunch", vars={"name": "-"}, pause={"until": "2027-01-20"}, enabled=False
     )
     world.ok("PUT", "/reminders/r0/done/2027-01-16/09:30", user=ODD)
+    world.ok("PUT", "/reminders/r3/done/2027-01-15/22:00", user=ODD)
+    for schedule in (
+        SCHEDULES[0] | {"weekdayTimes": {"sat": ["10:00"]}},
+        SCHEDULES[3] | {"startAt": "2027-01-15T14:00Z"},
+    ):
+        world.ok("PATCH", f"/reminders/r{3 if 'count' in schedule else 0}", {"schedule": schedule}, user=ODD)
     world.patch("-bare", enabled=False)
     world.register("big")
     for number in range(50):
@@ -89,7 +95,7 @@ def test_an_export_is_read_back_to_the_same_state(world, run_command, tmp_path, 
 @pytest.mark.parametrize("indent", [None, 2])
 def test_one_users_own_export_is_read_back_too(world, run_import, indent):
     fill(world)
-    world.run_until("12:00")
+    world.run_until("15:00")
     exported, (before, _) = world.ok("GET", "/export", user=ODD), state(world)
     assert exported["messages"]
     empty(world)

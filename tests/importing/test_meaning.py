@@ -42,6 +42,7 @@ def test_a_nested_key_is_mapped_like_any_other(world, run_import, parent):
         ({"profile": {"phone": {"dnd": True}}}, "profile.phone.dnd"),
         ({"profile": {"tz": "Asia/Tokyo"}}, "profile.tz"),
         ({"channels": [{"name": "a"}, {"muted": True}]}, "channels.muted"),
+        ({"settings": {"meal": False}}, "settings.meal"),
         ({"reminders": False}, "reminders"),
         ({"suspended": True}, "suspended"),
         ({"reminders": [lunch(discontinuedAt="2026-01-01")]}, "discontinuedAt"),
@@ -111,8 +112,16 @@ def test_a_stopped_drug_never_retires_a_phone(world, run_import, rows, cause):
     assert [device["active"] for device in world.devices().values()] == [True]
 
 
-def test_a_deleted_drug_is_switched_off_by_the_suggested_option(world, run_import):
-    content = DRUGS.replace("active", "deletedAt") + drug("warfarin", "2026-05-01") + drug("insulin", "")
+@pytest.mark.parametrize(
+    ("column", "off", "on"),
+    [("deletedAt", "2026-05-01", ""), ("active", "no", ""), ("valid", "no", "yes"), ("retired", "1", "0")],
+)
+def test_a_stopped_drug_is_found_under_any_name_and_beside_the_token(world, run_import, column, off, on):
+    rows = (
+        f"u1,UTC,{token('a')},{value},{label},Pill,08:00\n"
+        for label, value in (("warfarin", off), ("insulin", on))
+    )
+    content = f"userId,timezone,token,{column},label,title,times\n" + "".join(rows)
     assert run_import(content, *suggested(run_import(content))).code == 0
     assert [reminder["enabled"] for reminder in world.ok("GET", "/reminders")["items"]] == [False, True]
 
@@ -130,9 +139,36 @@ def test_active_is_the_devices_where_that_is_clear(world, run_import, rows, opti
     assert world.ok("GET", "/reminders/pill")["enabled"] is True
 
 
-def test_an_inactive_users_document_asks_what_is_inactive(world, run_import):
-    ran = run_import([USER | {"token": token("a"), "isActive": False}], *BY_ID)
+@pytest.mark.parametrize("more", [{}, {"reminders": [lunch(enabled=True)]}])
+def test_an_inactive_users_document_asks_what_is_inactive(world, run_import, more):
+    ran = run_import([USER | {"token": token("a"), "isActive": False} | more], *BY_ID)
     assert "isActive=userEnabled" in stops(world, ran)
+
+
+@pytest.mark.parametrize("phone", [token("a"), ""])
+def test_a_timestamp_beside_active_does_not_make_it_the_devices(world, run_import, phone):
+    header = "userId,timezone,token,label,title,times,updatedAt,active\n"
+    rows = f"u1,UTC,{phone},a,Pill,08:00,2026-01-01,no\nu2,UTC,{token('b')},a,Pill,08:00,2026-01-01,yes\n"
+    assert "the reminder or a device" in stops(world, run_import(header + rows))
+
+
+def test_an_opt_out_inside_user_is_not_overwritten(world, run_import):
+    assert run_import([{"user": {"userId": "u1", "enabled": False}, "enabled": True}]).code == 0
+    assert world.ok("GET", "")["enabled"] is False
+
+
+def test_keys_inside_user_and_inside_lists_are_mapped_by_their_path(world, run_import):
+    document = {
+        "user": {"userId": "u1", "timezone": "UTC", "push": False},
+        "reminders": [lunch(active=False)],
+    }
+    assert (
+        run_import(
+            [document], "--column", "user.push=enabled", "--column", "reminders.active=reminderEnabled"
+        ).code
+        == 0
+    )
+    assert [world.ok("GET", path)["enabled"] for path in ("", "/reminders/lunch")] == [False, False]
 
 
 @pytest.mark.parametrize(
@@ -186,6 +222,23 @@ def test_a_weekday_outside_its_numbering_is_rejected(run_import):
 def test_days_in_words_are_read(world, run_import, written, days):
     assert run_import(flat(weekdays=written)).code == 0
     assert weekdays_of(world) == days
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (flat(done=True), "done: write the dates"),
+        (flat(schedule={"count": 3}), "go with intervalMinutes"),
+        (flat(count=3, rrule="FREQ=DAILY", startDate="2027-01-15"), "go with intervalMinutes"),
+        (flat(weekdays="Daily") + flat(weekdays="mon"), "disagree"),
+    ],
+)
+def test_a_value_that_would_end_or_narrow_a_reminder_is_never_dropped(run_import, rows, cause):
+    assert cause in run_import(rows).causes[1]
+
+
+def test_done_as_false_marks_nothing(run_import):
+    assert run_import(flat(done=False)).code == 0
 
 
 def test_a_placeholder_is_listed_as_read_as_empty(run_import):

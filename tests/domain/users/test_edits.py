@@ -78,6 +78,46 @@ STORIES = {
         [("06:30", every_8_hours("02:00-05:00"))],
         "06:00 15:00 23:00 +07:00",
     ),
+    "an interval becomes the same instants by the clock": (
+        {"intervalMinutes": 360, "startAt": "2027-01-15T06:00+06:00"},
+        [("13:00", "00:00 06:00 12:00 18:00")],
+        "00:00 06:00 12:00 18:00 +00:00 +06:00",
+    ),
+    "an interval goes on under a slot that has rung in another offset": (
+        every_8_hours("06:00"),
+        [("21:45", every_8_hours("14:00-08:00"))],
+        "06:00 14:00 22:00 +06:00",
+    ),
+    "an answer follows an interval into another offset": (
+        every_8_hours("06:00"),
+        [("12:00", "done 15/14:00"), ("13:00", every_8_hours("22:00+08:00"))],
+        "06:00 22:00 +06:00",
+    ),
+    "an interval is begun anew at a shorter step": (
+        every_8_hours("06:00"),
+        [("14:30", {"intervalMinutes": 360, "startAt": "2027-01-15T20:00"})],
+        "06:00 14:00 20:00 +02:00 +08:00",
+    ),
+    "a new course follows a finished one": (
+        every_8_hours("06:00") | {"count": 3},
+        [("22:30", {"intervalMinutes": 480, "startAt": "2027-01-16T02:00"})],
+        "06:00 14:00 22:00 +02:00",
+    ),
+    "tomorrow's dose comes to a date that is done": (
+        "01:00",
+        [("02:00", "done 15"), ("14:00", "23:30")],
+        "01:00 23:30",
+    ),
+    "a late answer follows several edits": (
+        "18:00",
+        [("12:00", "19:00"), ("12:01", "20:00"), ("12:02", "21:00"), ("12:03", "done 15/18:00")],
+        "",
+    ),
+    "a slot that is done becomes a one-off": (
+        "20:00",
+        [("19:00", "done 15/20:00"), ("19:01", once("15T20:00"))],
+        "",
+    ),
     "one that was taken early is moved": (
         "08:00 20:00",
         [("07:15", "done 15/08:00"), ("07:20", "07:40 20:00")],

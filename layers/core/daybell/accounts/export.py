@@ -18,7 +18,8 @@ def export_user(invocation: Invocation, user_id: str, cursor: str | None) -> dic
     db, user = invocation.db, read_user(invocation, user_id)
     messages, next_cursor = read_page(invocation, user_id, {}, cursor, _MESSAGES_PER_PAGE)
     reminders = [
-        _to_json(reminder) | {"data": reminder.parsed_data, "vars": reminder.variables or None}
+        _to_json(reminder)
+        | {"data": reminder.parsed_data, "vars": reminder.variables or None, "done": reminder.all_marks}
         for reminder in user.reminders
     ]
     if user.unreadable_labels:

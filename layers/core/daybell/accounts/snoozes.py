@@ -10,7 +10,7 @@ from daybell.accounts.on_demand import active_device_ids, store_for_devices
 from daybell.accounts.users import read_user
 from daybell.domain.errors import RefusedError
 from daybell.domain.messages import transitions
-from daybell.domain.messages.message import Kind, Message, Reason, Status, message_id, occurrence_key
+from daybell.domain.messages.message import Kind, Message, Reason, Status, message_id
 from daybell.domain.sending.decision import why_it_cannot_ring
 from daybell.domain.sending.preferences import Preferences
 from daybell.domain.time.backoff import contended_attempts
@@ -28,6 +28,7 @@ _COPIED = {
     "label",
     "local_date",
     "slot",
+    "offset",
     "test",
     "category",
     "queue",
@@ -134,7 +135,7 @@ class _Press:
 
     def _copies(self, serial: int) -> list[Message]:
         snoozed = self._snoozed
-        occurrence = occurrence_key(snoozed.label, snoozed.local_date, snoozed.slot, serial)
+        occurrence = snoozed.model_copy(update={"serial": serial}).occurrence
         ids = [message_id(snoozed.user_id, device_id, occurrence) for device_id in self._device_ids()]
         return self._invocation.db.messages.get_many(ids)
 

@@ -14,7 +14,7 @@ from daybell.domain.users.user import MAX_REMINDERS
 MAX_MESSAGES_READ = MAX_REMINDERS * MAX_SLOTS_PER_DAY * MAX_ACTIVE_DEVICES
 """For each user and date: all that a day's schedules can hold. It takes thousands of edits in one day to have more."""
 
-_SAME_BUT_FOR_THE_DEVICE = ("userId", "label", "localDate", "slot", "category", "status")
+_SAME_BUT_FOR_THE_DEVICE = ("userId", "label", "localDate", "slot", "offset", "category", "status")
 
 
 class HistoryQuery(NamedTuple):

@@ -7,14 +7,16 @@ from typing import Any, Self
 
 from daybell.cli.importing.fields import ZONE_AND_LOCALE, Location
 from daybell.cli.importing.row import Row, Unreadable, Values
+from daybell.cli.importing.values import EVERY_DAY
 
 _INVALID_VALUE: list[Any] = []
-"""Sent in place of an unreadable value. No field accepts an empty list, so the API refuses it.
+"""Sent in place of an unreadable value. No field but `done` accepts an empty list, so the API refuses it.
 
 The API then treats it like any invalid value. For example, it holds a user whose `enabled` is unreadable.
 """
 
 _TIMES: Location = ("schedule", "times")
+_WEEKDAYS: Location = ("schedule", "weekdays")
 
 
 @dataclass
@@ -30,7 +32,9 @@ class EntryPart:
             parent = body
             for name in location[:-1]:
                 parent = parent.setdefault(name, {})
-            parent[location[-1]] = _INVALID_VALUE if isinstance(value, Unreadable) else value
+            if isinstance(value, Unreadable):
+                value = False if location == ("done",) else _INVALID_VALUE
+            parent[location[-1]] = value
         return body
 
 
@@ -121,6 +125,8 @@ def _combined_reminder(parts: Sequence[EntryPart]) -> EntryPart:
     others = [part.values | {_TIMES: None} for part in parts]
     if all(isinstance(some, list) for some in times) and others.count(others[0]) == len(others):
         combined.values[_TIMES] = [time for some in times for time in some or ()]
+    if combined.values.get(_WEEKDAYS) == EVERY_DAY:
+        del combined.values[_WEEKDAYS]
     return combined
 
 

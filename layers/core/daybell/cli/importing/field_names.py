@@ -16,6 +16,7 @@ _MAY_AFFECT_SENDING = re.compile(
     "|push(es)?(on|off)?$|^(is)?o(n|ff)$|silen|^dnd|dnd$|donot|alert|alarm|stop|cancel|archiv|suspend|banned"
     "|discontinu|snooz|finish|^(is)?(ended|completed?|removed|hidden)(at|on)?$|holiday|vacation|cycle|enable|disable"
 )
+_CATEGORIES = re.compile(r"meals?|mood|activity|hydration|sleep|safety|medications?")
 _HARMLESS_WHEN_NESTED = {
     "userId",
     "locale",
@@ -37,6 +38,7 @@ class FieldNames:
         self._unmatched = {normalize_name(old): old for old in renamed}
         self._ignored = set(map(normalize_name, ignored))
         self._found: dict[tuple[str, Scope], Field | None] = {}
+        self._category_switches: set[str] = set()
         self.unknown: dict[str, None] = {}
         for new in renamed.values():
             if not self.knows(new):
@@ -51,7 +53,7 @@ class FieldNames:
 
     def is_vague(self, name: str) -> bool:
         """Whether it is read as a device's switch, under a name that doesn't say so."""
-        return normalize_name(self._renamed.get(normalize_name(name), name)) in VAGUE_SWITCHES
+        return normalize_name(name) in VAGUE_SWITCHES and not self.is_redirected(name)
 
     def note_present(self, names: Iterable[str]) -> None:
         for name in names if self._unmatched else ():
@@ -91,13 +93,18 @@ class FieldNames:
                 self.unknown[name] = None
         return self._found[name, scope]
 
+    def note_unknown_value(self, name: str, raw: object) -> None:
+        """`meal` is a category's switch if it holds `false`, and harmless if it holds `pasta`."""
+        if _CATEGORIES.fullmatch(normalize_name(name.rpartition(".")[2])) and values.is_off(raw):
+            self._category_switches.add(name)
+
     def refuse_risky_unknowns(self) -> None:
         """Stops the import if an unknown name may affect what rings.
 
         Leaving out `email` is harmless. Leaving out `muted` or a misspelt `wekdays` would send pushes that nobody
         wants.
         """
-        risky = [name for name in self.unknown if self._is_risky(name)]
+        risky = [name for name in self.unknown if name in self._category_switches or self._is_risky(name)]
         in_rows = {
             field.location: name for (name, scope), field in self._found.items() if field and scope == "row"
         }

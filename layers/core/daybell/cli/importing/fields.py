@@ -19,7 +19,7 @@ USER_ID: Location = ("userId",)
 ZONE_AND_LOCALE: tuple[Location, ...] = (("timezone",), ("locale",))
 """The fields that both a user and a device have."""
 
-VAGUE_SWITCHES = {"active", "isactive", "deleted", "isdeleted", "deletedat"}
+VAGUE_SWITCHES = {"active", "isactive", "valid", "isvalid", "retired", "deleted", "isdeleted", "deletedat"}
 """Names of a device's switch that another system may as well use for a reminder's or a user's."""
 
 

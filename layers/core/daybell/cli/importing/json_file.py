@@ -45,7 +45,7 @@ def read_document(line: int, text: str, parser: RowParser) -> Row:
     if not isinstance(document, dict):
         return Row(line, [text], error="not a JSON object")
     if isinstance(document.get("user"), dict):
-        document = document.pop("user") | document
+        document = _with_users_keys(document, parser)
     lists = {name: document.pop(name) for name in list(document) if _is_list(name, document[name], parser)}
     is_a_user = _id_is_the_users(document, parser)
     if lists:
@@ -57,6 +57,20 @@ def read_document(line: int, text: str, parser: RowParser) -> Row:
     row = parser.flat_row(line, [text], document.items())
     row.is_a_user = is_a_user
     return row
+
+
+def _with_users_keys(document: dict[str, Any], parser: RowParser) -> dict[str, Any]:
+    """Moves the keys of `user` to the top. The document's own key wins, unless the two are switches that disagree."""
+    user = {_name("user", key, parser): value for key, value in document.pop("user").items()}
+    for key in user.keys() & document.keys():
+        if user[key] != document[key] and (field := parser.names.look_up(key, "row")) and field.is_on_off:
+            user[f"user.{key}"] = user[key]
+    return user | document
+
+
+def _name(parent: str, key: str, parser: RowParser) -> str:
+    """A key of `user` or of a list's item goes by its own name, unless an option names it by its path."""
+    return f"{parent}.{key}" if parser.names.is_redirected(f"{parent}.{key}") else key
 
 
 def _is_list(name: str, value: Any, parser: RowParser) -> bool:
@@ -74,9 +88,8 @@ def _row_with_lists(row: Row, user: dict[str, Any], lists: dict[str, Any], parse
             if scope == "device" and isinstance(item, str):
                 parser.add(row, [("token", item)], scope)
             elif isinstance(item, dict):
-                parser.add(
-                    row, (pair for pair in item.items() if not (drops_ids and pair[0] == "_id")), scope
-                )
+                pairs = ((key, value) for key, value in item.items() if not (drops_ids and key == "_id"))
+                parser.add(row, ((_name(name, key, parser), value) for key, value in pairs), scope)
             else:
                 row.error = f"{name}: must be a list of objects"
     return extract_user_id(row)

@@ -14,20 +14,23 @@ def check_switches(rows: Sequence[Row]) -> None:
     """
     on = [row for row in rows if row.reminders and not row.vague_switch]
     labels = {_label(reminder) for row in on for reminder in row.reminders}
-    active = {_token(device): row for row in on for device in row.devices if device.get(("active",)) is True}
+    active = {
+        _token(device): row for row in on for device in row.devices if device.get(("active",), True) is True
+    }
     for row in rows:
         if not (name := row.vague_switch):
             continue
+        if row.is_a_user or not (row.devices or row.reminders):
+            raise _question(row, name, "could switch off the user or a device", "userEnabled")
         if not row.reminders:
-            if row.is_a_user or not row.devices:
-                raise _question(row, name, "could switch off the user or a device", "userEnabled")
-        elif other := next((active[token] for token in map(_token, row.devices) if token in active), None):
+            continue
+        if other := next((active[token] for token in map(_token, row.devices) if token in active), None):
             cause = f"says that a device is off, and line {other.line} that it is active"
             raise _question(row, name, cause, "reminderEnabled")
-        elif not (
-            row.switch_is_beside_device
-            or ("enabled",) in row.reminders[0]
-            or _label(row.reminders[0]) in labels
+        (reminder,) = row.reminders
+        if not (
+            row.devices
+            and (row.switch_is_beside_device or ("enabled",) in reminder or _label(reminder) in labels)
         ):
             raise _question(row, name, "could switch off the reminder or a device", "reminderEnabled")
 
@@ -42,7 +45,7 @@ def _token(device: Values) -> str:
 
 def _question(row: Row, name: str, cause: str, other: str) -> CommandError:
     device = "deviceActive"
-    if "delet" in name.lower():
+    if "delet" in name.lower() or name.lower() == "retired":
         other, device = other.replace("Enabled", "Deleted"), "deviceDeleted"
     return CommandError(
         f'line {row.line}: "{name}" {cause}. Pass --column {name}={other}, or --column {name}={device} if it is '

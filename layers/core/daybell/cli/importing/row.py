@@ -25,6 +25,9 @@ from daybell.domain.users.device import fingerprint
 Values = dict[Location, Any]
 """The values of a user's settings, a device or a reminder, by their location in the API's body."""
 
+_ACTIVE: Location = ("active",)
+_COUNT: Location = ("schedule", "count")
+_COUNTED = {("schedule", "intervalMinutes"), ("schedule", "rrule")}
 _BLANK = {"", "NULL", "\\N"}
 _BLANK_UNLESS_FREE_TEXT = {"null", "n/a", "nan", "none", "undefined", "-"}
 _FREE_TEXT_FIELDS = {"title", "body", "label", "vars"}
@@ -85,33 +88,39 @@ class RowParser:
     def add(self, row: Row, pairs: Iterable[tuple[str, Any]], scope: Scope) -> None:
         """Parses these pairs into the row, adding at most one reminder, and a device for each token."""
         parts: dict[Part, Values] = {"user": row.user, "device": {}, "reminder": {}}
-        bare_pause, known = None, list(self._known(pairs, scope))
-        for position, (name, known_field, raw) in enumerate(known):
+        known = list(self._known(pairs, scope))
+        names: dict[Location, str] = {}
+        for name, known_field, raw in known:
             for location, value in self._values(known_field, raw):
                 _put(parts[known_field.part], location, self._with_named_days(row, location, value))
-                if scope == "row" and (location, value) == (("active",), False) and self.names.is_vague(name):
-                    neighbours = known[:position][-1:] + known[position + 1 :][:1]
-                    row.vague_switch = name
-                    row.switch_is_beside_device = any(each.part == "device" for _, each, _ in neighbours)
-                if (
-                    location[0] == "pause"
-                    and name.lower().startswith("pause")
-                    and not self.names.is_redirected(name)
-                ):
-                    bare_pause = name
+                if location != _ACTIVE or value is False:
+                    names[location] = name
         device, reminder = parts["device"], parts["reminder"]
-        if ("schedule", "intervalMinutes") not in reminder and reminder.pop(
-            ("schedule", "count"), None
-        ) is not None:
-            self.names.unknown["count"] = None  # It counts something else, such as the pills that are left.
-        if scope == "row" and bare_pause and reminder:
-            raise _whose_pause(row, bare_pause)
-        if ("retiredReason",) in device:
-            row.vague_switch = None
+        if normalize_name(names.get(_COUNT, "")) == "count" and not reminder.keys() & _COUNTED:
+            del reminder[_COUNT]  # It counts something else, such as the pills that are left.
+            self.names.unknown["count"] = None
+        if scope == "row" and reminder:
+            self._refuse_a_bare_pause(row, names)
+        if (
+            scope == "row"
+            and self.names.is_vague(names.get(_ACTIVE, ""))
+            and ("retiredReason",) not in device
+        ):
+            row.vague_switch = names[_ACTIVE]
+            row.switch_is_beside_device = _is_beside_a_devices(row.vague_switch, known)
         if scope == "row" and not device.keys() & {("token",), ("deviceId",)}:
             device = {}  # without a token or an id, a column such as updatedAt isn't about a device
         row.devices += map(_with_device_id, _one_for_each_token(device))
         row.reminders += [reminder] if reminder else []
+
+    def _refuse_a_bare_pause(self, row: Row, names: dict[Location, str]) -> None:
+        for location, name in names.items():
+            if (
+                location[0] == "pause"
+                and name.lower().startswith("pause")
+                and not self.names.is_redirected(name)
+            ):
+                raise _whose_pause(row, name)
 
     def _known(self, pairs: Iterable[tuple[str, Any]], scope: Scope) -> Iterator[tuple[str, Field, Any]]:
         """Yields each name that is a field, with its value. It looks inside the objects that are no field."""
@@ -128,6 +137,8 @@ class RowParser:
                 ]
             elif known_field := self.names.field(name, scope):
                 yield name, known_field, raw
+            else:
+                self.names.note_unknown_value(name, raw)
 
     def _values(self, known_field: Field, raw: Any) -> Iterator[tuple[Location, Any]]:
         """Yields the location and parsed value of a field, or of each member if it is an object.
@@ -217,6 +228,13 @@ def _put(values: Values, location: Location, value: Any) -> None:
         values[location] = max(other, value, key=str)
     else:
         values[location] = Unreadable("the row gives it twice, with different values")
+
+
+def _is_beside_a_devices(name: str, known: list[tuple[str, Field, Any]]) -> bool:
+    """A timestamp such as updatedAt doesn't count, since any table has one."""
+    position = [each for each, _, _ in known].index(name)
+    neighbours = known[:position][-1:] + known[position + 1 :][:1]
+    return any(each.part == "device" and each.location != ("lastSeenAt",) for _, each, _ in neighbours)
 
 
 def _whose_pause(row: Row, name: str) -> CommandError:

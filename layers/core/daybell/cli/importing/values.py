@@ -10,6 +10,8 @@ from typing import Any
 
 from daybell.domain.time.parsing import WEEKDAYS, parse_weekday, tidy
 
+EVERY_DAY = "daily"
+
 _YES = {"true", "t", "yes", "y", "1", "1.0", "on", "active", "enabled", "wahr", "vrai", "verdadero"}
 _NO = {"false", "f", "no", "n", "0", "0.0", "off", "inactive", "disabled", "falsch", "faux", "falso"}
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
@@ -17,7 +19,7 @@ _OBJECT_ID = re.compile(r'ObjectId\("?([0-9a-f]{24})"?\)')
 _WHOLE = re.compile(r"\d{1,9}(\.00?|(\.\d+)?[eE]\+?0?\d)?")
 _BRACKETS_AND_QUOTES = "[]{}\"' "
 _TOKENS = re.compile(r"""[\[{]?(?:[\s"',;|]*Expo(?:nent)?PushToken\[[^\]]+\])*[\s"',;|]*[\]}]?""")
-_EVERY_DAY = re.compile(r"daily|every ?day|all( days)?|each day")
+_DAILY = re.compile(r"daily|every ?day|all( days)?|each day")
 _NAMED_SPANS = {"weekday": "mon-fri", "workday": "mon-fri", "weekend": "sat-sun"}
 
 
@@ -58,6 +60,10 @@ def on_off(value: Any) -> bool:
     return spelling in _YES
 
 
+def is_off(value: Any) -> bool:
+    return word(str(value)) in _NO
+
+
 def inverted_on_off(value: Any) -> bool:
     return not on_off(value)
 
@@ -77,7 +83,7 @@ def tokens(value: Any) -> Any:
 
 
 def done_marks(value: Any) -> Any:
-    marks = _split(value, r"[,;| ]")
+    marks = [] if is_off(value) else _split(value, r"[,;| ]")
     if not (isinstance(marks, list) and all(re.match(r"\d{4}-", str(mark)) for mark in marks)):
         raise ValueError(
             "write the dates that are done, or pass --column done=reminderDeleted or --ignore done"
@@ -125,13 +131,13 @@ def month_days(value: Any) -> Any:
 
 
 def weekdays(value: Any) -> Any:
-    """Returns names, and numbers where the file has those. None means every day."""
+    """Returns names, and numbers where the file has those, or else EVERY_DAY."""
     items = value if isinstance(value, list) else [value]
     if not items or not all(type(item) in (str, int) for item in items):
         return value
     written = re.sub(r"\bweek ", "week", ",".join(word(str(item)) for item in items))
-    if _EVERY_DAY.fullmatch(written):
-        return None
+    if _DAILY.fullmatch(written):
+        return EVERY_DAY
     spans = _split(re.sub(r" ?- ?| to ", "-", written), r"[,;|/& ]|\band\b")
     return [day for span in spans for day in _days_of(_NAMED_SPANS.get(span.removesuffix("s"), span))]
 

@@ -39,16 +39,17 @@ class History:
 
     def replaces_a_slot_that_rang(self, reminder: Reminder, day: date, slot: str) -> bool:
         """If 08:00 has rung and is then edited to 21:00, 21:00 doesn't ring until tomorrow."""
-        return any(
+        moved = (reminder.edits or NO_EDITS).moved
+        return bool(moved) and any(
             message.has_rung
-            for name in (reminder.edits or NO_EDITS).replaced_by(day, slot)
+            for name in moved.get(slot_name(day, slot, reminder.schedule.offset), ())
             for message in self._by_occurrence.get(occurrence_key(reminder.label, *date_and_slot(name)), ())
         )
 
     def rung_or_open(self, label: str) -> set[str]:
         """Returns the names of a reminder's slots that have rung, or still may."""
         return {
-            slot_name(messages[0].local_date, messages[0].slot)
+            slot_name(messages[0].local_date, messages[0].slot, messages[0].offset or "")
             for occurrence, messages in self._by_occurrence.items()
             if messages[0].label == label and occurrence not in self.ended_without_ringing
         }

@@ -60,7 +60,10 @@ class Reason(StrEnum):
 
 
 def occurrence_key(label: str, local_date: date, slot: str, serial: int = 0) -> str:
-    """Identifies an occurrence among its user's. It has no zone, instant or token, as those can change."""
+    """Identifies an occurrence among its user's. It has no zone, instant or token, as those can change.
+
+    For an interval, `slot` ends with its offset, which never does.
+    """
     return f"{local_date}/{label}/{slot}/{serial}"
 
 
@@ -88,6 +91,8 @@ class MessageSummary(Record):
     label: str
     local_date: LocalDate
     slot: Slot
+    offset: str | None = None
+    """For an interval: the offset that the date and the slot are in."""
     serial: int = 0
     """Keeps the ids of one slot's messages apart: 0 for the first, one more for each snooze, random for a test."""
     category: str
@@ -100,7 +105,7 @@ class MessageSummary(Record):
 
     @property
     def occurrence(self) -> str:
-        return occurrence_key(self.label, self.local_date, self.slot, self.serial)
+        return occurrence_key(self.label, self.local_date, self.slot + (self.offset or ""), self.serial)
 
     @property
     def is_open(self) -> bool:

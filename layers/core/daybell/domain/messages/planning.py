@@ -61,7 +61,11 @@ def _ringings(reminder: Reminder, zone: str, start: datetime) -> Iterator[Ringin
         earlier = takewhile(
             lambda each: each.instant < reminder.since, reminder.schedule.ringings(zone, start)
         )
-        yield from (each for each in earlier if slot_name(each.local_date, each.slot) in untouched)
+        yield from (
+            each
+            for each in earlier
+            if slot_name(each.local_date, each.slot, reminder.schedule.offset) in untouched
+        )
     # guard: nothing-before-the-schedule
     first = max(start, reminder.since)
     yield from reminder.schedule.ringings(zone, first)
@@ -76,7 +80,7 @@ def _messages_for(
     now: datetime,
 ) -> Iterator[Message]:
     # guard: no-zone-in-the-id
-    occurrence = occurrence_key(reminder.label, ringing.local_date, ringing.slot)
+    occurrence = occurrence_key(reminder.label, ringing.local_date, ringing.slot + reminder.schedule.offset)
     for device in devices:
         # guard: nothing-before-the-device
         if ringing.instant < device.active_since:
@@ -88,6 +92,7 @@ def _messages_for(
             label=reminder.label,
             local_date=ringing.local_date,
             slot=ringing.slot,
+            offset=reminder.schedule.offset or None,
             kind=Kind.REMINDER,
             category=reminder.category,
             queue=catalog.category(reminder.category).queue,

@@ -51,6 +51,8 @@ def decide(
 ) -> Wait | Skip | Send:
     user = preferences.user
     reminder = _reminder_of(message, user)
+    if reminder and message.kind is Kind.REMINDER and (message.offset or "") != reminder.schedule.offset:
+        reminder = None  # The same slot in another offset is another dose, which has a message of its own.
     message = _refreshed(message, reminder, user) if reminder else message
     # guard: not-before-it-is-due
     if now < message.due_at:

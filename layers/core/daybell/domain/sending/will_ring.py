@@ -30,7 +30,9 @@ class Candidate(NamedTuple):
 
     @property
     def occurrence(self) -> str:
-        return occurrence_key(self.reminder.label, self.ringing.local_date, self.ringing.slot)
+        return occurrence_key(
+            self.reminder.label, self.ringing.local_date, self.ringing.slot + self.reminder.schedule.offset
+        )
 
     @property
     def obeys_quiet_hours(self) -> bool:

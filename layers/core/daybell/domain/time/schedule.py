@@ -87,10 +87,13 @@ class Schedule(Record):
         return self
 
     @property
+    def offset(self) -> str:
+        """The offset that an interval's dates and slots are in, such as `+01:00`. Empty for any other schedule."""
+        return _split_start(self.start_at)[1] if self.start_at else ""
+
+    @property
     def fixed_zone(self) -> str | None:
-        """The offset that an interval's dates and slots are in, as a zone. None for any other schedule."""
-        offset = self.start_at and _split_start(self.start_at)[1]
-        return f"GMT{offset}" if offset else None
+        return f"GMT{offset}" if (offset := self.offset) else None
 
     def with_offset(self, zone: str, before: "Schedule | None") -> Self:
         """Gives a `startAt` without an offset the one that the zone has then.
@@ -253,11 +256,11 @@ def _invalid(detail: str, pointer: str = "") -> RefusedError:
 
 
 @lru_cache(maxsize=1024)
-def _split_start(start_at: str) -> tuple[datetime, str | None]:
+def _split_start(start_at: str) -> tuple[datetime, str]:
     """Returns the wall time and the offset."""
     if not (match := _START_AT.fullmatch(start_at)):
         raise _invalid("startAt needs a date and a time", "/startAt")
-    return datetime.fromisoformat(start_at).replace(tzinfo=None), match[2]
+    return datetime.fromisoformat(start_at).replace(tzinfo=None), match[2] or ""
 
 
 @lru_cache(maxsize=1024)

@@ -12,7 +12,7 @@ from daybell.domain.record import Instant, Record
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.time.zones import Zone
-from daybell.domain.users.slot_edits import NO_EDITS, SlotEdits, date_and_slot, slot_name
+from daybell.domain.users.slot_edits import NO_EDITS, SlotEdits, date_and_slot, slot_name, split_offset
 
 DEFAULT_LATE_LIMIT_MINUTES = 60
 MAX_LATE_LIMIT_MINUTES = 720
@@ -68,9 +68,14 @@ class Reminder(Record):
 
     @property
     def all_marks(self) -> list[str]:
-        """The marks, and the present slot of each occurrence that was marked under an earlier one."""
+        """The marks, and the present slot of each occurrence that was marked under an earlier one.
+
+        A mark in another offset is left out, as it would read as a mark of one of the present slots.
+        """
         marks, moved = set(self.done), (self.edits or NO_EDITS).moved
-        return sorted(marks | {name for name, earlier in moved.items() if marks.intersection(earlier)})
+        marks |= {name for name, earlier in moved.items() if marks.intersection(earlier)}
+        named = map(split_offset, marks)
+        return sorted(name for name, offset in named if offset == self.schedule.offset or "/" not in name)
 
     def content(self, *, but: Iterable[str] = ()) -> str:
         """Returns what its author wrote, for comparing. Without defaults, so that a new field changes nothing."""
@@ -81,7 +86,8 @@ class Reminder(Record):
 
     def marked_done(self, day: date, slot: str | None, *, forget_before: date) -> Self:
         """Marks one slot or, without a slot, the whole date. Marks older than `forget_before` are dropped."""
-        marks = {mark for mark in self.done if mark >= _mark(forget_before, None)} | {_mark(day, slot)}
+        marks = {mark for mark in self.done if mark >= str(forget_before)}
+        marks.add(self._name_of(day, slot) if slot else str(day))
         if len(marks) > MAX_DONE_MARKS:
             raise RefusedError("too_many_marks", f"a reminder holds at most {MAX_DONE_MARKS} marks ahead")
         return self.with_marks(marks)
@@ -91,19 +97,35 @@ class Reminder(Record):
 
         If the whole date was marked and only 08:00 is unmarked, the date's other slots stay done.
         """
-        whole, marks = _mark(day, None), set(self.done)
+        whole, marks = str(day), set(self.done)
+        own = {slot_name(day, each, self.schedule.offset) for each in self.schedule.slots_on(day)}
         if slot is None:
-            slots = {*self.schedule.slots_on(day), *(mark[11:] for mark in marks if mark.startswith(whole))}
-            return self.with_marks(marks.difference([whole], *(self._names_of(day, each) for each in slots)))
+            own |= {mark for mark in marks if mark.startswith(whole)}
+            return self.with_marks(marks.difference(*map((self.edits or NO_EDITS).names_of, own)))
         if whole in marks:
-            marks |= {_mark(day, other) for other in self.schedule.slots_on(day)}
+            marks |= own
         return self.with_marks(marks - {whole, *self._names_of(day, slot)})
 
-    def _names_of(self, day: date, slot: str) -> tuple[str, ...]:
-        return (self.edits or NO_EDITS).names_of(day, slot)
+    def with_imported_marks(self, marks: Iterable[str]) -> Self:
+        """Adds marks as the API shows them."""
+        offset = self.schedule.offset
+        return self.with_marks({*self.done, *(mark + offset if "/" in mark else mark for mark in marks)})
 
     def with_marks(self, marks: set[str]) -> Self:
         return self.model_copy(update={"done": tuple(sorted(marks))})
+
+    def _names_of(self, day: date, slot: str) -> tuple[str, ...]:
+        return (self.edits or NO_EDITS).names_of(self._name_of(day, slot))
+
+    def _name_of(self, day: date, slot: str) -> str:
+        """A slot that the schedule doesn't have may be an earlier schedule's, in another offset."""
+        if self.edits and self.edits.moved and not self.schedule.has_slot(day, slot):
+            earlier = (name for names in self.edits.moved.values() for name in names)
+            if found := next(
+                (name for name in earlier if split_offset(name)[0] == slot_name(day, slot)), None
+            ):
+                return found
+        return slot_name(day, slot, self.schedule.offset)
 
 
 class DeletedReminder(Record):
@@ -113,7 +135,3 @@ class DeletedReminder(Record):
     at: Instant
     done: tuple[str, ...]
     edits: SlotEdits
-
-
-def _mark(day: date, slot: str | None) -> str:
-    return slot_name(day, slot) if slot else str(day)

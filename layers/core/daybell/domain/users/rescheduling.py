@@ -5,14 +5,14 @@ is due, because its push may be on its way during the edit.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import NamedTuple, TypeVar
 
 from daybell.domain.time.pairing import pair_slots
 from daybell.domain.time.schedule import DAY, MAX_SLOTS_PER_DAY, Schedule, ringing, wall_time
 from daybell.domain.time.zones import to_wall
 from daybell.domain.users.reminder import DeletedReminder, Reminder
-from daybell.domain.users.slot_edits import NO_EDITS, SlotEdits, date_and_slot, slot_name
+from daybell.domain.users.slot_edits import NO_EDITS, SlotEdits, date_and_slot, slot_name, split_offset
 
 DATES_REMEMBERED = 2
 """How many dates before and after today a slot that has rung can have. Two zones' dates can be that far apart."""
@@ -38,12 +38,15 @@ def rescheduled(old: Reminder | DeletedReminder, new: Reminder, context: EditCon
     """Returns the reminder to store when `new` gives a label another schedule, or makes a deleted one again."""
     edit = _Edit(old, new.schedule, context)
     new = new.model_copy(update={"since": context.now, "done": edit.done, "edits": edit.result()})
-    if once := new.once:
-        made_again = isinstance(old, DeletedReminder) and slot_name(*once) in old.edits.dropped
-        return (
-            new if made_again else new.unmarked(*once)
-        )  # A one-off that is set to another time always rings.
+    if (once := new.once) and not _had(old, *once):
+        return new.unmarked(*once)  # A one-off that is set to another time always rings.
     return new
+
+
+def _had(old: Reminder | DeletedReminder, day: date, slot: str) -> bool:
+    if isinstance(old, DeletedReminder):
+        return slot_name(day, slot) in old.edits.dropped
+    return old.schedule.has_slot(day, slot) and not old.schedule.offset
 
 
 def deleted(old: Reminder, context: EditContext) -> DeletedReminder | None:
@@ -61,6 +64,8 @@ class _Edit:
         self._old, self._after, self._context = old, after, context
         self._before = old.schedule if isinstance(old, Reminder) else None
         self._marks = set(old.done)
+        self._arrivals: set[str] = set()
+        """The slots that have come over midnight to a date that is marked as done, and aren't done themselves."""
         today = to_wall(context.now, context.zone).date()
         self._near = {today - DAY, today, today + DAY}
         self._forget_before = str(today - DATES_REMEMBERED * DAY)
@@ -71,6 +76,7 @@ class _Edit:
         self._dates = self._near | {date_and_slot(name)[0] for name in noted if name >= self._forget_before}
         for first, last in _spans(self._dates):
             self._follow(first, last)
+        self._spare_arrivals()
 
     @property
     def done(self) -> tuple[str, ...]:
@@ -93,15 +99,32 @@ class _Edit:
         if self._after and self._after.at:
             self._dropped = _without(self._dropped, added)
             added = {}
-        partners = pair_slots(removed, added, first - _CONTEXT, last + _CONTEXT)
+        partners = self._pair(removed, added, first - _CONTEXT, last + _CONTEXT)
         self._replace_dropped(added, taken=set(partners.values()), first=first, last=last)
         for name in removed:
             if first <= (day := date_and_slot(name)[0]) <= last and day in self._dates:
-                earlier = tuple(filter(self._is_used, self._moved.pop(name, ())))
+                # The first is kept in any case: a phone that was offline may still answer it.
+                names = enumerate(self._moved.pop(name, ()))
+                earlier = tuple(each for position, each in names if position == 0 or self._is_used(each))
                 if partner := partners.get(name):
                     self._link(partner, name, earlier)
                 else:
                     self._dropped[name] = earlier
+
+    def _pair(self, removed: _Walls, added: _Walls, first: date, last: date) -> dict[str, str]:
+        """Slots at the same time are one, even if an offset gives them other names.
+
+        An interval begins anew at its start, so its first dose replaces none that was over half a step earlier.
+        """
+        by_wall = {wall: name for name, wall in added.items()}
+        same = {name: by_wall[wall] for name, wall in removed.items() if wall in by_wall}
+        removed, added = _without(removed, same), _without(added, set(same.values()))
+        if (after := self._after) and after.start_at and after.interval_minutes:
+            begins = self._wall(after.start_at.replace("T", "/")) - timedelta(
+                minutes=after.interval_minutes / 2
+            )
+            removed = {name: wall for name, wall in removed.items() if wall > begins}
+        return same | pair_slots(removed, added, first, last)
 
     def _replace_dropped(self, added: _Walls, taken: set[str], first: date, last: date) -> None:
         """Pairs what earlier edits dropped with the added slots that are left, as if it had all been one edit."""
@@ -110,19 +133,29 @@ class _Edit:
         dropped = {
             name: wall
             for name in _without(self._dropped, restored)
-            if (wall := wall_time(*date_and_slot(name))).toordinal() in dates
+            if (wall := self._wall(name)).toordinal() in dates
         }
         partners = {}
         if dropped:
             left = _without(added, taken | restored.keys())
-            partners = pair_slots(dropped, left, min(dropped.values()).date(), max(dropped.values()).date())
+            partners = self._pair(dropped, left, min(dropped.values()).date(), max(dropped.values()).date())
         for name, partner in (restored | partners).items():
             self._link(partner, name, self._dropped.pop(name))
 
     def _link(self, present: str, removed: str, earlier: tuple[str, ...]) -> None:
         self._moved[present] = (*self._moved.get(present, ()), *earlier, removed)
-        if removed[:10] in self._marks and present[:10] != removed[:10]:
+        if present[:10] == removed[:10]:
+            return
+        if removed[:10] in self._marks:
             self._marks.add(removed)  # The mark of a whole date wouldn't follow it over midnight.
+        elif present[:10] in self._marks:
+            self._arrivals.add(present)
+
+    def _spare_arrivals(self) -> None:
+        """Marks the other slots of such a date one by one, in place of the date."""
+        for day in {date_and_slot(name)[0] for name in self._arrivals}:
+            slots = self._walls(self._before, day, day) | self._walls(self._after, day, day)
+            self._marks = (self._marks | slots.keys() - self._arrivals) - {str(day)}
 
     def _still_removed(self, links: Mapping[str, tuple[str, ...]]) -> Iterator[tuple[str, tuple[str, ...]]]:
         """A slot that comes back is its own occurrence again: 08:00, then 21:00, then both, rings at 21:00."""
@@ -144,24 +177,23 @@ class _Edit:
             return
         zone, already = old.schedule.fixed_zone or self._context.zone, set((old.edits or NO_EDITS).untouched)
         for day in sorted(self._near):
-            for slot in sorted(set(old.schedule.slots_on(day)).intersection(self._after.slots_on(day))):
-                was_wanted = (name := slot_name(day, slot)) in already or ringing(
-                    day, slot, zone
-                ).instant >= old.since
-                if was_wanted and name not in self._context.rung:
+            for slot in old.schedule.slots_on(day):
+                name = slot_name(day, slot, old.schedule.offset)
+                was_wanted = name in already or ringing(day, slot, zone).instant >= old.since
+                if was_wanted and name not in self._context.rung and self._is_scheduled(name):
                     yield name
 
     def _walls(self, schedule: Schedule | None, first: date, last: date) -> _Walls:
-        """Returns the slots with the time that the user's clock shows at each."""
         if schedule is None:
             return {}
         days = map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1))
-        slots = [(day, slot) for day in days for slot in schedule.slots_on(day)]
-        if fixed := schedule.fixed_zone:
-            return {
-                slot_name(*each): to_wall(ringing(*each, fixed).instant, self._context.zone) for each in slots
-            }
-        return {slot_name(*each): wall_time(*each) for each in slots}
+        names = (slot_name(day, slot, schedule.offset) for day in days for slot in schedule.slots_on(day))
+        return {name: self._wall(name) for name in names}
+
+    def _wall(self, name: str) -> datetime:
+        """Returns the time that the user's clock shows at a slot."""
+        wall = wall_time(*date_and_slot(name))
+        return to_wall(wall, self._context.zone) if wall.tzinfo else wall
 
     def _recent(self, links: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
         return {name: earlier for name, earlier in links.items() if name >= self._forget_before}
@@ -170,7 +202,10 @@ class _Edit:
         return name in self._context.rung or name in self._marks or name[:10] in self._marks
 
     def _is_scheduled(self, name: str) -> bool:
-        return bool(self._after and self._after.has_slot(*date_and_slot(name)))
+        plain, offset = split_offset(name)
+        return bool(
+            self._after and self._after.offset == offset and self._after.has_slot(*date_and_slot(plain))
+        )
 
 
 def _spans(dates: Iterable[date]) -> Iterator[tuple[date, date]]:

@@ -1,6 +1,7 @@
 """What a reminder remembers of recent edits to its schedule. rescheduling.py works it out.
 
-A slot is named by its local date and wall time, as in `2027-01-15/08:00`.
+A slot is named by its local date and wall time, as in `2027-01-15/08:00`. An interval's has its offset too,
+`2027-01-15/08:00+01:00`, because 08:00 in another offset is another dose.
 """
 
 from datetime import date
@@ -10,13 +11,18 @@ from pydantic import Field
 from daybell.domain.record import Record
 
 
-def slot_name(day: date, slot: str) -> str:
-    return f"{day}/{slot}"
+def slot_name(day: date, slot: str, offset: str = "") -> str:
+    return f"{day}/{slot}{offset}"
 
 
 def date_and_slot(name: str) -> tuple[date, str]:
     day, _, slot = name.partition("/")
     return date.fromisoformat(day), slot
+
+
+def split_offset(name: str) -> tuple[str, str]:
+    """Returns a name as the API has it, and its offset if it has one."""
+    return (name[:-6], name[-6:]) if "/" in name and name[-6] in "+-" else (name, "")
 
 
 class SlotEdits(Record):
@@ -27,13 +33,8 @@ class SlotEdits(Record):
     untouched: tuple[str, ...] = ()
     """Slots that the schedule had before it last changed. They are planned even if they fall before that change."""
 
-    def replaced_by(self, day: date, slot: str) -> tuple[str, ...]:
-        """Returns the slots that this one has replaced."""
-        return self.moved.get(slot_name(day, slot), ()) if self.moved else ()
-
-    def names_of(self, day: date, slot: str) -> tuple[str, ...]:
+    def names_of(self, name: str) -> tuple[str, ...]:
         """Returns every name that a slot's occurrence has had, whether the slot is its present one or an earlier."""
-        name = slot_name(day, slot)
         if name in self.moved:
             return name, *self.moved[name]
         return next(
