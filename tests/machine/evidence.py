@@ -41,6 +41,8 @@ class Evidence:
         self.snoozes = {}
         """For each snoozed delivery, when it is due."""
         self.snooze_minutes = {}
+        self.fault_for_pushes = None
+        """While it is set, every request with a push gets this fault, and probes are answered."""
         self.disturbances = 0
         """Grows whenever a fault begins or ends. If two readings are equal, nothing went wrong between them."""
         self._deliveries = {}
@@ -100,6 +102,8 @@ class ExpoRecorder:
         tokens = {evidence.delivery(push.message.id): push.device.token for push in batch}
         evidence.claimed |= tokens.keys()
         before = len(sandbox.answered)
+        if evidence.fault_for_pushes:
+            sandbox.fail(evidence.fault_for_pushes)
         answer = self._expo.send(batch, now)
         for request in sandbox.answered[before:]:
             for delivery, token in tokens.items():

@@ -176,7 +176,7 @@ class Machine(RuleBasedStateMachine):
         """Just before a consumer claims, a second one gets the same frames and finishes."""
         self._run_until_next_due()
         fault = Fault(Place.CONSUMER_FIRST_COMMITS, (change, DUPLICATE) if change else (DUPLICATE,))
-        self._send_during_an_outage(expo_fault, 8, fault) if expo_fault else self.rig.consume(fault)
+        self._send_while_only_pushes_fail(expo_fault, fault) if expo_fault else self.rig.consume(fault)
 
     @rule(failure=choice(Failure.ERROR_BEFORE, None, *Failure))
     def race_a_consumer_that_dies(self, failure):
@@ -288,6 +288,14 @@ class Machine(RuleBasedStateMachine):
         self.rig.run_for(timedelta(seconds=100 if times > 2 else 5))
         self.world.sandbox.recover()
         self.rig.evidence.disturbances += 1
+
+    def _send_while_only_pushes_fail(self, expo_fault, fault):
+        """Probes are answered, so that a pill uses up its resends."""
+        evidence = self.rig.evidence
+        evidence.disturbances, evidence.fault_for_pushes = evidence.disturbances + 1, expo_fault
+        self.rig.consume(fault)
+        self.rig.run_for(timedelta(seconds=100))
+        evidence.disturbances, evidence.fault_for_pushes = evidence.disturbances + 1, None
 
     def _run_until_next_due(self, less=timedelta()):
         """Runs everything until the next push is due, or `less` before that, and leaves its frame on the broker."""
