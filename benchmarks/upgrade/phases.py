@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from benchmarks.lab import EXPO_LATENCY_SECONDS, Lab, clock, wait_until
+from benchmarks.upgrade.additions import damaged_additions
 from benchmarks.upgrade.answers import compare_live, differences, lasting_part, read_answers
 from benchmarks.upgrade.deployment import Deployment
 from benchmarks.upgrade.fill import fill_future, fill_past
@@ -71,6 +72,7 @@ class Run:
         self._leave_to_the_creator(old, side_by_side)
         self._leave_to_the_creator(new, side_by_side)
         changed = [each for user_id in story.users for each in compare_live(old.call, new.call, user_id)]
+        changed += damaged_additions(story, new.call, old.call)
 
         self._begin(new_alone)
         old.stop()
