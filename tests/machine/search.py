@@ -87,7 +87,7 @@ def main(uri, database, rules, steps, examples, seed, story=None):
     try:
         search.replay(story) if story else search.explore(examples, seed)
     except BrokenPromiseError as error:
-        notes = "\n".join(error.__notes__)
+        notes = "\n".join(getattr(error, "__notes__", ()))
         print(*error.args, notes, sep="\n", file=sys.stderr)
         found = {
             "check": error.args[0],

@@ -165,6 +165,11 @@ STORIES = {
         [("08:50", "09:45 23:00"), ("09:00", "Africa/Lagos")],
         "09:00 22:00 +08:45",
     ),
+    "the same, with the slot already planned": (
+        "09:15",
+        [("08:50", "09:15 23:00"), ("09:00", "Africa/Lagos")],
+        "09:00 22:00 +08:15",
+    ),
     "a one-off that has rung is set again": (once("15T08:00"), [("09:00", once("15T10:00"))], "08:00 10:00"),
     "a one-off that is done is set again": (
         once("15T08:00"),

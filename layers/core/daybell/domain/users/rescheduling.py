@@ -180,7 +180,7 @@ class _Edit:
             for slot in old.schedule.slots_on(day):
                 name = slot_name(day, slot, old.schedule.offset)
                 was_wanted = name in already or ringing(day, slot, zone).instant >= old.since
-                if was_wanted and name not in self._context.rung and self._is_scheduled(name):
+                if was_wanted and self._is_scheduled(name):
                     yield name
 
     def _walls(self, schedule: Schedule | None, first: date, last: date) -> _Walls:
