@@ -14,25 +14,26 @@ from daybell.domain.time import recurrence
 from daybell.domain.time.schedule import Schedule
 
 _NOW = datetime(2027, 6, 15, tzinfo=UTC)
-_MANY = ",".join(map(str, range(40, 88)))
+_MANY = ",".join(map(str, range(31, 79)))
 _REFUSED = (
     "FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30",
     "FREQ=DAILY;BYMONTH=4;BYMONTHDAY=31",
     "FREQ=DAILY;COUNT=999999999",
-    "FREQ=DAILY;BYDAY=MO,TU,WE,TH,FR,SA,SU;BYSETPOS=2",
+    "FREQ=DAILY;INTERVAL=7;BYDAY=MO,TU,WE,TH,SA,SU",
     "FREQ=MONTHLY;BYDAY=1MO;BYMONTHDAY=20",
-    f"FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR,SA,SU;BYSETPOS={_MANY}",
-    f"FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR,SA,SU;BYSETPOS={_MANY}",
+    f"FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR,SA;BYSETPOS={_MANY}",
 )
 _PLANNED = ("FREQ=DAILY;COUNT=5000", "FREQ=WEEKLY;INTERVAL=2", "FREQ=MONTHLY;BYDAY=1TH")
 
 
 def date_rules(*, runs: int = 15) -> Figures:
     refusals = {rule: _cpu_seconds(partial(_refuse, rule), runs) for rule in _REFUSED}
-    new, old = (
-        sum(_cpu_seconds(partial(_plan, _stored(rule, start)), runs) for rule in _PLANNED) / len(_PLANNED)
-        for start in ("2027-06-01", "2017-06-01")
-    )
+    # The two take turns, so that a change in the machine's speed meets both.
+    plans = [
+        partial(_plan, [_stored(rule, start) for rule in _PLANNED]) for start in ("2027-06-01", "2017-06-01")
+    ]
+    rounds = [[_cpu_seconds(plan, 1) / len(_PLANNED) for plan in plans] for _ in range(10 * runs)]
+    new, old = map(median, zip(*rounds, strict=True))
     return {
         "worst_refusal_seconds": max(refusals.values()),
         "new_seconds": new,
@@ -51,8 +52,9 @@ def _refuse(rule: str) -> None:
         raise AssertionError(f"{rule} was accepted")
 
 
-def _plan(schedule: Schedule) -> None:
-    next(schedule.ringings("Europe/Madrid", _NOW))
+def _plan(schedules: list[Schedule]) -> None:
+    for schedule in schedules:
+        next(schedule.ringings("Europe/Madrid", _NOW))
 
 
 def _cpu_seconds(work: Callable[[], None], runs: int) -> float:

@@ -53,6 +53,13 @@ def parse_rule(text: str) -> Rule:
         raise _refusal(f"WKST must be one of {', '.join(_DAYS)}")
     if "BYDAY" in given:
         parts["byweekday"] = _weekdays(given)
+    most = {"DAILY": 1, "WEEKLY": len(set(parts.get("byweekday", ()))) or 1, "MONTHLY": 31, "YEARLY": 366}[
+        frequency
+    ]
+    if min(map(abs, parts.get("bysetpos", [1]))) > most:
+        raise RefusedError(
+            "never_rings", f"BYSETPOS has at most {most} to choose from, so the rule has no date"
+        )
     return Rule(
         frequency,
         _positive("INTERVAL", given.get("INTERVAL", "1")),
