@@ -1,11 +1,12 @@
 """Checks that what reminders have gained since the release survives the release's own writes."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from benchmarks.upgrade.story import Account, Api, Story
 
 _FAR_AHEAD = "2099-01-01"
-_SCHEDULES = {
+_SCHEDULES: dict[str, dict[str, Any]] = {
     "weekdays": {"times": ["08:00"], "weekdayTimes": {"sat": ["09:30"]}, "startDate": _FAR_AHEAD},
     "cycle": {"times": ["08:00"], "cycle": {"daysOn": 21, "daysOff": 7}, "startDate": _FAR_AHEAD},
     "rule": {"times": ["08:00"], "rrule": "FREQ=MONTHLY;BYDAY=1TH;COUNT=3", "startDate": _FAR_AHEAD},
