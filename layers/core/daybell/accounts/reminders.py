@@ -1,13 +1,11 @@
 """Setting and deleting reminders, and marking their occurrences as done."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import date
 
 from daybell.accounts.preconditions import Preconditions
 from daybell.accounts.users import edit_user
 from daybell.domain.errors import NotFoundError
-from daybell.domain.messages.history import History
 from daybell.domain.messages.message import occurrence_key
 from daybell.domain.time.schedule import ringing
 from daybell.domain.users.reminder import Reminder
@@ -31,9 +29,7 @@ def put_reminder(
         reminder = make(user)
         if user.is_full and not user.has_reminder(label):
             user = _without_a_finished_one_off(invocation, user)
-        rung = (
-            _history(invocation, user, label).rung_or_open(label) if user.is_rescheduled_by(reminder) else ()
-        )
+        rung = _rung(invocation, user, label) if user.is_rescheduled_by(reminder) else ()
         return user.with_reminder(reminder, reminder.since, rung)
 
     return edit_user(invocation, user_id, put, create=True)
@@ -42,13 +38,13 @@ def put_reminder(
 def delete_reminder(invocation: Invocation, user_id: str, label: str, conditions: Preconditions) -> None:
     def delete(user: User) -> User:
         conditions.check(_etag(user, label))
-        rung = _history(invocation, user, label).rung_or_open(label)
+        rung = _rung(invocation, user, label) if user.find(label) else ()
         return user.without_reminder(label, invocation.clock.now(), rung)
 
-    with suppress(NotFoundError):
+    try:
         edit_user(invocation, user_id, delete)
-        return
-    conditions.check(None)
+    except NotFoundError:
+        conditions.check(None)
 
 
 def mark_done(invocation: Invocation, user_id: str, label: str, day: date, slot: str | None) -> None:
@@ -73,8 +69,8 @@ def _etag(user: User, label: str) -> str | None:
     return "*" if user.has_reminder(label) else None
 
 
-def _history(invocation: Invocation, user: User, label: str) -> History:
-    return read_histories_to_edit(invocation, {user.id: [label]})[user.id]
+def _rung(invocation: Invocation, user: User, label: str) -> set[str]:
+    return read_histories_to_edit(invocation, {user.id: [label]})[user.id].rung_or_open(label)
 
 
 def _without_a_finished_one_off(invocation: Invocation, user: User) -> User:

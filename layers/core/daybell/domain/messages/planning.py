@@ -57,7 +57,7 @@ def plan_user(user: User, devices: Sequence[Device], catalog: Catalog, now: date
 
 def _ringings(reminder: Reminder, zone: str, start: datetime) -> Iterator[Ringing]:
     """Yields the ringings from `start` on. Before the schedule last changed, only those that the change left alone."""
-    if reminder.edits and (untouched := reminder.edits.untouched):
+    if start < reminder.since and reminder.edits and (untouched := reminder.edits.untouched):
         earlier = takewhile(
             lambda each: each.instant < reminder.since, reminder.schedule.ringings(zone, start)
         )

@@ -144,14 +144,15 @@ def _choose_text(
     gets the reminder's own variables, which may name a drug.
     """
     user, catalog, template = preferences.user, preferences.catalog, reminder.template
-    variables = user.variables | reminder.variables
+    is_discreet = False
     # guard: discreet
     if user.discreet or (template and template not in catalog.templates):
-        template, variables = catalog.category(reminder.category).discreet, user.variables
+        template, is_discreet = catalog.category(reminder.category).discreet, True
     if template is None:
         return state, Text(reminder.title, reminder.body)
     name, translation = catalog.translation(template, user.locale)
     turn = 0
     if len(translation.wordings) > 1:
         state, turn = state.with_turn(message.occurrence, template)
+    variables = user.variables if is_discreet else user.variables | reminder.variables
     return state, translation.render(name, turn, variables)
