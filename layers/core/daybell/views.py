@@ -81,7 +81,8 @@ class ReminderView(View):
     @field_serializer("schedule", mode="wrap")
     def _as_written(self, schedule: Schedule, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
         # This has no return type, because one would replace the Schedule in the OpenAPI document.
-        return as_written(serialize(schedule))
+        fields = serialize(schedule).items()
+        return {name: value for name, value in fields if value is not None and name != "ruleEnds"}
 
 
 class MessageView(View):
@@ -131,11 +132,6 @@ def reminder_view(reminder: Reminder, upcoming: list[datetime]) -> ReminderView:
         next=upcoming,
         etag=reminder_etag(reminder),
     )
-
-
-def as_written(schedule: dict[str, Any]) -> dict[str, Any]:
-    """Takes a schedule's JSON, and leaves the fields that its author gave."""
-    return {name: value for name, value in schedule.items() if value is not None and name != "ruleEnds"}
 
 
 def user_etag(user: User) -> str:

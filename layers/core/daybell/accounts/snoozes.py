@@ -1,7 +1,7 @@
 """Snoozing a push. An occurrence has one snooze at a time, with a message for each device."""
 
 import secrets
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from itertools import count
 
@@ -67,7 +67,8 @@ class _Press:
 
     def apply(self) -> Message | None:
         """Returns None if another request or a consumer changed the snooze first."""
-        for serial, copies in self._later_snoozes():
+        for serial in count(self._snoozed.serial + 1):
+            copies = self._copies(serial)
             if any(copy.has_rung for copy in copies):
                 if any(map(self._made, copies)):
                     return self._own(copies)
@@ -76,10 +77,6 @@ class _Press:
             elif not copies:
                 return self._store(serial, [])
         raise AssertionError("the serials never run out")
-
-    def _later_snoozes(self) -> Iterator[tuple[int, list[Message]]]:
-        for serial in count(self._snoozed.serial + 1):
-            yield serial, self._copies(serial)
 
     def _store(self, serial: int, pending: Sequence[Message]) -> Message | None:
         """Makes a new snooze, moves the pending one if its minutes differ, or else completes it."""

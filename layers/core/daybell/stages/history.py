@@ -1,7 +1,7 @@
 """Reads what users' earlier messages did, on which the daily cap and edited schedules depend."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, timedelta
 
 from daybell.adapters.mongo.histories import HistoryQuery
@@ -10,9 +10,7 @@ from daybell.domain.messages.frame import GROUP_SIZE
 from daybell.domain.messages.history import History
 from daybell.domain.messages.message import Kind, Message, MessageSummary
 from daybell.domain.time.schedule import DAY
-from daybell.domain.time.zones import to_wall
-from daybell.domain.users.rescheduling import DATES_REMEMBERED
-from daybell.domain.users.slot_edits import date_and_slot
+from daybell.domain.time.zones import MAX_DATES_APART, to_wall
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 
@@ -36,7 +34,7 @@ def read_histories(invocation: Invocation, users: Sequence[User]) -> defaultdict
     for user in users:
         todays = {to_wall(start, user.zone_of(reminder)).date() for reminder in user.reminders}
         if dates := {today + days * DAY for today in todays for days in range(_DATES_AHEAD)}:
-            queries.append(HistoryQuery(user.id, {*dates, *_dates_moved_from(user, dates)}))
+            queries.append(HistoryQuery(user.id, _with_dates_moved_from(user, dates)))
     return _read(invocation, queries)
 
 
@@ -44,7 +42,7 @@ def read_histories_to_edit(
     invocation: Invocation, labels: Mapping[str, Collection[str]]
 ) -> defaultdict[str, History]:
     """Takes labels by user id, and returns the history that an edit of their schedules depends on."""
-    today, reach = invocation.clock.now().date(), DATES_REMEMBERED + 1  # A local date is within one of UTC's.
+    today, reach = invocation.clock.now().date(), MAX_DATES_APART + 1  # A local date is within one of UTC's.
     dates = [today + days * DAY for days in range(-reach, reach + 1)]
     return _read(invocation, [HistoryQuery(user_id, dates, own) for user_id, own in labels.items()])
 
@@ -63,19 +61,18 @@ def read_histories_for(
             continue
         if user.was_rescheduled_lately(now):
             labels = {message.label for message in scheduled[user.id]}
-            queries.append(HistoryQuery(user.id, {*dates, *_dates_moved_from(user, dates)}, labels))
+            queries.append(HistoryQuery(user.id, _with_dates_moved_from(user, dates), labels))
         if user.daily_cap is not None:
             queries += [HistoryQuery(user.id, [day], most_a_date=READ_FOR_THE_CAP) for day in dates]
     return _read(invocation, queries)
 
 
-def _dates_moved_from(user: User, dates: Collection[date]) -> Iterator[date]:
-    """Yields the other dates from which an edit has moved a slot, over midnight, to one of these."""
+def _with_dates_moved_from(user: User, dates: set[date]) -> set[date]:
+    """Adds the dates from which an edit has moved a slot, over midnight, to one of these."""
     wanted = set(map(str, dates))
-    for reminder in user.reminders:
-        for present, earlier in reminder.edits.moved.items() if reminder.edits else ():
-            if present[:10] in wanted:
-                yield from (date_and_slot(name)[0] for name in earlier if name[:10] not in wanted)
+    moved = (link for reminder in user.reminders if reminder.edits for link in reminder.edits.moved.items())
+    origins = {name[:10] for present, earlier in moved if present[:10] in wanted for name in earlier}
+    return dates | set(map(date.fromisoformat, origins))
 
 
 def _read(invocation: Invocation, queries: Sequence[HistoryQuery]) -> defaultdict[str, History]:

@@ -42,8 +42,14 @@ def join(stored: Document) -> Document:
     return stored | {"reminders": [_joined(entry, additions) for entry in stored["reminders"]]}
 
 
+def label_of(entry: Any) -> str | None:
+    """Returns None for an entry that is too damaged to have a label."""
+    label = entry.get("label") if isinstance(entry, dict) else None
+    return label if isinstance(label, str) else None
+
+
 def _joined(entry: Any, additions: dict[str, Document]) -> Any:
-    if not (isinstance(entry, dict) and isinstance(entry.get("label"), str)):
+    if label_of(entry) is None:
         return entry
     addition = additions.get(entry["label"])
     return entry | addition if addition and addition.get("since") == entry.get("since") else entry
@@ -51,7 +57,7 @@ def _joined(entry: Any, additions: dict[str, Document]) -> Any:
 
 def _addition(entry: Any, before: dict[str, Document]) -> Document:
     """Returns an entry's additions. A field that a later release has stored among them stays there."""
-    if not (isinstance(entry, dict) and isinstance(entry.get("label"), str)):
+    if label_of(entry) is None:
         return {}
     names = {*_OF_A_REMINDER, *before.get(entry["label"], ())} - {*_KEY, "schedule"}
     if isinstance(schedule := entry.get("schedule"), dict) and schedule.keys() & _OF_A_SCHEDULE:
@@ -64,5 +70,5 @@ def _by_label(stored: Document) -> dict[str, Document]:
     return {
         each["label"]: each
         for each in (additions if isinstance(additions, list) else ())
-        if isinstance(each, dict) and isinstance(each.get("label"), str)
+        if label_of(each) is not None
     }

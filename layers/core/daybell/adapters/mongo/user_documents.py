@@ -95,5 +95,5 @@ def _parse_reminder(entry: Any, users_zone: str | None) -> Reminder | None:
 
 
 def _label(entry: Any) -> str:
-    label = entry.get("label") if isinstance(entry, dict) else None
-    return label if isinstance(label, str) else NO_LABEL
+    label = additions.label_of(entry)
+    return NO_LABEL if label is None else label

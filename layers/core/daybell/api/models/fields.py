@@ -16,6 +16,7 @@ from daybell.domain.time import parsing
 from daybell.domain.time.zones import parse_zone
 
 MAX_VARS_BYTES = 8192
+ONLY_KNOWN_FIELDS = ConfigDict(extra="forbid", validate_by_name=False)
 
 _T = TypeVar("_T")
 _TOKEN = re.compile(r"Expo(nent)?PushToken\[[!-Z^-~]+\]|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
@@ -27,7 +28,7 @@ class Input(Record):
     Those in READ_ONLY are dropped instead, so that a client can send back what a GET returned.
     """
 
-    model_config = ConfigDict(extra="forbid", validate_by_name=False)
+    model_config = ONLY_KNOWN_FIELDS
 
     READ_ONLY: ClassVar[frozenset[str]] = frozenset()
 

@@ -198,7 +198,8 @@ class ValidatedEntry:
             for name, on in unwanted.items()
             if on is False and name in self._validator.catalog.categories
         }
-        opt_out_unreadable = not isinstance(enabled, bool | None) or len(off) < len(unwanted)
+        enabled_unreadable = not isinstance(enabled, bool | None)
+        opt_out_unreadable = enabled_unreadable or len(off) < len(unwanted)
         if not (opt_out_unreadable or off or enabled is False):
             return None
         settings = {"enabled": enabled is not False, "categories": off}
@@ -208,7 +209,7 @@ class ValidatedEntry:
             send_from=send_from,
             settings_rejected=True,
             opt_out_unreadable=opt_out_unreadable,
-            enabled_unreadable=not isinstance(enabled, bool | None),
+            enabled_unreadable=enabled_unreadable,
         )
 
     @contextmanager

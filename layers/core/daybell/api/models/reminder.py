@@ -4,9 +4,18 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, StrictBool, ValidationError, model_validator
+from pydantic import Field, StrictBool, ValidationError, model_validator
 
-from daybell.api.models.fields import Date, Input, Variables, Whole, Zone, to_json, variables_to_json
+from daybell.api.models.fields import (
+    ONLY_KNOWN_FIELDS,
+    Date,
+    Input,
+    Variables,
+    Whole,
+    Zone,
+    to_json,
+    variables_to_json,
+)
 from daybell.api.models.merge_patch import merged
 from daybell.api.models.schedule import ScheduleInput, by_weekday
 from daybell.api.models.user import check_category
@@ -22,7 +31,7 @@ from daybell.views import reminder_view
 class PauseDates(Pause):
     """Local dates, both included. Without `from` it begins at once."""
 
-    model_config = ConfigDict(extra="forbid", validate_by_name=False)
+    model_config = ONLY_KNOWN_FIELDS
 
     from_: Date | None = Field(None, alias="from")
     until: Date

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
-from daybell.api.models.fields import Date, EndTime, Time, Wall, Weekday, parsed_by
+from daybell.api.models.fields import ONLY_KNOWN_FIELDS, Date, EndTime, Time, Wall, Weekday, parsed_by
 from daybell.domain.errors import RefusedError
 from daybell.domain.time import schedule
 from daybell.domain.time.parsing import LAST_DATE, WEEKDAYS, parse_start, parse_weekday
@@ -13,7 +13,6 @@ from daybell.domain.time.rule_text import clean_rule
 
 _V = TypeVar("_V")
 _STRICT = Field(strict=True)
-_ONLY_KNOWN_FIELDS = ConfigDict(extra="forbid", validate_by_name=False)
 
 
 def _sorted_and_unique(values: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -35,7 +34,7 @@ def by_weekday(values: dict[str, _V]) -> dict[str, _V]:
 
 
 class CycleInput(schedule.Cycle):
-    model_config = _ONLY_KNOWN_FIELDS
+    model_config = ONLY_KNOWN_FIELDS
 
     days_on: Annotated[schedule.EveryDays, _STRICT]
     days_off: Annotated[schedule.DaysOff, _STRICT]
@@ -47,7 +46,7 @@ class ScheduleInput(schedule.Schedule):
     The first two can be limited to certain days by one of `weekdays`, `monthDays`, `everyDays`, `cycle` and `rrule`.
     """
 
-    model_config = _ONLY_KNOWN_FIELDS
+    model_config = ONLY_KNOWN_FIELDS
 
     times: _Set[Time] | None = None
     every_minutes: Annotated[schedule.EveryMinutes, _STRICT] | None = None

@@ -1,7 +1,7 @@
 """The body of a PATCH of a user. It is a JSON Merge Patch: a field that is left out stays, and null resets it."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import Field, StrictBool, ValidationError
 
@@ -20,11 +20,14 @@ from daybell.api.models.fields import (
 from daybell.api.models.merge_patch import merged
 from daybell.domain.catalog import Catalog
 from daybell.domain.errors import RefusedError, json_pointer
+from daybell.domain.record import Record
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource
 from daybell.importing.history import without_hold
+
+_R = TypeVar("_R", bound=Record)
 
 
 class QuietHoursPatch(Input):
@@ -67,9 +70,14 @@ class UserPatch(Input):
         if self.vars is not None:
             fields["vars"] = variables_to_json(merged(user.variables, self.vars))
         if self.quiet_hours is not None:
-            fields["quiet_hours"] = _quiet_hours(user.quiet_hours, self.quiet_hours)
+            detail = "quiet hours need both from and to, and the two must differ"
+            refusal = RefusedError("invalid_quiet_hours", detail, "/quietHours")
+            fields["quiet_hours"] = _patched(QuietHours, user.quiet_hours, self.quiet_hours, refusal)
         if self.pause is not None:
-            fields["pause"] = _pause(user.pause, self.pause)
+            refusal = RefusedError(
+                "invalid_pause", "a pause needs until, and until can't be before from", "/pause"
+            )
+            fields["pause"] = _patched(Pause, user.pause, self.pause, refusal)
         if "timezone" in fields:
             fields.setdefault("zone_source", self.timezone and ZoneSource(timezone=self.timezone))
         if "enabled" in fields:
@@ -82,20 +90,10 @@ def check_category(name: str, catalog: Catalog, pointer: str) -> None:
         raise RefusedError("unknown_category", f"use one of {', '.join(catalog.categories)}", pointer)
 
 
-def _quiet_hours(current: QuietHours | None, patch: QuietHoursPatch) -> QuietHours | None:
-    given = merged(current and current.model_dump(), patch.model_dump(exclude_unset=True))
-    try:
-        return QuietHours.model_validate(given) if given else None
-    except ValidationError:
-        detail = "quiet hours need both from and to, and the two must differ"
-        raise RefusedError("invalid_quiet_hours", detail, "/quietHours") from None
-
-
-def _pause(current: Pause | None, patch: PausePatch) -> Pause | None:
+def _patched(kind: type[_R], current: _R | None, patch: Input, if_invalid: RefusedError) -> _R | None:
+    """Returns None if the patch leaves nothing of it."""
     given = merged(current and current.model_dump(exclude_none=True), patch.model_dump(exclude_unset=True))
     try:
-        return Pause.model_validate(given) if given else None
+        return kind.model_validate(given) if given else None
     except ValidationError:
-        raise RefusedError(
-            "invalid_pause", "a pause needs until, and until can't be before from", "/pause"
-        ) from None
+        raise if_invalid from None

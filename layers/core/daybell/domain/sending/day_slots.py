@@ -12,11 +12,10 @@ from typing import NamedTuple
 from daybell.domain.sending.preferences import Preferences
 from daybell.domain.time.parsing import FIRST_DATE
 from daybell.domain.time.schedule import DAY, Ringing, ringing
-from daybell.domain.time.zones import steady_difference
+from daybell.domain.time.zones import MAX_DATES_APART, steady_difference
 from daybell.domain.users.reminder import Reminder
 
-_BETWEEN_ZONES = 2 * DAY
-"""The most by which two zones' dates differ."""
+_BETWEEN_ZONES = MAX_DATES_APART * DAY
 
 
 class DaySlots(NamedTuple):

@@ -30,17 +30,16 @@ def why_not_sending(
     answers = [_if_due_now(reminder, circumstances, now) for reminder in unfinished or [_any_reminder(now)]]
     common = set.intersection(*answers)
     of_wanted = [reasons for reasons in answers if Reason.OPTED_OUT not in reasons]
+    common_to_wanted = set.intersection(*of_wanted) if unfinished and of_wanted else set()
     denied = any(device.retired_reason == Retirement.PERMISSION_DENIED for device in devices)
     applies = {
         Reason.OPTED_OUT: Reason.OPTED_OUT in common,
-        Reason.ON_PAUSE: unfinished
-        and of_wanted
-        and all(Reason.ON_PAUSE in reasons for reasons in of_wanted),
+        Reason.ON_PAUSE: Reason.ON_PAUSE in common_to_wanted,
         Reason.NO_DEVICE: Reason.NO_DEVICE in common,
         Retirement.PERMISSION_DENIED: Reason.NO_DEVICE in common and denied,
         NO_REMINDERS: not unfinished,
         Reason.BEFORE_SEND_FROM: Reason.BEFORE_SEND_FROM in common,
-        Reason.PAUSED: unfinished and of_wanted and all(Reason.PAUSED in reasons for reasons in of_wanted),
+        Reason.PAUSED: Reason.PAUSED in common_to_wanted,
     }
     return [str(reason) for reason in applies if applies[reason]]
 

@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 from functools import cache
 from typing import NamedTuple
 
-from daybell.domain.time.parsing import LAST_DATE
+from daybell.domain.time.parsing import LAST_DATE, slot_at
 
 _DAY = timedelta(days=1)
 
@@ -40,4 +40,4 @@ class Interval(NamedTuple):
 
 @cache
 def _minutes_of_a_day() -> list[str]:
-    return [f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(60)]
+    return list(map(slot_at, range(24 * 60)))

@@ -134,6 +134,16 @@ def parse_slot(text: str) -> str:
     return f"{hour:02}:{minute:02}" + (f":{second:02}" if second else "")
 
 
+def minute_of(slot: str) -> int:
+    """Returns the minutes from midnight to a parsed time."""
+    return int(slot[:2]) * 60 + int(slot[3:5])
+
+
+def slot_at(minute: int) -> str:
+    """Returns `HH:MM` for the minutes from a midnight, on whichever day that is."""
+    return f"{minute // 60 % 24:02}:{minute % 60:02}"
+
+
 def _from_half_day(hour: int, half: str) -> int:
     if hour > 12:
         raise RefusedError("invalid_time", "with AM or PM the hour is at most 12")

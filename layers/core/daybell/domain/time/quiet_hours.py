@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import Record
+from daybell.domain.time.parsing import minute_of, slot_at
 from daybell.domain.time.schedule import DAY, EndSlot, Slot, ringing
 from daybell.domain.time.zones import to_wall
 
@@ -29,7 +30,9 @@ class QuietHours(Record):
 
     def leave_out(self, slots: Iterable[str], ahead: timedelta) -> list[str]:
         """Returns the slots that are outside them, where their clock is this far ahead of the slots'."""
-        start, end = (_earlier(bound, ahead) for bound in (self.from_, self.to))
+        start, end = (
+            slot_at(minute_of(bound) - ahead // timedelta(minutes=1)) for bound in (self.from_, self.to)
+        )
         return [slot for slot in slots if not _is_between(start, end, slot)]
 
     def next_start(self, after: datetime, zone: str) -> datetime:
@@ -40,8 +43,3 @@ class QuietHours(Record):
 
 def _is_between(start: str, end: str, wall: str) -> bool:
     return start <= wall < end if start < end else not end <= wall < start
-
-
-def _earlier(wall: str, by: timedelta) -> str:
-    minute = int(wall[:2]) * 60 + int(wall[3:5]) - by // timedelta(minutes=1)
-    return f"{minute // 60 % 24:02}:{minute % 60:02}"

@@ -14,7 +14,7 @@ from daybell.domain.errors import RefusedError
 from daybell.domain.record import LocalDate, Record
 from daybell.domain.time.day_rules import DayRule, InCycle, OnMonthDays, OnWeekdays
 from daybell.domain.time.interval import Interval
-from daybell.domain.time.parsing import FIRST_DATE, LAST_DATE, WEEKDAYS
+from daybell.domain.time.parsing import FIRST_DATE, LAST_DATE, WEEKDAYS, minute_of, slot_at
 from daybell.domain.time.recurrence import Recurrence
 from daybell.domain.time.rule_text import parse_rule
 from daybell.domain.time.zones import load_zone, to_instant, to_wall
@@ -236,7 +236,7 @@ class Schedule(Record):
             raise _invalid(f"{why}, so it takes no days or dates")
         if len(rules) > 1:
             raise _invalid("give at most one of weekdays, monthDays, everyDays, cycle and rrule")
-        for name in () if self.start_date else filter(counted.get, counted):
+        if not self.start_date and (name := next(filter(counted.get, counted), None)):
             raise RefusedError("missing", f"{name} counts from startDate, which is missing", "/startDate")
         if self.start_date and self.end_date and self.end_date < self.start_date:
             raise _invalid("endDate is before startDate", "/endDate")
@@ -274,9 +274,9 @@ def _window(opens: str, closes: str, step: int) -> tuple[tuple[str, ...], tuple[
 
     A window of a whole day leaves out its closing midnight, which opens the next day's.
     """
-    first, last = (int(slot[:2]) * 60 + int(slot[3:5]) for slot in (opens, closes))
+    first, last = minute_of(opens), minute_of(closes)
     last += _DAY_MINUTES if last < first else 0
     minutes = range(first, min(last + 1, first + _DAY_MINUTES), step)
-    slots = tuple(f"{minute // 60 % 24:02}:{minute % 60:02}" for minute in minutes)
+    slots = tuple(map(slot_at, minutes))
     before_midnight = sum(minute < _DAY_MINUTES for minute in minutes)
     return slots[:before_midnight], slots[before_midnight:]

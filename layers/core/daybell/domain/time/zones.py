@@ -15,6 +15,9 @@ from daybell.domain.time.parsing import tidy
 
 TZDATA_VERSION: str = tzdata.__version__
 
+MAX_DATES_APART = 2
+"""The most by which two zones' dates differ at one instant."""
+
 # Minutes must follow a colon or a two-digit hour, because -300 is ambiguous: -03:00, or 300 minutes.
 _OFFSET = re.compile(r"(?:GMT|UTC)? ?([+-]) ?([0-9]{1,2})(?:(?::|(?<=[0-9]{2}))([0-5][0-9]))?", re.IGNORECASE)
 _OFFSETS_IN_USE = range(-12 * 60, 14 * 60 + 1, 15)

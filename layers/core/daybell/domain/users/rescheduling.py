@@ -10,12 +10,9 @@ from typing import NamedTuple, TypeVar
 
 from daybell.domain.time.pairing import pair_slots
 from daybell.domain.time.schedule import DAY, MAX_SLOTS_PER_DAY, Schedule, ringing, wall_time
-from daybell.domain.time.zones import to_wall
+from daybell.domain.time.zones import MAX_DATES_APART, to_wall
 from daybell.domain.users.reminder import DeletedReminder, Reminder
 from daybell.domain.users.slot_edits import NO_EDITS, SlotEdits, date_and_slot, slot_name, split_offset
-
-DATES_REMEMBERED = 2
-"""How many dates before and after today a slot that has rung can have. Two zones' dates can be that far apart."""
 
 _CONTEXT = 7 * DAY
 """How far around a date the slots are paired, so that a whole run of weekdays is seen."""
@@ -68,7 +65,7 @@ class _Edit:
         """The slots that have come over midnight to a date that is marked as done, and aren't done themselves."""
         today = to_wall(context.now, context.zone).date()
         self._near = {today - DAY, today, today + DAY}
-        self._forget_before = str(today - DATES_REMEMBERED * DAY)
+        self._forget_before = str(today - MAX_DATES_APART * DAY)
         earlier = old.edits or NO_EDITS
         self._moved = self._recent(earlier.moved)
         self._dropped = self._recent(earlier.dropped)

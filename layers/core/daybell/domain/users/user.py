@@ -134,7 +134,7 @@ class User(Record):
         """Whether storing this reminder would change a schedule, or bring back a label that is remembered."""
         if old := self.find(reminder.label):
             return old.schedule != reminder.schedule
-        return any(each.label == reminder.label for each in self.deleted_reminders or ())
+        return self._find_deleted(reminder.label) is not None
 
     def with_reminder(self, reminder: Reminder, now: datetime, rung: Collection[str] = ()) -> Self:
         """Adds a reminder or replaces the one with its label, keeping the marks of what is done.
@@ -183,11 +183,14 @@ class User(Record):
         reminders = tuple(reminder if old.label == reminder.label else old for old in self.reminders)
         return self.model_copy(update={"reminders": reminders})
 
+    def _find_deleted(self, label: str) -> DeletedReminder | None:
+        return next((each for each in self.deleted_reminders or () if each.label == label), None)
+
     def _adding(self, reminder: Reminder, context: EditContext) -> Self:
         if self.is_full:
             raise RefusedError("too_many_reminders", f"a user has at most {MAX_REMINDERS} reminders")
         user = self
-        if old := next((each for each in self.deleted_reminders or () if each.label == reminder.label), None):
+        if old := self._find_deleted(reminder.label):
             reminder = rescheduled(old, reminder, context)
             user = self.forgetting(context.now, reminder.label)._rescheduled(context.now)
         return user.model_copy(update={"reminders": (*self.reminders, reminder)})
