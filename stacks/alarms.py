@@ -27,6 +27,10 @@ _AT_OR_ABOVE = (ComparisonOperator.GREATER_THAN_OR_EQUAL_TO_THRESHOLD, TreatMiss
 _BELOW_OR_NO_DATA = (ComparisonOperator.LESS_THAN_THRESHOLD, TreatMissingData.BREACHING)
 
 
+_EVENT_ALARM_SECONDS = 300
+"""By then two sweeps have failed to publish it."""
+
+
 class Rule(NamedTuple):
     section: str
     """The anchor of its section in the runbook, which is also the alarm's name."""
@@ -114,6 +118,8 @@ def _pipeline_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
     steps_left = metrics.daybell(Metric.MIGRATION_STEPS_LEFT, "Minimum")
     periods = MIGRATION_STUCK_AFTER // timedelta(minutes=PERIOD_MINUTES)
     yield Rule("migration-stuck", "A database migration isn't finishing.", steps_left, periods=periods)
+    age = metrics.daybell(Metric.OLDEST_EVENT_SECONDS, "Maximum")
+    yield Rule("unpublished-events", "The event bus isn't taking events.", age, _EVENT_ALARM_SECONDS)
 
 
 def _expo_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:

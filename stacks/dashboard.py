@@ -37,6 +37,7 @@ class Dashboard(Construct):
                 _on_time_row(metrics, deployment.lateness_alarm_seconds),
                 [cloudwatch.AlarmStatusWidget(title="Alarms", alarms=alarms, width=24, height=4)],
                 _outcomes_row(metrics),
+                _answers_row(metrics),
                 _expo_row(metrics),
                 _broker_row(metrics),
                 _functions_row(metrics),
@@ -68,6 +69,16 @@ def _outcomes_row(metrics: Metrics) -> Row:
         "Planning", metrics.daybell(Metric.PLANNED), right=[metrics.daybell(Metric.CREATOR_RUNS)]
     )
     return [*by_category, planning]
+
+
+def _answers_row(metrics: Metrics) -> Row:
+    events = map(metrics.daybell, (Metric.EVENTS_PUBLISHED, Metric.EVENTS_FAILED))
+    return [
+        _graph("Answered", metrics.by_dimension(Metric.ANSWERED, "state")),
+        _graph("Unanswered, and so escalated", metrics.daybell(Metric.UNANSWERED)),
+        _graph("Opened, by wording", metrics.by_dimension(Metric.OPENED, "wording")),
+        _graph("Events", *events, right=[metrics.daybell(Metric.OLDEST_EVENT_SECONDS, "Maximum")]),
+    ]
 
 
 def _expo_row(metrics: Metrics) -> Row:

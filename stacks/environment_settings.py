@@ -58,6 +58,14 @@ BrokerSize = Literal["mq.t3.micro", "mq.m5.large", "mq.m5.xlarge", "mq.m5.2xlarg
 WeeklyTime = Annotated[
     str, _matching(r"(MON|TUES|WEDNES|THURS|FRI|SATUR|SUN)DAY ([01]\d|2[0-3]):[0-5]\d", "like SUNDAY 03:10")
 ]
+_BUS_NAME = r"[\w./-]{1,256}"
+EventBus = Annotated[
+    str,
+    _matching(
+        rf"{_BUS_NAME}|arn:aws[\w-]*:events:[\w-]+:\d{{12}}:event-bus/{_BUS_NAME}",
+        "the name or the ARN of an EventBridge bus",
+    ),
+]
 LogDays = Literal[1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 3653]
 
 
@@ -101,6 +109,8 @@ class EnvironmentSettings(_Section):
     rate_limit: int = _runtime_field("rate_limit")
     reserved_rate: int = _runtime_field("reserved_rate")
     retention_days: int = _runtime_field("retention_days")
+    answer_retention_days: int = _runtime_field("answer_retention_days")
+    event_bus: EventBus | None = None
     shards: int = Field(1, ge=1, le=32)
     log_retention_days: LogDays = 30
 
@@ -160,6 +170,7 @@ class Deployment(EnvironmentSettings):
             "DAYBELL_RATE_LIMIT": str(self.rate_limit),
             "DAYBELL_RESERVED_RATE": str(self.reserved_rate),
             "DAYBELL_RETENTION_DAYS": str(self.retention_days),
+            "DAYBELL_ANSWER_RETENTION_DAYS": str(self.answer_retention_days),
         } | ({"DAYBELL_USER_CLAIM": self.jwt.user_claim} if self.jwt else {})
 
 

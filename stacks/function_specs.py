@@ -20,6 +20,8 @@ class FunctionSpec(NamedTuple):
     memory_mb: int
     enqueues: bool = False
     calls_expo: bool = False
+    publishes: bool = True
+    """Whether it stores changes that have events."""
     queue: str | None = None
     """The queue that it consumes, if it is a consumer."""
 
@@ -29,7 +31,7 @@ class FunctionSpec(NamedTuple):
 
 
 API = FunctionSpec("api", "api", 1024, enqueues=True, calls_expo=True)
-CREATOR = FunctionSpec("creator", "creator", _ONE_VCPU_MB, enqueues=True)
+CREATOR = FunctionSpec("creator", "creator", _ONE_VCPU_MB, enqueues=True, publishes=False)
 RECEIPTS = FunctionSpec("receipts", "receipts", 1024, calls_expo=True)
 SWEEPER = FunctionSpec("sweeper", "sweeper", 1024, enqueues=True)
 CONSUMERS = tuple(

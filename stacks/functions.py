@@ -9,6 +9,7 @@ from aws_cdk import aws_iam as iam
 from aws_cdk import aws_lambda as lambda_
 from constructs import Construct
 
+from daybell.adapters.events import SOURCE
 from daybell.settings import CONSUMER_BATCH_SIZE
 from stacks.base import BaseStack
 from stacks.broker import Broker
@@ -67,6 +68,8 @@ class Function(Construct):
         # Lambda checks the function's permissions when the mapping is created.
         self.function.node.add_dependency(self._policy)
         self._give_secrets(deployment, base)
+        if spec.publishes and deployment.event_bus:
+            self._give_bus(deployment.event_bus)
         acknowledge(
             self.function, "L1", reason=f"The layer is built for Python {PYTHON_VERSION} and tested on it."
         )
@@ -101,6 +104,12 @@ class Function(Construct):
         if deployment.secrets_key_arn:
             decrypt = self._allow(["kms:Decrypt"], deployment.secrets_key_arn)
             decrypt.add_condition("StringLike", {"kms:ViaService": "secretsmanager.*.amazonaws.com"})
+
+    def _give_bus(self, name_or_arn: str) -> None:
+        by_name = Stack.of(self).format_arn(service="events", resource="event-bus", resource_name=name_or_arn)
+        put = self._allow(["events:PutEvents"], name_or_arn if ":" in name_or_arn else by_name)
+        put.add_condition("StringEquals", {"events:source": SOURCE})
+        self.function.add_environment("DAYBELL_EVENT_BUS", name_or_arn)
 
     def _allow_secret(self, name_or_arn: str) -> None:
         """Allows reading one secret.

@@ -1,5 +1,5 @@
 // The actions that the outbox holds, and the request that each one makes. Every one is safe to repeat.
-import { InvalidCallError } from "./errors.js";
+import { ApiError, InvalidCallError } from "./errors.js";
 import type { Send } from "./http.js";
 
 const MINUTE_MS = 60_000;
@@ -13,8 +13,13 @@ export interface Mark {
   slot?: string;
 }
 
+export interface Answer extends Mark {
+  /** When it was taken or skipped. By default, the moment of the call, however long the phone then stays offline. */
+  at?: Date;
+}
+
 export type Action =
-  | ({ kind: "done"; messageId?: string } & Mark)
+  | ({ kind: "done" | "skipped"; messageId?: string; at?: string } & Mark)
   | ({ kind: "undo" } & Mark)
   | { kind: "snooze"; messageId: string; minutes: number }
   | { kind: "opened"; messageId: string }
@@ -27,13 +32,19 @@ export function checkSnooze(minutes: number): number {
   throw new InvalidCallError(`a snooze lasts 1 to ${MAX_SNOOZE_MINUTES} whole minutes, not ${minutes}`);
 }
 
+export function answerOf(kind: "done" | "skipped", { label, localDate, slot, at }: Answer): Action {
+  if (at && Number.isNaN(at.getTime())) throw new InvalidCallError("at is not a valid date");
+  return { kind, label, localDate, slot, at: at?.toISOString() };
+}
+
 export async function perform(entry: Entry, send: Send): Promise<unknown> {
   switch (entry.kind) {
     case "done":
+    case "skipped":
       if (entry.messageId) await checkOwnMessage(entry.messageId, entry, send);
-      return sendMark("put", entry, send);
+      return sendAnswer(entry, send);
     case "undo":
-      return sendMark("delete", entry, send);
+      return sendUndo(entry, send);
     case "snooze":
       return send("post", "/v1/me/messages/{id}/snooze", {
         path: { id: entry.messageId },
@@ -46,10 +57,25 @@ export async function perform(entry: Entry, send: Send): Promise<unknown> {
   }
 }
 
-function sendMark(method: "put" | "delete", { label, localDate: date, slot }: Mark, send: Send) {
+/** If the phone's clock is so far ahead that the server refuses the time of the press, it is sent without one. */
+async function sendAnswer(entry: Entry & { kind: "done" | "skipped" }, send: Send) {
+  const { kind, label, localDate: date, slot } = entry;
+  const put = (body: { at?: string }) =>
+    slot === undefined
+      ? send("put", `/v1/me/reminders/{label}/${kind}/{date}`, { path: { label, date }, body })
+      : send("put", `/v1/me/reminders/{label}/${kind}/{date}/{slot}`, { path: { label, date, slot }, body });
+  try {
+    return await put({ at: entry.at ?? new Date(entry.madeAt).toISOString() });
+  } catch (error) {
+    if (error instanceof ApiError && error.errors.some(({ code }) => code === "in_the_future")) return put({});
+    throw error;
+  }
+}
+
+function sendUndo({ label, localDate: date, slot }: Mark, send: Send) {
   return slot === undefined
-    ? send(method, "/v1/me/reminders/{label}/done/{date}", { path: { label, date } })
-    : send(method, "/v1/me/reminders/{label}/done/{date}/{slot}", { path: { label, date, slot } });
+    ? send("delete", "/v1/me/reminders/{label}/done/{date}", { path: { label, date } })
+    : send("delete", "/v1/me/reminders/{label}/done/{date}/{slot}", { path: { label, date, slot } });
 }
 
 /**

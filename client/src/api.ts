@@ -1,5 +1,5 @@
 import type { Send } from "./http.js";
-import type { MessageQuery, ReminderInput, ReminderPatch, UserPatch } from "./types.js";
+import type { MessageQuery, OccurrenceQuery, ReminderInput, ReminderPatch, UserPatch } from "./types.js";
 
 export type Api = ReturnType<typeof apiOver>;
 
@@ -27,6 +27,13 @@ export function apiOver(send: Send) {
       send("put", "/v1/me/reminders/{label}", { path: { label }, header: { "if-none-match": "*" }, body }),
     deleteReminder: (label: string, etag?: string) =>
       send("delete", "/v1/me/reminders/{label}", { path: { label }, header: ifMatch(etag) }),
+
+    /** For a today screen or a history. An answer that is still waiting to be sent isn't in it yet. */
+    listOccurrences: (query: OccurrenceQuery) => send("get", "/v1/me/occurrences", { query }),
+    listCaregivers: async () => (await send("get", "/v1/me/caregivers", {})).items,
+    /** Only the backend can link a caregiver. */
+    deleteCaregiver: (caregiverId: string) =>
+      send("delete", "/v1/me/caregivers/{caregiverId}", { path: { caregiverId } }),
 
     listMessages: (query: MessageQuery = {}) => send("get", "/v1/me/messages", { query }),
     sendTest: async () => (await send("post", "/v1/me/test", {})).items,

@@ -2,7 +2,7 @@ import * as Notifications from "expo-notifications";
 import { AppState, Platform } from "react-native";
 
 import { Account } from "./account.js";
-import { type Action, checkSnooze, type Mark } from "./actions.js";
+import { type Action, type Answer, answerOf, checkSnooze, type Mark } from "./actions.js";
 import { type Api, apiOver } from "./api.js";
 import { InvalidCallError, isFinal } from "./errors.js";
 import { sender } from "./http.js";
@@ -93,10 +93,16 @@ export class Daybell {
     });
   }
 
-  markDone({ label, localDate, slot }: Mark): Promise<Status> {
-    return this.submit({ kind: "done", label, localDate, slot });
+  async markDone(answer: Answer): Promise<Status> {
+    return this.submit(answerOf("done", answer));
   }
 
+  /** Records that it was deliberately not taken. Like Done, that stops its follow-ups and its escalation. */
+  async markSkipped(answer: Answer): Promise<Status> {
+    return this.submit(answerOf("skipped", answer));
+  }
+
+  /** Undoes either answer. */
   undoDone({ label, localDate, slot }: Mark): Promise<Status> {
     return this.submit({ kind: "undo", label, localDate, slot });
   }

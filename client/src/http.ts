@@ -5,7 +5,8 @@ import type { Problem } from "./types.js";
 
 type Json<T> = { content: { "application/json": T } };
 type MethodOf<Path> = { [M in keyof Path]-?: Path[M] extends { responses: unknown } ? M : never }[keyof Path];
-type Body<Operation> = Operation extends { requestBody: Json<infer T> } ? { body: T } : { body?: never };
+type OptionalBody<Operation> = Operation extends { requestBody?: Json<infer T> } ? { body?: T } : { body?: never };
+type Body<Operation> = Operation extends { requestBody: Json<infer T> } ? { body: T } : OptionalBody<Operation>;
 type Input<Operation> = (Operation extends { parameters: infer T } ? T : never) & Body<Operation>;
 type Output<Operation> = Operation extends { responses: { 200: Json<infer T> } } ? T : void;
 

@@ -1,4 +1,4 @@
-export type { Mark } from "./actions.js";
+export type { Answer, Mark } from "./actions.js";
 export type { Api } from "./api.js";
 export { Daybell, type Status } from "./daybell.js";
 export { ApiError, InvalidCallError } from "./errors.js";
@@ -6,10 +6,13 @@ export type { Options } from "./options.js";
 export type { Permission } from "./permission.js";
 export { type Push, pushOf } from "./push.js";
 export type {
+  Caregiver,
   Category,
   Device,
   Message,
   MessageQuery,
+  Occurrence,
+  OccurrenceQuery,
   Problem,
   Reminder,
   ReminderInput,

@@ -5,16 +5,20 @@ type Schemas = components["schemas"];
 /** A JSON Merge Patch: any field may be left out or null, and an object is patched in turn. */
 type Patch<T> = T extends unknown[] ? T : T extends object ? { [K in keyof T]?: Patch<T[K]> | null } : T;
 
+export type Caregiver = Schemas["CaregiverView"];
 export type Category = Schemas["CategoryView"];
 export type Device = Schemas["DeviceView"];
 export type DeviceInput = Schemas["DeviceInput"];
 export type Message = Schemas["MessageView"];
 export type MessageQuery = NonNullable<paths["/v1/me/messages"]["get"]["parameters"]["query"]>;
+export type Occurrence = Schemas["OccurrenceView"];
+export type OccurrenceQuery = paths["/v1/me/occurrences"]["get"]["parameters"]["query"];
 export type Problem = Schemas["Problem"];
 export type Reminder = Schemas["ReminderView"];
 export type ReminderInput = Schemas["ReminderInput"];
-export type ReminderPatch = Omit<Schemas["ReminderPatch"], "schedule" | "pause"> & {
+export type ReminderPatch = Omit<Schemas["ReminderPatch"], "schedule" | "pause" | "followUp"> & {
   schedule?: Patch<Schemas["ScheduleInput"]>;
+  followUp?: Patch<Schemas["FollowUpInput"]> | null;
   pause?: Patch<Schemas["PauseDates"]> | null;
 };
 export type User = Schemas["UserView"];

@@ -13,6 +13,10 @@ export async function misuse({ api }: Daybell) {
   // @ts-expect-error
   await api.patchReminder("lunch", { schedule: { cycle: { daysOn: "21" } } });
   // @ts-expect-error
+  await api.patchReminder("pill", { followUp: { times: "3" } });
+  // @ts-expect-error
+  await api.listOccurrences({ from: "2027-01-15" });
+  // @ts-expect-error
   await api.listMessages({ status: "sent" });
   // @ts-expect-error
   (await api.getReminder("lunch")).nextAt;

@@ -1,12 +1,14 @@
-"""Every five minutes: asks Expo what became of the pushes, and retires dead tokens."""
+"""Every five minutes: asks Expo what became of the pushes, retires dead tokens, and archives."""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from daybell.stages.archive import archive
 from daybell.stages.receipts import check_receipts
 from daybell.wiring import start_invocation
 
 
 def handler(event: object, context: LambdaContext) -> dict[str, int]:
     with start_invocation(context) as invocation:
+        archive(invocation)  # It stops after a minute. A backlog of receipts could take the whole run.
         check_receipts(invocation)
         return invocation.metrics.totals()

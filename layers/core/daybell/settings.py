@@ -68,6 +68,11 @@ class Settings(BaseSettings):
     receipt_delay_seconds: float = Field(15 * 60, ge=0)
     retention_days: int = Field(30, ge=4, le=3650)
     """How long messages are kept. At least 4, because a stored message is what stops a second ring."""
+    answer_retention_days: int = Field(400, ge=4, le=3650)
+    """How long answered and unanswered occurrences are kept."""
+
+    event_bus: str | None = Field(None, min_length=1)
+    """The name or the ARN of an EventBridge bus. Without one, no event is stored or published."""
 
     @field_validator("broker_urls", mode="before")
     @classmethod
@@ -83,6 +88,14 @@ class Settings(BaseSettings):
     @property
     def secret_refresh(self) -> timedelta:
         return timedelta(seconds=self.secret_refresh_seconds)
+
+    @property
+    def retention(self) -> timedelta:
+        return timedelta(days=self.retention_days)
+
+    @property
+    def answer_retention(self) -> timedelta:
+        return timedelta(days=self.answer_retention_days)
 
     @property
     def receipt_delay(self) -> timedelta:

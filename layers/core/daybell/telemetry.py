@@ -58,6 +58,15 @@ class Metric(StrEnum):
     """The steps of migrations that a sweeper run left unfinished."""
     OPENED = "Opened"
     """By `wording`."""
+    ANSWERED = "Answered"
+    """By `state`: done, skipped or undone. A repeat isn't counted."""
+    UNANSWERED = "Unanswered"
+    """Occurrences that were escalated."""
+    EVENTS_PUBLISHED = "EventsPublished"
+    EVENTS_FAILED = "EventsFailed"
+    """Tries to publish an event that the bus didn't take. The sweeper tries again."""
+    OLDEST_EVENT_SECONDS = "OldestEventSeconds"
+    """The age of the oldest event that a sweeper run left unpublished, or 0."""
 
 
 class MetricBuffer:

@@ -1,4 +1,4 @@
-"""The public shape of a user, a device, a reminder and a message.
+"""The public shape of a user, a device, a reminder, an occurrence and a message.
 
 The API returns these and `daybell explain` reads them back, so they sit below both `api` and `operations`. A view
 lists its public fields, so that no other stored field can leak by accident.
@@ -10,12 +10,15 @@ from typing import Any, Final, Literal, Self
 
 from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, field_serializer
 
-from daybell.domain.messages.message import Status
+from daybell.domain.messages.message import Kind, Reason, Status
+from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.record import Record
+from daybell.domain.sending.occurrences import Occurrence, State
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import Schedule
-from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.answers import AnswerState
+from daybell.domain.users.reminder import FollowUp, Reminder
 from daybell.domain.users.user import User
 
 EXPORT_FORMAT: Final = "daybell/1"
@@ -74,8 +77,13 @@ class ReminderView(View):
     ignore_quiet_hours: bool
     vars: dict[str, str | int | float] | None = None
     pause: Pause | None = None
+    follow_up: FollowUp | None = None
+    escalate_after_minutes: int | None = None
     etag: str = Field("", description=_ETAG)
-    done: list[str] = Field(description="Local dates, and `date/slot` pairs, that are marked as done.")
+    done: list[str] = Field(
+        description="Recent and future local dates, and `date/slot` pairs, that are done."
+    )
+    skipped: list[str] = Field([], description="The same for those that are skipped.")
     next: list[datetime] = Field(description="The next five instants at which it will ring.")
 
     @field_serializer("schedule", mode="wrap")
@@ -103,6 +111,35 @@ class MessageView(View):
     wording: str | None
     opened_at: datetime | None
     snooze_of: str | None
+    kind: Kind = Kind.REMINDER
+
+
+class OccurrenceView(View):
+    label: str
+    category: str
+    local_date: date
+    slot: str
+    scheduled_at: datetime
+    state: State
+    answered_at: datetime | None = Field(
+        description="Null also for an answer that was imported or carried over."
+    )
+    rang: bool = Field(
+        description="Whether a provider took its first push for at least one device, or may have."
+    )
+    reason: str | None = Field(description="Why it didn't ring, or won't. `unconfirmed` if that isn't known.")
+
+
+class CaregiverView(View):
+    caregiver_id: str
+    name: str = Field(description="How the user is named to this caregiver.")
+
+
+class NotificationView(View):
+    id: str
+    category: str
+    scheduled_at: datetime
+    cancelled: bool
 
 
 class CategoryView(View):
@@ -128,9 +165,34 @@ def reminder_view(reminder: Reminder, upcoming: list[datetime]) -> ReminderView:
         reminder,
         data=reminder.parsed_data,
         vars=reminder.variables or None,
-        done=reminder.all_marks,
+        done=reminder.shown_marks(AnswerState.DONE),
+        skipped=reminder.shown_marks(AnswerState.SKIPPED),
         next=upcoming,
         etag=reminder_etag(reminder),
+    )
+
+
+def occurrence_view(occurrence: Occurrence, now: datetime) -> OccurrenceView:
+    key, outcome, answer = occurrence
+    return OccurrenceView(
+        label=key.label,
+        category=outcome.category,
+        local_date=key.local_date,
+        slot=key.slot,
+        scheduled_at=outcome.scheduled_at,
+        state=occurrence.state(now),
+        answered_at=answer and answer.answered_at,
+        rang=outcome.rang,
+        reason=None if answer and outcome.reason == Reason.ALREADY_DONE else outcome.reason,
+    )
+
+
+def notification_view(request: NotificationRequest) -> NotificationView:
+    return NotificationView(
+        id=request.id,
+        category=request.content.category,
+        scheduled_at=request.scheduled_at,
+        cancelled=request.cancelled_at is not None,
     )
 
 

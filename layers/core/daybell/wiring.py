@@ -10,6 +10,7 @@ from functools import cache
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from daybell.adapters.activemq import Broker, StompBroker
+from daybell.adapters.events import Bus, EventBridge
 from daybell.adapters.mongo.clock_offset import ClockOffset
 from daybell.adapters.mongo.database import Database
 from daybell.adapters.push.expo import Expo
@@ -18,6 +19,7 @@ from daybell.domain.errors import ConfigError, UnavailableError
 from daybell.domain.time.clock import Clock
 from daybell.settings import Settings, read_catalog, read_settings
 from daybell.stages.invocation import Invocation, Services
+from daybell.stages.publish import publish_own
 from daybell.telemetry import Metric, log_crash, logger
 
 
@@ -34,7 +36,9 @@ class SystemClock:
 _secrets = Secrets(SystemClock())
 
 
-def build(settings: Settings, *, clock: Clock | None = None, broker: Broker | None = None) -> Services:
+def build(
+    settings: Settings, *, clock: Clock | None = None, broker: Broker | None = None, bus: Bus | None = None
+) -> Services:
     """Builds the clients without connecting. The broker's and Expo's secrets are read at their first use."""
     clock = clock or SystemClock()
     broker = broker or StompBroker(
@@ -49,12 +53,13 @@ def build(settings: Settings, *, clock: Clock | None = None, broker: Broker | No
     # A virtual clock has nothing to do with the database's, and only one process is on it.
     is_real = isinstance(clock, SystemClock)
     offset = ClockOffset(clock, lambda: database.control.server_time()) if is_real else timedelta
-    return Services(settings, read_catalog(settings.config), clock, database, broker, expo, offset)
+    bus = bus or (EventBridge(settings.event_bus, clock) if settings.event_bus else None)
+    return Services(settings, read_catalog(settings.config), clock, database, broker, expo, offset, bus)
 
 
 @contextmanager
 def start_invocation(context: LambdaContext) -> Iterator[Invocation]:
-    """Wraps a handler's body: yields the Invocation, and publishes its metrics at the end.
+    """Wraps a handler's body: yields the Invocation, and publishes its events and metrics at the end.
 
     An unexpected error is replaced by one without its text, which could quote a token, since Lambda logs it.
     """
@@ -65,6 +70,7 @@ def start_invocation(context: LambdaContext) -> Iterator[Invocation]:
     logger.append_keys(request_id=context.aws_request_id)
     try:
         yield invocation
+        publish_own(invocation)
     except UnavailableError:
         invocation.metrics.add(Metric.DATABASE_FAILURES)
         raise

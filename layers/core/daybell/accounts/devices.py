@@ -6,6 +6,7 @@ from daybell.domain.users.device import MAX_ACTIVE_DEVICES, Device, Login, Retir
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource, after_unchanged_report, presumed_source
 from daybell.stages.invocation import Invocation
+from daybell.stages.retire import retire, retire_other_owner
 
 
 def log_in(invocation: Invocation, login: Login) -> Device:
@@ -22,8 +23,11 @@ def log_in(invocation: Invocation, login: Login) -> Device:
     # The user is written first. If we fail before the device is, a retry still sees the zone as changed.
     save_edit(invocation, login.user_id, with_reported_fields, create=True)
     device = login.to_device(before, now)
+    if before and before.active and not device.active:
+        retire(invocation, login.user_id, login.device_id, Retirement.PERMISSION_DENIED)
     for _ in contended_attempts(invocation.clock):
-        stored = db.devices.take_over(device)
+        retire_other_owner(invocation, device)
+        stored = db.devices.save(device)
         # guard: login-retries
         if stored:
             break
@@ -41,7 +45,7 @@ def log_out(invocation: Invocation, user_id: str, device_id: str) -> None:
     """Retires this user's device, not the token. A late logout can't silence whoever uses the phone now."""
     db, now = invocation.db, invocation.clock.now()
     device = db.devices.get(user_id, device_id)
-    db.devices.retire(user_id, device_id, Retirement.LOGGED_OUT, now)
+    retire(invocation, user_id, device_id, Retirement.LOGGED_OUT)
     if device and device.active:
         db.failure_counts.reset([device.fingerprint])
     if user := db.users.touch(user_id, now):
@@ -72,4 +76,4 @@ def _retire_beyond_limit(invocation: Invocation, newest: Device) -> None:
     ]
     others.sort(key=lambda device: device.last_seen_at, reverse=True)
     for device in others[MAX_ACTIVE_DEVICES - newest.active :]:
-        devices.retire(device.user_id, device.device_id, Retirement.TOO_MANY_DEVICES, newest.last_seen_at)
+        retire(invocation, device.user_id, device.device_id, Retirement.TOO_MANY_DEVICES)

@@ -2,8 +2,10 @@
 
 from datetime import UTC, datetime, timedelta
 
+from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.errors import NotFoundError
-from daybell.domain.messages.message import Message
+from daybell.domain.messages.events import Event, EventType
+from daybell.domain.messages.message import Kind, Message
 from daybell.stages.invocation import Invocation
 from daybell.telemetry import Metric
 
@@ -35,7 +37,9 @@ def read_page(
 
 def mark_opened(invocation: Invocation, user_id: str, message_id: str) -> Message:
     """Only the first open is stored and counted."""
-    message = read_message(invocation, user_id, message_id)
-    if invocation.db.messages.mark_opened(message, invocation.clock.now()):
+    message, now = read_message(invocation, user_id, message_id), invocation.clock.now()
+    event = None if message.kind is Kind.TEST else Event.about(message, EventType.OPENED, now)
+    if invocation.db.messages.mark_opened(message, now, invocation.if_published(event)):
+        invocation.publish_later(MessageStore.NAME, [message.id])
         invocation.metrics.add(Metric.OPENED, wording=message.wording or "own")
     return read_message(invocation, user_id, message_id)

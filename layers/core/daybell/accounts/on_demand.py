@@ -4,8 +4,10 @@ import secrets
 from collections.abc import Iterable
 
 from daybell.accounts.users import read_user
+from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.catalog import FALLBACK_CATEGORY
-from daybell.domain.messages.message import TEST_LABEL, Kind, Message, message_id
+from daybell.domain.messages.events import Event
+from daybell.domain.messages.message import TEST_LABEL, Kind, Message
 from daybell.domain.time.zones import to_wall
 from daybell.domain.users.request_limits import TESTS
 from daybell.stages.enqueue import enqueue
@@ -41,16 +43,13 @@ def active_device_ids(invocation: Invocation, user_id: str) -> list[str]:
     return [device.device_id for device in invocation.db.devices.active([user_id]).records]
 
 
-def store_for_devices(invocation: Invocation, prototype: Message, device_ids: Iterable[str]) -> list[Message]:
+def store_for_devices(
+    invocation: Invocation, prototype: Message, device_ids: Iterable[str], event: Event | None = None
+) -> list[Message]:
     """Stores and enqueues a copy of the prototype for each device that doesn't have one yet."""
-    messages = [
-        prototype.model_copy(
-            update={
-                "id": message_id(prototype.user_id, device_id, prototype.occurrence),
-                "device_id": device_id,
-            }
-        )
-        for device_id in device_ids
-    ]
-    enqueue(invocation, invocation.db.messages.insert(messages))
+    messages = [prototype.on_device(device_id) for device_id in device_ids]
+    inserted = invocation.db.messages.insert(messages, event)
+    enqueue(invocation, inserted)
+    if event:
+        invocation.publish_later(MessageStore.NAME, (message.id for message in inserted))
     return messages

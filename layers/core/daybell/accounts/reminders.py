@@ -1,8 +1,8 @@
-"""Setting and deleting reminders, and marking their occurrences as done."""
+"""Setting and deleting reminders."""
 
-from collections.abc import Callable
-from datetime import date
+from collections.abc import Callable, Collection
 
+from daybell.accounts.answers import keeping_answers
 from daybell.accounts.preconditions import Preconditions
 from daybell.accounts.users import edit_user
 from daybell.domain.errors import NotFoundError
@@ -38,28 +38,15 @@ def put_reminder(
 def delete_reminder(invocation: Invocation, user_id: str, label: str, conditions: Preconditions) -> None:
     def delete(user: User) -> User:
         conditions.check(_etag(user, label))
-        rung = _rung(invocation, user, label) if user.find(label) else ()
+        rung: Collection[str] = ()
+        if reminder := user.find(label):
+            user, rung = keeping_answers(invocation, user, reminder), _rung(invocation, user, label)
         return user.without_reminder(label, invocation.clock.now(), rung)
 
     try:
         edit_user(invocation, user_id, delete)
     except NotFoundError:
         conditions.check(None)
-
-
-def mark_done(invocation: Invocation, user_id: str, label: str, day: date, slot: str | None) -> None:
-    long_past = (invocation.clock.now() - RECENT).date()
-    _edit(
-        invocation, user_id, label, lambda reminder: reminder.marked_done(day, slot, forget_before=long_past)
-    )
-
-
-def unmark_done(invocation: Invocation, user_id: str, label: str, day: date, slot: str | None) -> None:
-    _edit(invocation, user_id, label, lambda reminder: reminder.unmarked(day, slot))
-
-
-def _edit(invocation: Invocation, user_id: str, label: str, edit: Callable[[Reminder], Reminder]) -> None:
-    edit_user(invocation, user_id, lambda user: user.replacing(edit(user.reminder(label))))
 
 
 def _etag(user: User, label: str) -> str | None:
@@ -82,9 +69,11 @@ def _without_a_finished_one_off(invocation: Invocation, user: User) -> User:
         return user
     history = read_histories_to_edit(invocation, {user.id: past})[user.id]
     waiting = invocation.db.messages.labels_still_open(user.id, past, now - RECENT)
+    watched = invocation.db.watches.labels_still_open(user.id, past)
+    waiting |= {label for label in watched if not user.reminder(label).is_done(*one_offs[label][1:])}
     for label in past:
         instant, day, slot = one_offs[label]
         has_ended = history.is_over(occurrence_key(label, day, slot))
         if label not in waiting and (has_ended or now > instant + user.reminder(label).late_limit):
-            return user.without_reminder(label, now)
+            return keeping_answers(invocation, user, user.reminder(label)).without_reminder(label, now)
     return user

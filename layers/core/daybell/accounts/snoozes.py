@@ -10,12 +10,15 @@ from daybell.accounts.on_demand import active_device_ids, store_for_devices
 from daybell.accounts.users import read_user
 from daybell.domain.errors import RefusedError
 from daybell.domain.messages import transitions
+from daybell.domain.messages.events import Event, EventType, event_id_for
 from daybell.domain.messages.message import Kind, Message, Reason, Status, message_id
+from daybell.domain.messages.watch import watch_id
 from daybell.domain.sending.decision import why_it_cannot_ring
 from daybell.domain.sending.preferences import Preferences
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.request_limits import SNOOZES
 from daybell.stages.commit import commit
+from daybell.stages.enqueue import enqueue_watches
 from daybell.stages.invocation import Invocation
 
 _EXACT_SNOOZES = 20
@@ -40,7 +43,7 @@ _CAUSES = {
     Reason.CANCELLED: "the reminder has been deleted, or no longer rings on that date",
     Reason.OPTED_OUT: "the reminder, its category or the user is switched off",
     Reason.ON_PAUSE: "the reminder or the user is on pause for that date",
-    Reason.ALREADY_DONE: "the occurrence is marked as done",
+    Reason.ALREADY_DONE: "the occurrence is marked as done or skipped",
     Reason.BEFORE_SEND_FROM: "it would be due before the user's sendFrom",
 }
 
@@ -48,13 +51,23 @@ _CAUSES = {
 def snooze(invocation: Invocation, user_id: str, snoozed_id: str, minutes: int) -> Message:
     """Plans another ring on all of the user's devices, and returns the message for the device that asked."""
     snoozed = read_message(invocation, user_id, snoozed_id)
+    if snoozed.kind in (Kind.ESCALATION, Kind.NOTIFICATION):
+        raise RefusedError("not_a_reminder", "a notification or a push to a caregiver can't be snoozed")
     if not snoozed.has_rung:
         raise RefusedError("not_sent", "only a message that was sent can be snoozed")
     press, attempts = _Press(invocation, snoozed, minutes), contended_attempts(invocation.clock)
     while True:
         next(attempts)
         if found := press.apply():
+            _tell_the_watch(invocation, found)
             return found
+
+
+def _tell_the_watch(invocation: Invocation, snooze: Message) -> None:
+    """Follow-ups and the escalation count anew. If this fails they come too soon, until the request is repeated."""
+    id_ = watch_id(snooze.user_id, snooze.label, snooze.local_date, snooze.slot + (snooze.offset or ""))
+    woken = invocation.db.watches.snooze(id_, snooze.serial, snooze.scheduled_at, invocation.clock.now())
+    enqueue_watches(invocation, woken)
 
 
 class _Press:
@@ -67,7 +80,7 @@ class _Press:
 
     def apply(self) -> Message | None:
         """Returns None if another request or a consumer changed the snooze first."""
-        for serial in count(self._snoozed.serial + 1):
+        for serial in count(1 if self._snoozed.kind is Kind.FOLLOW_UP else self._snoozed.serial + 1):
             copies = self._copies(serial)
             if any(copy.has_rung for copy in copies):
                 if any(map(self._made, copies)):
@@ -90,8 +103,11 @@ class _Press:
                 serial, wanted.scheduled_at + self._count(wanted, is_move=bool(pending))
             )
         to_move = [copy for copy in pending if not self._has_these_minutes(copy)]
-        commit(self._invocation, [transitions.snoozed_anew(copy, wanted) for copy in to_move])
-        store_for_devices(self._invocation, wanted, self._device_ids() - {copy.device_id for copy in pending})
+        event = None if same else self._event(wanted, pending)
+        moves = [transitions.snoozed_anew(copy, wanted)._replace(event=event) for copy in to_move]
+        commit(self._invocation, moves)
+        lacking = self._device_ids() - {copy.device_id for copy in pending}
+        store_for_devices(self._invocation, wanted, lacking, event)
         copies = self._copies(serial)
         if any(copy.is_open and not self._has_these_minutes(copy) for copy in copies):
             return None
@@ -113,6 +129,14 @@ class _Press:
             scheduled_at=due,
             wake_at=due,
         )
+
+    def _event(self, wanted: Message, pending: Sequence[Message]) -> Event | None:
+        """Each device's copy carries it under one id, so it is stored whichever of them is."""
+        if wanted.kind is Kind.TEST:
+            return None
+        moved_from = min((copy.scheduled_at for copy in pending), default=None)
+        id_ = event_id_for(f"{wanted.user_id} {wanted.occurrence} {moved_from} {self._minutes}")
+        return self._invocation.if_published(Event.about(self._snoozed, EventType.SNOOZED, self._now, id=id_))
 
     def _refuse_if_it_cannot_ring(self, wanted: Message) -> None:
         preferences = Preferences(read_user(self._invocation, wanted.user_id), self._invocation.catalog)

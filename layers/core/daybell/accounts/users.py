@@ -1,11 +1,13 @@
-"""Reading, editing and erasing a user."""
+"""Reading and editing a user."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from daybell.accounts.preconditions import Preconditions
 from daybell.domain.errors import NotFoundError, UnavailableError
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.user import User
+from daybell.stages.archive import delete_logs_of_the_erased
 from daybell.stages.invocation import Invocation
 from daybell.stages.plan import plan
 from daybell.telemetry import logger
@@ -27,25 +29,13 @@ def read_user_or_default(invocation: Invocation, user_id: str) -> User:
 def edit_user(invocation: Invocation, user_id: str, edit: Edit, *, create: bool = False) -> User:
     """Stores an edit and plans the user at once, so that a reminder set for the next minute rings."""
     user = save_edit(invocation, user_id, edit, create=create)
+    file_answers(invocation, user)
     plan_after_write(invocation, user)
     return user
 
 
 def check_user(user: User, conditions: Preconditions) -> None:
     conditions.check(user_etag(user) if user.revision else None)
-
-
-def erase_user(invocation: Invocation, user_id: str, conditions: Preconditions) -> None:
-    """Deletes the user first. From then on nothing is sent, even if the call fails and has to be repeated."""
-    if conditions.if_match is None:
-        invocation.db.users.delete(user_id)
-    else:
-        _delete_if_unchanged(invocation, user_id, conditions)
-    # guard: erase-tokens
-    invocation.db.devices.delete_of(user_id)
-    invocation.db.failure_counts.delete_of(user_id)
-    # guard: erase-messages
-    invocation.db.messages.delete_of(user_id)
 
 
 def save_edit(invocation: Invocation, user_id: str, edit: Edit, *, create: bool) -> User:
@@ -67,11 +57,10 @@ def plan_after_write(invocation: Invocation, user: User) -> None:
         logger.warning("the write is stored but not yet planned", cause=str(error))
 
 
-def _delete_if_unchanged(invocation: Invocation, user_id: str, conditions: Preconditions) -> None:
-    """A user who is already gone passes, so that repeating an erasure that was cut off completes it."""
-    for _ in contended_attempts(invocation.clock):
-        if (user := invocation.db.users.get(user_id)) is None:
-            return
-        check_user(user, conditions)
-        if invocation.db.users.delete(user_id, user.revision):
-            return
+def file_answers(invocation: Invocation, user: User) -> None:
+    """Moves answers from a user who has just been stored to the day log. If this fails, the next edit does it."""
+    if user.unfiled_answers:
+        with suppress(UnavailableError):
+            invocation.db.day_logs.file(user.id, user.unfiled_answers)
+            if not invocation.db.users.note_filed(user):
+                delete_logs_of_the_erased(invocation, [user.id])

@@ -11,15 +11,34 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from daybell.api.problems import HttpError, problem_for
 from daybell.api.request import ADMIN, ME, USERS, RequestContext, authorized_user_id, normalize_event
-from daybell.api.routes import devices, health, imports, messages, operations, reminders, user
+from daybell.api.routes import (
+    caregivers,
+    devices,
+    health,
+    imports,
+    messages,
+    notifications,
+    occurrences,
+    operations,
+    reminders,
+    user,
+)
 from daybell.domain.errors import UnavailableError
 from daybell.stages.invocation import Invocation
 from daybell.telemetry import Metric
 
+_FOR_A_USER = [
+    user.router,
+    devices.router,
+    reminders.router,
+    occurrences.router,
+    messages.router,
+    caregivers.router,
+]
 _ROUTERS = {
     "": [health.router],
-    ME: [user.router, devices.router, reminders.router, messages.router],
-    f"{USERS}/<userId>": [user.router, devices.router, reminders.router, messages.router],
+    ME: _FOR_A_USER,
+    f"{USERS}/<userId>": [*_FOR_A_USER, caregivers.backend_router, notifications.backend_router],
     ADMIN: [operations.router, imports.router],
 }
 

@@ -12,7 +12,7 @@ from daybell.api.request import ADMIN, ME, USERS
 
 _SCHEMAS = "#/components/schemas/"
 _PROBLEM_STATUSES = (400, 401, 403, 404, 412, 413, 422, 503)
-_LIMITED_ROUTES = ("/test", "/messages/{id}/snooze")
+_LIMITED_ROUTES = ("/test", "/messages/{id}/snooze", "/notifications/{id}")
 _RETRY_AFTER = {"description": "The seconds until a request is allowed", "schema": {"type": "integer"}}
 _USER_ID = {
     "name": "userId",

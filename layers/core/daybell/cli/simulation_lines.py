@@ -3,8 +3,9 @@
 from rich.text import Text
 
 from daybell.cli.common import printable
+from daybell.domain.messages.message import Kind
 from daybell.domain.time.zones import load_zone
-from daybell.local.simulate.timeline import Entry, Pushed, Response, Retired, Uninstalled, Unsent
+from daybell.local.simulate.timeline import Entry, Published, Pushed, Response, Retired, Uninstalled, Unsent
 from daybell.operations.explain.reasons import explain_reason
 
 
@@ -34,6 +35,9 @@ def _kind_style_and_words(entry: Entry) -> tuple[str, str, str]:
             return entry.type, "yellow", f"{_occurrence(entry)}: {_reason(entry.reason)}"
         case Retired():
             return "retired", "red", f"{entry.device_id} gets no more pushes ({entry.reason})"
+        case Published():
+            parts = ("type", "label", "slot", "deviceId", "reason")
+            return "event", "cyan", " ".join(entry.event[part] for part in parts if part in entry.event)
 
 
 def _request_and_status(response: Response) -> str:
@@ -47,7 +51,8 @@ def _with_note(note: str | None, words: str) -> str:
 
 
 def _occurrence(entry: Pushed | Unsent) -> str:
-    return f"{entry.label} {entry.slot}{', snoozed,' if entry.snooze_of else ''} to {entry.device_id}"
+    note = ", snoozed," if entry.snooze_of else ", follow-up," if entry.kind is Kind.FOLLOW_UP else ""
+    return f"{entry.label} {entry.slot}{note} to {entry.device_id}"
 
 
 def _reason(reason: str) -> str:

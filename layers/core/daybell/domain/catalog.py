@@ -1,6 +1,7 @@
 """The catalog: the categories and templates of daybell.toml."""
 
 import tomllib
+from functools import cache
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, StringConstraints, ValidationError, field_validator, model_validator
@@ -8,11 +9,22 @@ from pydantic import AfterValidator, StringConstraints, ValidationError, field_v
 from daybell.domain.decoding import NotUnicodeError, decode
 from daybell.domain.errors import ConfigError, summarize
 from daybell.domain.queues import Queue
-from daybell.domain.templates import Section, Translation
+from daybell.domain.templates import Section, Translation, Wording
 from daybell.domain.time.parsing import parse_locale
 
 FALLBACK_CATEGORY = "reminder"
 TEST_TEMPLATE = "test"
+CAREGIVER_CATEGORY = "safety"
+CAREGIVER_TEMPLATE = "unanswered"
+
+_FOR_CAREGIVERS = {
+    "en": ("$name hasn't answered a reminder", "It was due at $time, their time. You may want to check in."),
+    "es": (
+        "$name no ha respondido a un recordatorio",
+        "Era a las $time, su hora local. Quizá quieras llamar.",
+    ),
+}
+"""The title and body of the template `unanswered`, unless daybell.toml has its own."""
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
 Locale = Annotated[str, AfterValidator(parse_locale)]
@@ -65,6 +77,12 @@ class Catalog(Section):
         """Returns the fallback for a category that has been removed from the file, so its reminders still ring."""
         return self.categories.get(name) or self.categories[FALLBACK_CATEGORY]
 
+    def category_for_caregivers(self) -> Category:
+        """Whatever the file says of `safety`, a push to a caregiver is urgent and is resent."""
+        return self.category(CAREGIVER_CATEGORY).model_copy(
+            update={"urgent": True, "resend_unconfirmed": True}
+        )
+
     def lacks(self, category: str, template: str | None) -> list[str]:
         """Returns which of a reminder's two names aren't in the file, as `categories.safety` or `templates.pill`."""
         missing = [] if category in self.categories else [f"categories.{category}"]
@@ -77,11 +95,20 @@ class Catalog(Section):
 
         For es-MX it tries es-MX, then es, then the default locale.
         """
-        translations = self.templates[template]
+        translations = self.templates.get(template) or _built_in()[template]
         tags = (locale or "").split("-")
         wanted = ["-".join(tags), f"{tags[0]}-{tags[-1]}", "-".join(tags[:2]), tags[0], self.default_locale]
-        found = next(tag for tag in wanted if tag in translations)
+        found = next(tag for tag in (*wanted, "en") if tag in translations)
         return f"{template}.{found}", translations[found]
+
+
+@cache
+def _built_in() -> dict[str, dict[str, Translation]]:
+    translations = {
+        locale: Translation(vars={"name": "", "time": ""}, wordings=(Wording(title=title, body=body),))
+        for locale, (title, body) in _FOR_CAREGIVERS.items()
+    }
+    return {CAREGIVER_TEMPLATE: translations}
 
 
 def parse_catalog(raw: bytes, source: str) -> Catalog:

@@ -126,7 +126,7 @@ class _Batch:
         """
         now = self.invocation.clock.now()
         plans = (plan_user(user, devices.active(user.id), self.invocation.catalog, now) for user in users)
-        cursors = {planned.user.id: planned.cursor for planned in plans if not planned.messages}
+        cursors = {planned.user.id: planned.cursor for planned in plans if not planned.size}
         saved = self.invocation.db.users.save(users, now, cursors)
         self.unplanned -= {user.id for user in saved if user.id in cursors}
         return len(saved) == len(users)

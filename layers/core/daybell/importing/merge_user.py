@@ -132,7 +132,7 @@ class UserMerge:
         off = self._is_new_opt_out(f"{key}/enabled", new.enabled)
         if old is None and not replaces:
             return ImportOutcome.KEPT
-        chosen = old if old and not replaces else new.with_marks(set())
+        chosen = old if old and not replaces else new.with_marks()
         if old:
             chosen = chosen.model_copy(update={"enabled": old.enabled and not off})
         try:
@@ -143,7 +143,7 @@ class UserMerge:
             return refusal
         if new.done and self._history.add(f"{key}/done", new.done):
             stored = self.user.reminder(new.label)
-            self.user = self.user.replacing(stored.with_imported_marks(new.done))
+            self.user = self.user.replacing(stored.with_imported_marks(new))
         if old is None:
             return ImportOutcome.ADDED
         if self.user.find(new.label) != old:

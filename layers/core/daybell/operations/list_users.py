@@ -12,7 +12,7 @@ from daybell.domain.users.device import Device
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource
 from daybell.stages.invocation import Invocation
-from daybell.views import EXPORT_FORMAT, DeviceView, UserSettings, View, reminder_view
+from daybell.views import EXPORT_FORMAT, CaregiverView, DeviceView, UserSettings, View, reminder_view
 
 _USERS_PER_QUERY = 250
 _MAX_PAGE_BYTES = 2_000_000
@@ -30,8 +30,9 @@ class ExportedUser(UserSettings):
         EXPORT_FORMAT, description="Tells an import to take every value as it is."
     )
     zone_source: ZoneSource | None
+    caregivers: list[CaregiverView] | None = None
     devices: list[ExportedDevice]
-    reminders: list[dict[str, Any]] = Field(description="As for `PUT`, with `label` and `done`.")
+    reminders: list[dict[str, Any]] = Field(description="As for `PUT`, with `label`, `done` and `skipped`.")
 
 
 class UsersPage(View):
@@ -93,6 +94,7 @@ def _exported(user: User, devices: list[Device]) -> ExportedUser:
         user,
         user_id=user.id,
         vars=user.variables,
+        caregivers=[CaregiverView.of(each) for each in user.caregivers or ()] or None,
         devices=[
             ExportedDevice.of(device) for device in sorted(devices, key=lambda device: device.device_id)
         ],

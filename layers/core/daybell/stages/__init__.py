@@ -1,1 +1,1 @@
-"""The pipeline: plan, send, check receipts and sweep. Each stage stores its changes through `commit`."""
+"""The pipeline: plan, send, review, publish, check receipts, archive and sweep. `commit` stores what messages do."""

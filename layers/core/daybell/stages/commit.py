@@ -1,9 +1,10 @@
-"""Stores changes of state. Metrics and frames follow only from the changes that were really stored."""
+"""Stores changes of state. Metrics, frames and events follow only from the changes that were really stored."""
 
 from collections.abc import Sequence
 from datetime import timedelta
 
 from daybell.adapters.mongo.documents import new_revision
+from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.errors import UnavailableError
 from daybell.domain.messages.message import Status
 from daybell.domain.messages.transitions import Transition
@@ -21,7 +22,12 @@ def commit(
     A transition loses if another worker changed its message first. It is then neither counted nor enqueued.
     With `retry`, this keeps trying through a database failover for as long as the invocation has time.
     """
+    if invocation.bus:
+        transitions = [transition.with_its_event(invocation.clock.now()) for transition in transitions]
     won = _store(invocation, transitions, retry=retry)
+    invocation.publish_later(
+        MessageStore.NAME, (transition.before.id for transition in won if transition.event)
+    )
     for transition in won:
         _count(invocation.metrics, transition)
     enqueue(invocation, [transition.after for transition in won if transition.new_status is Status.PENDING])

@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 
 from daybell.domain.errors import UnavailableError
 from daybell.domain.messages.bursts import spread
-from daybell.domain.messages.frame import Entry, Frame, frames_of
+from daybell.domain.messages.frame import Entry, Frame, frames_of, watch_frames_of
 from daybell.domain.messages.message import Message
 from daybell.domain.messages.transitions import Transition
+from daybell.domain.messages.watch import Watch
 from daybell.domain.queues import Queue
 from daybell.stages.invocation import Invocation
 from daybell.telemetry import Metric, logger
@@ -33,6 +34,12 @@ def enqueue(invocation: Invocation, messages: Sequence[Message]) -> None:
         overdue = [Transition(message, {"wake_at": now - FRAME_GRACE}) for message in messages]
         with suppress(UnavailableError):  # The sweeper then finds them a minute after they are due.
             invocation.db.messages.apply(overdue)
+
+
+def enqueue_watches(invocation: Invocation, watches: Sequence[Watch]) -> None:
+    """Their frames are urgent: a review is quick, uses none of the rate limit, and may be what tells a caregiver."""
+    entries = (Entry(w.id, w.queue, w.wake_at, urgent=True) for w in watches if w.queue and w.wake_at)
+    enqueue_frames(invocation, watch_frames_of(entries))
 
 
 def expect_frames(invocation: Invocation, entries: Sequence[Entry]) -> None:
@@ -62,5 +69,5 @@ def enqueue_frames(invocation: Invocation, frames: Sequence[Frame]) -> bool:
 
 
 def _entry(invocation: Invocation, message: Message, now: datetime) -> Entry:
-    urgent = invocation.catalog.category(message.category).urgent
+    urgent = message.category_in(invocation.catalog).urgent
     return Entry(message.id, message.queue, max(message.due_at, now), urgent, message.late_after)

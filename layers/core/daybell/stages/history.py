@@ -9,6 +9,7 @@ from daybell.domain.batching import batched
 from daybell.domain.messages.frame import GROUP_SIZE
 from daybell.domain.messages.history import History
 from daybell.domain.messages.message import Kind, Message, MessageSummary
+from daybell.domain.messages.watch import Watch
 from daybell.domain.time.schedule import DAY
 from daybell.domain.time.zones import MAX_DATES_APART, to_wall
 from daybell.domain.users.user import User
@@ -64,6 +65,18 @@ def read_histories_for(
             queries.append(HistoryQuery(user.id, _with_dates_moved_from(user, dates), labels))
         if user.daily_cap is not None:
             queries += [HistoryQuery(user.id, [day], most_a_date=READ_FOR_THE_CAP) for day in dates]
+    return _read(invocation, queries)
+
+
+def read_histories_for_watches(
+    invocation: Invocation, users: Iterable[User], watches: Sequence[Watch]
+) -> defaultdict[str, History]:
+    """Returns, by user id, what shows whether an edited slot had already rung on a device that is now gone."""
+    now, queries = invocation.clock.now(), []
+    for user in users:
+        if user.was_rescheduled_lately(now) and (own := [w for w in watches if w.user_id == user.id]):
+            dates = _with_dates_moved_from(user, {watch.local_date for watch in own})
+            queries.append(HistoryQuery(user.id, dates, {watch.label for watch in own}))
     return _read(invocation, queries)
 
 

@@ -1,14 +1,17 @@
 """What every stage takes as its first argument: the clients, the deadline and the metrics."""
 
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
 
 from daybell.adapters.activemq import Broker
+from daybell.adapters.events import Bus
 from daybell.adapters.mongo.database import Database
 from daybell.adapters.push.expo import Expo
 from daybell.domain.catalog import Catalog
+from daybell.domain.messages.events import Event
 from daybell.domain.time.clock import Clock
 from daybell.settings import Settings
 from daybell.telemetry import MetricBuffer
@@ -26,6 +29,7 @@ class Services:
     expo: Expo
     clock_offset: Callable[[], timedelta]
     """Returns how far the database's clock is ahead of `clock`."""
+    bus: Bus | None
 
     def start_invocation(self, timeout: timedelta) -> "Invocation":
         deadline = self.clock.now() + timeout
@@ -47,6 +51,17 @@ class Invocation(Services):
     metrics: MetricBuffer = field(default_factory=MetricBuffer)
     broker_failed: threading.Event = field(default_factory=threading.Event)
     """Set once an enqueue has failed. The invocation then leaves the broker alone: each try could cost a timeout."""
+    carriers: deque[tuple[str, str]] = field(default_factory=deque)
+    """The collection and the key of each document in which this invocation may have stored an event."""
+
+    def if_published(self, event: Event | None) -> Event | None:
+        """Without a bus, no event is stored."""
+        return event if self.bus else None
+
+    def publish_later(self, collection: str, keys: Iterable[str]) -> None:
+        """Has the events of these documents published by the end of the invocation. Call it after the write."""
+        if self.bus:
+            self.carriers.extend((collection, key) for key in keys)
 
     def has_time(self, needed: timedelta = timedelta(seconds=20)) -> bool:
         return self.clock.now() + needed <= self.deadline

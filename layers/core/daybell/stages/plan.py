@@ -10,12 +10,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from daybell.adapters.mongo.devices import owner_of
 from daybell.adapters.mongo.documents import QueryResult
 from daybell.adapters.mongo.users import Shard
+from daybell.adapters.mongo.watches import Rules
 from daybell.domain.batching import batched
-from daybell.domain.messages.planning import LOOK_AHEAD, Plan, plan_user
+from daybell.domain.messages.notification_request import NotificationRequest
+from daybell.domain.messages.planning import LOOK_AHEAD, LOOK_BACK, Plan, plan_start, plan_user
+from daybell.domain.messages.watch import LONGEST_WATCH, queue_for_watches, rules_of
+from daybell.domain.time.schedule import DAY
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
-from daybell.stages.enqueue import enqueue
+from daybell.stages.enqueue import enqueue, enqueue_watches
 from daybell.stages.invocation import Invocation
 from daybell.stages.unreadable import report_unreadable
 from daybell.telemetry import Metric, log_crash, logger
@@ -46,12 +50,13 @@ def plan(invocation: Invocation, users: Sequence[User]) -> None:
     advancing the cursor.
     """
     devices, with_unreadable_device = _active_devices(invocation, users)
+    notifications = _notifications(invocation, users)
     plans: list[Plan] = []
     unwritten = 0
     for user in users:
-        new = _plan_readable_reminders(invocation, user, devices[user.id])
+        new = _plan_readable_reminders(invocation, user, devices[user.id], notifications[user.id])
         plans.append(new._replace(is_complete=False) if user.id in with_unreadable_device else new)
-        unwritten += len(new.messages)
+        unwritten += new.size
         if unwritten >= _MESSAGES_PER_WRITE:  # After a day's outage, one page can need a million messages.
             _write(invocation, plans)
             plans, unwritten = [], 0
@@ -68,17 +73,22 @@ def _plan_pages(invocation: Invocation, pages: Iterable[QueryResult[User]]) -> b
     return True
 
 
-def _plan_readable_reminders(invocation: Invocation, user: User, devices: Sequence[Device]) -> Plan:
+def _plan_readable_reminders(
+    invocation: Invocation,
+    user: User,
+    devices: Sequence[Device],
+    notifications: Sequence[NotificationRequest],
+) -> Plan:
     """A reminder that makes planning crash is left out too, like one that can't be read."""
     catalog, now = invocation.catalog, invocation.clock.now()
     left_out = len(user.unreadable_labels)
     try:
-        new = plan_user(user, devices, catalog, now)
+        new = plan_user(user, devices, catalog, now, notifications)
     except Exception as error:
         log_crash(error)
         sound = tuple(each for each in user.reminders if _can_be_planned(invocation, user, each, devices))
         left_out += len(user.reminders) - len(sound)
-        new = plan_user(user.model_copy(update={"reminders": sound}), devices, catalog, now)
+        new = plan_user(user.model_copy(update={"reminders": sound}), devices, catalog, now, notifications)
     report_unreadable(invocation, "reminder", left_out)
     return new._replace(is_complete=False) if left_out else new
 
@@ -101,8 +111,44 @@ def _write(invocation: Invocation, plans: Sequence[Plan]) -> None:
         planned = invocation.db.messages.plan(messages)
         invocation.metrics.add(Metric.PLANNED, len(planned))
         enqueue(invocation, planned)
+    _write_watches(invocation, plans)
     invocation.db.users.advance(plans, invocation.clock.now())
     _report_missing_names(invocation, (plan.user for plan in plans if plan.messages))
+
+
+def _write_watches(invocation: Invocation, plans: Sequence[Plan]) -> None:
+    """They follow the messages, which a review expects to find.
+
+    A plan that looks back follows a write, which may have changed the zone or the steps. It wakes the watches that
+    this affects.
+    """
+    watches, now = invocation.db.watches, invocation.clock.now()
+    for new in batched((watch for plan in plans for watch in plan.watches), _MESSAGES_PER_WRITE):
+        enqueue_watches(invocation, watches.insert(new))
+    current = (
+        Rules(
+            user.id,
+            each.label,
+            rules_of(each, user.zone_of(each)),
+            queue_for_watches(each, invocation.catalog),
+        )
+        for user, *_ in plans
+        for each in user.reminders
+        if each.is_watched and plan_start(user, now) < now
+    )
+    for some in batched(current, _USERS_PER_PAGE):
+        # guard: wake-after-an-edit
+        enqueue_watches(invocation, watches.wake_outdated(some, (now - LONGEST_WATCH - DAY).date(), now))
+
+
+def _notifications(invocation: Invocation, users: Sequence[User]) -> Mapping[str, list[NotificationRequest]]:
+    now, by_user = invocation.clock.now(), defaultdict(list)
+    notified = [
+        user.id for user in users if user.notifies_until and user.notifies_until >= plan_start(user, now)
+    ]
+    for request in invocation.db.notifications.to_plan(notified, now - LOOK_BACK, now + 2 * LOOK_AHEAD):
+        by_user[request.user_id].append(request)
+    return by_user
 
 
 def _report_missing_names(invocation: Invocation, users: Iterable[User]) -> None:

@@ -13,6 +13,7 @@ from daybell.domain.users.device import Retirement
 from daybell.domain.users.token_health import FailureCount, is_outage
 from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
+from daybell.stages.retire import retire_recipients
 from daybell.stages.unreadable import readable
 from daybell.telemetry import Metric, logger
 
@@ -104,8 +105,7 @@ def _has_outage(invocation: Invocation, platform: str | None) -> bool:
 
 
 def _retire(invocation: Invocation, messages: Sequence[Message], reason: Retirement) -> None:
-    retired = invocation.db.devices.retire_recipients(messages, reason, invocation.clock.now())
-    invocation.metrics.add(Metric.TOKENS_RETIRED, retired)
+    retire_recipients(invocation, messages, reason)
     invocation.db.failure_counts.reset({message.fingerprint for message in messages})
 
 

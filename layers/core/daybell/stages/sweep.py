@@ -1,10 +1,11 @@
-"""The sweeper: recovers the messages of consumers that died, and those whose frames were lost.
+"""The sweeper: recovers the messages of consumers that died, those whose frames were lost, watches and events.
 
 MongoDB knows every open message, so nothing depends on the broker keeping a frame. A queue hands out its frames in
 order, so a frame counts as lost only once the queue's consumers have moved on to later ones, or have gone quiet.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 
 from daybell.adapters.mongo.messages import StillWaiting
@@ -17,6 +18,8 @@ from daybell.settings import SWEEPER_EVERY
 from daybell.stages.commit import commit
 from daybell.stages.enqueue import FRAME_GRACE, enqueue_probe
 from daybell.stages.invocation import Invocation
+from daybell.stages.publish import publish_what_is_left
+from daybell.stages.review import review_overdue
 from daybell.stages.unreadable import readable, report_unreadable_switches
 from daybell.telemetry import Metric
 
@@ -24,9 +27,24 @@ _MESSAGES_PER_PAGE = 1000
 
 
 def sweep(invocation: Invocation) -> None:
-    clock, started = invocation.clock, invocation.clock.now()
+    """The most pressing work comes first, in case time runs out."""
     _check_switches(invocation)
     _keep_probes_going(invocation)
+    is_finished = _recover_messages(invocation)
+    with suppress(UnreadableSwitchesError):
+        # guard: sweep-lost-watches
+        review_overdue(invocation, framed=True)
+    # guard: sweep-events
+    publish_what_is_left(invocation)
+    with suppress(UnreadableSwitchesError):
+        review_overdue(invocation, framed=False)
+    if is_finished:
+        invocation.db.control.note("sweeper", invocation.clock.now())
+
+
+def _recover_messages(invocation: Invocation) -> bool:
+    """Returns False if the broker failed."""
+    clock, started = invocation.clock, invocation.clock.now()
     # guard: sweep-abandoned-claims
     for page in _overdue(invocation, Status.SENDING, started):
         commit(invocation, [_after_expired_claim(invocation, message) for message in page])
@@ -36,8 +54,8 @@ def sweep(invocation: Invocation) -> None:
         won = commit(invocation, [_after_lost_frame(message, clock.now()) for message in page])
         invocation.metrics.add(Metric.OVERDUE, len(won))
         if invocation.broker_failed.is_set():
-            return
-    invocation.db.control.note("sweeper", clock.now())
+            return False
+    return True
 
 
 def _check_switches(invocation: Invocation) -> None:
@@ -88,7 +106,7 @@ def _overdue(
 def _after_expired_claim(invocation: Invocation, message: Message) -> Transition:
     """The consumer that claimed it is dead, and may have died after Expo accepted the push."""
     # guard: abandoned-is-not-resent
-    resend = invocation.catalog.category(message.category).resend_unconfirmed
+    resend = message.category_in(invocation.catalog).resend_unconfirmed
     return transitions.unconfirmed(message, invocation.clock.now(), resend=resend)
 
 

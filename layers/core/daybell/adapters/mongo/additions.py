@@ -12,7 +12,16 @@ from daybell.adapters.mongo.documents import Document
 
 FIELD = "reminderAdditions"
 
-_OF_A_REMINDER = ("vars", "pause", "edits")
+_OF_A_REMINDER = (
+    "vars",
+    "pause",
+    "edits",
+    "skipped",
+    "followUp",
+    "followsUpSince",
+    "escalateAfterMinutes",
+    "escalatesSince",
+)
 _OF_A_SCHEDULE = {"weekdayTimes", "cycle", "rrule", "intervalMinutes"}
 _STAND_IN = {"at": "1970-01-01T00:00"}
 _KEY = ("label", "since")

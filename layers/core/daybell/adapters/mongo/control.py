@@ -147,6 +147,15 @@ class ControlStore:
         found = self._control.find_one({"_id": f"note/{event}", "detail": detail})
         return found["at"] if found else None
 
+    @driver_errors()
+    def archived_up_to(self, collection: str) -> str:
+        """Returns the id of the last document whose outcome has been copied to the day logs, or "" at first."""
+        return str((self._control.find_one({"_id": f"archive/{collection}"}) or {}).get("lastId", ""))
+
+    @driver_errors()
+    def note_archived(self, collection: str, last_id: str) -> None:
+        self._control.update_one({"_id": f"archive/{collection}"}, {"$max": {"lastId": last_id}}, upsert=True)
+
     def _switches_or_reset(self, category: str, to: Switches) -> Switches:
         """Only a command for everything may reset them, as only that says what becomes of every category."""
         try:

@@ -8,14 +8,18 @@ from pymongo import MongoClient
 from pymongo.errors import PyMongoError
 
 from daybell.adapters.mongo.control import ControlStore
+from daybell.adapters.mongo.day_logs import DayLogStore
 from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.documents import Collection, Document, driver_errors
 from daybell.adapters.mongo.failure_counts import FailureCountStore
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.migrations import Migrations
+from daybell.adapters.mongo.notification_requests import NotificationRequestStore
+from daybell.adapters.mongo.outbox import Outbox
 from daybell.adapters.mongo.request_counts import RequestCountStore
 from daybell.adapters.mongo.schema import SCHEMA_VERSION, VERSION_DOCUMENT, Schema
 from daybell.adapters.mongo.users import UserStore
+from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.errors import ConfigError, NotMigratedError
 from daybell.settings import Settings
 
@@ -26,7 +30,7 @@ class Database:
         self._client = _connect(uri, timeoutMS=timeout_ms)
         self._db = self._client[settings.database]
         self._has_schema = False
-        self.schema = Schema(self._db, timedelta(days=settings.retention_days))
+        self.schema = Schema(self._db, settings.retention, settings.answer_retention)
         self.migrations = Migrations(self._db, self.schema, partial(_connect_for_migrations, uri, timeout_ms))
 
     @cached_property
@@ -48,6 +52,22 @@ class Database:
     @cached_property
     def messages(self) -> MessageStore:
         return MessageStore(self.collection(MessageStore.NAME))
+
+    @cached_property
+    def watches(self) -> WatchStore:
+        return WatchStore(self.collection(WatchStore.NAME))
+
+    @cached_property
+    def day_logs(self) -> DayLogStore:
+        return DayLogStore(self.collection(DayLogStore.NAME))
+
+    @cached_property
+    def notifications(self) -> NotificationRequestStore:
+        return NotificationRequestStore(self.collection(NotificationRequestStore.NAME))
+
+    @cached_property
+    def outbox(self) -> Outbox:
+        return Outbox(self.collection)
 
     @cached_property
     def control(self) -> ControlStore:

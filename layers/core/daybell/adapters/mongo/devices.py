@@ -7,6 +7,7 @@ from datetime import datetime
 from pymongo import IndexModel, UpdateOne
 from pymongo.errors import DuplicateKeyError
 
+from daybell.adapters.mongo import carried_events
 from daybell.adapters.mongo.documents import (
     Collection,
     Document,
@@ -15,6 +16,7 @@ from daybell.adapters.mongo.documents import (
     read_all,
     to_overwrite,
 )
+from daybell.domain.messages.events import EventType, new_event_id
 from daybell.domain.messages.message import Message
 from daybell.domain.users.device import Device, Retirement
 
@@ -38,6 +40,7 @@ class DeviceStore:
             unique=True,
             partialFilterExpression={"active": True},
         ),
+        carried_events.INDEX,
     )
 
     def __init__(self, collection: Collection) -> None:
@@ -74,11 +77,18 @@ class DeviceStore:
         )
 
     @driver_errors()
-    def take_over(self, device: Device) -> bool:
-        """Retires any other owner of the token and stores the device. Returns False if a rival login took it first."""
+    def retire_other_owner(self, device: Device, *, with_event: bool) -> list[str]:
+        """Returns the key of the device that had this one's token, if there was one."""
         key = device_key(device.user_id, device.device_id)
         others = {"fingerprint": device.fingerprint, "active": True, "_id": {"$ne": key}}
-        self._tokens.update_one(others, _retired(Retirement.TOKEN_MOVED, device.last_seen_at))
+        update = _retired(Retirement.TOKEN_MOVED, device.last_seen_at, with_event=with_event)
+        found = self._tokens.find_one_and_update(others, update, ["_id"])
+        return [found["_id"]] if found else []
+
+    @driver_errors()
+    def save(self, device: Device) -> bool:
+        """Returns False if a rival login has taken the token since `retire_other_owner`."""
+        key = device_key(device.user_id, device.device_id)
         try:
             self._tokens.update_one({"_id": key}, to_overwrite(StoredDevice(**vars(device))), upsert=True)
         except DuplicateKeyError:
@@ -86,13 +96,16 @@ class DeviceStore:
         return True
 
     @driver_errors()
-    def retire(self, user_id: str, device_id: str, reason: Retirement, now: datetime) -> None:
-        self._tokens.update_one(
-            {"_id": device_key(user_id, device_id), "active": True}, _retired(reason, now)
-        )
+    def retire(
+        self, user_id: str, device_id: str, reason: Retirement, now: datetime, *, with_event: bool
+    ) -> None:
+        active = {"_id": device_key(user_id, device_id), "active": True}
+        self._tokens.update_one(active, _retired(reason, now, with_event=with_event))
 
     @driver_errors()
-    def retire_recipients(self, messages: Sequence[Message], reason: Retirement, now: datetime) -> int:
+    def retire_recipients(
+        self, messages: Sequence[Message], reason: Retirement, now: datetime, *, with_event: bool
+    ) -> int:
         """Retires the tokens that the messages went to, unless registered again since. Returns how many."""
         writes = [
             UpdateOne(
@@ -103,7 +116,7 @@ class DeviceStore:
                     # guard: spare-a-new-registration
                     "lastSeenAt": {"$lte": message.sent_at},
                 },
-                _retired(reason, now),
+                _retired(reason, now, with_event=with_event),
             )
             for message in messages
         ]
@@ -135,5 +148,13 @@ def owner_of(key: object) -> str:
     return str(key).partition("/")[0]
 
 
-def _retired(reason: Retirement, now: datetime) -> Document:
-    return {"$set": {"active": False, "retiredAt": now, "retiredReason": reason}}
+def _retired(reason: Retirement, now: datetime, *, with_event: bool) -> list[Document]:
+    """The event takes its ids from the document, because a login doesn't know whose token it takes."""
+    fields: Document = {"active": False, "retiredAt": now, "retiredReason": reason}
+    if with_event:
+        event = {"id": new_event_id(), "type": EventType.RETIRED, "at": now, "reason": reason}
+        event |= {"userId": "$userId", "deviceId": "$deviceId"}
+        fields[carried_events.FIELD] = {
+            "$concatArrays": [{"$ifNull": [f"${carried_events.FIELD}", []]}, [event]]
+        }
+    return [{"$set": fields}]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pymongo import IndexModel, UpdateMany, UpdateOne
 from pymongo.errors import BulkWriteError
 
+from daybell.adapters.mongo import carried_events
 from daybell.adapters.mongo.documents import (
     Collection,
     Document,
@@ -23,8 +24,11 @@ from daybell.adapters.mongo.documents import (
 )
 from daybell.adapters.mongo.histories import HistoryQuery, read_summaries
 from daybell.domain.errors import CorruptError
-from daybell.domain.messages.message import Kind, Message, MessageSummary, Reason, Status
+from daybell.domain.messages.events import Event
+from daybell.domain.messages.message import Kind, Message, MessageResult, MessageSummary, Reason, Status
+from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.messages.transitions import Transition
+from daybell.domain.messages.watch import Watch
 from daybell.domain.queues import Queue
 
 _NEWEST_FIRST = [("scheduledAt", -1), ("_id", -1)]
@@ -55,6 +59,7 @@ class MessageStore:
         ),
         IndexModel([("wakeAt", 1)], name="open", sparse=True),
         IndexModel([("checkAt", 1)], name="to_check", sparse=True),
+        carried_events.INDEX,
     )
 
     def __init__(self, collection: Collection) -> None:
@@ -77,12 +82,13 @@ class MessageStore:
         return [message for message in earlier + edited if message.id in moved] + self.insert(missing)
 
     @driver_errors()
-    def insert(self, messages: Sequence[Message]) -> list[Message]:
-        """Inserts the messages that don't exist yet, and returns the ones that need a frame."""
+    def insert(self, messages: Sequence[Message], event: Event | None = None) -> list[Message]:
+        """Inserts the messages that don't exist yet, each with the event. Returns the ones that need a frame."""
         if not messages:
             return []
         try:
-            self._messages.insert_many(map(to_document, messages), ordered=False)
+            carried = carried_events.holding(event)
+            self._messages.insert_many((to_document(each) | carried for each in messages), ordered=False)
         except BulkWriteError as error:
             existing = duplicate_positions(error)
             inserted = [message for position, message in enumerate(messages) if position not in existing]
@@ -105,7 +111,11 @@ class MessageStore:
         After an error, repeat the call with the same `commit_id`. What the first call stored is then returned too.
         """
         updates = {
-            each.before.id: (_still_as_read(each.before), to_update(each.fields)) for each in transitions
+            each.before.id: (
+                _still_as_read(each.before),
+                to_update(each.fields) | carried_events.adding(each.event),
+            )
+            for each in transitions
         }
         won = self._update_each(updates, commit_id or new_revision())
         return [transition for transition in transitions if transition.before.id in won]
@@ -147,6 +157,21 @@ class MessageStore:
     @driver_errors()
     def summaries(self, queries: Sequence[HistoryQuery]) -> list[MessageSummary]:
         return read_summaries(self._messages, self.NAME, queries)
+
+    @driver_errors()
+    def scheduled_for(self, watches: Sequence[Watch]) -> list[MessageResult]:
+        """Returns the first message of each watched occurrence on each device."""
+        occurrences = [
+            {
+                "userId": w.user_id,
+                "localDate": str(w.local_date),
+                "label": w.label,
+                "slot": w.slot,
+                "serial": 0,
+            }
+            for w in watches
+        ]
+        return read_all(MessageResult, self._messages.find({"$or": occurrences}) if watches else ()).records
 
     @driver_errors()
     def get(self, user_id: str, message_id: str) -> Message | None:
@@ -191,10 +216,11 @@ class MessageStore:
         ).records
 
     @driver_errors()
-    def mark_opened(self, message: Message, now: datetime) -> bool:
+    def mark_opened(self, message: Message, now: datetime, event: Event | None) -> bool:
         """Returns False if it had been opened before."""
         unopened = {"_id": message.id, "openedAt": None}
-        return bool(self._messages.update_one(unopened, {"$set": {"openedAt": now}}).matched_count)
+        update = {"$set": {"openedAt": now}} | carried_events.adding(event)
+        return bool(self._messages.update_one(unopened, update).matched_count)
 
     @driver_errors()
     def fail_unreadable(self, ids: Sequence[Any], overdue_since: datetime) -> int:
@@ -211,6 +237,12 @@ class MessageStore:
     def delete(self, messages: Sequence[Message]) -> None:
         if messages:
             self._messages.delete_many({"_id": {"$in": [message.id for message in messages]}})
+
+    @driver_errors()
+    def delete_untried_of(self, request: NotificationRequest) -> None:
+        """Deletes a notification's messages that no consumer has claimed yet, so that they are planned anew."""
+        own = {"userId": request.user_id, "scheduledAt": request.scheduled_at, "serial": request.serial}
+        self._messages.delete_many(own | {"status": Status.PENDING, "attempts": 0})
 
     @driver_errors()
     def delete_of(self, user_id: str) -> None:

@@ -107,8 +107,8 @@ def _apply_the_retention_period(schema: Schema, stored: _Indexes) -> Iterator[_A
     A stand-in is built first, so there is always an index that expires documents and that `daybell status` can
     use. It is descending, because MongoDB refuses two indexes with the same key.
     """
-    seconds = schema.retention_seconds
     for collection, field in EXPIRES_AFTER.items():
+        seconds = schema.retention_seconds(collection)
         expiry, stand_in = stored[collection].get(EXPIRY), stored[collection].get(EXPIRY_STAND_IN)
         if stand_in and stand_in.expires_after_seconds != seconds:  # The period has been changed again.
             yield _drop(collection, EXPIRY_STAND_IN)

@@ -3,14 +3,20 @@
 With ten million users an exact count would outlast the timeout, and load the database just when it is struggling.
 """
 
+from collections.abc import Collection as Many
 from datetime import datetime
 from typing import Any
 
+from daybell.adapters.mongo.carried_events import CARRIES_ONE
 from daybell.adapters.mongo.database import Database
+from daybell.adapters.mongo.day_logs import DayLogStore
 from daybell.adapters.mongo.documents import Document, QueryResult, driver_errors, read_all, read_each
 from daybell.adapters.mongo.messages import MessageStore
+from daybell.adapters.mongo.outbox import Outbox
 from daybell.adapters.mongo.user_documents import parse_user
 from daybell.adapters.mongo.users import UserStore
+from daybell.adapters.mongo.watches import WatchStore
+from daybell.domain.messages.day_log import DayLog
 from daybell.domain.messages.message import Message
 from daybell.domain.users.user import User
 
@@ -22,7 +28,7 @@ class Reports:
     def __init__(self, db: Database, limit: int) -> None:
         self._users = db.collection(UserStore.NAME)
         self._messages = db.collection(MessageStore.NAME)
-        self._limit = limit
+        self._db, self._limit = db, limit
 
     @driver_errors()
     def count_users(self) -> int:
@@ -84,6 +90,30 @@ class Reports:
         # No hint: while the retention period is being changed, another index stands in for `expiry`.
         found = self._messages.find(query, sort=[("scheduledAt", -1)], limit=self._limit)
         return read_all(Message, found)
+
+    @driver_errors()
+    def day_logs(self, keys: Many[str]) -> dict[str, DayLog]:
+        found = self._db.collection(DayLogStore.NAME).find({"_id": {"$in": list(keys)}}, {"outcomes": False})
+        return {document["_id"]: log for document in found for log in read_all(DayLog, [document]).records}
+
+    @driver_errors()
+    def count_escalated(self, since: datetime, until: datetime) -> int:
+        query = {"scheduledAt": {"$gte": since, "$lte": until}, "escalation": {"$exists": True}}
+        return self._db.collection(WatchStore.NAME).count_documents(query, limit=self._limit)
+
+    @driver_errors()
+    def count_unreviewed(self, before: datetime) -> int:
+        """Counts the watches that should have followed up or escalated by then."""
+        query = {"wakeAt": {"$lte": before}, "queue": {"$ne": None}}
+        return self._db.collection(WatchStore.NAME).count_documents(query, limit=self._limit)
+
+    @driver_errors()
+    def count_unpublished(self) -> int:
+        """Counts the documents that carry events, which nearly always have one each."""
+        carriers = map(self._db.collection, Outbox.CARRIERS)
+        return min(
+            self._limit, sum(each.count_documents(CARRIES_ONE, limit=self._limit) for each in carriers)
+        )
 
     @driver_errors()
     def users_after(self, user_id: str) -> QueryResult[User]:

@@ -7,11 +7,15 @@ from pymongo import IndexModel, database
 from pymongo.errors import OperationFailure
 
 from daybell.adapters.mongo.control import ControlStore
+from daybell.adapters.mongo.day_logs import OVER_AT, DayLogStore
 from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.documents import Collection, Document, driver_errors
 from daybell.adapters.mongo.failure_counts import FailureCountStore
 from daybell.adapters.mongo.messages import MessageStore
+from daybell.adapters.mongo.notification_requests import NotificationRequestStore
+from daybell.adapters.mongo.outbox import Outbox
 from daybell.adapters.mongo.users import UserStore
+from daybell.adapters.mongo.watches import WatchStore
 
 SCHEMA_VERSION = 1
 """The lowest version that this release can work on. A later release's database, with a higher one, works too."""
@@ -22,11 +26,29 @@ EXPIRY = "expiry"
 EXPIRY_STAND_IN = "expiry_stand_in"
 """Does the work of an expiry index while that is rebuilt for a new retention period."""
 
-EXPIRES_AFTER = {MessageStore.NAME: "scheduledAt", FailureCountStore.NAME: "failures.sentAt"}
+EXPIRES_AFTER = {
+    MessageStore.NAME: "scheduledAt",
+    FailureCountStore.NAME: "failures.sentAt",
+    WatchStore.NAME: "scheduledAt",
+    NotificationRequestStore.NAME: "planAt",
+    DayLogStore.NAME: OVER_AT,
+}
 """By collection, the field from which the retention period counts.
 
 Failure counts expire too, because a receipts run that dies can leave one behind for a user who was just erased.
 """
+
+_STORES = (
+    WatchStore,
+    NotificationRequestStore,
+    DayLogStore,
+    Outbox,
+    UserStore,
+    DeviceStore,
+    FailureCountStore,
+    MessageStore,
+)
+"""Indexes are built in this order. The largest collection is last, so that it holds up no other."""
 
 _NO_SUCH_INDEX = 2
 
@@ -38,9 +60,15 @@ class StoredIndex(NamedTuple):
 
 
 class Schema:
-    def __init__(self, db: database.Database[Document], retention: timedelta) -> None:
+    def __init__(
+        self, db: database.Database[Document], retention: timedelta, answer_retention: timedelta
+    ) -> None:
         self._db = db
-        self.retention_seconds = int(retention.total_seconds())
+        self._retention, self._answer_retention = retention, answer_retention
+
+    def retention_seconds(self, collection: str) -> int:
+        period = self._answer_retention if collection == DayLogStore.NAME else self._retention
+        return int(period.total_seconds())
 
     @driver_errors()
     def version(self) -> int:
@@ -49,12 +77,11 @@ class Schema:
 
     def wanted_indexes(self) -> dict[str, dict[str, IndexModel]]:
         """Returns the indexes by collection and name."""
-        wanted = {
-            store.NAME: {index.document["name"]: index for index in store.INDEXES}
-            for store in (UserStore, DeviceStore, FailureCountStore, MessageStore)
-        }
+        wanted = {store.NAME: {index.document["name"]: index for index in store.INDEXES} for store in _STORES}
         for name, field in EXPIRES_AFTER.items():
-            wanted[name][EXPIRY] = IndexModel(field, name=EXPIRY, expireAfterSeconds=self.retention_seconds)
+            wanted[name][EXPIRY] = IndexModel(
+                field, name=EXPIRY, expireAfterSeconds=self.retention_seconds(name)
+            )
         return wanted
 
     @driver_errors()

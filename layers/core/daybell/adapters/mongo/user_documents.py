@@ -18,7 +18,15 @@ from daybell.domain.time.schedule import Schedule
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import NO_LABEL, User
 
-_NOT_EDITABLE = {"id", "unreadable_labels", "send_state", "cursor", "tzdata", "set_aside_at"}
+_NOT_EDITABLE = {
+    "id",
+    "unreadable_labels",
+    "send_state",
+    "cursor",
+    "tzdata",
+    "set_aside_at",
+    "notifies_until",
+}
 
 
 def parse_user(document: Document) -> User:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from pymongo import IndexModel, InsertOne, ReturnDocument, UpdateMany, UpdateOne
 from pymongo.errors import BulkWriteError
 
+from daybell.adapters.mongo import carried_events
 from daybell.adapters.mongo.documents import (
     Collection,
     Document,
@@ -29,6 +30,7 @@ from daybell.adapters.mongo.user_documents import (
     unreadable_reminders_as_json,
 )
 from daybell.domain.batching import batched
+from daybell.domain.messages.events import Event
 from daybell.domain.messages.planning import LOOK_BACK, PLANNING_RULES, Plan
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
@@ -49,6 +51,8 @@ class UserStore:
         IndexModel([("cursor", 1), ("bucket", 1)], name="due"),
         IndexModel([("tzdata", 1), ("bucket", 1)], name="by_zone_rules"),
         IndexModel("setAsideAt", name="set_aside", sparse=True),
+        IndexModel("caregivers.caregiverId", name="by_caregiver", sparse=True),
+        carried_events.INDEX,
     )
 
     def __init__(self, collection: Collection) -> None:
@@ -73,12 +77,17 @@ class UserStore:
 
     @driver_errors()
     def save(
-        self, users: Sequence[User], now: datetime, first_cursors: Mapping[str, datetime | None] | None = None
+        self,
+        users: Sequence[User],
+        now: datetime,
+        first_cursors: Mapping[str, datetime | None] | None = None,
+        event: Event | None = None,
     ) -> list[User]:
         """Stores each user whose revision is still the one that was read, and returns those as stored.
 
         It reads the documents again, to keep their unknown fields and unreadable reminders. A write moves the cursor
         back, so the user is planned again. To spare new users that, pass `first_cursors` for those with nothing due.
+        The event is stored with the user whom it is about.
         """
         cursors = {user.id: now - LOOK_BACK for user in users} | dict(first_cursors or {})
         saved = [
@@ -87,7 +96,12 @@ class UserStore:
         existing = [user.id for user in users if user.revision]
         stored = {document["_id"]: document for document in self._find(existing)} if existing else {}
         writes = [
-            _write(user.revision, new, stored.get(user.id, {}))
+            _write(
+                user.revision,
+                new,
+                stored.get(user.id, {}),
+                event if event and event.user_id == user.id else None,
+            )
             for user, new in zip(users, saved, strict=True)
         ]
         try:
@@ -101,9 +115,9 @@ class UserStore:
         return [user for user in saved if user.id in won]
 
     @driver_errors()
-    def touch(self, user_id: str, now: datetime) -> User | None:
+    def touch(self, user_id: str, now: datetime, notifies_until: datetime | None = None) -> User | None:
         """Makes the user due for planning, and keeps any plan that is under way from advancing the cursor."""
-        update = _touched(now)
+        update = _touched(now) | ({"$max": {"notifiesUntil": notifies_until}} if notifies_until else {})
         document = self._users.find_one_and_update(
             {"_id": user_id}, update, return_document=ReturnDocument.AFTER
         )
@@ -115,6 +129,18 @@ class UserStore:
             self._users.bulk_write(
                 [UpdateOne({"_id": id_}, _touched(now)) for id_ in user_ids], ordered=False
             )
+
+    @driver_errors()
+    def note_filed(self, user: User) -> bool:
+        """Removes the answers that are now in the day log. Returns False if the user has been written since."""
+        unchanged = {"_id": user.id, "revision": user.revision}
+        return bool(self._users.update_one(unchanged, {"$unset": {"unfiledAnswers": ""}}).matched_count)
+
+    @driver_errors()
+    def unlink_caregiver(self, caregiver_id: str) -> None:
+        link = {"caregiverId": caregiver_id}
+        update = {"$pull": {"caregivers": link}, "$set": {"revision": new_revision()}}
+        self._users.update_many({"caregivers.caregiverId": caregiver_id}, update)
 
     def due(self, horizon: datetime, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
         return self._pages({"cursor": {"$lte": horizon}}, "due", shard, page)
@@ -206,7 +232,9 @@ def _still_having(path: str, values: Mapping[str, str | None]) -> Document:
     return {"_id": {"$in": list(values)}, path: {"$in": list(values.values())}}
 
 
-def _write(revision: str | None, user: User, stored: Document) -> InsertOne[Document] | UpdateOne:
+def _write(
+    revision: str | None, user: User, stored: Document, event: Event | None
+) -> InsertOne[Document] | UpdateOne:
     if revision is None:
         return InsertOne(
             new_document(user) | {"bucket": zlib.crc32(user.id.encode()), "tzdata": PLANNING_RULES}
@@ -217,7 +245,7 @@ def _write(revision: str | None, user: User, stored: Document) -> InsertOne[Docu
         # guard: edit-guards-revision
         "revision": revision,
     }
-    return UpdateOne(unchanged, update)
+    return UpdateOne(unchanged, update | carried_events.adding(event))
 
 
 def _touched(now: datetime) -> Document:

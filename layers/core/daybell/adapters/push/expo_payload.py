@@ -14,7 +14,7 @@ def to_payload(notification: Notification, token: str, expires_at: datetime, now
         "data": notification.data,
         "channelId": notification.channel,
         "sound": notification.sound,
-        "categoryId": notification.category,
+        **({"categoryId": notification.buttons} if notification.buttons else {}),
         "priority": "high",
         "ttl": max(1, int((expires_at - now).total_seconds())),
         "collapseId": notification.id,

@@ -30,6 +30,7 @@ LABEL = IdRule(
     r"^[A-Za-z0-9_-][A-Za-z0-9._-]{0,63}$",
     "a label has 1 to 64 letters, digits, dots, underscores and hyphens, and doesn't begin with a dot",
 )
+NOTIFICATION_ID = LABEL._replace(in_words=LABEL.in_words.replace("a label", "a notification's id"))
 DEVICE_ID = IdRule(
     r'^(?!\.+$)[ !"$&-.0->@-~]{1,128}$',
     "a device id has 1 to 128 printable ASCII characters other than / ? # and %, and isn't only dots",
@@ -37,6 +38,9 @@ DEVICE_ID = IdRule(
 
 UserId = Annotated[str, AfterValidator(lambda text: USER_ID.check(text)), WithJsonSchema(USER_ID.schema())]
 Label = Annotated[str, AfterValidator(lambda text: LABEL.check(text)), WithJsonSchema(LABEL.schema())]
+NotificationId = Annotated[
+    str, AfterValidator(lambda text: NOTIFICATION_ID.check(text)), WithJsonSchema(LABEL.schema())
+]
 DeviceId = Annotated[
     str, AfterValidator(lambda text: DEVICE_ID.check(text)), WithJsonSchema(DEVICE_ID.schema())
 ]

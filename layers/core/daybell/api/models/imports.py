@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from pydantic import Field, StrictBool, ValidationError, WrapValidator, field_validator
 from pydantic_core import to_json
 
+from daybell.api.models.caregiver import CaregiverInput
 from daybell.api.models.device import DeviceInput
 from daybell.api.models.fields import Input, Moment, parsed_by
 from daybell.api.models.ids import DeviceId, Label, UserId
@@ -21,6 +22,7 @@ from daybell.api.problems import Cause, causes
 from daybell.domain.catalog import Catalog
 from daybell.domain.errors import RefusedError
 from daybell.domain.time.parsing import parse_date, parse_slot
+from daybell.domain.users.caregiver import MAX_CAREGIVERS, Caregiver
 from daybell.domain.users.device import Retirement
 from daybell.domain.users.reminder import MAX_DONE_MARKS, Reminder
 from daybell.domain.users.slot_edits import slot_name
@@ -42,19 +44,21 @@ def _parse_mark(text: str) -> str:
 
 
 _NONE_IF_INVALID = WrapValidator(_none_if_invalid)
+_Marks = Annotated[list[Annotated[str, parsed_by(_parse_mark)]], Field(max_length=2 * MAX_DONE_MARKS)]
 
 
 class ImportEntry(Input):
     user_id: str
     user: dict[str, Any] = Field(
-        default_factory=dict, description="As for `PATCH`, and optionally an export's `zoneSource`."
+        default_factory=dict,
+        description="As for `PATCH`, and optionally `caregivers` and an export's `zoneSource`.",
     )
     devices: list[dict[str, Any]] = Field(
         default_factory=list,
         description="`PUT`'s body and `deviceId`. Optional: `active`, `lastSeenAt`, `retiredAt` and `retiredReason`.",
     )
     reminders: list[dict[str, Any]] = Field(
-        default_factory=list, description="As for `PUT`, with `label`, and optionally `done`."
+        default_factory=list, description="As for `PUT`, with `label`, and optionally `done` and `skipped`."
     )
     exported: StrictBool = Field(False, description="The settings are whole, so none is taken from a device.")
 
@@ -85,8 +89,22 @@ class _Identity(Input):
     user_id: UserId
 
 
+class _Caregiver(CaregiverInput):
+    READ_ONLY = frozenset()
+
+    caregiver_id: UserId
+
+
 class _Settings(UserPatch):
     zone_source: ZoneSource | None = None
+    caregivers: Annotated[list[_Caregiver], Field(max_length=MAX_CAREGIVERS)] | None = None
+
+    def applied_to(self, user: User, catalog: Catalog, now: datetime) -> User:
+        """A caregiver needn't exist yet, as they may come later in the file."""
+        user = super().applied_to(user, catalog, now).model_copy(update={"caregivers": None})
+        for each in self.caregivers or ():
+            user = user.with_caregiver(Caregiver(caregiver_id=each.caregiver_id, name=each.name))
+        return user
 
 
 class _Device(DeviceInput):
@@ -120,9 +138,8 @@ class _Reminder(ReminderInput):
     READ_ONLY = frozenset({"next", "etag"})
 
     label: Label = Field(exclude=True)
-    done: list[Annotated[str, parsed_by(_parse_mark)]] | None = Field(
-        None, exclude=True, max_length=2 * MAX_DONE_MARKS
-    )
+    done: _Marks | None = Field(None, exclude=True)
+    skipped: _Marks | None = Field(None, exclude=True)
 
 
 class EntryValidator:
@@ -148,7 +165,7 @@ class EntryValidator:
         if (key := to_json(body)) not in self._reminders:
             reminder = _Reminder.model_validate(body)
             new = reminder.reminder(reminder.label, self.catalog, self.now)
-            self._reminders[key] = new.with_marks(set(reminder.done)) if reminder.done else new
+            self._reminders[key] = new.with_marks(reminder.done or (), reminder.skipped or ())
         return self._reminders[key]
 
 
@@ -167,7 +184,10 @@ class ValidatedEntry:
 
     def _validate(self, incoming: IncomingUser) -> IncomingUser | None:
         with self._collecting_errors("/user"):
-            incoming.settings = self._validator.settings(self._entry.user)
+            settings = self._validator.settings(self._entry.user)
+            for caregiver in settings.get("caregivers", ()):
+                User(id=incoming.user_id).with_caregiver(caregiver)  # Refuses the user as their own.
+            incoming.settings = settings
         incoming.settings_rejected = bool(self.causes)
         for position, device in enumerate(self._entry.devices):
             with self._collecting_errors(f"/devices/{position}"):

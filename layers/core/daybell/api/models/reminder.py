@@ -6,15 +6,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, StrictBool, ValidationError, model_validator
 
+from daybell.api.models.content import Content
 from daybell.api.models.fields import (
     ONLY_KNOWN_FIELDS,
     Date,
-    Input,
-    Variables,
     Whole,
     Zone,
-    to_json,
-    variables_to_json,
 )
 from daybell.api.models.merge_patch import merged
 from daybell.api.models.schedule import ScheduleInput, by_weekday
@@ -22,9 +19,8 @@ from daybell.api.models.user import check_category
 from daybell.api.problems import InvalidBodyError
 from daybell.domain.catalog import FALLBACK_CATEGORY, Catalog
 from daybell.domain.errors import RefusedError
-from daybell.domain.sending.notification import check_size
 from daybell.domain.time.pause import Pause
-from daybell.domain.users.reminder import MAX_LATE_LIMIT_MINUTES, Reminder
+from daybell.domain.users.reminder import FollowUp, Reminder
 from daybell.views import reminder_view
 
 
@@ -37,57 +33,45 @@ class PauseDates(Pause):
     until: Date
 
 
-class _PlainFields(Input):
-    READ_ONLY = frozenset({"label", "next", "done", "etag"})
+class FollowUpInput(FollowUp):
+    """Rings again at these steps until it is answered."""
 
-    title: str | None = None
-    body: str | None = None
-    template: str | None = None
-    url: str | None = None
-    data: dict[str, Any] | None = None
+    model_config = ONLY_KNOWN_FIELDS
+
+    every_minutes: Whole = Field(ge=5, le=240)
+    times: Whole = Field(ge=1, le=12)
+
+
+class _PlainFields(Content):
+    READ_ONLY = frozenset({"label", "next", "done", "skipped", "etag"})
+
     enabled: StrictBool | None = None
     timezone: Zone | None = None
-    late_limit_minutes: Annotated[Whole, Field(ge=1, le=MAX_LATE_LIMIT_MINUTES)] | None = None
-    ignore_quiet_hours: StrictBool | None = None
-    vars: Variables | None = Field(None, description="For its template. They win over the user's.")
+    escalate_after_minutes: Annotated[Whole, Field(ge=5, le=720)] | None = Field(
+        None, description="If it is still unanswered then, the backend and the user's caregivers are told."
+    )
 
 
 class ReminderInput(_PlainFields):
     category: str = FALLBACK_CATEGORY
     schedule: ScheduleInput
     pause: PauseDates | None = None
+    follow_up: FollowUpInput | None = None
 
     @model_validator(mode="after")
-    def _check_text(self) -> Self:
-        if self.template is None and not (self.title or "").strip():
-            raise RefusedError("missing", "give a title, or a template in its place", "/title")
-        if self.template is not None and (self.title or self.body):
-            raise RefusedError(
-                "text_and_template", "a template takes the place of title and body", "/template"
-            )
+    def _check(self) -> Self:
+        self.check_text()
         return self
 
     def reminder(
         self, label: str, catalog: Catalog, now: datetime, patched: Reminder | None = None
     ) -> Reminder:
-        """Returns the reminder to store, once its category, its template and its size have been checked.
-
-        A reminder that is `patched` may keep a category or template that has left daybell.toml.
-        """
+        """A reminder that is `patched` may keep a category or template that has left daybell.toml."""
         if not (patched and patched.category == self.category):
             check_category(self.category, catalog, "/category")
-        if self.template not in (None, patched and patched.template, *catalog.templates):
-            raise RefusedError("unknown_template", f"use one of {', '.join(catalog.templates)}", "/template")
-        reminder = Reminder(
-            **self.model_dump(exclude_none=True, exclude={"data", "vars", "schedule"}),
-            schedule=self.schedule.to_store(),
-            data=to_json(self.data, "/data"),
-            vars=variables_to_json(merged({}, self.vars)),
-            label=label,
-            since=now,
-        )
-        check_size(reminder)
-        return reminder
+        if self.template != (patched and patched.template):
+            self.check_template(catalog)
+        return self.to_store(label, self.schedule.to_store(), now)
 
 
 class ReminderPatch(_PlainFields):
@@ -96,6 +80,7 @@ class ReminderPatch(_PlainFields):
     category: str | None = None
     schedule: dict[str, Any] | None = Field(None, description="Any of a schedule's fields. Null removes one.")
     pause: dict[str, Any] | None = None
+    follow_up: dict[str, Any] | None = None
 
     def applied_to(self, reminder: Reminder, catalog: Catalog, now: datetime) -> Reminder:
         patch = self.model_dump(exclude_unset=True)

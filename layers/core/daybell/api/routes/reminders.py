@@ -1,4 +1,4 @@
-"""Reminders, and marking their occurrences as done."""
+"""Reading, setting and deleting reminders."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -11,7 +11,7 @@ from daybell.accounts import reminders
 from daybell.accounts.outlook import read_upcoming
 from daybell.accounts.preconditions import Preconditions
 from daybell.accounts.users import read_user, read_user_or_default
-from daybell.api.models import fields, ids
+from daybell.api.models import ids
 from daybell.api.models.reminder import ReminderInput, ReminderPatch
 from daybell.api.request import current, set_etag
 from daybell.api.routes.user import IfMatch
@@ -23,8 +23,6 @@ from daybell.views import ReminderView, View, reminder_view
 router = Router()
 
 Label = Annotated[ids.Label, Path()]
-Date = Annotated[fields.Date, Path(description="A local date")]
-Slot = Annotated[fields.AnySlot, Path(description="The occurrence's wall time")]
 IfNoneMatch = Annotated[str | None, Header(alias="If-None-Match", description="`*` creates only")]
 
 
@@ -72,26 +70,6 @@ def patch_reminder(label: Label, patch: ReminderPatch, if_match: IfMatch = None)
 @router.delete("/reminders/<label>", summary="Delete a reminder", status_code=204)
 def delete_reminder(label: Label, if_match: IfMatch = None) -> None:
     reminders.delete_reminder(*current(router), label, Preconditions(if_match))
-
-
-@router.put("/reminders/<label>/done/<date>", summary="Mark a local date as done", status_code=204)
-def mark_date(label: Label, date: Date) -> None:
-    reminders.mark_done(*current(router), label, date, None)
-
-
-@router.put("/reminders/<label>/done/<date>/<slot>", summary="Mark one occurrence as done", status_code=204)
-def mark_occurrence(label: Label, date: Date, slot: Slot) -> None:
-    reminders.mark_done(*current(router), label, date, slot)
-
-
-@router.delete("/reminders/<label>/done/<date>", summary="Undo every mark on a local date", status_code=204)
-def unmark_date(label: Label, date: Date) -> None:
-    reminders.unmark_done(*current(router), label, date, None)
-
-
-@router.delete("/reminders/<label>/done/<date>/<slot>", summary="Undo one occurrence's mark", status_code=204)
-def unmark_occurrence(label: Label, date: Date, slot: Slot) -> None:
-    reminders.unmark_done(*current(router), label, date, slot)
 
 
 def _one(user: User, label: str) -> ReminderView:

@@ -4,19 +4,20 @@ from typing import Annotated, Any
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Header, Query
+from pydantic import Field, StringConstraints
 
-from daybell.accounts import export, users
+from daybell.accounts import erasure, export, users
 from daybell.accounts.outlook import read_not_sending
 from daybell.accounts.preconditions import Preconditions
 from daybell.api.models.user import UserPatch
 from daybell.api.request import current, set_etag
-from daybell.api.routes.messages import Cursor
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 from daybell.views import CategoryView, UserView, View, user_view
 
 router = Router()
 
+Cursor = Annotated[str, StringConstraints(pattern=export.CURSOR_PATTERN)]
 IfMatch = Annotated[str | None, Header(alias="If-Match", description="An ETag; 412 if it is stale")]
 
 
@@ -30,6 +31,9 @@ class Export(View):
     devices: list[dict[str, Any]]
     counters: list[dict[str, Any]]
     messages: list[dict[str, Any]]
+    notifications: list[dict[str, Any]] = Field([])
+    watches: list[dict[str, Any]] = Field([], description="The state of follow-ups and escalations.")
+    day_logs: list[dict[str, Any]] = Field([], description="Answers, and the outcomes of past dates.")
     cursor: str | None
 
 
@@ -52,7 +56,7 @@ def patch_user(patch: UserPatch, if_match: IfMatch = None) -> UserView:
 
 @router.delete("/", summary="Erase everything of the user's", status_code=204)
 def erase_user(if_match: IfMatch = None) -> None:
-    users.erase_user(*current(router), Preconditions(if_match))
+    erasure.erase_user(*current(router), Preconditions(if_match))
 
 
 @router.get("/categories", summary="Each category's channel and sound, and whether the user has it on")
@@ -69,7 +73,9 @@ def list_categories() -> Categories:
     )
 
 
-@router.get("/export", summary="Everything stored about the user; `cursor` leads to further messages")
+@router.get(
+    "/export", summary="Everything stored about the user; `cursor` leads to the rest of the long lists"
+)
 def export_user(cursor: Annotated[Cursor | None, Query()] = None) -> Export:
     return Export(**export.export_user(*current(router), cursor))
 

@@ -1,4 +1,4 @@
-"""`daybell demo`: sends a reminder to users in six cities on a temporary stack, and checks the promises."""
+"""`daybell demo`: sends a reminder to six cities on a temporary stack, follows one dose, and checks the promises."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -15,35 +15,49 @@ from daybell.cli.client import ApiClient
 from daybell.cli.commands.dev import UseActiveMq, describe_broker
 from daybell.cli.common import AsJson, Exit, err, out
 from daybell.domain.time.zones import to_wall
+from daybell.wiring import SystemClock
 
 if TYPE_CHECKING:
     from daybell.local.demo.story import Outcome
     from daybell.local.demo.verdict import Verdict
+    from daybell.local.simulate.timeline import Entry
 
 commands = typer.Typer()
 
+_DOSE = "On a simulated clock, Rosa misses her 08:00 pill. Leo is her caregiver."
 _STATUS_STYLES = {"success": "green", "is_missed": "yellow", "failed": "red"}
 
 
 @commands.command(epilog="Example: daybell demo --json")
 def demo(as_json: AsJson = False, activemq: UseActiveMq = True) -> None:
-    """Ring six cities at their own local time, and check the promises. Exits 1 if one broke."""
+    """Ring six cities at their local time, follow up a dose, and check the promises. Exits 1 if one broke."""
     console = err if as_json else out
     console.print(Text("\nDaybell demo\n", "bold"))
     outcomes, broker = _play(activemq, lambda step: console.print(Text.assemble((" - ", "dim"), step)))
-    _report(outcomes, broker, as_json=as_json)
+    _report(outcomes, _follow_a_dose(), broker, as_json=as_json)
 
 
-def _report(outcomes: Sequence["Outcome"], broker: str, *, as_json: bool) -> None:
-    from daybell.local.demo.verdict import judge
+def _follow_a_dose() -> list["Entry"]:
+    from daybell.local.demo.dose import play_dose
 
-    rows, verdicts = [_row(outcome) for outcome in outcomes], judge(outcomes)
+    return play_dose(SystemClock().now().date())
+
+
+def _report(outcomes: Sequence["Outcome"], dose: Sequence["Entry"], broker: str, *, as_json: bool) -> None:
+    from daybell.cli.simulation_lines import line
+    from daybell.local.demo.verdict import judge, judge_dose
+
+    rows, verdicts = [_row(outcome) for outcome in outcomes], [*judge(outcomes), judge_dose(dose)]
     kept = not any(verdict.broken_in for verdict in verdicts)
     if as_json:
         promises = [{"promise": verdict.promise, "brokenIn": verdict.broken_in} for verdict in verdicts]
-        print(json.dumps({"kept": kept, "broker": broker, "cities": rows, "promises": promises}, indent=2))
+        result = {"kept": kept, "broker": broker, "cities": rows, "promises": promises}
+        print(json.dumps(result | {"dose": [entry.model_dump(mode="json") for entry in dose]}, indent=2))
     else:
-        out.print("", _table(rows), "", *map(_verdict_line, verdicts), _conclusion(kept), sep="\n")
+        out.print("", _table(rows), "", _DOSE, "", sep="\n")
+        for entry in dose:
+            out.print(line(entry, user_width=4), soft_wrap=True)
+        out.print("", *map(_verdict_line, verdicts), _conclusion(kept), sep="\n")
     if not kept:
         raise typer.Exit(Exit.FINDINGS)
 

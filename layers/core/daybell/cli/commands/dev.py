@@ -33,6 +33,9 @@ def dev(
     port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HELP)] = None,
     data_dir: Annotated[Path, typer.Option(help="Where the data is kept between runs.")] = Path(".daybell"),
     expo_url: Annotated[str | None, typer.Option(help="Send pushes here, and not to the sandbox.")] = None,
+    events_url: Annotated[
+        str | None, typer.Option(help="Post each event here, as EventBridge would.")
+    ] = None,
     config: Annotated[Path | None, typer.Option(envvar="DAYBELL_CONFIG", help=_CONFIG_HELP)] = None,
     activemq: UseActiveMq = True,
 ) -> None:
@@ -44,7 +47,8 @@ def dev(
     make_stack = partial(
         DevStack,
         data_dir.expanduser(),
-        expo_url=None if expo_url is None else _validated_expo_url(expo_url),
+        expo_url=_validated_url(expo_url, "--expo-url", "https://exp.host or http://127.0.0.1:9000"),
+        events_url=_validated_url(events_url, "--events-url", "http://127.0.0.1:3000/daybell"),
         config=config or _config_in_working_directory(),
         activemq=activemq,
         on_listening=lambda url: out.print(f"Starting Daybell at {url}"),
@@ -73,12 +77,14 @@ def describe_broker(stack: "DevStack") -> str:
     return "an in-process queue" + ("" if find_activemq() else ", as ActiveMQ isn't installed")
 
 
-def _validated_expo_url(expo_url: str) -> str:
+def _validated_url(url: str | None, option: str, example: str) -> str | None:
+    if url is None:
+        return None
     with suppress(ValueError):
-        parts = urlsplit(expo_url.strip())
+        parts = urlsplit(url.strip())
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return expo_url.strip()
-    raise CommandError("--expo-url must be an address such as https://exp.host or http://127.0.0.1:9000")
+            return url.strip()
+    raise CommandError(f"{option} must be an address such as {example}")
 
 
 def _config_in_working_directory() -> Path | None:
@@ -89,6 +95,7 @@ def _print_ready(stack: "DevStack", data_dir: Path) -> None:
     facts = {
         "API": "Authorization: Bearer dev-admin, or Bearer dev:<userId> under /v1/me",
         "Pushes": stack.expo_url or "the sandbox: on the page, and at /dev/pushes",
+        "Events": "at /dev/events" + (f", and posted to {stack.events_url}" if stack.events_url else ""),
         "Broker": describe_broker(stack),
         "MongoDB": stack.backends.mongo.uri,
         "Config": stack.services.settings.config or "built in",

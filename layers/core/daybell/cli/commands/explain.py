@@ -36,7 +36,9 @@ _WHY_A_PHONE_MAY_HIDE_IT = (
 def explain(
     user: Annotated[str, typer.Argument(help="The user's id. Put -- before one that begins with a hyphen.")],
     label: Annotated[str | None, typer.Option(help="Only this reminder.")] = None,
-    day: Annotated[str | None, typer.Option("--date", help="Only a local date's messages.")] = None,
+    day: Annotated[
+        str | None, typer.Option("--date", help="Only a local date's messages and answers.")
+    ] = None,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="The most messages to show.")] = 20,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
@@ -61,7 +63,8 @@ def _show(explanation: Explanation, filters: Filters) -> None:
         print_heading("Nothing is being sent")
         print_rows([reason.explanation] for reason in explanation.not_sending)
     print_heading("Preferences")
-    print_rows(_preference_rows(user, user_time))
+    caregivers = [("Caregivers", ", ".join(explanation.caregivers))] if explanation.caregivers else []
+    print_rows([*_preference_rows(user, user_time), *caregivers])
     print_heading("Devices")
     print_rows(
         [(d.device_id, d.platform or "", _device_state(d, user_time)) for d in explanation.devices]
@@ -72,6 +75,12 @@ def _show(explanation: Explanation, filters: Filters) -> None:
     print_rows(
         [(r.label, r.category, _next_times(r, user_time)) for r in explanation.reminders] or [[if_empty]]
     )
+    if explanation.answers:
+        print_heading(f"Answers on {explanation.answers[0].occurrence.local_date}")
+        print_rows(
+            (user_time.format(each.occurrence.scheduled_at), each.occurrence.label, each.explanation)
+            for each in explanation.answers
+        )
     _show_history(explanation, filters)
 
 
@@ -101,7 +110,8 @@ def _device_state(device: DeviceView, user_time: UserTime) -> str:
 
 def _next_times(reminder: UpcomingReminder, user_time: UserTime) -> str:
     instants = ", ".join(map(user_time.format, reminder.next[:_NEXT_SHOWN]))
-    return ". ".join(filter(None, [instants, reminder.note]))
+    notes = " ".join(filter(None, [reminder.note, reminder.if_unanswered]))
+    return ". ".join(filter(None, [instants, notes]))
 
 
 def _show_history(explanation: Explanation, filters: Filters) -> None:

@@ -13,7 +13,7 @@ from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Exit, Url, err
 from daybell.cli.reporting import print_heading, print_json, print_rows
 from daybell.domain.errors import RefusedError
 from daybell.domain.time.zones import parse_zone, to_wall
-from daybell.operations.forecast.count_pushes import SPAN
+from daybell.operations.forecast.counts import SPAN
 from daybell.operations.forecast.predict_lateness import MINUTE, Minute
 from daybell.operations.forecast.sum_pages import Forecast, build_forecast
 from daybell.operations.phrases import counted, duration
@@ -66,6 +66,12 @@ def _show(result: Forecast, zone: str) -> None:
         )
     if result.unreadable:
         out.print(f"{counted(result.unreadable, 'unreadable user')} left out.")
+    if (more := result.if_unanswered).follow_ups or more.escalations:
+        follow_ups, escalations = (
+            counted(more.follow_ups, "follow-up"),
+            counted(more.escalations, "escalation"),
+        )
+        out.print(f"If nobody answered, they would lead to {follow_ups} and {escalations}.")
     if result.minutes:
         _show_chart(result, zone)
         _show_worst(result, zone)

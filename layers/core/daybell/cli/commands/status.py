@@ -50,6 +50,11 @@ def _show(report: Report) -> None:
     )
     if report.recent.messages:
         _show_outcomes(report.recent)
+    if any(count for _, count in report.answers):
+        print_heading("Answers")
+        print_rows(
+            [tuple(count for _, count in report.answers)], [name.capitalize() for name, _ in report.answers]
+        )
 
 
 def _state_rows(report: Report) -> Iterator[tuple[str, str]]:
@@ -64,6 +69,8 @@ def _state_rows(report: Report) -> Iterator[tuple[str, str]]:
     planning = f"{count(users.unplanned)} to plan, {count(users.overdue)} overdue"
     yield "Users", f"{users.total:,} stored, {planning}, {count(users.set_aside)} set aside."
     yield "Messages", f"{count(messages.open)} open, {count(messages.overdue)} overdue."
+    if report.events:
+        yield "Events", f"{count(report.events.unpublished)} unpublished."
 
 
 def _show_outcomes(recent: Outcomes) -> None:
@@ -75,7 +82,8 @@ def _show_outcomes(recent: Outcomes) -> None:
             f"{name} {duration(timedelta(seconds=value))}" for name, value in recent.lateness
         )
         receipts = ", ".join(f"{count:,} {result}" for result, count in sorted(recent.receipts.items()))
-        print_rows([("Lateness", lateness), ("Receipts", receipts)])
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(recent.kinds.items()))
+        print_rows([("Lateness", lateness), ("Receipts", receipts), ("Kinds", kinds)])
     if recent.wordings:
         print_heading("Opens")
         opens = ((w.wording, w.sent, w.opened, f"{w.opened / w.sent:.0%}") for w in recent.wordings)

@@ -12,9 +12,19 @@ from daybell.views import EXPORT_FORMAT
 
 _ONE_USERS_EXPORT = {"user", "reminders", "devices", "counters", "messages"}
 _BOOKKEEPING = {
-    "user": {"revision", "rescheduledAt", "ledger", "imported", "cursor", "tzdata", "deletedReminders"},
+    "user": {
+        "revision",
+        "rescheduledAt",
+        "ledger",
+        "imported",
+        "cursor",
+        "tzdata",
+        "deletedReminders",
+        "unfiledAnswers",
+        "notifiesUntil",
+    },
     "devices": {"userId", "fingerprint", "activeSince", "project"},
-    "reminders": {"since", "edits"},
+    "reminders": {"since", "edits", "followsUpSince", "escalatesSince"},
 }
 """What `GET /export` shows of Daybell's own records, and an import makes anew."""
 

@@ -5,6 +5,7 @@ A converter raises ValueError with advice for the operator, or passes a value on
 
 import json
 import re
+from contextlib import suppress
 from enum import StrEnum
 from typing import Any
 
@@ -89,6 +90,13 @@ def done_marks(value: Any) -> Any:
             "write the dates that are done, or pass --column done=reminderDeleted or --ignore done"
         )
     return marks or None
+
+
+def skipped_marks(value: Any) -> Any:
+    """Another system's column of this name may hold a count, which says nothing of what is to ring."""
+    with suppress(ValueError):
+        return done_marks(value)
+    return None
 
 
 def always_false(_: Any) -> bool:

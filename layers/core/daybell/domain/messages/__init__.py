@@ -1,1 +1,1 @@
-"""A message, its changes of state, the frames that name it, and planning."""
+"""Messages and watches, their changes of state and events, the frames that name them, and planning."""

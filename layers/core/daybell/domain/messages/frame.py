@@ -41,6 +41,8 @@ class Frame(Record):
     queue: Queue
     due: Instant
     ids: tuple[_Id, ...] = Field((), max_length=GROUP_SIZE)
+    watches: tuple[_Id, ...] = Field((), max_length=GROUP_SIZE)
+    """The ids of watches to review. Such a frame names no message."""
     urgent: bool = False
     late_after: Instant | None = None
     """When the first of its messages passes its late limit. The first release doesn't say."""
@@ -72,6 +74,10 @@ def frames_of(entries: Iterable[Entry]) -> list[Frame]:
         for key in sorted(alike)
         for group in batched(sorted(alike[key], key=lambda entry: entry.late_after or entry.due), GROUP_SIZE)
     ]
+
+
+def watch_frames_of(entries: Iterable[Entry]) -> list[Frame]:
+    return [frame.model_copy(update={"ids": (), "watches": frame.ids}) for frame in frames_of(entries)]
 
 
 def _frame(group: list[Entry]) -> Frame:

@@ -3,16 +3,18 @@
 import hashlib
 from datetime import date, datetime
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from daybell.domain.catalog import Catalog, Category
 from daybell.domain.queues import Queue
 from daybell.domain.record import Instant, LocalDate, Record
 from daybell.domain.time.schedule import Slot
 from daybell.domain.time.zones import Zone
 
 TEST_LABEL = "daybell-test"
+CAREGIVER_LABEL = "daybell-caregiver"
 
 
 class Status(StrEnum):
@@ -34,6 +36,12 @@ class Kind(StrEnum):
     """A reminder's schedule."""
     SNOOZE = "snooze"
     """The user snoozed an earlier push of the occurrence."""
+    FOLLOW_UP = "follow_up"
+    """The occurrence is still unanswered."""
+    ESCALATION = "escalation"
+    """Another user's occurrence is still unanswered, and this user is their caregiver."""
+    NOTIFICATION = "notification"
+    """The backend asked for one push. Its id is the message's label."""
     TEST = "test"
     """`POST /test`. Snoozing a test gives another test."""
 
@@ -74,7 +82,11 @@ def message_id(user_id: str, device_id: str, occurrence: str) -> str:
     date, which keeps a day's inserts together in that index.
     """
     digest = hashlib.blake2b(f"{user_id}/{device_id}/{occurrence}".encode(), digest_size=12).hexdigest()
-    return f"{date.fromisoformat(occurrence[:10]).toordinal():05x}{digest}"
+    return id_prefix(date.fromisoformat(occurrence[:10])) + digest
+
+
+def id_prefix(day: date) -> str:
+    return f"{day.toordinal():05x}"
 
 
 def _kind_in_format_1(fields: dict[str, Any]) -> Kind:
@@ -94,7 +106,10 @@ class MessageSummary(Record):
     offset: str | None = None
     """For an interval: the offset that the date and the slot are in."""
     serial: int = 0
-    """Keeps the ids of one slot's messages apart: 0 for the first, one more for each snooze, random for a test."""
+    """Keeps the ids of one slot's messages apart.
+
+    It is 0 for the first, and one more for each snooze. A follow-up has its instant, and any other kind a random one.
+    """
     category: str
     scheduled_at: Instant
     status: Status = Status.PENDING
@@ -117,7 +132,18 @@ class MessageSummary(Record):
         return self.status in (Status.SENDING, Status.SUCCESS) or bool(self.ticket or self.unconfirmed)
 
 
-class Message(MessageSummary):
+class MessageResult(MessageSummary):
+    """The part of a message that says what became of its occurrence."""
+
+    reason: str | None = None
+    underlying_reason: str | None = None
+    """If it ended as `no_device` or `paused`: what would have stopped it anyway."""
+    replaces: tuple[str, ...] | None = None
+    """If it was skipped: the names of the slots that an edit had turned into this one."""
+    sent_at: Instant | None = None
+
+
+class Message(MessageResult):
     id: str = Field(alias="_id")
     device_id: str
     test: bool = False
@@ -128,12 +154,15 @@ class Message(MessageSummary):
     snooze_minutes: int | None = None
     presses: tuple[str, ...] | None = None
     """The ids of all the messages on which this snooze was asked for, so that a retry is recognized."""
+    watch_id: str | None = None
+    """For a follow-up or an escalation. A caregiver never sees it, as it is a hash of the label."""
+    collapse_id: str | None = None
+    """For a follow-up: the id of the message whose push it replaces on the screen."""
     queue: Queue
     timezone: Zone
     late_after: Instant | None = None
     """When it passes its late limit, as last seen. This sets its turn; the decision reads the reminder's own limit."""
 
-    reason: str | None = None
     attempts: int = 0
     last_error: str | None = None
     retry_at: Instant | None = None
@@ -142,7 +171,6 @@ class Message(MessageSummary):
     claim: str | None = None
     """While it is `sending`: a random value that identifies the consumer's claim."""
 
-    sent_at: Instant | None = None
     fingerprint: str | None = None
     """Of the token that it was sent to."""
     platform: str | None = None
@@ -155,3 +183,12 @@ class Message(MessageSummary):
     @property
     def due_at(self) -> datetime:
         return max(self.scheduled_at, self.retry_at or self.scheduled_at)
+
+    def category_in(self, catalog: Catalog) -> Category:
+        is_escalation = self.kind is Kind.ESCALATION
+        return catalog.category_for_caregivers() if is_escalation else catalog.category(self.category)
+
+    def on_device(self, device_id: str) -> Self:
+        """Returns a copy for one of the user's devices."""
+        id_ = message_id(self.user_id, device_id, self.occurrence)
+        return self.model_copy(update={"id": id_, "device_id": device_id})

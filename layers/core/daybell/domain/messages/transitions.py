@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
+from daybell.domain.messages.events import Event, EventType
 from daybell.domain.messages.message import Message, Reason, Status
 from daybell.domain.users.reminder import MAX_LATE_LIMIT_MINUTES
 
@@ -23,6 +24,8 @@ class Transition(NamedTuple):
     fields: dict[str, Any]
     """The fields to set. None removes a field."""
     is_retry: bool = False
+    event: Event | None = None
+    """To store in the same write."""
 
     @property
     def after(self) -> Message:
@@ -35,6 +38,15 @@ class Transition(NamedTuple):
 
     def also(self, **fields: Any) -> Self:
         return self._replace(fields=self.fields | fields)
+
+    def with_its_event(self, now: datetime) -> Self:
+        """Adds the event that a failed or late message calls for."""
+        reason = self.fields.get("reason")
+        if self.fields.get("status") is Status.FAILED:
+            return self._replace(event=Event.about(self.before, EventType.FAILED, now, reason=reason))
+        if reason is Reason.TOO_LATE:
+            return self._replace(event=Event.about(self.before, EventType.TOO_LATE, now, reason=reason))
+        return self
 
     def rebased_on(self, stored: Message) -> Self:
         """Adapts a transition of a message that `decide` has refreshed, so that it applies to the stored one.

@@ -1,13 +1,16 @@
 """Decides what to do with a message, from the user and device as they are now and not as they were planned."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from daybell.domain.catalog import FALLBACK_CATEGORY, TEST_TEMPLATE
+from daybell.domain.catalog import Catalog
 from daybell.domain.messages.history import History
 from daybell.domain.messages.message import Kind, Message, Reason
 from daybell.domain.sending.notification import Push, compose
+from daybell.domain.sending.origins import NO_ORIGIN, Origin, reminder_of
 from daybell.domain.sending.preferences import Preferences
+from daybell.domain.sending.steps import Steps
 from daybell.domain.sending.switches import Switches
 from daybell.domain.sending.will_ring import (
     ALWAYS,
@@ -15,12 +18,15 @@ from daybell.domain.sending.will_ring import (
     Circumstances,
     cap_for,
     first_reason_not_to_ring,
+    reasons_not_to_ring,
+    why_not_to_pursue,
 )
 from daybell.domain.templates import Text
-from daybell.domain.time.schedule import Ringing, Schedule, ringing
+from daybell.domain.time.schedule import Ringing, ringing
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.send_state import SendState
+from daybell.domain.users.slot_edits import slot_name
 from daybell.domain.users.user import User
 
 
@@ -33,6 +39,8 @@ class Wait(NamedTuple):
 class Skip(NamedTuple):
     message: Message
     reason: Reason
+    underlying_reason: Reason | None = None
+    replaces: tuple[str, ...] | None = None
 
 
 class Send(NamedTuple):
@@ -48,23 +56,25 @@ def decide(
     device: Device | None,
     switches: Switches,
     now: datetime,
+    origin: Origin = NO_ORIGIN,
 ) -> Wait | Skip | Send:
     user = preferences.user
-    reminder = _reminder_of(message, user)
-    if reminder and message.kind is Kind.REMINDER and (message.offset or "") != reminder.schedule.offset:
-        reminder = None  # The same slot in another offset is another dose, which has a message of its own.
-    message = _refreshed(message, reminder, user) if reminder else message
+    reminder = reminder_of(message, user, origin)
+    message = _refreshed(message, reminder, user, origin) if reminder else message
     # guard: not-before-it-is-due
     if now < message.due_at:
         return Wait(message)  # Even if it is unwanted: until it is due, the user may change their mind.
     if reminder is None:
         return Skip(message, Reason.CANCELLED)
+    # guard: decision-reads-the-watch
+    if reason := _from_the_watch(message, origin, preferences.catalog, now):
+        return Skip(message, reason)
+
     candidate = _candidate(message, reminder, now)
     active_since = device.active_since if device and device.active else None
-    if reason := first_reason_not_to_ring(
-        candidate, Circumstances(preferences, history, switches, active_since)
-    ):
-        return Skip(message, reason)
+    reasons = reasons_not_to_ring(candidate, Circumstances(preferences, history, switches, active_since))
+    if reason := next(reasons, None):
+        return _skip(message, reminder, reason, reasons)
     assert device, "without a device there is a reason"
     return _send(message, candidate, preferences, device)
 
@@ -73,14 +83,10 @@ def why_it_cannot_ring(message: Message, preferences: Preferences, *, has_device
     """Returns what will stop a snooze if nothing changes. Like `next`, it leaves out an operator's pause."""
     if preferences.user.may_be_unreadable(message.label):
         return None
-    if (reminder := _reminder_of(message, preferences.user)) is None:
+    if (reminder := reminder_of(message, preferences.user, NO_ORIGIN)) is None:
         return Reason.CANCELLED
     circumstances = Circumstances(preferences, History(), device_active_since=ALWAYS if has_device else None)
     return first_reason_not_to_ring(_candidate(message, reminder, message.scheduled_at), circumstances)
-
-
-def _reminder_of(message: Message, user: User) -> Reminder | None:
-    return _reminder_for_test(message) if message.kind is Kind.TEST else user.find(message.label)
 
 
 def _candidate(message: Message, reminder: Reminder, send_at: datetime) -> Candidate:
@@ -89,7 +95,7 @@ def _candidate(message: Message, reminder: Reminder, send_at: datetime) -> Candi
     )
 
 
-def _refreshed(message: Message, reminder: Reminder, user: User) -> Message:
+def _refreshed(message: Message, reminder: Reminder, user: User, origin: Origin) -> Message:
     """Updates a message's category, zone, instant and late limit, which may have changed since it was planned.
 
     Only a scheduled message moves with the zone. A snooze keeps the instant that the user asked for.
@@ -100,9 +106,11 @@ def _refreshed(message: Message, reminder: Reminder, user: User) -> Message:
         # guard: zone-at-send-time
         zone = user.zone_of(reminder)
         instant = ringing(message.local_date, message.slot, zone).instant
+    if origin.request:
+        instant = origin.request.scheduled_at
     fields = {
         "category": reminder.category,
-        "timezone": zone,
+        "timezone": user.zone_of(reminder) if message.kind is Kind.ESCALATION else zone,
         "scheduled_at": instant,
         "late_after": instant + reminder.late_limit,
     }
@@ -110,16 +118,32 @@ def _refreshed(message: Message, reminder: Reminder, user: User) -> Message:
     return message if unchanged else message.model_copy(update=fields)
 
 
-def _reminder_for_test(message: Message) -> Reminder:
-    """A test push has no stored reminder, so it is decided and composed with this one."""
-    return Reminder(
-        label=message.label,
-        category=FALLBACK_CATEGORY,
-        schedule=Schedule(at=f"{message.local_date}T{message.slot}"),
-        template=TEST_TEMPLATE,
-        timezone=message.timezone,
-        since=message.scheduled_at,
-    )
+def _from_the_watch(message: Message, origin: Origin, catalog: Catalog, now: datetime) -> Reason | None:
+    """Returns why a follow-up or an escalation is no longer called for."""
+    if message.kind not in (Kind.FOLLOW_UP, Kind.ESCALATION):
+        return None
+    watch, user, reminder = origin.watch, origin.watched_user, origin.watched_reminder
+    if not (watch and user and reminder):
+        return Reason.CANCELLED
+    reason = why_not_to_pursue(watch, reminder, Preferences(user, catalog))
+    if message.kind is Kind.ESCALATION:  # The caregiver can read the reason, and learns no setting from it.
+        return reason if reason in (None, Reason.ALREADY_DONE) else Reason.CANCELLED
+    # guard: only-the-latest-follow-up
+    if Steps(watch, reminder, user.zone_of(reminder)).follow_up_at(now) != message.scheduled_at:
+        return reason or Reason.CANCELLED
+    return reason
+
+
+def _skip(message: Message, reminder: Reminder, reason: Reason, others: Iterable[Reason]) -> Skip:
+    """Notes on an occurrence's own message what its history needs, and can't work out after later edits."""
+    if message.kind is not Kind.REMINDER:
+        return Skip(message, reason)
+    name = slot_name(message.local_date, message.slot, reminder.schedule.offset)
+    underlying = None
+    if reason in (Reason.NO_DEVICE, Reason.PAUSED):
+        others = (each for each in others if each is not Reason.TOO_LATE)
+        underlying = min(others, key=lambda each: each is Reason.PAUSED, default=None)
+    return Skip(message, reason, underlying, reminder.edits and reminder.edits.moved.get(name))
 
 
 def _send(message: Message, candidate: Candidate, preferences: Preferences, device: Device) -> Send:
@@ -130,7 +154,7 @@ def _send(message: Message, candidate: Candidate, preferences: Preferences, devi
     expires_at = message.scheduled_at + reminder.late_limit
     if candidate.obeys_quiet_hours:
         expires_at = preferences.expires_at(reminder, message.scheduled_at, candidate.send_at)
-    category = preferences.catalog.category(reminder.category)
+    category = message.category_in(preferences.catalog)
     notification = compose(message, reminder, category, text)
     return Send(Push(message, category, device, notification, expires_at), state)
 
@@ -144,10 +168,12 @@ def _choose_text(
     gets the reminder's own variables, which may name a drug.
     """
     user, catalog, template = preferences.user, preferences.catalog, reminder.template
-    is_discreet = False
     # guard: discreet
-    if user.discreet or (template and template not in catalog.templates):
-        template, is_discreet = catalog.category(reminder.category).discreet, True
+    is_discreet = user.discreet or bool(template and template not in catalog.templates)
+    if message.kind is Kind.ESCALATION:
+        is_discreet = False  # It tells nothing but a name and a time.
+    if is_discreet:
+        template = catalog.category(reminder.category).discreet
     if template is None:
         return state, Text(reminder.title, reminder.body)
     name, translation = catalog.translation(template, user.locale)

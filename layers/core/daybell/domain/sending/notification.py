@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from daybell.domain.catalog import Category
 from daybell.domain.errors import RefusedError
-from daybell.domain.messages.message import Message
+from daybell.domain.messages.message import Kind, Message
 from daybell.domain.messages.priority import Priority, priority
 from daybell.domain.templates import Text
 from daybell.domain.users.device import Device
@@ -26,10 +26,11 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 class Notification(NamedTuple):
     id: str
-    """The message's id. A repeat with the same one replaces the first on the screen."""
+    """A later push with the same one replaces it on the screen. It is the id of the first such push's message."""
     text: Text
     data: dict[str, Any]
-    category: str
+    buttons: str | None
+    """The phone's notification category, which has Done and Snooze. None if there is nothing to answer."""
     channel: str
     sound: str
 
@@ -57,9 +58,13 @@ def compose(message: Message, reminder: Reminder, category: Category, text: Text
         "category": message.category,
         "localDate": str(message.local_date),
         "slot": message.slot,
+        "kind": message.kind.value,
     }
     data = _data(reminder) | {"daybell": about}
-    return Notification(message.id, text, data, message.category, category.channel, category.sound)
+    buttons = None if message.kind in (Kind.ESCALATION, Kind.NOTIFICATION) else message.category
+    return Notification(
+        message.collapse_id or message.id, text, data, buttons, category.channel, category.sound
+    )
 
 
 def check_size(reminder: Reminder) -> None:

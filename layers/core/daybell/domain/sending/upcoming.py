@@ -61,6 +61,11 @@ class Upcoming:
             if self._rings(reminder, found):
                 yield found
 
+    def why_silent(self, reminder: Reminder, found: Ringing) -> Reason | None:
+        """Returns why one ringing won't be sent. One that is already due has no place under the cap to lose."""
+        circumstances = self._with_cap if found.instant >= self._start else self._without_cap
+        return first_reason_not_to_ring(Candidate(reminder, found, found.instant), circumstances)
+
     def _dates_that_ring(self, slots: ReminderSlots, last: date) -> Iterator[tuple[date, Sequence[str]]]:
         """Yields each with the slots that may ring on it. A date that is wholly done doesn't count as silent."""
         reminder, silent_dates = slots.reminder, 0

@@ -1,7 +1,7 @@
 """The one answer to "will it ring?".
 
-The consumer, a reminder's `next`, a user's `notSending` and the forecast all call `reasons_not_to_ring`, so a new
-rule is written here once. They differ only in the circumstances that they pass.
+The consumer, a reminder's `next`, a user's `notSending`, the forecast and the list of occurrences all call
+`reasons_not_to_ring`, so a new rule is written here once. They differ only in the circumstances that they pass.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from daybell.domain.messages.history import History
 from daybell.domain.messages.message import Kind, Reason, occurrence_key
+from daybell.domain.messages.watch import Watch
 from daybell.domain.sending.preferences import Preferences
 from daybell.domain.sending.switches import Switches
 from daybell.domain.time.schedule import Ringing
@@ -36,8 +37,8 @@ class Candidate(NamedTuple):
 
     @property
     def obeys_quiet_hours(self) -> bool:
-        """A snooze or a test doesn't, as the user has asked for it."""
-        return self.kind is Kind.REMINDER
+        """A snooze or a test doesn't, as the user has asked for it. Nor does a push to a caregiver."""
+        return self.kind in (Kind.REMINDER, Kind.FOLLOW_UP, Kind.NOTIFICATION)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +77,9 @@ def reasons_not_to_ring(candidate: Candidate, circumstances: Circumstances) -> I
         candidate.ringing.local_date
     ):
         yield Reason.CANCELLED
-    if candidate.kind is not Kind.TEST:
+    if candidate.kind is Kind.ESCALATION and not circumstances.preferences.user.enabled:
+        yield Reason.OPTED_OUT
+    if candidate.kind not in (Kind.TEST, Kind.ESCALATION):
         yield from _from_the_users_choices(candidate, circumstances.preferences)
     yield from _from_the_time(candidate, circumstances.preferences)
     # guard: daily-cap
@@ -88,8 +91,16 @@ def first_reason_not_to_ring(candidate: Candidate, circumstances: Circumstances)
     return next(reasons_not_to_ring(candidate, circumstances), None)
 
 
+def why_not_to_pursue(watch: Watch, reminder: Reminder, preferences: Preferences) -> Reason | None:
+    """Returns what now stops an occurrence's follow-ups and escalation, such as its answer."""
+    occurrence = Ringing(watch.scheduled_at, watch.local_date, watch.full_slot)
+    return next(
+        _from_the_users_choices(Candidate(reminder, occurrence, watch.scheduled_at), preferences), None
+    )
+
+
 def cap_for(candidate: Candidate, preferences: Preferences) -> int | None:
-    """Returns the daily cap that the push counts towards. Snoozes and tests were asked for, so they have none."""
+    """Returns the daily cap that the push counts towards. Only an occurrence's first push has one."""
     return preferences.daily_cap(candidate.reminder) if candidate.kind is Kind.REMINDER else None
 
 

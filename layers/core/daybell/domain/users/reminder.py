@@ -1,22 +1,30 @@
-"""A reminder: what to say and when, and which of its occurrences the user has marked as done."""
+"""A reminder: what to say and when, and the marks that silence the occurrences which the user has answered."""
 
 import json
 from collections.abc import Iterable
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any, Self
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.time.zones import Zone
+from daybell.domain.users.answers import AnswerState
 from daybell.domain.users.slot_edits import NO_EDITS, SlotEdits, date_and_slot, slot_name, split_offset
 
 DEFAULT_LATE_LIMIT_MINUTES = 60
 MAX_LATE_LIMIT_MINUTES = 720
 MAX_DONE_MARKS = 500
+
+_NOT_THE_AUTHORS = {"since", "follows_up_since", "escalates_since", "edits", "done", "skipped"}
+
+
+class FollowUp(Record):
+    every_minutes: int = Field(ge=1)
+    times: int = Field(ge=1)
 
 
 class Reminder(Record):
@@ -36,11 +44,19 @@ class Reminder(Record):
     vars: str | None = None
     """The values for its template, stored as JSON text like `data`."""
     pause: Pause | None = None
+    follow_up: FollowUp | None = None
+    escalate_after_minutes: int | None = None
+
     since: Instant
     """When the schedule last changed. Nothing that the change added is planned for before then."""
+    follows_up_since: Instant | None = None
+    """When follow-ups were switched on. Those that would have been due earlier aren't made up for."""
+    escalates_since: Instant | None = None
     edits: SlotEdits | None = None
     done: tuple[str, ...] = ()
-    """`2027-01-15` for a whole date, `2027-01-15/08:00` for one occurrence."""
+    """The marks of recent and future answers: `2027-01-15` for a whole date, `2027-01-15/08:00` for one occurrence."""
+    skipped: tuple[str, ...] | None = None
+    """Those of the marks whose answer is skipped."""
 
     @field_validator("data", "vars")
     @classmethod
@@ -67,63 +83,96 @@ class Reminder(Record):
         return date_and_slot(self.schedule.at.replace("T", "/")) if self.schedule.at else None
 
     @property
-    def all_marks(self) -> list[str]:
-        """The marks, and the present slot of each occurrence that was marked under an earlier one.
+    def is_watched(self) -> bool:
+        """Whether something happens if an occurrence stays unanswered."""
+        return bool(self.follow_up or self.escalate_after_minutes)
+
+    def marks(self, state: AnswerState) -> set[str]:
+        skipped = set(self.skipped or ()).intersection(self.done)
+        return skipped if state is AnswerState.SKIPPED else set(self.done) - skipped
+
+    def shown_marks(self, state: AnswerState) -> list[str]:
+        """Returns the marks, and the present slot of each occurrence that was marked under an earlier one.
 
         A mark in another offset is left out, as it would read as a mark of one of the present slots.
         """
-        marks, moved = set(self.done), (self.edits or NO_EDITS).moved
+        marks, moved = self.marks(state), (self.edits or NO_EDITS).moved
         marks |= {name for name, earlier in moved.items() if marks.intersection(earlier)}
         named = map(split_offset, marks)
         return sorted(name for name, offset in named if offset == self.schedule.offset or "/" not in name)
 
     def content(self, *, but: Iterable[str] = ()) -> str:
         """Returns what its author wrote, for comparing. Without defaults, so that a new field changes nothing."""
-        return self.model_dump_json(exclude={"since", "edits", "done", *but}, exclude_defaults=True)
+        return self.model_dump_json(exclude={*_NOT_THE_AUTHORS, *but}, exclude_defaults=True)
+
+    def succeeding(self, old: "Reminder | None", now: datetime) -> Self:
+        """Returns it with the instants since which it has followed up and escalated, given the one it replaces."""
+        follows_up = old.follows_up_since if old and old.follow_up else now
+        escalates = old.escalates_since if old and old.escalate_after_minutes else now
+        return self.model_copy(
+            update={
+                "follows_up_since": follows_up if self.follow_up else None,
+                "escalates_since": escalates if self.escalate_after_minutes else None,
+            }
+        )
 
     def is_done(self, day: date, slot: str) -> bool:
-        return bool(self.done) and any(mark in self.done for mark in (str(day), *self._names_of(day, slot)))
+        """Whether it is answered, as done or as skipped. The slot may end with its offset."""
+        return bool(self.done) and any(mark in self.done for mark in (str(day), *self.names_of(day, slot)))
 
-    def marked_done(self, day: date, slot: str | None, *, forget_before: date) -> Self:
+    def marked(self, day: date, slot: str | None, state: AnswerState, *, forget_before: date) -> Self:
         """Marks one slot or, without a slot, the whole date. Marks older than `forget_before` are dropped."""
-        marks = {mark for mark in self.done if mark >= str(forget_before)}
-        marks.add(self._name_of(day, slot) if slot else str(day))
-        if len(marks) > MAX_DONE_MARKS:
+        new = self._name_of(day, slot) if slot else str(day)
+        by_state = {
+            each: {mark for mark in self.marks(each) if mark >= str(forget_before)} for each in AnswerState
+        }
+        by_state = {
+            each: marks | {new} if each is state else self._without(marks, day, slot)
+            for each, marks in by_state.items()
+        }
+        if sum(map(len, by_state.values())) > MAX_DONE_MARKS:
             raise RefusedError("too_many_marks", f"a reminder holds at most {MAX_DONE_MARKS} marks ahead")
-        return self.with_marks(marks)
+        return self.with_marks(by_state[AnswerState.DONE], by_state[AnswerState.SKIPPED])
 
     def unmarked(self, day: date, slot: str | None) -> Self:
         """Removes the mark from one slot or, without a slot, every mark of the date.
 
-        If the whole date was marked and only 08:00 is unmarked, the date's other slots stay done.
+        If the whole date was marked and only 08:00 is unmarked, the date's other slots stay answered.
         """
-        whole, marks = str(day), set(self.done)
+        return self.with_marks(*(self._without(self.marks(state), day, slot) for state in AnswerState))
+
+    def with_imported_marks(self, imported: "Reminder") -> Self:
+        """Adds the other's marks, which are as the API shows them. A mark that is here already keeps its state."""
+        offset = self.schedule.offset
+
+        def added(state: AnswerState) -> set[str]:
+            return {mark + offset if "/" in mark else mark for mark in imported.marks(state)} - {*self.done}
+
+        return self.with_marks(*(self.marks(state) | added(state) for state in AnswerState))
+
+    def with_marks(self, done: Iterable[str] = (), skipped: Iterable[str] = ()) -> Self:
+        skipped = tuple(sorted(set(skipped)))
+        return self.model_copy(update={"done": tuple(sorted({*done, *skipped})), "skipped": skipped or None})
+
+    def _without(self, marks: set[str], day: date, slot: str | None) -> set[str]:
+        whole = str(day)
         own = {slot_name(day, each, self.schedule.offset) for each in self.schedule.slots_on(day)}
         if slot is None:
             own |= {mark for mark in marks if mark.startswith(whole)}
-            return self.with_marks(marks.difference(*map((self.edits or NO_EDITS).names_of, own)))
-        if whole in marks:
-            marks |= own
-        return self.with_marks(marks - {whole, *self._names_of(day, slot)})
+            return marks.difference(*map((self.edits or NO_EDITS).names_of, own))
+        return (marks | own if whole in marks else marks) - {whole, *self.names_of(day, slot)}
 
-    def with_imported_marks(self, marks: Iterable[str]) -> Self:
-        """Adds marks as the API shows them."""
-        offset = self.schedule.offset
-        return self.with_marks({*self.done, *(mark + offset if "/" in mark else mark for mark in marks)})
-
-    def with_marks(self, marks: set[str]) -> Self:
-        return self.model_copy(update={"done": tuple(sorted(marks))})
-
-    def _names_of(self, day: date, slot: str) -> tuple[str, ...]:
+    def names_of(self, day: date, slot: str) -> tuple[str, ...]:
+        """Returns every name that the slot's occurrence has had through recent edits, the present one first."""
         return (self.edits or NO_EDITS).names_of(self._name_of(day, slot))
 
     def _name_of(self, day: date, slot: str) -> str:
         """A slot that the schedule doesn't have may be an earlier schedule's, in another offset."""
+        if split_offset(name := slot_name(day, slot))[1]:
+            return name
         if self.edits and self.edits.moved and not self.schedule.has_slot(day, slot):
             earlier = (name for names in self.edits.moved.values() for name in names)
-            if found := next(
-                (name for name in earlier if split_offset(name)[0] == slot_name(day, slot)), None
-            ):
+            if found := next((each for each in earlier if split_offset(each)[0] == name), None):
                 return found
         return slot_name(day, slot, self.schedule.offset)
 
@@ -134,4 +183,5 @@ class DeletedReminder(Record):
     label: str
     at: Instant
     done: tuple[str, ...]
+    skipped: tuple[str, ...] | None = None
     edits: SlotEdits

@@ -22,3 +22,4 @@ class RequestLimit(NamedTuple):
 
 TESTS = RequestLimit("tests", most=60, hours=1)
 SNOOZES = RequestLimit("snoozes", most=500, hours=24)
+NOTIFICATIONS = RequestLimit("notifications", most=500, hours=24)

@@ -34,7 +34,9 @@ class EditContext(NamedTuple):
 def rescheduled(old: Reminder | DeletedReminder, new: Reminder, context: EditContext) -> Reminder:
     """Returns the reminder to store when `new` gives a label another schedule, or makes a deleted one again."""
     edit = _Edit(old, new.schedule, context)
-    new = new.model_copy(update={"since": context.now, "done": edit.done, "edits": edit.result()})
+    new = new.model_copy(
+        update={"since": context.now, "done": edit.done, "skipped": old.skipped, "edits": edit.result()}
+    )
     if (once := new.once) and not _had(old, *once):
         return new.unmarked(*once)  # A one-off that is set to another time always rings.
     return new
@@ -50,7 +52,9 @@ def deleted(old: Reminder, context: EditContext) -> DeletedReminder | None:
     """Returns what to remember of a deleted reminder, or None if it could be made again as if it were new."""
     edits = _Edit(old, None, context).result()
     if edits and edits.dropped and (old.done or not old.once):
-        return DeletedReminder(label=old.label, at=context.now, done=old.done, edits=edits)
+        return DeletedReminder(
+            label=old.label, at=context.now, done=old.done, skipped=old.skipped, edits=edits
+        )
     return None
 
 

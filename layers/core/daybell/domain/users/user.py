@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -12,9 +12,12 @@ from daybell.domain.record import Instant, Record
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.zones import Zone
+from daybell.domain.users.answers import AnswerState, DayAnswers
+from daybell.domain.users.caregiver import MAX_CAREGIVERS, Caregiver
 from daybell.domain.users.reminder import DeletedReminder, Reminder
 from daybell.domain.users.rescheduling import EditContext, deleted, rescheduled
 from daybell.domain.users.send_state import SendState
+from daybell.domain.users.slot_edits import slot_name
 from daybell.domain.users.zone_source import ZoneSource
 
 MAX_REMINDERS = 50
@@ -45,10 +48,15 @@ class User(Record):
     discreet: bool = False
     send_from: Instant | None = None
     pause: Pause | None = None
+    caregivers: tuple[Caregiver, ...] | None = None
     reminders: tuple[Reminder, ...] = ()
     deleted_reminders: tuple[DeletedReminder, ...] | None = None
     unreadable_labels: tuple[str, ...] = Field((), exclude=True)
     """The stored reminders that can't be read. They stay stored as they are, and aren't among `reminders`."""
+    unfiled_answers: tuple[DayAnswers, ...] | None = None
+    """Answers on their way to the day log. They are stored here first, in one write with their marks."""
+    notifies_until: Instant | None = None
+    """When the user's last notification is due. For most users this spares the planner a query."""
     rescheduled_at: Instant | None = None
     """When the zone or a schedule last changed, or a reminder was deleted. See `needs_history`."""
     send_state: SendState = Field(default_factory=SendState, alias="ledger")
@@ -142,15 +150,15 @@ class User(Record):
         If `is_rescheduled_by`, pass the names of the label's slots that have rung or have an open message.
         """
         reminder, context = self.as_stored(reminder), EditContext(now, self.clock_zone(reminder), rung)
+        reminder = reminder.succeeding(self.find(reminder.label), now)
         if reminder.label in self.unreadable_labels:
             return self.without_reminder(reminder.label, now).with_reminder(reminder, now)
         if (old := self.find(reminder.label)) is None:
             return self._adding(reminder, context)
         if old.schedule != reminder.schedule:
             return self.replacing(rescheduled(old, reminder, context))._rescheduled(now)
-        edited = self.replacing(
-            reminder.model_copy(update={"since": old.since, "done": old.done, "edits": old.edits})
-        )
+        kept = {"since": old.since, "done": old.done, "skipped": old.skipped, "edits": old.edits}
+        edited = self.replacing(reminder.model_copy(update=kept))
         return edited if old.timezone == reminder.timezone else edited._rescheduled(now)
 
     def without_reminder(self, label: str, now: datetime, rung: Collection[str] = ()) -> Self:
@@ -182,6 +190,38 @@ class User(Record):
         """Swaps in a reminder exactly as given. `with_reminder` is the one for a user's edit."""
         reminders = tuple(reminder if old.label == reminder.label else old for old in self.reminders)
         return self.model_copy(update={"reminders": reminders})
+
+    def with_mark_of_deleted(
+        self, label: str, day: date, slot: str | None, state: AnswerState | None
+    ) -> Self:
+        """Marks or unmarks a deleted reminder that is remembered, so that the answer counts if it is made again."""
+        if (old := self._find_deleted(label)) is None:
+            return self
+        mark = slot_name(day, slot) if slot else str(day)
+        done, skipped = (
+            {m for m in marks if not m.startswith(mark)} for marks in (old.done, old.skipped or ())
+        )
+        done |= {mark} if state else set()
+        skipped |= {mark} if state is AnswerState.SKIPPED else set()
+        new = old.model_copy(update={"done": tuple(sorted(done)), "skipped": tuple(sorted(skipped)) or None})
+        remembered = tuple(new if each is old else each for each in self.deleted_reminders or ())
+        return self.model_copy(update={"deleted_reminders": remembered})
+
+    def caregiver(self, caregiver_id: str) -> Caregiver | None:
+        return next((each for each in self.caregivers or () if each.caregiver_id == caregiver_id), None)
+
+    def with_caregiver(self, new: Caregiver) -> Self:
+        if new.caregiver_id == self.id:
+            raise RefusedError("own_caregiver", "a caregiver is another user", "/caregiverId")
+        others = self.without_caregiver(new.caregiver_id).caregivers or ()
+        if len(others) >= MAX_CAREGIVERS:
+            raise RefusedError("too_many_caregivers", f"a user has at most {MAX_CAREGIVERS} caregivers")
+        caregivers = sorted((*others, new), key=lambda each: each.caregiver_id)
+        return self.model_copy(update={"caregivers": tuple(caregivers)})
+
+    def without_caregiver(self, caregiver_id: str) -> Self:
+        others = tuple(each for each in self.caregivers or () if each.caregiver_id != caregiver_id)
+        return self.model_copy(update={"caregivers": others or None})
 
     def _find_deleted(self, label: str) -> DeletedReminder | None:
         return next((each for each in self.deleted_reminders or () if each.label == label), None)

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from daybell.domain.messages.message import Reason, Status
 from daybell.domain.sending.push_results import PushError
 from daybell.domain.users.device import Retirement
+from daybell.local.demo.dose import closes_the_loop
 from daybell.local.demo.story import LATE_LIMIT, Outcome, Twist
+from daybell.local.simulate.timeline import Entry
 
 _EXPECTED_ENDINGS = {
     None: (Status.SUCCESS, None),
@@ -28,6 +30,11 @@ def judge(outcomes: Sequence[Outcome]) -> list[Verdict]:
         Verdict(promise, meaning, [outcome.city.name for outcome in outcomes if not is_kept(outcome)])
         for promise, meaning, is_kept in _PROMISES
     ]
+
+
+def judge_dose(entries: Sequence[Entry]) -> Verdict:
+    meaning = "followed up until it was taken, and escalated once"
+    return Verdict("Closed loop", meaning, [] if closes_the_loop(entries) else ["Reykjavik"])
 
 
 def _on_time(outcome: Outcome) -> bool:

@@ -12,6 +12,7 @@ from daybell.adapters.mongo.documents import driver_errors
 from daybell.adapters.mongo.users import UserStore
 from daybell.api.problems import HttpError
 from daybell.domain.errors import NotFoundError, RefusedError
+from daybell.local.aws.bus import LocalBus
 from daybell.local.dev.exchange import Response
 from daybell.local.dev.phones import Phones
 from daybell.local.dev.snapshot import snapshot, utc_offset
@@ -30,12 +31,14 @@ _CONTENT_TYPES = {
 
 
 class Inspector:
-    def __init__(self, services: Services, phones: Phones) -> None:
+    def __init__(self, services: Services, phones: Phones, bus: LocalBus) -> None:
+        self._bus = bus
         self._services = services
         self._phones = phones
         self._page = _read_page()
         self._routes: dict[str, Callable[..., object]] = {
             "GET /dev/pushes": self._pushes,
+            "GET /dev/events": self._events,
             "GET /dev/users": self._users,
             "GET /dev/users/([^/]+)": lambda _, user_id: snapshot(services, phones, user_id),
             "PUT /dev/users/([^/]+)/devices/([^/]+)/app": lambda _, *device: phones.install(*device),
@@ -59,12 +62,16 @@ class Inspector:
     def _pushes(self, query: Query) -> dict[str, Any]:
         if self._phones.sandbox is None:
             raise NotFoundError("pushes go to --expo-url, so the sandbox has none")
-        since = query.get("since", "0")
-        if not re.fullmatch(r"[0-9]{1,18}", since):
-            raise RefusedError("int_parsing", "give the `next` of an earlier answer", "/since")
-        accepted = self._phones.sandbox.accepted_since(int(since))
+        since = _position(query)
+        accepted = self._phones.sandbox.accepted_since(since)
         wanted = [each for each in accepted if query.get("to") in (None, each.push["to"])]
-        return {"items": wanted, "next": int(since) + len(accepted)}
+        return {"items": wanted, "next": since + len(accepted)}
+
+    def _events(self, query: Query) -> dict[str, Any]:
+        since = _position(query)
+        events = self._bus.events_since(since)
+        wanted = [each.detail() for each in events if query.get("userId") in (None, each.user_id)]
+        return {"items": wanted, "next": since + len(events)}
 
     @driver_errors()
     def _users(self, query: Query) -> dict[str, Any]:
@@ -78,6 +85,12 @@ class Inspector:
             for user_id, zone in zones.items()
         ]
         return {"items": items[:_USERS_PER_LIST], "more": len(items) > _USERS_PER_LIST}
+
+
+def _position(query: Query) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", since := query.get("since", "0")):
+        raise RefusedError("int_parsing", "give the `next` of an earlier answer", "/since")
+    return int(since)
 
 
 def _zone_names() -> list[str]:

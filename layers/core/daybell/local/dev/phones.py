@@ -41,10 +41,12 @@ class Phones:
     def shown(self, message_ids: Collection[str]) -> dict[str, Accepted]:
         """Returns, by message id, the pushes of these messages that reached a phone.
 
-        A push that was sent again replaces the earlier one, because both have the same collapseId.
+        A resend or a follow-up replaces the earlier push, because both have the same collapseId.
         """
         delivered = (each for each in self.sandbox.accepted if each.delivered) if self.sandbox else ()
-        return {id_: each for each in delivered if (id_ := each.push.get("collapseId", "")) in message_ids}
+        on_screen = {each.push.get("collapseId"): each for each in delivered}.values()
+        named = ((each.push.get("data", {}).get("daybell", {}).get("messageId"), each) for each in on_screen)
+        return {id_: each for id_, each in named if id_ in message_ids}
 
     def _require_sandbox(self) -> Sandbox:
         if self.sandbox is None:

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from daybell import wiring
 from daybell.api.problems import HttpError
+from daybell.local.aws.bus import LocalBus
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.gateway import http_event
 from daybell.local.aws.runtime import invoke, keep_stdout_clear, set_up_database, stay_offline
@@ -31,6 +32,7 @@ _LOCAL_ONLY_SETTINGS = {
     "broker_secret": None,
     "broker_ca_file": None,
     "expo_secret": None,
+    "event_bus": None,
 }
 
 
@@ -38,7 +40,7 @@ class DevStack:
     """The whole local pipeline, as a context manager. Entering it returns once every part is ready.
 
     `settings` are fields of Settings, and override the DAYBELL_* variables. With `expo_url`, pushes go there
-    instead of to the sandbox.
+    instead of to the sandbox. With `events_url`, events are posted there.
     """
 
     url: str
@@ -50,6 +52,7 @@ class DevStack:
         *,
         port: int = 0,
         expo_url: str | None = None,
+        events_url: str | None = None,
         config: Path | None = None,
         activemq: bool = True,
         on_listening: Callable[[str], object] = lambda url: None,
@@ -57,7 +60,8 @@ class DevStack:
     ) -> None:
         self.backends = Backends(data_dir, activemq=activemq)
         self.sandbox = Sandbox(wiring.SystemClock().now)
-        self.expo_url = expo_url
+        self.expo_url, self.events_url = expo_url, events_url
+        self.bus = LocalBus(events_url)
         self._port = port
         self._on_listening = on_listening
         self._setting_overrides = settings | {"config": config}
@@ -89,10 +93,10 @@ class DevStack:
         self._on_listening(self.url)
         parts.enter_context(self.backends.running())
         broker = None if self.backends.activemq else DelayQueue()
-        self.services = parts.enter_context(closing(wiring.build(settings, broker=broker)))
+        self.services = parts.enter_context(closing(wiring.build(settings, broker=broker, bus=self.bus)))
         set_up_database(self.services)
         phones = Phones(self.services, None if self.expo_url else self.sandbox)
-        self._inspector = Inspector(self.services, phones)
+        self._inspector = Inspector(self.services, phones, self.bus)
         self._triggers = triggers = Triggers(self.services)
         parts.callback(triggers.stop)
         triggers.start()

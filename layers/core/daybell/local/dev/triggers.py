@@ -14,7 +14,7 @@ from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.local.aws.trigger import Poller
 from daybell.settings import CONSUMER_BATCH_SIZE, CONSUMER_CONCURRENCY, TIMEOUTS
-from daybell.stages.enqueue import enqueue
+from daybell.stages.enqueue import enqueue, enqueue_watches
 from daybell.stages.invocation import Services
 
 _EVERY_SECONDS = {"creator": 60, "receipts": 2, "sweeper": 10}
@@ -89,7 +89,7 @@ class _Timer(threading.Thread):
 
 
 def _recover(services: Services) -> None:
-    """Enqueues every open message and expires every claim, since the last run's frames and workers are gone.
+    """Enqueues every open message and watch, and expires every claim: the last run's frames and workers are gone.
 
     The sweeper would do the same, but only after a minute or two.
     """
@@ -99,3 +99,4 @@ def _recover(services: Services) -> None:
     claimed = messages.overdue(Status.SENDING, end_of_time, _NO_LIMIT).records
     messages.apply([Transition(message, {"wake_at": now}) for message in claimed])
     enqueue(invocation, messages.overdue(Status.PENDING, end_of_time, _NO_LIMIT).records)
+    enqueue_watches(invocation, invocation.db.watches.overdue(end_of_time, _NO_LIMIT, 0, framed=True).records)

@@ -13,7 +13,7 @@ from daybell.domain.users.user import RECENT
 from daybell.local.aws import gateway
 from daybell.local.simulate.scenario import LAST_MESSAGE, Request, Scenario, ScenarioError, Uninstall
 from daybell.local.simulate.simulator import Simulator
-from daybell.local.simulate.timeline import Entry, Pushed, Response, Retired, Uninstalled, Unsent
+from daybell.local.simulate.timeline import Entry, Published, Pushed, Response, Retired, Uninstalled, Unsent
 from daybell.telemetry import Metric
 
 _UNSENT = {Status.MISSED: "skipped", Status.FAILED: "failed"}
@@ -22,8 +22,8 @@ _RETIREMENTS_CAUSED_BY_EXPO = [Retirement.DEVICE_NOT_REGISTERED, Retirement.REPE
 
 class Playback:
     def __init__(self, simulator: Simulator) -> None:
-        self._services, self._sandbox, self._simulation = simulator
-        self._pushes_reported = 0
+        self._services, self._sandbox, self._simulation, self._bus = simulator
+        self._pushes_reported = self._events_reported = 0
         self._unsent_reported: set[str] = set()
         self._retirements_reported: set[tuple[str, str, datetime]] = set()
         self._last_message: dict[str | None, str] = {}
@@ -36,6 +36,7 @@ class Playback:
         for number, step in enumerate(scenario.steps):
             yield from self._run_until(step.at)
             yield self._request(number, step) if isinstance(step, Request) else self._uninstall(number, step)
+            yield from self._published()
         yield from self._run_until(scenario.end)
 
     def _request(self, number: int, step: Request) -> Response:
@@ -75,6 +76,12 @@ class Playback:
                 yield from self._unsent()
             if any(Metric.TOKENS_RETIRED in each for each in counts):
                 yield from self._retired()
+            yield from self._published()
+
+    def _published(self) -> Iterator[Published]:
+        for event in self._bus.events_since(self._events_reported):
+            self._events_reported += 1
+            yield Published(**self._entry_fields(event.user_id), event=event.detail())
 
     def _pushed(self) -> Iterator[Pushed]:
         for accepted in self._sandbox.accepted_since(self._pushes_reported):
@@ -104,7 +111,7 @@ class Playback:
 
     def _message_fields(self, message: Message) -> dict[str, Any]:
         own = message.model_dump(
-            by_alias=False, include={"device_id", "label", "local_date", "slot", "snooze_of"}
+            by_alias=False, include={"device_id", "label", "local_date", "slot", "snooze_of", "kind"}
         )
         return self._entry_fields(message.user_id) | own | {"message_id": message.id}
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.users import UserStore
+from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.batching import batched
 from daybell.domain.messages.planning import LOOK_AHEAD
 from daybell.local.aws.delay_queue import DelayQueue
@@ -45,12 +46,17 @@ class _Timer(NamedTuple):
     field: str
     offset: timedelta
 
+    @property
+    def name(self) -> str:
+        return f"{self.collection}.{self.field}"
+
 
 _TIMERS = (
     _Timer("creator", CREATOR_EVERY, UserStore.NAME, "cursor", -LOOK_AHEAD),
     _Timer("creator", CREATOR_EVERY, UserStore.NAME, "setAsideAt", timedelta()),
     _Timer("receipts", RECEIPTS_EVERY, MessageStore.NAME, "checkAt", timedelta()),
     _Timer("sweeper", SWEEPER_EVERY, MessageStore.NAME, "wakeAt", timedelta()),
+    _Timer("sweeper", SWEEPER_EVERY, WatchStore.NAME, "wakeAt", timedelta()),
 )
 
 
@@ -95,14 +101,14 @@ class Simulation:
     def _next_step(self) -> tuple[datetime, str] | None:
         work = self._first_work()
         due = [(self._queue.next_due(), "consumer")]
-        due += [(self._next_run(t, work[t.field]), t.function) for t in _TIMERS if t.field in work]
+        due += [(self._next_run(t, work[t.name]), t.function) for t in _TIMERS if t.name in work]
         return min(((at, name) for at, name in due if at and name not in self.stopped), default=None)
 
     def _first_work(self) -> dict[str, datetime]:
         """Returns the earliest value of each timer's field, from one query, because it follows every run."""
         first, *others = _TIMERS
-        unions = [{"$unionWith": {"coll": t.collection, "pipeline": _earliest(t.field)}} for t in others]
-        found = self._services.db.collection(first.collection).aggregate([*_earliest(first.field), *unions])
+        unions = [{"$unionWith": {"coll": t.collection, "pipeline": _earliest(t)}} for t in others]
+        found = self._services.db.collection(first.collection).aggregate([*_earliest(first), *unions])
         return {document["_id"]: document["at"] for document in found}
 
     def _next_run(self, timer: _Timer, work: datetime) -> datetime:
@@ -111,10 +117,11 @@ class Simulation:
         return earliest + (_EPOCH - earliest) % timer.every
 
 
-def _earliest(field: str) -> list[dict[str, Any]]:
+def _earliest(timer: _Timer) -> list[dict[str, Any]]:
+    field = timer.field
     return [
         {"$match": {field: {"$gt": _EPOCH}}},
         {"$sort": {field: 1}},
         {"$limit": 1},
-        {"$project": {"_id": field, "at": f"${field}"}},
+        {"$project": {"_id": timer.name, "at": f"${field}"}},
     ]

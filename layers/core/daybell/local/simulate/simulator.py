@@ -12,6 +12,7 @@ from pymongo import MongoClient
 
 from daybell import wiring
 from daybell.adapters.mongo.documents import Document, driver_errors
+from daybell.local.aws.bus import LocalBus
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import keep_stdout_clear, set_up_database, stay_offline
 from daybell.local.sandbox import Sandbox
@@ -25,13 +26,14 @@ class Simulator(NamedTuple):
     services: Services
     sandbox: Sandbox
     simulation: Simulation
+    bus: LocalBus
 
 
 @contextmanager
 def simulator(start: datetime, config: Path | None = None) -> Iterator[Simulator]:
     stay_offline()
     keep_stdout_clear()
-    clock, queue = VirtualClock(start), DelayQueue()
+    clock, queue, bus = VirtualClock(start), DelayQueue(), LocalBus()
     with ExitStack() as stack:
         mongo = MongoServer(Path(stack.enter_context(TemporaryDirectory(prefix="daybell-"))), expire=False)
         stack.callback(mongo.kill)  # its data is about to be deleted, so there is nothing to flush
@@ -39,9 +41,9 @@ def simulator(start: datetime, config: Path | None = None) -> Iterator[Simulator
         _stop_waiting_for_disk(mongo.uri)
         sandbox = stack.enter_context(Sandbox(clock.now))
         settings = _settings(mongo.uri, sandbox.url, config)
-        services = stack.enter_context(closing(wiring.build(settings, clock=clock, broker=queue)))
+        services = stack.enter_context(closing(wiring.build(settings, clock=clock, broker=queue, bus=bus)))
         set_up_database(services)
-        yield Simulator(services, sandbox, Simulation(services, queue))
+        yield Simulator(services, sandbox, Simulation(services, queue), bus)
 
 
 def _stop_waiting_for_disk(uri: str) -> None:

@@ -1,8 +1,9 @@
-"""The events of a simulation. Each entry becomes one line of output, either JSON or readable text."""
+"""What happens in a simulation. Each entry becomes one line of output, either JSON or readable text."""
 
 from datetime import date, datetime
 from typing import Any, Literal
 
+from daybell.domain.messages.message import Kind
 from daybell.domain.record import Record
 
 
@@ -38,6 +39,7 @@ class _MessageEntry(_Entry):
     local_date: date
     slot: str
     snooze_of: str | None
+    kind: Kind
 
 
 class Pushed(_MessageEntry):
@@ -63,4 +65,10 @@ class Retired(_Entry):
     reason: str
 
 
-Entry = Response | Uninstalled | Pushed | Unsent | Retired
+class Published(_Entry):
+    type: Literal["event"] = "event"
+    event: dict[str, str]
+    """Its detail, as the bus gets it."""
+
+
+Entry = Response | Uninstalled | Pushed | Unsent | Retired | Published

@@ -4,22 +4,29 @@ It holds labels but never a reminder's text or a token, so that it can be pasted
 """
 
 from datetime import datetime
-from typing import NamedTuple
+from http import HTTPStatus
+from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 from daybell.domain.messages.message import Reason
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.zones import to_wall
+from daybell.operations.explain.answers import ExplainedAnswer, explain_answer
 from daybell.operations.explain.occurrences import Occurrence, UserTime, explain_occurrences
 from daybell.operations.explain.reasons import explain_reason
 from daybell.operations.pauses import Pauses
-from daybell.operations.remote import Remote, get, parse
-from daybell.views import DeviceView, MessageView, ReminderView, UserView
+from daybell.operations.phrases import counted
+from daybell.operations.remote import ApiError, Remote, get, parse
+from daybell.views import CaregiverView, DeviceView, MessageView, OccurrenceView, ReminderView, UserView
+
+_R = TypeVar("_R", bound=Record)
+
+_MOST_ANSWERS = 1000
 
 
 class Filters(NamedTuple):
-    """`label` narrows the reminders and the messages. `day` and `limit` narrow only the messages."""
+    """`label` narrows everything. `day` chooses the messages and the answers, and `limit` narrows the messages."""
 
     label: str | None
     day: str | None
@@ -40,6 +47,14 @@ class _Messages(Record):
     cursor: str | None
 
 
+class _Caregivers(Record):
+    items: list[CaregiverView]
+
+
+class _Occurrences(Record):
+    items: list[OccurrenceView]
+
+
 class NotSendingReason(Record):
     reason: str
     explanation: str
@@ -51,6 +66,7 @@ class UpcomingReminder(Record):
     next: list[Instant]
     note: str | None
     """Why it won't ring, or what has to happen first. None if nothing is in its way."""
+    if_unanswered: str | None = None
 
 
 class Explanation(Record):
@@ -59,6 +75,10 @@ class Explanation(Record):
     not_sending: list[NotSendingReason]
     devices: list[DeviceView]
     reminders: list[UpcomingReminder]
+    caregivers: list[str]
+    """Their user ids."""
+    answers: list[ExplainedAnswer]
+    """The occurrences of the chosen date, or else of the user's today."""
     occurrences: list[Occurrence]
     has_older: bool
     """Whether more messages match than the limit allowed."""
@@ -82,13 +102,23 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
     )
     stored = get(remote, _Reminders, f"{path}/reminders")
     reminders = [
-        UpcomingReminder(label=r.label, category=r.category, next=r.next, note=_note(r, user, paused, now))
+        UpcomingReminder(
+            label=r.label,
+            category=r.category,
+            next=r.next,
+            note=_note(r, user, paused, now),
+            if_unanswered=_if_unanswered(r),
+        )
         for r in stored.items
     ]
     reminders += [
         UpcomingReminder(label=label, category="", next=[], note=explain_reason(Reason.CORRUPT))
         for label in stored.unreadable
     ]
+    day, user_time = filters.day or to_wall(now, _zone(user)).date(), UserTime(_zone(user), now)
+    query = {"from": day, "to": day, "label": filters.label, "limit": _MOST_ANSWERS}
+    answers = _get_if_served(remote, _Occurrences(items=[]), f"{path}/occurrences", **query)
+    caregivers = _get_if_served(remote, _Caregivers(items=[]), f"{path}/caregivers")
     return Explanation(
         at=now,
         user=user,
@@ -97,13 +127,36 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
         ],
         devices=get(remote, _Devices, f"{path}/devices").items,
         reminders=[reminder for reminder in reminders if filters.label in (None, reminder.label)],
-        occurrences=explain_occurrences(messages.items, UserTime(_zone(user), now)),
+        caregivers=[each.caregiver_id for each in caregivers.items],
+        answers=[explain_answer(each, user_time) for each in answers.items],
+        occurrences=explain_occurrences(messages.items, user_time),
         has_older=bool(messages.cursor),
     )
 
 
 def pause_dates(pause: Pause) -> str:
     return (f"from {pause.from_} " if pause.from_ else "") + f"until {pause.until}"
+
+
+def _get_if_served(remote: Remote, otherwise: _R, path: str, **query: object) -> _R:
+    """The deployment may run an earlier release, which lacks the route."""
+    try:
+        return get(remote, type(otherwise), path, **query)
+    except ApiError as error:
+        if error.status != HTTPStatus.NOT_FOUND:
+            raise
+        return otherwise
+
+
+def _if_unanswered(reminder: ReminderView) -> str | None:
+    steps = []
+    if follow_up := reminder.follow_up:
+        steps.append(
+            f"rings again every {follow_up.every_minutes} min, up to {counted(follow_up.times, 'time')}"
+        )
+    if minutes := reminder.escalate_after_minutes:
+        steps.append(f"is escalated after {minutes} min")
+    return f"If unanswered, it {' and '.join(steps)}." if steps else None
 
 
 def _paused_categories(remote: Remote) -> list[str]:

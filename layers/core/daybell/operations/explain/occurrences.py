@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
-from daybell.domain.messages.message import TEST_LABEL, Reason, Status
+from daybell.domain.messages.message import TEST_LABEL, Kind, Reason, Status
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.zones import to_wall
 from daybell.operations.explain.reasons import explain_reason
@@ -56,8 +56,8 @@ def explain_occurrences(messages: Sequence[MessageView], user_time: UserTime) ->
     return [_explain_occurrence(list(group), user_time) for _, group in groupby(ordered, _occurrence_key)]
 
 
-def _occurrence_key(message: MessageView) -> tuple[datetime, str, str, bool]:
-    return message.scheduled_at, message.label, message.slot, bool(message.snooze_of)
+def _occurrence_key(message: MessageView) -> tuple[datetime, str, str, Kind]:
+    return message.scheduled_at, message.label, message.slot, message.kind
 
 
 def _explain_occurrence(messages: Sequence[MessageView], user_time: UserTime) -> Occurrence:
@@ -73,10 +73,17 @@ def _explain_occurrence(messages: Sequence[MessageView], user_time: UserTime) ->
 
 
 def _title(message: MessageView, zone: str) -> str:
-    """Returns the label, and notes a snooze or a reminder whose own zone shows another time."""
+    """Returns the label, and notes the kind, or a reminder whose own zone shows another time."""
     title = "a test" if message.label == TEST_LABEL else message.label
     if message.snooze_of:
         return f"{title}, snoozed from {message.slot}"
+    match message.kind:
+        case Kind.FOLLOW_UP:
+            return f"{title}, follow-up to {message.slot}"
+        case Kind.ESCALATION:
+            return f"as a caregiver, about someone's {message.slot} reminder"
+        case Kind.NOTIFICATION:
+            return f"the notification {title}"
     there = to_wall(message.scheduled_at, message.timezone)
     elsewhere = there != to_wall(message.scheduled_at, zone)
     return f"{title} ({there:%H:%M} in {message.timezone})" if elsewhere else title

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 
 from daybell.domain.record import Instant, Record
-from daybell.operations.forecast.count_pushes import SPAN, ForecastPage
+from daybell.operations.forecast.count_pushes import ForecastPage
+from daybell.operations.forecast.counts import SPAN
 from daybell.operations.forecast.predict_lateness import MINUTE, Load, Minute, predict_lateness, worst_minutes
+from daybell.operations.forecast.unanswered import IfUnanswered
 from daybell.operations.remote import Remote, get
 
 _PATH = "/v1/admin/forecast"
@@ -25,6 +27,7 @@ class Forecast(Record):
     pushes_per_second: float
     pushes: int
     missed: int
+    if_unanswered: IfUnanswered
     worst: list[Minute]
     minutes: list[Minute]
 
@@ -48,11 +51,13 @@ def build_forecast(
         _sample_pages(remote, first, sample, page_size) if sample else _all_pages(remote, first, page_size)
     )
     loads: Counter[Load] = Counter()
+    if_unanswered = IfUnanswered()
     read, unreadable, total = 0, 0, sample or first.total_users
     on_progress(read, total)
     for page in pages:
         # With `pushes` set to 0, loads that differ only in their count share a key.
         loads.update({load.model_copy(update={"pushes": 0}): load.pushes for load in page.loads})
+        if_unanswered = if_unanswered.plus(page.if_unanswered)
         read, unreadable = read + page.users, unreadable + page.unreadable
         on_progress(read, total)
     summed = (load.model_copy(update={"pushes": pushes}) for load, pushes in loads.items())
@@ -68,6 +73,7 @@ def build_forecast(
         pushes_per_second=first.pushes_per_second,
         pushes=sum(minute.pushes for minute in minutes),
         missed=sum(minute.missed for minute in minutes),
+        if_unanswered=IfUnanswered().plus(if_unanswered, scale),
         worst=worst_minutes(minutes, _WORST_SHOWN),
         minutes=minutes,
     )

@@ -12,6 +12,7 @@ from daybell.operations.pauses import unreadable_switches
 from daybell.operations.phrases import counted, duration
 from daybell.operations.status.outcomes import OutcomeCount, Outcomes
 from daybell.operations.status.report import Report
+from daybell.settings import SWEEPER_EVERY
 
 _TOLERATED_LOSS = 0.01
 """The share of recent messages that may be lost without a finding.
@@ -31,6 +32,7 @@ def findings(report: Report, late_after: timedelta, *, switches_are_readable: bo
         *_planning_problems(report),
         *_delays(report, late_after),
         *_losses(report.recent),
+        *_unpublished_events(report),
     ]
 
 
@@ -65,6 +67,10 @@ def _delays(report: Report, late_after: timedelta) -> Iterator[Check]:
         waited = duration(report.at - messages.oldest_overdue)
         detail = f"{counted(messages.overdue, 'message', limit)} overdue, the oldest by {waited}."
         yield failed("overdue", detail, _FIX_LATENESS)
+    if messages.watches_overdue:
+        affected = counted(messages.watches_overdue, "occurrence", limit)
+        detail = f"A follow-up or an escalation is overdue for {affected}."
+        yield failed("follow-ups", detail, _FIX_LATENESS)
     if lateness and (p99 := timedelta(seconds=lateness.p99)) > late_after:
         yield failed(
             "lateness", f"The slowest 1% of recent pushes were {duration(p99)} late or more.", _FIX_LATENESS
@@ -74,6 +80,14 @@ def _delays(report: Report, late_after: timedelta) -> Iterator[Check]:
             f"{counted(messages.receipts_overdue, 'receipt', limit)} not fetched, so dead tokens stay active."
         )
         yield failed("receipts", detail, "Check the receipts function's schedule and log.")
+
+
+def _unpublished_events(report: Report) -> Iterator[Check]:
+    """One that failed once waits for the next sweep, which is no cause for concern."""
+    if (events := report.events) and events.oldest and (age := report.at - events.oldest) > 2 * SWEEPER_EVERY:
+        waiting = counted(events.unpublished, "event", report.count_limit)
+        detail = f"{waiting} unpublished, the oldest for {duration(age)}."
+        yield failed("events", detail, "The sweeper's log has EventBridge's error. None is lost meanwhile.")
 
 
 def _losses(recent: Outcomes) -> Iterator[Check]:

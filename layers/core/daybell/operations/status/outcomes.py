@@ -41,6 +41,7 @@ class Outcomes(Record):
     lateness: Lateness | None
     receipts: dict[str, int] = Field(description="Accepted pushes by `ok`, `error`, `unknown` or `awaited`.")
     wordings: list[Wording]
+    kinds: dict[str, int] = Field({}, description="Accepted pushes by `kind`.")
 
     @classmethod
     def of(cls, messages: Sequence[Message]) -> Self:
@@ -50,6 +51,7 @@ class Outcomes(Record):
             counts=_counts(messages),
             lateness=_lateness(accepted),
             receipts=Counter(message.receipt or "awaited" for message in accepted),
+            kinds=Counter(message.kind.value for message in accepted),
             wordings=_wordings([message for message in accepted if message.status is Status.SUCCESS]),
         )
 

@@ -9,9 +9,10 @@ from daybell.domain.sending.switches import EVERYTHING, Switches
 from daybell.operations.doctor.scheduled_runs import MAX_MISSED_RUNS, read_last_runs
 from daybell.operations.limits import COUNT_LIMIT
 from daybell.operations.pauses import Pauses
+from daybell.operations.status.answers import count_answers
 from daybell.operations.status.findings import findings
 from daybell.operations.status.outcomes import Outcomes
-from daybell.operations.status.report import MessageCounts, Report, UserCounts
+from daybell.operations.status.report import EventCounts, MessageCounts, Report, UserCounts
 from daybell.settings import RECEIPTS_EVERY
 from daybell.stages.invocation import Invocation
 
@@ -30,6 +31,7 @@ def read_report(
         switches, switches_are_readable = Switches(paused=(EVERYTHING,)), False
     breaker = invocation.db.control.breaker(invocation.expo.name)
     recent = reports.newest_messages(now - window, now).records
+    since = recent[-1].scheduled_at if len(recent) == limit else now - window
     report = Report(
         at=now,
         environment=invocation.settings.environment,
@@ -39,8 +41,10 @@ def read_report(
         last_runs=read_last_runs(invocation),
         users=_count_users(reports, now),
         messages=_count_messages(reports, now, late_after),
-        since=recent[-1].scheduled_at if len(recent) == limit else now - window,
+        since=since,
         recent=Outcomes.of(recent),
+        answers=count_answers(reports, recent, since, now),
+        events=_count_events(invocation, reports) if invocation.bus else None,
     )
     found = findings(report, late_after, switches_are_readable=switches_are_readable)
     return report.model_copy(update={"findings": found})
@@ -69,4 +73,9 @@ def _count_messages(reports: Reports, now: datetime, late_after: timedelta) -> M
         overdue=overdue,
         oldest_overdue=oldest,
         receipts_overdue=reports.count_unchecked(now - MAX_MISSED_RUNS * RECEIPTS_EVERY),
+        watches_overdue=reports.count_unreviewed(now - late_after),
     )
+
+
+def _count_events(invocation: Invocation, reports: Reports) -> EventCounts:
+    return EventCounts(unpublished=reports.count_unpublished(), oldest=invocation.db.outbox.oldest())

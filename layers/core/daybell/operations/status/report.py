@@ -5,6 +5,7 @@ from pydantic import Field
 from daybell.domain.record import Instant, Record
 from daybell.operations.checks import Check
 from daybell.operations.pauses import Pauses
+from daybell.operations.status.answers import AnswerCounts
 from daybell.operations.status.outcomes import Outcomes
 
 
@@ -23,6 +24,12 @@ class MessageCounts(Record):
     overdue: int
     oldest_overdue: Instant | None
     receipts_overdue: int
+    watches_overdue: int = Field(0, description="Occurrences whose follow-up or escalation is overdue.")
+
+
+class EventCounts(Record):
+    unpublished: int
+    oldest: Instant | None
 
 
 class Report(Record):
@@ -38,4 +45,6 @@ class Report(Record):
     messages: MessageCounts
     since: Instant = Field(description="When `recent` begins. Later than asked if it reached `countLimit`.")
     recent: Outcomes
+    answers: AnswerCounts = Field(default_factory=AnswerCounts, description="For the same span as `recent`.")
+    events: EventCounts | None = Field(None, description="Null without an event bus.")
     findings: list[Check] = Field([], description="What needs attention. Empty when all is well.")

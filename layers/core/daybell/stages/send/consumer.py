@@ -1,4 +1,4 @@
-"""Turns the frames of one invocation into message ids for the pipeline, and puts back what it can't finish."""
+"""Turns the frames of one invocation into watches to review and messages to send, and puts back what is left."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -9,6 +9,8 @@ from daybell.domain.errors import UnavailableError, UnreadableSwitchesError
 from daybell.domain.messages.frame import Entry, Frame, frames_of
 from daybell.stages.enqueue import enqueue_frames, expect_frames
 from daybell.stages.invocation import Invocation
+from daybell.stages.publish import publishing_meanwhile
+from daybell.stages.review import review_named
 from daybell.stages.send.circuit_breaker import CircuitBreaker
 from daybell.stages.send.pipeline import Pipeline
 from daybell.stages.unreadable import report_unreadable, report_unreadable_switches
@@ -31,7 +33,9 @@ def consume(invocation: Invocation, bodies: Iterable[bytes]) -> None:
         clock.sleep_until(max((frame.due for frame in frames if not frame.ping), default=clock.now()))
         if any(frame.probe == provider.name for frame in frames):
             CircuitBreaker(invocation, provider).probe_if_due()
-        unfinished, outage_until = Pipeline(invocation, provider, entries).run()
+        with publishing_meanwhile(invocation):
+            review_named(invocation, [id_ for frame in frames for id_ in frame.watches])
+            unfinished, outage_until = Pipeline(invocation, provider, entries).run()
         if outage_until:
             _put_back(invocation, unfinished, outage_until)
         else:
@@ -40,7 +44,11 @@ def consume(invocation: Invocation, bodies: Iterable[bytes]) -> None:
         # If we raised, Lambda would replay the batch for six seconds and then move it to the dead letters.
         logger.warning("the database can't be reached; the frames go back", cause=str(error))
         invocation.metrics.add(Metric.DATABASE_FAILURES)
-        _put_back(invocation, entries, clock.now() + _DELAY_WHILE_DATABASE_IS_DOWN)
+        due = clock.now() + _DELAY_WHILE_DATABASE_IS_DOWN
+        _put_back(invocation, entries, due)
+        enqueue_frames(
+            invocation, [frame.model_copy(update={"due": due}) for frame in frames if frame.watches]
+        )
     except UnreadableSwitchesError as error:
         # The messages stay pending, and every sweep enqueues them again.
         report_unreadable_switches(invocation, error)

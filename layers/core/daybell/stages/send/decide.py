@@ -5,11 +5,13 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from daybell.adapters.mongo.devices import device_key
+from daybell.adapters.mongo.notification_requests import request_key
 from daybell.domain.messages import transitions
 from daybell.domain.messages.message import Kind, Message
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.sending.decision import Send, Skip, Wait, decide
 from daybell.domain.sending.notification import Push
+from daybell.domain.sending.origins import NO_ORIGIN, Origin
 from daybell.domain.sending.preferences import Preferences
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
@@ -87,10 +89,17 @@ class _Decisions:
     def _read(self, messages: Sequence[Message]) -> None:
         invocation, db = self._invocation, self._invocation.db
         self._switches = db.control.switches()
-        users = db.users.get_many({message.user_id for message in messages})
+        watches = db.watches.get_many({message.watch_id for message in messages if message.watch_id})
+        requests = db.notifications.get_many(
+            (m.user_id, m.label) for m in messages if m.kind is Kind.NOTIFICATION
+        )
+        users = db.users.get_many({each.user_id for each in (*messages, *watches.records)})
         devices = db.devices.get_many((message.user_id, message.device_id) for message in messages)
         self._unreadable_user_ids = users.unreadable_ids
         self._unreadable_device_keys = devices.unreadable_ids
+        self._unreadable_origin_keys = {*watches.unreadable_ids, *requests.unreadable_ids}
+        self._watches = {watch.id: watch for watch in watches.records}
+        self._requests = {(request.user_id, request.id): request for request in requests.records}
         self._users = {user.id: user for user in users.records}
         self._devices = {(device.user_id, device.device_id): device for device in devices.records}
         self._histories = read_histories_for(invocation, users.records, messages)
@@ -105,7 +114,13 @@ class _Decisions:
         device = self._devices.get((stored.user_id, stored.device_id))
         try:
             decision = decide(
-                stored, preferences, self._histories[user.id], device, self._switches, self._now
+                stored,
+                preferences,
+                self._histories[user.id],
+                device,
+                self._switches,
+                self._now,
+                self._origin_of(stored),
             )
         except Exception as error:
             log_crash(error)
@@ -118,13 +133,20 @@ class _Decisions:
                 self._transitions.append(transitions.requeued(message, self._now).rebased_on(stored))
                 if message.scheduled_at > stored.scheduled_at:
                     self._postponed_user_ids.add(user.id)
-            case Skip(message, reason):
-                self._transitions.append(transitions.missed(message, reason).rebased_on(stored))
+            case Skip(message, reason, underlying_reason, replaces):
+                missed = transitions.missed(message, reason).rebased_on(stored)
+                self._transitions.append(missed.also(underlying_reason=underlying_reason, replaces=replaces))
             case Send(push, send_state):
                 self.approved.append(Approved(stored, push, self._now))
                 if send_state is not user.send_state:  # The user's next message in this group must see it.
                     self._send_states[user.id] = send_state
                     self._users[user.id] = user.model_copy(update={"send_state": send_state})
+
+    def _origin_of(self, stored: Message) -> Origin:
+        if stored.kind is Kind.NOTIFICATION:
+            return Origin(request=self._requests.get((stored.user_id, stored.label)))
+        watch = self._watches.get(stored.watch_id or "")
+        return Origin(watch, self._users.get(watch.user_id)) if watch else NO_ORIGIN
 
     def _unreadable_part(self, stored: Message) -> str | None:
         """Names the record that the decision needs and that can't be read, if there is one."""
@@ -132,9 +154,22 @@ class _Decisions:
             return "user"
         if (user := self._users.get(stored.user_id)) is None:
             return None
-        if stored.kind is not Kind.TEST and user.may_be_unreadable(stored.label):
+        if stored.kind in (Kind.REMINDER, Kind.SNOOZE) and user.may_be_unreadable(stored.label):
             return "reminder"
+        if stored.kind not in (Kind.REMINDER, Kind.SNOOZE) and (part := self._unreadable_origin(stored)):
+            return part
         return "device" if device_key(user.id, stored.device_id) in self._unreadable_device_keys else None
+
+    def _unreadable_origin(self, stored: Message) -> str | None:
+        key = (
+            request_key(stored.user_id, stored.label) if stored.kind is Kind.NOTIFICATION else stored.watch_id
+        )
+        if key in self._unreadable_origin_keys:
+            return "watch" if stored.watch_id else "notification"
+        watch, user, _ = self._origin_of(stored)
+        if watch and watch.user_id in self._unreadable_user_ids:
+            return "user"
+        return "reminder" if watch and user and user.may_be_unreadable(watch.label) else None
 
     def _put_off(self, stored: Message, unreadable_part: str) -> None:
         self._transitions.append(transitions.undecidable(stored, self._now))

@@ -26,6 +26,7 @@ from daybell.domain.sending.push_results import (
 from daybell.domain.time.backoff import backoff
 from daybell.domain.users.device import Retirement
 from daybell.stages.invocation import Invocation
+from daybell.stages.retire import retire_recipients
 from daybell.stages.send.circuit_breaker import CircuitBreaker
 from daybell.stages.send.permits import Permits
 from daybell.telemetry import Metric, logger
@@ -148,7 +149,4 @@ class Requests:
             if outcome == unregistered
         ]
         with suppress(UnavailableError):  # The receipt checker will retire them.
-            retired = invocation.db.devices.retire_recipients(
-                dead, Retirement.DEVICE_NOT_REGISTERED, invocation.clock.now()
-            )
-            invocation.metrics.add(Metric.TOKENS_RETIRED, retired)
+            retire_recipients(invocation, dead, Retirement.DEVICE_NOT_REGISTERED)

@@ -1,0 +1,24 @@
+"""Linking a user to their caregivers. The link is stored with the user who is cared for."""
+
+from contextlib import suppress
+
+from daybell.accounts.users import edit_user
+from daybell.domain.errors import NotFoundError
+from daybell.domain.users.caregiver import Caregiver
+from daybell.stages.invocation import Invocation
+
+
+def link(invocation: Invocation, user_id: str, caregiver: Caregiver) -> None:
+    """The caregiver must exist, so that a mistyped id is noticed now and not at the first missed dose."""
+    users, id_ = invocation.db.users, caregiver.caregiver_id
+    if users.existing([id_]):
+        edit_user(invocation, user_id, lambda user: user.with_caregiver(caregiver), create=True)
+        if users.existing([id_]):
+            return
+        unlink(invocation, user_id, id_)  # They were erased just now.
+    raise NotFoundError("the caregiver isn't a user yet; register their device, or PATCH them, first")
+
+
+def unlink(invocation: Invocation, user_id: str, caregiver_id: str) -> None:
+    with suppress(NotFoundError):
+        edit_user(invocation, user_id, lambda user: user.without_caregiver(caregiver_id))

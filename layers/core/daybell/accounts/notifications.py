@@ -1,0 +1,88 @@
+"""Asking for a notification, changing it and cancelling it."""
+
+import secrets
+from datetime import datetime, timedelta
+
+from daybell.accounts.users import plan_after_write, read_user
+from daybell.domain.errors import RefusedError
+from daybell.domain.messages.notification_request import NotificationRequest
+from daybell.domain.time.backoff import contended_attempts
+from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.request_limits import NOTIFICATIONS
+from daybell.stages.invocation import Invocation
+
+_FURTHEST = timedelta(days=366)
+_NEARBY = timedelta(minutes=1)
+_PER_SECOND = 10
+
+
+def put_notification(
+    invocation: Invocation, user_id: str, content: Reminder, at: datetime | None
+) -> NotificationRequest:
+    """Until it is due, another body changes it. From then on its id is used up, and any request is a repeat."""
+    db = invocation.db
+    if at and at > invocation.clock.now() + _FURTHEST:
+        raise RefusedError("too_far_ahead", f"at is at most {_FURTHEST.days} days ahead", "/at")
+    read_user(invocation, user_id)
+    for _ in contended_attempts(invocation.clock):
+        old = db.notifications.get(user_id, content.label)
+        request = _requested(invocation, user_id, content, at, old)
+        if request is old:
+            break
+        if old is None or old.was_called_off:
+            db.request_counts.count(
+                user_id, NOTIFICATIONS, f"{request.id}/{old and old.serial}", request.created_at
+            )
+        if db.notifications.save(request):
+            if old and old.serial == request.serial:
+                db.messages.delete_untried_of(old)
+            break
+    # A repeat does this too, as the first request may have failed here.
+    if user := db.users.touch(user_id, invocation.clock.now(), notifies_until=request.plan_at):
+        plan_after_write(invocation, user)
+    else:  # The user was erased meanwhile.
+        db.notifications.delete_of(user_id)
+    return request
+
+
+def cancel_notification(invocation: Invocation, user_id: str, id_: str) -> None:
+    """Its messages end as `cancelled` when they are due."""
+    for _ in contended_attempts(invocation.clock):
+        request = invocation.db.notifications.get(user_id, id_)
+        if request is None or request.cancelled_at:
+            return
+        if invocation.db.notifications.save(
+            request.model_copy(update={"cancelled_at": invocation.clock.now()})
+        ):
+            return
+
+
+def _requested(
+    invocation: Invocation,
+    user_id: str,
+    content: Reminder,
+    at: datetime | None,
+    old: NotificationRequest | None,
+) -> NotificationRequest:
+    """Returns what to store, or `old` itself if that stays."""
+    now = invocation.clock.now()
+    same = old if old and not old.was_called_off else None
+    if same and (same.plan_at <= now or (same.at, same.content.content()) == (at, content.content())):
+        return same
+    due = at + _delay(invocation, user_id, at) if at and at > now else at or now
+    return NotificationRequest(
+        user_id=user_id,
+        revision=old and old.revision,
+        content=content,
+        at=at,
+        scheduled_at=due,
+        plan_at=max(due, now),
+        serial=same.serial if same else 1 + secrets.randbits(48),
+        created_at=same.created_at if same else now,
+    )
+
+
+def _delay(invocation: Invocation, user_id: str, at: datetime) -> timedelta:
+    """Spreads many that are aimed at one instant. On ten devices, 500 would hold up other users for 8 seconds."""
+    nearby = invocation.db.notifications.count_between(user_id, at - _NEARBY, at + _NEARBY)
+    return timedelta(seconds=nearby // _PER_SECOND)

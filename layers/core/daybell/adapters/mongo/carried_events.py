@@ -1,0 +1,22 @@
+"""An event is stored in the document whose change it reports, in the same write. `outbox.py` reads them back."""
+
+from pymongo import IndexModel
+
+from daybell.adapters.mongo.documents import Document, to_document
+from daybell.domain.messages.events import Event
+
+FIELD = "unpublished"
+AT = f"{FIELD}.at"
+CARRIES_ONE = {AT: {"$exists": True}}
+
+INDEX = IndexModel(AT, name="unpublished", partialFilterExpression=CARRIES_ONE)
+
+
+def adding(event: Event | None) -> Document:
+    """Returns the part of an update that stores the event."""
+    return {"$push": {FIELD: to_document(event)}} if event else {}
+
+
+def holding(event: Event | None) -> Document:
+    """Returns the part of a new document that holds the event."""
+    return {FIELD: [to_document(event)]} if event else {}

@@ -1,0 +1,85 @@
+"""NotificationRequest: one document for each notification that the backend has asked for."""
+
+from collections.abc import Collection as Many
+from collections.abc import Iterable
+from datetime import datetime
+
+from pymongo import IndexModel
+from pymongo.errors import DuplicateKeyError
+
+from daybell.adapters.mongo.documents import (
+    Collection,
+    QueryResult,
+    driver_errors,
+    new_revision,
+    read_all,
+    read_one,
+    to_overwrite,
+)
+from daybell.domain.messages.notification_request import NotificationRequest
+
+
+class NotificationRequestStore:
+    NAME = "NotificationRequest"
+    INDEXES = (IndexModel([("userId", 1), ("planAt", 1)], name="by_user"),)
+
+    def __init__(self, collection: Collection) -> None:
+        self._requests = collection
+
+    @driver_errors()
+    def get(self, user_id: str, id_: str) -> NotificationRequest | None:
+        found = self._requests.find_one({"_id": request_key(user_id, id_)})
+        return read_one(NotificationRequest.model_validate, found)
+
+    @driver_errors()
+    def get_many(self, requests: Iterable[tuple[str, str]]) -> QueryResult[NotificationRequest]:
+        """Takes (user id, id) pairs."""
+        keys = list({request_key(*each) for each in requests})
+        return read_all(NotificationRequest, self._requests.find({"_id": {"$in": keys}}) if keys else ())
+
+    @driver_errors()
+    def to_plan(self, user_ids: Many[str], start: datetime, end: datetime) -> list[NotificationRequest]:
+        """Returns those that fall in the span, and each user's next one after it."""
+        if not user_ids:
+            return []
+        wanted = {"userId": {"$in": list(user_ids)}}
+        within = self._requests.find(wanted | {"planAt": {"$gte": start, "$lte": end}, "cancelledAt": None})
+        beyond = self._requests.aggregate(
+            [
+                {"$match": wanted | {"planAt": {"$gt": end}}},
+                {"$sort": {"userId": 1, "planAt": 1}},
+                {"$group": {"_id": "$userId", "next": {"$first": "$$ROOT"}}},
+                {"$replaceWith": "$next"},
+            ]
+        )
+        return read_all(NotificationRequest, [*within, *beyond]).records
+
+    @driver_errors()
+    def count_between(self, user_id: str, start: datetime, end: datetime) -> int:
+        return self._requests.count_documents({"userId": user_id, "planAt": {"$gte": start, "$lte": end}})
+
+    @driver_errors()
+    def page(self, user_id: str, after: str, limit: int) -> list[NotificationRequest]:
+        query = {"_id": {"$gt": request_key(user_id, after), "$lt": f"{user_id}0"}}  # 0 follows the slash
+        return read_all(
+            NotificationRequest, self._requests.find(query, sort=[("_id", 1)], limit=limit)
+        ).records
+
+    @driver_errors()
+    def save(self, request: NotificationRequest) -> bool:
+        """Returns False if its revision is no longer the stored one. None is that of a request that isn't stored."""
+        guard = {"_id": request_key(request.user_id, request.id), "revision": request.revision}
+        update = to_overwrite(request.model_copy(update={"revision": new_revision()}))
+        try:
+            result = self._requests.update_one(guard, update, upsert=request.revision is None)
+        except DuplicateKeyError:
+            return False
+        return bool(result.matched_count or result.did_upsert)
+
+    @driver_errors()
+    def delete_of(self, user_id: str) -> None:
+        self._requests.delete_many({"userId": user_id})
+
+
+def request_key(user_id: str, id_: str) -> str:
+    return f"{user_id}/{id_}"

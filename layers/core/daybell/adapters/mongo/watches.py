@@ -1,0 +1,163 @@
+"""NotificationWatch: one document for each watch, until the retention period ends."""
+
+from collections.abc import Collection as Many
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from pymongo import IndexModel, ReturnDocument, UpdateOne
+from pymongo.errors import BulkWriteError
+
+from daybell.adapters.mongo import carried_events
+from daybell.adapters.mongo.documents import (
+    Collection,
+    Document,
+    QueryResult,
+    driver_errors,
+    duplicate_positions,
+    new_revision,
+    read_all,
+    to_document,
+    to_overwrite,
+    to_update,
+)
+from daybell.domain.messages.events import Event
+from daybell.domain.messages.watch import Watch
+
+_OPEN = {"wakeAt": {"$exists": True}}
+
+
+class Rules(NamedTuple):
+    """What a reminder's watches should have been worked out from."""
+
+    user_id: str
+    label: str
+    rules: str
+    queue: str | None
+
+
+class WatchStore:
+    NAME = "NotificationWatch"
+    INDEXES = (
+        IndexModel([("userId", 1), ("localDate", 1), ("label", 1)], name="by_date"),
+        IndexModel([("wakeAt", 1), ("queue", 1)], name="open", partialFilterExpression=_OPEN),
+        carried_events.INDEX,
+    )
+
+    def __init__(self, collection: Collection) -> None:
+        self._watches = collection
+
+    @driver_errors()
+    def insert(self, watches: Sequence[Watch]) -> list[Watch]:
+        """Inserts those that don't exist yet, and returns them."""
+        if not watches:
+            return []
+        stored = set(self._watches.distinct("_id", {"_id": {"$in": [watch.id for watch in watches]}}))
+        missing, lost = [watch for watch in watches if watch.id not in stored], set()
+        try:
+            if missing:
+                revision = {"revision": new_revision()}
+                self._watches.insert_many((to_document(each) | revision for each in missing), ordered=False)
+        except BulkWriteError as error:
+            lost = duplicate_positions(error)
+        return [watch for position, watch in enumerate(missing) if position not in lost]
+
+    @driver_errors()
+    def wake_outdated(self, current: Sequence[Rules], since: date, now: datetime) -> list[Watch]:
+        """Makes the watches due that were worked out from other rules, and returns them.
+
+        The new revision stops a review that is under way. Without its rules, a watch is woken again by the next edit,
+        even one that undoes this.
+        """
+        if not current:
+            return []
+        queues = {(each.user_id, each.label): each.queue for each in current}
+        outdated = [
+            {"userId": user_id, "localDate": {"$gte": str(since)}, "label": label, "rules": {"$ne": rules}}
+            for user_id, label, rules, _ in current
+        ]
+        woken = [
+            watch.model_copy(update={"wake_at": now, "queue": queues[watch.user_id, watch.label]})
+            for watch in read_all(Watch, self._watches.find({"$or": outdated})).records
+        ]
+        writes = [UpdateOne({"_id": each.id}, _woken(now, rules=None, queue=each.queue)) for each in woken]
+        if writes:
+            self._watches.bulk_write(writes, ordered=False)
+        return woken
+
+    @driver_errors()
+    def snooze(self, id_: str, serial: int, until: datetime, now: datetime) -> list[Watch]:
+        """Notes a snooze and makes the watch due. Returns it, unless there is none or it knows this already."""
+        is_news = [
+            {"snoozeSerial": {"$lt": serial}},
+            {"snoozeSerial": serial, "snoozedUntil": {"$ne": until}},
+        ]
+        found = self._watches.find_one_and_update(
+            {"_id": id_, "$or": is_news},
+            _woken(now, snooze_serial=serial, snoozed_until=until),
+            return_document=ReturnDocument.AFTER,
+        )
+        return read_all(Watch, filter(None, [found])).records
+
+    @driver_errors()
+    def get_many(self, ids: Many[str]) -> QueryResult[Watch]:
+        return self._find({"_id": {"$in": list(ids)}}, batch_size=len(ids) + 1) if ids else QueryResult()
+
+    @driver_errors()
+    def overdue(self, before: datetime, limit: int, skip: int, *, framed: bool) -> QueryResult[Watch]:
+        query = {"wakeAt": {"$lte": before}, "queue": {"$ne": None} if framed else None}
+        return self._find(query, limit=limit, skip=skip)
+
+    @driver_errors()
+    def replace(self, changes: Sequence[tuple[Watch, Event | None]]) -> list[Watch]:
+        """Stores each watch whose revision is still the one that was read, and returns those as stored."""
+        revision = new_revision()
+        stored = [watch.model_copy(update={"revision": revision}) for watch, _ in changes]
+        writes = [
+            UpdateOne(
+                {
+                    "_id": read.id,
+                    # guard: review-guards-revision
+                    "revision": read.revision,
+                },
+                to_overwrite(new, but={"id"}) | carried_events.adding(event),
+            )
+            for (read, event), new in zip(changes, stored, strict=True)
+        ]
+        if not writes or self._watches.bulk_write(writes, ordered=False).matched_count == len(writes):
+            return stored
+        won = set(
+            self._watches.distinct("_id", {"_id": {"$in": [w.id for w in stored]}, "revision": revision})
+        )
+        return [watch for watch in stored if watch.id in won]
+
+    @driver_errors()
+    def between(self, user_id: str, first: date, last: date, label: str | None = None) -> list[Watch]:
+        query = {"userId": user_id, "localDate": {"$gte": str(first), "$lte": str(last)}}
+        return self._find(query | ({"label": label} if label else {})).records
+
+    @driver_errors()
+    def page(self, user_id: str, after: str, limit: int) -> list[Watch]:
+        query = {"userId": user_id, "_id": {"$gt": after}}
+        return self._find(query, hint="by_date", sort=[("_id", 1)], limit=limit).records
+
+    @driver_errors()
+    def labels_still_open(self, user_id: str, labels: Sequence[str]) -> set[str]:
+        query = {"userId": user_id, "label": {"$in": list(labels)}, "queue": {"$ne": None}}
+        return set(self._watches.distinct("label", query | _OPEN))
+
+    @driver_errors()
+    def delete(self, watches: Sequence[Watch]) -> None:
+        if watches:
+            self._watches.delete_many({"_id": {"$in": [watch.id for watch in watches]}})
+
+    @driver_errors()
+    def delete_of(self, user_id: str) -> None:
+        self._watches.delete_many({"userId": user_id})
+
+    def _find(self, query: Document, **options: Any) -> QueryResult[Watch]:
+        return read_all(Watch, self._watches.find(query, **options))
+
+
+def _woken(now: datetime, **fields: Any) -> Document:
+    return to_update({"wake_at": now, "revision": new_revision()} | fields)

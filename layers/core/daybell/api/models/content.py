@@ -1,0 +1,50 @@
+"""The fields that a reminder and a notification share: what the push says, and how long it is worth sending."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import Field, StrictBool
+
+from daybell.api.models.fields import Input, Variables, Whole, to_json, variables_to_json
+from daybell.api.models.merge_patch import merged
+from daybell.domain.catalog import Catalog
+from daybell.domain.errors import RefusedError
+from daybell.domain.sending.notification import check_size
+from daybell.domain.time.schedule import Schedule
+from daybell.domain.users.reminder import MAX_LATE_LIMIT_MINUTES, Reminder
+
+
+class Content(Input):
+    title: str | None = None
+    body: str | None = None
+    template: str | None = None
+    url: str | None = None
+    data: dict[str, Any] | None = None
+    late_limit_minutes: Annotated[Whole, Field(ge=1, le=MAX_LATE_LIMIT_MINUTES)] | None = None
+    ignore_quiet_hours: StrictBool | None = None
+    vars: Variables | None = Field(None, description="For its template. They win over the user's.")
+
+    def check_text(self) -> None:
+        if self.template is None and not (self.title or "").strip():
+            raise RefusedError("missing", "give a title, or a template in its place", "/title")
+        if self.template is not None and (self.title or self.body):
+            raise RefusedError(
+                "text_and_template", "a template takes the place of title and body", "/template"
+            )
+
+    def check_template(self, catalog: Catalog) -> None:
+        if self.template not in (None, *catalog.templates):
+            raise RefusedError("unknown_template", f"use one of {', '.join(catalog.templates)}", "/template")
+
+    def to_store(self, label: str, schedule: Schedule, now: datetime) -> Reminder:
+        """Takes a subclass's fields too. Refuses a push that could be too big."""
+        reminder = Reminder(
+            **self.model_dump(exclude_none=True, exclude={"data", "vars", "schedule", "at"}),
+            schedule=schedule,
+            data=to_json(self.data, "/data"),
+            vars=variables_to_json(merged({}, self.vars)),
+            label=label,
+            since=now,
+        )
+        check_size(reminder)
+        return reminder

@@ -1,0 +1,40 @@
+"""A user's caregivers. Only the backend, which has the consent, can link one."""
+
+from typing import Annotated
+
+from aws_lambda_powertools.event_handler.api_gateway import Router
+from aws_lambda_powertools.event_handler.openapi.params import Path
+
+from daybell.accounts import caregivers
+from daybell.accounts.users import read_user_or_default
+from daybell.api.models import ids
+from daybell.api.models.caregiver import CaregiverInput
+from daybell.api.request import current
+from daybell.domain.users.caregiver import Caregiver
+from daybell.views import CaregiverView, View
+
+router, backend_router = Router(), Router()
+
+CaregiverId = Annotated[ids.UserId, ids.Unquoted, Path(description="The caregiver's own user id")]
+
+
+class Caregivers(View):
+    items: list[CaregiverView]
+
+
+@router.get("/caregivers", summary="Who is told when an occurrence stays unanswered")
+def list_caregivers() -> Caregivers:
+    linked = read_user_or_default(*current(router)).caregivers or ()
+    return Caregivers(items=[CaregiverView.of(caregiver) for caregiver in linked])
+
+
+@backend_router.put("/caregivers/<caregiverId>", summary="Link a caregiver, who is another user")
+def put_caregiver(caregiverId: CaregiverId, link: CaregiverInput) -> CaregiverView:  # noqa: N803
+    caregiver = Caregiver(caregiver_id=caregiverId, name=link.name)
+    caregivers.link(*current(backend_router), caregiver)
+    return CaregiverView.of(caregiver)
+
+
+@router.delete("/caregivers/<caregiverId>", summary="End the link to a caregiver", status_code=204)
+def delete_caregiver(caregiverId: CaregiverId) -> None:  # noqa: N803
+    caregivers.unlink(*current(router), caregiverId)

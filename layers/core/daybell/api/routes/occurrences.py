@@ -1,0 +1,102 @@
+"""Occurrences: listing them, and answering one."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from aws_lambda_powertools.event_handler.api_gateway import Router
+from aws_lambda_powertools.event_handler.openapi.params import Body, Path, Query
+from pydantic import Field, StringConstraints
+
+from daybell.accounts.answers import answer
+from daybell.accounts.occurrences import Occurrences, Position
+from daybell.api.models import fields, ids
+from daybell.api.request import current
+from daybell.domain.errors import RefusedError
+from daybell.domain.sending.answering import Reply
+from daybell.domain.users.answers import AnswerState
+from daybell.views import OccurrenceView, View, occurrence_view
+
+router = Router()
+
+
+class AnswerInput(fields.Input):
+    at: fields.Moment | None = Field(None, description="When it was taken or skipped. Now, if left out.")
+
+
+class OccurrencePage(View):
+    items: list[OccurrenceView]
+    cursor: str | None = None
+
+
+Label = Annotated[ids.Label, Path()]
+Date = Annotated[fields.Date, Path(description="A local date")]
+Slot = Annotated[fields.AnySlot, Path(description="The occurrence's wall time")]
+When = Annotated[AnswerInput | None, Body()]
+Cursor = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,10}(~([0-9a-f]{2}){1,64}){2}$")]
+
+
+@router.get("/occurrences", summary="What was due on these local dates and what is to come, oldest first")
+def list_occurrences(
+    first: Annotated[fields.Date, Query(alias="from")],
+    last: Annotated[fields.Date, Query(alias="to")],
+    label: Annotated[ids.Label | None, Query()] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    cursor: Annotated[Cursor | None, Query()] = None,
+) -> OccurrencePage:
+    invocation, user_id = current(router)
+    if last < first:
+        raise RefusedError("invalid_dates", "to is before from", "/to")
+    if (user := invocation.db.users.get(user_id)) is None:
+        return OccurrencePage(items=[])
+    occurrences = Occurrences(invocation, user, label)
+    page, end = occurrences.page(first, last, _position(cursor) if cursor else None, limit)
+    items = [occurrence_view(each, occurrences.now) for each in page]
+    return OccurrencePage(items=items, cursor=_cursor(end) if end else None)
+
+
+@router.put("/reminders/<label>/done/<date>", summary="Mark a local date as done", status_code=204)
+def mark_date(label: Label, date: Date, when: When = None) -> None:
+    answer(*current(router), Reply(label, date, None, AnswerState.DONE, when and when.at))
+
+
+@router.put("/reminders/<label>/done/<date>/<slot>", summary="Mark one occurrence as done", status_code=204)
+def mark_occurrence(label: Label, date: Date, slot: Slot, when: When = None) -> None:
+    answer(*current(router), Reply(label, date, slot, AnswerState.DONE, when and when.at))
+
+
+@router.put("/reminders/<label>/skipped/<date>", summary="Mark a local date as skipped", status_code=204)
+def skip_date(label: Label, date: Date, when: When = None) -> None:
+    answer(*current(router), Reply(label, date, None, AnswerState.SKIPPED, when and when.at))
+
+
+@router.put(
+    "/reminders/<label>/skipped/<date>/<slot>", summary="Mark one occurrence as skipped", status_code=204
+)
+def skip_occurrence(label: Label, date: Date, slot: Slot, when: When = None) -> None:
+    answer(*current(router), Reply(label, date, slot, AnswerState.SKIPPED, when and when.at))
+
+
+@router.delete(
+    "/reminders/<label>/skipped/<date>", summary="Undo every answer on a local date", status_code=204
+)
+@router.delete("/reminders/<label>/done/<date>", summary="Undo every answer on a local date", status_code=204)
+def unmark_date(label: Label, date: Date) -> None:
+    answer(*current(router), Reply(label, date, None, None))
+
+
+@router.delete("/reminders/<label>/skipped/<date>/<slot>", summary="Undo one answer", status_code=204)
+@router.delete("/reminders/<label>/done/<date>/<slot>", summary="Undo one answer", status_code=204)
+def unmark_occurrence(label: Label, date: Date, slot: Slot) -> None:
+    answer(*current(router), Reply(label, date, slot, None))
+
+
+def _cursor(position: Position) -> str:
+    """It has no character that a query would have to escape."""
+    instant, label, name = position
+    return f"{instant.timestamp():.0f}~{label.encode().hex()}~{name.encode().hex()}"
+
+
+def _position(cursor: str) -> Position:
+    seconds, *parts = cursor.split("~")
+    label, name = (bytes.fromhex(part).decode(errors="replace") for part in parts)
+    return datetime.fromtimestamp(int(seconds), UTC), label, name

@@ -1,0 +1,56 @@
+"""What Daybell tells the team's backend. An event never holds a reminder's text or a token."""
+
+import uuid
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Self
+
+from pydantic import Field
+
+from daybell.domain.messages.message import Message
+from daybell.domain.record import Instant, LocalDate, Record
+
+
+class EventType(StrEnum):
+    DONE = "occurrence.done"
+    SKIPPED = "occurrence.skipped"
+    UNDONE = "occurrence.undone"
+    SNOOZED = "occurrence.snoozed"
+    OPENED = "occurrence.opened"
+    UNANSWERED = "occurrence.unanswered"
+    FAILED = "message.failed"
+    TOO_LATE = "message.too_late"
+    RETIRED = "device.retired"
+    ERASED = "user.erased"
+
+
+def new_event_id() -> str:
+    return str(uuid.uuid4())
+
+
+def event_id_for(change: str) -> str:
+    """For a change that several writes make together. Each stores the event, and all give it the same id."""
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, change))
+
+
+class Event(Record):
+    id: str = Field(default_factory=new_event_id)
+    type: str
+    """An `EventType`. One that a later release has stored is published too."""
+    at: Instant
+    user_id: str
+    label: str | None = None
+    local_date: LocalDate | None = None
+    slot: str | None = None
+    device_id: str | None = None
+    reason: str | None = None
+
+    @classmethod
+    def about(cls, message: Message, type_: EventType, now: datetime, **fields: Any) -> Self:
+        own = message.model_dump(
+            by_alias=False, include={"user_id", "label", "local_date", "slot", "device_id"}
+        )
+        return cls(type=type_, at=now, **own | fields)
+
+    def detail(self) -> dict[str, str]:
+        return self.model_dump(mode="json", exclude_none=True)

@@ -1,0 +1,25 @@
+"""Says in a sentence how each of a day's occurrences stands."""
+
+from daybell.domain.record import Record
+from daybell.domain.sending.occurrences import State
+from daybell.operations.explain.occurrences import UserTime
+from daybell.operations.explain.reasons import explain_reason
+from daybell.views import OccurrenceView
+
+
+class ExplainedAnswer(Record):
+    occurrence: OccurrenceView
+    explanation: str
+
+
+def explain_answer(occurrence: OccurrenceView, user_time: UserTime) -> ExplainedAnswer:
+    why = explain_reason(occurrence.reason) if occurrence.reason else ""
+    when = f" on {user_time.format(occurrence.answered_at)}" if occurrence.answered_at else ""
+    sentences = {
+        State.DONE: f"Done{when}.",
+        State.SKIPPED: f"Skipped{when}.",
+        State.UPCOMING: "Still to come.",
+        State.SILENCED: f"Silenced. {why}",
+        State.UNANSWERED: f"Not answered. {why}",
+    }
+    return ExplainedAnswer(occurrence=occurrence, explanation=sentences[occurrence.state].strip())

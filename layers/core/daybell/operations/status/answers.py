@@ -1,0 +1,42 @@
+"""Counts how the occurrences that rang lately were answered."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+
+from pydantic import Field
+
+from daybell.adapters.mongo.day_logs import log_key
+from daybell.adapters.mongo.reports import Reports
+from daybell.domain.messages.message import Kind, Message
+from daybell.domain.record import Record
+from daybell.domain.users.answers import AnswerState
+
+
+class AnswerCounts(Record):
+    done: int = 0
+    skipped: int = 0
+    unanswered: int = Field(0, description="With `done` and `skipped`, these are the occurrences that rang.")
+    escalated: int = Field(0, description="Also those that reached no device, or were answered afterwards.")
+
+
+def count_answers(
+    reports: Reports, recent: Sequence[Message], since: datetime, now: datetime
+) -> AnswerCounts:
+    rung = {
+        (log_key(message.user_id, message.local_date, message.label), message.slot + (message.offset or ""))
+        for message in recent
+        if message.kind is Kind.REMINDER and message.has_rung
+    }
+    logs = reports.day_logs({key for key, _ in rung})
+    states: Counter[AnswerState | None] = Counter()
+    for key, slot in rung:
+        answers = logs[key].answers if key in logs else None
+        answer = answers and answers.slots.get(slot, answers.whole_date)
+        states[answer and answer.state] += 1
+    return AnswerCounts(
+        done=states[AnswerState.DONE],
+        skipped=states[AnswerState.SKIPPED],
+        unanswered=states[None],
+        escalated=reports.count_escalated(since, now),
+    )
