@@ -9,8 +9,9 @@ from daybell.adapters.mongo.documents import to_document
 from daybell.domain.batching import batched
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.time.zones import to_wall
+from daybell.domain.users.caregiver import Caregiver
 from daybell.domain.users.device import Login
-from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.reminder import FollowUp, Reminder
 from daybell.domain.users.user import User
 from daybell.local.sandbox import Accepted
 from daybell.stages.invocation import Services
@@ -29,6 +30,8 @@ class Daily(NamedTuple):
     template: str | None = None
     slots: int = 1
     """How many times a day it rings, evenly spaced."""
+    follow_up: FollowUp | None = None
+    escalate_after: timedelta | None = None
 
     @property
     def interval(self) -> timedelta:
@@ -39,6 +42,7 @@ class Person(NamedTuple):
     number: int
     reminders: tuple[Daily, ...]
     devices: int = 1
+    caregiver_id: str | None = None
 
     @property
     def id(self) -> str:
@@ -93,7 +97,8 @@ def _devices(person: Person, now: datetime) -> Iterator[dict[str, object]]:
 
 def _user(person: Person, now: datetime) -> User:
     reminders = tuple(_reminder(daily, person.zone, now) for daily in person.reminders)
-    return User(id=person.id, timezone=person.zone, locale="en", reminders=reminders)
+    caregivers = (Caregiver(caregiver_id=person.caregiver_id, name="Mum"),) if person.caregiver_id else None
+    return User(id=person.id, timezone=person.zone, locale="en", reminders=reminders, caregivers=caregivers)
 
 
 def _reminder(daily: Daily, zone: str, now: datetime) -> Reminder:
@@ -110,5 +115,7 @@ def _reminder(daily: Daily, zone: str, now: datetime) -> Reminder:
         body=None if daily.template else TEXT["body"],
         template=daily.template,
         url=URL,
+        follow_up=daily.follow_up,
+        escalate_after_minutes=daily.escalate_after // timedelta(minutes=1) if daily.escalate_after else None,
         since=now,
     )

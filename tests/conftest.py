@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from daybell.local.aws.runtime import stay_offline
 from daybell.local.servers import ActiveMqServer, MongoServer
+from tests.loop import Loop
 from tests.sandbox_faults import every_fault_fires
 from tests.world import World
 
@@ -46,8 +47,8 @@ def database_name():
 def make_world(mongo, database_name):
     with ExitStack() as stack:
 
-        def make_world(**options):
-            world = stack.enter_context(World(mongo.uri, database=database_name, **options))
+        def make_world(kind=World, **options):
+            world = stack.enter_context(kind(mongo.uri, database=database_name, **options))
             stack.enter_context(every_fault_fires(world.sandbox))
             return world
 
@@ -57,3 +58,10 @@ def make_world(mongo, database_name):
 @pytest.fixture
 def world(make_world):
     return make_world()
+
+
+@pytest.fixture
+def loop(make_world):
+    loop = make_world(Loop)
+    loop.register()
+    return loop

@@ -10,7 +10,7 @@ from daybell.local.sandbox import Sandbox
 from daybell.local.simulate.simulation import Simulation, VirtualClock
 from daybell.settings import Settings
 
-COLLECTIONS = ["User", "Token", "Counter", "Message", "Control"]
+COLLECTIONS = ["User", "Token", "Counter", "Message", "Watch", "Log", "Request", "Event", "Control"]
 
 
 def at(text):
@@ -23,7 +23,7 @@ def token(name):
 
 
 class World:
-    def __init__(self, uri, *, start="00:00", clock=None, broker=None, **settings):
+    def __init__(self, uri, *, start="00:00", clock=None, broker=None, bus=None, **settings):
         self.clock = clock or VirtualClock(at(start))
         self.queue = DelayQueue()
         self.sandbox = Sandbox(self.clock.now)
@@ -36,7 +36,7 @@ class World:
         } | settings
         settings = Settings(mongo_uri=uri, expo_url=self.sandbox.url, **settings)
         broker = broker or (None if settings.broker_urls else self.queue)
-        self.services = wiring.build(settings, clock=self.clock, broker=broker)
+        self.services = wiring.build(settings, clock=self.clock, broker=broker, bus=bus)
         set_up_database(self.services)
         self.simulation = Simulation(self.services, self.queue)
         for name in COLLECTIONS:

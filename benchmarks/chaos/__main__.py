@@ -1,6 +1,8 @@
+import os
 import random
 import shutil
 import tempfile
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +10,8 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from benchmarks.chaos.bus import FlakyBus
+from benchmarks.chaos.loop_verdict import judge_loop
 from benchmarks.chaos.report import report
 from benchmarks.chaos.run import Run
 from benchmarks.lab import clock, open_lab
@@ -39,11 +43,17 @@ def main(
     folder = Path(tempfile.mkdtemp(prefix="daybell-chaos-"))
     options = f"--seed {seed} --users {users}" + " --quick" * quick
     console.log(f'Replay with: make chaos ARGS="{options}". Logs and data: {folder}')
-    with ReplicaSet(folder / "mongo") as mongo, open_lab(folder, mongo.uri, receipt_delay_seconds=5) as lab:
-        run = Run(lab, mongo, began, users, partial(console.log, markup=False))
-        evidence = run.play(random.Random(seed), quick=quick)
+    with ExitStack() as stack:
+        mongo, bus = (
+            stack.enter_context(ReplicaSet(folder / "mongo")),
+            stack.enter_context(FlakyBus(random.Random(seed))),
+        )
+        os.environ["AWS_ENDPOINT_URL_EVENTBRIDGE"] = bus.url  # for this process and the workers
+        lab = stack.enter_context(open_lab(folder, mongo.uri, receipt_delay_seconds=5, event_bus="chaos"))
+        run = Run(lab, mongo, bus, began, users, partial(console.log, markup=False))
+        evidence, loop = run.play(random.Random(seed), quick=quick)
         about = {"seed": seed, "users": users, "quick": quick, "seconds": (clock.now() - began).seconds}
-        holds = report(evidence, about, out, console)
+        holds = report(evidence, about, out, console, judge_loop(loop))
     if not holds:
         raise typer.Exit(1)
     shutil.rmtree(folder)

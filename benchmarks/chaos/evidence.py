@@ -19,7 +19,7 @@ from daybell.domain.users.device import Device
 from daybell.local.sandbox import Fault, Sandbox
 from daybell.stages.invocation import Services
 
-_KEY_FIELDS = ("userId", "deviceId", "label", "localDate", "slot")
+_KEY_FIELDS = ("userId", "deviceId", "label", "localDate", "slot", "kind")
 
 
 class Kind(Enum):
@@ -66,6 +66,8 @@ class Journal:
     """What the harness notes while a run goes on."""
 
     arrivals: list[Arrival] = field(default_factory=list)
+    steps: list[Arrival] = field(default_factory=list)
+    """The arrivals of follow-ups and escalations."""
     failed_requests: list[FailedRequest] = field(default_factory=list)
     episodes: list[Episode] = field(default_factory=list)
     tests: dict[Key, Due] = field(default_factory=dict)
@@ -76,7 +78,8 @@ class Journal:
     def take_logs(self, sandbox: Sandbox) -> None:
         """Moves the sandbox's logs here, keeping only each push's identity."""
         accepted, answered = sandbox.take_logs()
-        self.arrivals += [Arrival(key_of_push(each.push), each.at) for each in accepted]
+        for arrival in (Arrival(key_of_push(each.push), each.at) for each in accepted):
+            (self.steps if arrival.key.is_step else self.arrivals).append(arrival)
         self.failed_requests += [
             FailedRequest(each.at, each.fault, () if each.is_probe else tuple(map(key_of_push, each.pushes)))
             for each in answered
@@ -131,7 +134,7 @@ def gather(
         episodes=journal.episodes,
         problems=journal.problems,
         opted_out_at=dict(opted_out_at),
-        messages=messages,
+        messages={key: stored for key, stored in messages.items() if not key.is_step},
         devices=devices,
     )
 

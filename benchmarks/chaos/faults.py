@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from typing import Any
 
 from benchmarks.chaos.evidence import Episode, Journal, Kind, claimed
 from benchmarks.chaos.keys import Key
@@ -55,9 +56,10 @@ class Faults:
         killed: list[Queue] = []
         first, done = threading.Lock(), threading.Event()
 
-        def kill_on_first_request(pushes: list[dict[str, str]]) -> None:
+        def kill_on_first_request(pushes: list[dict[str, Any]]) -> None:
             if first.acquire(blocking=False):
-                killed.append(self._lab.services.catalog.category(pushes[0]["categoryId"]).queue)
+                category = pushes[0]["data"]["daybell"]["category"]
+                killed.append(self._lab.services.catalog.category(category).queue)
                 self.stop_consumers(killed[0])
                 done.set()
 

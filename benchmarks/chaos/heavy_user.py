@@ -58,7 +58,7 @@ class HeavyUser:
         while (now := clock.now()) < until:
             answer = self._call("POST", "/test")
             for item in answer.body["items"] if answer.status == HTTPStatus.OK else ():
-                promised[Key(tokens[item["deviceId"]], TEST_LABEL, item["id"])] = Due(now)
+                promised[Key(tokens[item["deviceId"]], TEST_LABEL, item["id"], item["kind"])] = Due(now)
             clock.sleep_until(now + _TEST_EVERY)
         return promised
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from benchmarks.population import Person
-from daybell.domain.messages.message import TEST_LABEL
+from daybell.domain.messages.message import Kind
 from daybell.domain.time.zones import to_wall
 
 
@@ -14,7 +14,13 @@ class Key(NamedTuple):
     token: str
     label: str
     occurrence: str
-    """The local date and slot. A test push has its message's id here, since many share a slot."""
+    """The local date and slot. Any kind but a reminder has its message's id here, since many share a slot."""
+    kind: str = Kind.REMINDER
+
+    @property
+    def is_step(self) -> bool:
+        """Whether it is a follow-up or an escalation. Those have a verdict of their own."""
+        return self.kind in (Kind.FOLLOW_UP, Kind.ESCALATION)
 
 
 class Due(NamedTuple):
@@ -46,6 +52,6 @@ def pushes_due(people: Iterable[Person], until: datetime) -> dict[Key, Due]:
 
 def _key(token: str, message_id: str, fields: Mapping[str, Any]) -> Key:
     """Interns the parts, which a million keys share."""
-    label = fields["label"]
-    occurrence = message_id if label == TEST_LABEL else f"{fields['localDate']}/{fields['slot']}"
-    return Key(sys.intern(token), sys.intern(label), sys.intern(occurrence))
+    kind = Kind(fields["kind"])
+    occurrence = f"{fields['localDate']}/{fields['slot']}" if kind is Kind.REMINDER else message_id
+    return Key(sys.intern(token), sys.intern(fields["label"]), sys.intern(occurrence), kind)

@@ -16,9 +16,11 @@ from benchmarks.chaos.verdict import Finding, judge, recovery_seconds
 _MAX_EXAMPLES = 50
 
 
-def report(evidence: Evidence, about: dict[str, Any], out: Path, console: Console) -> bool:
+def report(
+    evidence: Evidence, about: dict[str, Any], out: Path, console: Console, more: Sequence[Finding] = ()
+) -> bool:
     """Returns whether every check holds. `about` describes the run, and leads the JSON."""
-    findings, losses, summary = judge(evidence), find_losses(evidence), _summary(evidence)
+    findings, losses, summary = [*judge(evidence), *more], find_losses(evidence), _summary(evidence)
     unconfirmed = find_unconfirmed(evidence)
     causes = _by_cause(evidence.episodes, losses, unconfirmed)
     totals = {"all": _totals(losses, len(unconfirmed))}

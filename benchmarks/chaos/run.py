@@ -8,10 +8,13 @@ from datetime import datetime, timedelta
 from pymongo.errors import PyMongoError
 
 from benchmarks.chaos import plan
+from benchmarks.chaos.bus import FlakyBus
 from benchmarks.chaos.evidence import Episode, Evidence, Journal, Kind, gather, has_any
 from benchmarks.chaos.faults import Faults
 from benchmarks.chaos.heavy_user import HeavyUser
+from benchmarks.chaos.loop_verdict import LoopEvidence, stored_changes
 from benchmarks.chaos.opt_outs import OptOuts
+from benchmarks.chaos.patients import Answers, Patient, make_patients
 from benchmarks.chaos.traffic import Traffic, make_traffic
 from benchmarks.lab import Lab, LabError, clock, wait_until
 from benchmarks.population import store
@@ -33,26 +36,39 @@ _CALM = timedelta(seconds=30)
 """The run's first stretch, between two large waves, has no fault but the heavy user."""
 _HEAVY_FROM, _BURST_AT, _HEAVY_UNTIL = (timedelta(seconds=seconds) for seconds in (7, 10, 27))
 
-_EVERY_SECONDS = {"sweeper": 10, "receipts": 20, "creator": 30}
-"""These run more often than on AWS, so that they overlap with the faults and with the consumers."""
+_EVERY_SECONDS = (("sweeper", 15), ("sweeper", 25), ("receipts", 20), ("creator", 30))
+"""These run more often than on AWS, so that they overlap with the faults, the consumers and each other."""
+
+_SHARE_OF_PATIENTS = 0.03
+_FIRST_PATIENT = 1_000_000
+_TIME_TO_PUBLISH = timedelta(minutes=1)
 
 
 class Run:
     """`users` is how many have their reminders in each ten minutes. Time limits count from `began`."""
 
     def __init__(
-        self, lab: Lab, mongo: ReplicaSet, began: datetime, users: int, log: Callable[[str], None]
+        self,
+        lab: Lab,
+        mongo: ReplicaSet,
+        bus: FlakyBus,
+        began: datetime,
+        users: int,
+        log: Callable[[str], None],
     ) -> None:
         self._lab = lab
+        self._bus = bus
         self._began = began
         self._users = users
         self._log = log
         self._journal = Journal()
         self._traffic = Traffic([], set(), set(), set(), [])
         self._opt_outs = OptOuts(lab.services)
+        self._patients: list[Patient] = []
+        self._answers = Answers(lab.services)
         self._faults = Faults(lab, mongo, self._journal, began + _FAULTS_END_BY)
 
-    def play(self, rng: random.Random, *, quick: bool) -> Evidence:
+    def play(self, rng: random.Random, *, quick: bool) -> tuple[Evidence, LoopEvidence]:
         start = clock.now().replace(microsecond=0) + (_QUICK_LEAD if quick else _LEAD)
         traffic_rng = random.Random(rng.random())
 
@@ -67,13 +83,14 @@ class Run:
             *plan.long_outages(self._faults, rng, add_later_traffic, quick=quick),
         ]
         self._add_traffic(traffic_rng, start, _QUICK_SPAN if quick else _FIRST_SPAN)
-        for function, seconds in _EVERY_SECONDS.items():
+        for function, seconds in _EVERY_SECONDS:
             self._lab.schedule(function, seconds)
         with self._noting_problems("the heavy user"):
             self._play_heavy_user(start)
         for step in steps:
             self._take(step)
-        return self._settle(clock.now())
+        evidence = self._settle(clock.now())
+        return evidence, self._gather_the_loop(evidence)
 
     def _add_traffic(self, rng: random.Random, start: datetime, span: timedelta) -> None:
         users = round(self._users * (span / timedelta(minutes=10)))
@@ -82,10 +99,20 @@ class Run:
         traffic.set_token_faults(self._lab.sandbox)
         store(self._lab.services, traffic.people)
         self._opt_outs.follow(traffic.opt_outs)
+        self._add_patients(rng, round(users * _SHARE_OF_PATIENTS), start, span)
         if clock.now() > start:
             self._journal.problems.append(
                 "storing the users took so long that the first reminders had passed"
             )
+
+    def _add_patients(self, rng: random.Random, count: int, start: datetime, span: timedelta) -> None:
+        patients = make_patients(rng, count, start, span, _FIRST_PATIENT + 2 * len(self._patients))
+        self._patients += patients
+        self._traffic = self._traffic.plus(
+            Traffic([each.person for each in patients], set(), set(), set(), [])
+        )
+        store(self._lab.services, [person for each in patients for person in (each.person, each.caregiver)])
+        self._answers.follow(sorted((each.answers_at, each.person) for each in patients if each.answers_at))
 
     def _play_heavy_user(self, start: datetime) -> None:
         heavy = HeavyUser(self._lab.services, start + _BURST_AT)
@@ -128,24 +155,45 @@ class Run:
         """A minute into an outage, some users whose pushes are waiting opt out."""
         began = clock.now()
         self._faults.pause(60)
-        others = (p for p in self._traffic.people if p.tokens[0] not in self._traffic.heavy)
+        others = (
+            p for p in self._traffic.people if p.tokens[0] not in self._traffic.heavy and not p.caregiver_id
+        )
         waiting = [p for p in others if began < p.reminders[0].instant < clock.now()]
         self._opt_outs.follow((began, person) for person in waiting[:100])
 
     def _settle(self, ended: datetime) -> Evidence:
         """A message that doesn't settle in time is left for the verdict to find."""
         self._log("No more faults. Waiting for the backlog, abandoned claims and receipts.")
-        lab = self._lab
+        lab, db = self._lab, self._lab.services.db
         until = min(ended + _LONGEST_SETTLING, self._began + _SETTLING_ENDS_BY)
         with self._noting_problems("settling"):
             wait_until(
-                lambda: not any(has_any(lab.services.db, field, ended) for field in ("wakeAt", "checkAt")),
+                lambda: (
+                    not db.watches.overdue(ended, 1, 0, framed=True)
+                    and not any(has_any(db, field, ended) for field in ("wakeAt", "checkAt"))
+                ),
                 timeout=(until - clock.now()).total_seconds(),
                 every=2,
             )
         self._opt_outs.stop()
+        self._answers.stop()
         return gather(
             lab.services, lab.sandbox, self._journal, self._traffic, self._opt_outs.confirmed_at, ended
+        )
+
+    def _gather_the_loop(self, evidence: Evidence) -> LoopEvidence:
+        db = self._lab.services.db
+        before, read_at = stored_changes(db), clock.now()
+        wait_until(lambda: (db.outbox.oldest() or clock.now()) > read_at, _TIME_TO_PUBLISH.seconds, every=1)
+        events = list(self._bus.events)
+        return LoopEvidence(
+            patients=self._patients,
+            judged_until=evidence.judged_until,
+            arrivals=[*evidence.arrivals, *self._journal.steps],
+            answered_at=self._answers.confirmed_at,
+            changes_before=before,
+            events=events,
+            changes_after=stored_changes(db),
         )
 
     @contextmanager

@@ -15,7 +15,7 @@ from daybell.domain.messages.message import Status
 
 _MAX_RECOVERY_SECONDS = 30
 _MAX_NEIGHBOUR_DELAY_SECONDS = 2
-_MAX_DECISION_AGE = timedelta(seconds=2)
+MAX_DECISION_AGE = timedelta(seconds=2)
 
 
 class Finding(NamedTuple):
@@ -67,7 +67,7 @@ def _ignores_an_opt_out(evidence: Evidence, arrival: Arrival) -> bool:
     if (opted_out_at := evidence.opted_out_at.get(arrival.key.token)) is None:
         return False
     was_due = arrival.key in evidence.due and evidence.due[arrival.key].instant <= opted_out_at
-    return arrival.at > opted_out_at + (_MAX_DECISION_AGE if was_due else timedelta())
+    return arrival.at > opted_out_at + (MAX_DECISION_AGE if was_due else timedelta())
 
 
 def _losses(evidence: Evidence) -> list[Finding]:

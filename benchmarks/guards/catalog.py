@@ -64,6 +64,16 @@ GUARDS = (
     Guard("P4", "transition-guards-instant", Remove(), "race_for_the_claim"),
     Guard("P4", "decide-again-after-waiting", _NEVER, "change_while_waiting_for_a_permit", marks=2),
     Guard("P4", "edit-guards-revision", Remove(), "write_twice_at_once"),
+    # The loop
+    Guard("P1", "only-the-latest-follow-up", _NEVER, "change_between_review_and_send"),
+    Guard("P1", "review-guards-revision", Remove(), "race_the_review"),
+    Guard("P3", "keep-what-the-bus-refused", ReplaceValue("list(stored)"), "publish_twice_at_once"),
+    Guard("P3", "sweep-events", Remove(), "change_between_steps"),
+    Guard("P4", "watch-reads-the-answer", ReplaceValue("True"), "change_between_steps"),
+    Guard("P4", "decision-reads-the-watch", _NEVER, "change_between_review_and_send"),
+    Guard("P4", "unwanted-is-not-pursued", ReplaceValue("True"), "begin_next_dose"),
+    Guard("P7", "wake-after-an-edit", Remove(), "change_between_steps"),
+    Guard("P7", "sweep-lost-watches", Remove(), "go_down"),
     # Live devices
     Guard("P5", "one-owner-index", Remove(), "log_in_twice_at_once"),
     Guard("P5", "login-retries", _ALWAYS, "log_in_twice_at_once"),

@@ -6,6 +6,7 @@ from typing import Any
 from benchmarks.upgrade.story import Account, Api, Story
 
 _FAR_AHEAD = "2099-01-01"
+_LOOP: dict[str, Any] = {"followUp": {"everyMinutes": 10, "times": 3}, "escalateAfterMinutes": 60}
 _SCHEDULES: dict[str, dict[str, Any]] = {
     "weekdays": {"times": ["08:00"], "weekdayTimes": {"sat": ["09:30"]}, "startDate": _FAR_AHEAD},
     "cycle": {"times": ["08:00"], "cycle": {"daysOn": 21, "daysOff": 7}, "startDate": _FAR_AHEAD},
@@ -20,7 +21,8 @@ def damaged_additions(story: Story, new: Api, old: Api) -> Iterator[str]:
     by_new = story.sign_up(new, "additions", pause=pause)
     story.users.remove(by_new.id)  # The two versions' answers about this user differ, by design.
     for label, schedule in _SCHEDULES.items():
-        by_new.remind(label, schedule, vars={"dose": 5}, pause=pause)
+        by_new.remind(label, schedule, vars={"dose": 5}, pause=pause, **_LOOP)
+    by_new.call("PUT", f"/reminders/cycle/skipped/{_FAR_AHEAD}")
     paths = ["", *(f"/reminders/{label}" for label in _SCHEDULES)]
     before = [by_new.call("GET", path) for path in paths]
 

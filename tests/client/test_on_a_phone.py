@@ -1,5 +1,7 @@
 """The client and the real expo-notifications against the local API. One module, so that they share one stack."""
 
+from datetime import datetime
+from daybell.wiring import SystemClock
 import json
 from datetime import datetime, timedelta
 
@@ -258,6 +260,21 @@ class TestOffline:
         phone.wait(60)
         assert user.get("/reminders/lunch")["done"] == ["2100-01-02/12:30"]
         assert phone["errors"][-1] == "the user has no such reminder"
+
+    @pytest.mark.parametrize("clock_is_ahead", [False, True])
+    def test_an_answer_keeps_the_time_of_the_call_unless_the_server_refuses_it(self, phone, user, clock_is_ahead):
+        phone.call("api.putReminder", "lunch", LUNCH | {"followUp": {"everyMinutes": 10, "times": 3}})
+        phone.set(network="down")
+        phone.wait(3600 if clock_is_ahead else 120)
+        before = SystemClock().now()
+        phone.call("markSkipped", {"label": "lunch", "localDate": "2100-01-01", "slot": "12:30"})
+        phone.wait(120)
+        phone.set(network="up")
+        assert phone.call("sync")["pending"] == 0
+
+        [found] = phone.call("api.listOccurrences", {"from": "2100-01-01", "to": "2100-01-01"})["items"]
+        minutes_ahead = (datetime.fromisoformat(found["answeredAt"]) - before).total_seconds() / 60
+        assert (found["state"], round(minutes_ahead)) == ("skipped", 0 if clock_is_ahead else 2)
 
     def test_a_full_disk_is_reported_and_the_action_still_goes(self, phone, user):
         phone.call("api.putReminder", "lunch", LUNCH)

@@ -60,6 +60,10 @@ def fill(world):
         world.ok("PATCH", f"/reminders/r{3 if 'count' in schedule else 0}", {"schedule": schedule}, user=ODD)
     world.patch("-bare", enabled=False)
     world.register("big")
+    world.call("PUT", "/v1/users/-bare/caregivers/big", {"name": "NULL"})
+    steps = {"followUp": {"everyMinutes": 10, "times": 3}, "escalateAfterMinutes": 60}
+    world.remind("09:00", user=ODD, label="pill", **steps)
+    world.ok("PUT", "/reminders/pill/skipped/2027-01-16/09:00", user=ODD)
     for number in range(50):
         world.remind("10:00", user="big", label=f"r{number}", body="x" * 2000, timezone="Asia/Tokyo")
     world.run_until("00:10")

@@ -7,12 +7,22 @@ from functools import partial
 
 from pymongo.errors import AutoReconnect
 
+from daybell.adapters.mongo.outbox import Outbox
 from daybell.domain.errors import UnavailableError
 from daybell.local.sandbox import Fault as ExpoFault
 from tests.machine.places import Place
 
-_STORES = ("users", "devices", "failure_counts", "messages", "control")
-_NOT_CALLS = ("name", "rate_limit", "longest_request", "batches", "disconnect")
+_STORES = (
+    "users",
+    "devices",
+    "failure_counts",
+    "messages",
+    "watches",
+    "day_logs",
+    "notifications",
+    "control",
+)
+_NOT_CALLS = ("name", "rate_limit", "longest_request", "batches", "disconnect", "database")
 _EXPO_ROUTES = {"Expo.send": "send", "Expo.probe": "send", "Expo.receipts": "receipts"}
 
 
@@ -76,6 +86,7 @@ class FaultInjector:
             store = type(getattr(services.db, name))
             collection = services.db.collection(store.NAME)
             setattr(db, name, store(_Proxy(collection, store.NAME.removeprefix("Notification"), self._call)))
+        db.outbox = Outbox(lambda name: _Proxy(services.db.collection(name), "Outbox", self._call))
         broker, expo = (
             _Proxy(services.broker, "Broker", self._call),
             _Proxy(services.expo, "Expo", self._call),

@@ -14,8 +14,8 @@ class Place(Enum):
     """
 
     API_WRITES_USER = "api", "User.bulk_write"
-    API_RETIRES_OTHER_OWNER = "api", "Token.update_one"
-    API_WRITES_DEVICE = "api", "Token.update_one", 2
+    API_RETIRES_OTHER_OWNER = "api", "Token.find_one_and_update"
+    API_WRITES_DEVICE = "api", "Token.update_one"
     API_READS_DEVICES = "api", "Token.find"
     API_READS_MESSAGES = "api", "Message.find"
     API_ERASES_MESSAGES = "api", "Message.delete_many"
@@ -26,6 +26,8 @@ class Place(Enum):
     CONSUMER_FIRST_COMMITS = "consumer", "Message.bulk_write"
     """This is the claim, unless the consumer skips or postpones a message first."""
     CONSUMER_SENDS = "consumer", "Expo.send"
+    CONSUMER_STORES_REVIEW = "consumer", "Watch.bulk_write"
+    CONSUMER_PLANS_FOLLOW_UP = "consumer", "Message.insert_many"
 
     CREATOR_READS_DEVICES = "creator", "Token.find"
     CREATOR_READS_MESSAGES = "creator", "Message.find"
@@ -34,6 +36,7 @@ class Place(Enum):
 
     SWEEPER_COMMITS = "sweeper", "Message.bulk_write"
     SWEEPER_ENQUEUES = "sweeper", "Broker.enqueue"
+    SWEEPER_REMOVES_EVENTS = "sweeper", "Outbox.bulk_write"
 
     RECEIPTS_ASKS_EXPO = "receipts", "Expo.receipts"
     RECEIPTS_RETIRES_TOKENS = "receipts", "Token.bulk_write"
@@ -46,7 +49,10 @@ class Place(Enum):
         return str(self)
 
 
-NUMBERED_CALLS = {"api": 14, "consumer": 16, "creator": 9, "sweeper": 12, "receipts": 10}
+LOOP_PLACES = (Place.CONSUMER_STORES_REVIEW, Place.CONSUMER_PLANS_FOLLOW_UP, Place.SWEEPER_REMOVES_EVENTS)
+"""Only the stories of loop_machine.py reach these."""
+
+NUMBERED_CALLS = {"api": 14, "consumer": 16, "creator": 9, "sweeper": 14, "receipts": 12}
 """A fault can also be aimed at a call by its number, and this is how many of each function's calls it can reach.
 
 It is a few more than a plain invocation makes, because one that meets a conflict or an outage makes more.

@@ -1,10 +1,11 @@
-"""Runs the state machine. As a program, it prints what it found as JSON, for `make guards`."""
+"""Runs a state machine. As a program, it prints what it found as JSON, for `make guards`."""
 
 import json
 import logging
 import re
 import sys
 from contextlib import suppress
+from functools import partial
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, reproduce_failure, settings
@@ -14,26 +15,33 @@ from hypothesis.stateful import run_state_machine_as_test
 import daybell
 from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 from daybell.telemetry import logger
+from tests.machine.loop_machine import LoopMachine
+from tests.machine.loop_rig import new_world
 from tests.machine.machine import Machine
 from tests.machine.safety import BrokenPromiseError
 from tests.machine.strategies import START
 from tests.world import World
 
 STEPS = 15
-RULES = {rule.function.__name__ for rule in Machine.setup_state().rules}
+RULES, LOOP_RULES = (
+    {rule.function.__name__ for rule in each.setup_state().rules} for each in (Machine, LoopMachine)
+)
 
 _SETTINGS = {"database_timeout_seconds": 10}
 """Leaves a consumer that has stalled for a minute the time to go on and send."""
 
 
 class Search:
-    """Plays stories, each of up to `steps` of the machine's `rules`, and keeps the world of each."""
+    """Plays stories, each of up to `steps` of one machine's `rules`, and keeps the world of each."""
 
     def __init__(self, uri, database, rules=RULES, steps=STEPS):
-        if unknown := set(rules) - RULES:
+        machine, known = (LoopMachine, LOOP_RULES) if LOOP_RULES & set(rules) else (Machine, RULES)
+        if unknown := set(rules) - known:
             raise LookupError(f"the machine has no rule {', '.join(sorted(unknown))}")
-        self._new_world = lambda: World(uri, database=database, start=START, **_SETTINGS)
-        self._machine = type("Machine", (Machine,), dict.fromkeys(RULES - set(rules)))
+        self._new_world = partial(World, uri, database=database, start=START, **_SETTINGS)
+        if machine is LoopMachine:
+            self._new_world = partial(new_world, uri, database)
+        self._machine = type("Machine", (machine,), dict.fromkeys(known - set(rules)))
         self._steps = steps
         self.worlds = []
         self.unexpected_errors = []

@@ -18,7 +18,7 @@ from tests.machine.changes import (
 )
 from tests.machine.faults import Failure, Fault
 from tests.machine.model import CATEGORIES, ZONES
-from tests.machine.places import NUMBERED_CALLS, Place
+from tests.machine.places import LOOP_PLACES, NUMBERED_CALLS, Place
 
 START = "22:07"
 SLOTS = ("00:00", "22:20", "22:40", "23:00", "23:20", "23:40")
@@ -120,7 +120,7 @@ expo_faults = choice(*(fault for fault in ExpoFault if fault is not ExpoFault.AC
 
 def _faults_in(function, rivals):
     """Faults for a function: a failure, rivals or both, at one of its declared places or at a numbered call."""
-    places = [place for place in Place if place.function == function]
+    places = [place for place in Place if place.function == function and place not in LOOP_PLACES]
     at = choice(*places) | choice(*range(NUMBERED_CALLS[function]))
     return weighted(
         st.builds(Fault, at, st.just(()), failures),

@@ -2,13 +2,16 @@
 
 import os
 
-from tests.machine.search import Search
+import pytest
+
+from tests.machine.search import LOOP_RULES, RULES, Search
 
 EXAMPLES = int(os.environ.get("DAYBELL_EXAMPLES", "15"))
 
 
-def test_every_promise_holds_in_every_story(mongo, database_name):
-    search = Search(mongo.uri, database_name)
+@pytest.mark.parametrize("rules", [RULES, LOOP_RULES], ids=["pipeline", "loop"])
+def test_every_promise_holds_in_every_story(mongo, database_name, rules):
+    search = Search(mongo.uri, database_name, rules)
 
     search.explore(EXAMPLES, seed=1)
 

@@ -4,7 +4,8 @@ import pytest
 
 from tests.machine import scenarios
 from tests.machine.faults import Failure, Fault
-from tests.machine.places import NUMBERED_CALLS, Place
+from tests.machine.loop_rig import LoopRig, new_world
+from tests.machine.places import LOOP_PLACES, NUMBERED_CALLS, Place
 
 SCENARIOS = {
     "api": scenarios.login,
@@ -21,7 +22,9 @@ def rig(mongo, database_name):
         yield rig
 
 
-@pytest.mark.parametrize("place", Place, ids=lambda place: place.name)
+@pytest.mark.parametrize(
+    "place", [place for place in Place if place not in LOOP_PLACES], ids=lambda place: place.name
+)
 def test_a_fault_fires_at_each_place(rig, place):
     scenario = scenarios.erasure if place is Place.API_ERASES_MESSAGES else SCENARIOS[place.function]
 
@@ -29,6 +32,18 @@ def test_a_fault_fires_at_each_place(rig, place):
 
     [injector] = rig.injectors
     assert injector.fired, f"Update {place} in places.py. The calls were {injector.calls}"
+
+
+@pytest.mark.parametrize("place", LOOP_PLACES, ids=lambda place: place.name)
+def test_a_fault_fires_at_each_place_of_the_loop(mongo, database_name, place):
+    with new_world(mongo.uri, database_name) as world:
+        rig, fault = LoopRig(world), Fault(place, failure=Failure.CRASH_BEFORE)
+        rig.run_until_next_step()
+        with rig.bus_down():
+            rig.answer("done") if place.function == "sweeper" else rig.consume(fault)
+        if place.function == "sweeper":
+            rig.invoke("sweeper", fault)
+    assert rig.injectors[0].fired, f"Update {place} in places.py. The calls were {rig.injectors[0].calls}"
 
 
 @pytest.mark.parametrize("function", NUMBERED_CALLS)

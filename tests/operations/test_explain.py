@@ -196,3 +196,25 @@ def test_a_reminder_that_cannot_be_read_is_named(world, daybell):
     world.collection("User").update_one({}, {"$set": {"reminders.0.timezone": 7}})
 
     assert "pill Its stored data is damaged" in daybell(world, "explain", "u1").text
+
+
+def test_answers_follow_ups_and_caregivers_are_told(loop, daybell, monkeypatch):
+    monkeypatch.setattr(explain, "SystemClock", lambda: loop.clock)
+    loop.add_caregiver()
+    loop.pill("08:00", "09:30", "20:00", every=10, repeats=1, escalate=30)
+    loop.backend("PUT", "/notifications/hello", {"title": "Hello"})
+    loop.run_until("09:35")
+    loop.answer(at="2027-01-15T08:40:00Z")
+
+    text = daybell(loop, "explain", "u1").text
+
+    assert "Caregivers leo" in text
+    assert "If unanswered, it rings again every 10 min, up to 1 time and is escalated after 30 min." in text
+    assert (
+        "Answers on 2027-01-15 Fri 15 Jan 08:00 pill Done on Fri 15 Jan 08:40. "
+        "Fri 15 Jan 09:30 pill Not answered. Fri 15 Jan 20:00 pill Still to come."
+    ) in text
+    assert "08:10 pill, follow-up to 08:00 d1" in text
+    assert "07:00 the notification hello" in text
+    assert "Warfarin" not in text
+    assert "08:30 as a caregiver, about someone's 08:00 reminder" in daybell(loop, "explain", "leo").text

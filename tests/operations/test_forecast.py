@@ -185,3 +185,19 @@ def test_nothing_is_forecast_to_go_out_past_its_limit_or_above_the_rate(drawn):
     for minute in minutes:
         limits = [found.late_limit_minutes for found in loads if found.minute == minute.minute]
         assert minute.late_seconds <= 60 * max(limits)
+
+
+def test_notifications_are_counted_and_so_is_what_follows_if_nobody_answers(loop, daybell):
+    loop.register(device="d2")
+    loop.patch(quietHours={"from": "22:00", "to": "06:00"})
+    loop.pill("08:00", "08:25", "21:45", every=10, escalate=60, category="meal")
+    for id_, when in (("soon", "2027-01-15T12:00"), ("quiet", "2027-01-15T23:00"), ("far", "2027-02-01T12:00")):
+        loop.backend("PUT", f"/notifications/{id_}", {"title": "Hello", "at": f"{when}Z"})
+
+    forecast = daybell(loop, "forecast", "--json").json
+    assert "they would lead to 12 follow-ups and 3 escalations." in daybell(loop, "forecast").text
+    loop.run_until("2027-01-16T07:00")
+
+    kinds = Counter(each[6:] for each in loop.heard())
+    assert forecast["pushes"] == kinds["reminder"] + kinds["notification"] == 8
+    assert forecast["ifUnanswered"] == {"followUps": kinds["follow_up"], "escalations": len(loop.events())}

@@ -141,3 +141,19 @@ def test_no_report_scans_a_collection(world, daybell):
     plans = db.system.profile.distinct("planSummary")
     assert "IXSCAN { scheduledAt: 1 }" in plans
     assert "COLLSCAN" not in plans
+
+
+def test_answers_and_kinds_are_counted_and_an_overdue_follow_up_is_a_finding(loop, daybell):
+    loop.pill("07:10", "07:20", "07:30", every=5, repeats=1, escalate=15)
+    loop.run_until("07:22")
+    loop.answer("07:10")
+    loop.answer("07:20", "skipped")
+    loop.run_until("07:50")
+    text = daybell(loop, "status").text
+    assert "Done Skipped Unanswered Escalated 1 1 1 1" in text
+    assert "Kinds 2 follow_up, 3 reminder" in text
+    assert "Events 0 unpublished." in text
+
+    loop.snooze_latest(5)
+    loop.clock.sleep_until(at("08:00"))
+    assert "A follow-up or an escalation is overdue for 1 occurrence." in daybell(loop, "status").text

@@ -34,6 +34,8 @@ ENVIRONMENTS = {
         "mongoSecret": "arn:aws:secretsmanager:eu-west-1:123456789012:secret:atlas-AbCdEf",
         "secretsKeyArn": "arn:aws:kms:eu-west-1:123456789012:key/0b1c2d3e",
         "existingVpc": {"vpcId": "vpc-0123abcd", "subnetIds": ["subnet-0000000a", "subnet-0000000b"]},
+        "eventBus": "health",
+        "answerRetentionDays": 800,
     },
 }
 

@@ -19,6 +19,7 @@ def alarm_named(environment, name):
         ("unconfirmed-sends", {"ExpoErrors", "Unsent"}),
         ("expo-credentials", {"ExpoErrors"}),
         ("mass-retirement", {"TokensRetired"}),
+        ("unpublished-events", {"OldestEventSeconds"}),
     ],
 )
 def test_an_alarm_watches_what_it_is_named_for(dev, name, metrics):

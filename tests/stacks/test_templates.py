@@ -221,6 +221,17 @@ def test_a_secret_can_be_given_by_arn_and_under_the_customers_key(guest):
         assert allowed(guest, function, "kms:Decrypt") == {"arn:aws:kms:eu-west-1:123456789012:key/0b1c2d3e"}
 
 
+def test_each_function_that_has_events_may_publish_to_the_bus_if_there_is_one(dev, guest):
+    for function in guest.functions().values():
+        publishes = not function["FunctionName"].endswith("creator")
+        buses = [arn.rpartition(":")[2] for arn in allowed(guest, function, "events:PutEvents")]
+        assert buses == ["event-bus/health"] * publishes
+        variables = function["Environment"]["Variables"]
+        assert variables.get("DAYBELL_EVENT_BUS") == ("health" if publishes else None)
+        assert variables["DAYBELL_ANSWER_RETENTION_DAYS"] == "800"
+    assert "PutEvents" not in json.dumps(dev.service)
+
+
 def test_no_secrets_value_reaches_the_service_stack(prod):
     assert "{{resolve:" not in json.dumps(prod.service)
 

@@ -22,7 +22,9 @@ def users(world):
     world.register()
     world.patch(pause={"from": "2027-03-01", "until": "2027-03-02"})
     world.remind("07:00")
-    world.remind("09:00", vars={"dose": 5}, pause={"from": "2027-02-01", "until": "2027-02-02"})
+    loop = {"followUp": {"everyMinutes": 240, "times": 1}, "escalateAfterMinutes": 240}
+    world.remind("09:00", vars={"dose": 5}, pause={"from": "2027-02-01", "until": "2027-02-02"}, **loop)
+    world.ok("PUT", "/reminders/lunch/skipped/2027-01-20")
     for label, schedule in SCHEDULES.items():
         world.remind(schedule=schedule, label=label)
     return world.collection("User")

@@ -25,7 +25,7 @@ from daybell.local.servers import programs
 
 programs._ACTIVEMQ_HOMES.clear()
 planning.message_id = lambda _, *rest: message.message_id(secrets.token_hex(), *rest)
-decision.first_reason_not_to_ring = lambda *_: None
+decision.reasons_not_to_ring = lambda *_: iter(())
 main()
 """
 
@@ -44,6 +44,8 @@ def test_the_demo_keeps_every_promise_through_activemq(tmp_path):
     ]:
         local = to_wall(datetime.combine(DUE, utc), city.zone)
         assert demo.says(f"{city.name} +{local:%H:%M:%S} +{ending}")
+    assert demo.says(r"08:25 .* leo +push +daybell-caregiver 08:00 to phone: Mum hasn't answered")
+    assert demo.says("kept +Closed loop")
     assert demo.says("Every promise was kept")
     assert demo.err == ""
     assert not list(tmp_path.glob("daybell-demo-*"))

@@ -1,3 +1,4 @@
+from daybell.local.http_server import HttpServer
 import json
 import os
 import signal
@@ -202,3 +203,26 @@ def test_a_wrong_option_is_named_before_any_server_starts(tmp_path, option, valu
         assert refused.exit_code() == 2
     assert cause in refused.err
     assert not (tmp_path / ".daybell").exists()
+
+
+def test_events_are_listed_and_posted_until_the_backend_takes_them(tmp_path):
+    posted = []
+
+    def backend(request):
+        posted.append(json.loads(request.body))
+        return 204 if len(posted) > 1 else 500, {}, b""
+
+    server = HttpServer(backend, 0)
+    server.start()
+    try:
+        with Dev(tmp_path, "--port", 0, "--no-activemq", "--events-url", f"{server.url}/hook") as dev:
+            dev.add_user("ana")
+            dev.call("DELETE", "/v1/users/ana")
+            until(lambda: len(posted) == 2)
+            listed = dev.call("GET", "/dev/events")
+            assert dev.call("GET", f"/dev/events?since={listed['next']}")["items"] == []
+    finally:
+        server.stop()
+
+    assert [(each["source"], each["detail-type"]) for each in posted] == [("daybell", "user.erased")] * 2
+    assert listed["items"] == [posted[1]["detail"]]

@@ -1,0 +1,70 @@
+"""A world with a bus, and words for stories of answers, follow-ups and escalations."""
+
+from daybell.local.aws.bus import LocalBus
+from tests.world import World
+
+TODAY = "2027-01-15"
+
+
+class Loop(World):
+    def __init__(self, uri, *, start="07:00", **options):
+        super().__init__(
+            uri, start=start, **({} if "event_bus" in options else {"bus": LocalBus()}) | options
+        )
+
+    def backend(self, method, path, body=None, *, user="u1"):
+        status, answer = self.call(method, f"/v1/users/{user}{path}", body)
+        assert status in (200, 204), answer
+        return answer
+
+    def refusal(self, method, path, body=None, *, user="u1"):
+        status, answer = self.call(method, f"/v1/users/{user}{path}", body)
+        return status, answer["errors"][0]["code"] if status >= 400 else None
+
+    def pill(self, *times, every=None, repeats=3, escalate=None, **fields):
+        follow_up = {"followUp": {"everyMinutes": every, "times": repeats}} if every else {}
+        body = (
+            {"category": "safety", "title": "Warfarin", "escalateAfterMinutes": escalate} | follow_up | fields
+        )
+        return self.remind(*times or ["08:00"], label="pill", **body)
+
+    def add_caregiver(self, caregiver="leo", name="Mum", **device):
+        self.register(caregiver, **device)
+        self.backend("PUT", f"/caregivers/{caregiver}", {"name": name})
+
+    def answer(self, slot="08:00", state="done", day=TODAY, label="pill", method="PUT", **body):
+        self.ok(method, f"/reminders/{label}/{state}/{day}" + (f"/{slot}" if slot else ""), body or None)
+
+    def undo(self, slot="08:00", **where):
+        self.answer(slot, method="DELETE", **where)
+
+    def snooze_latest(self, minutes):
+        id_ = self.pushes()[-1]["data"]["daybell"]["messageId"]
+        return self.ok("POST", f"/messages/{id_}/snooze", {"minutes": minutes})
+
+    def heard(self):
+        """Each push that Expo accepted, as its minute and its kind."""
+        return [f"{each.at:%H:%M} {each.push['data']['daybell']['kind']}" for each in self.sandbox.accepted]
+
+    def events(self, *types):
+        found = self.services.bus.events_since(0)
+        return [each.detail() for each in found if not types or each.type in types]
+
+    def told(self):
+        """Each event, as its minute and its type."""
+        return [f"{each['at'][11:16]} {each['type']}" for each in self.events()]
+
+    def occurrences(self, first=TODAY, last=None, query=""):
+        items, cursor = [], ""
+        while cursor is not None:
+            path = f"/occurrences?from={first}&to={last or first}{query}" + (
+                f"&cursor={cursor}" if cursor else ""
+            )
+            page = self.ok("GET", path)
+            items, cursor = items + page["items"], page["cursor"]
+        return items
+
+    def states(self, first=TODAY, last=None):
+        """Each occurrence as its slot, its state and any reason."""
+        found = self.occurrences(first, last)
+        return [" ".join(filter(None, (each["slot"], each["state"], each["reason"]))) for each in found]

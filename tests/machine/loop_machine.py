@@ -1,0 +1,99 @@
+"""The state machine for answers, follow-ups, escalations and events. Its rules set up the races between them."""
+
+import sys
+from dataclasses import dataclass
+
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, rule
+
+from tests.machine.faults import NO_FAULT, Fault
+from tests.machine.loop_rig import LoopRig
+from tests.machine.model import MINUTE
+from tests.machine.places import Place
+from tests.machine.strategies import choice, failures
+
+
+@dataclass(frozen=True)
+class Action:
+    """Calls the rig's method of this name."""
+
+    method: str
+    arguments: tuple = ()
+
+    def __call__(self, rig, *fault):
+        getattr(rig, self.method)(*self.arguments, *fault)
+
+
+def _actions(method, *arguments):
+    return st.builds(Action, st.just(method), st.tuples(*arguments))
+
+
+_answers = _actions("answer", choice("done", "skipped", None))
+_changes = st.one_of(
+    _answers,
+    _actions("snooze", choice(1, 15)),
+    _actions("edit", choice("08:00", "08:15", "21:00"), choice(25, 5, 90)),
+    _actions("fly", choice("UTC", "Africa/Lagos", "America/Sao_Paulo")),
+)
+_SWEEP = Action("invoke", ("sweeper",))
+_api_faults = choice(NO_FAULT) | st.builds(Fault, choice(*range(16)), st.just(()), failures)
+_maybe_failures = choice(None, None) | failures
+
+
+class LoopMachine(RuleBasedStateMachine):
+    def __init__(self, world):
+        super().__init__()
+        self.world, self.rig = world, LoopRig(world)
+
+    def teardown(self):
+        with self.world:
+            if sys.exception() is None:
+                self.rig.finish()
+
+    @rule(change=_changes, fault=_api_faults, minutes=choice(0, 4, 12))
+    def change_between_steps(self, change, fault, minutes):
+        change(self.rig, fault)
+        self.rig.run_without_faults(minutes * MINUTE)
+
+    @rule(
+        rival=_changes | choice(_SWEEP),
+        at=choice(Place.CONSUMER_STORES_REVIEW, Place.CONSUMER_PLANS_FOLLOW_UP, *range(12)),
+        failure=_maybe_failures,
+        calls_later=choice(0, 1, 2),
+    )
+    def race_the_review(self, rival, at, failure, calls_later):
+        self.rig.run_until_next_step()
+        self.rig.consume(Fault(at, (rival,), failure, calls_later))
+
+    @rule(change=_changes)
+    def change_between_review_and_send(self, change):
+        self.rig.run_until_next_step()
+        self.rig.consume()
+        change(self.rig)
+        self.rig.consume()
+
+    @rule(
+        answer=_answers,
+        at=choice(Place.CONSUMER_FIRST_COMMITS, Place.CONSUMER_SENDS),
+        failure=_maybe_failures,
+    )
+    def answer_during_the_claim(self, answer, at, failure):
+        self.rig.run_until_next_step()
+        self.rig.consume()
+        self.rig.consume(Fault(at, (answer,), failure))
+
+    @rule(answer=_answers, rival=choice(_SWEEP) | _answers, failure=_maybe_failures)
+    def publish_twice_at_once(self, answer, rival, failure):
+        with self.rig.bus_down():
+            answer(self.rig)
+        self.rig.invoke("sweeper", Fault(Place.SWEEPER_REMOVES_EVENTS, (rival,), failure))
+
+    @rule(loses_the_broker=st.booleans(), minutes=choice(0, 3, 22))
+    def go_down(self, loses_the_broker, minutes):
+        if loses_the_broker:
+            self.rig.lose_the_broker()
+        self.rig.freeze(minutes * MINUTE)
+
+    @rule(is_wanted=st.booleans())
+    def begin_next_dose(self, is_wanted):
+        self.rig.begin_next_dose(is_wanted=is_wanted)

@@ -1,0 +1,242 @@
+"""Takes one dose a day through the real handlers, injects faults, and checks the loop's promises after each step."""
+
+import json
+from collections import Counter
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from unittest.mock import patch
+
+from daybell.domain.errors import UnavailableError
+from daybell.local.aws.bus import LocalBus
+from daybell.local.aws.gateway import http_event
+from daybell.local.aws.runtime import invoke, mq_event
+from daybell.stages import publish
+from tests.loop import Loop
+from tests.machine.faults import NO_FAULT, FaultInjector, Killed
+from tests.machine.liveness import RECOVERY
+from tests.machine.loop_model import EVERY, TIMES, Dose
+from tests.machine.model import MINUTE
+from tests.machine.rig import TICK
+from tests.machine.safety import require
+from tests.world import at
+
+_ESCALATE_AFTER = 25
+
+
+class _Bus(LocalBus):
+    is_down = False
+
+    def put(self, events):
+        return set() if self.is_down else super().put(events)
+
+
+def new_world(uri, database):
+    return Loop(uri, database=database, bus=_Bus())
+
+
+class LoopRig:
+    def __init__(self, world):
+        self.world, self.clock = world, world.clock
+        self.injectors = []
+        self._answer_events = Counter()
+        self._pushes_checked = 0
+        self._readable_from = None
+        """While an invocation runs, the index of the oldest version that it may have read."""
+        world.register()
+        world.add_caregiver()
+        self._begin(at("08:00"), is_wanted=True)
+
+    @property
+    def dose(self):
+        return self._versions[-1]
+
+    # The user
+
+    def answer(self, state, fault=NO_FAULT):
+        """None undoes it."""
+        path = f"/reminders/pill/{state or 'done'}/{self.dose.due:%Y-%m-%d/%H:%M}"
+        self._request("PUT" if state else "DELETE", path, None, fault)
+        self._answer_events[f"occurrence.{state or 'undone'}"] += state != self.dose.answer
+        self._change(answer=state)
+
+    def snooze(self, minutes, fault=NO_FAULT):
+        if own := [id_ for kind, id_ in self._pushes if kind != "escalation"]:
+            snooze = self._request("POST", f"/messages/{own[-1]}/snooze", {"minutes": minutes}, fault)
+            if due := snooze.get("scheduledAt"):
+                self._change(
+                    snoozed_until=max(filter(None, [datetime.fromisoformat(due), self._rung_snooze()]))
+                )
+
+    def edit(self, slot, escalate_after, fault=NO_FAULT):
+        """A dose that hasn't rung would ring at its new slot, so that one stays."""
+        schedule = {"schedule": {"times": [slot]}} if self.dose.is_wanted else {}
+        self._request("PATCH", "/reminders/pill", schedule | {"escalateAfterMinutes": escalate_after}, fault)
+        self._change(escalate_after=escalate_after)
+
+    def fly(self, zone, fault=NO_FAULT):
+        self._request("PATCH", "", {"timezone": zone}, fault)
+
+    # Functions
+
+    def invoke(self, function, fault=NO_FAULT, event=None):
+        outer = self._readable_from
+        self._readable_from = len(self._versions) - 1
+        self._run(function, fault, event or {})
+        self._check()
+        self._readable_from = outer
+
+    def consume(self, fault=NO_FAULT):
+        for batch in self.world.queue.take(self.clock.now()).values():
+            self.invoke("consumer", fault, mq_event(batch))
+
+    def lose_the_broker(self):
+        self._is_disturbed = True
+        self.world.queue.close()
+
+    @contextmanager
+    def bus_down(self):
+        self.world.services.bus.is_down = True
+        yield
+        self.world.services.bus.is_down = False
+
+    # Time
+
+    def freeze(self, duration):
+        self._is_disturbed = True
+        self.clock.sleep_until(self.clock.now() + duration)
+
+    def run_without_faults(self, duration):
+        start, dose = self.clock.now(), self.dose
+        for _ in self.world.simulation.runs_until(start + duration):
+            self._check()
+        calm_from = start + RECOVERY if self._is_disturbed else start
+        if dose.is_pursued:
+            due = [each for each in dose.follow_ups if calm_from < each <= self.clock.now()]
+            require(set(due) <= self._followed_up, "P7 a follow-up never came", due, self._followed_up)
+        first_chance = min(each.escalates_at for each in self._versions)
+        was_never_spared = dose.is_pursued and (self._last_answered_at or dose.due) < first_chance
+        if was_never_spared and max(dose.escalates_at, calm_from) <= self.clock.now():
+            is_told = any(kind == "escalation" for kind, _ in self._pushes)
+            require(self._is_escalated and is_told, "P7 an unanswered dose wasn't escalated", dose)
+
+    def run_until_next_step(self):
+        """Leaves the frame of the next follow-up or escalation on the broker. Without one, begins the next dose."""
+        steps = [*self.dose.follow_ups, self.dose.escalates_at]
+        if not (coming := [each for each in steps if each > self.clock.now() + TICK]):
+            self.begin_next_dose()
+            return self.run_until_next_step()
+        self.run_without_faults(min(coming) - TICK - self.clock.now())
+        return self.clock.sleep_until(min(coming))
+
+    def begin_next_dose(self, *, is_wanted=True):
+        self.finish()
+        self._begin(self.dose.due + timedelta(days=1), is_wanted=is_wanted)
+
+    def finish(self):
+        """Gives the dose time to recover, after which every change must have had its one event."""
+        last = max(self.clock.now(), self.dose.escalates_at, *self.dose.follow_ups)
+        self.run_without_faults(last + RECOVERY + MINUTE - self.clock.now())
+        self.invoke("sweeper")
+        day, events = str(self.dose.due.date()), self.world.events()
+        answers = Counter(each["type"] for each in events if each["type"] in self._answer_events)
+        require(
+            answers == self._answer_events, "P3 answers and their events differ", answers, self._answer_events
+        )
+        today = Counter(each["type"] for each in events if each.get("localDate") == day)
+        require(
+            today["occurrence.unanswered"] == self._is_escalated,
+            "P3 an escalation and its events differ",
+            today,
+        )
+        require(
+            bool(today["occurrence.snoozed"]) == bool(self.dose.snoozed_until),
+            "P3 a snooze has no event",
+            today,
+        )
+
+    def _begin(self, due, *, is_wanted):
+        world = self.world
+        world.simulation.run_until(max(self.clock.now(), due - 9 * 60 * MINUTE))
+        world.patch(timezone="UTC", enabled=is_wanted)
+        world.pill(every=EVERY // MINUTE, repeats=TIMES, escalate=_ESCALATE_AFTER, lateLimitMinutes=720)
+        self._versions = [Dose(due, _ESCALATE_AFTER, is_wanted)]
+        self._pushes, self._followed_up = [], set()
+        self._is_escalated = self._is_disturbed = False
+        self._last_answered_at = None
+        self.run_without_faults(due + MINUTE - self.clock.now())
+        world.patch(enabled=True)
+
+    def _change(self, **fields):
+        if self.dose.answer or fields.get("answer"):
+            self._last_answered_at = self.clock.now()
+        self._versions.append(replace(self.dose, **fields))
+
+    def _rung_snooze(self):
+        """A press on an earlier push may return an earlier snooze, which changes nothing."""
+        until = self.dose.snoozed_until
+        return until if until and until <= self.clock.now() else None
+
+    def _request(self, method, path, body, fault):
+        """Like a real client, it repeats a request that gets no answer."""
+        self.clock.sleep_until(self.clock.now() + TICK)
+        raw = json.dumps(body).encode() if body else b""
+        event = http_event(method, f"/v1/me{path}", {"authorization": "Bearer dev:u1"}, raw)
+        answer = self._run("api", fault, event)
+        if answer is None or answer["statusCode"] == 503:
+            answer = self._run("api", NO_FAULT, event)
+        assert answer["statusCode"] in (200, 204, 422), answer
+        return json.loads(answer["body"] or "{}")
+
+    def _run(self, function, fault, event):
+        services = self.world.services
+        if fault == NO_FAULT:
+            return invoke(function, event, services)
+
+        def run_rivals(rivals):
+            self._check()
+            for rival in rivals:
+                rival(self)
+
+        self._is_disturbed, result = True, None
+        injector = FaultInjector(fault, self.world.sandbox, run_rivals, lambda: False)
+        self.injectors.append(injector)
+        # The publishing thread would make its calls at a real time, which a story can't replay.
+        with suppress(Killed, UnavailableError), patch.object(publish, "_EVERY_SECONDS", 3600):
+            result = invoke(function, event, injector.wrap(services))
+        if injector.rival_error:
+            raise injector.rival_error
+        return result
+
+    def _check(self):
+        versions = self._versions[-1 if self._readable_from is None else self._readable_from :]
+        for accepted in self.world.sandbox.accepted_since(self._pushes_checked):
+            self._pushes_checked += 1
+            self._check_push(accepted.push["data"]["daybell"], accepted.at, versions)
+        query = {"localDate": str(self.dose.due.date()), "escalation": {"$exists": True}}
+        escalated = self.world.collection("Watch").count_documents(query)
+        require(escalated <= 1, "P2 escalated twice")
+        if escalated and not self._is_escalated:
+            self._is_escalated = True
+            require(
+                any(each.is_pursued for each in versions),
+                "P4 escalated though answered or unwanted",
+                versions,
+            )
+            require(self.dose.escalates_at <= self.clock.now(), "P1 escalated early", self.dose)
+
+    def _check_push(self, about, now, versions):
+        kind, id_ = push = about["kind"], about["messageId"]
+        self._pushes.append(push)
+        require(self._pushes.count(push) <= (3 if self._is_disturbed else 1), "P2 sent too often", about)
+        if kind in ("follow_up", "escalation"):
+            require(any(each.is_pursued for each in versions), "P4 sent though answered or unwanted", about)
+        if kind == "follow_up":
+            due = self.world.collection("Message").find_one({"_id": id_})["scheduledAt"]
+            self._followed_up.add(due)
+            is_latest = any(each.latest_follow_up(now) == due for each in versions)
+            require(is_latest, "P1 a follow-up that isn't the latest one due", due, versions)
+        elif kind != "snooze":
+            require(
+                len({each for each in self._pushes if each[0] == kind}) == 1, "P2 a second message", about
+            )
