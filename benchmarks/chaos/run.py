@@ -23,8 +23,8 @@ from daybell.local.servers import ReplicaSet
 from daybell.local.servers.errors import ServerError
 
 _FAULTS_END_BY = timedelta(minutes=31, seconds=15)
-_SETTLING_ENDS_BY = timedelta(minutes=32, seconds=20)
-_LONGEST_SETTLING = timedelta(minutes=4)
+_LONGEST_SETTLING = timedelta(minutes=7)
+"""On two cores the backlog of the long outages drains as fast as the CPU allows, which is below the rate limit."""
 
 _LEAD = timedelta(seconds=80)
 _QUICK_LEAD = timedelta(seconds=45)
@@ -165,14 +165,13 @@ class Run:
         """A message that doesn't settle in time is left for the verdict to find."""
         self._log("No more faults. Waiting for the backlog, abandoned claims and receipts.")
         lab, db = self._lab, self._lab.services.db
-        until = min(ended + _LONGEST_SETTLING, self._began + _SETTLING_ENDS_BY)
         with self._noting_problems("settling"):
             wait_until(
                 lambda: (
                     not db.watches.overdue(ended, 1, 0, framed=True)
                     and not any(has_any(db, field, ended) for field in ("wakeAt", "checkAt"))
                 ),
-                timeout=(until - clock.now()).total_seconds(),
+                timeout=_LONGEST_SETTLING.total_seconds(),
                 every=2,
             )
         self._opt_outs.stop()

@@ -86,6 +86,77 @@ export interface paths {
         };
         trace?: never;
     };
+    "/v1/me/caregivers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Caregivers"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/caregivers/{caregiverId}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    /** @description The caregiver's own user id */
+                    caregiverId: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/me/categories": {
         parameters: {
             query?: never;
@@ -372,6 +443,47 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/me/occurrences": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query: {
+                    from: string;
+                    to: string;
+                    label?: string | null;
+                    limit?: number;
+                    cursor?: string | null;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["OccurrencePage"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/me/reminders": {
         parameters: {
             query?: never;
@@ -549,7 +661,11 @@ export interface paths {
                 };
                 cookie?: never;
             };
-            requestBody?: never;
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["AnswerInput"] | null;
+                };
+            };
             responses: {
                 /** @description Done */
                 204: {
@@ -609,7 +725,139 @@ export interface paths {
                 };
                 cookie?: never;
             };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["AnswerInput"] | null;
+                };
+            };
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        post?: never;
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                    /** @description The occurrence's wall time */
+                    slot: string;
+                };
+                cookie?: never;
+            };
             requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/reminders/{label}/skipped/{date}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["AnswerInput"] | null;
+                };
+            };
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        post?: never;
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/reminders/{label}/skipped/{date}/{slot}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                    /** @description The occurrence's wall time */
+                    slot: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["AnswerInput"] | null;
+                };
+            };
             responses: {
                 /** @description Done */
                 204: {
@@ -689,6 +937,29 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** AnswerInput */
+        AnswerInput: {
+            /**
+             * At
+             * @description When it was taken or skipped. Now, if left out.
+             */
+            at?: string | null;
+        };
+        /** CaregiverView */
+        CaregiverView: {
+            /** Caregiverid */
+            caregiverId: string;
+            /**
+             * Name
+             * @description How the user is named to this caregiver.
+             */
+            name: string;
+        };
+        /** Caregivers */
+        Caregivers: {
+            /** Items */
+            items: components["schemas"]["CaregiverView"][];
+        };
         /** Categories */
         Categories: {
             /** Items */
@@ -801,9 +1072,55 @@ export interface components {
             messages: {
                 [key: string]: unknown;
             }[];
+            /**
+             * Notifications
+             * @default []
+             */
+            notifications?: {
+                [key: string]: unknown;
+            }[];
+            /**
+             * Watches
+             * @description The state of follow-ups and escalations.
+             * @default []
+             */
+            watches?: {
+                [key: string]: unknown;
+            }[];
+            /**
+             * Daylogs
+             * @description Answers, and the outcomes of past dates.
+             * @default []
+             */
+            dayLogs?: {
+                [key: string]: unknown;
+            }[];
             /** Cursor */
             cursor: string | null;
         };
+        /** FollowUp */
+        FollowUp: {
+            /** Everyminutes */
+            everyMinutes: number;
+            /** Times */
+            times: number;
+        };
+        /**
+         * FollowUpInput
+         * @description Rings again at these steps until it is answered.
+         */
+        FollowUpInput: {
+            /** Everyminutes */
+            everyMinutes: number;
+            /** Times */
+            times: number;
+        };
+        /**
+         * Kind
+         * @description What caused a message.
+         * @enum {string}
+         */
+        Kind: "reminder" | "snooze" | "follow_up" | "escalation" | "notification" | "test";
         /** MessageView */
         MessageView: {
             /** Id */
@@ -848,6 +1165,8 @@ export interface components {
             openedAt: string | null;
             /** Snoozeof */
             snoozeOf: string | null;
+            /** @default reminder */
+            kind?: components["schemas"]["Kind"];
         };
         /** Messages */
         Messages: {
@@ -855,6 +1174,48 @@ export interface components {
             items: components["schemas"]["MessageView"][];
             /** Cursor */
             cursor?: string | null;
+        };
+        /** OccurrencePage */
+        OccurrencePage: {
+            /** Items */
+            items: components["schemas"]["OccurrenceView"][];
+            /** Cursor */
+            cursor?: string | null;
+        };
+        /** OccurrenceView */
+        OccurrenceView: {
+            /** Label */
+            label: string;
+            /** Category */
+            category: string;
+            /**
+             * Localdate
+             * Format: date
+             */
+            localDate: string;
+            /** Slot */
+            slot: string;
+            /**
+             * Scheduledat
+             * Format: date-time
+             */
+            scheduledAt: string;
+            state: components["schemas"]["State"];
+            /**
+             * Answeredat
+             * @description Null also for an answer that was imported or carried over.
+             */
+            answeredAt: string | null;
+            /**
+             * Rang
+             * @description Whether a provider took its first push for at least one device, or may have.
+             */
+            rang: boolean;
+            /**
+             * Reason
+             * @description Why it didn't ring, or won't. `unconfirmed` if that isn't known.
+             */
+            reason: string | null;
         };
         /**
          * Pause
@@ -933,10 +1294,6 @@ export interface components {
             data?: {
                 [key: string]: unknown;
             } | null;
-            /** Enabled */
-            enabled?: boolean | null;
-            /** Timezone */
-            timezone?: string | null;
             /** Latelimitminutes */
             lateLimitMinutes?: number | null;
             /** Ignorequiethours */
@@ -948,6 +1305,15 @@ export interface components {
             vars?: {
                 [key: string]: string | number | null;
             } | null;
+            /** Enabled */
+            enabled?: boolean | null;
+            /** Timezone */
+            timezone?: string | null;
+            /**
+             * Escalateafterminutes
+             * @description If it is still unanswered then, the backend and the user's caregivers are told.
+             */
+            escalateAfterMinutes?: number | null;
             /**
              * Category
              * @default reminder
@@ -955,6 +1321,7 @@ export interface components {
             category?: string;
             schedule: components["schemas"]["ScheduleInput"];
             pause?: components["schemas"]["PauseDates"] | null;
+            followUp?: components["schemas"]["FollowUpInput"] | null;
         };
         /**
          * ReminderPatch
@@ -973,10 +1340,6 @@ export interface components {
             data?: {
                 [key: string]: unknown;
             } | null;
-            /** Enabled */
-            enabled?: boolean | null;
-            /** Timezone */
-            timezone?: string | null;
             /** Latelimitminutes */
             lateLimitMinutes?: number | null;
             /** Ignorequiethours */
@@ -988,6 +1351,15 @@ export interface components {
             vars?: {
                 [key: string]: string | number | null;
             } | null;
+            /** Enabled */
+            enabled?: boolean | null;
+            /** Timezone */
+            timezone?: string | null;
+            /**
+             * Escalateafterminutes
+             * @description If it is still unanswered then, the backend and the user's caregivers are told.
+             */
+            escalateAfterMinutes?: number | null;
             /** Category */
             category?: string | null;
             /**
@@ -999,6 +1371,10 @@ export interface components {
             } | null;
             /** Pause */
             pause?: {
+                [key: string]: unknown;
+            } | null;
+            /** Followup */
+            followUp?: {
                 [key: string]: unknown;
             } | null;
         };
@@ -1034,6 +1410,9 @@ export interface components {
                 [key: string]: string | number;
             } | null;
             pause?: components["schemas"]["Pause"] | null;
+            followUp?: components["schemas"]["FollowUp"] | null;
+            /** Escalateafterminutes */
+            escalateAfterMinutes?: number | null;
             /**
              * Etag
              * @description The same as the header `ETag`, to send as `If-Match`. Ringing and answers don't change it.
@@ -1042,9 +1421,15 @@ export interface components {
             etag?: string;
             /**
              * Done
-             * @description Local dates, and `date/slot` pairs, that are marked as done.
+             * @description Recent and future local dates, and `date/slot` pairs, that are done.
              */
             done: string[];
+            /**
+             * Skipped
+             * @description The same for those that are skipped.
+             * @default []
+             */
+            skipped?: string[];
             /**
              * Next
              * @description The next five instants at which it will ring.
@@ -1160,6 +1545,11 @@ export interface components {
             /** Minutes */
             minutes: number;
         };
+        /**
+         * State
+         * @enum {string}
+         */
+        State: "upcoming" | "unanswered" | "done" | "skipped" | "silenced";
         /**
          * Status
          * @enum {string}

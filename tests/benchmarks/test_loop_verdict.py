@@ -22,7 +22,12 @@ def push(time, kind, id_=None):
 
 
 RING, FIRST, TOLD = push("08:00", "reminder"), push("08:05", "follow_up"), push("08:08", "escalation")
-EVENT = {"id": "1", "type": "occurrence.unanswered", "userId": PATIENT.person.id, "at": "2027-01-15T08:08:00Z"}
+EVENT = {
+    "id": "1",
+    "type": "occurrence.unanswered",
+    "userId": PATIENT.person.id,
+    "at": "2027-01-15T08:08:00Z",
+}
 CHANGES = Counter([(EVENT["type"], EVENT["userId"])])
 SOUND = LoopEvidence([PATIENT], at("09:00"), [RING, FIRST, TOLD], {}, CHANGES, [EVENT, EVENT], CHANGES)
 

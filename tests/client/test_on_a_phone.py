@@ -262,7 +262,9 @@ class TestOffline:
         assert phone["errors"][-1] == "the user has no such reminder"
 
     @pytest.mark.parametrize("clock_is_ahead", [False, True])
-    def test_an_answer_keeps_the_time_of_the_call_unless_the_server_refuses_it(self, phone, user, clock_is_ahead):
+    def test_an_answer_keeps_the_time_of_the_call_unless_the_server_refuses_it(
+        self, phone, user, clock_is_ahead
+    ):
         phone.call("api.putReminder", "lunch", LUNCH | {"followUp": {"everyMinutes": 10, "times": 3}})
         phone.set(network="down")
         phone.wait(3600 if clock_is_ahead else 120)

@@ -191,7 +191,11 @@ def test_notifications_are_counted_and_so_is_what_follows_if_nobody_answers(loop
     loop.register(device="d2")
     loop.patch(quietHours={"from": "22:00", "to": "06:00"})
     loop.pill("08:00", "08:25", "21:45", every=10, escalate=60, category="meal")
-    for id_, when in (("soon", "2027-01-15T12:00"), ("quiet", "2027-01-15T23:00"), ("far", "2027-02-01T12:00")):
+    for id_, when in (
+        ("soon", "2027-01-15T12:00"),
+        ("quiet", "2027-01-15T23:00"),
+        ("far", "2027-02-01T12:00"),
+    ):
         loop.backend("PUT", f"/notifications/{id_}", {"title": "Hello", "at": f"{when}Z"})
 
     forecast = daybell(loop, "forecast", "--json").json
