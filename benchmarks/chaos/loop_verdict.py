@@ -45,7 +45,7 @@ def stored_changes(db: Database) -> Changes:
         EventType.DONE: (UserStore.NAME, {"reminders.done.0": {"$exists": True}}),
     }
     return Counter(
-        (type_, found.get("userId", found["_id"]))
+        (type_, str(found.get("userId", found["_id"])))
         for type_, (collection, query) in queries.items()
         for found in db.collection(collection).find(query, ["userId"])
     )

@@ -92,7 +92,7 @@ def _expected(zones: Sequence[Zone], start: datetime, end: datetime) -> dict[Occ
 
 
 def _sent(zones: Sequence[Zone], start: datetime, end: datetime) -> dict[Occurrence, list[datetime]]:
-    with simulator(start) as (services, sandbox, simulation):
+    with simulator(start) as (services, sandbox, simulation, _):
         for number, zone in enumerate(zones):
             device = {"token": f"ExponentPushToken[{number}]", "timezone": zone.name}
             _put(services, f"/v1/users/u{number}/devices/phone", device)

@@ -1,7 +1,5 @@
 """The client and the real expo-notifications against the local API. One module, so that they share one stack."""
 
-from datetime import datetime
-from daybell.wiring import SystemClock
 import json
 from datetime import datetime, timedelta
 
@@ -9,6 +7,7 @@ import pytest
 
 from daybell.domain.users.request_limits import SNOOZES, TESTS
 from daybell.settings import read_catalog
+from daybell.wiring import SystemClock
 from tests.client.phone import DONE, SNOOZE, TAP, ThrownError
 from tests.waiting import until
 

@@ -1,4 +1,3 @@
-from daybell.local.http_server import HttpServer
 import json
 import os
 import signal
@@ -10,6 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from daybell.cli.client import DEV_PORT, ApiClient
+from daybell.local.http_server import HttpServer
 from daybell.local.sandbox import Fault, Sandbox
 from daybell.wiring import SystemClock
 from tests.local.command import Command, Dev

@@ -56,24 +56,24 @@ def list_occurrences(
 
 @router.put("/reminders/<label>/done/<date>", summary="Mark a local date as done", status_code=204)
 def mark_date(label: Label, date: Date, when: When = None) -> None:
-    answer(*current(router), Reply(label, date, None, AnswerState.DONE, when and when.at))
+    answer(*current(router), Reply(label, date, None, AnswerState.DONE, when.at if when else None))
 
 
 @router.put("/reminders/<label>/done/<date>/<slot>", summary="Mark one occurrence as done", status_code=204)
 def mark_occurrence(label: Label, date: Date, slot: Slot, when: When = None) -> None:
-    answer(*current(router), Reply(label, date, slot, AnswerState.DONE, when and when.at))
+    answer(*current(router), Reply(label, date, slot, AnswerState.DONE, when.at if when else None))
 
 
 @router.put("/reminders/<label>/skipped/<date>", summary="Mark a local date as skipped", status_code=204)
 def skip_date(label: Label, date: Date, when: When = None) -> None:
-    answer(*current(router), Reply(label, date, None, AnswerState.SKIPPED, when and when.at))
+    answer(*current(router), Reply(label, date, None, AnswerState.SKIPPED, when.at if when else None))
 
 
 @router.put(
     "/reminders/<label>/skipped/<date>/<slot>", summary="Mark one occurrence as skipped", status_code=204
 )
 def skip_occurrence(label: Label, date: Date, slot: Slot, when: When = None) -> None:
-    answer(*current(router), Reply(label, date, slot, AnswerState.SKIPPED, when and when.at))
+    answer(*current(router), Reply(label, date, slot, AnswerState.SKIPPED, when.at if when else None))
 
 
 @router.delete(

@@ -78,7 +78,8 @@ def rules_of(reminder: Reminder, zone: str) -> str:
 
 def first_step(reminder: Reminder) -> timedelta:
     """Returns how long after the ring the first follow-up or the escalation comes, whichever is sooner."""
-    steps = (reminder.follow_up and reminder.follow_up.every_minutes, reminder.escalate_after_minutes)
+    follow_up = reminder.follow_up.every_minutes if reminder.follow_up else None
+    steps = (follow_up, reminder.escalate_after_minutes)
     return timedelta(minutes=min(filter(None, steps), default=0))
 
 

@@ -143,7 +143,7 @@ def _skip(message: Message, reminder: Reminder, reason: Reason, others: Iterable
     if reason in (Reason.NO_DEVICE, Reason.PAUSED):
         others = (each for each in others if each is not Reason.TOO_LATE)
         underlying = min(others, key=lambda each: each is Reason.PAUSED, default=None)
-    return Skip(message, reason, underlying, reminder.edits and reminder.edits.moved.get(name))
+    return Skip(message, reason, underlying, reminder.replaced_by(name))
 
 
 def _send(message: Message, candidate: Candidate, preferences: Preferences, device: Device) -> Send:

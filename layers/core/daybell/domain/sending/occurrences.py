@@ -95,7 +95,7 @@ class Listing:
             reason = self._upcoming.why_silent(reminder, found)
             if not (reason or self._has_device or found.instant > self._now):
                 reason = Reason.NO_DEVICE
-            replaces = reminder.edits and reminder.edits.moved.get(key.name)
+            replaces = reminder.replaced_by(key.name)
             yield key, Outcome.unsent(reason, found.instant, reminder.category, replaces)
 
     def _known_only_by_answers(

@@ -127,7 +127,7 @@ def _without_a_device(watch: Watch, reminder: Reminder, around: Surroundings) ->
     )
     if (watch.offset or "") != reminder.schedule.offset:
         reason = Reason.CANCELLED
-    replaces = reminder.edits and reminder.edits.moved.get(slot_name(watch.local_date, watch.full_slot))
+    replaces = reminder.replaced_by(slot_name(watch.local_date, watch.full_slot))
     return Outcome.unsent(reason or Reason.NO_DEVICE, due, reminder.category, replaces)
 
 

@@ -166,6 +166,10 @@ class Reminder(Record):
         """Returns every name that the slot's occurrence has had through recent edits, the present one first."""
         return (self.edits or NO_EDITS).names_of(self._name_of(day, slot))
 
+    def replaced_by(self, name: str) -> tuple[str, ...] | None:
+        """Returns the names of the slots that an edit moved to the slot of this name."""
+        return (self.edits or NO_EDITS).moved.get(name)
+
     def _name_of(self, day: date, slot: str) -> str:
         """A slot that the schedule doesn't have may be an earlier schedule's, in another offset."""
         if split_offset(name := slot_name(day, slot))[1]:

@@ -32,8 +32,8 @@ def count_answers(
     states: Counter[AnswerState | None] = Counter()
     for key, slot in rung:
         answers = logs[key].answers if key in logs else None
-        answer = answers and answers.slots.get(slot, answers.whole_date)
-        states[answer and answer.state] += 1
+        answer = answers.slots.get(slot, answers.whole_date) if answers else None
+        states[answer.state if answer else None] += 1
     return AnswerCounts(
         done=states[AnswerState.DONE],
         skipped=states[AnswerState.SKIPPED],

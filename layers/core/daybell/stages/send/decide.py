@@ -93,7 +93,7 @@ class _Decisions:
         requests = db.notifications.get_many(
             (m.user_id, m.label) for m in messages if m.kind is Kind.NOTIFICATION
         )
-        users = db.users.get_many({each.user_id for each in (*messages, *watches.records)})
+        users = db.users.get_many({m.user_id for m in messages} | {w.user_id for w in watches.records})
         devices = db.devices.get_many((message.user_id, message.device_id) for message in messages)
         self._unreadable_user_ids = users.unreadable_ids
         self._unreadable_device_keys = devices.unreadable_ids
