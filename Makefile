@@ -36,7 +36,7 @@ test: setup
 	@$(MAKE) --no-print-directory -j2 lint pytest
 
 pytest: setup
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed
 	$(BIN)/ruff check .

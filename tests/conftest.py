@@ -24,6 +24,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The folders with the longest files go first, so that the workers finish together."""
+    slow = (
+        "tests/machine/",
+        "tests/local/",
+        "tests/stacks/",
+        "tests/client/",
+        "tests/api/",
+        "tests/upgrade/",
+    )
+    items.sort(key=lambda item: not item.nodeid.startswith(slow))
+
+
 @pytest.fixture(scope="session")
 def mongo(tmp_path_factory):
     """Never expires a message: virtual clocks write dates that the real one has passed."""

@@ -11,13 +11,14 @@ BODIES = {
     "devices": {"token": "ExponentPushToken[thief]"},
     "reminders": {"title": "Mine", "timezone": "UTC", "schedule": {"times": ["10:00"]}},
     "snooze": {"minutes": 5},
+    "/done/": {},
+    "/skipped/": {},
 }
 
 
 def with_parameters(path, message_id="abc"):
-    return path.format(
-        userId="u1", deviceId="d1", label="lunch", date="2027-01-15", slot="09:00", id=message_id, nonce="abc"
-    )
+    ids = {"userId": "u1", "caregiverId": "u1", "deviceId": "d1", "id": message_id, "nonce": "abc"}
+    return path.format(label="lunch", date="2027-01-15", slot="09:00", **ids)
 
 
 def status_of(world, method, path, headers):
@@ -46,9 +47,10 @@ def test_no_user_can_read_or_change_anothers_data(world):
     for method, path in sorted(routes(), reverse=True):
         if path.startswith("/v1/me"):
             body = next(
-                (body for word, body in BODIES.items() if word in path), {"userId": "u1", "enabled": False}
+                (body for word, body in reversed(BODIES.items()) if word in path),
+                {"userId": "u1", "enabled": False},
             )
-            target = f"{with_parameters(path, message_id)}?userId=u1&user_id=u1"
+            target = f"{with_parameters(path, message_id)}?userId=u1&user_id=u1&from=2027-01-15&to=2027-01-15"
             answers.append(world.call(method, target, body, user="u2", headers={"userId": "u1"}))
 
     assert world.ok("GET", "/export") == before

@@ -86,7 +86,7 @@ def test_an_export_is_read_back_to_the_same_state(world, run_command, tmp_path, 
     before, file = state(world), tmp_path / "users.jsonl"
 
     ran = run_command("export", file, "--json")
-    assert (ran.code, [ran.summary[kind] for kind in ("users", "devices", "reminders")]) == (0, [3, 3, 56])
+    assert (ran.code, [ran.summary[kind] for kind in ("users", "devices", "reminders")]) == (0, [3, 3, 57])
     assert file.stat().st_mode & 0o077 == 0
     empty(world)
     assert run_command("import", file).code == 0

@@ -148,7 +148,7 @@ def test_a_login_in_the_middle_of_a_batch_wins(world, run_import, monkeypatch):
     def after_a_login(self, writes):
         monkeypatch.setattr(ImportStore, "write_devices", write)
         device = writes[0].device.model_copy(update={"user_id": "live", "imported": False})
-        world.services.db.devices.take_over(device)
+        world.services.db.devices.save(device)
         return write(self, writes)
 
     monkeypatch.setattr(ImportStore, "write_devices", after_a_login)

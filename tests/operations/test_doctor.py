@@ -200,7 +200,7 @@ def test_a_migration_is_a_warning_until_it_fails_or_has_lasted_half_an_hour(make
 
     assert seen == ["warning", "warning", "failed"]
     assert checks["migrations"].detail == (
-        "6 steps left, beginning with migration 2: build NotificationMessage.expiry. "
+        "14 steps left, beginning with migration 2: build NotificationMessage.expiry. "
         "The last try failed (MongoDB: OperationFailure 13)."
     )
     assert results(checks, "indexes", "migrations") == ["ok", "failed"]  # The stand-in does the work.

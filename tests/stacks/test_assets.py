@@ -108,6 +108,7 @@ def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked,
     fail_a_probe(aws)
     lose_a_secret(aws, mongo.uri)
     lose_a_category(aws, database)
+    leave_a_dose_unanswered_then_take_it(aws, database)
     early, due = (Frame(queue="meal", due=now() + timedelta(hours=hours), ids=("a",)) for hours in (1, 0))
     aws.invoke(aws.consumer("meal"), mq_event([early.model_dump_json().encode(), b"not a frame"]))
     aws.cold_start(aws.consumer("meal"), **locked_out).invoke(mq_event([due.model_dump_json().encode()]))
@@ -130,6 +131,21 @@ def lose_a_category(aws, database):
     register(aws, "renamed")
 
 
+def leave_a_dose_unanswered_then_take_it(aws, database):
+    register(aws, "mum")
+    due = remind(aws, "mum", "safety", seconds=2, escalateAfterMinutes=5)
+    while not (sent := database["NotificationMessage"].find_one({"userId": "mum", "status": "success"})):
+        aws.poll()
+    earlier = due - timedelta(minutes=10)
+    database["NotificationUser"].update_one({"_id": "mum"}, {"$set": {"reminders.0.escalatesSince": earlier}})
+    database["NotificationWatch"].update_one(
+        {"userId": "mum"}, {"$set": {"countsFrom": earlier, "wakeAt": earlier}}
+    )
+    aws.run_schedules("sweeper")
+    aws.request("POST", f"/v1/me/messages/{sent['_id']}/opened", user="mum")
+    aws.request("PUT", f"/v1/me/reminders/safety/done/{sent['localDate']}", user="mum")
+
+
 def lose_a_secret(aws, mongo_uri):
     secret = aws.store_secret("short-lived", mongo_uri)
     consumer = aws.cold_start(
@@ -147,7 +163,7 @@ def register(aws, user):
     return token
 
 
-def remind(aws, user, category, *, seconds):
+def remind(aws, user, category, *, seconds, **fields):
     """Sets a reminder for `seconds` from now, and returns when it is due.
 
     On a busy machine that instant may pass before the request is handled. It then tries again with a later one.
@@ -155,7 +171,7 @@ def remind(aws, user, category, *, seconds):
     while True:
         due = (now() + timedelta(seconds=seconds)).replace(microsecond=0)
         reminder = {"category": category, "title": TITLE, "schedule": {"at": f"{due:%Y-%m-%dT%H:%M:%S}"}}
-        status, body = aws.request("PUT", f"/v1/users/{user}/reminders/{category}", reminder)
+        status, body = aws.request("PUT", f"/v1/users/{user}/reminders/{category}", reminder | fields)
         if now() < due:
             assert status == 200, body
             return due

@@ -24,6 +24,7 @@ def test_a_push_has_everything_that_the_phone_needs(world):
         "category": "meal",
         "localDate": "2027-01-15",
         "slot": "09:00",
+        "kind": "reminder",
     }
     assert world.pushes() == [
         {
@@ -87,10 +88,9 @@ def test_shards_share_the_users_without_overlap(world):
     assert max(planned) < 12
 
 
-def test_a_user_without_a_device_is_parked_until_one_registers(world):
+def test_a_device_gets_only_what_falls_due_after_it_registers(world):
     world.patch(timezone="UTC")
     world.remind("09:00", "12:00")
-    assert cursor(world) is None
 
     world.run_until("09:10")
     world.register()

@@ -205,7 +205,7 @@ def test_every_creator_run_reports_an_unreadable_user_who_can_still_be_erased(wo
     [
         {"slot": 9},
         {"timezone": "Mars/Olympus"},
-        {"kind": "follow_up"},
+        {"kind": "a_later_kind"},
         {"scheduledAt": "2027-01-15T00:10:00Z"},
         {"attempts": "0"},
     ],

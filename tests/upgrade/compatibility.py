@@ -144,6 +144,8 @@ def _tightenings(old, new, place):
 
 def _is_wider(new, old):
     """Tries every short text and long runs of one character. That is enough for ids, whose patterns are so simple."""
+    if old and new.startswith(f"{old}|"):
+        return True
     pairs = [first + second for first in string.printable for second in ["", *string.printable]]
     accepted = [text for text in (*pairs, *("a" * length for length in range(1000))) if re.search(old, text)]
     return new == old or (len(accepted) > 1000 and all(re.search(new, text) for text in accepted))

@@ -18,7 +18,7 @@ from tests.world import World, at
 
 RETENTION_STEPS = [
     f"migration 2: {action} Notification{collection}.{index}"
-    for collection in ("Message", "Counter")
+    for collection in ("Message", "Counter", "Watch", "Request")
     for action, index in [
         ("build", "expiry_stand_in"),
         ("drop", "expiry"),
@@ -130,7 +130,7 @@ def test_a_build_that_outlasts_the_sweeper_goes_on_and_holds_up_no_push(make_wor
         world.simulation.stopped.add("sweeper")
         world.run_until("00:11")
 
-        assert counts == {"MigrationStepsLeft": 8}
+        assert counts == {"MigrationStepsLeft": len(RETENTION_STEPS)}
         assert steps_left(world) == RETENTION_STEPS
         assert migrations.progress() == (at("00:00"), None)
         assert len(world.pushes()) == 2
@@ -149,6 +149,6 @@ def test_a_step_that_fails_is_noted_and_tried_again_and_the_sweep_still_happens(
     with fail_point(world.collection("Message"), ["dropIndexes"], errorCode=13):
         counts = world.simulation.run("sweeper")
 
-    assert counts == [{"Overdue": 1, "MigrationStepsLeft": 7}]
+    assert counts == [{"Overdue": 1, "MigrationStepsLeft": len(RETENTION_STEPS) - 1}]
     assert world.services.db.migrations.progress() == (at("00:12"), "MongoDB: OperationFailure 13")
     assert world.simulation.run("sweeper") == [{}]

@@ -10,6 +10,7 @@ from daybell.local.aws.runtime import invoke
 from daybell.local.sandbox import Fault
 from daybell.local.servers import MongoServer
 from daybell.stages.migrate import migrate
+from tests.loop import Loop
 from tests.profiler import profiled
 from tests.waiting import until
 from tests.world import World, at, token
@@ -26,6 +27,11 @@ INDEXES = [
     "Message.open",
     "Message.to_check",
     "Message.expiry",
+    "User.by_caregiver",
+    "Watch.by_date",
+    "Watch.open",
+    "Request.by_user",
+    *(f"{collection}.unpublished" for collection in ("User", "Watch", "Token", "Message", "Event")),
 ]
 NO_SUCH_INDEX = 2
 
@@ -45,9 +51,12 @@ def without_index(world, index):
 @pytest.fixture(scope="module")
 def recorded(mongo):
     """A world in which every kind of query has run, and those queries as commands that can be explained."""
-    with World(mongo.uri, database=f"profiled_{uuid.uuid4().hex[:8]}") as world:
+    with Loop(mongo.uri, database=f"profiled_{uuid.uuid4().hex[:8]}", start="00:00") as world:
         world.crowd(4, "09:00", "10:00", "11:00", "12:00", template="lunch")
         with profiled(world) as entries:
+            world.pill("09:00", every=10, escalate=30)
+            world.backend("PUT", "/caregivers/u2", {"name": "Mum"})
+            world.backend("PUT", "/notifications/n1", {"title": "Hello"})
             world.patch(dailyCap=5)
             world.sandbox.fail_receipt(token("u0-d1"), "ProviderError")
             world.sandbox.uninstall(token("u3-d1"), at_once=True)
@@ -57,7 +66,9 @@ def recorded(mongo):
             world.sandbox.fail(Fault.ERROR_503)
             world.run_until("13:00")
             world.register("u2", token=token("u1-d1"))
-            for path in ("", "/reminders", "/messages?status=failed&limit=1", "/export"):
+            world.ok("PUT", "/reminders/pill/done/2027-01-15/09:00")
+            history = "/occurrences?from=2027-01-01&to=2027-01-31"
+            for path in ("", "/reminders", "/messages?status=failed&limit=1", "/export", history):
                 world.ok("GET", path)
             assert world.call("GET", "/v1/admin/status").status == 200
             world.ok("DELETE", "")
@@ -105,12 +116,13 @@ def test_that_check_fails_without(recorded, index):
     assert {query["find"] for query in lacking} == {f"Notification{index.partition('.')[0]}"}
 
 
-def test_every_index_is_tried_above_or_only_bounds_a_history_or_expires_failure_counts(world):
+def test_every_index_is_tried_above_or_only_bounds_a_history_or_expires_documents(world):
     wanted = world.services.db.schema.wanted_indexes()
 
     names = {f"{collection}.{name}" for collection in wanted for name in wanted[collection]}
 
-    assert names == {f"Notification{index}" for index in [*INDEXES, "Message.by_date", "Counter.expiry"]}
+    expiries = [f"{collection}.expiry" for collection in ("Counter", "Watch", "Request", "Log")]
+    assert names == {f"Notification{index}" for index in [*INDEXES, "Message.by_date", *expiries]}
 
 
 def test_the_creator_examines_only_the_users_who_are_due(world):

@@ -62,6 +62,7 @@ def test_the_demo_fails_when_the_pipeline_loses_its_guards(tmp_path):
         ("Once", "Tokyo"),
         ("Accounted for", "Tokyo"),
         ("Current intent", "Nairobi"),
+        ("Closed loop", "Reykjavik"),
     ]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from daybell.cli.simulation_lines import line
+from daybell.local.aws.bus import LocalBus
 from daybell.local.simulate.playback import Playback
 from daybell.local.simulate.scenario import Scenario, ScenarioError, read_scenario
 from daybell.local.simulate.simulator import Simulator
@@ -40,8 +41,13 @@ def user(name="u1", title="Lunch", **schedule):
 
 
 @pytest.fixture
+def world(make_world):
+    return make_world(bus=LocalBus())
+
+
+@pytest.fixture
 def play(world):
-    playback = Playback(Simulator(world.services, world.sandbox, world.simulation))
+    playback = Playback(Simulator(world.services, world.sandbox, world.simulation, world.services.bus))
     return lambda document: list(playback.play(Scenario.model_validate(document)))
 
 
