@@ -350,3 +350,43 @@ def test_the_export_has_all_of_it_and_erasure_leaves_none(loop, monkeypatch):
         row for name in stored.list_collection_names() for row in stored[name].find() if "'u1'" in str(row)
     ]
     assert (left, loop.collection("Log").count_documents({"userId": "u10"})) == ([], 1)
+
+
+def test_an_edit_leaves_an_imported_answer_in_the_history(loop):
+    reminder = {"label": "pill", "title": "x", "schedule": {"times": ["08:00"]}, "done": ["2027-01-14/08:00"]}
+    loop.call("POST", "/v1/admin/import", {"users": [{"userId": "u1", "reminders": [reminder]}]})
+
+    loop.pill("09:00")
+
+    assert loop.states("2027-01-14") == ["08:00 done"]
+
+
+def test_an_edit_leaves_an_answered_date_from_before_the_reminder_was_set(loop):
+    loop.pill("08:00", "20:00")
+    loop.answer(None, day="2027-01-14")
+
+    loop.pill("09:00", "21:00")
+    loop.undo("20:00", day="2027-01-14")
+
+    assert loop.states("2027-01-14") == ["08:00 done"]
+
+
+def test_an_answer_counts_for_a_slot_that_did_not_ring_and_for_the_one_that_replaced_it(loop):
+    loop.ok("DELETE", "/devices/d1")
+    loop.pill()
+    loop.run_until("08:20")
+    loop.register()
+    loop.pill("09:00")
+    loop.run_until("09:05")
+
+    loop.answer("08:00", state="skipped")
+
+    assert loop.states() == ["08:00 skipped no_device", "09:00 skipped"]
+
+
+def test_an_answer_may_have_other_fields_as_in_the_first_release(loop):
+    loop.pill()
+
+    loop.answer(source="watch")
+
+    assert loop.states()[0].startswith("08:00 done")

@@ -26,6 +26,7 @@ ENVIRONMENTS = {
         "reservedRate": 10,
         "retentionDays": 7,
         "shards": 2,
+        "eventBus": "default",
         "logRetentionDays": 90,
         "alarmEmails": ["ops@example.com"],
         "runbookUrl": "https://wiki.example.com/runbook",

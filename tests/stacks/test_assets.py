@@ -137,7 +137,9 @@ def leave_a_dose_unanswered_then_take_it(aws, database):
     while not (sent := database["NotificationMessage"].find_one({"userId": "mum", "status": "success"})):
         aws.poll()
     earlier = due - timedelta(minutes=10)
-    database["NotificationUser"].update_one({"_id": "mum"}, {"$set": {"reminders.0.escalatesSince": earlier}})
+    database["NotificationUser"].update_one(
+        {"_id": "mum"}, {"$set": {"reminderAdditions.0.escalatesSince": earlier}}
+    )
     database["NotificationWatch"].update_one(
         {"userId": "mum"}, {"$set": {"countsFrom": earlier, "wakeAt": earlier}}
     )

@@ -6,11 +6,17 @@ from daybell.accounts.occurrences import Occurrences, stored_answers
 from daybell.accounts.users import file_answers, plan_after_write, read_user
 from daybell.adapters.mongo.users import UserStore
 from daybell.domain.errors import RefusedError
-from daybell.domain.sending.answering import Reply, answered, with_marks_as_answers, with_unfiled
+from daybell.domain.sending.answering import (
+    Reply,
+    answered,
+    with_answers_as_marks,
+    with_marks_as_answers,
+    with_unfiled,
+)
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.time.schedule import DAY
 from daybell.domain.users.reminder import Reminder
-from daybell.domain.users.user import User
+from daybell.domain.users.user import RECENT, User
 from daybell.stages.invocation import Invocation
 from daybell.telemetry import Metric
 
@@ -46,3 +52,11 @@ def keeping_answers(invocation: Invocation, user: User, reminder: Reminder) -> U
     stored = stored_answers(user, invocation.db.day_logs.on_dates(user.id, reminder.label, dates))
     merged = with_marks_as_answers(user, reminder, stored)
     return with_unfiled(user, (own for key, own in merged.items() if own != stored.get(key)))
+
+
+def restoring_marks(invocation: Invocation, user: User, label: str) -> User:
+    """Call it for a label that has just been made. Answers outlast the marks of a deleted reminder."""
+    first = (invocation.clock.now() - RECENT).date()
+    stored = stored_answers(user, invocation.db.day_logs.between(user.id, first, date.max, label))
+    own = (each for each in stored.values() if each.label == label and each.local_date >= first)
+    return user.replacing(with_answers_as_marks(user.reminder(label), own))

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection
 
-from daybell.accounts.answers import keeping_answers
+from daybell.accounts.answers import keeping_answers, restoring_marks
 from daybell.accounts.preconditions import Preconditions
 from daybell.accounts.users import edit_user
 from daybell.domain.errors import NotFoundError
 from daybell.domain.messages.message import occurrence_key
+from daybell.domain.messages.watch import watch_id
 from daybell.domain.time.schedule import ringing
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import RECENT, User
@@ -29,8 +30,12 @@ def put_reminder(
         reminder = make(user)
         if user.is_full and not user.has_reminder(label):
             user = _without_a_finished_one_off(invocation, user)
-        rung = _rung(invocation, user, label) if user.is_rescheduled_by(reminder) else ()
-        return user.with_reminder(reminder, reminder.since, rung)
+        old = user.find(label)
+        if user.is_rescheduled_by(reminder):
+            user = keeping_answers(invocation, user, old) if old else user
+            return user.with_reminder(reminder, reminder.since, _rung(invocation, user, label))
+        user = user.with_reminder(reminder, reminder.since)
+        return user if old else restoring_marks(invocation, user, label)
 
     return edit_user(invocation, user_id, put, create=True)
 
@@ -71,6 +76,9 @@ def _without_a_finished_one_off(invocation: Invocation, user: User) -> User:
     waiting = invocation.db.messages.labels_still_open(user.id, past, now - RECENT)
     watched = invocation.db.watches.labels_still_open(user.id, past)
     waiting |= {label for label in watched if not user.reminder(label).is_done(*one_offs[label][1:])}
+    if caregivers := [each.caregiver_id for each in user.caregivers or ()]:
+        telling = invocation.db.messages.watches_still_telling(caregivers, now - RECENT)
+        waiting |= {label for label in past if watch_id(user.id, label, *one_offs[label][1:]) in telling}
     for label in past:
         instant, day, slot = one_offs[label]
         has_ended = history.is_over(occurrence_key(label, day, slot))

@@ -8,20 +8,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 
+from daybell.adapters.mongo.devices import owner_of
 from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.batching import batched
 from daybell.domain.messages.frame import GROUP_SIZE
-from daybell.domain.messages.message import MessageResult
+from daybell.domain.messages.message import MessageResult, occurrence_key
 from daybell.domain.messages.watch import LONGEST_WATCH, Watch
 from daybell.domain.sending.preferences import Preferences
-from daybell.domain.sending.review import Review, Surroundings, review
+from daybell.domain.sending.review import WHILE_UNREADABLE, Review, Surroundings, review
 from daybell.stages.enqueue import FRAME_GRACE, enqueue, enqueue_watches
 from daybell.stages.history import read_histories_for_watches
 from daybell.stages.invocation import Invocation
 from daybell.stages.unreadable import report_unreadable
 from daybell.telemetry import Metric, log_crash
 
-_WHILE_UNREADABLE = timedelta(minutes=5)
 _TIME_LEFT_FOR_THE_REST = timedelta(seconds=30)
 
 
@@ -80,8 +80,9 @@ class _Reviewer:
 
         unsettled = [watch for watch in watches if watch.counts_from is None]
         self._messages: defaultdict[tuple[str, str], list[MessageResult]] = defaultdict(list)
-        for message in db.messages.scheduled_for(unsettled):
-            self._messages[message.user_id, message.occurrence].append(message)
+        for message in db.messages.of_occurrences(unsettled):
+            first = occurrence_key(message.label, message.local_date, message.slot + (message.offset or ""))
+            self._messages[message.user_id, first].append(message)
         without_messages = [
             watch for watch in unsettled if not self._messages[watch.user_id, watch.occurrence()]
         ]
@@ -89,7 +90,9 @@ class _Reviewer:
 
         caregivers = (each.caregiver_id for user in users.records for each in user.caregivers or ())
         self._device_ids: defaultdict[str, list[str]] = defaultdict(list)
-        for device in db.devices.active({*self._users, *caregivers}).records:
+        devices = db.devices.active({*self._users, *caregivers})
+        self._with_unreadable_device = set(map(owner_of, devices.unreadable_ids))
+        for device in devices.records:
             self._device_ids[device.user_id].append(device.device_id)
 
     def is_of_an_erased_user(self, watch: Watch) -> bool:
@@ -105,6 +108,7 @@ class _Reviewer:
             self._histories[user.id],
             self._messages[user.id, watch.occurrence()],
             self._device_ids,
+            self._with_unreadable_device,
             self.now,
         )
         try:
@@ -116,4 +120,4 @@ class _Reviewer:
     def _put_off(self, watch: Watch, unreadable_part: str) -> Review:
         report_unreadable(self._invocation, unreadable_part)
         is_over = self.now > watch.scheduled_at + LONGEST_WATCH
-        return Review(watch.model_copy(update={"wake_at": None if is_over else self.now + _WHILE_UNREADABLE}))
+        return Review(watch.model_copy(update={"wake_at": None if is_over else self.now + WHILE_UNREADABLE}))

@@ -25,7 +25,15 @@ from daybell.adapters.mongo.documents import (
 from daybell.adapters.mongo.histories import HistoryQuery, read_summaries
 from daybell.domain.errors import CorruptError
 from daybell.domain.messages.events import Event
-from daybell.domain.messages.message import Kind, Message, MessageResult, MessageSummary, Reason, Status
+from daybell.domain.messages.message import (
+    CAREGIVER_LABEL,
+    Kind,
+    Message,
+    MessageResult,
+    MessageSummary,
+    Reason,
+    Status,
+)
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.messages.watch import Watch
@@ -159,16 +167,10 @@ class MessageStore:
         return read_summaries(self._messages, self.NAME, queries)
 
     @driver_errors()
-    def scheduled_for(self, watches: Sequence[Watch]) -> list[MessageResult]:
-        """Returns the first message of each watched occurrence on each device."""
+    def of_occurrences(self, watches: Sequence[Watch]) -> list[MessageResult]:
+        """Returns the messages of the watched occurrences, on every device."""
         occurrences = [
-            {
-                "userId": w.user_id,
-                "localDate": str(w.local_date),
-                "label": w.label,
-                "slot": w.slot,
-                "serial": 0,
-            }
+            {"userId": w.user_id, "localDate": str(w.local_date), "label": w.label, "slot": w.slot}
             for w in watches
         ]
         return read_all(MessageResult, self._messages.find({"$or": occurrences}) if watches else ()).records
@@ -193,6 +195,16 @@ class MessageStore:
         return set(
             self._messages.distinct("label", query | {"status": {"$in": [Status.PENDING, Status.SENDING]}})
         )
+
+    @driver_errors()
+    def watches_still_telling(self, caregiver_ids: Sequence[str], since: datetime) -> set[str]:
+        """Returns the ids of the watches whose push to one of these caregivers is still open."""
+        query = {
+            "userId": {"$in": list(caregiver_ids)},
+            "scheduledAt": {"$gte": since},
+            "label": CAREGIVER_LABEL,
+        }
+        return set(self._messages.distinct("watchId", query | {"wakeAt": {"$exists": True}}))
 
     @driver_errors()
     def note_press(self, snoozes: Sequence[Message], pressed_id: str) -> None:

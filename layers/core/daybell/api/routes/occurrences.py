@@ -5,7 +5,7 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Body, Path, Query
-from pydantic import Field, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints
 
 from daybell.accounts.answers import answer
 from daybell.accounts.occurrences import Occurrences, Position
@@ -20,6 +20,9 @@ router = Router()
 
 
 class AnswerInput(fields.Input):
+    # The first release took any body here, and read none.
+    model_config = ConfigDict(extra="ignore")
+
     at: fields.Moment | None = Field(None, description="When it was taken or skipped. Now, if left out.")
 
 

@@ -54,9 +54,11 @@ class Watch(Record):
     snooze_serial: int = 0
     followed_up_at: Instant | None = None
     """The instant of the latest follow-up that was planned or passed over."""
+    follow_ups_end: Instant | None = None
+    """The reminder's next occurrence, as the last review saw it. Once that has passed, no flight or edit moves it."""
     escalation: Escalation | None = None
     spared_at: Instant | None = None
-    """When an escalation was due and the occurrence was answered or switched off. Undoing that doesn't revive it."""
+    """When an escalation was due and the occurrence was answered or switched off. Only a later snooze revives it."""
 
     @property
     def full_slot(self) -> str:
@@ -72,8 +74,10 @@ def watch_id(user_id: str, label: str, day: date, full_slot: str) -> str:
 
 
 def rules_of(reminder: Reminder, zone: str) -> str:
+    """Returns a text that changes with the zone, the schedule or the steps."""
+    changes = (reminder.since, reminder.follows_up_since, reminder.escalates_since)
     follow_up = reminder.follow_up and f"{reminder.follow_up.every_minutes}x{reminder.follow_up.times}"
-    return f"{zone} {follow_up or '-'} {reminder.escalate_after_minutes or '-'}"
+    return f"{zone} {follow_up} {reminder.escalate_after_minutes} {max(filter(None, changes)).timestamp()}"
 
 
 def first_step(reminder: Reminder) -> timedelta:

@@ -1,5 +1,6 @@
 """Works out what an answer changes: the reminder's marks, and the answers in the day log."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
@@ -51,18 +52,23 @@ def answered(
     An occurrence can be answered after its reminder has been deleted, as a phone may have been offline.
     """
     reminder = user.find(reply.label)
-    occurrence = _occurrence_meant(reply, reply.slot, reminder, listed) if reply.slot else None
+    meant = _occurrences_meant(reply, reply.slot, reminder, listed) if reply.slot else []
+    occurrence = meant[0] if meant else None
     of_the_date = [each for each in listed if each.key.local_date == reply.local_date]
     if reminder is None and not (occurrence if reply.slot else of_the_date):
         raise NotFoundError("the user has no such reminder")
 
     if reply.slot is None:
         day, slot = reply.local_date, None
-        days = _for_the_whole_date(reply, answers, of_the_date, now)
+        days = _for_the_whole_date(user, reply, answers, of_the_date, now)
     else:
         key = occurrence.key if occurrence else _new_key(reply, reply.slot, reminder)
         day, slot = key.local_date, key.slot
-        days = _for_one_slot(user, reply, answers, key, occurrence, now)
+        changed = {own.key: own for own in _for_one_slot(user, reply, answers, key, occurrence, now)}
+        for other in meant[1:]:
+            found = _for_one_slot(user, reply, {**answers, **changed}, other.key, other, now)
+            changed |= {own.key: own for own in found}
+        days = list(changed.values())
         if occurrence:
             reply = reply._replace(local_date=day, slot=key.full_slot)  # The mark gets the answer's name.
     event = Event(
@@ -90,6 +96,18 @@ def with_marks_as_answers(
     return merged
 
 
+def with_answers_as_marks(reminder: Reminder, days: Iterable[DayAnswers]) -> Reminder:
+    """A whole date's answer is left out if a slot differs from it, and for a one-off, which always rings."""
+    marks: defaultdict[AnswerState | None, set[str]] = defaultdict(set)
+    for own in days:
+        for slot, answer in own.slots.items():
+            marks[answer.state].add(slot_name(own.local_date, slot))
+        whole = own.whole_date
+        if whole and not reminder.once and all(each.state == whole.state for each in own.slots.values()):
+            marks[whole.state].add(str(own.local_date))
+    return reminder.with_marks(marks[AnswerState.DONE], marks[AnswerState.SKIPPED])
+
+
 def with_unfiled(user: User, days: Iterable[DayAnswers]) -> User:
     """Gives each its next version, and adds it to those that the user holds for the day log."""
     unfiled = {each.key: each for each in user.unfiled_answers or ()}
@@ -97,17 +115,15 @@ def with_unfiled(user: User, days: Iterable[DayAnswers]) -> User:
     return user.model_copy(update={"unfiled_answers": tuple(unfiled.values()) or None})
 
 
-def _occurrence_meant(
+def _occurrences_meant(
     reply: Reply, slot: str, reminder: Reminder | None, listed: Sequence[Occurrence]
-) -> Occurrence | None:
-    """A slot may have had other names. The one that was answered or rang is the one in the history."""
+) -> list[Occurrence]:
+    """A slot may have had other names. Two are listed if the first didn't ring, and an answer counts for both."""
     names = reminder.names_of(reply.local_date, slot) if reminder else ()
     asked = slot_name(reply.local_date, slot)
     found = [each for each in listed if each.key.name in names]
     found = found or [each for each in listed if split_offset(each.key.name)[0] == asked]
-    return max(
-        found, key=lambda each: (bool(each.answer), each.outcome.rang, each.key.slot == slot), default=None
-    )
+    return sorted(found, key=lambda each: each.key.slot != slot)
 
 
 def _new_key(reply: Reply, slot: str, reminder: Reminder | None) -> Key:
@@ -127,7 +143,7 @@ def _for_one_slot(
 
 
 def _for_the_whole_date(
-    reply: Reply, answers: Answers, listed: Sequence[Occurrence], now: datetime
+    user: User, reply: Reply, answers: Answers, listed: Sequence[Occurrence], now: datetime
 ) -> list[DayAnswers]:
     """What is already due gets an answer of its own, which no later edit affects. One that agrees keeps its time."""
     own = _of_date(answers, reply.label, reply.local_date)
@@ -145,6 +161,9 @@ def _for_the_whole_date(
         for each in listed
         if each.outcome.scheduled_at <= now or each.key.full_slot in own.slots
     }
+    if not listed and (reminder := user.find(reply.label)):  # The date is from before the reminder was set.
+        keys = (_new_key(reply, slot, reminder) for slot in reminder.schedule.slots_on(reply.local_date))
+        slots = {key.full_slot: _as_scheduled(whole, user, key) for key in keys}
     copied_at = own.whole_date and own.whole_date.stored_at
     slots |= {
         slot: each

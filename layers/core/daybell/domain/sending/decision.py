@@ -129,7 +129,7 @@ def _from_the_watch(message: Message, origin: Origin, catalog: Catalog, now: dat
     if message.kind is Kind.ESCALATION:  # The caregiver can read the reason, and learns no setting from it.
         return reason if reason in (None, Reason.ALREADY_DONE) else Reason.CANCELLED
     # guard: only-the-latest-follow-up
-    if Steps(watch, reminder, user.zone_of(reminder)).follow_up_at(now) != message.scheduled_at:
+    if Steps(watch, reminder, user.zone_of(reminder), now).latest_follow_up() != message.scheduled_at:
         return reason or Reason.CANCELLED
     return reason
 

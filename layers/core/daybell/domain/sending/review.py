@@ -5,7 +5,7 @@ send them reads the watch. A step that calls for another at once leaves the watc
 """
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -28,10 +28,12 @@ from daybell.domain.sending.will_ring import (
 from daybell.domain.time.schedule import ringing
 from daybell.domain.time.zones import to_wall
 from daybell.domain.users.reminder import Reminder
-from daybell.domain.users.slot_edits import slot_name
+from daybell.domain.users.slot_edits import NO_EDITS, slot_name
 
 _WHILE_THE_PUSH_IS_OPEN = timedelta(minutes=5)
 """The shortest step. Whenever the push rings, the next review is in time for what follows it."""
+
+WHILE_UNREADABLE = timedelta(minutes=5)
 
 
 class Review(NamedTuple):
@@ -51,9 +53,11 @@ class Surroundings:
     switches: Switches
     history: History
     own_messages: Sequence[MessageResult]
-    """The occurrence's, as scheduled."""
+    """The occurrence's first pushes and snoozes. They are read only until the steps have begun to count."""
     device_ids: Mapping[str, Sequence[str]]
     """The active devices of the user and of their caregivers, by user id."""
+    with_unreadable_device: Collection[str]
+    """The ids of those among them who have one."""
     now: datetime
 
 
@@ -67,7 +71,8 @@ def review(watch: Watch, around: Surroundings) -> Review:
     )
     if watch.counts_from is None:
         return Review(_after_the_first_push(watch, reminder, around))
-    steps = Steps(watch, reminder, zone)
+    steps = Steps(watch, reminder, zone, around.now)
+    watch = _changed(watch, follow_ups_end=steps.follow_ups_end if reminder.follow_up else None)
     # guard: watch-reads-the-answer
     is_pursued = why_not_to_pursue(watch, reminder, around.preferences) is None
     if (due := steps.escalation()) and due <= around.now:
@@ -76,20 +81,27 @@ def review(watch: Watch, around: Surroundings) -> Review:
         )
 
     messages: list[Message] = []
+    try_again = None
     if watch.escalation and not watch.escalation.caregivers_told:
         messages += _for_caregivers(watch, watch.escalation, reminder, around)
-        watch = _changed(watch, escalation=watch.escalation.model_copy(update={"caregivers_told": True}))
-    if (instant := steps.follow_up_at(around.now)) and instant != watch.followed_up_at:
+        if _may_have_missed_a_device(watch.escalation, reminder, around):
+            try_again = around.now + WHILE_UNREADABLE
+        else:
+            watch = _changed(watch, escalation=watch.escalation.model_copy(update={"caregivers_told": True}))
+    if (instant := steps.latest_follow_up()) and instant != watch.followed_up_at:
         messages += _follow_ups(watch, instant, reminder, around) if is_pursued else []
         watch = _changed(watch, followed_up_at=instant)
     # An answered occurrence is looked at again too, as the answer may be undone.
-    coming = filter(None, (due, steps.follow_up_after(around.now)))
+    coming = filter(None, (due, steps.next_follow_up(), try_again))
     return Review(_changed(watch, wake_at=min(coming, default=None)), messages)
 
 
 def _after_the_first_push(watch: Watch, reminder: Reminder, around: Surroundings) -> Watch:
     """Finds out whether the occurrence was wanted, and from when its steps count."""
-    messages, now = around.own_messages, around.now
+    messages, now = [message for message in around.own_messages if not message.serial], around.now
+    snooze = max(around.own_messages, key=lambda each: (each.serial, each.scheduled_at), default=None)
+    if snooze and snooze.serial > watch.snooze_serial:  # It may be older than the watch.
+        watch = _changed(watch, snooze_serial=snooze.serial, snoozed_until=snooze.scheduled_at)
     ended = [message for message in messages if not message.is_open]
     rung_at = [message.sent_at or message.scheduled_at for message in ended if Outcome.of(message).rang]
     if messages and not reminder.is_watched:
@@ -125,10 +137,18 @@ def _without_a_device(watch: Watch, reminder: Reminder, around: Surroundings) ->
     reason = first_reason_not_to_ring(
         candidate, Circumstances(around.preferences, around.history, around.switches)
     )
-    if (watch.offset or "") != reminder.schedule.offset:
+    name = slot_name(watch.local_date, watch.full_slot)
+    was_scheduled = due >= reminder.since or name in (reminder.edits or NO_EDITS).untouched
+    if not was_scheduled or (watch.offset or "") != reminder.schedule.offset:
         reason = Reason.CANCELLED
-    replaces = reminder.replaced_by(slot_name(watch.local_date, watch.full_slot))
-    return Outcome.unsent(reason or Reason.NO_DEVICE, due, reminder.category, replaces)
+    return Outcome.unsent(reason or Reason.NO_DEVICE, due, reminder.category, reminder.replaced_by(name))
+
+
+def _may_have_missed_a_device(escalation: Escalation, reminder: Reminder, around: Surroundings) -> bool:
+    """Whether a caregiver has a device that can't be read, and could still be told once it can."""
+    caregivers = around.preferences.user.caregivers or ()
+    is_in_time = around.now < escalation.due_at + reminder.late_limit
+    return is_in_time and any(each.caregiver_id in around.with_unreadable_device for each in caregivers)
 
 
 def _escalate(watch: Watch, due: datetime, now: datetime) -> Review:

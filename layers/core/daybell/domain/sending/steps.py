@@ -5,8 +5,9 @@ from functools import cached_property
 
 from daybell.domain.messages.planning import planned_ringings
 from daybell.domain.messages.watch import LONGEST_WATCH, Watch
+from daybell.domain.time.schedule import Ringing
 from daybell.domain.users.reminder import Reminder
-from daybell.domain.users.slot_edits import slot_name
+from daybell.domain.users.slot_edits import slot_name, split_offset
 
 _LATEST_SNOOZED_ESCALATION = timedelta(hours=12)
 _INSTANT = timedelta(milliseconds=1)
@@ -15,16 +16,16 @@ _INSTANT = timedelta(milliseconds=1)
 class Steps:
     """They follow from the watch and from the reminder as it is now. There are none until the first push has ended."""
 
-    def __init__(self, watch: Watch, reminder: Reminder, zone: str) -> None:
-        self._watch, self._reminder, self._zone = watch, reminder, zone
+    def __init__(self, watch: Watch, reminder: Reminder, zone: str, now: datetime) -> None:
+        self._watch, self._reminder, self._zone, self._now = watch, reminder, zone, now
 
-    def follow_up_at(self, now: datetime) -> datetime | None:
+    def latest_follow_up(self) -> datetime | None:
         """Returns the one follow-up that may go out now: the latest that is due."""
-        due = [instant for instant in self._follow_ups if instant <= now]
-        return due[-1] if due and now < self._follow_ups_end else None
+        due = [instant for instant in self._follow_ups if instant <= self._now]
+        return due[-1] if due and self._now < self.follow_ups_end else None
 
-    def follow_up_after(self, now: datetime) -> datetime | None:
-        return next((instant for instant in self._follow_ups if instant > now), None)
+    def next_follow_up(self) -> datetime | None:
+        return next((instant for instant in self._follow_ups if instant > self._now), None)
 
     def escalation(self) -> datetime | None:
         """Returns None also if it has been escalated, or was answered at that instant."""
@@ -35,8 +36,9 @@ class Steps:
         due = watch.counts_from + after
         if watch.snoozed_until:
             due = max(due, min(watch.snoozed_until + after, watch.scheduled_at + _LATEST_SNOOZED_ESCALATION))
-        has_passed = due < (reminder.escalates_since or due) or (watch.spared_at and due <= watch.spared_at)
-        return None if has_passed else due
+        is_spared = watch.spared_at and min(due, watch.snoozed_until or watch.spared_at) <= watch.spared_at
+        is_over = self._now > watch.scheduled_at + LONGEST_WATCH
+        return None if is_spared or is_over or due < (reminder.escalates_since or due) else due
 
     @cached_property
     def _follow_ups(self) -> list[datetime]:
@@ -46,17 +48,25 @@ class Steps:
         start, step = watch.snoozed_until or watch.counts_from, timedelta(minutes=follow_up.every_minutes)
         instants = (start + number * step for number in range(1, follow_up.times + 1))
         since = self._reminder.follows_up_since or start
-        return [instant for instant in instants if since <= instant < self._follow_ups_end]
+        wanted = (instant for instant in instants if instant >= since or instant == watch.followed_up_at)
+        return [instant for instant in wanted if instant < self.follow_ups_end]
 
     @cached_property
-    def _follow_ups_end(self) -> datetime:
-        """The reminder's next occurrence. After an edit or a flight, this one may lie ahead again, and isn't that."""
+    def follow_ups_end(self) -> datetime:
+        """The reminder's next occurrence. After an edit or a flight, this one or an earlier may lie ahead again."""
         watch, reminder = self._watch, self._reminder
-        own = reminder.names_of(watch.local_date, watch.full_slot)
+        if watch.follow_ups_end and watch.follow_ups_end <= self._now:
+            return watch.follow_ups_end
         later = (
             ringing.instant
             for ringing in planned_ringings(reminder, self._zone, watch.scheduled_at + _INSTANT)
-            if slot_name(ringing.local_date, ringing.slot, reminder.schedule.offset) not in own
+            if self._is_a_later_occurrence(ringing)
         )
         end = watch.scheduled_at + LONGEST_WATCH
         return min(next(later, end), end)
+
+    def _is_a_later_occurrence(self, ringing: Ringing) -> bool:
+        """Names in one offset sort by time. Those in another say nothing of the order."""
+        own = slot_name(self._watch.local_date, self._watch.full_slot)
+        names = self._reminder.names_of(ringing.local_date, ringing.slot)
+        return all(name > own for name in names if split_offset(name)[1] == (self._watch.offset or ""))

@@ -93,6 +93,10 @@ def first_reason_not_to_ring(candidate: Candidate, circumstances: Circumstances)
 
 def why_not_to_pursue(watch: Watch, reminder: Reminder, preferences: Preferences) -> Reason | None:
     """Returns what now stops an occurrence's follow-ups and escalation, such as its answer."""
+    if reminder.was_answered(watch.local_date, watch.full_slot):
+        return Reason.ALREADY_DONE
+    if reminder.only_shares_a_label_with(Ringing(watch.scheduled_at, watch.local_date, watch.slot)):
+        return Reason.CANCELLED
     occurrence = Ringing(watch.scheduled_at, watch.local_date, watch.full_slot)
     return next(
         _from_the_users_choices(Candidate(reminder, occurrence, watch.scheduled_at), preferences), None

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.pause import Pause
-from daybell.domain.time.schedule import Schedule
+from daybell.domain.time.schedule import Ringing, Schedule
 from daybell.domain.time.zones import Zone
 from daybell.domain.users.answers import AnswerState
 from daybell.domain.users.slot_edits import NO_EDITS, SlotEdits, date_and_slot, slot_name, split_offset
@@ -50,7 +50,7 @@ class Reminder(Record):
     since: Instant
     """When the schedule last changed. Nothing that the change added is planned for before then."""
     follows_up_since: Instant | None = None
-    """When follow-ups were switched on. Those that would have been due earlier aren't made up for."""
+    """When follow-ups were last switched on or changed. Those that would have been due earlier aren't made up for."""
     escalates_since: Instant | None = None
     edits: SlotEdits | None = None
     done: tuple[str, ...] = ()
@@ -107,7 +107,7 @@ class Reminder(Record):
 
     def succeeding(self, old: "Reminder | None", now: datetime) -> Self:
         """Returns it with the instants since which it has followed up and escalated, given the one it replaces."""
-        follows_up = old.follows_up_since if old and old.follow_up else now
+        follows_up = old.follows_up_since if old and old.follow_up == self.follow_up else now
         escalates = old.escalates_since if old and old.escalate_after_minutes else now
         return self.model_copy(
             update={
@@ -119,6 +119,19 @@ class Reminder(Record):
     def is_done(self, day: date, slot: str) -> bool:
         """Whether it is answered, as done or as skipped. The slot may end with its offset."""
         return bool(self.done) and any(mark in self.done for mark in (str(day), *self.names_of(day, slot)))
+
+    def was_answered(self, day: date, full_slot: str) -> bool:
+        """Like `is_done`, for a slot that may be an earlier schedule's, and so isn't given the present offset."""
+        names = (self.edits or NO_EDITS).names_of(slot_name(day, full_slot))
+        return any(mark in self.done for mark in (str(day), *names))
+
+    def only_shares_a_label_with(self, occurrence: Ringing) -> bool:
+        """Whether it was made afresh after that occurrence, and has neither its slot nor one in its place."""
+        instant, day, slot = occurrence
+        if self.edits or self.schedule.has_slot(day, slot):
+            return False
+        steps_since = min(filter(None, (self.follows_up_since, self.escalates_since)), default=self.since)
+        return instant < self.since <= steps_since
 
     def marked(self, day: date, slot: str | None, state: AnswerState, *, forget_before: date) -> Self:
         """Marks one slot or, without a slot, the whole date. Marks older than `forget_before` are dropped."""
@@ -157,6 +170,8 @@ class Reminder(Record):
     def _without(self, marks: set[str], day: date, slot: str | None) -> set[str]:
         whole = str(day)
         own = {slot_name(day, each, self.schedule.offset) for each in self.schedule.slots_on(day)}
+        dropped = (self.edits or NO_EDITS).dropped
+        own |= {name for name in dropped if name.startswith(whole)}  # Their escalation may be still to come.
         if slot is None:
             own |= {mark for mark in marks if mark.startswith(whole)}
             return marks.difference(*map((self.edits or NO_EDITS).names_of, own))
