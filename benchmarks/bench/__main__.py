@@ -14,6 +14,7 @@ from benchmarks.bench import contention, planning, sending
 from benchmarks.bench.cold_start import cold_start
 from benchmarks.bench.fixtures import Figures
 from benchmarks.bench.floor import floor
+from benchmarks.bench.history import history
 from benchmarks.bench.neighbours import heavy_user
 from benchmarks.bench.plot import LINES, plot
 from benchmarks.bench.rules import date_rules
@@ -62,6 +63,7 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "backlog": partial(contention.backlog, round(9000 * scale)),
         "heavy-user": heavy_user,
         "next": next_ringings,
+        "history": history,
         "rules": date_rules,
         "uncapped": partial(sending.uncapped, peak),
         "uncapped-rotating": partial(sending.uncapped, peak, template="lunch"),

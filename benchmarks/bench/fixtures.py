@@ -3,14 +3,21 @@
 import gc
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from benchmarks.lab import Lab, LabError, clock, open_lab
 from benchmarks.population import Daily, Person
+from daybell import wiring
+from daybell.local.aws import gateway
+from daybell.local.aws.delay_queue import DelayQueue
+from daybell.local.aws.runtime import set_up_database
 from daybell.local.servers import MongoServer
+from daybell.local.simulate.simulation import VirtualClock
+from daybell.settings import Settings
+from daybell.stages.invocation import Services
 
 Figures = dict[str, Any]
 
@@ -29,6 +36,27 @@ def fresh_lab(**settings: Any) -> Iterator[Lab]:
             yield lab
         finally:
             gc.enable()
+
+
+@contextmanager
+def api_alone(now: datetime) -> Iterator[Services]:
+    """Starts a new MongoDB for the API's handler, on a clock that stands still and with no broker."""
+    with (
+        tempfile.TemporaryDirectory(prefix="daybell-bench-") as folder,
+        MongoServer(Path(folder, "mongo"), expire=False) as mongo,
+    ):
+        settings = Settings.model_validate({"mongo_uri": mongo.uri, "database_timeout_seconds": 60})
+        with closing(wiring.build(settings, clock=VirtualClock(now), broker=DelayQueue())) as services:
+            set_up_database(services)
+            yield services
+
+
+def call(services: Services, method: str, path: str, body: object = None) -> Any:
+    """Makes a request as the user u1, and returns the answer's body."""
+    answer = gateway.call(services, method, f"/v1/me{path}", body, user="u1")
+    if answer.status not in (200, 204):
+        raise LabError(f"{method} {path} answered {answer.status}: {answer.body}")
+    return answer.body
 
 
 def instant_after_setup(users: int) -> datetime:

@@ -3,25 +3,15 @@
 Each has 50 reminders of 48 slots, which seldom or never ring. It needs MongoDB, and no broker.
 """
 
-import tempfile
 import time
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
-from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from benchmarks.bench.fixtures import Figures
-from benchmarks.lab import LabError
-from daybell import wiring
+from benchmarks.bench.fixtures import Figures, api_alone, call
 from daybell.domain.time.schedule import MAX_TIMES_PER_DAY, ringing
 from daybell.domain.users.user import MAX_REMINDERS
-from daybell.local.aws import gateway
-from daybell.local.aws.delay_queue import DelayQueue
-from daybell.local.aws.runtime import set_up_database
-from daybell.local.servers import MongoServer
-from daybell.local.simulate.simulation import VirtualClock
-from daybell.settings import Settings
 from daybell.stages.invocation import Services
 
 _NOW = datetime(2027, 2, 20, 12, tzinfo=UTC)
@@ -81,38 +71,23 @@ SHAPES = {
 
 def next_ringings(*, runs: int = 5) -> Figures:
     """Returns the median CPU time of a request for each shape, and the worst of those."""
-    with (
-        tempfile.TemporaryDirectory(prefix="daybell-bench-") as folder,
-        MongoServer(Path(folder, "mongo")) as mongo,
-    ):
-        settings = Settings.model_validate({"mongo_uri": mongo.uri, "database_timeout_seconds": 60})
-        services = wiring.build(settings, clock=VirtualClock(_NOW), broker=DelayQueue())
-        try:
-            set_up_database(services)
-            seconds = {name: _measure(services, shape, runs) for name, shape in SHAPES.items()}
-        finally:
-            services.close()
+    with api_alone(_NOW) as services:
+        seconds = {name: _measure(services, shape, runs) for name, shape in SHAPES.items()}
     worst = max(seconds, key=lambda name: seconds[name])
     return {"worst_seconds": seconds[worst], "worst_shape": worst, "each_shape_seconds": seconds}
 
 
 def _measure(services: Services, shape: Shape, runs: int) -> float:
-    _call(services, "DELETE", "")
-    _call(services, "PATCH", "", {"timezone": "Europe/Madrid"})
+    call(services, "DELETE", "")
+    call(services, "PATCH", "", {"timezone": "Europe/Madrid"})
     for number in range(MAX_REMINDERS):
-        _call(services, "PUT", f"/reminders/r{number}", shape.reminder(number))
-    _call(services, "PATCH", "", shape.user)
+        call(services, "PUT", f"/reminders/r{number}", shape.reminder(number))
+    call(services, "PATCH", "", shape.user)
     return median(_cpu_seconds_to_list(services) for _ in range(runs))
 
 
 def _cpu_seconds_to_list(services: Services) -> float:
     ringing.cache_clear()  # A user's request seldom follows their last one in the same process.
     started = time.process_time()
-    _call(services, "GET", "/reminders")
+    call(services, "GET", "/reminders")
     return time.process_time() - started
-
-
-def _call(services: Services, method: str, path: str, body: object = None) -> None:
-    answer = gateway.call(services, method, f"/v1/me{path}", body, user="u1")
-    if answer.status not in (200, 204):
-        raise LabError(f"{method} {path} answered {answer.status}: {answer.body}")

@@ -1,0 +1,57 @@
+"""Times each page of `GET /occurrences` over a year of ten doses a day, all of them answered."""
+
+import time
+from datetime import UTC, date, datetime, timedelta
+
+from benchmarks.bench.fixtures import Figures, api_alone, call
+from benchmarks.lab import LabError
+from daybell.domain.messages.outcome import Ending, Outcome
+from daybell.domain.sending.occurrences import Key
+from daybell.domain.time.schedule import ringing
+from daybell.domain.users.answers import Answer, AnswerState, DayAnswers
+from daybell.stages.invocation import Services
+
+_DATES = [date(2027, 1, 1) + timedelta(days=days) for days in range(365)]
+_SLOTS = [f"{hour:02}:00" for hour in range(8, 18)]
+_ZONE = "Europe/Madrid"
+
+
+def history(*, runs: int = 5) -> Figures:
+    """Each page's time is its best of the runs. The last page isn't full, and is left out of the figures."""
+    with api_alone(datetime(2028, 1, 1, tzinfo=UTC)) as services:
+        call(services, "PATCH", "", {"timezone": _ZONE})
+        call(services, "PUT", "/reminders/pill", {"title": "Pill", "schedule": {"times": _SLOTS}})
+        for day in _DATES:
+            _store_day_log(services, day)
+        seconds = [min(page) for page in zip(*(_page_seconds(services) for _ in range(runs)), strict=True)][
+            :-1
+        ]
+    return {"pages": len(seconds), "fastest_seconds": min(seconds), "slowest_seconds": max(seconds)}
+
+
+def _store_day_log(services: Services, day: date) -> None:
+    due = {slot: ringing(day, slot, _ZONE).instant for slot in _SLOTS}
+    services.db.day_logs.record(
+        ("u1", Key("pill", day, slot), Outcome(ending=Ending.RANG, scheduled_at=at, category="safety"))
+        for slot, at in due.items()
+    )
+    answers = {
+        slot: Answer(state=AnswerState.DONE, answered_at=at, stored_at=at, scheduled_at=at, category="safety")
+        for slot, at in due.items()
+    }
+    services.db.day_logs.file("u1", [DayAnswers(label="pill", local_date=day, slots=answers)])
+
+
+def _page_seconds(services: Services) -> list[float]:
+    path, query, seconds, done = f"/occurrences?from={_DATES[0]}&to={_DATES[-1]}", "", [], 0
+    while True:
+        started = time.perf_counter()
+        page = call(services, "GET", path + query)
+        seconds.append(time.perf_counter() - started)
+        done += sum(item["state"] == "done" for item in page["items"])
+        if not page["cursor"]:
+            break
+        query = f"&cursor={page['cursor']}"
+    if done != len(_DATES) * len(_SLOTS):
+        raise LabError(f"the pages held {done} doses that were done")
+    return seconds
