@@ -35,7 +35,7 @@ def main(
         bool, typer.Option("--quick", help="A trial of about five minutes, with short outages.")
     ] = False,
 ) -> None:
-    """Injects each fault in turn, for about 33 minutes in all. Exits with 1 if a promise was broken."""
+    """Injects each fault in turn, for about 35 minutes in all. Exits with 1 if a promise was broken."""
     began = clock.now()
     stay_offline()
     keep_stdout_clear()
