@@ -105,6 +105,8 @@ class Evidence:
     messages: Mapping[Key, Stored]
     """Those that fell due by `judged_until`."""
     devices: Sequence[Device]
+    answered: frozenset[str] = frozenset()
+    """The tokens of the users who have answered their dose."""
 
     def judged(self) -> list[Key]:
         return [key for key, due in self.due.items() if due.instant <= self.judged_until]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
-from benchmarks.chaos.evidence import Episode, Evidence, FailedRequest, Kind
+from benchmarks.chaos.evidence import Episode, Evidence, FailedRequest, Kind, Stored
 from benchmarks.chaos.keys import Key
 from benchmarks.lab import EXPO_LATENCY_SECONDS
-from daybell.domain.messages.message import Reason
+from daybell.domain.messages.message import Reason, Status
 from daybell.domain.users.reminder import DEFAULT_LATE_LIMIT_MINUTES
 from daybell.local.sandbox import Fault
 
@@ -23,6 +23,7 @@ circuit breaker just before then has a second to finish its claim.
 
 _TIME_TO_NOTICE_A_HANG = timedelta(seconds=2)
 _LATE_LIMIT = timedelta(minutes=DEFAULT_LATE_LIMIT_MINUTES)
+_ANSWERED_WHILE_WAITING = Stored(Status.MISSED, Reason.ALREADY_DONE)
 
 
 class Loss(NamedTuple):
@@ -65,6 +66,8 @@ def find_unconfirmed(evidence: Evidence) -> list[Episode | None]:
 def _is_wanted(evidence: Evidence, key: Key) -> bool:
     """An opt-out also stops a push that was due earlier and is still waiting, which it can for its late limit."""
     if key.token in evidence.traffic.uninstalled or key.token in evidence.traffic.invalid:
+        return False
+    if key.token in evidence.answered and evidence.messages.get(key) == _ANSWERED_WHILE_WAITING:
         return False
     opted_out_at = evidence.opted_out_at.get(key.token)
     return opted_out_at is None or evidence.due[key].instant + _LATE_LIMIT < opted_out_at

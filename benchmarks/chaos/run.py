@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from pymongo.errors import PyMongoError
@@ -176,9 +177,10 @@ class Run:
             )
         self._opt_outs.stop()
         self._answers.stop()
-        return gather(
+        evidence = gather(
             lab.services, lab.sandbox, self._journal, self._traffic, self._opt_outs.confirmed_at, ended
         )
+        return replace(evidence, answered=frozenset(self._answers.confirmed_at))
 
     def _gather_the_loop(self, evidence: Evidence) -> LoopEvidence:
         db = self._lab.services.db

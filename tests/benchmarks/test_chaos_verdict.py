@@ -100,6 +100,21 @@ def test_an_early_push_is_found(evidence):
     assert broken(evidence, arrivals=[first._replace(at=at("00:01:29")), *rest]) == ["Early"]
 
 
+@pytest.mark.parametrize(
+    ("answered", "stored", "is_lost"),
+    [
+        (True, Stored(Status.MISSED, "already_done"), False),
+        (False, Stored(Status.MISSED, "already_done"), True),
+        (True, LOST, True),
+    ],
+)
+def test_a_pill_that_was_answered_while_its_push_waited_is_not_lost(evidence, answered, stored, is_lost):
+    key = arrival(evidence, safety=True).key
+    spoiled = {"messages": evidence.messages | {key: stored}, "answered": {key.token} if answered else set()}
+
+    assert found(losing(evidence, key), "Safety pushes lost", **spoiled) == is_lost
+
+
 def test_a_push_after_an_opt_out_is_found(evidence):
     opted_out = evidence.opted_out_at | {arrival(evidence).key.token: at("00:00")}
 
