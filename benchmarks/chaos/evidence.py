@@ -1,6 +1,6 @@
 """What a run leaves for the verdict: the sandbox's logs, the faults that were injected, and the stored state."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
@@ -105,7 +105,7 @@ class Evidence:
     messages: Mapping[Key, Stored]
     """Those that fell due by `judged_until`."""
     devices: Sequence[Device]
-    answered: frozenset[str] = frozenset()
+    answered: frozenset[str]
     """The tokens of the users who have answered their dose."""
 
     def judged(self) -> list[Key]:
@@ -119,6 +119,7 @@ def gather(
     traffic: Traffic,
     opted_out_at: Mapping[str, datetime],
     judged_until: datetime,
+    answered: Iterable[str] = (),
 ) -> Evidence:
     """Reads the messages first. Traffic may still flow, and the devices and logs must be at least as new."""
     began = min(daily.instant for person in traffic.people for daily in person.reminders)
@@ -138,6 +139,7 @@ def gather(
         opted_out_at=dict(opted_out_at),
         messages={key: stored for key, stored in messages.items() if not key.is_step},
         devices=devices,
+        answered=frozenset(answered),
     )
 
 

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from pymongo.errors import PyMongoError
@@ -177,10 +176,8 @@ class Run:
             )
         self._opt_outs.stop()
         self._answers.stop()
-        evidence = gather(
-            lab.services, lab.sandbox, self._journal, self._traffic, self._opt_outs.confirmed_at, ended
-        )
-        return replace(evidence, answered=frozenset(self._answers.confirmed_at))
+        opted_out_at, answered = self._opt_outs.confirmed_at, self._answers.confirmed_at
+        return gather(lab.services, lab.sandbox, self._journal, self._traffic, opted_out_at, ended, answered)
 
     def _gather_the_loop(self, evidence: Evidence) -> LoopEvidence:
         db = self._lab.services.db
