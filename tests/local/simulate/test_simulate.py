@@ -113,7 +113,8 @@ def test_a_step_sees_the_push_of_its_own_instant_and_can_act_as_the_app(play):
     opened = step(
         "09:00", "post ", "/v1/me/messages/{lastMessageId}/opened", headers={"Authorization": "Bearer dev:u1"}
     )
-    push, response = [entry for entry in play(scenario(*user(), opened)) if entry.type != "event"][-2:]
+    *_, push, response, published = play(scenario(*user(), opened))
+    assert published.type == "event"
     assert (response.body["id"], response.body["openedAt"]) == (push.message_id, "2027-01-15T09:00:00Z")
 
 
