@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from pymongo import IndexModel, UpdateMany, UpdateOne
+from pymongo import IndexModel, UpdateMany
 from pymongo.errors import BulkWriteError
 
 from daybell.adapters.mongo import carried_events
@@ -22,6 +22,7 @@ from daybell.adapters.mongo.documents import (
     to_document,
     to_update,
 )
+from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_each
 from daybell.adapters.mongo.histories import HistoryQuery, read_summaries
 from daybell.domain.errors import CorruptError
 from daybell.domain.messages.events import Event
@@ -41,9 +42,6 @@ from daybell.domain.queues import Queue
 
 _NEWEST_FIRST = [("scheduledAt", -1), ("_id", -1)]
 _READ_BY_PLANNERS = ("status", "scheduledAt", "queue", "lateAfter")
-
-_GuardedUpdate = tuple[Document, Document]
-"""A condition, and the update to make if it holds."""
 
 
 class StillWaiting(NamedTuple):
@@ -85,7 +83,7 @@ class MessageStore:
         earlier = [message for message in messages if _is_pending_and_later(stored.get(message.id), message)]
         edited = [message for message in messages if _has_another_turn(stored.get(message.id), message)]
         updates = {m.id: _bring_forward(m) for m in earlier} | {m.id: _change_turn(m) for m in edited}
-        moved = self._update_each(updates, new_revision())
+        moved = update_each(self._messages, updates, new_revision())
         missing = [message for message in messages if message.id not in stored]
         return [message for message in earlier + edited if message.id in moved] + self.insert(missing)
 
@@ -119,13 +117,13 @@ class MessageStore:
         After an error, repeat the call with the same `commit_id`. What the first call stored is then returned too.
         """
         updates = {
-            each.before.id: (
+            each.before.id: GuardedUpdate(
                 _still_as_read(each.before),
                 to_update(each.fields) | carried_events.adding(each.event),
             )
             for each in transitions
         }
-        won = self._update_each(updates, commit_id or new_revision())
+        won = update_each(self._messages, updates, commit_id or new_revision())
         return [transition for transition in transitions if transition.before.id in won]
 
     @driver_errors()
@@ -260,27 +258,6 @@ class MessageStore:
     def delete_of(self, user_id: str) -> None:
         self._messages.delete_many({"userId": user_id})
 
-    def _update_each(self, updates: Mapping[str, _GuardedUpdate], commit_id: str) -> set[str]:
-        """Makes one guarded update for each message id, and returns the ids whose guard held.
-
-        They are separate updates because the driver repeats those across a failover, and `update_many` it doesn't.
-        A bulk write only says how many matched. So each update also stores the commit's id, and if any lost, the
-        winners are found by that. One that another worker has already changed again is missed, and is that
-        worker's to enqueue.
-        """
-        writes = [
-            UpdateOne(
-                {"_id": id_} | guard, update | {"$set": update.get("$set", {}) | {"commitId": commit_id}}
-            )
-            for id_, (guard, update) in updates.items()
-        ]
-        matched = self._messages.bulk_write(writes, ordered=False).matched_count if writes else 0
-        # guard: send-only-what-was-won
-        if matched == len(writes):
-            return set(updates)
-        ours = self._messages.find({"_id": {"$in": list(updates)}, "commitId": commit_id}, {"_id": 1})
-        return {document["_id"] for document in ours}
-
 
 def _parse_for_update(document: Document) -> Message:
     """Refuses a message whose every transition would lose, such as one with an instant stored as text."""
@@ -320,16 +297,16 @@ def _has_another_turn(stored: Document | None, planned: Message) -> bool:
     return (stored.get("queue"), late_after) != (planned.queue, planned.late_after)
 
 
-def _change_turn(planned: Message) -> _GuardedUpdate:
+def _change_turn(planned: Message) -> GuardedUpdate:
     guard = {"status": Status.PENDING, "scheduledAt": planned.scheduled_at}
-    return guard, {"$set": {"queue": planned.queue, "lateAfter": planned.late_after}}
+    return GuardedUpdate(guard, {"$set": {"queue": planned.queue, "lateAfter": planned.late_after}})
 
 
-def _bring_forward(planned: Message) -> _GuardedUpdate:
+def _bring_forward(planned: Message) -> GuardedUpdate:
     guard = {"status": Status.PENDING, "scheduledAt": {"$gt": planned.scheduled_at}}
     moved = {
         "scheduledAt": planned.scheduled_at,
         "timezone": planned.timezone,
         "lateAfter": planned.late_after,
     }
-    return guard, {"$set": moved, "$min": {"wakeAt": planned.wake_at}}
+    return GuardedUpdate(guard, {"$set": moved, "$min": {"wakeAt": planned.wake_at}})
