@@ -89,6 +89,18 @@ def test_the_window_slides_and_refused_requests_dont_count(world):
     assert [post(world, "/v1/me/test")[:2] for _ in range(2)] == [(200, None), (429, "1200")]
 
 
+def test_ten_tests_go_at_once_and_further_ones_a_second_apart_until_the_user_lets_up(world):
+    world.register()
+    for _ in range(13):
+        world.ok("POST", "/test")
+    world.run_until("00:00:30")
+    for _ in range(10):
+        world.ok("POST", "/test")
+    world.run_until("00:01")
+
+    assert [push.at.second for push in world.sandbox.accepted] == [0] * 10 + [1, 2, 3] + [30] * 10
+
+
 def test_concurrent_requests_get_exactly_what_is_left(world):
     world.register()
     use_up(world, TESTS, 55)
@@ -176,7 +188,7 @@ def test_erasing_a_user_erases_the_counts_and_counting_creates_no_user(world):
 
     world.ok("DELETE", "")
 
-    assert world.services.db.request_counts.count("u1", TESTS, "late", world.clock.now()) == 0
+    assert world.services.db.request_counts.count("u1", TESTS, "late", world.clock.now()) == []
     assert world.collection("User").count_documents({}) == 0
     world.register()
     assert post(world, "/v1/me/test")[0] == 200

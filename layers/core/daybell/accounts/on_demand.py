@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from daybell.accounts.users import read_user
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.catalog import FALLBACK_CATEGORY
+from daybell.domain.messages.bursts import delay_of_test
 from daybell.domain.messages.events import Event
 from daybell.domain.messages.message import TEST_LABEL, Kind, Message
 from daybell.domain.time.zones import to_wall
@@ -15,7 +16,7 @@ from daybell.stages.invocation import Invocation
 
 
 def send_test(invocation: Invocation, user_id: str) -> list[Message]:
-    """Plans a push for now on each of the user's active devices."""
+    """Plans a push on each of the user's active devices: for now, unless they have just asked for many."""
     now = invocation.clock.now()
     zone = read_user(invocation, user_id).timezone or "UTC"  # It only sets the message's local date and slot.
     wall = to_wall(now, zone)
@@ -35,7 +36,8 @@ def send_test(invocation: Invocation, user_id: str) -> list[Message]:
         scheduled_at=now,
         wake_at=now,
     )
-    invocation.db.request_counts.count(user_id, TESTS, prototype.occurrence, now)
+    due = now + delay_of_test(invocation.db.request_counts.count(user_id, TESTS, prototype.occurrence, now))
+    prototype = prototype.model_copy(update={"scheduled_at": due, "wake_at": due})
     return store_for_devices(invocation, prototype, active_device_ids(invocation, user_id))
 
 

@@ -149,7 +149,7 @@ class _Press:
         Without it, 500 snoozes on 10 devices could fall on one second, and hold up other users' pushes for 8 seconds.
         """
         request = f"{wanted.occurrence}/{wanted.scheduled_at}" if is_move else wanted.occurrence
-        so_far = self._invocation.db.request_counts.count(wanted.user_id, SNOOZES, request, self._now)
+        so_far = len(self._invocation.db.request_counts.count(wanted.user_id, SNOOZES, request, self._now))
         if so_far <= _EXACT_SNOOZES:
             return timedelta()
         return timedelta(milliseconds=secrets.randbelow(so_far * _MAX_DELAY_MS_PER_SNOOZE + 1))

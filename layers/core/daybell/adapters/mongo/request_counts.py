@@ -24,11 +24,11 @@ class RequestCountStore:
         self._users = users
 
     @driver_errors()
-    def count(self, user_id: str, limit: RequestLimit, request: str, now: datetime) -> int:
-        """Counts a request, and returns its number within the window, from 1. Raises if the limit is reached.
+    def count(self, user_id: str, limit: RequestLimit, request: str, now: datetime) -> list[datetime]:
+        """Counts a request, and returns the instants of those in the window, up to it. Raises at the limit.
 
         `request` says what is asked for. Asking for the same again is neither counted nor refused, even at the same
-        moment. For a user who doesn't exist, nothing is stored and the number is 0.
+        moment. For a user who doesn't exist, nothing is stored or returned.
         """
         key = hashlib.blake2b(request.encode(), digest_size=6).hexdigest()
         user = self._users.find_one_and_update(
@@ -38,11 +38,11 @@ class RequestCountStore:
             return_document=ReturnDocument.AFTER,
         )
         if user is None:
-            return 0
+            return []
         entries = user[_FIELD][limit.name]
         keys = [entry.get("key") for entry in entries]
         if key in keys:
-            return keys.index(key) + 1
+            return [entry["at"] for entry in entries[: keys.index(key) + 1]]
         must_expire = sorted(entry["at"] for entry in entries)[-limit.most]
         raise LimitReachedError(
             f"too_many_{limit.name}", f"a user has at most {limit}", must_expire + limit.window - now

@@ -4,14 +4,18 @@ A user can have 500 pushes due in one minute, and a flight east can make a day's
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from daybell.domain.messages.frame import Entry
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES
 
 _SHARES = 6
 """One user gets at most a sixth of the rate limit."""
+
+_TESTS_AT_ONCE = 10
+_TEST_EVERY = timedelta(seconds=1)
 
 
 def spread(entries: Iterable[tuple[str, Entry]], rate_limit: int) -> tuple[list[Entry], list[Entry]]:
@@ -34,6 +38,17 @@ def spread(entries: Iterable[tuple[str, Entry]], rate_limit: int) -> tuple[list[
             ]
         on_time += burst[:per_second]
     return on_time, delayed
+
+
+def delay_of_test(asked_at: Sequence[datetime]) -> timedelta:
+    """Takes the instants of a user's recent tests, and returns how long the last of them waits.
+
+    Ten may go at once, and then one a second. On ten devices, an hour's 60 would take a whole second of the rate limit.
+    """
+    backlog = timedelta()
+    for before, after in pairwise(asked_at):
+        backlog = max(timedelta(), backlog + _TEST_EVERY - (after - before))
+    return max(timedelta(), backlog - (_TESTS_AT_ONCE - 1) * _TEST_EVERY)
 
 
 def _turn(entry: Entry) -> tuple[bool, bool, datetime]:
