@@ -22,7 +22,7 @@ from daybell.domain.errors import UnavailableError
 from daybell.local.servers import ReplicaSet
 from daybell.local.servers.errors import ServerError
 
-_FAULTS_END_BY = timedelta(minutes=31, seconds=15)
+_FAULTS_END_BY = timedelta(minutes=34)
 _LONGEST_SETTLING = timedelta(minutes=7)
 """On two cores the backlog of the long outages drains as fast as the CPU allows, which is below the rate limit."""
 
@@ -30,7 +30,7 @@ _LEAD = timedelta(seconds=80)
 _QUICK_LEAD = timedelta(seconds=45)
 _FIRST_SPAN = timedelta(minutes=12)
 _QUICK_SPAN = timedelta(minutes=6)
-_LATER_SPAN = timedelta(minutes=19)
+_LATER_SPAN = timedelta(minutes=21)
 
 _CALM = timedelta(seconds=30)
 """The run's first stretch, between two large waves, has no fault but the heavy user."""

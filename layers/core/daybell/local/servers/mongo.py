@@ -31,6 +31,7 @@ class _Node(Server):
             "enableTestCommands": str(test_commands).lower(),
             "diagnosticDataCollectionEnabled": "false",
             "minSnapshotHistoryWindowInSeconds": "5",  # Five minutes of history would fill the small cache.
+            "oplogBatchDelayMillis": "20",  # Secondaries that apply writes one by one take the primary's cores.
             "shutdownTimeoutMillisForSignaledShutdown": "0",  # Otherwise every stop takes 15 seconds.
         }
 
