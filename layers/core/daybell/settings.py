@@ -9,6 +9,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from daybell.domain.catalog import Catalog, parse_catalog
 from daybell.domain.errors import ConfigError, summarize
+from daybell.domain.providers import ProviderName
 
 CREATOR_EVERY = timedelta(minutes=5)
 RECEIPTS_EVERY = timedelta(minutes=5)
@@ -56,6 +57,22 @@ class Settings(BaseSettings):
     expo_secret: str | None = None
     """A secret that holds the access token, alone or as {"token": ...}."""
     expo_timeout_seconds: float = Field(15, gt=0, le=20)
+
+    apns_secret: str | None = None
+    """A secret that holds {"key": the .p8 file's text, "keyId": ..., "teamId": ..., "topic": the bundle id}."""
+    apns_url: str | None = Field(None, min_length=1)
+    """Stands in for both of Apple's hosts. Without a secret, the credentials are throwaway ones."""
+    apns_rate_limit: int = Field(10_000, ge=1)
+    fcm_secret: str | None = None
+    """A secret that holds a service account's key file."""
+    fcm_url: str | None = Field(None, min_length=1)
+    """Stands in for Google's host. Without a secret, the credentials are throwaway ones."""
+    fcm_rate_limit: int = Field(10_000, ge=1)
+    direct_ca_file: Path | None = None
+    """The certificate authority of `apns_url` and `fcm_url`."""
+    direct_timeout_seconds: float = Field(10, gt=0, le=15)
+    """How long APNs and FCM have to answer a group of pushes."""
+
     slow_request_seconds: float = Field(2, gt=0)
     """A request that has had no answer for this long sets off a probe."""
 
@@ -64,7 +81,7 @@ class Settings(BaseSettings):
     reserved_rate: int = Field(6, ge=0)
     """The part of the rate limit that only urgent categories may use."""
     requests_in_flight: int = Field(4, ge=1)
-    """How many requests to Expo one consumer invocation may have open at once."""
+    """How many groups of pushes one consumer invocation may have in flight."""
     receipt_delay_seconds: float = Field(15 * 60, ge=0)
     retention_days: int = Field(30, ge=4, le=3650)
     """How long messages are kept. At least 4, because a stored message is what stops a second ring."""
@@ -84,6 +101,15 @@ class Settings(BaseSettings):
         if self.reserved_rate >= self.rate_limit:
             raise ValueError("reserved_rate must be below rate_limit")
         return self
+
+    @property
+    def direct_providers(self) -> tuple[ProviderName, ...]:
+        """The providers that are configured beside Expo."""
+        given = {
+            ProviderName.APNS: self.apns_secret or self.apns_url,
+            ProviderName.FCM: self.fcm_secret or self.fcm_url,
+        }
+        return tuple(name for name in given if given[name])
 
     @property
     def secret_refresh(self) -> timedelta:
