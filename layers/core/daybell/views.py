@@ -12,12 +12,14 @@ from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, field_ser
 
 from daybell.domain.messages.message import Kind, Reason, Status
 from daybell.domain.messages.notification_request import NotificationRequest
+from daybell.domain.providers import ProviderName
 from daybell.domain.record import Record
 from daybell.domain.sending.occurrences import Occurrence, State
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.users.answers import AnswerState
+from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import FollowUp, Reminder
 from daybell.domain.users.user import User
 
@@ -60,6 +62,12 @@ class DeviceView(View):
     last_seen_at: datetime
     retired_at: datetime | None
     retired_reason: str | None
+    muted_categories: list[str] | None = None
+    provider: ProviderName | None = Field(None, description="Whose native token it has, if any.")
+
+    @classmethod
+    def of_device(cls, device: Device) -> Self:
+        return cls.of(device, provider=device.native and device.native.provider)
 
 
 class ReminderView(View):
@@ -112,6 +120,11 @@ class MessageView(View):
     opened_at: datetime | None
     snooze_of: str | None
     kind: Kind = Kind.REMINDER
+    provider: ProviderName | None = Field(None, description="Who was given its latest attempt.")
+    channel_blocked: bool | None = Field(
+        None,
+        description="True for an urgent push that was sent although its category was among `mutedCategories`.",
+    )
 
 
 class OccurrenceView(View):

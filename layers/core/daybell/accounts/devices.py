@@ -31,7 +31,7 @@ def log_in(invocation: Invocation, login: Login) -> Device:
         # guard: login-retries
         if stored:
             break
-    db.failure_counts.reset({device.fingerprint, (before or device).fingerprint})
+    db.failure_counts.reset(device.fingerprints | (before or device).fingerprints)
     _retire_beyond_limit(invocation, device)
     if user := db.users.touch(login.user_id, now):
         plan_after_write(invocation, user)
@@ -47,7 +47,7 @@ def log_out(invocation: Invocation, user_id: str, device_id: str) -> None:
     device = db.devices.get(user_id, device_id)
     retire(invocation, user_id, device_id, Retirement.LOGGED_OUT)
     if device and device.active:
-        db.failure_counts.reset([device.fingerprint])
+        db.failure_counts.reset(device.fingerprints)
     if user := db.users.touch(user_id, now):
         plan_after_write(invocation, user)
 

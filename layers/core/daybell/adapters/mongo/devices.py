@@ -40,6 +40,12 @@ class DeviceStore:
             unique=True,
             partialFilterExpression={"active": True},
         ),
+        IndexModel(
+            "nativeFingerprint",
+            name="one_native_owner",
+            unique=True,
+            partialFilterExpression={"active": True, "nativeFingerprint": {"$exists": True}},
+        ),
         carried_events.INDEX,
     )
 
@@ -78,12 +84,16 @@ class DeviceStore:
 
     @driver_errors()
     def retire_other_owner(self, device: Device, *, with_event: bool) -> list[str]:
-        """Returns the key of the device that had this one's token, if there was one."""
-        key = device_key(device.user_id, device.device_id)
-        others = {"fingerprint": device.fingerprint, "active": True, "_id": {"$ne": key}}
+        """Returns the keys of the devices that had this one's tokens."""
+        others = {"active": True, "_id": {"$ne": device_key(device.user_id, device.device_id)}}
+        tokens = {"fingerprint": device.fingerprint, "nativeFingerprint": device.native_fingerprint}
         update = _retired(Retirement.TOKEN_MOVED, device.last_seen_at, with_event=with_event)
-        found = self._tokens.find_one_and_update(others, update, ["_id"])
-        return [found["_id"]] if found else []
+        owners = [
+            self._tokens.find_one_and_update(others | {name: value}, update, ["_id"])
+            for name, value in tokens.items()
+            if value
+        ]
+        return [owner["_id"] for owner in owners if owner]
 
     @driver_errors()
     def save(self, device: Device) -> bool:

@@ -90,7 +90,7 @@ def _none_if_invalid(parse: Callable[[str], _T]) -> AfterValidator:
 def _parse_token(text: str) -> str:
     token = text.strip()
     if len(token) > MAX_TOKEN_LENGTH or not _TOKEN.fullmatch(token):
-        detail = "not an Expo push token such as ExponentPushToken[...]; FCM and APNs tokens don't work here"
+        detail = "not an Expo push token such as ExponentPushToken[...]; one of APNs or FCM goes in `native`"
         raise RefusedError("invalid_token", detail)
     return token
 

@@ -23,13 +23,13 @@ class Devices(View):
 @router.get("/devices", summary="The user's devices, the retired ones too")
 def list_devices() -> Devices:
     invocation, user_id = current(router)
-    return Devices(items=[DeviceView.of(device) for device in invocation.db.devices.of_user(user_id)])
+    return Devices(items=[DeviceView.of_device(device) for device in invocation.db.devices.of_user(user_id)])
 
 
 @router.put("/devices/<deviceId>", summary="Register a device; creates the user if new")
 def put_device(deviceId: DeviceId, device: DeviceInput) -> DeviceView:  # noqa: N803
     invocation, user_id = current(router)
-    return DeviceView.of(log_in(invocation, device.login(user_id, deviceId)))
+    return DeviceView.of_device(log_in(invocation, device.login(user_id, deviceId)))
 
 
 @router.delete("/devices/<deviceId>", summary="Log a device out", status_code=204)

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from daybell.domain.catalog import Catalog, Category
+from daybell.domain.providers import ProviderName
 from daybell.domain.queues import Queue
 from daybell.domain.record import Instant, LocalDate, Record
 from daybell.domain.time.schedule import Slot
@@ -23,7 +24,7 @@ class Status(StrEnum):
     SENDING = "sending"
     """Claimed by one consumer. If that consumer dies, the sweeper takes over after the function's timeout."""
     SUCCESS = "success"
-    """Expo accepted it. An error in its receipt can still turn it into `failed`."""
+    """A provider accepted it. An error in Expo's receipt can still turn it into `failed`."""
     FAILED = "failed"
     MISSED = "is_missed"
     """Deliberately not sent: it was unwanted, or too late."""
@@ -47,7 +48,7 @@ class Kind(StrEnum):
 
 
 class Reason(StrEnum):
-    """Why a message wasn't sent. A `PushError` from Expo can be a message's reason too."""
+    """Why a message wasn't sent. A `PushError` from a provider can be a message's reason too."""
 
     OPTED_OUT = "opted_out"
     ON_PAUSE = "on_pause"
@@ -56,6 +57,10 @@ class Reason(StrEnum):
     MERGED = "merged"
     TOO_LATE = "too_late"
     NO_DEVICE = "no_device"
+    NO_PROVIDER = "no_provider"
+    """The device has only a native token, and its provider isn't configured."""
+    MUTED = "muted"
+    """The device has reported the category's Android channel as blocked."""
     QUIET_HOURS = "quiet_hours"
     DAILY_CAP = "daily_cap"
     ALREADY_DONE = "already_done"
@@ -114,9 +119,9 @@ class MessageSummary(Record):
     scheduled_at: Instant
     status: Status = Status.PENDING
     unconfirmed: int = 0
-    """How many attempts got no clear answer from Expo, and so may have reached the phone."""
+    """How many attempts got no clear answer from a provider, and so may have reached the phone."""
     ticket: str | None = None
-    """Expo's id for the push, with which its receipt is fetched."""
+    """The provider's id for the push. Expo's receipt is fetched with it."""
 
     @property
     def occurrence(self) -> str:
@@ -141,6 +146,10 @@ class MessageResult(MessageSummary):
     replaces: tuple[str, ...] | None = None
     """If it was skipped: the names of the slots that an edit had turned into this one."""
     sent_at: Instant | None = None
+
+
+def _provider_in_format_1(fields: dict[str, Any]) -> ProviderName | None:
+    return ProviderName.EXPO if fields.get("attempts") else None
 
 
 class Message(MessageResult):
@@ -171,6 +180,10 @@ class Message(MessageResult):
     claim: str | None = None
     """While it is `sending`: a random value that identifies the consumer's claim."""
 
+    provider: ProviderName | None = Field(default_factory=_provider_in_format_1)
+    """Who was given its latest attempt."""
+    channel_blocked: bool | None = None
+    """It is urgent, and so was sent although the device had reported its channel as blocked."""
     fingerprint: str | None = None
     """Of the token that it was sent to."""
     platform: str | None = None

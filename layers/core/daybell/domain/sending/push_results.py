@@ -12,6 +12,8 @@ class PushError(StrEnum):
     """
 
     DEVICE_NOT_REGISTERED = "device_not_registered"
+    BAD_DEVICE_TOKEN = "bad_device_token"
+    """From a direct provider: either the token is dead, or our own configuration doesn't match it."""
     MESSAGE_RATE_EXCEEDED = "message_rate_exceeded"
     MESSAGE_TOO_BIG = "message_too_big"
     INVALID_CREDENTIALS = "invalid_credentials"
@@ -25,7 +27,13 @@ class PushError(StrEnum):
 CREDENTIAL_ERRORS = frozenset({PushError.INVALID_CREDENTIALS, PushError.MISMATCH_SENDER_ID})
 
 TOKEN_ERRORS = frozenset(
-    {PushError.DEVELOPER_ERROR, PushError.EXPO_ERROR, PushError.PROVIDER_ERROR, PushError.UNKNOWN_ERROR}
+    {
+        PushError.BAD_DEVICE_TOKEN,
+        PushError.DEVELOPER_ERROR,
+        PushError.EXPO_ERROR,
+        PushError.PROVIDER_ERROR,
+        PushError.UNKNOWN_ERROR,
+    }
 )
 """These may be the token's fault. Credential, size and rate errors say nothing about it."""
 

@@ -1,12 +1,14 @@
-"""A device is a user's installation of the app, with the token that reaches it."""
+"""A device is a user's installation of the app, with the tokens that reach it."""
 
 import hashlib
+from collections.abc import Collection
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import StrictBool
 
+from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
 
 MAX_ACTIVE_DEVICES = 10
@@ -29,11 +31,28 @@ def fingerprint(token: str) -> str:
     return hashlib.blake2b(token.encode(), digest_size=16).hexdigest()
 
 
+class NativeToken(Record):
+    """The token that Apple or Google gave the app, with which a push needn't pass through Expo."""
+
+    provider: Literal["apns", "fcm"]
+    token: str
+    sandbox: bool = False
+    """For APNs: a development build's token, which only Apple's sandbox host knows."""
+
+
 class Device(Record):
     user_id: str
     device_id: str
-    token: str
+    token: str | None = None
+    """Expo's. A device has this, `native` or both."""
     fingerprint: str
+    """Of Expo's token or, without one, of the native token."""
+    native: NativeToken | None = None
+    native_fingerprint: str | None = None
+    muted_categories: tuple[str, ...] | None = None
+    """Those whose Android channel the user has blocked."""
+    channels: dict[str, str] | None = None
+    """By category: the Android channel that the app has made for it."""
     active: StrictBool
     active_since: Instant
     """When it last became active. Nothing earlier is planned for it. A change of token doesn't move this."""
@@ -46,13 +65,28 @@ class Device(Record):
     project: str | None = None
     """The token's Expo project, once Expo has refused a request for mixing it with another project's."""
 
+    @property
+    def fingerprints(self) -> set[str]:
+        return {self.fingerprint, self.native_fingerprint or self.fingerprint}
+
+    def fingerprint_at(self, provider: ProviderName) -> str | None:
+        return self.fingerprint if provider is ProviderName.EXPO else self.native_fingerprint
+
+    def providers(self, direct: Collection[ProviderName]) -> list[ProviderName]:
+        """Takes the direct providers that are configured. Returns those that can reach the device, the best first."""
+        own = [ProviderName(self.native.provider)] if self.native and self.native.provider in direct else []
+        return own + ([ProviderName.EXPO] if self.token else [])
+
 
 class Login(Record):
     """What a phone reports when it registers. A value that it couldn't determine is None."""
 
     user_id: str
     device_id: str
-    token: str
+    token: str | None = None
+    native: NativeToken | None = None
+    muted_categories: tuple[str, ...] | None = None
+    channels: dict[str, str] | None = None
     platform: str | None = None
     timezone: str | None = None
     locale: str | None = None
@@ -69,13 +103,18 @@ class Login(Record):
         }
 
     def to_device(self, before: Device | None, now: datetime) -> Device:
-        """Returns the device to store. Values that the phone couldn't determine stay as they were `before`."""
+        """Returns the device to store. Values that the phone couldn't determine stay as they were `before`.
+
+        A token, a channel or a muted category that it no longer reports is gone.
+        """
+        native = self.native and fingerprint(self.native.token)
         known = (
             before.model_dump(by_alias=False, include={"platform", "timezone", "locale"}) if before else {}
         )
         return Device(
             **known | self.model_dump(by_alias=False, exclude_none=True, exclude={"permitted"}),
-            fingerprint=fingerprint(self.token),
+            fingerprint=fingerprint(self.token) if self.token else native or "",
+            native_fingerprint=native,
             active=self.permitted,
             active_since=before.active_since if before and before.active else now,
             last_seen_at=now,

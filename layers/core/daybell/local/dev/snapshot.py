@@ -48,7 +48,7 @@ def utc_offset(zone: str | None, now: datetime) -> float | None:
 
 def _device(device: Device, phones: Phones) -> dict[str, Any]:
     because = device.retired_reason and explain_reason(device.retired_reason)
-    return _extended(DeviceView.of(device), hasApp=phones.has_app(device), because=because)
+    return _extended(DeviceView.of_device(device), hasApp=phones.has_app(device), because=because)
 
 
 def _reminder(reminder: ReminderView, user: User) -> dict[str, Any]:

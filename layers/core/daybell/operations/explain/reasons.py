@@ -12,6 +12,8 @@ _SENTENCES: dict[str, str] = {
     Reason.MERGED: "A clock change put two of the reminder's times on the same moment, so it rang once.",
     Reason.TOO_LATE: "It couldn't be sent before its late limit, so it was dropped rather than sent stale.",
     Reason.NO_DEVICE: "No device was signed in with notifications allowed.",
+    Reason.NO_PROVIDER: "The service isn't set up to reach this device, which the people who run it have to mend.",
+    Reason.MUTED: "This kind of notification is switched off in the device's own settings.",
     Reason.QUIET_HOURS: "It fell inside the quiet hours chosen in the settings.",
     Reason.DAILY_CAP: "The chosen maximum of reminders for that day had already been reached.",
     Reason.ALREADY_DONE: "It had already been marked as done or skipped.",
@@ -24,6 +26,7 @@ _SENTENCES: dict[str, str] = {
     PushError.DEVICE_NOT_REGISTERED: (
         "Apple or Google no longer knows the app on this device, usually because it was uninstalled."
     ),
+    PushError.BAD_DEVICE_TOKEN: "Apple or Google didn't recognize the address that the app gave for this device.",
     PushError.MESSAGE_RATE_EXCEEDED: "Apple or Google held it back because the device was getting too many.",
     PushError.MESSAGE_TOO_BIG: "Its text and data were too large for a notification.",
     PushError.INVALID_CREDENTIALS: (
