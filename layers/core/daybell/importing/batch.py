@@ -76,8 +76,8 @@ class _Batch:
         It runs again if `store` loses a race. Whatever was stored before that then counts as unchanged.
         """
         user_ids = [incoming.user_id for incoming in self.incoming_users.values()]
-        tokens = [s.device.fingerprint for a in self.incoming_users.values() for s in a.devices.values()]
-        users, devices = self.invocation.db.users.get_many(user_ids), self.imports.devices(user_ids, tokens)
+        arriving = [each.device for user in self.incoming_users.values() for each in user.devices.values()]
+        users, devices = self.invocation.db.users.get_many(user_ids), self.imports.devices(user_ids, arriving)
         corrupt = {*users.unreadable_ids, *map(owner_of, devices.unreadable_ids)}
         known = {user.id: user for user in users.records}
         merge = DeviceMerge(devices.records, self.invocation.clock.now())

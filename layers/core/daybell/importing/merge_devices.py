@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
-from daybell.adapters.mongo.devices import StoredDevice
-from daybell.adapters.mongo.imports import DeviceWrite
-from daybell.domain.users.device import MAX_ACTIVE_DEVICES, Device, Retirement
+from daybell.adapters.mongo.imports import DeviceWrite, ImportedDevice
+from daybell.domain.users.device import MAX_ACTIVE_DEVICES, Device, Retirement, fingerprint
 from daybell.importing.incoming import ImportOutcome, IncomingDevice, IncomingUser
+
+_DELIVERY_FIELDS = ("token", "native", "muted_categories", "channels")
+"""What decides how a push reaches a device. A file may give some of them and say nothing of the others."""
 
 
 class DeviceMerge:
@@ -16,11 +19,11 @@ class DeviceMerge:
     `stored` has every device of the batch's users, and every active device that has one of the batch's tokens.
     """
 
-    def __init__(self, stored: Iterable[StoredDevice], now: datetime) -> None:
+    def __init__(self, stored: Iterable[ImportedDevice], now: datetime) -> None:
         self.writes: list[DeviceWrite] = []
         self._now = now
-        self._of_user: defaultdict[str, dict[str, StoredDevice]] = defaultdict(dict)
-        self._token_owners: dict[str, StoredDevice] = {}
+        self._of_user: defaultdict[str, dict[str, ImportedDevice]] = defaultdict(dict)
+        self._token_owners: dict[str, ImportedDevice] = {}
         for device in stored:
             self._remember(device)
 
@@ -29,20 +32,28 @@ class DeviceMerge:
         newest = sorted(user.devices.items(), key=lambda item: item[1].device.last_seen_at, reverse=True)
         return {position: self._merge(device) for position, device in newest}
 
-    def active(self, user_id: str) -> list[StoredDevice]:
+    def active(self, user_id: str) -> list[ImportedDevice]:
         return [device for device in self._of_user[user_id].values() if device.active]
 
     def _merge(self, incoming: IncomingDevice) -> ImportOutcome:
-        new = incoming.device
-        old = self._of_user[new.user_id].get(new.device_id)
+        given = incoming.device
+        old = self._of_user[given.user_id].get(given.device_id)
         if old is None:
             return self._add(incoming)
-        if (old.token, old.active) == (new.token, new.active):
+        new = _completed(given, old)
+        if all(getattr(new, name) == getattr(old, name) for name in (*_DELIVERY_FIELDS, "active")):
             return ImportOutcome.UNCHANGED
-        file_retires_it = old.imported and old.active and old.token == new.token
-        if not (file_retires_it or _is_newer(incoming, old)) or (
-            new.active and self._reason_to_retire(incoming)
-        ):
+        file_retires_it = (
+            old.imported and old.active and not new.active and given.fingerprint in old.fingerprints
+        )
+        if _only_fills_gaps(new, old):
+            seen = max(old.last_seen_at, new.last_seen_at) if incoming.has_last_seen else old.last_seen_at
+            new = _with_tokens(
+                old, last_seen_at=seen, **{name: getattr(new, name) for name in _DELIVERY_FIELDS}
+            )
+        elif not (file_retires_it or _is_newer(incoming, old)):
+            return ImportOutcome.KEPT
+        if new.active and self._reason_to_retire(incoming._replace(device=new)):
             return ImportOutcome.KEPT
         self._write(new.model_copy(update={"active_since": old.active_since}) if old.active else new, old)
         return ImportOutcome.UPDATED
@@ -58,7 +69,7 @@ class DeviceMerge:
         return ImportOutcome.KEPT if reason else ImportOutcome.ADDED
 
     def _reason_to_retire(self, incoming: IncomingDevice) -> str | None:
-        """Returns why this device can't be active, or None if it can. It may retire the token's current owner.
+        """Returns why this device can't be active, or None if it can. It may retire its tokens' current owners.
 
         A token that Daybell has retired for this user stays retired, even if it comes back under another device
         id.
@@ -66,36 +77,74 @@ class DeviceMerge:
         new = incoming.device
         others = [old for old in self._of_user[new.user_id].values() if old.device_id != new.device_id]
         for other in others:
-            if other.token == new.token and not other.active and not other.arrived_retired:
+            if other.fingerprints & new.fingerprints and not other.active and not other.arrived_retired:
                 return other.retired_reason
         if sum(other.active for other in others) >= MAX_ACTIVE_DEVICES:
             return Retirement.TOO_MANY_DEVICES
-        return None if self._try_to_free_token(incoming) else Retirement.TOKEN_MOVED
+        return None if self._try_to_free_tokens(incoming) else Retirement.TOKEN_MOVED
 
-    def _try_to_free_token(self, incoming: IncomingDevice) -> bool:
-        """Retires the token's owner if the incoming device is newer. Returns whether the token is now free."""
-        owner = self._token_owners.get(incoming.device.fingerprint)
-        if owner and _is_newer(incoming, owner):
+    def _try_to_free_tokens(self, incoming: IncomingDevice) -> bool:
+        """Retires its tokens' other owners if the device is newer than each. Returns whether the tokens are free."""
+        new = incoming.device
+        holders = filter(None, map(self._token_owners.get, sorted(new.fingerprints)))
+        owners = {(each.user_id, each.device_id): each for each in holders}
+        owners.pop((new.user_id, new.device_id), None)
+        if not all(_is_newer(incoming, owner) for owner in owners.values()):
+            return False
+        for owner in owners.values():
             self._write(self._retired(owner, Retirement.TOKEN_MOVED), owner)
-        return incoming.device.fingerprint not in self._token_owners
+        return True
 
     def _retired(self, device: Device, reason: str) -> Device:
         return device.model_copy(update={"active": False, "retired_at": self._now, "retired_reason": reason})
 
-    def _write(self, device: Device, old: StoredDevice | None) -> None:
-        if old and old.active:
-            self._token_owners.pop(old.fingerprint, None)
-        imported = StoredDevice(**vars(device) | {"imported": True, "arrived_retired": not device.active})
+    def _write(self, device: Device, old: ImportedDevice | None) -> None:
+        for released in old.fingerprints if old and old.active else ():
+            self._token_owners.pop(released, None)
+        marks = {
+            "imported": True,
+            "arrived_retired": not device.active,
+            "arrived_with_native": True if device.native else old and old.arrived_with_native,
+        }
+        imported = ImportedDevice(**vars(device) | marks)
         self.writes.append(DeviceWrite(imported, old))
         self._remember(imported)
 
-    def _remember(self, device: StoredDevice) -> None:
+    def _remember(self, device: ImportedDevice) -> None:
         self._of_user[device.user_id][device.device_id] = device
         if device.active:
-            self._token_owners[device.fingerprint] = device
+            self._token_owners |= dict.fromkeys(device.fingerprints, device)
 
 
-def _is_newer(incoming: IncomingDevice, old: StoredDevice) -> bool:
+def _completed(given: Device, old: Device) -> Device:
+    """Takes from the stored device what the file says nothing of.
+
+    Another Expo token means another installation, for which none of that holds. Nor does a retired device that
+    comes back keep a token that the file doesn't repeat.
+    """
+    is_reinstalled = given.token and old.token and given.token != old.token
+    if is_reinstalled or (given.active and not old.active):
+        return given
+    return _with_tokens(
+        given, **{name: getattr(given, name) or getattr(old, name) for name in _DELIVERY_FIELDS}
+    )
+
+
+def _with_tokens(device: Device, **fields: Any) -> Device:
+    """Returns a copy with these fields, among them `token` and `native`, and with the fingerprints to match."""
+    native = fields["native"] and fingerprint(fields["native"].token)
+    main = fingerprint(fields["token"]) if fields["token"] else native
+    return device.model_copy(update=fields | {"fingerprint": main, "native_fingerprint": native})
+
+
+def _only_fills_gaps(new: Device, old: ImportedDevice) -> bool:
+    """Whether the file only adds to a device that an earlier file brought. That needs no later date."""
+    restores_native = old.arrived_with_native and new.native and not old.native
+    agrees = all(getattr(old, name) in (None, getattr(new, name)) for name in _DELIVERY_FIELDS)
+    return bool(old.imported and old.active and new.active and agrees and not restores_native)
+
+
+def _is_newer(incoming: IncomingDevice, old: ImportedDevice) -> bool:
     """Whether an incoming device may replace a stored one.
 
     It may if it was seen later and the stored one came from a file too. A login or a retirement in Daybell is

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from daybell.adapters.mongo.devices import owner_of
 from daybell.adapters.mongo.reports import Reports
-from daybell.domain.users.device import Device
+from daybell.domain.users.device import Device, NativeToken
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource
 from daybell.stages.invocation import Invocation
@@ -20,7 +20,9 @@ _MAX_PAGE_BYTES = 2_000_000
 
 
 class ExportedDevice(DeviceView):
-    token: str
+    token: str | None
+    native: NativeToken | None = None
+    channels: dict[str, str] | None = None
     timezone: str | None
     locale: str | None
 
@@ -96,7 +98,8 @@ def _exported(user: User, devices: list[Device]) -> ExportedUser:
         vars=user.variables,
         caregivers=[CaregiverView.of(each) for each in user.caregivers or ()] or None,
         devices=[
-            ExportedDevice.of(device) for device in sorted(devices, key=lambda device: device.device_id)
+            ExportedDevice.of_device(device)
+            for device in sorted(devices, key=lambda device: device.device_id)
         ],
         reminders=[
             reminder_view(reminder, []).model_dump(mode="json", exclude={"next", "etag"})

@@ -22,9 +22,14 @@ from daybell.adapters.mongo.documents import (
 from daybell.domain.users.device import Device
 
 
+class ImportedDevice(StoredDevice):
+    arrived_with_native: bool | None = None
+    """An import gave it a native token. If it has none now, that one failed, and the same file mustn't restore it."""
+
+
 class DeviceWrite(NamedTuple):
-    device: StoredDevice
-    old: StoredDevice | None
+    device: ImportedDevice
+    old: ImportedDevice | None
 
 
 class ImportStore:
@@ -33,12 +38,15 @@ class ImportStore:
         self._control = db.collection(ControlStore.NAME)
 
     @driver_errors()
-    def devices(self, user_ids: Many[str], fingerprints: Many[str]) -> QueryResult[StoredDevice]:
-        """Returns every device of these users, and the active devices that hold these tokens."""
+    def devices(self, user_ids: Many[str], arriving: Many[Device]) -> QueryResult[ImportedDevice]:
+        """Returns every device of these users, and the active devices that hold a token of the arriving ones."""
         owned = {"userId": {"$in": list(user_ids)}}
-        holding = {"fingerprint": {"$in": list(fingerprints)}, "active": True}
+        holding = {"fingerprint": {"$in": [device.fingerprint for device in arriving]}, "active": True}
         found = [*self._tokens.find(owned, hint="by_user"), *self._tokens.find(holding, hint="one_owner")]
-        return read_all(StoredDevice, found)
+        if native := [device.native_fingerprint for device in arriving if device.native]:
+            holding = {"nativeFingerprint": {"$in": native, "$exists": True}, "active": True}
+            found += self._tokens.find(holding, hint="one_native_owner")
+        return read_all(ImportedDevice, found)
 
     @driver_errors()
     def write_devices(self, writes: Sequence[DeviceWrite]) -> bool:
@@ -67,9 +75,9 @@ class ImportStore:
         self._control.update_one({"_id": f"import/{batch}"}, update, upsert=True)
 
 
-def _guarded_write(device: StoredDevice, old: Device | None) -> InsertOne[Document] | UpdateOne:
+def _guarded_write(device: ImportedDevice, old: Device | None) -> InsertOne[Document] | UpdateOne:
     key = {"_id": device_key(device.user_id, device.device_id)}
     if old is None:
         return InsertOne(key | to_document(device))
-    unchanged = {"imported": True, "active": old.active, "fingerprint": old.fingerprint}
-    return UpdateOne(key | unchanged, to_overwrite(device))
+    tokens = {"fingerprint": old.fingerprint, "nativeFingerprint": old.native_fingerprint}
+    return UpdateOne(key | tokens | {"imported": True, "active": old.active}, to_overwrite(device))

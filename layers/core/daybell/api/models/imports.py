@@ -110,7 +110,7 @@ class _Settings(UserPatch):
 class _Device(DeviceInput):
     """A device as for PUT, plus the fields that only an import may set."""
 
-    READ_ONLY = frozenset()
+    READ_ONLY = frozenset({"provider"})
 
     device_id: DeviceId = Field(exclude=True)
     active: StrictBool = True

@@ -103,7 +103,12 @@ def _preference_rows(user: UserView, user_time: UserTime) -> Iterator[tuple[str,
 
 def _device_state(device: DeviceView, user_time: UserTime) -> str:
     if device.active:
-        return f"Active; the app last checked in on {user_time.format(device.last_seen_at)}."
+        sentences = [f"Active; the app last checked in on {user_time.format(device.last_seen_at)}."]
+        if device.provider:
+            sentences.append(f"It has an {device.provider.shown} token.")
+        if device.muted_categories:
+            sentences.append(f"Switched off in its own settings: {', '.join(device.muted_categories)}.")
+        return " ".join(sentences)
     since = user_time.format(device.retired_at or device.last_seen_at)
     return f"Gets nothing since {since}. {explain_reason(device.retired_reason or '')}"
 

@@ -10,9 +10,9 @@ from daybell.cli.common import CommandError
 from daybell.cli.importing import json_file, rejects_file
 from daybell.cli.importing.dates import infer_order, year_first
 from daybell.cli.importing.field_names import FieldNames
-from daybell.cli.importing.fields import USER_ID, normalize_name
+from daybell.cli.importing.fields import USER_ID, Unreadable, normalize_name
 from daybell.cli.importing.limits import MAX_CELL, MAX_LINE, too_long
-from daybell.cli.importing.row import Row, RowParser, Unreadable
+from daybell.cli.importing.row import Row, RowParser
 from daybell.cli.importing.text_file import TextFile
 from daybell.operations.phrases import counted
 

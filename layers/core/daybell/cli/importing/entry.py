@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from daybell.cli.importing.fields import ZONE_AND_LOCALE, Location
-from daybell.cli.importing.row import Row, Unreadable, Values
+from daybell.cli.importing.devices import main_token
+from daybell.cli.importing.fields import NATIVE_TOKEN, TOKEN, ZONE_AND_LOCALE, Location, Unreadable, Values
+from daybell.cli.importing.row import Row
 from daybell.cli.importing.values import EVERY_DAY
 
 _INVALID_VALUE: list[Any] = []
@@ -137,10 +138,25 @@ def _current_device(parts: Sequence[EntryPart]) -> EntryPart:
     wins.
     """
     by_age = sorted(parts, key=lambda part: (str(part.values.get(("lastSeenAt",), "")), _is_dead(part)))
-    last_of_token = {repr(part.values.get(("token",))): part for part in by_age}
-    latest_rows = [part for part in by_age if part is last_of_token[repr(part.values.get(("token",)))]]
+    last_of_token = {repr(main_token(part.values)): part for part in by_age}
+    latest_rows = [part for part in by_age if part is last_of_token[repr(main_token(part.values))]]
     chosen = next((part for part in reversed(latest_rows) if not _is_dead(part)), latest_rows[-1])
-    return EntryPart(chosen.values, [row for part in parts for row in part.rows])
+    dead = {repr(main_token(part.values)) for part in latest_rows if _is_dead(part)}
+    values = chosen.values
+    for part in reversed(by_age):
+        if not _is_dead(part) and repr(main_token(part.values)) not in dead:
+            values = _with_other_token(values, part.values)
+    return EntryPart(values, [row for part in parts for row in part.rows])
+
+
+def _with_other_token(device: Values, row: Values) -> Values:
+    """Fills a device's gaps from another of its rows, if that has the kind of token that it lacks and no rival one.
+
+    Some systems keep Expo's token in one row and the native one in another.
+    """
+    tokens = [at for at in (TOKEN, NATIVE_TOKEN) if at in row]
+    agrees = all(device.get(at, row[at]) == row[at] for at in tokens)
+    return row | device if agrees and any(at not in device for at in tokens) else device
 
 
 def _is_dead(device: EntryPart) -> bool:

@@ -7,7 +7,8 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from daybell.cli.importing.row import Row, Values
+from daybell.cli.importing.fields import Values
+from daybell.cli.importing.row import Row
 from daybell.views import EXPORT_FORMAT
 
 _ONE_USERS_EXPORT = {"user", "reminders", "devices", "counters", "messages"}
@@ -23,7 +24,7 @@ _BOOKKEEPING = {
         "unfiledAnswers",
         "notifiesUntil",
     },
-    "devices": {"userId", "fingerprint", "activeSince", "project"},
+    "devices": {"userId", "fingerprint", "nativeFingerprint", "activeSince", "project"},
     "reminders": {"since", "edits", "followsUpSince", "escalatesSince"},
 }
 """What `GET /export` shows of Daybell's own records, and an import makes anew."""

@@ -6,7 +6,15 @@ from difflib import get_close_matches
 
 from daybell.cli.common import CommandError
 from daybell.cli.importing import values
-from daybell.cli.importing.fields import SCOPES, VAGUE_SWITCHES, Field, Scope, normalize_name
+from daybell.cli.importing.fields import (
+    SCOPES,
+    TOKEN_FIELDS,
+    VAGUE_SWITCHES,
+    Field,
+    Location,
+    Scope,
+    normalize_name,
+)
 
 _MEMBER = re.compile(r"\s*(categories|vars)[._ ](.+?)\s*", re.IGNORECASE)
 _IGNORED_SILENTLY = {"", "id", "v", "createdat", "activesince", "fingerprint", "next", "etag", "notsending"}
@@ -28,6 +36,15 @@ _HARMLESS_WHEN_NESTED = {
     "url",
     "data",
 }
+_NAMES_THAT_DIFFER: dict[Location, str] = {
+    ("native", "token"): "nativeToken",
+    ("native", "apns"): "apnsToken",
+    ("native", "fcm"): "fcmToken",
+    ("native", "provider"): "nativeProvider",
+    ("native", "sandbox"): "nativeSandbox",
+    ("channels",): "deviceChannels",
+}
+"""The fields whose name in a flat row isn't the last step of their location."""
 
 
 class FieldNames:
@@ -108,7 +125,7 @@ class FieldNames:
         in_rows = {
             field.location: name for (name, scope), field in self._found.items() if field and scope == "row"
         }
-        if ("active",) in in_rows and ("token",) not in in_rows:
+        if ("active",) in in_rows and in_rows.keys().isdisjoint(TOKEN_FIELDS):
             risky.append(in_rows["active",])  # with no token, it must mean the user or a reminder
         if risky:
             listed = ", ".join(f'"{name}"{_suggestion(name)}' for name in risky)
@@ -131,4 +148,5 @@ def _suggestion(name: str) -> str:
     close = get_close_matches(normalize_name(name), SCOPES["row"], n=1, cutoff=0.85)
     if not close or close[0] == normalize_name(name):
         return ""
-    return f" (did you mean {SCOPES['row'][close[0]].location[-1]}?)"
+    location = SCOPES["row"][close[0]].location
+    return f" (did you mean {_NAMES_THAT_DIFFER.get(location, location[-1])}?)"

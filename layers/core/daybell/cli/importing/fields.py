@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -15,12 +16,27 @@ Scope = Part | Literal["row"]
 
 Location = tuple[str, ...]
 """The path to a value in the API's body for its part, such as ("schedule", "times")."""
+Values = dict[Location, Any]
+"""The values of a user's settings, a device or a reminder, by their location in the API's body."""
+
 USER_ID: Location = ("userId",)
+TOKEN: Location = ("token",)
+NATIVE_TOKEN: Location = ("native", "token")
+TOKEN_FIELDS = (TOKEN, NATIVE_TOKEN, ("native", "apns"), ("native", "fcm"))
+"""The last two are native tokens in a column that names the provider. devices.py moves them to NATIVE_TOKEN."""
+MUTED: Location = ("mutedCategories",)
 ZONE_AND_LOCALE: tuple[Location, ...] = (("timezone",), ("locale",))
 """The fields that both a user and a device have."""
 
 VAGUE_SWITCHES = {"active", "isactive", "valid", "isvalid", "retired", "deleted", "isdeleted", "deletedat"}
 """Names of a device's switch that another system may as well use for a reminder's or a user's."""
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands in for a value that can't be parsed, so that its part is rejected rather than stored without it."""
+
+    cause: str
 
 
 class Field(NamedTuple):
@@ -92,6 +108,13 @@ _DEVICE = _fields(
     "device",
     ("deviceId", values.identifier, "deviceId installationId"),
     ("token", values.tokens, "token pushToken expoToken expoPushToken deviceToken notificationToken"),
+    ("native/token", values.identifier, "nativeToken"),
+    ("native/apns", values.identifier, "apnsToken"),
+    ("native/fcm", values.identifier, "fcmToken"),
+    ("native/provider", values.word, "nativeProvider"),
+    ("native/sandbox", values.on_off, "nativeSandbox apnsSandbox"),
+    ("mutedCategories", values.category_names, "mutedCategories"),
+    ("channels", values.json_object, "deviceChannels"),
     ("active", values.on_off, "active isActive enabled valid isValid deviceActive"),
     ("active", values.not_deleted, "deviceDeleted"),
     ("active", values.inverted_on_off, "retired dead deleted isDeleted"),
@@ -133,6 +156,7 @@ _REMINDER = _fields(
 SCOPES: dict[Scope, dict[str, Field]] = {
     "user": _USER,
     "device": _DEVICE
+    | {"channels": _DEVICE["devicechannels"]}  # In a user's row, that word usually means push, mail or SMS.
     | {name: field for name, field in _USER.items() if field.location == USER_ID}
     | {
         name: field._replace(part="device")

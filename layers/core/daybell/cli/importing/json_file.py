@@ -7,7 +7,7 @@ from typing import Any
 
 from daybell.cli.common import CommandError
 from daybell.cli.importing.exported import read_exported
-from daybell.cli.importing.fields import USER_ID, Scope, normalize_name
+from daybell.cli.importing.fields import TOKEN_FIELDS, USER_ID, Scope, normalize_name
 from daybell.cli.importing.limits import MAX_LINE, too_long
 from daybell.cli.importing.row import Row, RowParser, extract_user_id
 from daybell.cli.importing.text_file import TextFile
@@ -112,9 +112,10 @@ def _is_token_document(document: dict[str, Any], parser: RowParser) -> bool:
     if "_id" not in document:
         return False
     fields = {name: field for name in document if (field := parser.names.look_up(name, "row"))}
-    return any(field.location == ("token",) for field in fields.values()) and all(
-        parser.names.look_up(name, "device") for name in fields
+    has_token = isinstance(document.get("native"), dict) or any(
+        field.location in TOKEN_FIELDS for field in fields.values()
     )
+    return has_token and all(parser.names.look_up(name, "device") for name in fields)
 
 
 def _match_start(file: TextFile) -> re.Match[str] | None:

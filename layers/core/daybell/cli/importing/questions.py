@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from daybell.cli.common import CommandError
-from daybell.cli.importing.row import Row, Values
+from daybell.cli.importing.devices import main_token
+from daybell.cli.importing.fields import Values
+from daybell.cli.importing.row import Row
 
 
 def check_switches(rows: Sequence[Row]) -> None:
@@ -40,7 +42,7 @@ def _label(reminder: Values) -> str:
 
 
 def _token(device: Values) -> str:
-    return repr(device.get(("token",)))
+    return repr(main_token(device))
 
 
 def _question(row: Row, name: str, cause: str, other: str) -> CommandError:

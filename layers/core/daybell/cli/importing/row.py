@@ -9,21 +9,21 @@ from typing import Any
 
 from daybell.cli.common import CommandError
 from daybell.cli.importing.dates import DateOrder, year_first
+from daybell.cli.importing.devices import devices_in, names_a_device
 from daybell.cli.importing.field_names import FieldNames
 from daybell.cli.importing.fields import (
+    MUTED,
     USER_ID,
     ZONE_AND_LOCALE,
     Field,
     Location,
     Part,
     Scope,
+    Unreadable,
+    Values,
     normalize_name,
 )
 from daybell.cli.importing.values import WeekdayNumbers, as_is, named_weekdays
-from daybell.domain.users.device import fingerprint
-
-Values = dict[Location, Any]
-"""The values of a user's settings, a device or a reminder, by their location in the API's body."""
 
 _ACTIVE: Location = ("active",)
 _COUNT: Location = ("schedule", "count")
@@ -32,13 +32,6 @@ _BLANK = {"", "NULL", "\\N"}
 _BLANK_UNLESS_FREE_TEXT = {"null", "n/a", "nan", "none", "undefined", "-"}
 _FREE_TEXT_FIELDS = {"title", "body", "label", "vars"}
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!|NAME\?)")
-
-
-@dataclass(frozen=True)
-class Unreadable:
-    """Stands in for a value that can't be parsed, so that its part is rejected rather than stored without it."""
-
-    cause: str
 
 
 @dataclass
@@ -108,9 +101,11 @@ class RowParser:
         ):
             row.vague_switch = names[_ACTIVE]
             row.switch_is_beside_device = _is_beside_a_devices(row.vague_switch, known)
-        if scope == "row" and not device.keys() & {("token",), ("deviceId",)}:
+        if scope == "row" and not names_a_device(device):
+            if device.get(MUTED):
+                raise _whose_muted_categories(row, names[MUTED])
             device = {}  # without a token or an id, a column such as updatedAt isn't about a device
-        row.devices += map(_with_device_id, _one_for_each_token(device))
+        row.devices += devices_in(device)
         row.reminders += [reminder] if reminder else []
 
     def _refuse_a_bare_pause(self, row: Row, names: dict[Location, str]) -> None:
@@ -237,28 +232,16 @@ def _is_beside_a_devices(name: str, known: list[tuple[str, Field, Any]]) -> bool
     return any(each.part == "device" and each.location != ("lastSeenAt",) for _, each, _ in neighbours)
 
 
+def _whose_muted_categories(row: Row, name: str) -> CommandError:
+    return CommandError(
+        f"line {row.line}: \"{name}\" is a device's field, and the row has no device. If these are the user's "
+        f"opt-outs, pass --column {name}=categoriesOff, or else --ignore {name}. Nothing was imported."
+    )
+
+
 def _whose_pause(row: Row, name: str) -> CommandError:
     field = normalize_name(name).title().replace("from", "From").replace("until", "Until")
     return CommandError(
         f'line {row.line}: "{name}" could pause the reminder or the user. Pass --column {name}=reminder{field} or '
         f"--column {name}=user{field}. Nothing was imported."
     )
-
-
-def _one_for_each_token(device: Values) -> list[Values]:
-    tokens = device.get(("token",))
-    if not isinstance(tokens, list):
-        return [device] if device else []
-    if len(tokens) > 1 and ("deviceId",) in device:
-        return [device | {("token",): Unreadable("one deviceId can't have several tokens")}]
-    return [device | {("token",): token} for token in tokens]
-
-
-def _with_device_id(device: Values) -> Values:
-    """Derives a device id from the token if there is none, as many systems store only the token.
-
-    When the app first logs in, its own device id takes the token over.
-    """
-    if ("deviceId",) not in device and isinstance(token := device.get(("token",)), str):
-        device["deviceId",] = f"imported-{fingerprint(ascii(token.strip()))[:16]}"
-    return device

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from daybell.cli.importing.entry import Entry, EntryPart
+from daybell.cli.importing.fields import Unreadable
 from daybell.cli.importing.rejects_file import Reject
-from daybell.cli.importing.row import Row, Unreadable
+from daybell.cli.importing.row import Row
 from daybell.cli.importing.upload import EntryResult
 
 

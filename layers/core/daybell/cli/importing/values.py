@@ -157,12 +157,16 @@ def named_weekdays(days: list[Any], numbering: WeekdayNumbers) -> list[Any]:
     return [WEEKDAYS[(first + day - lowest) % 7] if isinstance(day, int) else day for day in days]
 
 
-def switched_off(value: Any) -> dict[str, bool]:
-    """Turns a list of categories such as `meal mood` into {"meal": False, "mood": False}."""
+def category_names(value: Any) -> list[str]:
     names = _split(value, r"[,;| ]")
     if not isinstance(names, list):
         raise ValueError("write a list of categories")
-    return {word(str(name)): False for name in names}
+    return [word(str(name)) for name in names]
+
+
+def switched_off(value: Any) -> dict[str, bool]:
+    """Turns a list of categories such as `meal mood` into {"meal": False, "mood": False}."""
+    return dict.fromkeys(category_names(value), False)
 
 
 def _split(value: Any, separator: str) -> Any:

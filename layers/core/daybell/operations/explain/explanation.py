@@ -8,12 +8,12 @@ from http import HTTPStatus
 from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
-from daybell.domain.messages.message import Reason
+from daybell.domain.messages.message import Reason, Status
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.zones import to_wall
 from daybell.operations.explain.answers import ExplainedAnswer, explain_answer
-from daybell.operations.explain.occurrences import Occurrence, UserTime, explain_occurrences
+from daybell.operations.explain.occurrences import Occurrence, UserTime, explain_occurrences, went_direct
 from daybell.operations.explain.reasons import explain_reason
 from daybell.operations.pauses import Pauses
 from daybell.operations.phrases import counted
@@ -91,7 +91,8 @@ class Explanation(Record):
     def has_unopened_delivery(self) -> bool:
         """Whether Apple or Google took a push that was never opened, so that the phone may have hidden it."""
         messages = (each.message for occurrence in self.occurrences for each in occurrence.devices)
-        return any(message.receipt == "ok" and not message.opened_at for message in messages)
+        taken = (m for m in messages if m.receipt == "ok" or (went_direct(m) and m.status is Status.SUCCESS))
+        return any(not message.opened_at for message in taken)
 
 
 def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) -> Explanation:

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from daybell.domain.messages.message import TEST_LABEL, Kind, Reason, Status
+from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.zones import to_wall
 from daybell.operations.explain.reasons import explain_reason
@@ -56,6 +57,11 @@ def explain_occurrences(messages: Sequence[MessageView], user_time: UserTime) ->
     return [_explain_occurrence(list(group), user_time) for _, group in groupby(ordered, _occurrence_key)]
 
 
+def went_direct(message: MessageView) -> bool:
+    """Such a push has no receipt: Apple or Google gave its answer at once."""
+    return message.provider not in (None, ProviderName.EXPO)
+
+
 def _occurrence_key(message: MessageView) -> tuple[datetime, str, str, Kind]:
     return message.scheduled_at, message.label, message.slot, message.kind
 
@@ -91,6 +97,8 @@ def _title(message: MessageView, zone: str) -> str:
 
 def _sentences(message: MessageView, user_time: UserTime) -> Iterator[str]:
     yield from _outcome_sentences(message, user_time)
+    if message.channel_blocked:
+        yield "The device had reported this kind of notification as switched off, so it may not have been shown."
     if message.last_error and (message.attempts > 1 or message.status is not Status.SUCCESS):
         yield f"It was tried {counted(message.attempts, 'time')}. The last setback:"
         yield explain_reason(message.last_error)
@@ -107,6 +115,8 @@ def _outcome_sentences(message: MessageView, user_time: UserTime) -> list[str]:
             return ["Waiting to be sent."]
         case Status.SENDING:
             return ["Being sent now."]
+        case Status.SUCCESS if went_direct(message):
+            return [_accepted_sentence(message, user_time.zone)]
         case Status.SUCCESS:
             return [_accepted_sentence(message, user_time.zone), _RECEIPT_SENTENCES[message.receipt]]
         case Status.MISSED:
@@ -115,11 +125,14 @@ def _outcome_sentences(message: MessageView, user_time: UserTime) -> list[str]:
         return [why]
     if message.receipt:
         return [_accepted_sentence(message, user_time.zone), "It wasn't delivered.", why]
-    return ["Not delivered.", why]
+    direct = message.provider if went_direct(message) else None
+    return [f"Not delivered by {direct.shown}." if direct else "Not delivered.", why]
 
 
 def _accepted_sentence(message: MessageView, zone: str) -> str:
     sent_at = message.sent_at or message.scheduled_at
     late = sent_at - message.scheduled_at
     lateness = f", {duration(late)} late" if late > _NOTICEABLY_LATE else ""
-    return f"The push service accepted it at {to_wall(sent_at, zone):%H:%M:%S}{lateness}."
+    direct = {ProviderName.APNS: "Apple (APNs)", ProviderName.FCM: "Google (FCM)"}
+    who = direct.get(message.provider or ProviderName.EXPO, "The push service")
+    return f"{who} accepted it at {to_wall(sent_at, zone):%H:%M:%S}{lateness}."
