@@ -15,7 +15,7 @@ from constructs import Construct
 
 from daybell.domain.messages.message import Reason
 from daybell.domain.queues import QUEUES
-from daybell.domain.sending.push_results import RequestError
+from daybell.domain.sending.push_results import PushError, RequestError
 from daybell.settings import MIGRATION_STUCK_AFTER
 from daybell.telemetry import Metric
 from stacks.broker import DEAD_LETTERS
@@ -52,6 +52,7 @@ class Alarms(Construct):
         rules = [
             *_pipeline_rules(deployment, metrics),
             *_expo_rules(deployment, metrics),
+            *_direct_rules(deployment, metrics),
             *_broker_rules(metrics),
             *_aws_rules(metrics),
         ]
@@ -127,7 +128,8 @@ def _expo_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
         return metrics.daybell(Metric.EXPO_ERRORS, kind=kind.value)
 
     ended = metrics.daybell(Metric.UNSENT, reason=Reason.UNCONFIRMED.value)
-    unconfirmed = total([errors(RequestError.UNCONFIRMED), ended], "unconfirmed")
+    direct = (metrics.direct_errors(name, RequestError.UNCONFIRMED) for name in deployment.direct_providers)
+    unconfirmed = total([errors(RequestError.UNCONFIRMED), ended, *direct], "unconfirmed")
     yield Rule("unconfirmed-sends", "Pushes may or may not have gone out.", unconfirmed)
     yield Rule(
         "expo-credentials", "Expo, Apple or Google refuses a credential.", errors(RequestError.CREDENTIALS)
@@ -139,6 +141,24 @@ def _expo_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
     yield Rule("expo-unavailable", "Expo is down or keeps throttling.", refusals, periods=2)
     retired = metrics.daybell(Metric.TOKENS_RETIRED).with_(period=Duration.hours(1))
     yield Rule("mass-retirement", "Many tokens were retired.", retired, deployment.retirement_alarm_count)
+
+
+def _direct_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
+    for name in deployment.direct_providers:
+        refused, suffix = metrics.direct_errors(name, RequestError.CREDENTIALS), f"-{name}"
+        detail = f"{name.shown} refuses our credentials, or their secret can't be read."
+        yield Rule("direct-credentials", detail, refused, suffix=suffix)
+        errors = (
+            metrics.direct_errors(name, kind) for kind in (RequestError.UNREACHABLE, RequestError.THROTTLED)
+        )
+        refusals = total([*errors, metrics.failed_direct_probes(name)], "refusals")
+        detail = f"{name.shown} is down or keeps throttling."
+        yield Rule("direct-unavailable", detail, refusals, periods=2, suffix=suffix)
+    if deployment.direct_providers:
+        # When most tokens fail none is retired, so mass-retirement stays silent.
+        bad = metrics.daybell(Metric.UNSENT, reason=PushError.BAD_DEVICE_TOKEN.value)
+        detail, hourly = "Apple or Google refuses many native tokens.", bad.with_(period=Duration.hours(1))
+        yield Rule("bad-device-tokens", detail, hourly, deployment.retirement_alarm_count)
 
 
 def _broker_rules(metrics: Metrics) -> Iterator[Rule]:

@@ -1,12 +1,13 @@
 """The dashboard. Its top row says whether reminders are going out on time, and the rows below say why not."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from aws_cdk import Duration, Stack
 from aws_cdk import aws_cloudwatch as cloudwatch
 from constructs import Construct
 
 from daybell.domain.messages.message import Status
+from daybell.domain.providers import ProviderName
 from daybell.domain.queues import QUEUES
 from daybell.telemetry import Metric
 from stacks.broker import DEAD_LETTERS
@@ -26,7 +27,7 @@ class Dashboard(Construct):
         alarms: Sequence[cloudwatch.Alarm],
     ) -> None:
         super().__init__(scope, "Dashboard")
-        region = Stack.of(self).region
+        region, direct = Stack.of(self).region, deployment.direct_providers
         name = f"{deployment.prefix}-{region}"  # dashboard names are global within an account
         cloudwatch.Dashboard(
             self,
@@ -39,6 +40,7 @@ class Dashboard(Construct):
                 _outcomes_row(metrics),
                 _answers_row(metrics),
                 _expo_row(metrics),
+                *([_direct_row(metrics, direct)] if direct else []),
                 _broker_row(metrics),
                 _functions_row(metrics),
             ],
@@ -90,6 +92,22 @@ def _expo_row(metrics: Metrics) -> Row:
         ),
         _graph("Receipts", metrics.by_dimension(Metric.RECEIPTS, "result")),
         _graph("Tokens retired", metrics.daybell(Metric.TOKENS_RETIRED)),
+    ]
+
+
+def _direct_row(metrics: Metrics, providers: Collection[ProviderName]) -> Row:
+    errors = (
+        _graph(
+            f"{name.shown} errors, and failed probes",
+            metrics.by_dimension(Metric.DIRECT_ERRORS, "kind", provider=name.value),
+            right=[metrics.failed_direct_probes(name)],
+        )
+        for name in providers
+    )
+    return [
+        _graph("Accepted, by provider", metrics.by_dimension(Metric.ACCEPTED, "provider")),
+        _graph("Sent by Expo in place of", metrics.by_dimension(Metric.FELL_BACK, "provider")),
+        *errors,
     ]
 
 

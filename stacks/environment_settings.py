@@ -7,12 +7,13 @@ import json
 import re
 from collections.abc import Mapping
 from ipaddress import IPv4Network
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
 from daybell.domain.errors import ConfigError, summarize
+from daybell.domain.providers import ProviderName
 from daybell.settings import Settings
 
 _ENVIRONMENT_NAME = r"[a-z][a-z0-9]{0,19}"
@@ -84,6 +85,11 @@ class Jwt(_Section):
     user_claim: Word = _runtime_field("user_claim")
 
 
+class DirectProvider(NamedTuple):
+    secret: str
+    rate_limit: int
+
+
 class EnvironmentSettings(_Section):
     """One entry of `environments` in cdk.json. docs/deploy.md describes each setting."""
 
@@ -93,6 +99,8 @@ class EnvironmentSettings(_Section):
 
     mongo_secret: SecretId
     expo_secret: SecretId | None = None
+    apns_secret: SecretId | None = None
+    fcm_secret: SecretId | None = None
     secrets_key_arn: KeyArn | None = None
     database: DatabaseName | None = None
 
@@ -108,6 +116,8 @@ class EnvironmentSettings(_Section):
 
     rate_limit: int = _runtime_field("rate_limit")
     reserved_rate: int = _runtime_field("reserved_rate")
+    apns_rate_limit: int = _runtime_field("apns_rate_limit")
+    fcm_rate_limit: int = _runtime_field("fcm_rate_limit")
     retention_days: int = _runtime_field("retention_days")
     answer_retention_days: int = _runtime_field("answer_retention_days")
     event_bus: EventBus | None = None
@@ -123,6 +133,9 @@ class EnvironmentSettings(_Section):
     def _check_rates(self) -> Self:
         if self.reserved_rate >= self.rate_limit:
             raise ValueError("reservedRate must be below rateLimit")
+        for name in (ProviderName.APNS, ProviderName.FCM):
+            if f"{name}_rate_limit" in self.model_fields_set and name not in self.direct_providers:
+                raise ValueError(f"{name}RateLimit has no effect without {name}Secret")
         return self
 
     @model_validator(mode="after")
@@ -144,6 +157,15 @@ class EnvironmentSettings(_Section):
     def brokers(self) -> int:
         return 2 if self.broker == "pair" else 1
 
+    @property
+    def direct_providers(self) -> dict[ProviderName, DirectProvider]:
+        """The providers that are configured beside Expo."""
+        given = (
+            (ProviderName.APNS, self.apns_secret, self.apns_rate_limit),
+            (ProviderName.FCM, self.fcm_secret, self.fcm_rate_limit),
+        )
+        return {name: DirectProvider(secret, limit) for name, secret, limit in given if secret}
+
 
 class Deployment(EnvironmentSettings):
     """An environment's settings, together with its name."""
@@ -162,8 +184,10 @@ class Deployment(EnvironmentSettings):
         """Returns the environment variables that every function gets.
 
         The database is named after the environment by default, so that environments can share a cluster.
+        A direct provider's secret is named even to the functions that may not read it: that is how they know that
+        the provider is configured.
         """
-        return {
+        variables = {
             "DAYBELL_ENVIRONMENT": self.environment,
             "DAYBELL_MONGO_SECRET": self.mongo_secret,
             "DAYBELL_DATABASE": self.database or self.prefix,
@@ -172,6 +196,10 @@ class Deployment(EnvironmentSettings):
             "DAYBELL_RETENTION_DAYS": str(self.retention_days),
             "DAYBELL_ANSWER_RETENTION_DAYS": str(self.answer_retention_days),
         } | ({"DAYBELL_USER_CLAIM": self.jwt.user_claim} if self.jwt else {})
+        for name, provider in self.direct_providers.items():
+            variables[f"DAYBELL_{name.upper()}_SECRET"] = provider.secret
+            variables[f"DAYBELL_{name.upper()}_RATE_LIMIT"] = str(provider.rate_limit)
+        return variables
 
 
 def read_deployments(context: Mapping[str, Any]) -> list[Deployment]:

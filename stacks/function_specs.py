@@ -20,6 +20,7 @@ class FunctionSpec(NamedTuple):
     memory_mb: int
     enqueues: bool = False
     calls_expo: bool = False
+    calls_direct_providers: bool = False
     publishes: bool = True
     """Whether it stores changes that have events."""
     queue: str | None = None
@@ -30,12 +31,20 @@ class FunctionSpec(NamedTuple):
         return TIMEOUTS[self.code]
 
 
-API = FunctionSpec("api", "api", 1024, enqueues=True, calls_expo=True)
+API = FunctionSpec("api", "api", 1024, enqueues=True, calls_expo=True, calls_direct_providers=True)
 CREATOR = FunctionSpec("creator", "creator", _ONE_VCPU_MB, enqueues=True, publishes=False)
 RECEIPTS = FunctionSpec("receipts", "receipts", 1024, calls_expo=True)
 SWEEPER = FunctionSpec("sweeper", "sweeper", 1024, enqueues=True)
 CONSUMERS = tuple(
-    FunctionSpec(f"consumer-{queue}", "consumer", _ONE_VCPU_MB, enqueues=True, calls_expo=True, queue=queue)
+    FunctionSpec(
+        f"consumer-{queue}",
+        "consumer",
+        _ONE_VCPU_MB,
+        enqueues=True,
+        calls_expo=True,
+        calls_direct_providers=True,
+        queue=queue,
+    )
     for queue in QUEUES
 )
 ALL_FUNCTIONS = (API, CREATOR, RECEIPTS, SWEEPER, *CONSUMERS)

@@ -97,6 +97,9 @@ class Function(Construct):
         if self._spec.calls_expo and deployment.expo_secret:
             self._allow_secret(deployment.expo_secret)
             self.function.add_environment("DAYBELL_EXPO_SECRET", deployment.expo_secret)
+        if self._spec.calls_direct_providers:
+            for provider in deployment.direct_providers.values():
+                self._allow_secret(provider.secret)
         if self._spec.enqueues:
             self._allow(["secretsmanager:GetSecretValue"], base.broker.secret.secret_arn)
             self.function.add_environment("DAYBELL_BROKER_SECRET", base.broker.secret.secret_arn)

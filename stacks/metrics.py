@@ -6,6 +6,8 @@ from aws_cdk import Duration
 from aws_cdk import aws_apigatewayv2 as gateway
 from aws_cdk import aws_cloudwatch as cloudwatch
 
+from daybell.domain.providers import ProviderName
+from daybell.domain.sending.push_results import RequestError
 from daybell.telemetry import NAMESPACE, Metric
 from stacks.broker import Broker
 from stacks.environment_settings import Deployment
@@ -25,6 +27,12 @@ class Metrics:
         """Returns one of the metrics that Daybell's own functions publish."""
         service = {"service": self._deployment.prefix}
         return _metric(NAMESPACE, metric.value, statistic, service | dimensions)
+
+    def direct_errors(self, provider: ProviderName, kind: RequestError) -> cloudwatch.Metric:
+        return self.daybell(Metric.DIRECT_ERRORS, provider=provider.value, kind=kind.value)
+
+    def failed_direct_probes(self, provider: ProviderName) -> cloudwatch.Metric:
+        return self.daybell(Metric.DIRECT_PROBES, provider=provider.value, result="failed")
 
     def lateness_seconds(self, percentile: str) -> cloudwatch.MathExpression:
         series = {f"{percentile}_ms": self.daybell(Metric.LATENESS, percentile)}

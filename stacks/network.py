@@ -20,7 +20,7 @@ class Network(Construct):
             self._use_existing(deployment.existing_vpc)
         else:
             self._create(deployment)
-        # Outbound is open: Expo has no fixed addresses, and Atlas's private endpoints no fixed ports.
+        # Outbound is open: the push providers have no fixed addresses, and Atlas's private endpoints no fixed ports.
         self.functions = ec2.SecurityGroup(self, "Functions", vpc=self.vpc, description="Daybell functions")
 
     def _create(self, deployment: Deployment) -> None:

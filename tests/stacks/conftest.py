@@ -19,6 +19,7 @@ ENVIRONMENTS = {
         "terminationProtection": True,
         "mongoSecret": "daybell/prod/mongo",
         "expoSecret": "daybell/prod/expo",
+        "apnsSecret": "daybell/prod/apns",
         "broker": "pair",
         "jwt": {"issuer": "https://login.example.com", "audience": ["app"], "userClaim": "uid"},
         "database": "deployed",
@@ -34,6 +35,9 @@ ENVIRONMENTS = {
     "guest": {
         "mongoSecret": "arn:aws:secretsmanager:eu-west-1:123456789012:secret:atlas-AbCdEf",
         "secretsKeyArn": "arn:aws:kms:eu-west-1:123456789012:key/0b1c2d3e",
+        "apnsSecret": "apns",
+        "fcmSecret": "arn:aws:secretsmanager:eu-west-1:123456789012:secret:firebase-AbCdEf",
+        "fcmRateLimit": 4000,
         "existingVpc": {"vpcId": "vpc-0123abcd", "subnetIds": ["subnet-0000000a", "subnet-0000000b"]},
         "eventBus": "health",
         "answerRetentionDays": 800,
@@ -71,7 +75,7 @@ def prod(environments):
 
 @pytest.fixture(scope="session")
 def guest(environments):
-    """An environment in an existing VPC."""
+    """An environment in an existing VPC, with both direct providers."""
     return environments["guest"]
 
 

@@ -23,8 +23,8 @@ def first_column(text):
     return set(re.findall(r"^\| `([\w.]+)` \|", text, re.MULTILINE))
 
 
-def test_alarms_and_the_runbooks_sections_match_one_to_one(dev):
-    links = {alarm["AlarmDescription"].split()[-1] for alarm in dev.each("CloudWatch::Alarm")}
+def test_alarms_and_the_runbooks_sections_match_one_to_one(guest):
+    links = {alarm["AlarmDescription"].split()[-1] for alarm in guest.each("CloudWatch::Alarm")}
     assert links == {f"docs/runbook.md#{anchor}" for anchor in anchors(section("runbook.md", "Alarms"))}
 
 

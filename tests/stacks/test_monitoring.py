@@ -26,6 +26,20 @@ def test_an_alarm_watches_what_it_is_named_for(dev, name, metrics):
     assert {series.name for series in watched_by(alarm_named(dev, name))} == metrics
 
 
+@pytest.mark.parametrize(("name", "providers"), [("dev", []), ("prod", ["apns"]), ("guest", ["apns", "fcm"])])
+def test_each_configured_provider_is_watched_and_no_other(environments, name, providers):
+    def providers_in(series):
+        return sorted({provider for each in series if (provider := dict(each.dimensions).get("provider"))})
+
+    environment = environments[name]
+    graphed = [series for widget in environment.widgets() for series in graphed_by(widget)]
+    assert providers_in(graphed) == providers_in(environment.watched()) == providers
+    assert providers_in(watched_by(alarm_named(environment, "unconfirmed-sends"))) == providers
+    for provider in providers:
+        for alarm in ("direct-credentials", "direct-unavailable"):
+            assert providers_in(watched_by(alarm_named(environment, f"{alarm}-{provider}"))) == [provider]
+
+
 def test_no_alarm_takes_data_that_has_yet_to_arrive_for_zero(prod):
     assert "FILL" not in str(prod.each("CloudWatch::Alarm"))
 

@@ -196,9 +196,9 @@ def test_each_queue_has_a_consumer_that_may_poll_it_before_the_mapping_is_made(p
 @pytest.mark.parametrize(
     ("name", "needs"),
     [
-        ("api", {"MONGO", "BROKER", "EXPO"}),
+        ("api", {"MONGO", "BROKER", "EXPO", "APNS"}),
         ("creator", {"MONGO", "BROKER"}),
-        ("consumer-safety", {"MONGO", "BROKER", "EXPO"}),
+        ("consumer-safety", {"MONGO", "BROKER", "EXPO", "APNS"}),
         ("receipts", {"MONGO", "EXPO"}),
         ("sweeper", {"MONGO", "BROKER"}),
     ],
@@ -208,10 +208,25 @@ def test_a_function_may_read_the_secrets_that_it_needs_and_no_other(prod, name, 
         each for each in prod.functions().values() if each["FunctionName"] == f"daybell-prod-{name}"
     )
     named = {key: value for key, value in function["Environment"]["Variables"].items() if "SECRET" in key}
-    assert named.keys() == {f"DAYBELL_{need}_SECRET" for need in needs}
+    assert named.keys() == {f"DAYBELL_{need}_SECRET" for need in {*needs, "APNS"}}
     by_name = "arn:aws:secretsmanager:eu-west-1:123456789012:secret:{}-??????"
-    arns = {value if "BROKER" in key else by_name.format(value) for key, value in named.items()}
+    needed = {need: named[f"DAYBELL_{need}_SECRET"] for need in needs}
+    arns = {value if need == "BROKER" else by_name.format(value) for need, value in needed.items()}
     assert allowed(prod, function, "secretsmanager:GetSecretValue") == arns
+
+
+def test_every_function_knows_the_direct_providers_and_only_those_that_send_may_read_their_keys(dev, guest):
+    for function in guest.functions().values():
+        variables = function["Environment"]["Variables"]
+        assert (variables["DAYBELL_APNS_RATE_LIMIT"], variables["DAYBELL_FCM_RATE_LIMIT"]) == (
+            "10000",
+            "4000",
+        )
+        may_read = variables["DAYBELL_FCM_SECRET"] in allowed(
+            guest, function, "secretsmanager:GetSecretValue"
+        )
+        assert may_read == (function["FunctionName"].split("-")[2] in ("api", "consumer"))
+    assert not re.search("APNS|FCM|Direct", json.dumps(dev.service))
 
 
 def test_a_secret_can_be_given_by_arn_and_under_the_customers_key(guest):
