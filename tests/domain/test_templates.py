@@ -10,9 +10,10 @@ from daybell.adapters.push.expo_payload import to_payload
 from daybell.domain.catalog import Category, parse_catalog
 from daybell.domain.errors import ConfigError, RefusedError
 from daybell.domain.messages.message import Message, message_id
-from daybell.domain.sending.notification import MAX_PUSH_BYTES, MAX_TOKEN_LENGTH, check_size, compose
+from daybell.domain.sending.notification import MAX_PUSH_BYTES, MAX_TOKEN_LENGTH, Push, check_size, compose
 from daybell.domain.templates import Text
 from daybell.domain.time.schedule import Schedule
+from daybell.domain.users.device import Login
 from daybell.domain.users.reminder import Reminder
 from daybell.settings import read_catalog, shipped
 from tests.world import at
@@ -157,9 +158,10 @@ def test_any_reminder_that_is_accepted_fits_with_the_longest_names(unit, length)
     )  # fmt: skip
     category = Category(name="", queue="meal", channel="c" * 64, sound="s" * 64)
     notification = compose(message, reminder, category, Text(reminder.title, reminder.body))
-    push = to_payload(notification, "t" * MAX_TOKEN_LENGTH, at("21:00"), now=at("09:00"))
+    device = Login(user_id="u", device_id="d", token="t" * MAX_TOKEN_LENGTH).to_device(None, at("00:00"))
+    push = to_payload(Push(message, category, device, notification, at("21:00")), now=at("09:00"))
 
-    if size(push) > MAX_PUSH_BYTES:
+    if push["body"] != reminder.body:
         with pytest.raises(RefusedError, match="bytes over"):
             check_size(reminder)
     elif size(push) < MAX_PUSH_BYTES - 100:

@@ -10,6 +10,8 @@ from pathlib import Path
 from aws_lambda_powertools import Logger
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 
+from daybell.domain.providers import ProviderName
+
 NAMESPACE = "Daybell"
 
 logger = Logger(service="daybell")
@@ -88,6 +90,18 @@ class MetricBuffer:
     def add(self, metric: Metric, count: int = 1, **dimensions: str) -> None:
         with self._lock:
             self._counts[tuple(dimensions.items())][metric] += count
+
+    def add_provider_error(self, provider: ProviderName, kind: str, count: int = 1) -> None:
+        if provider is ProviderName.EXPO:
+            self.add(Metric.EXPO_ERRORS, count, kind=kind)
+        else:
+            self.add(Metric.DIRECT_ERRORS, count, provider=provider, kind=kind)
+
+    def add_probe(self, provider: ProviderName, result: str) -> None:
+        if provider is ProviderName.EXPO:
+            self.add(Metric.PROBES, result=result)
+        else:
+            self.add(Metric.DIRECT_PROBES, provider=provider, result=result)
 
     def add_lateness(self, lateness: timedelta) -> None:
         with self._lock:

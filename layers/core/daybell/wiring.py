@@ -2,10 +2,10 @@
 
 import gc
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, partial
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
@@ -14,8 +14,10 @@ from daybell.adapters.events import Bus, EventBridge
 from daybell.adapters.mongo.clock_offset import ClockOffset
 from daybell.adapters.mongo.database import Database
 from daybell.adapters.push.expo import Expo
+from daybell.adapters.push.provider import DirectProvider
 from daybell.adapters.secrets import Secrets
 from daybell.domain.errors import ConfigError, UnavailableError
+from daybell.domain.providers import ProviderName
 from daybell.domain.time.clock import Clock
 from daybell.settings import Settings, read_catalog, read_settings
 from daybell.stages.invocation import Invocation, Services
@@ -39,7 +41,7 @@ _secrets = Secrets(SystemClock())
 def build(
     settings: Settings, *, clock: Clock | None = None, broker: Broker | None = None, bus: Bus | None = None
 ) -> Services:
-    """Builds the clients without connecting. The broker's and Expo's secrets are read at their first use."""
+    """Builds the clients without connecting. The broker's and the providers' secrets are read at their first use."""
     clock = clock or SystemClock()
     broker = broker or StompBroker(
         settings.broker_urls,
@@ -54,7 +56,10 @@ def build(
     is_real = isinstance(clock, SystemClock)
     offset = ClockOffset(clock, lambda: database.control.server_time()) if is_real else timedelta
     bus = bus or (EventBridge(settings.event_bus, clock) if settings.event_bus else None)
-    return Services(settings, read_catalog(settings.config), clock, database, broker, expo, offset, bus)
+    direct = {name: _BUILDERS[name](settings, clock) for name in settings.direct_providers}
+    return Services(
+        settings, read_catalog(settings.config), clock, database, broker, expo, offset, bus, direct
+    )
 
 
 @contextmanager
@@ -141,3 +146,33 @@ def _expo_token(settings: Settings) -> str | None:
     if not settings.expo_secret:
         return None
     return _secrets.read(settings.expo_secret, "token", keep_for=settings.secret_refresh)[0]
+
+
+def _apns(settings: Settings, clock: Clock) -> DirectProvider:
+    """The imports here and for FCM are deferred, so that they don't slow a cold start that has no use for them."""
+    from daybell.adapters.push.direct.apns import Apns
+    from daybell.adapters.push.direct.apns_credentials import SECRET_KEYS, ApnsCredentials, throwaway_secret
+
+    secret = settings.apns_secret
+    read = _reader(settings, secret, SECRET_KEYS) if secret else cache(throwaway_secret)
+    return Apns(settings, ApnsCredentials(read, clock))
+
+
+def _fcm(settings: Settings, clock: Clock) -> DirectProvider:
+    from daybell.adapters.push.direct.fcm import Fcm
+    from daybell.adapters.push.direct.fcm_credentials import (
+        SECRET_KEYS,
+        FcmCredentials,
+        ThrowawayFcmCredentials,
+    )
+
+    if not settings.fcm_secret:
+        return Fcm(settings, ThrowawayFcmCredentials())
+    return Fcm(settings, FcmCredentials(_reader(settings, settings.fcm_secret, SECRET_KEYS), clock))
+
+
+def _reader(settings: Settings, secret: str, keys: tuple[str, ...]) -> Callable[[], tuple[str, ...]]:
+    return partial(_secrets.read, secret, *keys, keep_for=settings.secret_refresh)
+
+
+_BUILDERS = {ProviderName.APNS: _apns, ProviderName.FCM: _fcm}

@@ -43,7 +43,7 @@ class Category(Section):
     urgent: bool = False
     """Its pushes ignore quiet hours and the daily cap, and go first at the rate limit."""
     resend_unconfirmed: bool = False
-    """Send a push again when it isn't known whether Expo accepted it, at the risk of ringing twice."""
+    """Send a push again when it isn't known whether a provider accepted it, at the risk of ringing twice."""
 
 
 class Catalog(Section):
@@ -78,6 +78,10 @@ class Catalog(Section):
     def category(self, name: str) -> Category:
         """Returns the fallback for a category that has been removed from the file, so its reminders still ring."""
         return self.categories.get(name) or self.categories[FALLBACK_CATEGORY]
+
+    def name_in_use(self, name: str) -> str:
+        """Returns the name of the category that `category` returns."""
+        return name if name in self.categories else FALLBACK_CATEGORY
 
     def category_for_caregivers(self) -> Category:
         """Whatever the file says of `safety`, a push to a caregiver is urgent and is resent."""

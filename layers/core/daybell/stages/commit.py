@@ -54,6 +54,7 @@ def _count(metrics: MetricBuffer, transition: Transition) -> None:
         metrics.add(Metric.MESSAGES, category=fields.get("category", before.category), status=status)
     if status is Status.SUCCESS:
         metrics.add_lateness(fields["sent_at"] - before.scheduled_at)
+        metrics.add(Metric.ACCEPTED, provider=str(before.provider))
     if reason := fields.get("reason"):
         metrics.add(Metric.UNSENT, reason=reason)
     if transition.is_retry:

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
 
@@ -10,8 +10,10 @@ from daybell.adapters.activemq import Broker
 from daybell.adapters.events import Bus
 from daybell.adapters.mongo.database import Database
 from daybell.adapters.push.expo import Expo
+from daybell.adapters.push.provider import DirectProvider, Provider
 from daybell.domain.catalog import Catalog
 from daybell.domain.messages.events import Event
+from daybell.domain.providers import ProviderName
 from daybell.domain.time.clock import Clock
 from daybell.settings import Settings
 from daybell.telemetry import MetricBuffer
@@ -30,6 +32,11 @@ class Services:
     clock_offset: Callable[[], timedelta]
     """Returns how far the database's clock is ahead of `clock`."""
     bus: Bus | None
+    direct: Mapping[ProviderName, DirectProvider]
+
+    @property
+    def providers(self) -> Mapping[ProviderName, Provider]:
+        return {ProviderName.EXPO: self.expo, **self.direct}
 
     def start_invocation(self, timeout: timedelta) -> "Invocation":
         deadline = self.clock.now() + timeout
@@ -40,6 +47,8 @@ class Services:
     def close(self) -> None:
         self.broker.close()
         self.db.close()
+        for provider in self.direct.values():
+            provider.close()
 
 
 @dataclass(frozen=True)

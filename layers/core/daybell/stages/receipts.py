@@ -8,12 +8,9 @@ from daybell.domain.messages import transitions
 from daybell.domain.messages.message import Message
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, Failure, PushError, RequestError
-from daybell.domain.sending.token_failures import failures_to_count
-from daybell.domain.users.device import Retirement
-from daybell.domain.users.token_health import FailureCount, is_outage
 from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
-from daybell.stages.retire import retire_recipients
+from daybell.stages.token_health import update_token_health
 from daybell.stages.unreadable import readable
 from daybell.telemetry import Metric, logger
 
@@ -45,7 +42,7 @@ def _store_results(invocation: Invocation, messages: Sequence[Message], receipts
     """Updates the tokens, then the messages. If it dies in between, the next run safely repeats both."""
     changes = [_transition_for(message, receipts, invocation.clock.now()) for message in messages]
     finished = [change.after for change in changes if change.fields["check_at"] is None]
-    _update_token_health(invocation, [message for message in finished if message.receipt != "unknown"])
+    update_token_health(invocation, [message for message in finished if message.receipt != "unknown"])
     for change in commit(invocation, changes):
         if receipt := change.fields.get("receipt"):
             invocation.metrics.add(Metric.RECEIPTS, result=receipt)
@@ -67,46 +64,6 @@ def _transition_for(message: Message, receipts: Receipts, now: datetime) -> Tran
         return Transition(message, {"receipt": "unknown", "check_at": None})
     ask_again_at = now + max((now - sent_at) / 2, timedelta(seconds=1))
     return Transition(message, {"check_at": min(ask_again_at, sent_at + _EXPO_KEEPS_RECEIPTS)})
-
-
-def _update_token_health(invocation: Invocation, messages: Sequence[Message]) -> None:
-    """Retires unregistered tokens at once, and others after repeated failures. A delivery resets the count."""
-    failure_counts = invocation.db.failure_counts
-    unregistered = [message for message in messages if message.reason == PushError.DEVICE_NOT_REGISTERED]
-    # guard: retire-on-a-receipt
-    _retire(invocation, unregistered, Retirement.DEVICE_NOT_REGISTERED)
-    failure_counts.reset({message.fingerprint for message in messages if message.receipt == "ok"})
-    if failures := failures_to_count(messages):
-        latest = {message.fingerprint: message for message in failures}
-        to_retire = _review_counts(invocation, failure_counts.add(failures))
-        _retire(invocation, [latest[count.fingerprint] for count in to_retire], Retirement.REPEATED_FAILURES)
-
-
-def _review_counts(invocation: Invocation, counts: Sequence[FailureCount]) -> list[FailureCount]:
-    """Returns the counts of the tokens to retire, and deletes those of tokens that are no longer active."""
-    devices = invocation.db.devices.get_many((count.user_id, count.device_id) for count in counts).records
-    active = {device.fingerprint: device for device in devices if device.active}
-    invocation.db.failure_counts.reset(
-        [count.fingerprint for count in counts if count.fingerprint not in active]
-    )
-    failing = [c for c in counts if c.fingerprint in active and c.should_retire(active[c.fingerprint])]
-    outages = {
-        platform for platform in {count.platform for count in failing} if _has_outage(invocation, platform)
-    }
-    return [count for count in failing if count.platform not in outages]
-
-
-def _has_outage(invocation: Invocation, platform: str | None) -> bool:
-    """Looks at all of the platform's devices, because one page has only pushes sent at about the same time."""
-    failing = invocation.db.failure_counts.count_failing(platform)
-    return bool(failing) and is_outage(
-        failing, invocation.db.devices.count_active(platform, limit=2 * failing)
-    )
-
-
-def _retire(invocation: Invocation, messages: Sequence[Message], reason: Retirement) -> None:
-    retire_recipients(invocation, messages, reason)
-    invocation.db.failure_counts.reset({message.fingerprint for message in messages})
 
 
 def _sent_at(message: Message) -> datetime:

@@ -68,9 +68,10 @@ def _check_switches(invocation: Invocation) -> None:
 
 def _keep_probes_going(invocation: Invocation) -> None:
     """The frame for the next probe can be lost like any other."""
-    provider, now = invocation.expo.name, invocation.clock.now()
-    if invocation.db.control.breaker(provider).is_probe_due(now):
-        enqueue_probe(invocation, provider, now)
+    now = invocation.clock.now()
+    for provider in invocation.providers:
+        if invocation.db.control.breaker(provider).is_probe_due(now):
+            enqueue_probe(invocation, provider, now)
 
 
 def _still_waiting(invocation: Invocation) -> StillWaiting:

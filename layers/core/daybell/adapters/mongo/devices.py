@@ -18,6 +18,7 @@ from daybell.adapters.mongo.documents import (
 )
 from daybell.domain.messages.events import EventType, new_event_id
 from daybell.domain.messages.message import Message
+from daybell.domain.providers import ProviderName
 from daybell.domain.users.device import Device, Retirement
 
 
@@ -78,9 +79,9 @@ class DeviceStore:
 
     @driver_errors()
     def count_active(self, platform: str | None, limit: int) -> int:
-        return self._tokens.count_documents(
-            {"active": True, "platform": platform}, limit=limit, hint="one_owner"
-        )
+        """For the name of a direct provider, it counts the devices that have its tokens."""
+        field = "native.provider" if platform in list(ProviderName) else "platform"
+        return self._tokens.count_documents({"active": True, field: platform}, limit=limit, hint="one_owner")
 
     @driver_errors()
     def retire_other_owner(self, device: Device, *, with_event: bool) -> list[str]:
@@ -118,19 +119,17 @@ class DeviceStore:
     ) -> int:
         """Retires the tokens that the messages went to, unless registered again since. Returns how many."""
         writes = [
-            UpdateOne(
-                {
-                    "_id": device_key(message.user_id, message.device_id),
-                    "active": True,
-                    "fingerprint": message.fingerprint,
-                    # guard: spare-a-new-registration
-                    "lastSeenAt": {"$lte": message.sent_at},
-                },
-                _retired(reason, now, with_event=with_event),
-            )
+            UpdateOne(_recipient(message), _retired(reason, now, with_event=with_event))
             for message in messages
         ]
         return self._tokens.bulk_write(writes, ordered=False).modified_count if writes else 0
+
+    @driver_errors()
+    def drop_native_tokens(self, messages: Sequence[Message]) -> None:
+        """Removes the native tokens that the messages went to, from the devices that Expo can still reach."""
+        update = {"$unset": {"native": True, "nativeFingerprint": True}}
+        if writes := [UpdateOne(_recipient(m) | {"token": {"$exists": True}}, update) for m in messages]:
+            self._tokens.bulk_write(writes, ordered=False)
 
     @driver_errors()
     def remember_projects(self, projects: Mapping[Device, str]) -> None:
@@ -156,6 +155,18 @@ def device_key(user_id: str, device_id: str) -> str:
 def owner_of(key: object) -> str:
     """Returns the user id in a device's key. It is all that is known of a device that can't be read."""
     return str(key).partition("/")[0]
+
+
+def _recipient(message: Message) -> Document:
+    """Matches the device while it has the token that the message went to, and hasn't registered again since."""
+    is_direct = message.provider not in (None, ProviderName.EXPO)
+    return {
+        "_id": device_key(message.user_id, message.device_id),
+        "active": True,
+        "nativeFingerprint" if is_direct else "fingerprint": message.fingerprint,
+        # guard: spare-a-new-registration
+        "lastSeenAt": {"$lte": message.sent_at},
+    }
 
 
 def _retired(reason: Retirement, now: datetime, *, with_event: bool) -> list[Document]:

@@ -14,6 +14,7 @@ from daybell.adapters.push.expo_payload import to_payload
 from daybell.adapters.push.expo_session import new_session
 from daybell.adapters.push.provider import Split
 from daybell.domain.errors import ConfigError, UnavailableError
+from daybell.domain.providers import ProviderName
 from daybell.domain.sending.notification import Push
 from daybell.domain.sending.push_results import (
     Accepted,
@@ -52,7 +53,7 @@ class _Failed(NamedTuple):
 
 
 class Expo:
-    name = "expo"
+    name = ProviderName.EXPO
 
     def __init__(self, settings: Settings, access_token: Callable[[], str | None]) -> None:
         self._url = settings.expo_url.rstrip("/")
@@ -66,7 +67,7 @@ class Expo:
         return _by_project(pushes, lambda push: push.device.project)
 
     def send(self, batch: Sequence[Push], now: datetime) -> Sequence[Outcome] | Split:
-        answer = self._publish([to_payload(p.notification, p.device.token, p.expires_at, now) for p in batch])
+        answer = self._publish([to_payload(push, now) for push in batch])
         if not isinstance(answer, _Failed):
             return answer
         if (error := answer.failure.error) not in (RequestError.INVALID, RequestError.MIXED_PROJECTS):
@@ -124,7 +125,9 @@ def _split(batch: list[Push], error: RequestError, tokens_by_project: Mapping[st
     Halving finds one bad push among 100 in 14 more requests.
     """
     main = max(tokens_by_project, key=lambda name: len(tokens_by_project[name]), default=None)
-    foreign = {token: name for name, tokens in tokens_by_project.items() if name != main for token in tokens}
+    foreign: dict[str | None, str] = {
+        token: name for name, tokens in tokens_by_project.items() if name != main for token in tokens
+    }
     parts, half = _by_project(batch, lambda push: foreign.get(push.device.token)), len(batch) // 2
     projects = {push.device: foreign[push.device.token] for push in batch if push.device.token in foreign}
     return Split(error, parts if len(parts) > 1 else [batch[:half], batch[half:]], projects)

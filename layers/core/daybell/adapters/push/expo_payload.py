@@ -1,35 +1,33 @@
-"""Writes a push in Expo's format, within Expo's size limit."""
+"""Writes a push in Expo's format, within the size limit of Expo and of the provider behind it."""
 
 from datetime import datetime
 from typing import Any
 
-from daybell.domain.sending.notification import MAX_PUSH_BYTES, Notification, json_size
+from daybell.domain.sending.notification import Push, fitted, json_size
+from daybell.domain.templates import Text
 
 
-def to_payload(notification: Notification, token: str, expires_at: datetime, now: datetime) -> dict[str, Any]:
-    text = notification.text
-    payload = {
-        "to": token,
-        **text.shown(),
-        "data": notification.data,
-        "channelId": notification.channel,
-        "sound": notification.sound,
-        **({"categoryId": notification.buttons} if notification.buttons else {}),
-        "priority": "high",
-        "ttl": max(1, int((expires_at - now).total_seconds())),
-        "collapseId": notification.id,
-        "tag": notification.id,
-    }
-    return _shortened(payload) if text.wording else payload
+def to_payload(push: Push, now: datetime) -> dict[str, Any]:
+    notification = push.notification
+
+    def write(text: Text) -> dict[str, Any]:
+        return {
+            "to": push.device.token,
+            **text.shown(),
+            "data": notification.data,
+            "channelId": notification.channel,
+            "sound": notification.sound,
+            **({"categoryId": notification.buttons} if notification.buttons else {}),
+            **({"interruptionLevel": "time-sensitive"} if notification.is_time_sensitive else {}),
+            "priority": "high",
+            "ttl": push.seconds_to_live(now),
+            "collapseId": notification.id,
+            "tag": notification.id,
+        }
+
+    return fitted(notification.text, write, _size_on_android if push.device.is_android else json_size)
 
 
-def _shortened(payload: dict[str, Any]) -> dict[str, Any]:
-    """Cuts the longer of title and body until the push fits. A user's `vars` can make a template too long."""
-    while (excess := json_size(payload) - MAX_PUSH_BYTES) > 0:
-        name = max(("body", "title"), key=lambda name: len(payload.get(name, "")))
-        text = payload.get(name, "")
-        if len(text) <= 1:
-            break
-        cut = min(len(text) // 2, excess // 6) + 1  # a character takes at most 6 bytes in JSON
-        payload[name] = text[: max(0, len(text) - cut - 1)] + "…"
-    return payload
+def _size_on_android(payload: dict[str, Any]) -> int:
+    """Expo gives FCM the text twice: once to show, and once in the data."""
+    return json_size(payload) + json_size([payload.get("title"), payload.get("body")])

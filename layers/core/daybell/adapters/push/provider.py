@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple, Protocol
 
+from daybell.domain.providers import ProviderName
 from daybell.domain.sending.notification import Push
 from daybell.domain.sending.push_results import Failure, Outcome, RequestError
 from daybell.domain.sending.rate_limit import RateLimit
@@ -20,8 +21,7 @@ class Split(NamedTuple):
 
 
 class Provider(Protocol):
-    name: str
-    """Names its circuit breaker."""
+    name: ProviderName
     rate_limit: RateLimit
     longest_request: timedelta
 
@@ -33,3 +33,13 @@ class Provider(Protocol):
 
     def probe(self) -> Failure | None:
         """Sends a push to a token that nobody owns. Returns None if the provider itself answered."""
+
+
+class DirectProvider(Provider, Protocol):
+    """APNs or FCM. It answers for each push at once, and has no receipts."""
+
+    def check_credentials(self) -> None:
+        """Raises ConfigError or UnavailableError unless its secret can be read and is well formed."""
+
+    def close(self) -> None:
+        """Closes its kept connections."""

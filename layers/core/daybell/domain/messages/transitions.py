@@ -88,7 +88,8 @@ def claimed(message: Message, claim: str, until: datetime) -> Transition:
     return Transition(message, fields)
 
 
-def accepted(message: Message, ticket: str, sent_at: datetime, check_at: datetime) -> Transition:
+def accepted(message: Message, ticket: str, sent_at: datetime, check_at: datetime | None) -> Transition:
+    """Without `check_at` there is no receipt to fetch."""
     fields = {"status": Status.SUCCESS, "ticket": ticket, "sent_at": sent_at, "check_at": check_at}
     return Transition(message, _ENDED | fields)
 
@@ -101,7 +102,7 @@ def released(message: Message, retry_at: datetime) -> Transition:
 
 
 def retried(message: Message, retry_at: datetime, error: str) -> Transition:
-    """Releases a message after an attempt that Expo certainly didn't accept."""
+    """Releases a message after an attempt that the provider certainly didn't accept."""
     return released(message, retry_at).also(last_error=error)._replace(is_retry=True)
 
 
@@ -118,7 +119,7 @@ def undecidable(message: Message, now: datetime) -> Transition:
 
 
 def unconfirmed(message: Message, now: datetime, *, resend: bool) -> Transition:
-    """Records an attempt that Expo may or may not have accepted. The message fails unless it may be resent."""
+    """Records an attempt that the provider may or may not have accepted. The message fails unless it may be resent."""
     if resend and message.unconfirmed < len(RESEND_DELAYS):
         resend_at = now + RESEND_DELAYS[message.unconfirmed]
         transition = released(message, resend_at).also(last_error=Reason.UNCONFIRMED)

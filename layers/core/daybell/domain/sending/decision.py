@@ -1,15 +1,17 @@
 """Decides what to do with a message, from the user and device as they are now and not as they were planned."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
 from daybell.domain.catalog import Catalog
 from daybell.domain.messages.history import History
 from daybell.domain.messages.message import Kind, Message, Reason
+from daybell.domain.providers import ProviderName
 from daybell.domain.sending.notification import Push, compose
 from daybell.domain.sending.origins import NO_ORIGIN, Origin, reminder_of
 from daybell.domain.sending.preferences import Preferences
+from daybell.domain.sending.routing import providers_for
 from daybell.domain.sending.steps import Steps
 from daybell.domain.sending.switches import Switches
 from daybell.domain.sending.will_ring import (
@@ -57,7 +59,9 @@ def decide(
     switches: Switches,
     now: datetime,
     origin: Origin = NO_ORIGIN,
+    direct: Collection[ProviderName] = (),
 ) -> Wait | Skip | Send:
+    """`direct` are the providers that are configured beside Expo."""
     user = preferences.user
     reminder = reminder_of(message, user, origin)
     message = _refreshed(message, reminder, user, origin) if reminder else message
@@ -72,11 +76,15 @@ def decide(
 
     candidate = _candidate(message, reminder, now)
     active_since = device.active_since if device and device.active else None
-    reasons = reasons_not_to_ring(candidate, Circumstances(preferences, history, switches, active_since))
+    muted = (device and device.muted_categories) or ()
+    circumstances = Circumstances(preferences, history, switches, active_since, muted_categories=muted)
+    reasons = reasons_not_to_ring(candidate, circumstances)
     if reason := next(reasons, None):
         return _skip(message, reminder, reason, reasons)
     assert device, "without a device there is a reason"
-    return _send(message, candidate, preferences, device)
+    if not (providers := providers_for(message, device, direct)):
+        return _skip(message, reminder, Reason.NO_PROVIDER, ())
+    return _send(message, candidate, circumstances, device, providers)
 
 
 def why_it_cannot_ring(message: Message, preferences: Preferences, *, has_device: bool) -> Reason | None:
@@ -141,12 +149,19 @@ def _skip(message: Message, reminder: Reminder, reason: Reason, others: Iterable
     name = slot_name(message.local_date, message.slot, reminder.schedule.offset)
     underlying = None
     if reason in (Reason.NO_DEVICE, Reason.PAUSED):
-        others = (each for each in others if each is not Reason.TOO_LATE)
+        others = (each for each in others if each not in (Reason.TOO_LATE, Reason.MUTED))
         underlying = min(others, key=lambda each: each is Reason.PAUSED, default=None)
     return Skip(message, reason, underlying, reminder.replaced_by(name))
 
 
-def _send(message: Message, candidate: Candidate, preferences: Preferences, device: Device) -> Send:
+def _send(
+    message: Message,
+    candidate: Candidate,
+    circumstances: Circumstances,
+    device: Device,
+    providers: tuple[ProviderName, ...],
+) -> Send:
+    preferences = circumstances.preferences
     reminder, state = candidate.reminder, preferences.user.send_state
     if cap_for(candidate, preferences) is not None:
         state = state.with_counted(message.occurrence, message.local_date)
@@ -155,8 +170,10 @@ def _send(message: Message, candidate: Candidate, preferences: Preferences, devi
     if candidate.obeys_quiet_hours:
         expires_at = preferences.expires_at(reminder, message.scheduled_at, candidate.send_at)
     category = message.category_in(preferences.catalog)
-    notification = compose(message, reminder, category, text)
-    return Send(Push(message, category, device, notification, expires_at), state)
+    channel = (device.channels or {}).get(preferences.catalog.name_in_use(message.category))
+    notification = compose(message, reminder, category, text, channel)
+    is_blocked = circumstances.is_muted(reminder)
+    return Send(Push(message, category, device, notification, expires_at, providers, is_blocked), state)
 
 
 def _choose_text(

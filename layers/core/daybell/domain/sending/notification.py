@@ -1,13 +1,15 @@
 """Composes what the phone shows for a message. It names no provider: each adapter writes its own payload."""
 
 import json
+from collections.abc import Callable, Collection
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from daybell.domain.catalog import Category
 from daybell.domain.errors import RefusedError
 from daybell.domain.messages.message import Kind, Message
 from daybell.domain.messages.priority import Priority, priority
+from daybell.domain.providers import ProviderName
 from daybell.domain.templates import Text
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
@@ -22,6 +24,10 @@ _TEMPLATE_BYTES = 500
 """Room that `url` and `data` must leave for text that is chosen later: a template, or the discreet text."""
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
+_Payload = TypeVar("_Payload")
+
+_MOST_BYTES_FOR_A_CHARACTER = 12
+"""Six as an escape in JSON, in a payload that may hold the text twice."""
 
 
 class Notification(NamedTuple):
@@ -33,6 +39,8 @@ class Notification(NamedTuple):
     """The phone's notification category, which has Done and Snooze. None if there is nothing to answer."""
     channel: str
     sound: str
+    is_time_sensitive: bool = False
+    """iOS shows it through Focus and the Scheduled Summary."""
 
 
 class Push(NamedTuple):
@@ -43,15 +51,29 @@ class Push(NamedTuple):
     device: Device
     notification: Notification
     expires_at: datetime
+    providers: tuple[ProviderName, ...] = (ProviderName.EXPO,)
+    """Those that may take it, the first choice first."""
+    channel_blocked: bool = False
+
+    def provider(self, held: Collection[ProviderName]) -> ProviderName | None:
+        """Returns its first provider that isn't held by a circuit breaker."""
+        return next((name for name in self.providers if name not in held), None)
+
+    def seconds_to_live(self, now: datetime) -> int:
+        return max(1, int((self.expires_at - now).total_seconds()))
 
     def priority(self, now: datetime) -> Priority:
         return priority(self.expires_at, now, urgent=self.category.urgent)
 
     def is_the_same_as(self, other: "Push") -> bool:
-        return (self.device.token, self.notification) == (other.device.token, other.notification)
+        tokens = (self.device.token, self.device.native) == (other.device.token, other.device.native)
+        return tokens and self.notification == other.notification
 
 
-def compose(message: Message, reminder: Reminder, category: Category, text: Text) -> Notification:
+def compose(
+    message: Message, reminder: Reminder, category: Category, text: Text, channel: str | None = None
+) -> Notification:
+    """`channel` is the one that the device has reported for the category, if any."""
     about = {
         "messageId": message.id,
         "label": message.label,
@@ -63,8 +85,26 @@ def compose(message: Message, reminder: Reminder, category: Category, text: Text
     data = _data(reminder) | {"daybell": about}
     buttons = None if message.kind in (Kind.ESCALATION, Kind.NOTIFICATION) else message.category
     return Notification(
-        message.collapse_id or message.id, text, data, buttons, category.channel, category.sound
+        message.collapse_id or message.id,
+        text,
+        data,
+        buttons,
+        channel or category.channel,
+        category.sound,
+        category.urgent,
     )
+
+
+def fitted(text: Text, write: Callable[[Text], _Payload], size_of: Callable[[_Payload], int]) -> _Payload:
+    """Writes a provider's payload, and cuts the longer of title and body until it fits."""
+    while (excess := size_of(payload := write(text)) - MAX_PUSH_BYTES) > 0:
+        title, body = text.title or "", text.body or ""
+        if len(longer := max(body, title, key=len)) <= 1:
+            break
+        cut = min(len(longer) // 2, excess // _MOST_BYTES_FOR_A_CHARACTER) + 1
+        shorter = longer[: max(0, len(longer) - cut - 1)] + "…"
+        text = text._replace(body=shorter) if longer == body else text._replace(title=shorter)
+    return payload
 
 
 def check_size(reminder: Reminder) -> None:

@@ -1,7 +1,7 @@
 """How a provider can end a push, and the errors that it can give for one push or for a whole request."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 
@@ -61,6 +61,8 @@ class Rejected:
     """The provider won't take this push, now or later. INVALID means that it found the push malformed."""
 
     error: PushError | RequestError
+    dead_since: datetime | None = None
+    """When APNs learnt that the token was dead. A device that has registered since then is alive."""
 
 
 @dataclass(frozen=True, slots=True)

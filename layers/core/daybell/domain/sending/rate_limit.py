@@ -59,6 +59,8 @@ class Lane(NamedTuple):
     name: str
     interval: timedelta
     pushes_per_tick: int
+    is_strict: bool = True
+    """Whether the provider counts each second, so that a request that leaves late has to move the next ticks."""
 
     @property
     def lead(self) -> timedelta:
@@ -97,6 +99,11 @@ class RateLimit(NamedTuple):
 
 def rate_limit(per_second: int, reserved: int) -> RateLimit:
     return RateLimit(lane("shared", per_second - reserved), lane("reserved", reserved) if reserved else None)
+
+
+def direct_rate_limit(provider: str, per_second: int) -> RateLimit:
+    """FCM counts by the minute, and APNs states no limit."""
+    return RateLimit(lane(provider, per_second)._replace(is_strict=False), None)
 
 
 def lane(name: str, per_second: int) -> Lane:

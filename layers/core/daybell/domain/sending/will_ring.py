@@ -4,7 +4,7 @@ The consumer, a reminder's `next`, a user's `notSending`, the forecast and the l
 `reasons_not_to_ring`, so a new rule is written here once. They differ only in the circumstances that they pass.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import NamedTuple
@@ -52,6 +52,11 @@ class Circumstances:
     """None if there is no active device."""
     projected_occurrences: Callable[[date], set[str]] | None = None
     """For a look into the future: the occurrences that will have used up a date's cap by then."""
+    muted_categories: Collection[str] = ()
+    """Those whose channel is blocked on the device."""
+
+    def is_muted(self, reminder: Reminder) -> bool:
+        return self.preferences.catalog.name_in_use(reminder.category) in self.muted_categories
 
     def counted_occurrences(self, day: date) -> set[str]:
         """Returns the occurrences that use up a date's cap. One that was admitted but never rang frees its place."""
@@ -85,6 +90,8 @@ def reasons_not_to_ring(candidate: Candidate, circumstances: Circumstances) -> I
     # guard: daily-cap
     if _is_over_the_cap(candidate, circumstances):
         yield Reason.DAILY_CAP
+    if circumstances.muted_categories and circumstances.is_muted(candidate.reminder):
+        yield from _from_a_blocked_channel(candidate, circumstances.preferences)
 
 
 def first_reason_not_to_ring(candidate: Candidate, circumstances: Circumstances) -> Reason | None:
@@ -145,6 +152,14 @@ def _from_the_time(candidate: Candidate, preferences: Preferences) -> Iterator[R
     # guard: quiet-hours
     if candidate.obeys_quiet_hours and preferences.is_quiet(candidate.reminder, candidate.send_at):
         yield Reason.QUIET_HOURS
+
+
+def _from_a_blocked_channel(candidate: Candidate, preferences: Preferences) -> Iterator[Reason]:
+    """An urgent push is sent all the same, as the user may have unblocked the channel since the app was last open."""
+    if not (
+        candidate.kind is Kind.ESCALATION or preferences.catalog.category(candidate.reminder.category).urgent
+    ):
+        yield Reason.MUTED
 
 
 def _is_over_the_cap(candidate: Candidate, circumstances: Circumstances) -> bool:

@@ -65,9 +65,16 @@ class Device(Record):
     project: str | None = None
     """The token's Expo project, once Expo has refused a request for mixing it with another project's."""
 
+    def __hash__(self) -> int:
+        return hash((self.user_id, self.device_id, self.fingerprint))  # `channels` has no hash
+
     @property
     def fingerprints(self) -> set[str]:
         return {self.fingerprint, self.native_fingerprint or self.fingerprint}
+
+    @property
+    def is_android(self) -> bool:
+        return self.platform == "android" or bool(self.native and self.native.provider == ProviderName.FCM)
 
     def fingerprint_at(self, provider: ProviderName) -> str | None:
         return self.fingerprint if provider is ProviderName.EXPO else self.native_fingerprint

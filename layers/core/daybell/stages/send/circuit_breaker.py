@@ -5,16 +5,17 @@ fails enqueues a frame for the next, so they go on when nothing is due. `domain/
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
 from daybell.adapters.push.provider import Provider
 from daybell.domain.errors import UnavailableError
 from daybell.domain.sending.breaker import CLOSED, Breaker
+from daybell.domain.time.clock import Clock
 from daybell.stages.enqueue import enqueue_probe
 from daybell.stages.invocation import Invocation
-from daybell.telemetry import Metric, logger
+from daybell.telemetry import logger
 
 _PATIENCE = timedelta(seconds=3)
 """For this long after the breaker has opened, consumers wait for it instead of putting their frames back."""
@@ -36,21 +37,17 @@ class CircuitBreaker:
     def is_open(self) -> bool:
         return self._read().is_open(self._clock.now())
 
-    def wait_until_closed(self, insist_until: datetime | None) -> datetime | None:
-        """Returns None once it is closed. If this looks like an outage, returns when to look again.
+    def look(self, *, early: bool) -> Breaker:
+        """Returns its state. If it is open and a probe is due, that comes first."""
+        breaker, now = self._read(), self._clock.now()
+        if not (breaker.is_open(now) and breaker.is_probe_due(now, early=early)):
+            return breaker
+        self.probe_if_due(early=early)
+        return self._read()
 
-        Until `insist_until`, it stays and probes every second.
-        """
-        while (breaker := self._read()).is_open(now := self._clock.now()):
-            insists = insist_until is not None and now < insist_until
-            if breaker.is_probe_due(now, early=insists):
-                self.probe_if_due(early=insists)
-                if not (breaker := self._read()).is_open(self._clock.now()):
-                    break
-            if not insists and breaker.is_open(self._clock.now() - _PATIENCE):
-                return breaker.look_again_at(self._clock.now())
-            self._clock.sleep_until(now + _POLL_EVERY)
-        return None
+    def hold(self, pause: timedelta | None) -> None:
+        """Opens it, because the provider has asked for a pause."""
+        self._open(self._clock.now(), pause)
 
     def note_failure(self) -> None:
         """Call `probe_if_due` next, once the failed request's results are safe."""
@@ -91,24 +88,44 @@ class CircuitBreaker:
                 self.probe_if_due()
 
     def _probe(self) -> bool:
-        invocation, began = self._invocation, self._clock.now()
+        metrics, name, began = self._invocation.metrics, self._provider.name, self._clock.now()
         failure = self._provider.probe()
-        invocation.metrics.add(Metric.PROBES, result="failed" if failure else "answered")
+        metrics.add_probe(name, "failed" if failure else "answered")
         if failure is None:
             self._answered_at = self._clock.now()
             self._change(lambda _: CLOSED)
             return True
         self._answered_at = None
-        invocation.metrics.add(Metric.EXPO_ERRORS, kind=failure.error)
-        logger.warning("a probe failed, so sending is held", provider=self._provider.name, kind=failure.error)
-        if breaker := self._change(
-            lambda b: b.after_failed_probe(began, self._clock.now(), failure.retry_after)
-        ):
-            enqueue_probe(invocation, self._provider.name, breaker.next_probe_at)
+        metrics.add_provider_error(name, failure.error)
+        logger.warning("a probe failed, so sending is held", provider=name, kind=failure.error)
+        self._open(began, failure.retry_after)
         return False
+
+    def _open(self, tried_at: datetime, pause: timedelta | None) -> None:
+        if breaker := self._change(lambda b: b.after_failed_probe(tried_at, self._clock.now(), pause)):
+            enqueue_probe(self._invocation, self._provider.name, breaker.next_probe_at)
 
     def _read(self) -> Breaker:
         return self._invocation.db.control.breaker(self._provider.name)
 
     def _change(self, change: Callable[[Breaker], Breaker]) -> Breaker | None:
         return self._invocation.db.control.change_breaker(self._provider.name, change)
+
+
+def wait_until_one_closes(
+    breakers: Sequence[CircuitBreaker], clock: Clock, insist_until: datetime | None
+) -> datetime | None:
+    """Returns None once one of them is closed. If this looks like an outage, returns when to look again.
+
+    Until `insist_until`, it stays and probes every second.
+    """
+    while True:
+        began = clock.now()
+        insists, states = insist_until is not None and began < insist_until, []
+        for breaker in breakers:
+            states.append(breaker.look(early=insists))
+            if not states[-1].is_open(clock.now()):
+                return None
+        if not insists and all(state.is_open(clock.now() - _PATIENCE) for state in states):
+            return min(state.look_again_at(clock.now()) for state in states)
+        clock.sleep_until(began + _POLL_EVERY)

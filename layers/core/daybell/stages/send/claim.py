@@ -8,6 +8,7 @@ from datetime import timedelta
 from daybell.domain.errors import UnavailableError, UnreadableSwitchesError
 from daybell.domain.messages import transitions
 from daybell.domain.messages.message import Message
+from daybell.domain.providers import ProviderName
 from daybell.domain.sending.notification import Push
 from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
@@ -16,7 +17,7 @@ from daybell.stages.send.decide import Approved, unchanged_ids
 _CLOCK_SKEW = timedelta(seconds=5)
 
 
-def claim(invocation: Invocation, group: Sequence[Approved]) -> list[Push]:
+def claim(invocation: Invocation, group: Sequence[Approved], provider: ProviderName) -> list[Push]:
     """Claims the messages, and returns the pushes of those that no other consumer claimed first.
 
     The claim lasts until after Lambda has stopped this invocation, so the sweeper never takes one from a
@@ -28,7 +29,9 @@ def claim(invocation: Invocation, group: Sequence[Approved]) -> list[Push]:
     claims = [
         transitions.claimed(push.message, claim_id, until)
         .also(
-            fingerprint=push.device.fingerprint,
+            provider=provider,
+            channel_blocked=push.channel_blocked or None,
+            fingerprint=push.device.fingerprint_at(provider),
             platform=push.device.platform,
             wording=push.notification.text.wording,
         )

@@ -23,7 +23,7 @@ _DELAY_WHILE_DATABASE_IS_DOWN = timedelta(seconds=5)
 
 
 def consume(invocation: Invocation, bodies: Iterable[bytes]) -> None:
-    clock, provider = invocation.clock, invocation.expo
+    clock = invocation.clock
     frames = _without_early_frames(invocation, _parse(invocation, bodies))
     entries = [entry for frame in frames for entry in frame.entries()]
     try:
@@ -31,15 +31,17 @@ def consume(invocation: Invocation, bodies: Iterable[bytes]) -> None:
             if frame.ping:
                 invocation.db.control.note(f"ping/{frame.queue}", clock.now(), frame.ping)
         clock.sleep_until(max((frame.due for frame in frames if not frame.ping), default=clock.now()))
-        if any(frame.probe == provider.name for frame in frames):
-            CircuitBreaker(invocation, provider).probe_if_due()
         with publishing_meanwhile(invocation):
             review_named(invocation, [id_ for frame in frames for id_ in frame.watches])
-            unfinished, outage_until = Pipeline(invocation, provider, entries).run()
+            unfinished, outage_until = Pipeline(invocation, entries).run()
         if outage_until:
             _put_back(invocation, unfinished, outage_until)
         else:
             _hand_over(invocation, unfinished)
+        # Last, so that a probe that hangs doesn't hold up another provider's pushes.
+        for name, provider in invocation.providers.items():
+            if any(frame.probe == name for frame in frames):
+                CircuitBreaker(invocation, provider).probe_if_due()
     except UnavailableError as error:
         # If we raised, Lambda would replay the batch for six seconds and then move it to the dead letters.
         logger.warning("the database can't be reached; the frames go back", cause=str(error))

@@ -121,6 +121,7 @@ class _Decisions:
                 self._switches,
                 self._now,
                 self._origin_of(stored),
+                self._invocation.direct,
             )
         except Exception as error:
             log_crash(error)

@@ -50,7 +50,8 @@ class Permits:
     def wait_for(self, permit: Permit) -> None:
         """Sleeps until the permit's time. If a large request is late, the next ticks move, or it would crowd them."""
         self._clock.sleep_until(permit.at)
-        if permit.tick is None or permit.size < self._shared.pushes_per_tick * _SHARE_THAT_CROWDS:
+        is_small = permit.size < self._shared.pushes_per_tick * _SHARE_THAT_CROWDS
+        if permit.tick is None or is_small or not self._shared.is_strict:
             return
         control = self._invocation.db.control
         with suppress(UnavailableError):  # The pushes are claimed, and a 429 loses none.

@@ -1,7 +1,7 @@
 """Sending, top to bottom: read, decide, wait for a permit, claim, send, commit.
 
-The invocation's own thread does the first three steps. It hands each group of up to 100 pushes to a worker thread
-for the last three, so that several requests can be in flight while the next group is read.
+The invocation's own thread does the first three steps. It hands each group of up to 100 pushes for one provider
+to a worker thread for the last three, so that several requests can be in flight while the next group is read.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,18 +9,17 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from daybell.adapters.push.provider import Provider
 from daybell.domain.messages.frame import Entry
 from daybell.domain.sending.rate_limit import Permit
 from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
 from daybell.stages.send.backlog import Backlog
-from daybell.stages.send.circuit_breaker import CircuitBreaker
+from daybell.stages.send.circuit_breaker import wait_until_one_closes
 from daybell.stages.send.claim import claim, release_changed
 from daybell.stages.send.decide import Approved, decide_group
-from daybell.stages.send.permits import Permits
 from daybell.stages.send.requests import Requests, time_for_a_request
-from daybell.stages.send.waiting_line import WaitingLine
+from daybell.stages.send.routes import Route, routes_of
+from daybell.stages.send.waiting_line import NextGroup, WaitingLine
 from daybell.stages.unreadable import readable
 
 _MAX_DECISION_AGE_AT_CLAIM = timedelta(seconds=1)
@@ -38,18 +37,17 @@ _LAST_CHANCE = timedelta(seconds=15)
 class Unfinished(NamedTuple):
     entries: list[Entry]
     outage_until: datetime | None
-    """When to try them again, if the provider is down. With None, the invocation ran out of time."""
+    """When to try them again, if their providers are down. With None, the invocation ran out of time."""
 
 
 class Pipeline:
-    def __init__(self, invocation: Invocation, provider: Provider, entries: Sequence[Entry]) -> None:
+    def __init__(self, invocation: Invocation, entries: Sequence[Entry]) -> None:
         self._invocation = invocation
         self._clock = invocation.clock
-        self._provider = provider
-        self._breaker = CircuitBreaker(invocation, provider)
-        self._permits = Permits(invocation, provider.rate_limit)
+        self._routes = routes_of(invocation)
+        longest = max(time_for_a_request(invocation, route.provider) for route in self._routes.values())
         # A group that started later than this might not have its result committed before Lambda stops us.
-        self._latest_start = invocation.deadline - time_for_a_request(invocation, provider) - _TIME_TO_CLAIM
+        self._latest_start = invocation.deadline - longest - _TIME_TO_CLAIM
         self._line = WaitingLine(entries)
         self._backlog = Backlog(invocation, entries)
         self._workers: set[Future[Sequence[Approved]]] = set()
@@ -61,7 +59,8 @@ class Pipeline:
                 outage_until = self._send_groups(pool)
             self._wait_for_workers(leaving=0)
         finally:
-            self._breaker.wait_for_probes()
+            for route in self._routes.values():
+                route.breaker.wait_for_probes()
         return Unfinished(self._line.unfinished(), outage_until)
 
     def _send_groups(self, pool: ThreadPoolExecutor) -> datetime | None:
@@ -71,16 +70,21 @@ class Pipeline:
             if not (line and self._has_time()):
                 break
             self._backlog.note()
-            if self._breaker.is_open() and (outage_until := self._wait_out_an_outage()):
-                return outage_until
+            line.held = [name for name, route in self._routes.items() if route.breaker.is_open()]
+            if len(line.held) == len(self._routes) or line.is_held_up:
+                if outage_until := self._wait_out_an_outage():
+                    return outage_until
+                continue
             self._read_and_decide(line.take_unread)
-            if line.approved and (permit := self._take_permit()):
-                group = line.take_approved(permit.size)
-                self._workers.add(pool.submit(self._claim_send_and_commit, group, permit))
+            if (next_group := line.next_group(self._clock.now())) and (
+                permit := self._take_permit(next_group)
+            ):
+                route, group = self._routes[next_group.provider], line.take_approved(permit.size)
+                self._workers.add(pool.submit(self._claim_send_and_commit, route, group, permit))
         return None
 
     def _wait_out_an_outage(self) -> datetime | None:
-        """Returns None if the circuit breaker closes soon, and otherwise when to look again.
+        """Returns None if a circuit breaker closes soon, and otherwise when to look again.
 
         It reads only the messages that are near or past their late limit, so a backlog costs the database little.
         """
@@ -88,8 +92,9 @@ class Pipeline:
         self._read_and_decide(lambda: self._line.take_unread_late_by(soon))
         urgent = (push.expires_at for _, push, _ in self._line.approved if push.category.urgent)
         last_chance = max((expires_at for expires_at in urgent if expires_at <= soon), default=None)
-        return self._breaker.wait_until_closed(
-            insist_until=last_chance and min(last_chance, self._latest_start)
+        breakers = [self._routes[name].breaker for name in self._line.held]
+        return wait_until_one_closes(
+            breakers, self._clock, last_chance and min(last_chance, self._latest_start)
         )
 
     def _read_and_decide(self, take_ids: Callable[[], list[str]]) -> None:
@@ -99,27 +104,29 @@ class Pipeline:
             messages = readable(invocation, invocation.db.messages.pending(ids))
             self._line.approved += decide_group(invocation, messages)
 
-    def _take_permit(self) -> Permit | None:
+    def _take_permit(self, group: NextGroup) -> Permit | None:
         """Step 3. Returns None if there is none yet."""
-        group = self._line.next_group(self._clock.now())
-        if group.has_resends and not self._breaker.allows_resends():
+        _, breaker, permits = self._routes[group.provider]
+        if group.has_resends and not breaker.allows_resends():
             return None
-        return self._permits.take(group.size, group.priority, until=self._latest_start, more=group.has_more)
+        return permits.take(group.size, group.priority, until=self._latest_start, more=group.has_more)
 
-    def _claim_send_and_commit(self, group: Sequence[Approved], permit: Permit) -> Sequence[Approved]:
-        """Steps 4 to 6. If the circuit breaker has opened meanwhile, it returns the group to wait for a new permit."""
-        invocation, clock = self._invocation, self._clock
+    def _claim_send_and_commit(
+        self, route: Route, group: Sequence[Approved], permit: Permit
+    ) -> Sequence[Approved]:
+        """Steps 4 to 6. Returns the group if the breaker has opened meanwhile, or a device has a new provider."""
+        invocation, clock, provider = self._invocation, self._clock, route.provider.name
         # guard: decide-again-after-waiting
         if any(clock.now() - approved.decided_at > _MAX_DECISION_AGE_AT_CLAIM for approved in group):
             group = decide_group(invocation, [approved.stored for approved in group])
-        if self._breaker.is_open():
+        if route.breaker.is_open() or any(provider not in push.providers for _, push, _ in group):
             return group
         decided_at = min((approved.decided_at for approved in group), default=clock.now())
 
-        pushes = claim(invocation, group)
+        pushes = claim(invocation, group, provider)
 
-        self._permits.wait_for(permit)
-        requests = Requests(invocation, self._provider, pushes, self._breaker, self._permits)
+        route.permits.wait_for(permit)
+        requests = Requests(invocation, route, pushes)
         while batch := requests.next_batch():
             # guard: look-again-before-the-request
             # guard: decide-again-after-waiting
@@ -130,7 +137,7 @@ class Pipeline:
             commit(invocation, results, retry=True)  # A result that isn't stored would end as `unconfirmed`.
 
         if requests.may_be_an_outage:
-            self._breaker.probe_if_due()
+            route.breaker.probe_if_due()
         return ()
 
     def _wait_for_workers(self, leaving: int) -> None:

@@ -10,6 +10,7 @@ from daybell.domain.errors import UnavailableError
 from daybell.domain.messages import transitions
 from daybell.domain.messages.message import Reason
 from daybell.domain.messages.transitions import Transition
+from daybell.domain.providers import ProviderName
 from daybell.domain.sending.notification import Push
 from daybell.domain.sending.push_results import (
     CREDENTIAL_ERRORS,
@@ -23,12 +24,13 @@ from daybell.domain.sending.push_results import (
     RequestError,
     Unknown,
 )
+from daybell.domain.sending.routing import falls_back
 from daybell.domain.time.backoff import backoff
 from daybell.domain.users.device import Retirement
 from daybell.stages.invocation import Invocation
 from daybell.stages.retire import retire_recipients
-from daybell.stages.send.circuit_breaker import CircuitBreaker
-from daybell.stages.send.permits import Permits
+from daybell.stages.send.routes import Route
+from daybell.stages.token_health import note_direct_outcomes
 from daybell.telemetry import Metric, logger
 
 _DELAY_AFTER_EXPIRY = timedelta(seconds=1)
@@ -48,19 +50,11 @@ class Requests:
     There is usually one. If the provider splits a batch, its parts come from `next_batch`.
     """
 
-    def __init__(
-        self,
-        invocation: Invocation,
-        provider: Provider,
-        pushes: Sequence[Push],
-        breaker: CircuitBreaker,
-        permits: Permits,
-    ) -> None:
+    def __init__(self, invocation: Invocation, route: Route, pushes: Sequence[Push]) -> None:
         self._invocation = invocation
-        self._provider = provider
-        self._breaker = breaker
-        self._permits = permits
-        self._batches = deque(provider.batches(pushes))
+        self._provider, self._breaker, self._permits = route
+        self._is_expo = self._provider.name is ProviderName.EXPO
+        self._batches = deque(self._provider.batches(pushes))
         self.may_be_an_outage = False
         """Whether a request has failed in a way that calls for a probe. The batches after it aren't sent."""
 
@@ -89,13 +83,19 @@ class Requests:
             self._queue_parts(answer)
             return expired
         self._report_failures(answer)
-        self._retire_dead_tokens(batch, answer, now)
+        self._count_fallbacks(batch, answer)
+        with suppress(UnavailableError):  # The receipt checker will do it, or the token's next push.
+            if self._is_expo:
+                self._retire_dead_tokens(batch, answer, now)
+            else:
+                note_direct_outcomes(invocation, batch, answer, now)
         return expired + self._transitions(batch, answer, now)
 
     def _transitions(
         self, batch: list[Push], outcomes: Sequence[Outcome], sent_at: datetime
     ) -> list[Transition]:
-        now, check_at = self._invocation.clock.now(), sent_at + self._invocation.settings.receipt_delay
+        now = self._invocation.clock.now()
+        check_at = sent_at + self._invocation.settings.receipt_delay if self._is_expo else None
         # What is retried gets one delay, so that it stays one frame.
         delay = backoff(min(push.message.attempts for push in batch), first=2, longest=_LONGEST_RETRY_SECONDS)
 
@@ -103,10 +103,15 @@ class Requests:
             match outcome:
                 case Accepted(ticket):
                     return transitions.accepted(push.message, ticket, sent_at, check_at)
+                case NotSent(error) | Rejected(error) if falls_back(push, outcome):
+                    at_once = (
+                        push.message.attempts == 1
+                    )  # Later it may be going to and fro between two that fail.
+                    return transitions.retried(push.message, now if at_once else now + delay, error)
                 case Rejected(RequestError.INVALID):
                     return transitions.failed(push.message, Reason.INVALID_MESSAGE)
                 case Rejected(error):
-                    # The receipt checker counts this against the token, unless the whole platform is failing.
+                    # The receipt checker counts Expo's against the token, unless the whole platform is failing.
                     return transitions.failed(push.message, error).also(sent_at=sent_at, check_at=check_at)
                 case NotSent(error, retry_after):
                     return transitions.retried(push.message, now + max(delay, retry_after or delay), error)
@@ -127,7 +132,9 @@ class Requests:
         """Counts the errors, and warns the other consumers of those that concern them too."""
         failed = [outcome for outcome in outcomes if not isinstance(outcome, Accepted)]
         if refused := sum(outcome.error in CREDENTIAL_ERRORS for outcome in failed):
-            self._invocation.metrics.add(Metric.EXPO_ERRORS, refused, kind=RequestError.CREDENTIALS)
+            self._invocation.metrics.add_provider_error(
+                self._provider.name, RequestError.CREDENTIALS, refused
+            )
         for failure in {outcome for outcome in failed if isinstance(outcome.error, RequestError)}:
             self._count_failed_request(failure.error, failed.count(failure))
             with suppress(UnavailableError):  # Committing the result matters more than warning the others.
@@ -135,11 +142,21 @@ class Requests:
                     self.may_be_an_outage = True
                     self._breaker.note_failure()
                 elif isinstance(failure, Failure) and failure.error is RequestError.THROTTLED:
-                    self._permits.slow_down(failure.retry_after)
+                    # FCM asks for a minute. Waiting that long for a permit would hold up the other providers.
+                    pause = self._permits.slow_down if self._is_expo else self._breaker.hold
+                    pause(failure.retry_after)
 
     def _count_failed_request(self, error: str, pushes: int) -> None:
-        self._invocation.metrics.add(Metric.EXPO_ERRORS, kind=error)
+        self._invocation.metrics.add_provider_error(
+            self._provider.name, error, 1 if self._is_expo else pushes
+        )
         logger.warning("a request failed", provider=self._provider.name, kind=error, pushes=pushes)
+
+    def _count_fallbacks(self, batch: list[Push], outcomes: Sequence[Outcome]) -> None:
+        for push, outcome in zip(batch, outcomes, strict=True):
+            if self._is_expo and isinstance(outcome, Accepted):
+                for own in set(push.providers) - {ProviderName.EXPO}:
+                    self._invocation.metrics.add(Metric.FELL_BACK, provider=own)
 
     def _retire_dead_tokens(self, batch: list[Push], outcomes: Sequence[Outcome], sent_at: datetime) -> None:
         invocation, unregistered = self._invocation, Rejected(PushError.DEVICE_NOT_REGISTERED)
@@ -148,5 +165,4 @@ class Requests:
             for push, outcome in zip(batch, outcomes, strict=True)
             if outcome == unregistered
         ]
-        with suppress(UnavailableError):  # The receipt checker will retire them.
-            retire_recipients(invocation, dead, Retirement.DEVICE_NOT_REGISTERED)
+        retire_recipients(invocation, dead, Retirement.DEVICE_NOT_REGISTERED)

@@ -1,17 +1,18 @@
 """The messages that one invocation has yet to send, in the order of their priority."""
 
-from collections import deque
-from collections.abc import Iterable
+from collections import Counter, deque
+from collections.abc import Collection, Iterable
 from datetime import datetime
-from itertools import takewhile
 from typing import NamedTuple
 
 from daybell.domain.messages.frame import GROUP_SIZE, Entry
 from daybell.domain.messages.priority import Priority
+from daybell.domain.providers import ProviderName
 from daybell.stages.send.decide import Approved
 
 
 class NextGroup(NamedTuple):
+    provider: ProviderName
     size: int
     priority: Priority
     has_resends: bool
@@ -28,13 +29,20 @@ class WaitingLine:
             self._entries.setdefault(entry.id, entry)
         self._unread = deque(self._entries.values())
         self.approved: list[Approved] = []
+        self.held: Collection[ProviderName] = ()
+        """The providers whose circuit breaker is open."""
 
     def __bool__(self) -> bool:
         return bool(self._unread or self.approved)
 
+    @property
+    def is_held_up(self) -> bool:
+        """Whether all that is left waits for a provider that is held."""
+        return bool(self.approved) and not (self._unread or self._ready())
+
     def take_unread(self) -> list[str]:
-        """Returns the next ids to read, or none while a full group is approved."""
-        wanted = GROUP_SIZE if len(self.approved) < GROUP_SIZE else 0
+        """Returns the next ids to read, or none while a full group is approved for a provider that isn't held."""
+        wanted = GROUP_SIZE if max(self._ready().values(), default=0) < GROUP_SIZE else 0
         return [self._unread.popleft().id for _ in range(min(wanted, len(self._unread)))]
 
     def take_unread_late_by(self, instant: datetime) -> list[str]:
@@ -44,15 +52,23 @@ class WaitingLine:
         self._unread = deque(entry for entry in self._unread if entry.id not in taken)
         return late
 
-    def next_group(self, now: datetime) -> NextGroup:
-        """A group has one rank, so that no ordinary push rides along with an urgent one."""
-        self.approved.sort(key=lambda approved: approved.push.priority(now))
-        priority = self.approved[0].push.priority(now)
-        alike = list(takewhile(lambda each: each.push.priority(now).rank is priority.rank, self.approved))
-        group = alike[:GROUP_SIZE]
+    def next_group(self, now: datetime) -> NextGroup | None:
+        """Moves the next group to the front. It has one rank, so that no ordinary push rides with an urgent one.
+
+        Of two providers whose pushes have the same priority, the one with more of them goes first.
+        """
+        if not (ready := self._ready()):
+            return None
+        turns = [(each.push.priority(now), each.push.provider(self.held), each) for each in self.approved]
+        turns.sort(key=lambda turn: turn[0])
+        priority, _, provider = min((own, -ready[name], name) for own, name, _ in turns if name)
+        alike, others = list[Approved](), list[Approved]()
+        for own, name, each in turns:
+            (alike if name is provider and own.rank is priority.rank else others).append(each)
+        self.approved, group = alike + others, alike[:GROUP_SIZE]
         more_unread = bool(self._unread) and self._unread[0].priority(now).rank <= priority.rank
         has_resends = any(approved.stored.unconfirmed for approved in group)
-        return NextGroup(len(group), priority, has_resends, len(alike) > len(group) or more_unread)
+        return NextGroup(provider, len(group), priority, has_resends, len(alike) > len(group) or more_unread)
 
     def take_approved(self, count: int) -> list[Approved]:
         taken, self.approved = self.approved[:count], self.approved[count:]
@@ -64,3 +80,7 @@ class WaitingLine:
             for stored, push, _ in self.approved
         ]
         return [*decided, *self._unread]
+
+    def _ready(self) -> Counter[ProviderName]:
+        """Counts the approved pushes that can go now, by provider."""
+        return Counter(filter(None, (each.push.provider(self.held) for each in self.approved)))

@@ -1,0 +1,93 @@
+"""The Apple Push Notification service as a provider. The payload is the one that expo-notifications reads."""
+
+from datetime import UTC, datetime, timedelta
+from urllib.parse import quote
+
+from daybell.adapters.push.direct.connection import Request, Response
+from daybell.adapters.push.direct.pool import Pool
+from daybell.adapters.push.direct.sender import (
+    STALE_CREDENTIAL,
+    Credentials,
+    DirectSender,
+    from_body,
+    native_token,
+    to_body,
+)
+from daybell.domain.providers import ProviderName
+from daybell.domain.sending.notification import Notification, Push, fitted
+from daybell.domain.sending.push_results import Accepted, NotSent, Outcome, PushError, Rejected, RequestError
+from daybell.domain.templates import Text
+from daybell.settings import Settings
+
+_HOSTS = ("https://api.push.apple.com", "https://api.sandbox.push.apple.com")
+PROBE_TOKEN = "0" * 64
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LATEST_TIMESTAMP_MS = 10**14
+
+_BY_REASON: dict[str, Outcome] = {
+    **dict.fromkeys(("BadDeviceToken", "DeviceTokenNotForTopic"), Rejected(PushError.BAD_DEVICE_TOKEN)),
+    **dict.fromkeys(("ExpiredProviderToken", "TooManyProviderTokenUpdates", "IdleTimeout"), STALE_CREDENTIAL),
+    **dict.fromkeys(("BadTopic", "MissingTopic", "TopicDisallowed"), NotSent(RequestError.CREDENTIALS)),
+    # The key is only for Apple's other host. That is no reason to hold the pushes that it can send.
+    **dict.fromkeys(
+        ("BadEnvironmentKeyInToken", "BadEnvironmentKeyIdInToken"), Rejected(PushError.INVALID_CREDENTIALS)
+    ),
+    "TooManyRequests": NotSent(PushError.MESSAGE_RATE_EXCEEDED),
+    "PayloadTooLarge": Rejected(PushError.MESSAGE_TOO_BIG),
+}
+
+
+class Apns(DirectSender):
+    name = ProviderName.APNS
+    _scheme = "bearer"
+
+    def __init__(self, settings: Settings, credentials: Credentials) -> None:
+        urls = [settings.apns_url] if settings.apns_url else _HOSTS
+        pools = [Pool(url, settings.direct_ca_file) for url in urls]
+        super().__init__(credentials, pools, settings.apns_rate_limit, settings.direct_timeout_seconds)
+
+    def _request(self, push: Push, app: str, now: datetime) -> Request:
+        notification = push.notification
+        headers = {
+            "apns-expiration": str(int(push.expires_at.timestamp())),
+            "apns-collapse-id": notification.id,
+        }
+        body = fitted(notification.text, lambda text: _payload(notification, text), len)
+        return _to(native_token(push).token, app, headers, body)
+
+    def _probe_request(self, app: str) -> Request:
+        return _to(PROBE_TOKEN, app, {"apns-expiration": "0"}, to_body({"aps": {"alert": "probe"}}))
+
+    def _outcome(self, response: Response) -> Outcome:
+        if response.status == 200:
+            return Accepted(response.headers.get("apns-id") or self.name)
+        match from_body(response):
+            case {"reason": "Unregistered" | "ExpiredToken", **others} if response.status == 410:
+                return Rejected(PushError.DEVICE_NOT_REGISTERED, _instant(others.get("timestamp")))
+            case {"reason": str(reason)} if reason in _BY_REASON:
+                return _BY_REASON[reason]
+            case {"reason": str()} if response.status == 400:
+                return Rejected(RequestError.INVALID)
+        return NotSent(RequestError.CREDENTIALS if response.status == 403 else RequestError.REFUSED)
+
+
+def _to(token: str, topic: str, headers: dict[str, str], body: bytes) -> Request:
+    usual = {"apns-topic": topic, "apns-push-type": "alert", "apns-priority": "10"}
+    return Request(f"/3/device/{quote(token, safe='')}", usual | headers, body)
+
+
+def _payload(notification: Notification, text: Text) -> bytes:
+    aps = {
+        "alert": text.shown(),
+        "sound": notification.sound,
+        **({"category": notification.buttons} if notification.buttons else {}),
+        **({"interruption-level": "time-sensitive"} if notification.is_time_sensitive else {}),
+    }
+    return to_body({"aps": aps, "body": notification.data})
+
+
+def _instant(milliseconds: object) -> datetime | None:
+    if isinstance(milliseconds, int) and 0 < milliseconds < _LATEST_TIMESTAMP_MS:
+        return _EPOCH + timedelta(milliseconds=milliseconds)
+    return None

@@ -1,0 +1,34 @@
+"""Chooses between a device's own provider and Expo.
+
+A push goes to Expo instead only if it certainly wasn't sent. After an unknown outcome it either ends, or its category
+allows a resend, and that goes to Expo only while the direct provider is held.
+"""
+
+from collections.abc import Collection
+
+from daybell.domain.messages.message import Message, Reason
+from daybell.domain.providers import ProviderName
+from daybell.domain.sending.notification import Push
+from daybell.domain.sending.push_results import NotSent, Outcome, PushError, Rejected
+from daybell.domain.users.device import Device
+
+_NO_BETTER_THROUGH_EXPO = frozenset(
+    {PushError.DEVICE_NOT_REGISTERED, PushError.MESSAGE_RATE_EXCEEDED, Reason.UNCONFIRMED, Reason.CORRUPT}
+)
+
+
+def providers_for(
+    message: Message, device: Device, direct: Collection[ProviderName]
+) -> tuple[ProviderName, ...]:
+    """Returns those that may take the message, the first choice first. `direct` are the configured ones."""
+    providers, error = device.providers(direct), message.last_error
+    went_direct = message.provider not in (None, ProviderName.EXPO)
+    expo_first = went_direct and error is not None and error not in _NO_BETTER_THROUGH_EXPO
+    return tuple(reversed(providers) if expo_first else providers)
+
+
+def falls_back(push: Push, outcome: Outcome) -> bool:
+    """Takes a claimed push. Returns whether a direct provider certainly didn't send it, and Expo may."""
+    can_go_by_expo = push.message.provider is not ProviderName.EXPO and ProviderName.EXPO in push.providers
+    is_unsent = isinstance(outcome, NotSent | Rejected) and outcome.error not in _NO_BETTER_THROUGH_EXPO
+    return can_go_by_expo and is_unsent

@@ -1,0 +1,75 @@
+"""Retires the tokens that are dead, from Expo's receipts and from the direct providers' answers."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from daybell.domain.messages.message import Message
+from daybell.domain.providers import ProviderName
+from daybell.domain.sending.notification import Push
+from daybell.domain.sending.push_results import Accepted, Outcome, PushError, Rejected
+from daybell.domain.sending.token_failures import failures_to_count
+from daybell.domain.users.device import Retirement
+from daybell.domain.users.token_health import FailureCount, is_outage
+from daybell.stages.invocation import Invocation
+from daybell.stages.retire import retire_recipients
+
+
+def note_direct_outcomes(
+    invocation: Invocation, batch: Sequence[Push], outcomes: Sequence[Outcome], sent_at: datetime
+) -> None:
+    """A direct provider's answer says what a receipt would. Its failures are weighed among its own devices."""
+    results = []
+    for push, outcome in zip(batch, outcomes, strict=True):
+        fields = {"platform": push.message.provider, "sent_at": sent_at}
+        match outcome:
+            case Accepted():
+                results.append(push.message.model_copy(update=fields | {"receipt": "ok"}))
+            case Rejected(error, dead_since):
+                failure = {"reason": error, "sent_at": min(sent_at, dead_since or sent_at)}
+                results.append(push.message.model_copy(update=fields | failure))
+    update_token_health(invocation, results)
+
+
+def update_token_health(invocation: Invocation, messages: Sequence[Message]) -> None:
+    """Retires unregistered tokens at once, and others after repeated failures. A delivery resets the count.
+
+    If it is a native token that keeps failing, and the device has Expo's too, it loses only the native one.
+    """
+    failure_counts = invocation.db.failure_counts
+    unregistered = [message for message in messages if message.reason == PushError.DEVICE_NOT_REGISTERED]
+    # guard: retire-on-a-receipt
+    _retire(invocation, unregistered, Retirement.DEVICE_NOT_REGISTERED)
+    failure_counts.reset({message.fingerprint for message in messages if message.receipt == "ok"})
+    if failures := failures_to_count(messages):
+        latest = {message.fingerprint: message for message in failures}
+        to_retire = _review_counts(invocation, failure_counts.add(failures))
+        failing = [latest[count.fingerprint] for count in to_retire]
+        invocation.db.devices.drop_native_tokens([m for m in failing if m.provider is not ProviderName.EXPO])
+        _retire(invocation, failing, Retirement.REPEATED_FAILURES)
+
+
+def _review_counts(invocation: Invocation, counts: Sequence[FailureCount]) -> list[FailureCount]:
+    """Returns the counts of the tokens to retire, and deletes those of tokens that are no longer active."""
+    devices = invocation.db.devices.get_many((count.user_id, count.device_id) for count in counts).records
+    active = {each: device for device in devices if device.active for each in device.fingerprints}
+    invocation.db.failure_counts.reset(
+        [count.fingerprint for count in counts if count.fingerprint not in active]
+    )
+    failing = [c for c in counts if c.fingerprint in active and c.should_retire(active[c.fingerprint])]
+    outages = {
+        platform for platform in {count.platform for count in failing} if _has_outage(invocation, platform)
+    }
+    return [count for count in failing if count.platform not in outages]
+
+
+def _has_outage(invocation: Invocation, platform: str | None) -> bool:
+    """Looks at all of the platform's devices, because one page has only pushes sent at about the same time."""
+    failing = invocation.db.failure_counts.count_failing(platform)
+    return bool(failing) and is_outage(
+        failing, invocation.db.devices.count_active(platform, limit=2 * failing)
+    )
+
+
+def _retire(invocation: Invocation, messages: Sequence[Message], reason: Retirement) -> None:
+    retire_recipients(invocation, messages, reason)
+    invocation.db.failure_counts.reset({message.fingerprint for message in messages})
