@@ -155,10 +155,16 @@ def _direct_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
         detail = f"{name.shown} is down or keeps throttling."
         yield Rule("direct-unavailable", detail, refusals, periods=2, suffix=suffix)
     if deployment.direct_providers:
-        # When most tokens fail none is retired, so mass-retirement stays silent.
-        bad = metrics.daybell(Metric.UNSENT, reason=PushError.BAD_DEVICE_TOKEN.value)
-        detail, hourly = "Apple or Google refuses many native tokens.", bad.with_(period=Duration.hours(1))
-        yield Rule("bad-device-tokens", detail, hourly, deployment.retirement_alarm_count)
+        # A wrong topic or project passes the probes, and retires no token, so no other alarm shows it.
+        by_expo = (
+            metrics.daybell(Metric.FELL_BACK, provider=name.value) for name in deployment.direct_providers
+        )
+        lost = metrics.daybell(Metric.UNSENT, reason=PushError.BAD_DEVICE_TOKEN.value)
+        detail, hourly = (
+            "Many pushes to native tokens aren't going direct.",
+            total([*by_expo, lost], "fallbacks", 60),
+        )
+        yield Rule("fallbacks", detail, hourly, deployment.retirement_alarm_count)
 
 
 def _broker_rules(metrics: Metrics) -> Iterator[Rule]:

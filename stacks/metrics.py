@@ -71,17 +71,20 @@ class Metrics:
         return f"SEARCH('{{{schema}}} {terms}', 'Sum', {PERIOD_MINUTES * 60})"
 
 
-def total(metrics: Sequence[cloudwatch.Metric], label: str) -> cloudwatch.IMetric:
+def total(
+    metrics: Sequence[cloudwatch.Metric], label: str, minutes: int = PERIOD_MINUTES
+) -> cloudwatch.IMetric:
     """Returns the sum of several series.
 
     CloudWatch's `+` already treats a gap in one series as zero. FILL is avoided because it also makes up a value
     for the latest period, before the data has arrived, and that can keep an alarm from changing state.
     """
+    metrics = [metric.with_(period=Duration.minutes(minutes)) for metric in metrics]
     if len(metrics) == 1:
         return metrics[0].with_(label=label)
     stem = "".join(filter(str.isalnum, label.lower()))  # series ids must be unique within a graph
     series = {f"{stem}{number}": metric for number, metric in enumerate(metrics)}
-    return _math(" + ".join(series), series, label)
+    return _math(" + ".join(series), series, label, minutes)
 
 
 def _metric(namespace: str, name: str, statistic: str, dimensions: dict[str, str]) -> cloudwatch.Metric:
@@ -94,7 +97,9 @@ def _metric(namespace: str, name: str, statistic: str, dimensions: dict[str, str
     )
 
 
-def _math(expression: str, series: dict[str, cloudwatch.Metric], label: str) -> cloudwatch.MathExpression:
+def _math(
+    expression: str, series: dict[str, cloudwatch.Metric], label: str, minutes: int = PERIOD_MINUTES
+) -> cloudwatch.MathExpression:
     return cloudwatch.MathExpression(
-        expression=expression, using_metrics=series, label=label, period=Duration.minutes(PERIOD_MINUTES)
+        expression=expression, using_metrics=series, label=label, period=Duration.minutes(minutes)
     )

@@ -84,6 +84,7 @@ def test_a_sound_deployment_passes_and_nobody_gets_a_push(start_live_world, acti
             "migrations",
             "switches",
             "names",
+            "devices",
             "creator",
             "sweeper",
             "expo",

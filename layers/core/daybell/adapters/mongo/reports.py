@@ -10,6 +10,7 @@ from typing import Any
 from daybell.adapters.mongo.carried_events import CARRIES_ONE
 from daybell.adapters.mongo.database import Database
 from daybell.adapters.mongo.day_logs import DayLogStore
+from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.documents import Document, QueryResult, driver_errors, read_all, read_each
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.outbox import Outbox
@@ -58,6 +59,18 @@ class Reports:
         ]
         groups = ((*group["_id"], group["count"]) for group in self._users.aggregate(pipeline))
         return [(str(category), template and str(template), count) for category, template, count in groups]
+
+    @driver_errors()
+    def count_native_only(self) -> dict[str, int]:
+        """Counts by provider the active devices that have no Expo token, among the first that have a native one."""
+        pipeline: list[Document] = [
+            {"$match": {"active": True, "nativeFingerprint": {"$exists": True}}},
+            {"$limit": self._limit},
+            {"$match": {"token": None, "native.provider": {"$type": "string"}}},
+            {"$sortByCount": "$native.provider"},
+        ]
+        groups = self._db.collection(DeviceStore.NAME).aggregate(pipeline, hint="one_native_owner")
+        return {str(group["_id"]): group["count"] for group in groups}
 
     @driver_errors()
     def count_open(self) -> int:

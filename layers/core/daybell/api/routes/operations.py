@@ -1,7 +1,7 @@
 """The operator's routes, under /v1/admin: what `daybell status`, `pause`, `doctor` and the like call."""
 
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
@@ -9,6 +9,7 @@ from pydantic import Field
 
 from daybell.api.models import fields
 from daybell.api.request import current
+from daybell.domain.providers import ProviderName
 from daybell.operations import pauses
 from daybell.operations.checks import Checks
 from daybell.operations.doctor import server_checks
@@ -66,6 +67,13 @@ def check_state() -> Checks:
 @router.get("/checks/expo", summary="Check that Expo answers; apart, as it can take most of a request's time")
 def check_expo() -> Checks:
     return Checks(items=[server_checks.check_expo(current(router).invocation)])
+
+
+@router.get("/checks/direct/<provider>", summary="The same for APNs or FCM; no items unless it is configured")
+def check_direct_provider(provider: Literal["apns", "fcm"]) -> Checks:
+    return Checks(
+        items=server_checks.check_direct_provider(current(router).invocation, ProviderName(provider))
+    )
 
 
 @router.post("/pings", summary="Put an empty frame on each queue")

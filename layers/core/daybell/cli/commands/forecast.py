@@ -74,6 +74,8 @@ def _show(result: Forecast, zone: str) -> None:
         out.print(f"If nobody answered, they would lead to {follow_ups} and {escalations}.")
     if result.minutes:
         _show_chart(result, zone)
+        if len(result.providers) > 1:
+            _show_providers(result)
         _show_worst(result, zone)
 
 
@@ -103,11 +105,31 @@ def _bar(minute: Minute | None, peak: int) -> tuple[str, str]:
     return bars[math.ceil(len(bars) * minute.pushes / peak) - 1], style
 
 
+def _show_providers(result: Forecast) -> None:
+    print_heading("By provider")
+    rows = (
+        (name.shown, each.pushes, each.rate_limit, f"{each.pushes_per_second:,.1f}")
+        for name, each in result.providers.items()
+    )
+    print_rows(rows, ["Provider", "Pushes", "Rate limit", "Sent a second"])
+
+
 def _show_worst(result: Forecast, zone: str) -> None:
-    rate = f"{result.pushes_per_second:,.1f}"
-    print_heading(f"Worst minutes, at {rate} a second (the rate limit is {result.rate_limit:,})")
-    rows = ((_local_time(m.minute, zone), m.pushes, _lateness_in_words(m), m.missed) for m in result.worst)
-    print_rows(rows, ["Minute", "Pushes", "Last one late by", "Past late limit"])
+    providers = list(result.providers) if len(result.providers) > 1 else []
+    rate = f", at {result.pushes_per_second:,.1f} a second (the rate limit is {result.rate_limit:,})"
+    print_heading("Worst minutes" + ("" if providers else rate))
+    rows = (
+        (
+            _local_time(m.minute, zone),
+            m.pushes,
+            *(m.by_provider.get(name, 0) for name in providers),
+            _lateness_in_words(m),
+            m.missed,
+        )
+        for m in result.worst
+    )
+    shares = (name.shown for name in providers)
+    print_rows(rows, ["Minute", "Pushes", *shares, "Last one late by", "Past late limit"])
     first = result.worst[0]
     if first.late_seconds < 1 and not first.missed:
         out.print("\nNo push will wait as much as a second for the rate limit.")

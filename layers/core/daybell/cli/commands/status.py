@@ -10,6 +10,7 @@ from rich.text import Text
 from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, Exit, Url, out
 from daybell.cli.reporting import print_findings, print_heading, print_json, print_rows
+from daybell.domain.providers import ProviderName
 from daybell.operations.phrases import counted, duration
 from daybell.operations.remote import get
 from daybell.operations.status.outcomes import Outcomes
@@ -63,7 +64,8 @@ def _state_rows(report: Report) -> Iterator[tuple[str, str]]:
 
     users, messages = report.users, report.messages
     yield "Pause", report.pauses.in_words()
-    yield "Expo", "Held back after a failed request." if report.breaker_open_until else "No hold."
+    for provider, until in {ProviderName.EXPO: report.breaker_open_until, **report.direct_holds}.items():
+        yield provider.shown, "Held back after a failed request." if until else "No hold."
     for name, last in report.last_runs.items():
         yield name.capitalize(), f"Finished {duration(report.at - last)} ago." if last else "Never finished."
     planning = f"{count(users.unplanned)} to plan, {count(users.overdue)} overdue"
@@ -73,17 +75,27 @@ def _state_rows(report: Report) -> Iterator[tuple[str, str]]:
         yield "Events", f"{count(report.events.unpublished)} unpublished."
 
 
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in sorted(counts.items()))
+
+
 def _show_outcomes(recent: Outcomes) -> None:
     counts = ((found.category, found.status, found.reason or "", found.count) for found in recent.counts)
     print_rows(counts, ["Category", "Status", "Reason", "Messages"])
     if recent.lateness:
-        print_heading("Accepted by Expo")
+        went_direct = recent.providers.keys() - {ProviderName.EXPO}
+        print_heading("Accepted" if went_direct else "Accepted by Expo")
         lateness = ", ".join(
             f"{name} {duration(timedelta(seconds=value))}" for name, value in recent.lateness
         )
-        receipts = ", ".join(f"{count:,} {result}" for result, count in sorted(recent.receipts.items()))
-        kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(recent.kinds.items()))
-        print_rows([("Lateness", lateness), ("Receipts", receipts), ("Kinds", kinds)])
+        tallies = {
+            "Providers": recent.providers if went_direct else {},
+            "Receipts": recent.receipts,
+            "Kinds": recent.kinds,
+        }
+        print_rows(
+            [("Lateness", lateness), *((name, _listed(each)) for name, each in tallies.items() if each)]
+        )
     if recent.wordings:
         print_heading("Opens")
         opens = ((w.wording, w.sent, w.opened, f"{w.opened / w.sent:.0%}") for w in recent.wordings)

@@ -1,8 +1,9 @@
-"""Checks the Expo access token and the app's APNs and FCM keys, without sending a push."""
+"""Checks the Expo access token and the app's APNs and FCM keys that Expo holds, without sending a push."""
 
 from collections.abc import Sequence
 
 from daybell.domain.messages.message import Message
+from daybell.domain.providers import ProviderName
 from daybell.domain.sending.push_results import CREDENTIAL_ERRORS, RequestError
 from daybell.operations.checks import Check, failed, passed, skipped, warning
 from daybell.operations.phrases import counted
@@ -30,11 +31,12 @@ def check_access_token(error: str | None) -> Check:
 
 
 def check_push_credentials(recent: Sequence[Message]) -> Check:
-    """Judges the APNs and FCM keys by what happened to recent messages.
+    """Judges the APNs and FCM keys by what happened to recent messages that went through Expo.
 
     Apple and Google report a bad key only in the ticket or receipt of a push, so without recent pushes the check
     is skipped. A refusal is only a warning if a later push to the same platform got through.
     """
+    recent = [message for message in recent if message.provider is ProviderName.EXPO]
     refused = [message for message in recent if _was_refused_over_credentials(message)]
     delivered = [message for message in recent if message.receipt == "ok"]
     if not refused:

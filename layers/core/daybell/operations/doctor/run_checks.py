@@ -10,6 +10,7 @@ from datetime import timedelta
 from http import HTTPStatus
 
 from daybell.domain.errors import UnavailableError
+from daybell.domain.providers import ProviderName
 from daybell.domain.queues import QUEUES
 from daybell.operations.checks import Check, Checks, failed, skipped
 from daybell.operations.doctor.ping import (
@@ -20,7 +21,7 @@ from daybell.operations.doctor.ping import (
     check_delay,
     measurable_delay,
 )
-from daybell.operations.remote import ApiError, Remote, get, parse, post
+from daybell.operations.remote import ApiError, Remote, get, get_if_served, parse, post
 
 _POLL_SECONDS = 0.25
 _FIX_API_FUNCTION = (
@@ -42,6 +43,8 @@ def run_checks(remote: Remote, wait: timedelta) -> Iterator[Check]:
     has_database = results["database"] == "ok" and results["schema"] != "failed"
     try:
         yield from get(remote, Checks, "/v1/admin/checks/expo").items
+        for name in (ProviderName.APNS, ProviderName.FCM):
+            yield from get_if_served(remote, Checks(items=[]), f"/v1/admin/checks/direct/{name}").items
         yield from _ping_checks(remote, wait, has_database=has_database)
     except (ApiError, UnavailableError) as error:  # the results so far are still worth showing
         yield failed("api", f"The checks broke off: {error}.", "Run `daybell doctor` again.")

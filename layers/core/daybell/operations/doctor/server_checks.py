@@ -1,4 +1,4 @@
-"""The doctor's checks that run in the api function, which can reach the database, the broker and Expo."""
+"""The doctor's checks that run in the api function, which can reach the database, the broker and the providers."""
 
 import secrets
 import uuid
@@ -9,10 +9,12 @@ from daybell.adapters.mongo.reports import Reports
 from daybell.adapters.mongo.schema import SCHEMA_VERSION
 from daybell.domain.errors import ConfigError, UnavailableError, UnreadableSwitchesError
 from daybell.domain.messages.frame import Frame
+from daybell.domain.providers import ProviderName
 from daybell.domain.queues import QUEUES
 from daybell.domain.sending.push_results import Failure
 from daybell.operations.checks import Check, failed, passed, skipped, warning
 from daybell.operations.doctor.credentials import check_access_token, check_push_credentials
+from daybell.operations.doctor.direct_providers import check_devices, check_provider
 from daybell.operations.doctor.migrations import check_migrations
 from daybell.operations.doctor.names import check_names
 from daybell.operations.doctor.ping import Arrivals, Ping
@@ -28,6 +30,7 @@ _CHECKS_THAT_NEED_THE_DATABASE = (
     "migrations",
     "switches",
     "names",
+    "devices",
     *INTERVALS,
     "push credentials",
 )
@@ -44,7 +47,7 @@ _FIX_SCHEMA = (
 
 
 def check_state(invocation: Invocation) -> list[Check]:
-    """Checks the database, its schema, the pauses, the names in use, the scheduled runs, push credentials and tzdata.
+    """Checks the database, its schema, the pauses, names, devices, the scheduled runs, push credentials and tzdata.
 
     After the first database failure it skips the checks that need the database, since each would cost another
     timeout.
@@ -65,6 +68,11 @@ def check_expo(invocation: Invocation) -> Check:
     """Checks that Expo answers and accepts the access token, by asking for a receipt that doesn't exist."""
     answer = invocation.expo.receipts([str(uuid.uuid4())])
     return check_access_token(answer.error if isinstance(answer, Failure) else None)
+
+
+def check_direct_provider(invocation: Invocation, name: ProviderName) -> list[Check]:
+    """Returns no check for a provider that isn't configured."""
+    return [check_provider(invocation.direct[name])] if name in invocation.direct else []
 
 
 def send_ping(invocation: Invocation, delay: timedelta) -> Ping:
@@ -97,6 +105,10 @@ def _database_checks(invocation: Invocation) -> Iterator[Check]:
         return
     yield _check_switches(invocation)
     yield check_names(invocation)
+    if "NotificationToken.one_native_owner" in missing:
+        yield skipped("devices", "Needs the index of native tokens.")
+    else:
+        yield check_devices(invocation)
     now = invocation.clock.now()
     yield from check_runs(read_last_runs(invocation), now)
     if "NotificationMessage.expiry" in missing:

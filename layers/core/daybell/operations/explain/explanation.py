@@ -4,8 +4,7 @@ It holds labels but never a reminder's text or a token, so that it can be pasted
 """
 
 from datetime import datetime
-from http import HTTPStatus
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from urllib.parse import quote
 
 from daybell.domain.messages.message import Reason, Status
@@ -17,10 +16,8 @@ from daybell.operations.explain.occurrences import Occurrence, UserTime, explain
 from daybell.operations.explain.reasons import explain_reason
 from daybell.operations.pauses import Pauses
 from daybell.operations.phrases import counted
-from daybell.operations.remote import ApiError, Remote, get, parse
+from daybell.operations.remote import Remote, get, get_if_served, parse
 from daybell.views import CaregiverView, DeviceView, MessageView, OccurrenceView, ReminderView, UserView
-
-_R = TypeVar("_R", bound=Record)
 
 _MOST_ANSWERS = 1000
 
@@ -118,8 +115,8 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
     ]
     day, user_time = filters.day or to_wall(now, _zone(user)).date(), UserTime(_zone(user), now)
     query = {"from": day, "to": day, "label": filters.label, "limit": _MOST_ANSWERS}
-    answers = _get_if_served(remote, _Occurrences(items=[]), f"{path}/occurrences", **query)
-    caregivers = _get_if_served(remote, _Caregivers(items=[]), f"{path}/caregivers")
+    answers = get_if_served(remote, _Occurrences(items=[]), f"{path}/occurrences", **query)
+    caregivers = get_if_served(remote, _Caregivers(items=[]), f"{path}/caregivers")
     return Explanation(
         at=now,
         user=user,
@@ -137,16 +134,6 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
 
 def pause_dates(pause: Pause) -> str:
     return (f"from {pause.from_} " if pause.from_ else "") + f"until {pause.until}"
-
-
-def _get_if_served(remote: Remote, otherwise: _R, path: str, **query: object) -> _R:
-    """The deployment may run an earlier release, which lacks the route."""
-    try:
-        return get(remote, type(otherwise), path, **query)
-    except ApiError as error:
-        if error.status != HTTPStatus.NOT_FOUND:
-            raise
-        return otherwise
 
 
 def _if_unanswered(reminder: ReminderView) -> str | None:

@@ -1,6 +1,6 @@
 """Counts, by minute, the pushes that one page of users will get in the next 24 hours. Runs in the api function."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
@@ -9,19 +9,26 @@ from pydantic import Field
 from daybell.adapters.mongo.documents import QueryResult
 from daybell.adapters.mongo.reports import Reports
 from daybell.domain.messages.notification_request import NotificationRequest
+from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
 from daybell.domain.sending.preferences import Preferences
+from daybell.domain.sending.rate_limit import RateLimit
 from daybell.domain.users.user import User
-from daybell.operations.forecast.counts import SPAN, Counts
+from daybell.operations.forecast.counts import SPAN, Counts, recipients_by_user
 from daybell.operations.forecast.predict_lateness import Load
 from daybell.operations.forecast.unanswered import IfUnanswered
 from daybell.stages.history import read_histories
 from daybell.stages.invocation import Invocation
 
-_MAX_LOADS_PER_PAGE = 40_000
-"""A page ends once it has more loads than this. At under 100 bytes each, they fit Lambda's 6 MB response."""
+_MAX_LOADS_PER_PAGE = 30_000
+"""A page ends once it has more loads than this. At under 150 bytes each, they fit Lambda's 6 MB response."""
 
 _TIME_TO_ANSWER = timedelta(seconds=10)
+
+
+class Rate(Record):
+    rate_limit: int
+    pushes_per_second: float
 
 
 class ForecastPage(Record):
@@ -34,6 +41,10 @@ class ForecastPage(Record):
     total_users: int
     rate_limit: int
     pushes_per_second: float = Field(description="The rate at which a backlog really drains.")
+    direct: dict[ProviderName, Rate] = Field(
+        {},
+        description="The two above are Expo's. These are the same for each direct provider that is configured.",
+    )
     loads: list[Load]
     if_unanswered: IfUnanswered = Field(default_factory=IfUnanswered)
 
@@ -63,7 +74,7 @@ def _count(invocation: Invocation, users: Sequence[User], start: datetime) -> tu
     It stops before the last user if the invocation is running out of time or the response is full.
     """
     db, end = invocation.db, start + SPAN
-    devices = Counter(device.user_id for device in db.devices.active([u.id for u in users]).records)
+    devices = recipients_by_user(db.devices.active([u.id for u in users]).records, invocation.direct)
     histories = read_histories(invocation, [u for u in users if devices[u.id] and u.needs_history(start)])
     notified = [user.id for user in users if user.notifies_until and user.notifies_until > start]
     notifications: defaultdict[str, list[NotificationRequest]] = defaultdict(list)
@@ -76,7 +87,7 @@ def _count(invocation: Invocation, users: Sequence[User], start: datetime) -> tu
             counts.add_reminders(preferences, histories[user.id], devices[user.id], start)
         for request in notifications[user.id]:
             counts.add_notification(request, preferences, devices[user.id])
-        if len(counts.loads) > _MAX_LOADS_PER_PAGE or not invocation.has_time(_TIME_TO_ANSWER):
+        if len(counts.pushes) > _MAX_LOADS_PER_PAGE or not invocation.has_time(_TIME_TO_ANSWER):
             return counts, list(users[:position])
     return counts, list(users)
 
@@ -88,19 +99,25 @@ def _page(
     counts: Counts,
     cursor: str | None,
 ) -> ForecastPage:
-    # The forecast's rate leaves out the reserved permits, because only small groups of urgent pushes use them.
-    shared = invocation.expo.rate_limit.shared
+    settings = invocation.settings
+    limits = {ProviderName.APNS: settings.apns_rate_limit, ProviderName.FCM: settings.fcm_rate_limit}
     return ForecastPage(
         start=start,
         cursor=cursor,
         users=len(read.records) + len(read.unreadable_ids),
         unreadable=len(read.unreadable_ids),
         total_users=Reports(invocation.db, 1).count_users(),
-        rate_limit=invocation.settings.rate_limit,
-        pushes_per_second=shared.pushes_per_tick / shared.interval.total_seconds(),
-        loads=[
-            Load(minute=minute, urgent=urgent, late_limit_minutes=limit, pushes=pushes)
-            for (minute, urgent, limit), pushes in sorted(counts.loads.items())
-        ],
+        rate_limit=settings.rate_limit,
+        pushes_per_second=_per_second(invocation.expo.rate_limit),
+        direct={
+            name: Rate(rate_limit=limits[name], pushes_per_second=_per_second(provider.rate_limit))
+            for name, provider in invocation.direct.items()
+        },
+        loads=counts.loads(),
         if_unanswered=counts.if_unanswered,
     )
+
+
+def _per_second(limit: RateLimit) -> float:
+    """Leaves out the reserved permits, because only small groups of urgent pushes use them."""
+    return limit.shared.pushes_per_tick / limit.shared.interval.total_seconds()

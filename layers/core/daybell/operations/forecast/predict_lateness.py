@@ -1,17 +1,23 @@
-"""Predicts how late each minute's pushes will be, by simulating sending at the rate limit.
+"""Predicts how late each minute's pushes will be, by simulating sending at the rate limits.
 
 Pushes that don't fit into their minute are carried into the next. They go in the sender's order, which
 domain/messages/priority.py defines. Among pushes of equal priority, the oldest go first.
+
+Pushes that are due together share their frames and consumers, whatever their providers. So they advance together, at
+the pace of the provider that needs longest for its share.
 """
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from pydantic import Field
+
 from daybell.domain.messages.priority import EXPIRING_WITHIN, Priority, priority
+from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
 
 MINUTE = timedelta(minutes=1)
@@ -24,6 +30,10 @@ class Load(Record):
     urgent: bool
     late_limit_minutes: int
     pushes: int
+    direct: dict[ProviderName, int] = Field({}, description="Those of them that don't go through Expo.")
+
+    def by_provider(self) -> dict[ProviderName, int]:
+        return {ProviderName.EXPO: self.pushes - sum(self.direct.values()), **self.direct}
 
 
 class Minute(Record):
@@ -35,6 +45,14 @@ class Minute(Record):
     """How late the last one that is sent will be."""
     missed: int
     """How many will reach their late limit before their turn, and be dropped."""
+    by_provider: dict[ProviderName, int]
+
+
+_ByProvider = dict[ProviderName, float]
+
+
+def _none_yet() -> _ByProvider:
+    return defaultdict(float)
 
 
 @dataclass
@@ -42,24 +60,27 @@ class _Backlog:
     """The pushes of one minute and one urgency."""
 
     minute: datetime
-    waiting: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
+    waiting: defaultdict[int, _ByProvider] = field(default_factory=lambda: defaultdict(_none_yet))
     """How many are still unsent, by their late limit in minutes."""
-    pushes: float = 0
+    pushes: _ByProvider = field(default_factory=_none_yet)
     missed: float = 0
     late: timedelta = timedelta()
 
     def drop_if_expired(self, limit: int, now: datetime) -> None:
         """Drops the pushes that are past this late limit. They use no permit, so they delay no others."""
         if self.minute + limit * MINUTE <= now:
-            self.missed += self.waiting.pop(limit)
+            self.missed += sum(self.waiting.pop(limit).values())
 
-    def size(self, only_limit: int | None) -> float:
-        return sum(self.waiting.get(limit, 0) for limit in self._limits(only_limit))
+    def size(self, only_limit: int | None, costs: _ByProvider) -> float:
+        """Returns how many pushes Expo could take in the time that these need."""
+        chosen = [self.waiting.get(limit, {}) for limit in self._limits(only_limit)]
+        return max(cost * sum(each.get(name, 0) for each in chosen) for name, cost in costs.items())
 
     def send(self, share: float, only_limit: int | None) -> None:
         """Sends the same share of the pushes of each late limit, or of the one that is given."""
         for limit in self._limits(only_limit):
-            self.waiting[limit] *= 1 - share
+            for name in self.waiting[limit]:
+                self.waiting[limit][name] *= 1 - share
 
     def _limits(self, only_limit: int | None) -> Iterable[int]:
         return self.waiting.keys() if only_limit is None else [only_limit]
@@ -81,19 +102,26 @@ _Backlogs = dict[datetime, dict[bool, _Backlog]]
 """By minute, and within a minute by whether they are urgent."""
 
 
-def predict_lateness(loads: Iterable[Load], per_second: float, scale: float = 1) -> list[Minute]:
+def predict_lateness(
+    loads: Iterable[Load],
+    per_second: float,
+    scale: float = 1,
+    direct: Mapping[ProviderName, float] | None = None,
+) -> list[Minute]:
     """Returns a forecast for each minute in which something is due, in order.
 
+    `per_second` is Expo's rate, and `direct` has the other providers'.
     Every count is multiplied by `scale`: 10 if the loads come from a tenth of the users.
     """
     minutes = _backlogs_by_minute(loads, scale)
     joining = _places_by_minute_taken(minutes)
+    costs = {ProviderName.EXPO: 1.0} | {name: per_second / rate for name, rate in (direct or {}).items()}
     line: list[_Place] = []
     now = min(joining, default=None)
     while now and (joining or line):
         for place in joining.pop(now, []):
             heapq.heappush(line, place)
-        _send_for_a_minute(line, minutes, now, per_second)
+        _send_for_a_minute(line, minutes, now, per_second, costs)
         now += MINUTE
     return [_summary(minute, list(minutes[minute].values())) for minute in sorted(minutes)]
 
@@ -107,8 +135,9 @@ def _backlogs_by_minute(loads: Iterable[Load], scale: float) -> _Backlogs:
     minutes: _Backlogs = {}
     for load in loads:
         backlog = minutes.setdefault(load.minute, {}).setdefault(load.urgent, _Backlog(load.minute))
-        backlog.waiting[load.late_limit_minutes] += load.pushes * scale
-        backlog.pushes += load.pushes * scale
+        for name, pushes in load.by_provider().items():
+            backlog.waiting[load.late_limit_minutes][name] += pushes * scale
+            backlog.pushes[name] += pushes * scale
     return minutes
 
 
@@ -126,15 +155,20 @@ def _places_by_minute_taken(minutes: _Backlogs) -> dict[datetime, list[_Place]]:
     return places
 
 
-def _send_for_a_minute(line: list[_Place], minutes: _Backlogs, now: datetime, per_second: float) -> None:
-    """Spends one minute's permits from the front of the line, which is a heap."""
+def _send_for_a_minute(
+    line: list[_Place], minutes: _Backlogs, now: datetime, per_second: float, costs: _ByProvider
+) -> None:
+    """Spends one minute's permits from the front of the line, which is a heap.
+
+    They are counted in Expo's. `costs` has how many of those a push to each provider is worth.
+    """
     permits_left = capacity = per_second * MINUTE.total_seconds()
     while line and permits_left > 0:
         place = line[0]
         backlog = minutes[place.minute][place.urgent]
         if place.only_limit is not None:
             backlog.drop_if_expired(place.only_limit, now)
-        size = backlog.size(place.only_limit)
+        size = backlog.size(place.only_limit, costs)
         if sent := min(size, permits_left):
             backlog.send(sent / size, place.only_limit)
             permits_left -= sent
@@ -144,9 +178,11 @@ def _send_for_a_minute(line: list[_Place], minutes: _Backlogs, now: datetime, pe
 
 
 def _summary(minute: datetime, backlogs: list[_Backlog]) -> Minute:
+    pushes = {name: sum(backlog.pushes.get(name, 0) for backlog in backlogs) for name in ProviderName}
     return Minute(
         minute=minute,
-        pushes=round(sum(backlog.pushes for backlog in backlogs)),
+        pushes=round(sum(pushes.values())),
+        by_provider={name: round(count) for name, count in pushes.items() if count},
         late_seconds=round(max(backlog.late for backlog in backlogs).total_seconds(), 3),
         missed=round(sum(backlog.missed for backlog in backlogs)),
     )

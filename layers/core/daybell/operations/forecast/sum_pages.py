@@ -1,19 +1,23 @@
 """Builds the forecast on the operator's machine, by fetching the counts for each page of users and adding them."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
+from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
-from daybell.operations.forecast.count_pushes import ForecastPage
-from daybell.operations.forecast.counts import SPAN
-from daybell.operations.forecast.predict_lateness import MINUTE, Load, Minute, predict_lateness, worst_minutes
+from daybell.operations.forecast.count_pushes import ForecastPage, Rate
+from daybell.operations.forecast.counts import SPAN, Counts
+from daybell.operations.forecast.predict_lateness import MINUTE, Minute, predict_lateness, worst_minutes
 from daybell.operations.forecast.unanswered import IfUnanswered
 from daybell.operations.remote import Remote, get
 
 _PATH = "/v1/admin/forecast"
 _USERS_PER_PAGE = 1000
 _WORST_SHOWN = 5
+
+
+class ProviderForecast(Rate):
+    pushes: int
 
 
 class Forecast(Record):
@@ -26,6 +30,8 @@ class Forecast(Record):
     rate_limit: int
     pushes_per_second: float
     pushes: int
+    providers: dict[ProviderName, ProviderForecast]
+    """Expo, whose rate is also the one above, and each direct provider that is configured."""
     missed: int
     if_unanswered: IfUnanswered
     worst: list[Minute]
@@ -50,19 +56,19 @@ def build_forecast(
     pages = (
         _sample_pages(remote, first, sample, page_size) if sample else _all_pages(remote, first, page_size)
     )
-    loads: Counter[Load] = Counter()
+    counts = Counts()
     if_unanswered = IfUnanswered()
     read, unreadable, total = 0, 0, sample or first.total_users
     on_progress(read, total)
     for page in pages:
-        # With `pushes` set to 0, loads that differ only in their count share a key.
-        loads.update({load.model_copy(update={"pushes": 0}): load.pushes for load in page.loads})
+        counts.add_loads(page.loads)
         if_unanswered = if_unanswered.plus(page.if_unanswered)
         read, unreadable = read + page.users, unreadable + page.unreadable
         on_progress(read, total)
-    summed = (load.model_copy(update={"pushes": pushes}) for load, pushes in loads.items())
     scale = first.total_users / read if sample and read else 1
-    minutes = predict_lateness(summed, first.pushes_per_second, scale)
+    direct = {name: rate.pushes_per_second for name, rate in first.direct.items()}
+    minutes = predict_lateness(counts.loads(), first.pushes_per_second, scale, direct)
+    expo = Rate(rate_limit=first.rate_limit, pushes_per_second=first.pushes_per_second)
     return Forecast(
         start=first.start,
         users_read=read,
@@ -72,6 +78,10 @@ def build_forecast(
         rate_limit=first.rate_limit,
         pushes_per_second=first.pushes_per_second,
         pushes=sum(minute.pushes for minute in minutes),
+        providers={
+            name: ProviderForecast(**dict(rate), pushes=sum(m.by_provider.get(name, 0) for m in minutes))
+            for name, rate in {ProviderName.EXPO: expo, **first.direct}.items()
+        },
         missed=sum(minute.missed for minute in minutes),
         if_unanswered=IfUnanswered().plus(if_unanswered, scale),
         worst=worst_minutes(minutes, _WORST_SHOWN),

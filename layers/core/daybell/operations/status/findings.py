@@ -44,9 +44,18 @@ def _sending_stopped(report: Report) -> Iterator[Check]:
     if report.pauses.paused:
         yield failed("pause", report.pauses.in_words(), "`daybell resume` ends the pause.")
     if report.breaker_open_until:
-        detail = "Sending is held back, because Expo fails requests or doesn't answer them."
+        what = "What goes through Expo" if report.direct_holds else "Sending"
+        detail = f"{what} is held back, because Expo fails requests or doesn't answer them."
         fix = "What waits is sent within 30 seconds of Expo's recovery. `daybell doctor` names the error."
         yield failed("hold", detail, fix)
+    for name in (name for name, until in report.direct_holds.items() if until):
+        detail = (
+            f"{name.shown} fails requests, throttles them or doesn't answer. "
+            "Its devices are reached through Expo if they have that token too, and the others wait."
+        )
+        yield failed(
+            f"{name} hold", detail, "It ends when a probe is answered. `daybell doctor` names the error."
+        )
 
 
 def _planning_problems(report: Report) -> Iterator[Check]:
@@ -105,4 +114,4 @@ def _is_loss(outcome: OutcomeCount) -> bool:
     """Whether users wanted these messages and didn't get them. Uninstalling the app is a choice, not a loss."""
     if outcome.status is Status.FAILED:
         return outcome.reason != PushError.DEVICE_NOT_REGISTERED
-    return outcome.reason == Reason.TOO_LATE
+    return outcome.reason in (Reason.TOO_LATE, Reason.NO_PROVIDER)

@@ -8,6 +8,7 @@ from typing import Self
 from pydantic import Field
 
 from daybell.domain.messages.message import Message, Status
+from daybell.domain.providers import ProviderName
 from daybell.domain.record import Record
 
 OWN_TEXT = "own"
@@ -22,7 +23,7 @@ class OutcomeCount(Record):
 
 
 class Lateness(Record):
-    """Seconds from a push's scheduled time to the request that Expo accepted."""
+    """Seconds from a push's scheduled time to the request that a provider accepted."""
 
     p50: float
     p99: float
@@ -39,9 +40,12 @@ class Outcomes(Record):
     messages: int
     counts: list[OutcomeCount]
     lateness: Lateness | None
-    receipts: dict[str, int] = Field(description="Accepted pushes by `ok`, `error`, `unknown` or `awaited`.")
+    receipts: dict[str, int] = Field(
+        description="The pushes that Expo accepted, by `ok`, `error`, `unknown` or `awaited`."
+    )
     wordings: list[Wording]
     kinds: dict[str, int] = Field({}, description="Accepted pushes by `kind`.")
+    providers: dict[str, int] = Field({}, description="Accepted pushes by `provider`.")
 
     @classmethod
     def of(cls, messages: Sequence[Message]) -> Self:
@@ -50,7 +54,8 @@ class Outcomes(Record):
             messages=len(messages),
             counts=_counts(messages),
             lateness=_lateness(accepted),
-            receipts=Counter(message.receipt or "awaited" for message in accepted),
+            receipts=Counter(m.receipt or "awaited" for m in accepted if m.provider is ProviderName.EXPO),
+            providers=Counter(message.provider.value for message in accepted if message.provider),
             kinds=Counter(message.kind.value for message in accepted),
             wordings=_wordings([message for message in accepted if message.status is Status.SUCCESS]),
         )

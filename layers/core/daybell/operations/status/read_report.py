@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from daybell.adapters.mongo.reports import Reports
 from daybell.domain.errors import UnreadableSwitchesError
 from daybell.domain.messages.planning import LOOK_BACK
+from daybell.domain.providers import ProviderName
 from daybell.domain.sending.switches import EVERYTHING, Switches
 from daybell.operations.doctor.scheduled_runs import MAX_MISSED_RUNS, read_last_runs
 from daybell.operations.limits import COUNT_LIMIT
@@ -29,7 +30,6 @@ def read_report(
         switches, switches_are_readable = invocation.db.control.switches(), True
     except UnreadableSwitchesError:
         switches, switches_are_readable = Switches(paused=(EVERYTHING,)), False
-    breaker = invocation.db.control.breaker(invocation.expo.name)
     recent = reports.newest_messages(now - window, now).records
     since = recent[-1].scheduled_at if len(recent) == limit else now - window
     report = Report(
@@ -37,7 +37,8 @@ def read_report(
         environment=invocation.settings.environment,
         count_limit=limit,
         pauses=Pauses.of(switches, invocation.catalog),
-        breaker_open_until=breaker.look_again_at(now) if breaker.is_open(now) else None,
+        breaker_open_until=_held_until(invocation, ProviderName.EXPO, now),
+        direct_holds={name: _held_until(invocation, name, now) for name in invocation.direct},
         last_runs=read_last_runs(invocation),
         users=_count_users(reports, now),
         messages=_count_messages(reports, now, late_after),
@@ -48,6 +49,11 @@ def read_report(
     )
     found = findings(report, late_after, switches_are_readable=switches_are_readable)
     return report.model_copy(update={"findings": found})
+
+
+def _held_until(invocation: Invocation, provider: ProviderName, now: datetime) -> datetime | None:
+    breaker = invocation.db.control.breaker(provider)
+    return breaker.look_again_at(now) if breaker.is_open(now) else None
 
 
 def _count_users(reports: Reports, now: datetime) -> UserCounts:

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
 from daybell.operations.checks import Check
 from daybell.operations.pauses import Pauses
@@ -39,6 +40,9 @@ class Report(Record):
     pauses: Pauses
     breaker_open_until: Instant | None = Field(
         alias="holdUntil", description="Set while the circuit breaker stops sending during an Expo outage."
+    )
+    direct_holds: dict[ProviderName, Instant | None] = Field(
+        {}, description="The same for each direct provider that is configured."
     )
     last_runs: dict[str, Instant | None]
     users: UserCounts
