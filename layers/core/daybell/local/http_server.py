@@ -74,11 +74,11 @@ class HttpServer(httputil.HTTPServerConnectionDelegate):
 
     def start(self) -> None:
         """Raises OSError if the port can't be used. Does nothing if the server is already listening."""
-        asyncio.run_coroutine_threadsafe(self._start(), _event_loop()).result()
+        asyncio.run_coroutine_threadsafe(self._start(), event_loop()).result()
 
     def stop(self) -> None:
         """Closes the port and the idle connections. A request that is being handled still gets its response."""
-        asyncio.run_coroutine_threadsafe(self._stop(), _event_loop()).result()
+        asyncio.run_coroutine_threadsafe(self._stop(), event_loop()).result()
 
     def start_request(self, server_conn: object, request_conn: httputil.HTTPConnection) -> "_Exchange":
         """Tornado calls this whenever a connection starts to wait for its next request."""
@@ -165,7 +165,7 @@ class _Exchange(httputil.HTTPMessageDelegate):
 
 
 @cache
-def _event_loop() -> asyncio.AbstractEventLoop:
+def event_loop() -> asyncio.AbstractEventLoop:
     """Starts the loop on first use. It is never stopped, so that a response can outlive its server."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="http-servers", daemon=True).start()
