@@ -14,6 +14,7 @@ from aws_cdk.aws_sns_subscriptions import EmailSubscription
 from constructs import Construct
 
 from daybell.domain.messages.message import Reason
+from daybell.domain.providers import ProviderName
 from daybell.domain.queues import QUEUES
 from daybell.domain.sending.push_results import PushError, RequestError
 from daybell.settings import MIGRATION_STUCK_AFTER
@@ -148,9 +149,9 @@ def _direct_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
         refused, suffix = metrics.direct_errors(name, RequestError.CREDENTIALS), f"-{name}"
         detail = f"{name.shown} refuses our credentials, or their secret can't be read."
         yield Rule("direct-credentials", detail, refused, suffix=suffix)
-        errors = (
-            metrics.direct_errors(name, kind) for kind in (RequestError.UNREACHABLE, RequestError.THROTTLED)
-        )
+        errors = [metrics.direct_errors(name, RequestError.UNREACHABLE)]
+        if name is ProviderName.FCM:  # APNs throttles only single devices.
+            errors.append(metrics.direct_errors(name, RequestError.THROTTLED))
         refusals = total([*errors, metrics.failed_direct_probes(name)], "refusals")
         detail = f"{name.shown} is down or keeps throttling."
         yield Rule("direct-unavailable", detail, refusals, periods=2, suffix=suffix)

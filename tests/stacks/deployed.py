@@ -12,11 +12,14 @@ from xml.dom import minidom
 from zipfile import ZipFile
 
 import boto3
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from moto.server import ThreadedMotoServer
 
+from daybell.adapters.push.direct.apns_credentials import SECRET_KEYS, throwaway_secret
 from daybell.local.aws.gateway import http_event
 from daybell.local.aws.runtime import OFFLINE, mq_event
 from daybell.local.sandbox import Sandbox
+from daybell.local.sandbox.direct import ApnsSandbox, loopback_tls
 from daybell.local.servers import ActiveMqServer
 from daybell.wiring import SystemClock
 from stacks.layer import ROOT, build_layer, libraries
@@ -56,14 +59,21 @@ class Deployed(ExitStack):
         self._take = self.enter_context(subscription(self.broker.url, authority))
         self.sandbox = self.enter_context(Sandbox(SystemClock().now))
         self.sandbox.access_token = EXPO_TOKEN
+        tls, trusted = loopback_tls(folder)
+        self.apns = self.enter_context(ApnsSandbox(SystemClock().now, tls=tls))
+        apns_secret = dict(zip(SECRET_KEYS, throwaway_secret(), strict=True))
+        self.apns.public_key = load_pem_private_key(apns_secret["key"].encode(), None).public_key()
         self._outside = OFFLINE | {
             "AWS_DEFAULT_REGION": PSEUDO["AWS::Region"],
             "AWS_ENDPOINT_URL": self._start_secrets_manager(),
             "DAYBELL_EXPO_URL": self.sandbox.url,
+            "DAYBELL_APNS_URL": self.apns.url,
+            "DAYBELL_DIRECT_CA_FILE": str(trusted),
             "SSL_CERT_FILE": str(authority.file),  # in place of the system's authorities
         }
         self.store_secret("daybell/prod/mongo", mongo_uri)
         self.store_secret("daybell/prod/expo", json.dumps({"token": EXPO_TOKEN}))
+        self.store_secret("daybell/prod/apns", json.dumps(apns_secret))
         self.environment = self._with_deployed_values(environment)
         self._libraries = self._unpack()
 

@@ -11,6 +11,7 @@ from daybell.domain.messages.frame import Frame
 from daybell.domain.queues import QUEUES
 from daybell.local.aws.runtime import mq_event
 from daybell.local.sandbox import Fault
+from daybell.local.sandbox.direct import DirectFault
 from daybell.operations.doctor.ping import Arrivals, Ping, check_delay
 from daybell.telemetry import NAMESPACE
 from daybell.wiring import SystemClock
@@ -23,13 +24,14 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="AWS's runtime c
 
 now = SystemClock().now
 TITLE = "Take your lithium"
+NATIVE_TOKEN = "c0ffee" * 10
 
 
 @pytest.fixture(scope="module")
 def aws(prod, mongo, tmp_path_factory):
     with Deployed() as deployed:
         deployed.start(prod, mongo.uri, tmp_path_factory.mktemp("deployed"))
-        with every_fault_fires(deployed.sandbox):
+        with every_fault_fires(deployed.sandbox), every_fault_fires(deployed.apns):
             yield deployed
 
 
@@ -101,6 +103,7 @@ def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked,
     aws.request("POST", "/v1/me/test", user="dev")
     aws.request("DELETE", "/v1/me/devices/phone", user="dev")
     aws.poll()
+    trouble_apns(aws)
     for fault in (Fault.UNAUTHORIZED, Fault.THROTTLE, Fault.ACCEPT_THEN_504):
         aws.sandbox.fail(fault)
         push_now(aws, "ana")
@@ -116,6 +119,34 @@ def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked,
     aws.run_schedules("sweeper")
     aws.broker.kill()
     aws.request("POST", "/v1/me/test", user="ana")
+
+
+def trouble_apns(aws):
+    """Ends with a push that falls back to Expo, so that nothing is left to send."""
+    register_iphone(aws, "fay", expo=False)
+    aws.apns.fail_token(NATIVE_TOKEN, "BadDeviceToken")
+    aws.apns.fail(DirectFault.BAD_CREDENTIAL)
+    push_until(aws, "fay", "Unsent")
+    aws.apns.reinstall(NATIVE_TOKEN)
+    aws.apns.fail(DirectFault.ERROR_500)
+    push_until(aws, "fay", "Unsent")
+    register_iphone(aws, "fay", expo=True)
+    aws.apns.fail(DirectFault.REFUSE)
+    push_until(aws, "fay", "FellBack")
+    aws.apns.recover()
+
+
+def register_iphone(aws, user, *, expo):
+    device = {"native": {"provider": "apns", "token": NATIVE_TOKEN}, "timezone": "UTC"}
+    device |= {"token": f"ExponentPushToken[{user}]"} if expo else {}
+    assert aws.request("PUT", "/v1/me/devices/phone", device, user=user)[0] == 200
+
+
+def push_until(aws, user, metric):
+    """Sends a test push, and runs the consumers until one counts this metric."""
+    assert aws.request("POST", "/v1/me/test", user=user)[0] == 200
+    while metric not in aws.poll():
+        pass
 
 
 def fail_a_probe(aws):
@@ -214,6 +245,12 @@ def test_a_reminder_goes_from_the_api_through_each_queue_to_expo_and_never_early
         assert accepted.at >= sent_on_each_queue[queue]
 
 
+def test_the_layer_signs_in_to_apns_with_the_key_in_its_secret(aws, sent_on_each_queue):
+    register_iphone(aws, "eve", expo=True)
+    push_until(aws, "eve", "Accepted")
+    assert [push.token for push in aws.apns.accepted] == [NATIVE_TOKEN]
+
+
 def test_between_them_the_shards_plan_a_user_once(creator_counts, database):
     assert [counts["CreatorRuns"] for counts in creator_counts] == [1, 1]
     assert sum(counts.get("Planned", 0) for counts in creator_counts) == 1
@@ -229,7 +266,7 @@ def test_the_api_function_can_check_the_database_the_schedules_and_expo_for_the_
     aws.run_schedules("sweeper")
     checks = [
         check
-        for path in ("checks", "checks/expo")
+        for path in ("checks", "checks/expo", "checks/direct/apns")
         for check in aws.request("GET", f"/v1/admin/{path}")[1]["items"]
     ]
     passed = {check["name"] for check in checks if check["result"] == "ok"}
@@ -242,6 +279,7 @@ def test_the_api_function_can_check_the_database_the_schedules_and_expo_for_the_
         "creator",
         "sweeper",
         "expo",
+        "apns",
     }, checks
 
 
@@ -269,4 +307,5 @@ def test_every_metric_that_is_watched_in_our_namespace_was_emitted_with_the_same
 def test_the_logs_hold_no_secret_token_or_text(aws, all_faults_caused):
     logs = aws.logs()
     assert '"finished"' in logs
-    assert [text for text in (LOGIN[1], EXPO_TOKEN, "mongodb://", "PushToken", TITLE) if text in logs] == []
+    private = (LOGIN[1], EXPO_TOKEN, "mongodb://", "PRIVATE KEY", "PushToken", NATIVE_TOKEN, TITLE)
+    assert [text for text in private if text in logs] == []
