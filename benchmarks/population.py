@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from daybell.adapters.mongo.devices import DeviceStore, device_key
 from daybell.adapters.mongo.documents import to_document
@@ -10,7 +10,7 @@ from daybell.domain.batching import batched
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.time.zones import to_wall
 from daybell.domain.users.caregiver import Caregiver
-from daybell.domain.users.device import Login
+from daybell.domain.users.device import Login, NativeToken
 from daybell.domain.users.reminder import FollowUp, Reminder
 from daybell.domain.users.user import User
 from daybell.local.sandbox import Accepted
@@ -43,6 +43,8 @@ class Person(NamedTuple):
     reminders: tuple[Daily, ...]
     devices: int = 1
     caregiver_id: str | None = None
+    has_native_token: bool = False
+    has_expo_token: bool = True
 
     @property
     def id(self) -> str:
@@ -53,12 +55,25 @@ class Person(NamedTuple):
         return ZONES[self.number % len(ZONES)]
 
     @property
+    def direct_provider(self) -> Literal["apns", "fcm"]:
+        return "fcm" if self.number % 2 else "apns"
+
+    @property
     def tokens(self) -> list[str]:
+        """Expo's. They also name the devices that have only a native token."""
         return [f"ExponentPushToken[{self.number:020}-{device}]" for device in range(self.devices)]
 
 
 Key = tuple[str, str]
 """A token and a label, which together identify one occurrence on one device."""
+
+
+def to_native(token: str) -> str:
+    return token.encode().hex()
+
+
+def from_native(native_token: str) -> str:
+    return bytes.fromhex(native_token).decode()
 
 
 def key_of(accepted: Accepted) -> Key:
@@ -91,7 +106,14 @@ def store(services: Services, people: Iterable[Person], *, planned: bool = False
 def _devices(person: Person, now: datetime) -> Iterator[dict[str, object]]:
     for number, token in enumerate(person.tokens):
         platform = ("ios", "android")[person.number % 2]
-        login = Login(user_id=person.id, device_id=f"phone-{number}", token=token, platform=platform)
+        native = NativeToken(provider=person.direct_provider, token=to_native(token))
+        login = Login(
+            user_id=person.id,
+            device_id=f"phone-{number}",
+            token=token if person.has_expo_token else None,
+            native=native if person.has_native_token else None,
+            platform=platform,
+        )
         yield to_document(login.to_device(None, now)) | {"_id": device_key(login.user_id, login.device_id)}
 
 

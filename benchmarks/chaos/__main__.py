@@ -16,7 +16,10 @@ from benchmarks.chaos.report import report
 from benchmarks.chaos.run import Run
 from benchmarks.lab import clock, open_lab
 from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
+from daybell.local.sandbox.direct import ApnsSandbox, DirectSandbox, FcmSandbox
 from daybell.local.servers import ReplicaSet
+
+_DIRECT_LATENCY_SECONDS = 0.05
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 console = Console(log_path=False)
@@ -34,6 +37,7 @@ def main(
     quick: Annotated[
         bool, typer.Option("--quick", help="A trial of about five minutes, with short outages.")
     ] = False,
+    expo_only: Annotated[bool, typer.Option("--expo-only", help="Leaves out APNs and FCM.")] = False,
 ) -> None:
     """Injects each fault in turn, for about 35 minutes in all. Exits with 1 if a promise was broken."""
     began = clock.now()
@@ -41,7 +45,7 @@ def main(
     keep_stdout_clear()
     seed = random.randrange(10**6) if seed is None else seed
     folder = Path(tempfile.mkdtemp(prefix="daybell-chaos-"))
-    options = f"--seed {seed} --users {users}" + " --quick" * quick
+    options = f"--seed {seed} --users {users}" + " --quick" * quick + " --expo-only" * expo_only
     console.log(f'Replay with: make chaos ARGS="{options}". Logs and data: {folder}')
     with ExitStack() as stack:
         mongo, bus = (
@@ -49,14 +53,25 @@ def main(
             stack.enter_context(FlakyBus(random.Random(seed))),
         )
         os.environ["AWS_ENDPOINT_URL_EVENTBRIDGE"] = bus.url  # for this process and the workers
-        lab = stack.enter_context(open_lab(folder, mongo.uri, receipt_delay_seconds=5, event_bus="chaos"))
-        run = Run(lab, mongo, bus, began, users, partial(console.log, markup=False))
+        direct = {} if expo_only else _start_direct_sandboxes(stack)
+        urls = {f"{name}_url": sandbox.url for name, sandbox in direct.items()}
+        lab = stack.enter_context(
+            open_lab(folder, mongo.uri, receipt_delay_seconds=5, event_bus="chaos", **urls)
+        )
+        run = Run(lab, mongo, bus, direct, began, users, partial(console.log, markup=False))
         evidence, loop = run.play(random.Random(seed), quick=quick)
         about = {"seed": seed, "users": users, "quick": quick, "seconds": (clock.now() - began).seconds}
         holds = report(evidence, about, out, console, judge_loop(loop))
     if not holds:
         raise typer.Exit(1)
     shutil.rmtree(folder)
+
+
+def _start_direct_sandboxes(stack: ExitStack) -> dict[str, DirectSandbox]:
+    apns, fcm = stack.enter_context(ApnsSandbox(clock.now)), stack.enter_context(FcmSandbox(clock.now))
+    apns.latency = fcm.latency = _DIRECT_LATENCY_SECONDS
+    fcm.retry_after = 5  # With the usual minute, no outage could end within the verdict's 30 seconds.
+    return {"apns": apns, "fcm": fcm}
 
 
 if __name__ == "__main__":

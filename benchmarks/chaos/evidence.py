@@ -5,18 +5,21 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
 from http import HTTPStatus
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from benchmarks.chaos.keys import Due, Key, key_of_message, key_of_push, pushes_due
 from benchmarks.chaos.traffic import Traffic
+from benchmarks.population import from_native
 from daybell.adapters.mongo.database import Database
 from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.documents import Document, read_all
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.messages.message import Status
 from daybell.domain.messages.planning import LOOK_AHEAD
+from daybell.domain.providers import ProviderName
 from daybell.domain.users.device import Device
 from daybell.local.sandbox import Fault, Sandbox
+from daybell.local.sandbox.direct import DirectFault, DirectSandbox
 from daybell.stages.invocation import Services
 
 _KEY_FIELDS = ("userId", "deviceId", "label", "localDate", "slot", "kind")
@@ -40,18 +43,22 @@ class Episode(NamedTuple):
     """If it killed consumers: the pushes that they held claims on."""
     is_original: bool = False
     """Whether it is one of the 23 short faults, whose losses are also reported as a subtotal."""
+    provider: str = ProviderName.EXPO
+    """Whose outage or flaky spell it is."""
 
 
 class Arrival(NamedTuple):
     key: Key
     at: datetime
+    provider: str = ProviderName.EXPO
 
 
 class FailedRequest(NamedTuple):
     at: datetime
-    fault: Fault
+    fault: Fault | DirectFault
     keys: tuple[Key, ...]
     """Empty for a probe."""
+    provider: str = ProviderName.EXPO
 
 
 class Stored(NamedTuple):
@@ -88,6 +95,26 @@ class Journal:
             if not (each.fault.accepts and each.status == HTTPStatus.BAD_REQUEST)
         ]
 
+    def take_direct_logs(self, sandboxes: Mapping[str, DirectSandbox]) -> None:
+        """The same for APNs and FCM. Call it last, as it puts all arrivals in order."""
+
+        def key(token: str, data: Mapping[str, Any] | None) -> Key:
+            return key_of_push({"to": from_native(token), "data": data})
+
+        for name, sandbox in sandboxes.items():
+            accepted, answered = sandbox.take_logs()
+            for arrival in (Arrival(key(each.token, each.data), each.at, name) for each in accepted):
+                (self.steps if arrival.key.is_step else self.arrivals).append(arrival)
+            self.failed_requests += [
+                FailedRequest(
+                    each.at, each.fault, () if each.is_probe else (key(each.token, each.data),), name
+                )
+                for each in answered
+                if each.fault
+            ]
+        self.arrivals.sort(key=lambda arrival: arrival.at)
+        self.steps.sort(key=lambda arrival: arrival.at)
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -120,12 +147,15 @@ def gather(
     opted_out_at: Mapping[str, datetime],
     judged_until: datetime,
     answered: Iterable[str] = (),
+    direct: Mapping[str, DirectSandbox] | None = None,
 ) -> Evidence:
     """Reads the messages first. Traffic may still flow, and the devices and logs must be at least as new."""
     began = min(daily.instant for person in traffic.people for daily in person.reminders)
     messages = _read_messages(services.db, {"scheduledAt": {"$gte": began, "$lte": judged_until}})
-    devices = read_all(Device, services.db.collection(DeviceStore.NAME).find()).records
+    stored = read_all(Device, services.db.collection(DeviceStore.NAME).find()).records
+    devices = [each.model_copy(update={"token": _name_of(each.model_dump())}) for each in stored]
     journal.take_logs(sandbox)
+    journal.take_direct_logs(direct or {})
     now = services.clock.now()
     return Evidence(
         traffic=traffic,
@@ -154,9 +184,13 @@ def has_any(db: Database, field_name: str, due_by: datetime) -> bool:
     return db.collection(MessageStore.NAME).find_one(query, ["_id"]) is not None
 
 
+def _name_of(device: Document) -> str:
+    return str(device.get("token") or from_native(device["native"]["token"]))
+
+
 def _read_messages(db: Database, query: Document) -> dict[Key, Stored]:
-    devices = db.collection(DeviceStore.NAME).find({}, ["userId", "deviceId", "token"])
-    tokens = {(device["userId"], device["deviceId"]): device["token"] for device in devices}
+    devices = db.collection(DeviceStore.NAME).find({}, ["userId", "deviceId", "token", "native"])
+    tokens = {(device["userId"], device["deviceId"]): _name_of(device) for device in devices}
     return {
         key_of_message(found, tokens[found["userId"], found["deviceId"]]): Stored(
             Status(found["status"]), found.get("reason")

@@ -44,7 +44,7 @@ class Faults:
         """
         sandbox = self._lab.sandbox
         seen = len(sandbox.accepted)
-        self._wait(lambda: len(sandbox.accepted_since(seen)) >= pushes, "pushes didn't flow")
+        self.wait(lambda: len(sandbox.accepted_since(seen)) >= pushes, "pushes didn't flow")
 
     def pause(self, seconds: float) -> None:
         until = clock.now() + timedelta(seconds=seconds)
@@ -65,7 +65,7 @@ class Faults:
 
         self._lab.sandbox.on_send = kill_on_first_request
         try:
-            self._wait(done.is_set, "no request arrived")
+            self.wait(done.is_set, "no request arrived")
         finally:
             self._lab.sandbox.on_send = None
         self.restart_consumers(name)
@@ -80,7 +80,7 @@ class Faults:
             return set(self._lab.services.db.collection(MessageStore.NAME).distinct("_id", query))
 
         earlier = claims()
-        self._wait(lambda: bool(claims() - earlier), "nothing was claimed", every=0.005)
+        self.wait(lambda: bool(claims() - earlier), "nothing was claimed", every=0.005)
         self.stop_consumers("meal")
         self.restart_consumers(name)
 
@@ -134,7 +134,7 @@ class Faults:
         with self._episode(name, Kind.PROVIDER_OUTAGE, end=sandbox.recover):
             sandbox.fail(fault, times=None)
             if fault is not Fault.REFUSE:
-                self._wait(has_fired, "no request arrived")
+                self.wait(has_fired, "no request arrived")
             began = clock.now()
             if meanwhile:
                 meanwhile()
@@ -146,7 +146,7 @@ class Faults:
         with self._episode(name, Kind.FLAKY_PROVIDER, end=self._lab.sandbox.recover):
             self._lab.sandbox.flake(FLAKY_FAULTS, share, random.Random(seed))
             self.pause(seconds)
-            self._wait(has_fired, "no request failed")
+            self.wait(has_fired, "no request failed")
 
     @contextmanager
     def _episode(self, name: str, kind: Kind, end: Callable[[], None]) -> Iterator[None]:
@@ -162,7 +162,7 @@ class Faults:
         seen = len(sandbox.answered)
         return lambda: any(each.fault for each in sandbox.answered[seen:])
 
-    def _wait(self, condition: Callable[[], bool], failure: str, every: float = 0.05) -> None:
+    def wait(self, condition: Callable[[], bool], failure: str, every: float = 0.05) -> None:
         timeout = max(0, min(_TIMEOUT_SECONDS, (self._deadline - clock.now()).total_seconds()))
         if not wait_until(condition, timeout, every):
             raise LabError(f"{failure} for {timeout:.0f} seconds")

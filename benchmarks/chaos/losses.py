@@ -10,7 +10,6 @@ from benchmarks.chaos.keys import Key
 from benchmarks.lab import EXPO_LATENCY_SECONDS
 from daybell.domain.messages.message import Reason, Status
 from daybell.domain.users.reminder import DEFAULT_LATE_LIMIT_MINUTES
-from daybell.local.sandbox import Fault
 
 MAX_TRIES = 3
 
@@ -77,7 +76,7 @@ def _in_flight(evidence: Evidence, episode: Episode) -> Iterator[Key]:
     yield from episode.claimed
     requests = _unknown_outcomes(evidence, episode)
     for request in requests:
-        hangs = request.fault in (Fault.HANG, Fault.ACCEPT_THEN_HANG)
+        hangs = request.fault.endswith("hang")
         limit = _BREAKER_DELAY + (_TIME_TO_NOTICE_A_HANG if hangs else timedelta())
         if episode.kind is Kind.FLAKY_PROVIDER or request.at - requests[0].at <= limit:
             yield from request.keys
@@ -89,5 +88,7 @@ def _unknown_outcomes(evidence: Evidence, episode: Episode) -> list[FailedReques
     return [
         request
         for request in evidence.failed_requests
-        if episode.began <= request.at <= episode.ended and request.fault.hides_the_outcome
+        if request.provider == episode.provider
+        and episode.began <= request.at <= episode.ended
+        and request.fault.hides_the_outcome
     ]

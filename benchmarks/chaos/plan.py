@@ -87,15 +87,15 @@ def original_faults(
 
 
 def long_outages(
-    faults: Faults, rng: random.Random, add_traffic: Callable[[], None], *, quick: bool
+    faults: Faults, rng: random.Random, meanwhile: Callable[[], None], *, quick: bool
 ) -> list[Step]:
-    """The ten-minute outage comes first, and `add_traffic` runs during it. A quick run's minute is 4 seconds."""
+    """The ten-minute outage comes first, and `meanwhile` runs during it. A quick run's minute is 4 seconds."""
     minute = 4 if quick else 60
     longest, *others = rng.sample(_LONG_EXPO_FAULTS, len(_LONG_EXPO_FAULTS))
     broker_minutes = rng.randint(1, 4)
 
     def during_the_longest() -> None:
-        add_traffic()
+        meanwhile()
         faults.pause(2 * minute)
         faults.kill_broker("long: broker down", broker_minutes * minute)
 

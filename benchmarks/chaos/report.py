@@ -48,12 +48,13 @@ def report(
 
 def _summary(evidence: Evidence) -> dict[str, Any]:
     judged = evidence.judged()
-    times = Counter(key for key, _ in evidence.arrivals)
+    times = Counter(key for key, *_ in evidence.arrivals)
     accepted = [times[key] for key in judged if key in times]
     return {
         "expected": len(judged),
         "accepted": len(accepted),
         "resent": sum(accepted) - len(accepted),
+        "by_provider": dict(Counter(str(each.provider) for each in evidence.arrivals)),
         "outcomes": dict(Counter(each.reason or str(each.status) for each in evidence.messages.values())),
     }
 

@@ -1,24 +1,27 @@
 """A chaos run from its first user to its evidence. A step that fails is noted, and the run goes on."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from pymongo.errors import PyMongoError
 
 from benchmarks.chaos import plan
 from benchmarks.chaos.bus import FlakyBus
+from benchmarks.chaos.direct_faults import DirectFaults
 from benchmarks.chaos.evidence import Episode, Evidence, Journal, Kind, gather, has_any
 from benchmarks.chaos.faults import Faults
 from benchmarks.chaos.heavy_user import HeavyUser
 from benchmarks.chaos.loop_verdict import LoopEvidence, stored_changes
 from benchmarks.chaos.opt_outs import OptOuts
 from benchmarks.chaos.patients import Answers, Patient, make_patients
-from benchmarks.chaos.traffic import Traffic, make_traffic
+from benchmarks.chaos.traffic import Traffic, make_traffic, with_native_tokens
 from benchmarks.lab import Lab, LabError, clock, wait_until
 from benchmarks.population import store
 from daybell.domain.errors import UnavailableError
+from daybell.local.sandbox.direct import DirectSandbox
 from daybell.local.servers import ReplicaSet
 from daybell.local.servers.errors import ServerError
 
@@ -31,6 +34,7 @@ _QUICK_LEAD = timedelta(seconds=45)
 _FIRST_SPAN = timedelta(minutes=12)
 _QUICK_SPAN = timedelta(minutes=6)
 _LATER_SPAN = timedelta(minutes=21)
+_TIME_FOR_DIRECT_FAULTS = timedelta(minutes=3)
 
 _CALM = timedelta(seconds=30)
 """The run's first stretch, between two large waves, has no fault but the heavy user."""
@@ -52,13 +56,13 @@ class Run:
         lab: Lab,
         mongo: ReplicaSet,
         bus: FlakyBus,
+        direct: Mapping[str, DirectSandbox],
         began: datetime,
         users: int,
         log: Callable[[str], None],
     ) -> None:
         self._lab = lab
         self._bus = bus
-        self._began = began
         self._users = users
         self._log = log
         self._journal = Journal()
@@ -66,23 +70,29 @@ class Run:
         self._opt_outs = OptOuts(lab.services)
         self._patients: list[Patient] = []
         self._answers = Answers(lab.services)
-        self._faults = Faults(lab, mongo, self._journal, began + _FAULTS_END_BY)
+        extra = _TIME_FOR_DIRECT_FAULTS if direct else timedelta()
+        self._first_span, self._deadline = _FIRST_SPAN + extra, began + _FAULTS_END_BY + extra
+        self._faults = Faults(lab, mongo, self._journal, self._deadline)
+        self._direct = direct
+        self._direct_faults = DirectFaults(direct, self._faults, lab.services.db, self._journal)
 
     def play(self, rng: random.Random, *, quick: bool) -> tuple[Evidence, LoopEvidence]:
         start = clock.now().replace(microsecond=0) + (_QUICK_LEAD if quick else _LEAD)
         traffic_rng = random.Random(rng.random())
 
-        def add_later_traffic() -> None:
-            """These users are planned after the broker's wipe, which makes all that was planned before it late."""
+        def during_the_longest_outage() -> None:
+            """The later users are planned after the broker's wipe, which makes all that was planned before it late."""
             if not quick:
-                self._add_traffic(traffic_rng, max(start + _FIRST_SPAN, _in_a_minute()), _LATER_SPAN)
+                self._add_traffic(traffic_rng, max(start + self._first_span, _in_a_minute()), _LATER_SPAN)
+            self._direct_faults.long_outage(rng, 4 if quick else 60)
 
         steps = [
             *plan.flaky_spells(self._faults, rng, quick=quick),
             *plan.original_faults(self._faults, rng, self._opt_out_while_waiting, quick=quick),
-            *plan.long_outages(self._faults, rng, add_later_traffic, quick=quick),
+            *plan.long_outages(self._faults, rng, during_the_longest_outage, quick=quick),
         ]
-        self._add_traffic(traffic_rng, start, _QUICK_SPAN if quick else _FIRST_SPAN)
+        steps[:0] = self._direct_faults.short_steps(rng, quick=quick)
+        self._add_traffic(traffic_rng, start, _QUICK_SPAN if quick else self._first_span)
         for function, seconds in _EVERY_SECONDS:
             self._lab.schedule(function, seconds)
         with self._noting_problems("the heavy user"):
@@ -95,9 +105,12 @@ class Run:
     def _add_traffic(self, rng: random.Random, start: datetime, span: timedelta) -> None:
         users = round(self._users * (span / timedelta(minutes=10)))
         traffic = make_traffic(rng, users, start, span, first_number=len(self._traffic.people), calm=_CALM)
+        if self._direct:
+            traffic = replace(traffic, people=list(map(with_native_tokens, traffic.people)))
         self._traffic = self._traffic.plus(traffic)
         traffic.set_token_faults(self._lab.sandbox)
         store(self._lab.services, traffic.people)
+        self._direct_faults.uninstall(traffic.people, traffic.uninstalled)
         self._opt_outs.follow(traffic.opt_outs)
         self._add_patients(rng, round(users * _SHARE_OF_PATIENTS), start, span)
         if clock.now() > start:
@@ -107,6 +120,11 @@ class Run:
 
     def _add_patients(self, rng: random.Random, count: int, start: datetime, span: timedelta) -> None:
         patients = make_patients(rng, count, start, span, _FIRST_PATIENT + 2 * len(self._patients))
+        if self._direct:
+            patients = [
+                Patient(with_native_tokens(person), with_native_tokens(caregiver), answers_at)
+                for person, caregiver, answers_at in patients
+            ]
         self._patients += patients
         self._traffic = self._traffic.plus(
             Traffic([each.person for each in patients], set(), set(), set(), [])
@@ -136,7 +154,7 @@ class Run:
 
     def _take(self, step: plan.Step) -> None:
         episodes = self._journal.episodes
-        if clock.now() >= self._began + _FAULTS_END_BY:
+        if clock.now() >= self._deadline:
             self._journal.problems.append(f"{step.name}: there was no time left for it")
             return
         with self._noting_problems(f"before {step.name}"):
@@ -177,7 +195,16 @@ class Run:
         self._opt_outs.stop()
         self._answers.stop()
         opted_out_at, answered = self._opt_outs.confirmed_at, self._answers.confirmed_at
-        return gather(lab.services, lab.sandbox, self._journal, self._traffic, opted_out_at, ended, answered)
+        return gather(
+            lab.services,
+            lab.sandbox,
+            self._journal,
+            self._traffic,
+            opted_out_at,
+            ended,
+            answered,
+            self._direct,
+        )
 
     def _gather_the_loop(self, evidence: Evidence) -> LoopEvidence:
         db = self._lab.services.db

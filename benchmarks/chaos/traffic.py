@@ -80,6 +80,12 @@ def make_traffic(
     return draw_traffic(rng, people, start + calm)
 
 
+def with_native_tokens(person: Person) -> Person:
+    """Gives half of the people native tokens, and takes Expo's from a fifth of those."""
+    tenth = person.number // 2 % 10
+    return person._replace(has_native_token=tenth < 5, has_expo_token=tenth != 0)
+
+
 def draw_traffic(rng: random.Random, people: list[Person], not_before: datetime) -> Traffic:
     """Draws who has a bad token and who opts out, among the people with no reminder before that instant."""
     users = len(people)

@@ -41,23 +41,24 @@ def judge(evidence: Evidence) -> list[Finding]:
 
 
 def recovery_seconds(evidence: Evidence, outage: Episode) -> float:
-    """Returns the time from an outage's end to the next accepted push or, if none came, to the end of the run."""
+    """Returns the time from an outage's end to its provider's next push or, if none came, to the end of the run."""
     arrivals = evidence.arrivals
     index = bisect_left(arrivals, outage.ended, key=lambda arrival: arrival.at)
-    resumed = arrivals[index].at if index < len(arrivals) else evidence.gathered_at
+    later = (each.at for each in arrivals[index:] if each.provider == outage.provider)
+    resumed = next(later, evidence.gathered_at)
     return (resumed - outage.ended).total_seconds()
 
 
 def _pushes(evidence: Evidence) -> list[Finding]:
     due, arrivals = evidence.due, evidence.arrivals
-    times = Counter(key for key, _ in arrivals)
+    times = Counter(key for key, *_ in arrivals)
     repeated = {key: n for key, n in times.items() if n > 1}
     safety = {key for key in repeated if key in due and due[key].is_safety}
     return [
         Finding("Duplicates outside safety", sum(n - 1 for key, n in repeated.items() if key not in safety)),
         Finding("Safety pushes resent more than twice", sum(times[key] > MAX_TRIES for key in safety)),
         Finding("Pushes that nobody asked for", sum(key not in due for key in times)),
-        Finding("Early", sum(key in due and at < due[key].instant for key, at in arrivals)),
+        Finding("Early", sum(key in due and at < due[key].instant for key, at, _ in arrivals)),
         Finding("Sent after opt-out", sum(_ignores_an_opt_out(evidence, each) for each in arrivals)),
     ]
 
@@ -101,7 +102,7 @@ def _neighbours_seconds(evidence: Evidence, stretch: Episode) -> float:
     All of it is put down to the heavy user. If no such push arrived, it returns the length of the stretch.
     """
     lateness: dict[Key, timedelta] = {}
-    for key, at in evidence.arrivals:
+    for key, at, _ in evidence.arrivals:
         due = evidence.due.get(key)
         if due and stretch.began <= due.instant <= stretch.ended and key.token not in evidence.traffic.heavy:
             lateness.setdefault(key, at - due.instant)
@@ -109,8 +110,8 @@ def _neighbours_seconds(evidence: Evidence, stretch: Episode) -> float:
 
 
 def _records(evidence: Evidence) -> list[Finding]:
-    stored, arrived = evidence.messages, {key for key, _ in evidence.arrivals}
-    retired_at: dict[str, datetime] = {d.token: d.retired_at for d in evidence.devices if d.retired_at}
+    stored, arrived = evidence.messages, {key for key, *_ in evidence.arrivals}
+    retired_at: dict[str, datetime] = {str(d.token): d.retired_at for d in evidence.devices if d.retired_at}
     missing = sum(
         key not in stored and evidence.due[key].instant <= retired_at.get(key.token, evidence.judged_until)
         for key in evidence.judged()

@@ -35,7 +35,7 @@ class Faults:
         journal.take_logs(sandbox)
         if fault is Fault.REFUSE:
             _require(
-                not any(outage.began < at < outage.ended for _, at in journal.arrivals[-5 * self._wave :])
+                not any(outage.began < at < outage.ended for _, at, _ in journal.arrivals[-5 * self._wave :])
             )
         else:
             _require(self._has_failed_since(outage.began))

@@ -129,6 +129,15 @@ def test_an_unknown_outcome_is_never_sent_again(make_link, provider, fault):
 
 
 @on_each_provider
+def test_no_more_is_written_after_an_unknown_outcome(link):
+    link.sandbox.max_streams = 1
+    link.send()
+    link.sandbox.fail(DirectFault.ERROR_500, times=None, after=2)
+
+    assert kinds(link.send(10)) == {Accepted: 2, Unknown: 1, NotSent: 7}
+
+
+@on_each_provider
 @pytest.mark.parametrize("silently", [True, False])
 def test_a_connection_that_died_while_idle_costs_no_push(link, silently, monkeypatch):
     monkeypatch.setattr(pool, "_TRUSTED_FOR_SECONDS", 0)

@@ -60,12 +60,18 @@ class NoResponse(Enum):
 Answer = Response | NoResponse
 
 
+def hides_the_outcome(answer: Answer) -> bool:
+    return answer is NoResponse.UNKNOWN or (isinstance(answer, Response) and answer.status >= 500)
+
+
 @dataclass
 class _Exchange:
     answers: list[Answer]
     unwritten: deque[tuple[int, Request]]
     open_streams: dict[int, int] = field(default_factory=dict)
     """By stream id: the position of its request."""
+    has_failed = False
+    """Once an outcome is unknown, no more is written: in an outage each further request would cost a push."""
 
 
 class Connection:
@@ -102,7 +108,7 @@ class Connection:
         )
 
         def write_and_see_if_done() -> bool:
-            if self.is_usable and time.monotonic() < write_until:
+            if self.is_usable and not exchange.has_failed and time.monotonic() < write_until:
                 self._write_what_fits()
                 return not (exchange.open_streams or exchange.unwritten)
             return not exchange.open_streams
@@ -194,5 +200,8 @@ class Connection:
 
     def _end(self, stream: int, *, was_refused: bool = False) -> None:
         answers, position = self._exchange.answers, self._exchange.open_streams.pop(stream, None)
-        if was_refused and position is not None and answers[position] is NoResponse.UNKNOWN:
+        if position is None:
+            return
+        if was_refused and answers[position] is NoResponse.UNKNOWN:
             answers[position] = NoResponse.NOT_SENT
+        self._exchange.has_failed |= hides_the_outcome(answers[position])

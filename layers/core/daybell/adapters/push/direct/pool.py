@@ -10,7 +10,14 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from daybell.adapters.push.direct.connection import Answer, Connection, NoResponse, Origin, Request
+from daybell.adapters.push.direct.connection import (
+    Answer,
+    Connection,
+    NoResponse,
+    Origin,
+    Request,
+    hides_the_outcome,
+)
 from daybell.domain.errors import ConfigError
 
 _TRUSTED_FOR_SECONDS = 0.05
@@ -43,6 +50,8 @@ class Pool:
                 self._idle.append((credential, connection))
             else:
                 connection.close()
+            if any(map(hides_the_outcome, again)):
+                break
         return answers
 
     def close(self) -> None:
