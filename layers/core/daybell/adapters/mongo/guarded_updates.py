@@ -1,7 +1,7 @@
 """Updates many documents, each only if its own guard holds, and says which of them were updated.
 
-Updates that differ only in the values that they set go to MongoDB as one `update_many`, which costs it less than half
-as much. The driver doesn't repeat that across a failover, so this module does.
+Updates that differ only in the values that they set go to MongoDB as one `update_many`, which costs it less.
+The driver doesn't repeat that across a failover, so this module does.
 """
 
 from collections import defaultdict
