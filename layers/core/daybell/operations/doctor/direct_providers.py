@@ -34,7 +34,7 @@ def check_provider(provider: DirectProvider) -> Check:
         fix = f"Check that the secret that {name}Secret names exists in this region, and secretsKeyArn."
         return failed(name, f"Its secret can't be read ({error}).", fix)
     except ConfigError as error:
-        return failed(name, f"Its secret is malformed: {error}.", "docs/deploy.md says what it must hold.")
+        return failed(name, f"Its secret is malformed: {error}.", "docs/providers.md says what it must hold.")
     if (failure := provider.probe()) is None:
         return passed(name, "It answers, and accepts the credentials.")
     if failure.error is RequestError.CREDENTIALS:
