@@ -31,7 +31,7 @@ def main(
         int | None, typer.Option(help="Replays that run's users, traffic and order of faults.")
     ] = None,
     users: Annotated[
-        int, typer.Option(min=100, help="For each ten minutes of traffic. Each has about 2.2 messages.")
+        int, typer.Option(min=100, help="For each ten minutes of full traffic. Each has about 2.2 messages.")
     ] = 11_000,
     out: Annotated[Path, typer.Option(help="Where the result goes, as JSON.")] = Path("build/chaos.json"),
     quick: Annotated[

@@ -34,6 +34,7 @@ def make_patients(
     patients = []
     for number in range(first_number, first_number + 2 * count, 2):
         due = start + timedelta(seconds=rng.randrange(span.seconds))
+        due += timedelta(seconds=due.second == 0)  # The API would read its slot, 09:30:00, as another: 09:30.
         caregiver = Person(number + 1, ())
         dose = Daily(LABEL, "safety", due, follow_up=FOLLOW_UP, escalate_after=ESCALATE_AFTER)
         answers_at = due + rng.choice([*_STEPS, rng.random() * _STEPS[-1]]) + timedelta(seconds=rng.random())

@@ -36,8 +36,8 @@ _LONG_EXPO_FAULTS = (
     Fault.UNAUTHORIZED,
     Fault.BAD_REQUEST_HTML,
 )
-_BACKLOG_SECONDS_PER_SECOND = 40 / 582
-"""Forty pushes fall due each second, and the rate limit lets 582 through."""
+_BACKLOG_SECONDS_PER_SECOND = 1 / 8
+"""On two cores, a backlog goes out about eight times as fast as it built up."""
 
 
 class Step(NamedTuple):

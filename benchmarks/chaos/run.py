@@ -25,15 +25,16 @@ from daybell.local.sandbox.direct import DirectSandbox
 from daybell.local.servers import ReplicaSet
 from daybell.local.servers.errors import ServerError
 
-_FAULTS_END_BY = timedelta(minutes=34)
+_FAULTS_END_BY = timedelta(minutes=35)
 _LONGEST_SETTLING = timedelta(minutes=7)
-"""On two cores the backlog of the long outages drains as fast as the CPU allows, which is below the rate limit."""
 
 _LEAD = timedelta(seconds=80)
 _QUICK_LEAD = timedelta(seconds=45)
 _FIRST_SPAN = timedelta(minutes=12)
 _QUICK_SPAN = timedelta(minutes=6)
-_LATER_SPAN = timedelta(minutes=21)
+_LATER_SPAN = timedelta(minutes=22)
+_LATER_SHARE = 0.25
+"""The long outages have this share of the traffic, so that two cores can send one's backlog before the next."""
 _TIME_FOR_DIRECT_FAULTS = timedelta(minutes=3)
 
 _CALM = timedelta(seconds=30)
@@ -83,7 +84,9 @@ class Run:
         def during_the_longest_outage() -> None:
             """The later users are planned after the broker's wipe, which makes all that was planned before it late."""
             if not quick:
-                self._add_traffic(traffic_rng, max(start + self._first_span, _in_a_minute()), _LATER_SPAN)
+                self._add_traffic(
+                    traffic_rng, max(start + self._first_span, _in_a_minute()), _LATER_SPAN, _LATER_SHARE
+                )
             self._direct_faults.long_outage(rng, 4 if quick else 60)
 
         steps = [
@@ -102,8 +105,8 @@ class Run:
         evidence = self._settle(clock.now())
         return evidence, self._gather_the_loop(evidence)
 
-    def _add_traffic(self, rng: random.Random, start: datetime, span: timedelta) -> None:
-        users = round(self._users * (span / timedelta(minutes=10)))
+    def _add_traffic(self, rng: random.Random, start: datetime, span: timedelta, share: float = 1) -> None:
+        users = round(share * self._users * (span / timedelta(minutes=10)))
         traffic = make_traffic(rng, users, start, span, first_number=len(self._traffic.people), calm=_CALM)
         if self._direct:
             traffic = replace(traffic, people=list(map(with_native_tokens, traffic.people)))

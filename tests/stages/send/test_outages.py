@@ -8,6 +8,7 @@ import pytest
 
 from daybell.local.sandbox import Fault
 from daybell.operations.status.read_report import read_report
+from daybell.stages.send import pipeline
 from tests.waiting import until
 from tests.world import at
 
@@ -62,6 +63,26 @@ def test_a_backlog_waits_out_an_outage(make_world):
     world.run_until("09:03")
 
     assert world.tally() == {"success": 35, "unconfirmed": 5}
+
+
+def test_a_group_is_released_if_the_breaker_opens_during_a_slow_claim(world, monkeypatch):
+    once(world, "u1", "09:00")
+    claim = pipeline.claim
+
+    def slow_claim(*arguments):
+        monkeypatch.undo()
+        world.sandbox.fail(Fault.ERROR_500, times=None)
+        world.services.db.control.change_breaker("expo", lambda breaker: breaker.doubted(world.clock.now()))
+        world.clock.sleep_until(at("09:00:01.5"))
+        return claim(*arguments)
+
+    monkeypatch.setattr(pipeline, "claim", slow_claim)
+    world.run_until("09:01")
+    world.sandbox.recover()
+    world.run_until("09:01:30")
+
+    assert [(message["status"], message["attempts"]) for message in world.messages()] == [("success", 2)]
+    assert len(world.requests()) == 1
 
 
 def test_one_failed_request_holds_nothing_up(make_world):

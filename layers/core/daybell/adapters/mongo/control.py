@@ -45,8 +45,9 @@ class ControlStore:
     def __init__(self, collection: Collection) -> None:
         self._control = collection
         # The rate limit doesn't wait for a majority, which would make consumers that compete for a permit retry
-        # over and over. The cost is that a failover can forget one second's permits.
-        self._lanes = collection.with_options(
+        # over and over. The cost is that a failover can forget one second's permits. Nor do the circuit
+        # breakers wait, since each moment before the others see one open can cost pushes.
+        self._quick = collection.with_options(
             write_concern=WriteConcern(w=1), read_concern=ReadConcern("local")
         )
 
@@ -82,20 +83,20 @@ class ControlStore:
 
     @driver_errors()
     def breaker(self, provider: str) -> Breaker:
-        return _parse_breaker(self._control.find_one({"_id": f"breaker/{provider}"}))
+        return _parse_breaker(self._quick.find_one({"_id": f"breaker/{provider}"}))
 
     @driver_errors()
     def change_breaker(self, provider: str, change: Callable[[Breaker], Breaker]) -> Breaker | None:
         """Returns the breaker as stored, or None if `change` left it alone. A lost race is tried again."""
         key = {"_id": f"breaker/{provider}"}
         while True:
-            document = self._control.find_one(key)
+            document = self._quick.find_one(key)
             seen = _parse_breaker(document)
             if (changed := change(seen)) == seen:
                 return None
             guard = key | {"revision": {"$eq": (document or {}).get("revision")}}
             update = to_update(changed.model_dump() | {"revision": new_revision()})
-            if _compare_and_set(self._control, guard, update, create=document is None):
+            if _compare_and_set(self._quick, guard, update, create=document is None):
                 return changed
 
     @driver_errors()
@@ -104,13 +105,13 @@ class ControlStore:
         needed = {"$and": [{"$gt": ["$$this.until", now]}, {"$lt": ["$$this.since", since]}]}
         kept = {"$filter": {"input": {"$cond": [{"$isArray": "$notes"}, "$notes", []]}, "cond": needed}}
         notes = {"$concatArrays": [kept, [{"since": since, "until": now + lasting}]]}
-        self._lanes.update_one({"_id": f"backlog/{queue}"}, [{"$set": {"notes": notes}}], upsert=True)
+        self._quick.update_one({"_id": f"backlog/{queue}"}, [{"$set": {"notes": notes}}], upsert=True)
 
     @driver_errors()
     def backlogs(self, now: datetime) -> dict[Queue, datetime]:
         """For each queue whose consumers are behind, returns when the oldest frame in their hands was due."""
         queues = {f"backlog/{queue}": queue for queue in QUEUES}
-        stored = read_all(_Backlog, self._lanes.find({"_id": {"$in": list(queues)}})).records
+        stored = read_all(_Backlog, self._quick.find({"_id": {"$in": list(queues)}})).records
         current = {
             queues[each.id]: [note.since for note in each.notes if now < note.until] for each in stored
         }
@@ -124,7 +125,7 @@ class ControlStore:
 
     @driver_errors()
     def last_tick(self, lane: Lane) -> Tick | None:
-        return next(iter(read_all(Tick, self._lanes.find({"_id": f"lane/{lane.name}"})).records), None)
+        return next(iter(read_all(Tick, self._quick.find({"_id": f"lane/{lane.name}"})).records), None)
 
     @driver_errors()
     def replace_tick(self, lane: Lane, seen: Tick | None, tick: Tick) -> bool:
@@ -133,7 +134,7 @@ class ControlStore:
             seen.model_dump(exclude={"right_of_way", "number"}) if seen else {}
         )
         update = {"$set": to_document(tick)} if seen else to_overwrite(tick)
-        return _compare_and_set(self._lanes, guard, update, create=seen is None)
+        return _compare_and_set(self._quick, guard, update, create=seen is None)
 
     @driver_errors()
     def note(self, event: str, now: datetime, detail: str | None = None) -> None:

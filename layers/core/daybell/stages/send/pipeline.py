@@ -28,6 +28,9 @@ _MAX_DECISION_AGE_AT_CLAIM = timedelta(seconds=1)
 _MAX_DECISION_AGE_AT_REQUEST = timedelta(seconds=2)
 """A claimed batch that waited longer than this, for a failover or for the batch before it, is checked again."""
 
+_MAX_BREAKER_AGE = timedelta(milliseconds=500)
+"""After a claim that took longer, the circuit breaker is read again. An outage may have begun meanwhile."""
+
 _TIME_TO_CLAIM = timedelta(seconds=5)
 
 _LAST_CHANCE = timedelta(seconds=15)
@@ -122,12 +125,15 @@ class Pipeline:
         if route.breaker.is_open() or any(provider not in push.providers for _, push, _ in group):
             return group
         decided_at = min((approved.decided_at for approved in group), default=clock.now())
+        breaker_read_at = clock.now()
 
         pushes = claim(invocation, group, provider)
 
         route.permits.wait_for(permit)
         requests = Requests(invocation, route, pushes)
         while batch := requests.next_batch():
+            if clock.now() - breaker_read_at > _MAX_BREAKER_AGE:
+                requests.stop_if_held()
             # guard: look-again-before-the-request
             # guard: decide-again-after-waiting
             if clock.now() - decided_at > _MAX_DECISION_AGE_AT_REQUEST:

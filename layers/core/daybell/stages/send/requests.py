@@ -55,16 +55,24 @@ class Requests:
         self._provider, self._breaker, self._permits = route
         self._is_expo = self._provider.name is ProviderName.EXPO
         self._batches = deque(self._provider.batches(pushes))
+        self._is_stopped = False
         self.may_be_an_outage = False
         """Whether a request has failed in a way that calls for a probe. The batches after it aren't sent."""
 
     def next_batch(self) -> list[Push] | None:
         return self._batches.popleft() if self._batches else None
 
+    def stop_if_held(self) -> None:
+        """If the circuit breaker is open, or can't be read, `send` releases the batches that are left."""
+        try:
+            self._is_stopped |= self._breaker.is_open()
+        except UnavailableError:
+            self._is_stopped = True
+
     def send(self, batch: list[Push]) -> list[Transition]:
         """Makes one request. Pushes that can't be sent now are released, and will be decided again."""
         invocation, now = self._invocation, self._invocation.clock.now()
-        if self.may_be_an_outage or not invocation.has_time(time_for_a_request(invocation, self._provider)):
+        if self._is_stopped or not invocation.has_time(time_for_a_request(invocation, self._provider)):
             return [transitions.released(push.message, now) for push in batch]
         expired = []
         # guard: look-again-before-the-request
@@ -139,7 +147,7 @@ class Requests:
             self._count_failed_request(failure.error, failed.count(failure))
             with suppress(UnavailableError):  # Committing the result matters more than warning the others.
                 if failure.error in OUTAGE_ERRORS:
-                    self.may_be_an_outage = True
+                    self.may_be_an_outage = self._is_stopped = True
                     self._breaker.note_failure()
                 elif isinstance(failure, Failure) and failure.error is RequestError.THROTTLED:
                     # FCM asks for a minute. Waiting that long for a permit would hold up the other providers.
