@@ -118,16 +118,16 @@ def _show_worst(result: Forecast, zone: str) -> None:
     providers = list(result.providers) if len(result.providers) > 1 else []
     rate = f", at {result.pushes_per_second:,.1f} a second (the rate limit is {result.rate_limit:,})"
     print_heading("Worst minutes" + ("" if providers else rate))
-    rows = (
-        (
+    rows: list[list[str | int]] = [
+        [
             _local_time(m.minute, zone),
             m.pushes,
             *(m.by_provider.get(name, 0) for name in providers),
             _lateness_in_words(m),
             m.missed,
-        )
+        ]
         for m in result.worst
-    )
+    ]
     shares = (name.shown for name in providers)
     print_rows(rows, ["Minute", "Pushes", *shares, "Last one late by", "Past late limit"])
     first = result.worst[0]
