@@ -8,7 +8,7 @@ export AWS_SECRET_ACCESS_KEY := testing
 export AWS_DEFAULT_REGION := us-east-1
 export CDK_DISABLE_CLI_TELEMETRY := true
 
-.PHONY: setup demo synth test pytest lint chaos soak connections zones guards importing migration upgrade bench openapi lock
+.PHONY: setup demo synth test pytest lint chaos soak connections zones guards importing migration upgrade sandboxes example bench openapi lock
 
 setup: .venv/installed
 	@$(BIN)/python -m daybell.local.servers
@@ -45,8 +45,12 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 # The long runs, outside CI. Pass options as ARGS, such as: make chaos ARGS="--seed 7"
-chaos soak connections zones guards importing migration upgrade: setup
+chaos soak connections zones guards importing migration upgrade sandboxes: setup
 	$(BIN)/python -m benchmarks.$@ $(ARGS)
+
+example: .venv/installed
+	@node=$$($(BIN)/python -m daybell.local.servers node) && export PATH="$$node:$$PATH" && \
+	cd client && npm run check-example
 
 bench: setup
 	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt

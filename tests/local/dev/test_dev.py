@@ -11,11 +11,13 @@ import pytest
 from daybell.cli.client import DEV_PORT, ApiClient
 from daybell.local.http_server import HttpServer
 from daybell.local.sandbox import Fault, Sandbox
+from daybell.local.sandbox.direct import ApnsSandbox, FcmSandbox, loopback_tls
 from daybell.wiring import SystemClock
 from tests.local.command import Command, Dev
 from tests.waiting import until
 
 ADMIN = {"Authorization": "Bearer dev-admin"}
+NATIVE = {"apns": {"provider": "apns", "token": "ab" * 32}, "fcm": {"provider": "fcm", "token": "pixel"}}
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +49,15 @@ def test_a_reminder_goes_through_activemq_to_the_built_in_sandbox(dev):
     assert [push["title"] for push in until(lambda: pushes_to(dev, token))] == ["Drink up"]
     assert dev.says("Broker +ActiveMQ")
     assert set(dev.servers()) == {"mongod", "java"}
+
+
+def test_a_native_token_goes_to_its_own_sandbox(dev):
+    dev.call("PUT", "/v1/users/nat/devices/phone", {"native": NATIVE["fcm"], "timezone": "UTC"})
+    dev.call("POST", "/v1/users/nat/test")
+
+    [item] = until(lambda: dev.call("GET", "/dev/pushes?to=pixel")["items"])
+    assert (item["provider"], item["push"]["message"]["token"]) == ("fcm", "pixel")
+    assert item["content"]["data"]["daybell"]["kind"] == "test"
 
 
 def test_pushes_can_be_read_on_from_an_earlier_answer(dev):
@@ -192,6 +203,7 @@ def test_while_it_starts_it_is_not_healthy_and_can_be_interrupted(tmp_path, mong
     ("option", "value", "cause"),
     [
         ("--expo-url", "127.0.0.1", "--expo-url must be an address"),
+        ("--fcm-url", "ftp://127.0.0.1", "--fcm-url: the address of APNs or FCM is"),
         ("--config", "broken.toml", "broken.toml"),
         ("--data-dir", "broken.toml", "can't be the data folder: it is a file"),
     ],
@@ -203,6 +215,26 @@ def test_a_wrong_option_is_named_before_any_server_starts(tmp_path, option, valu
         assert refused.exit_code() == 2
     assert cause in refused.err
     assert not (tmp_path / ".daybell").exists()
+
+
+def test_native_pushes_go_to_the_given_hosts(tmp_path):
+    tls, ca_file = loopback_tls(tmp_path)
+    env = {"DAYBELL_DIRECT_CA_FILE": str(ca_file)}
+    with (
+        ApnsSandbox(SystemClock().now, tls=tls) as apns,
+        FcmSandbox(SystemClock().now) as fcm,
+        Dev(
+            tmp_path, "--port", 0, "--no-activemq", "--apns-url", apns.url, "--fcm-url", fcm.url, env=env
+        ) as dev,
+    ):
+        for name, native in NATIVE.items():
+            dev.call("PUT", f"/v1/users/ana/devices/{name}", {"native": native, "timezone": "UTC"})
+        dev.call("POST", "/v1/users/ana/test")
+
+        assert [each.token for each in apns.wait_for(1) + fcm.wait_for(1)] == ["ab" * 32, "pixel"]
+        assert dev.call("GET", "/dev/pushes")["items"] == []
+        refused = ApiClient(dev.url).call("DELETE", "/dev/users/ana/devices/fcm/app")
+        assert (refused.status, "--fcm-url" in refused.body["detail"]) == (404, True)
 
 
 def test_events_are_listed_and_posted_until_the_backend_takes_them(tmp_path):

@@ -127,6 +127,29 @@ def test_an_uninstalled_app_has_its_token_retired_and_works_once_installed_again
     expect(items(page, "Notifications")).to_have_count(1)
 
 
+def test_a_phone_with_only_a_native_token_shows_pushes_and_can_be_reinstalled(page, dev):
+    device = {
+        "native": {"provider": "apns", "token": "ab" * 32},
+        "mutedCategories": ["meal"],
+        "timezone": "UTC",
+    }
+    dev.call("PUT", "/v1/users/direct/devices/phone", device)
+    show(page, dev, "direct")
+
+    press(page, "Uninstall the app")
+    expect(page.get_by_text("Daybell finds out at the next push")).to_be_visible()
+    press(page, "Send a test")
+    expect(items(page, "Warnings").last).to_contain_text("The token of “phone” is retired")
+    press(page, "Install the app")
+    expect(items(page, "Warnings")).to_have_count(0)
+    press(page, "Send a test")
+
+    expect(items(page, "Timeline").first).to_contain_text(re.compile("apns.*Sent"))
+    [accepted] = dev.call("GET", f"/dev/pushes?to={'ab' * 32}")["items"]
+    expect(items(page, "Notifications")).to_contain_text(accepted["push"]["aps"]["alert"]["title"])
+    assert dev.call("GET", "/dev/users/direct")["devices"][0]["mutedCategories"] == ["meal"]
+
+
 def test_the_timeline_says_why_a_reminder_was_not_sent(page, dev):
     dev.add_user("quiet")
     show(page, dev, "quiet")

@@ -20,6 +20,7 @@ from google.auth.transport.requests import Request
 from google.oauth2.service_account import Credentials
 from h2.errors import ErrorCodes
 from h2.settings import SettingCodes
+from hyperframe.frame import GoAwayFrame
 
 from daybell.local.sandbox.direct import ApnsSandbox, DirectFault, FcmSandbox, OAuthSandbox, loopback_tls
 from tests.local.sandbox.h2_client import Client
@@ -231,6 +232,13 @@ def test_a_connection_dropped_openly_closes_without_goaway(either):
     either.sandbox.drop_connections(silently=False)
     either.client.read_until(lambda: either.client.closed)
     assert either.client.order == [1]
+
+
+def test_a_client_that_says_goaway_still_gets_its_answers(either):
+    stream = either.client.queue(*either.push())
+    either.client.socket.sendall(either.client.h2.data_to_send() + GoAwayFrame().serialize())
+    either.client.read_until(lambda: stream in either.client.ended)
+    assert either.client.ended[stream].status == 200
 
 
 def test_flaking_meets_a_share_of_the_pushes_until_recovery(fcm):

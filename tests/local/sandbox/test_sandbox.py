@@ -91,6 +91,42 @@ def test_the_payload_limit_counts_utf8_bytes(expo):
     assert send(expo, ANA, body=body + "x")[0].details["error"] == "MessageTooBig"
 
 
+def test_on_android_the_text_counts_twice_and_the_receipt_says_so(sandbox, expo):
+    sandbox.set_platform(ANA, "android")
+    fits = "x" * ((4096 - len(f'{{"to":"{ANA}","body":""}}')) // 2)
+
+    tickets = [*send(expo, ANA, body=fits), *send(expo, ANA, BEN, body=fits + "x")]
+
+    errors = {
+        each.id: each.details and each.details["error"] for each in expo.check_receipts_multiple(tickets)
+    }
+    assert [errors[each.id] for each in tickets] == [None, "MessageTooBig", None]
+
+
+def test_a_lone_object_for_one_token_gets_a_bare_ticket(sandbox, expo):
+    def data(document):
+        return expo.session.post(f"{sandbox.url}/--/api/v2/push/send", json=document, timeout=30).json()[
+            "data"
+        ]
+
+    assert data({"to": ANA}) == {"status": "ok", "id": sandbox.accepted[0].ticket}
+    assert [len(data(document)) for document in ([{"to": ANA}], {"to": [ANA, BEN]})] == [1, 2]
+
+
+def test_the_interruption_level_is_spelt_as_apple_spells_it(sandbox, expo):
+    for level in ("time-sensitive", "timeSensitive"):
+        push = {"to": ANA, "interruptionLevel": level}
+        expo.session.post(f"{sandbox.url}/--/api/v2/push/send", json=[push], timeout=30)
+
+    assert [each.status for each in sandbox.answered] == [200, 400]
+
+
+def test_a_missing_access_token_is_unauthorized(sandbox, expo):
+    sandbox.access_token = "secret"
+
+    assert refusal(send, expo, ANA)["code"] == "UNAUTHORIZED"
+
+
 def test_one_bad_push_fails_the_whole_request(sandbox, expo):
     assert refusal(send, expo, ANA, data=[1])["code"] == "VALIDATION_ERROR"
     sandbox.set_project(BEN, "@other/app")

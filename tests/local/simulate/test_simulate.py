@@ -8,9 +8,10 @@ import pytest
 
 from daybell.cli.simulation_lines import line
 from daybell.local.aws.bus import LocalBus
+from daybell.local.sandbox.combined import Sandboxes
 from daybell.local.simulate.playback import Playback
 from daybell.local.simulate.scenario import Scenario, ScenarioError, read_scenario
-from daybell.local.simulate.simulator import Simulator
+from daybell.local.simulate.simulator import Simulator, simulator
 from tests.world import at, token
 
 ROOT = Path(__file__).parents[3]
@@ -47,7 +48,8 @@ def world(make_world):
 
 @pytest.fixture
 def play(world):
-    playback = Playback(Simulator(world.services, world.sandbox, world.simulation, world.services.bus))
+    sandboxes = Sandboxes(world.sandbox, world.services.clock.now)
+    playback = Playback(Simulator(world.services, sandboxes, world.simulation, world.services.bus))
     return lambda document: list(playback.play(Scenario.model_validate(document)))
 
 
@@ -92,6 +94,53 @@ def test_json_lines_tell_the_story_of_every_preference_whatever_the_environment_
         ("2027-06-03T08:00:00Z", "Reminder"),
         ("2027-06-03T08:15:00Z", "device_not_registered"),
         ("2027-06-03T08:15:00Z", "device_not_registered"),
+    ]
+
+
+def test_native_devices_get_their_pushes_directly_and_can_mute_and_uninstall():
+    devices = {
+        "iphone": {"native": {"provider": "apns", "token": "AB" * 32}},
+        "pixel": {
+            "token": token("u1"),
+            "native": {"provider": "fcm", "token": "Pixel:1"},
+            "mutedCategories": ["meal", "safety"],
+        },
+    }
+    reminders = {"lunch": ("meal", ["09:25"]), "pill": ("safety", ["09:35", "20:00"])}
+    document = scenario(
+        *(
+            step("00:00", "PUT", f"/v1/users/u1/devices/{name}", body=device | {"timezone": "UTC"})
+            for name, device in devices.items()
+        ),
+        *(
+            step(
+                "00:00",
+                "PUT",
+                f"/v1/users/u1/reminders/{label}",
+                body={"title": label.title(), "category": category, "schedule": {"times": times}},
+            )
+            for label, (category, times) in reminders.items()
+        ),
+        *({"at": "2027-01-15T12:00Z", "uninstall": each} for each in ("AB" * 32, token("u1"))),
+    )
+    with simulator(at("00:00")) as running:
+        entries = list(Playback(running).play(Scenario.model_validate(document)))
+
+    pushes = [entry for entry in entries if entry.type == "push"]
+    assert sorted(line(entry, 2).plain.partition("push     ")[2] for entry in pushes) == [
+        "lunch 09:25 to iphone by apns: Lunch",
+        "pill 09:35 to iphone by apns: Pill",
+        "pill 09:35 to pixel by fcm, on a blocked channel: Pill",
+    ]
+    assert pushes[0].push["aps"]["alert"] == {"title": "Lunch"}
+    assert sorted(
+        (entry.type, entry.device_id, entry.reason) for entry in entries if hasattr(entry, "reason")
+    ) == [
+        ("failed", "iphone", "device_not_registered"),
+        ("failed", "pixel", "device_not_registered"),
+        ("retired", "iphone", "device_not_registered"),
+        ("retired", "pixel", "device_not_registered"),
+        ("skipped", "pixel", "muted"),
     ]
 
 

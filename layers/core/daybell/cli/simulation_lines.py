@@ -4,6 +4,7 @@ from rich.text import Text
 
 from daybell.cli.common import printable
 from daybell.domain.messages.message import Kind
+from daybell.domain.providers import ProviderName
 from daybell.domain.time.zones import load_zone
 from daybell.local.simulate.timeline import Entry, Published, Pushed, Response, Retired, Uninstalled, Unsent
 from daybell.operations.explain.reasons import explain_reason
@@ -30,7 +31,7 @@ def _kind_style_and_words(entry: Entry) -> tuple[str, str, str]:
         case Uninstalled():
             return f"step {entry.step}", "dim", _with_note(entry.note, f"app removed from {entry.device_id}")
         case Pushed():
-            return "push", "green", f"{_occurrence(entry)}: {entry.push.get('title', '')}"
+            return "push", "green", f"{_occurrence(entry)}{_delivery(entry)}: {entry.title or ''}"
         case Unsent():
             return entry.type, "yellow", f"{_occurrence(entry)}: {_reason(entry.reason)}"
         case Retired():
@@ -53,6 +54,11 @@ def _with_note(note: str | None, words: str) -> str:
 def _occurrence(entry: Pushed | Unsent) -> str:
     note = ", snoozed," if entry.snooze_of else ", follow-up," if entry.kind is Kind.FOLLOW_UP else ""
     return f"{entry.label} {entry.slot}{note} to {entry.device_id}"
+
+
+def _delivery(push: Pushed) -> str:
+    provider = "" if push.provider is ProviderName.EXPO else f" by {push.provider}"
+    return provider + (", on a blocked channel" if push.channel_blocked else "")
 
 
 def _reason(reason: str) -> str:

@@ -14,6 +14,8 @@ from rich.text import Text
 
 from daybell.cli.client import DEV_PORT
 from daybell.cli.common import CommandError, err, out, printable
+from daybell.domain.errors import ConfigError
+from daybell.domain.providers import ProviderName
 
 if TYPE_CHECKING:
     from daybell.local.dev import DevStack
@@ -25,6 +27,7 @@ UseActiveMq = Annotated[
 ]
 
 _PORT_HELP = f"0 picks a free one. Without this: {DEV_PORT}, or a free one if that is taken."
+_DIRECT_HELP = "Send the pushes for {} here with throwaway credentials, not to its sandbox."
 _CONFIG_HELP = "Categories and templates. Without this: ./daybell.toml, or else the built-in ones."
 
 
@@ -32,7 +35,9 @@ _CONFIG_HELP = "Categories and templates. Without this: ./daybell.toml, or else 
 def dev(
     port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HELP)] = None,
     data_dir: Annotated[Path, typer.Option(help="Where the data is kept between runs.")] = Path(".daybell"),
-    expo_url: Annotated[str | None, typer.Option(help="Send pushes here, and not to the sandbox.")] = None,
+    expo_url: Annotated[str | None, typer.Option(help="Send Expo's pushes here, not to its sandbox.")] = None,
+    apns_url: Annotated[str | None, typer.Option(help=_DIRECT_HELP.format("APNs"))] = None,
+    fcm_url: Annotated[str | None, typer.Option(help=_DIRECT_HELP.format("FCM"))] = None,
     events_url: Annotated[
         str | None, typer.Option(help="Post each event here, as EventBridge would.")
     ] = None,
@@ -48,6 +53,8 @@ def dev(
         DevStack,
         data_dir.expanduser(),
         expo_url=_validated_url(expo_url, "--expo-url", "https://exp.host or http://127.0.0.1:9000"),
+        apns_url=_validated_direct_url(apns_url, "--apns-url"),
+        fcm_url=_validated_direct_url(fcm_url, "--fcm-url"),
         events_url=_validated_url(events_url, "--events-url", "http://127.0.0.1:3000/daybell"),
         config=config or _config_in_working_directory(),
         activemq=activemq,
@@ -87,14 +94,33 @@ def _validated_url(url: str | None, option: str, example: str) -> str | None:
     raise CommandError(f"{option} must be an address such as {example}")
 
 
+def _validated_direct_url(url: str | None, option: str) -> str | None:
+    from daybell.adapters.push.direct.pool import Pool
+
+    if url is None:
+        return None
+    try:
+        Pool(url.strip(), None)  # It checks the address, and doesn't connect.
+    except ConfigError as error:
+        raise CommandError(f"{option}: {error}") from None
+    return url.strip()
+
+
 def _config_in_working_directory() -> Path | None:
     return path if (path := Path("daybell.toml")).exists() else None
+
+
+def _describe_pushes(stack: "DevStack") -> str:
+    places = [f"{name} to {url}" for name, url in stack.provider_urls.items()]
+    if local := [name for name in ProviderName if name not in stack.provider_urls]:
+        places.append(f"{', '.join(local)} to the sandbox: on the page, and at /dev/pushes")
+    return "; ".join(places)
 
 
 def _print_ready(stack: "DevStack", data_dir: Path) -> None:
     facts = {
         "API": "Authorization: Bearer dev-admin, or Bearer dev:<userId> under /v1/me",
-        "Pushes": stack.expo_url or "the sandbox: on the page, and at /dev/pushes",
+        "Pushes": _describe_pushes(stack),
         "Events": "at /dev/events" + (f", and posted to {stack.events_url}" if stack.events_url else ""),
         "Broker": describe_broker(stack),
         "MongoDB": stack.backends.mongo.uri,
@@ -117,7 +143,7 @@ def _keep_running(stack: "DevStack") -> NoReturn:
 def _exit_immediately() -> NoReturn:
     """Exits without waiting for threads.
 
-    A normal exit would wait for a request to Expo, whose result can't be stored now that the servers have
+    A normal exit would wait for a request to a provider, whose result can't be stored now that the servers have
     stopped.
     """
     sys.stdout.flush()

@@ -8,10 +8,12 @@ from pathlib import PurePath
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
+from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.documents import driver_errors
 from daybell.adapters.mongo.users import UserStore
 from daybell.api.problems import HttpError
 from daybell.domain.errors import NotFoundError, RefusedError
+from daybell.domain.providers import ProviderName
 from daybell.local.aws.bus import LocalBus
 from daybell.local.dev.exchange import Response
 from daybell.local.dev.phones import Phones
@@ -60,12 +62,17 @@ class Inspector:
         raise HttpError(HTTPStatus.NOT_FOUND, "no_route", "there is no such route")
 
     def _pushes(self, query: Query) -> dict[str, Any]:
-        if self._phones.sandbox is None:
+        if ProviderName.EXPO in self._phones.elsewhere and not self._has_a_native_token():
             raise NotFoundError("pushes go to --expo-url, so the sandbox has none")
         since = _position(query)
-        accepted = self._phones.sandbox.accepted_since(since)
-        wanted = [each for each in accepted if query.get("to") in (None, each.push["to"])]
+        accepted = self._phones.sandboxes.accepted_since(since)
+        wanted = [each for each in accepted if query.get("to") in (None, each.token)]
         return {"items": wanted, "next": since + len(accepted)}
+
+    @driver_errors()
+    def _has_a_native_token(self) -> bool:
+        devices = self._services.db.collection(DeviceStore.NAME)
+        return devices.find_one({"native": {"$type": "object"}}) is not None
 
     def _events(self, query: Query) -> dict[str, Any]:
         since = _position(query)

@@ -15,7 +15,7 @@ from daybell.domain.time.zones import to_wall
 from daybell.domain.users.device import Device
 from daybell.domain.users.user import User
 from daybell.local.dev.phones import Phones
-from daybell.local.sandbox import Accepted
+from daybell.local.sandbox.combined import Delivery
 from daybell.operations.explain.reasons import explain_reason
 from daybell.settings import TIMEOUTS
 from daybell.stages.invocation import Services
@@ -32,7 +32,7 @@ def snapshot(services: Services, phones: Phones, user_id: str) -> dict[str, Any]
     shown = phones.shown({message.id for message in messages})
     return _extended(
         view,
-        sandbox=phones.sandbox is not None,
+        divertedTo=phones.diverted_to(None),
         utcOffsetSeconds=utc_offset(user.timezone, invocation.clock.now()),
         notSendingBecause=[explain_reason(reason) for reason in view.not_sending],
         categoryNames={id_: category.name for id_, category in invocation.catalog.categories.items()},
@@ -48,7 +48,12 @@ def utc_offset(zone: str | None, now: datetime) -> float | None:
 
 def _device(device: Device, phones: Phones) -> dict[str, Any]:
     because = device.retired_reason and explain_reason(device.retired_reason)
-    return _extended(DeviceView.of_device(device), hasApp=phones.has_app(device), because=because)
+    return _extended(
+        DeviceView.of_device(device),
+        hasApp=phones.has_app(device),
+        divertedTo=phones.diverted_to(device),
+        because=because,
+    )
 
 
 def _reminder(reminder: ReminderView, user: User) -> dict[str, Any]:
@@ -56,13 +61,13 @@ def _reminder(reminder: ReminderView, user: User) -> dict[str, Any]:
     return _extended(reminder, nextLocal=[to_wall(instant, zone) for instant in reminder.next])
 
 
-def _message(message: Message, user: User, shown: Accepted | None) -> dict[str, Any]:
+def _message(message: Message, user: User, shown: Delivery | None) -> dict[str, Any]:
     reason = message.reason or (message.last_error if message.is_open else None)
     return _extended(
         MessageView.of(message),
         scheduledLocal=to_wall(message.scheduled_at, message.timezone),
         because=reason and explain_reason(reason),
-        push=shown and shown.push,
+        push=shown and shown.content,
         arrivedLocal=shown and to_wall(shown.at, user.timezone or message.timezone),
     )
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from daybell import wiring
 from daybell.api.problems import HttpError
+from daybell.domain.providers import ProviderName
 from daybell.local.aws.bus import LocalBus
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.gateway import http_event
@@ -21,6 +22,7 @@ from daybell.local.dev.phones import Phones
 from daybell.local.dev.triggers import Triggers
 from daybell.local.http_server import Request
 from daybell.local.sandbox import Sandbox
+from daybell.local.sandbox.combined import Sandboxes
 from daybell.settings import Settings, read_catalog, read_settings
 from daybell.stages.invocation import Services
 
@@ -32,6 +34,8 @@ _LOCAL_ONLY_SETTINGS = {
     "broker_secret": None,
     "broker_ca_file": None,
     "expo_secret": None,
+    "apns_secret": None,
+    "fcm_secret": None,
     "event_bus": None,
 }
 
@@ -39,8 +43,8 @@ _LOCAL_ONLY_SETTINGS = {
 class DevStack:
     """The whole local pipeline, as a context manager. Entering it returns once every part is ready.
 
-    `settings` are fields of Settings, and override the DAYBELL_* variables. With `expo_url`, pushes go there
-    instead of to the sandbox. With `events_url`, events are posted there.
+    `settings` are fields of Settings, and override the DAYBELL_* variables. With `expo_url`, `apns_url` or
+    `fcm_url`, that provider's pushes go there instead of to its sandbox. With `events_url`, events are posted there.
     """
 
     url: str
@@ -52,6 +56,8 @@ class DevStack:
         *,
         port: int = 0,
         expo_url: str | None = None,
+        apns_url: str | None = None,
+        fcm_url: str | None = None,
         events_url: str | None = None,
         config: Path | None = None,
         activemq: bool = True,
@@ -60,7 +66,10 @@ class DevStack:
     ) -> None:
         self.backends = Backends(data_dir, activemq=activemq)
         self.sandbox = Sandbox(wiring.SystemClock().now)
-        self.expo_url, self.events_url = expo_url, events_url
+        self.sandboxes = Sandboxes(self.sandbox, wiring.SystemClock().now)
+        urls = {ProviderName.EXPO: expo_url, ProviderName.APNS: apns_url, ProviderName.FCM: fcm_url}
+        self.provider_urls = {name: url for name, url in urls.items() if url}
+        self.events_url = events_url
         self.bus = LocalBus(events_url)
         self._port = port
         self._on_listening = on_listening
@@ -86,7 +95,7 @@ class DevStack:
         return self._triggers is not None and self._triggers.busy
 
     def _start(self, parts: ExitStack) -> None:
-        parts.enter_context(self.sandbox)
+        parts.enter_context(self.sandboxes)
         settings = self._settings()
         read_catalog(settings.config)  # Report a bad config file before waiting for the servers.
         self.url = parts.enter_context(Front(self._port, self._respond)).url
@@ -95,7 +104,7 @@ class DevStack:
         broker = None if self.backends.activemq else DelayQueue()
         self.services = parts.enter_context(closing(wiring.build(settings, broker=broker, bus=self.bus)))
         set_up_database(self.services)
-        phones = Phones(self.services, None if self.expo_url else self.sandbox)
+        phones = Phones(self.services, self.sandboxes, elsewhere=self.provider_urls)
         self._inspector = Inspector(self.services, phones, self.bus)
         self._triggers = triggers = Triggers(self.services)
         parts.callback(triggers.stop)
@@ -109,7 +118,8 @@ class DevStack:
         fields: dict[str, Any] = {
             "mongo_uri": self.backends.mongo.uri,
             "broker_urls": (activemq.url,) if activemq else (),
-            "expo_url": self.expo_url or self.sandbox.url,
+            **self.sandboxes.settings,
+            **{f"{name}_url": url for name, url in self.provider_urls.items()},
             "receipt_delay_seconds": os.environ.get("DAYBELL_RECEIPT_DELAY_SECONDS", _RECEIPT_DELAY_SECONDS),
             **_LOCAL_ONLY_SETTINGS,
             **self._setting_overrides,

@@ -61,8 +61,12 @@ REFUSALS: dict[Fault, Reply | Silence] = {
 }
 
 
-def reply_for(data: Data, fault: Fault | None) -> Reply | Silence:
-    """Returns the reply to a request that was carried out, damaged or withheld as the fault requires."""
+def reply_for(data: Data, fault: Fault | None, *, bare: bool) -> Reply | Silence:
+    """Returns the reply to a request that was carried out, damaged or withheld as the fault requires.
+
+    With `bare`, the only ticket is given without its array.
+    """
+    answer = data[0] if bare and isinstance(data, list) else data
     match fault:
         case Fault.ACCEPT_THEN_504:
             return replies.gateway_page(504, "Gateway Time-out")
@@ -71,9 +75,9 @@ def reply_for(data: Data, fault: Fault | None) -> Reply | Silence:
         case Fault.ACCEPT_THEN_HANG:
             return Silence.HANG
         case Fault.CUT_BODY:
-            return replace(replies.json_reply({"data": data}), cut=True)
+            return replace(replies.json_reply({"data": answer}), cut=True)
         case Fault.MALFORMED_BODY:
             return replies.json_reply({"data": None})
         case Fault.WRONG_COUNT:
-            data = data[:-1] if isinstance(data, list) else dict(list(data.items())[:-1])
-    return replies.json_reply({"data": data})
+            answer = data[:-1] if isinstance(data, list) else dict(list(data.items())[:-1])
+    return replies.json_reply({"data": answer})

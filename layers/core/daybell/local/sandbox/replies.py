@@ -53,4 +53,5 @@ def invalid(message: str) -> RefusedError:
 
 
 THROTTLED = error_reply(429, "TOO_MANY_REQUESTS", "The project is over its rate limit.")
+NO_ACCESS_TOKEN = error_reply(401, "UNAUTHORIZED", "The project requires an access token.")
 UNAUTHORIZED = json_reply({"error": "invalid_token", "error_description": "The bearer token is wrong."}, 401)

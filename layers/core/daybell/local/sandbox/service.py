@@ -7,7 +7,7 @@ import uuid
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from daybell.adapters.push.expo import PROBE_TOKEN
 from daybell.local.http_server import Request
@@ -135,6 +135,11 @@ class Sandbox:
         with self._changed:
             self._tokens.restore(token)
 
+    def set_platform(self, token: str, platform: Literal["android", "ios"]) -> None:
+        """Tokens are iPhones' until told otherwise. A push that is too big only for Android fails in its receipt."""
+        with self._changed:
+            self._tokens.platforms[token] = platform
+
     def set_project(self, token: str, project: str) -> None:
         """Moves the token to another Expo project. A request that mixes projects fails as a whole."""
         self._change_token(token, project=project)
@@ -218,7 +223,7 @@ class Sandbox:
                 raise RefusedError(faults.REFUSALS[queued.fault])
             self._check_access_token(request.headers)
             data = self._send(document, at) if route == "send" else self._get_receipts(document, at)
-            outcome = faults.reply_for(data, fault)
+            outcome = faults.reply_for(data, fault, bare=validation.is_lone_push(document))
             if queued:
                 queued.fired = True
         except RefusedError as refusal:
@@ -239,7 +244,9 @@ class Sandbox:
 
     def _check_access_token(self, headers: Mapping[str, str]) -> None:
         if self.access_token and headers.get("authorization") != f"Bearer {self.access_token}":
-            raise RefusedError(replies.UNAUTHORIZED)
+            raise RefusedError(
+                replies.UNAUTHORIZED if "authorization" in headers else replies.NO_ACCESS_TOKEN
+            )
 
     def _send(self, document: object, at: datetime) -> Data:
         pushes = validation.read_pushes(document)

@@ -7,7 +7,7 @@ from typing import Any
 from daybell.adapters.push.expo import PROBE_TOKEN
 from daybell.local.sandbox.records import Push
 from daybell.local.sandbox.replies import RefusedError, error_reply, invalid
-from daybell.local.sandbox.validation import is_token, is_too_big
+from daybell.local.sandbox.validation import is_token, is_too_big, is_too_big_for_android
 
 Outcome = dict[str, Any]  # A ticket or a receipt, which have the same shape.
 
@@ -30,6 +30,7 @@ class Tokens:
 
     def __init__(self) -> None:
         self._states: dict[str, TokenState] = {}
+        self.platforms: dict[str, str] = {}
         self._unfired: set[tuple[str, str]] = set()
         """A token and a field of its state, for each change that is in force and has not affected a request."""
         self._removed_unfired: list[tuple[str, str]] = []
@@ -82,6 +83,8 @@ class Tokens:
         return self[token].ticket
 
     def receipt_for(self, push: Push) -> Outcome:
+        if self.platforms.get(push["to"]) == "android" and is_too_big_for_android(push):
+            return failure(push["to"], "MessageTooBig")
         self._unfired.discard((push["to"], "receipt"))
         return self[push["to"]].receipt or OK
 

@@ -73,8 +73,19 @@ def is_token(text: str) -> bool:
     return _TOKEN.fullmatch(text) is not None
 
 
+def is_lone_push(document: object) -> bool:
+    """Whether a send request is one object for one token, and not an array of either."""
+    return isinstance(document, dict) and isinstance(document.get("to"), str)
+
+
 def is_too_big(push: Push) -> bool:
     return _utf8_length(_compact(push)) > _MAX_PAYLOAD_BYTES
+
+
+def is_too_big_for_android(push: Push) -> bool:
+    """Expo gives FCM the text twice: to be shown, and in the data."""
+    text = push.get("title", "") + push.get("body", "")
+    return _utf8_length(_compact(push) + text) > _MAX_PAYLOAD_BYTES
 
 
 def _recipients(position: int, entry: object) -> list[Push]:

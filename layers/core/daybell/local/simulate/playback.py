@@ -1,4 +1,4 @@
-"""Plays a scenario, and builds its timeline from what the sandbox and the database then hold."""
+"""Plays a scenario, and builds its timeline from what the sandboxes and the database then hold."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -17,12 +17,12 @@ from daybell.local.simulate.timeline import Entry, Published, Pushed, Response, 
 from daybell.telemetry import Metric
 
 _UNSENT = {Status.MISSED: "skipped", Status.FAILED: "failed"}
-_RETIREMENTS_CAUSED_BY_EXPO = [Retirement.DEVICE_NOT_REGISTERED, Retirement.REPEATED_FAILURES]
+_RETIREMENTS_BY_A_PROVIDER = [Retirement.DEVICE_NOT_REGISTERED, Retirement.REPEATED_FAILURES]
 
 
 class Playback:
     def __init__(self, simulator: Simulator) -> None:
-        self._services, self._sandbox, self._simulation, self._bus = simulator
+        self._services, self._sandboxes, self._simulation, self._bus = simulator
         self._pushes_reported = self._events_reported = 0
         self._unsent_reported: set[str] = set()
         self._retirements_reported: set[tuple[str, str, datetime]] = set()
@@ -55,11 +55,15 @@ class Playback:
         )
 
     def _uninstall(self, number: int, step: Uninstall) -> Uninstalled:
-        devices = self._devices({"fingerprint": fingerprint(step.uninstall)})
+        native = [
+            fingerprint(step.uninstall),
+            fingerprint(step.uninstall.lower()),
+        ]  # APNs' is stored in lower case.
+        devices = self._devices({"$or": [{"fingerprint": native[0]}, {"nativeFingerprint": {"$in": native}}]})
         if not devices:
             raise ScenarioError(f"step {number}: uninstall: no device has this token at that time")
-        self._sandbox.uninstall(step.uninstall)
         device = max(devices, key=lambda found: (found.active, found.last_seen_at))
+        self._sandboxes.uninstall(device)
         return Uninstalled(
             **self._entry_fields(device.user_id), step=number, device_id=device.device_id, note=step.note
         )
@@ -84,11 +88,17 @@ class Playback:
             yield Published(**self._entry_fields(event.user_id), event=event.detail())
 
     def _pushed(self) -> Iterator[Pushed]:
-        for accepted in self._sandbox.accepted_since(self._pushes_reported):
-            (message,) = self._messages({"_id": accepted.push["data"]["daybell"]["messageId"]})
+        for accepted in self._sandboxes.accepted_since(self._pushes_reported):
+            (message,) = self._messages({"_id": accepted.message_id})
             self._pushes_reported += 1
             self._last_message[message.user_id] = message.id
-            yield Pushed(**self._message_fields(message) | {"at": accepted.at}, push=accepted.push)
+            yield Pushed(
+                **self._message_fields(message) | {"at": accepted.at},
+                provider=accepted.provider,
+                push=accepted.push,
+                title=accepted.content["title"],
+                channel_blocked=bool(message.channel_blocked),
+            )
 
     def _unsent(self) -> Iterator[Unsent]:
         since = self._services.clock.now() - RECENT
@@ -101,9 +111,7 @@ class Playback:
 
     def _retired(self) -> Iterator[Retired]:
         now = self._services.clock.now()
-        for device in self._devices(
-            {"retiredAt": now, "retiredReason": {"$in": _RETIREMENTS_CAUSED_BY_EXPO}}
-        ):
+        for device in self._devices({"retiredAt": now, "retiredReason": {"$in": _RETIREMENTS_BY_A_PROVIDER}}):
             if (key := (device.user_id, device.device_id, now)) not in self._retirements_reported:
                 self._retirements_reported.add(key)
                 reason = str(device.retired_reason)

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 from pydantic_core import from_json
 
-from daybell.api.models.fields import Input, Moment, Token, parsed_by
+from daybell.api.models.fields import Input, Moment, parsed_by
 from daybell.domain.decoding import NotUnicodeError, decode
 from daybell.domain.time.parsing import tidy
 
@@ -60,10 +60,11 @@ class Request(Input):
 
 
 class Uninstall(Input):
-    """A step that removes the app from a phone. Daybell only finds out from the next push's receipt."""
+    """A step that removes the app from a phone. Daybell only finds out at the next push."""
 
     at: Moment
-    uninstall: Token
+    uninstall: Annotated[str, parsed_by(str.strip)]
+    """Either of the device's tokens."""
     note: str | None = None
 
 

@@ -16,6 +16,7 @@ from daybell.local.aws.bus import LocalBus
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import keep_stdout_clear, set_up_database, stay_offline
 from daybell.local.sandbox import Sandbox
+from daybell.local.sandbox.combined import Sandboxes
 from daybell.local.servers import MongoServer
 from daybell.local.simulate.simulation import Simulation, VirtualClock
 from daybell.settings import Settings
@@ -24,7 +25,7 @@ from daybell.stages.invocation import Services
 
 class Simulator(NamedTuple):
     services: Services
-    sandbox: Sandbox
+    sandboxes: Sandboxes
     simulation: Simulation
     bus: LocalBus
 
@@ -39,11 +40,11 @@ def simulator(start: datetime, config: Path | None = None) -> Iterator[Simulator
         stack.callback(mongo.kill)  # its data is about to be deleted, so there is nothing to flush
         mongo.start()
         _stop_waiting_for_disk(mongo.uri)
-        sandbox = stack.enter_context(Sandbox(clock.now))
-        settings = _settings(mongo.uri, sandbox.url, config)
+        sandboxes = stack.enter_context(Sandboxes(Sandbox(clock.now), clock.now))
+        settings = _settings(mongo.uri, sandboxes, config)
         services = stack.enter_context(closing(wiring.build(settings, clock=clock, broker=queue, bus=bus)))
         set_up_database(services)
-        yield Simulator(services, sandbox, Simulation(services, queue), bus)
+        yield Simulator(services, sandboxes, Simulation(services, queue), bus)
 
 
 def _stop_waiting_for_disk(uri: str) -> None:
@@ -54,11 +55,11 @@ def _stop_waiting_for_disk(uri: str) -> None:
         client.admin.command("replSetReconfig", config | changed, force=True)
 
 
-def _settings(mongo_uri: str, expo_url: str, config: Path | None) -> Settings:
+def _settings(mongo_uri: str, sandboxes: Sandboxes, config: Path | None) -> Settings:
     """Constructed, so that no DAYBELL_* variable is read: one could name a real database's secret."""
     return Settings.model_construct(
         mongo_uri=SecretStr(mongo_uri),
-        expo_url=expo_url,
+        **sandboxes.settings,
         config=config,
         database_timeout_seconds=20,
         requests_in_flight=1,  # with several threads, whichever slept last would set the virtual clock

@@ -4,6 +4,7 @@ from datetime import date, datetime
 from typing import Any, Literal
 
 from daybell.domain.messages.message import Kind
+from daybell.domain.providers import ProviderName
 from daybell.domain.record import Record
 
 
@@ -44,8 +45,11 @@ class _MessageEntry(_Entry):
 
 class Pushed(_MessageEntry):
     type: Literal["push"] = "push"
+    provider: ProviderName
     push: dict[str, Any]
-    """The push as Expo received it."""
+    """The push as the provider received it."""
+    title: str | None
+    channel_blocked: bool
 
 
 class Unsent(_MessageEntry):

@@ -1,4 +1,4 @@
-// The lock screen of one of the user's devices. It shows what the sandbox delivered, and nothing else.
+// The lock screen of one of the user's devices. It shows what the sandboxes delivered, and nothing else.
 
 import { action, call, path } from "./api.js";
 import { byId, drawList, el, setText } from "./dom.js";
@@ -34,17 +34,19 @@ function drawClock(user) {
 }
 
 function whyEmpty(user, device) {
-  if (!user.sandbox) return "Pushes go to --expo-url, so none shows here.";
+  const { divertedTo } = device ?? user;
+  if (divertedTo) return `Pushes go to ${divertedTo}, so none shows here.`;
   if (!device) return "The app isn’t installed.";
   if (device.hasApp) return "No notifications";
   return device.active ? "The app is uninstalled. Daybell finds out at the next push." : "The app is uninstalled.";
 }
 
-function drawButtons({ userId, sandbox }, device) {
+function drawButtons(user, device) {
+  const { userId } = user;
   const working = device?.hasApp && device.active;
   const button = byId("app");
   setText(button, working ? "Uninstall the app" : "Install the app");
-  button.hidden = !sandbox;
+  button.hidden = Boolean((device ?? user).divertedTo);
   button.onclick = action(() =>
     device
       ? call(working ? "DELETE" : "PUT", path`/dev/users/${userId}/devices/${device.deviceId}/app`)

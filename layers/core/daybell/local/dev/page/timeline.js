@@ -15,6 +15,8 @@ function entryOf(message, user) {
     message.snoozeOf && "snoozed",
     user.devices.length > 1 && message.deviceId,
     message.timezone !== user.timezone && `${placeOf(message.timezone)} time`,
+    message.provider !== "expo" && message.provider,
+    message.channelBlocked && "channel blocked",
     message.reason,
   ];
   return {

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePublicKey
 
+from daybell.adapters.push.direct.apns import PROBE_TOKEN
 from daybell.local.sandbox.direct import apns_jwt
 from daybell.local.sandbox.direct.connection import Connection, Response
 from daybell.local.sandbox.direct.faults import DirectFault
@@ -69,6 +70,22 @@ class ApnsPush(DirectPush):
         body = self.payload.get("body")
         return body if isinstance(body, dict) else {}
 
+    @property
+    def content(self) -> dict[str, Any]:
+        match self.payload:
+            case {"aps": {"alert": dict(alert)}}:
+                title, body = alert.get("title"), alert.get("body")
+            case {"aps": {"alert": str(text)}}:
+                title, body = None, text
+            case _:
+                title = body = None
+        return {
+            "title": title,
+            "body": body,
+            "data": self.data,
+            "collapseId": self.headers.get("apns-collapse-id"),
+        }
+
 
 class ApnsSandbox(DirectSandbox):
     """Any hexadecimal token counts as a healthy device. A connection has one stream until a JWT has been accepted.
@@ -77,7 +94,7 @@ class ApnsSandbox(DirectSandbox):
     meaning of Apple's rule.
     """
 
-    PROBE_TOKEN = "0" * 64
+    PROBE_TOKEN = PROBE_TOKEN
     _MAX_STREAMS = 1000
     _UNREGISTERED = "Unregistered"
     _REASONS = _STATUS

@@ -14,7 +14,7 @@ from h2.connection import H2Connection
 from h2.errors import ErrorCodes
 from h2.exceptions import ProtocolError
 from h2.settings import SettingCodes, Settings
-from hyperframe.frame import GoAwayFrame, SettingsFrame
+from hyperframe.frame import Frame, GoAwayFrame, SettingsFrame
 
 _LIMIT = SettingCodes.MAX_CONCURRENT_STREAMS
 
@@ -36,6 +36,12 @@ class Stream:
     hanging: bool = False
 
 
+class _H2(H2Connection):
+    def _receive_goaway_frame(self, frame: GoAwayFrame) -> tuple[list[Frame], list[events.Event]]:
+        """A client that sends GOAWAY still waits for its answers, and then closes the connection itself."""
+        return [], []
+
+
 class Connection(asyncio.Protocol):
     """Calls `on_request` with each complete request, which then ends by `respond`, `reset`, `go_away` or `cut`.
 
@@ -52,7 +58,7 @@ class Connection(asyncio.Protocol):
         self._max_streams = max_streams
         self._on_open = on_open
         self._on_request = on_request
-        self._h2 = H2Connection(H2Configuration(client_side=False, header_encoding="latin-1"))
+        self._h2 = _H2(H2Configuration(client_side=False, header_encoding="latin-1"))
         self._streams: dict[int, Stream] = {}
         self._unsent_bodies: dict[int, bytes] = {}
         self._highest_handled = 0
@@ -82,7 +88,8 @@ class Connection(asyncio.Protocol):
         try:
             received = self._h2.receive_data(data)
         except ProtocolError:
-            self._close()
+            self._write()
+            self.hang_up()
             return
         for event in received:
             if not self._mute:
@@ -92,7 +99,7 @@ class Connection(asyncio.Protocol):
     def set_max_streams(self, limit: int) -> None:
         if limit != self._max_streams:
             self._max_streams = limit
-            self._write_frame(SettingsFrame(settings={_LIMIT: limit}).serialize())
+            self._write(SettingsFrame(settings={_LIMIT: limit}).serialize())
 
     def is_waiting(self, stream: Stream) -> bool:
         """Whether an answer to the stream could still reach the client."""
@@ -112,7 +119,7 @@ class Connection(asyncio.Protocol):
         self._flush()
 
     def reset(self, stream: Stream, code: ErrorCodes) -> None:
-        with suppress(ProtocolError):  # The client has reset the stream, or left, in the bytes being read.
+        with suppress(ProtocolError):  # The client has reset it itself, in the bytes that are being read.
             self._h2.reset_stream(stream.id, code)
         self._forget(stream.id)
         self._flush()
@@ -125,7 +132,7 @@ class Connection(asyncio.Protocol):
         """Takes no more streams, from `refusing` on, and closes once the earlier ones are answered."""
         if self._last_stream_id is None:
             self._last_stream_id = max(self._highest_handled, refusing.id - 2 if refusing else 0)
-            self._write_frame(GoAwayFrame(last_stream_id=self._last_stream_id).serialize())
+            self._write(GoAwayFrame(last_stream_id=self._last_stream_id).serialize())
         if refusing and not self.is_past_goaway(refusing):  # Its body was overtaken by a later stream's.
             self.reset(refusing, ErrorCodes.REFUSED_STREAM)
         asyncio.get_running_loop().call_soon(self._flush)
@@ -170,8 +177,6 @@ class Connection(asyncio.Protocol):
                 self._forget(event.stream_id)
             case events.WindowUpdated():
                 asyncio.get_running_loop().call_soon(self._flush)
-            case events.ConnectionTerminated():
-                self._close()
 
     def _forget(self, stream_id: int) -> None:
         self._streams.pop(stream_id, None)
@@ -189,17 +194,14 @@ class Connection(asyncio.Protocol):
                     self._h2.send_data(stream_id, body[:room])
                     self._unsent_bodies[stream_id] = body[room:]
 
-    def _write_frame(self, frame: bytes = b"") -> None:
+    def _write(self, frame: bytes = b"") -> None:
+        """Writes what h2 has queued, and then `frame`."""
         if not self._mute and (data := self._h2.data_to_send() + frame):
             self._transport.write(data)
 
     def _flush(self) -> None:
         self._send_bodies()
-        self._write_frame()
+        self._write()
         going_away = self._last_stream_id is not None and not self._mute
         if going_away and all(map(self.is_past_goaway, self._streams.values())):
             self.hang_up()
-
-    def _close(self) -> None:
-        self._write_frame()
-        self.hang_up()

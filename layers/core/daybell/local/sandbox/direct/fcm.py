@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from daybell.adapters.push.direct.fcm import PROBE_TOKEN
 from daybell.local.sandbox.direct.connection import Connection, Response
 from daybell.local.sandbox.direct.faults import DirectFault
 from daybell.local.sandbox.direct.fcm_request import SendRequest
@@ -50,11 +51,21 @@ class FcmPush(DirectPush):
             return {}
         return body if isinstance(body, dict) else {}
 
+    @property
+    def content(self) -> dict[str, Any]:
+        sent = self.payload["message"].get("data") or {}
+        return {
+            "title": sent.get("title"),
+            "body": sent.get("message"),
+            "data": self.data,
+            "collapseId": sent.get("tag"),
+        }
+
 
 class FcmSandbox(DirectSandbox):
     """Any token counts as a healthy device, and any project as the right one."""
 
-    PROBE_TOKEN = "daybell-probe-no-device"
+    PROBE_TOKEN = PROBE_TOKEN
     _MAX_STREAMS = 100
     _UNREGISTERED = "UNREGISTERED"
     _REASONS = _CODES

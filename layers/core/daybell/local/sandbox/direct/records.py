@@ -22,6 +22,11 @@ class DirectPush(ABC):
     def data(self) -> dict[str, Any]:
         """The data object that expo-notifications hands to the app."""
 
+    @property
+    @abstractmethod
+    def content(self) -> dict[str, Any]:
+        """What expo-notifications finds in it, under Expo's names: `title`, `body`, `data` and `collapseId`."""
+
 
 @dataclass(slots=True)
 class DirectAnswered:

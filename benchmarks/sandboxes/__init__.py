@@ -1,0 +1,1 @@
+"""`make sandboxes`: checks the APNs and FCM sandboxes with clients that others wrote."""
