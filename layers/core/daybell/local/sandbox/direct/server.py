@@ -47,9 +47,9 @@ class Http2Server:
     def url(self) -> str:
         return f"{'https' if self._tls else 'http'}://{LOOPBACK}:{self._port}"
 
-    @property
-    def connections(self) -> list[Connection]:
-        return list(self._open)
+    def for_each(self, action: Callable[[Connection], None]) -> None:
+        for connection in list(self._open):
+            action(connection)
 
     def listen(self) -> None:
         """Raises OSError if the port can't be used."""
@@ -64,8 +64,7 @@ class Http2Server:
     def refuse(self) -> None:
         """Refuses connections until `listen`, and keeps the port by binding a socket that doesn't listen."""
         self._release_port()
-        for connection in self.connections:
-            connection.go_away()
+        self.for_each(Connection.go_away)
         if sys.platform != "darwin":  # On macOS, connections to such a socket time out instead.
             self._socket = socket.socket()
             self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -73,8 +72,7 @@ class Http2Server:
 
     def close(self) -> None:
         self._release_port()
-        for connection in self.connections:
-            connection.cut()
+        self.for_each(Connection.cut)
 
     def _release_port(self) -> None:
         if self._socket:

@@ -85,7 +85,7 @@ class DirectSandbox(ABC):
 
     def reset(self) -> None:
         """Forgets every connection, push, token and fault, and puts the attributes back to their defaults."""
-        on_loop(lambda: [connection.cut() for connection in self._server.connections])
+        on_loop(lambda: self._server.for_each(Connection.cut))
         with self._changed:
             self.latency, self.max_streams, self.on_hang = 0.0, self._MAX_STREAMS, None
             self._server.accepted = 0
@@ -176,14 +176,14 @@ class DirectSandbox(ABC):
         """Ends the faults that `fail` and `flake` added, and resets hanging streams. Tokens stay as they are."""
         with self._changed:
             self._faults.clear()
-        on_loop(lambda: [connection.reset_hanging() for connection in self._server.connections])
+        on_loop(lambda: self._server.for_each(Connection.reset_hanging))
         if self._started:
             on_loop(self._server.listen)
 
     def drop_connections(self, silently: bool) -> None:
         """Closes the open connections without GOAWAY. `silently`, they stay open and answer nothing, not even PING."""
         drop = Connection.fall_silent if silently else Connection.hang_up
-        on_loop(lambda: [drop(connection) for connection in self._server.connections])
+        on_loop(lambda: self._server.for_each(drop))
 
     @abstractmethod
     def _reset_provider(self) -> None:
