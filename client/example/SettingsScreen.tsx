@@ -1,13 +1,23 @@
 import type { Reminder, UserPatch } from "daybell-client";
-import { ActivityIndicator, Button, Linking, ScrollView, StyleSheet, Switch, Text, View } from "react-native";
+import { ActivityIndicator, Button, Linking, ScrollView, Switch, Text, View } from "react-native";
 
 import { daybell } from "./daybell";
-import { useSettings } from "./useSettings";
+import { Notice } from "./Notice";
+import { styles } from "./styles";
+import { useServer } from "./useServer";
 
 const NIGHT = { from: "22:00", to: "07:00" };
 
+async function load() {
+  // A new user exists once this has registered the device.
+  const status = await daybell.sync();
+  const { api } = daybell;
+  const [user, categories, reminders] = await Promise.all([api.getUser(), api.listCategories(), api.listReminders()]);
+  return { status, user, categories, reminders };
+}
+
 export function SettingsScreen() {
-  const { settings, error, busy, apply } = useSettings();
+  const { data: settings, error, busy, apply } = useServer(load);
   const failure = error && <Notice text={error} button="Try again" onPress={() => apply()} />;
   if (!settings) return <View style={styles.screen}>{failure || <ActivityIndicator />}</View>;
 
@@ -61,19 +71,3 @@ function Row({ title, on, onChange }: { title: string; on: boolean; onChange: (o
     </View>
   );
 }
-
-function Notice({ text, button, onPress }: { text: string; button: string; onPress: () => void }) {
-  return (
-    <View style={styles.row} accessibilityRole="alert">
-      <Text style={styles.text}>{text}</Text>
-      <Button title={button} onPress={onPress} />
-    </View>
-  );
-}
-
-const styles = StyleSheet.create({
-  screen: { paddingHorizontal: 16, paddingVertical: 56 },
-  heading: { fontSize: 20, fontWeight: "600", marginTop: 24 },
-  row: { flexDirection: "row", alignItems: "center", gap: 12, minHeight: 52 },
-  text: { flex: 1, fontSize: 16 },
-});

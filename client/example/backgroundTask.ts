@@ -1,4 +1,4 @@
-// Only for `buttons: { openApp: false }`. Import it from the app's entry file: Android runs it with no screen.
+// Only for `buttons: { openApp: false }`. The app's entry file imports it, because Android runs it with no screen.
 import * as Notifications from "expo-notifications";
 import * as TaskManager from "expo-task-manager";
 

@@ -2,9 +2,9 @@ import type { Action } from "./actions.js";
 import { InvalidCallError } from "./errors.js";
 import type { Options } from "./options.js";
 import { entryOf, type Outbox } from "./outbox.js";
-import { dismissPushes } from "./push.js";
 import type { Store } from "./store.js";
 import { withTimeout } from "./timeout.js";
+import { dismissPushes } from "./tray.js";
 import type { Report, Session } from "./types.js";
 import { partingToken } from "./vault.js";
 

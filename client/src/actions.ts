@@ -1,17 +1,11 @@
 // The actions that the outbox holds, and the request that each one makes. Every one is safe to repeat.
 import { ApiError, InvalidCallError } from "./errors.js";
 import type { Send } from "./http.js";
+import type { Mark } from "./types.js";
 
 const MINUTE_MS = 60_000;
 const MAX_SNOOZE_MINUTES = 1440;
 const SNOOZE_LATE_LIMIT_MINUTES = 60;
-
-/** Identifies one occurrence of a reminder or, without `slot`, all of its occurrences on that local date. */
-export interface Mark {
-  label: string;
-  localDate: string;
-  slot?: string;
-}
 
 export interface Answer extends Mark {
   /** When it was taken or skipped. By default, the moment of the call, however long the phone then stays offline. */

@@ -2,7 +2,7 @@ import * as Notifications from "expo-notifications";
 import { AppState, Platform } from "react-native";
 
 import { Account } from "./account.js";
-import { type Action, type Answer, answerOf, checkSnooze, type Mark } from "./actions.js";
+import { type Action, type Answer, answerOf, checkSnooze } from "./actions.js";
 import { type Api, apiOver } from "./api.js";
 import { InvalidCallError, isFinal } from "./errors.js";
 import { sender } from "./http.js";
@@ -14,15 +14,19 @@ import { DEFAULT_SNOOZE_MINUTES, handlePress } from "./presses.js";
 import { pushOf } from "./push.js";
 import { Registration } from "./registration.js";
 import { Store } from "./store.js";
-import { PushToken } from "./token.js";
-import type { Session } from "./types.js";
+import { canGetPushes, PushTokens } from "./token.js";
+import { dismissAnswered, dismissMessage, showIfUndrawn } from "./tray.js";
+import type { Mark, Session } from "./types.js";
 
 const CHECK_FOR_CHANGES_EVERY_MS = 60_000;
+const NO_PUSHES = "Expo Go gets no pushes on Android, so this device isn't registered. Use a development build.";
 
 export interface Status {
   deviceId: string;
   /** Whether the latest attempt to register this device reached the server. */
   registered: boolean;
+  /** False in Expo Go on Android, where the device is never registered. Everything else works there. */
+  canGetPushes: boolean;
   permission: Permission;
   /** The number of actions that the server has not confirmed yet. */
   pending: number;
@@ -37,7 +41,7 @@ export class Daybell {
   private readonly loop = new Loop(() => this.syncOnce());
   private readonly outbox: Outbox;
   private readonly account: Account;
-  private readonly token: PushToken;
+  private readonly tokens: PushTokens;
   private readonly registration: Registration;
   private listening = false;
   private registered = false;
@@ -46,8 +50,8 @@ export class Daybell {
     checkOptions(options);
     this.outbox = new Outbox(options.baseUrl, this.store, this.report);
     this.account = new Account(options.getSession, this.store, this.outbox, this.report);
-    this.token = new PushToken(options.projectId);
-    this.registration = new Registration(options, this.store, this.token);
+    this.tokens = new PushTokens(options.projectId);
+    this.registration = new Registration(options, this.store, this.tokens, this.report);
     this.api = apiOver(sender(options.baseUrl, async () => (await this.account.requireSession()).accessToken));
   }
 
@@ -66,7 +70,8 @@ export class Daybell {
   async sync(): Promise<Status> {
     await this.loop.run();
     const { deviceId, outbox } = await this.store.read();
-    return { deviceId, registered: this.registered, permission: await readPermission(), pending: outbox.length };
+    const permission = await readPermission();
+    return { deviceId, registered: this.registered, canGetPushes: canGetPushes(), permission, pending: outbox.length };
   }
 
   /** Shows the system's permission prompt, if the system still allows it, and then syncs. */
@@ -120,6 +125,8 @@ export class Daybell {
 
   private async submit(action: Action): Promise<Status> {
     await this.account.enqueue(action);
+    if (action.kind === "snooze") await dismissMessage(action.messageId).catch(this.report);
+    if (action.kind === "done" || action.kind === "skipped") await dismissAnswered(action).catch(this.report);
     return this.sync();
   }
 
@@ -129,11 +136,13 @@ export class Daybell {
 
   /**
    * Subscribes to the events that call for a sync. It also polls, because an app that stays in the foreground gets
-   * no event when the zone, the locale or the permission changes.
+   * no event when the zone, the locale, the permission or a channel changes.
    */
   private async listen(): Promise<void> {
     this.listening = true;
-    this.token.watch(() => void this.loop.run());
+    if (canGetPushes()) this.tokens.watch(() => void this.loop.run());
+    else this.report(new InvalidCallError(NO_PUSHES));
+    Notifications.addNotificationReceivedListener((push) => void showIfUndrawn(push).catch(this.report));
     AppState.addEventListener("change", (state) => state === "active" && void this.loop.run());
     setInterval(() => void this.syncIfChanged().catch(this.report), CHECK_FOR_CHANGES_EVERY_MS);
     Notifications.addNotificationResponseReceivedListener((press) => void this.handleTask(press));
@@ -167,6 +176,7 @@ export class Daybell {
   }
 
   private async register(session: Session | null): Promise<boolean> {
+    if (!canGetPushes()) return false;
     if (!this.account.wanted || session?.userId !== (await this.store.read()).userId) return false;
     await this.registration.register(session);
     return true;

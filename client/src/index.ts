@@ -1,4 +1,4 @@
-export type { Answer, Mark } from "./actions.js";
+export type { Answer } from "./actions.js";
 export type { Api } from "./api.js";
 export { Daybell, type Status } from "./daybell.js";
 export { ApiError, InvalidCallError } from "./errors.js";
@@ -9,6 +9,7 @@ export type {
   Caregiver,
   Category,
   Device,
+  Mark,
   Message,
   MessageQuery,
   Occurrence,

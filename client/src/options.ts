@@ -8,6 +8,11 @@ export interface Options {
   getSession: () => Session | null | Promise<Session | null>;
   /** The EAS project id. By default, the one in the app's configuration. */
   projectId?: string;
+  /**
+   * Whether to register an Expo token beside the native one. True by default. With false the app needs no EAS
+   * project, and gets pushes only from a deployment that sends straight to APNs and FCM.
+   */
+  useExpo?: boolean;
   /** Called when the user taps a reminder. By default, the reminder's `url` is opened with `Linking`. */
   onOpen?: (push: Push) => unknown;
   /** Called with every error from background work, whether or not it will be retried. By default, `console.warn`. */
@@ -17,8 +22,8 @@ export interface Options {
     done?: string;
     snooze?: string;
     /**
-     * Whether pressing a button opens the app. True by default, because otherwise a press may never reach an app
-     * that was killed.
+     * Whether pressing a button opens the app on Android. True by default, because otherwise a press reaches an app
+     * that was killed only through a background task. On iOS a button always opens the app.
      */
     openApp?: boolean;
   };

@@ -2,6 +2,7 @@ import { type Action, type Entry, perform } from "./actions.js";
 import { ApiError, isFinal } from "./errors.js";
 import { type Send, sender } from "./http.js";
 import type { Store } from "./store.js";
+import { dismissAnsweredByTag } from "./tray.js";
 import type { Report, Session } from "./types.js";
 import { partingToken, randomId } from "./vault.js";
 
@@ -70,6 +71,8 @@ export class Outbox {
       await perform(entry, send);
       if (entry.kind === "logout") {
         await this.store.update(({ owners }) => ({ owners: owners.filter((id) => id !== entry.userId) }));
+      } else if (entry.kind === "done" || entry.kind === "skipped") {
+        await dismissAnsweredByTag(entry, send).catch(this.report);
       }
     } catch (error) {
       if (!isFinal(error)) throw error;

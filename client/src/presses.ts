@@ -2,7 +2,7 @@ import * as Notifications from "expo-notifications";
 import { Linking } from "react-native";
 
 import type { Action } from "./actions.js";
-import { DONE, SNOOZE } from "./channels.js";
+import { DONE, SNOOZE } from "./buttons.js";
 import type { Options } from "./options.js";
 import { entryOf } from "./outbox.js";
 import { type Push, pushOf } from "./push.js";

@@ -1,4 +1,4 @@
-import * as Notifications from "expo-notifications";
+import type * as Notifications from "expo-notifications";
 
 import type { Message } from "./types.js";
 
@@ -23,12 +23,6 @@ export function pushOf(notification: Notifications.Notification): Push | null {
   const about = data.daybell as Omit<Push, "url" | "data"> | undefined;
   if (typeof about?.messageId !== "string") return null;
   return { ...about, url: typeof data.url === "string" ? data.url : undefined, data };
-}
-
-export async function dismissPushes(): Promise<void> {
-  for (const notification of await Notifications.getPresentedNotificationsAsync()) {
-    if (pushOf(notification)) await Notifications.dismissNotificationAsync(notification.request.identifier);
-  }
 }
 
 /**

@@ -2,43 +2,62 @@ import { getCalendars, getLocales } from "expo-localization";
 import { Platform } from "react-native";
 
 import { apiOver } from "./api.js";
-import { createChannels } from "./channels.js";
+import { createButtons } from "./buttons.js";
+import { Channels } from "./channels.js";
+import { ApiError } from "./errors.js";
 import { type Send, sender } from "./http.js";
 import type { Options } from "./options.js";
 import { promptIfNeeded, readPermission } from "./permission.js";
-import type { Store } from "./store.js";
-import type { PushToken } from "./token.js";
-import type { DeviceInput, Session } from "./types.js";
+import type { State, Store } from "./store.js";
+import { nativeTokenOf, type PushTokens } from "./token.js";
+import type { DeviceInput, Report, Session } from "./types.js";
 
-type DeviceDetails = Omit<DeviceInput, "token">;
+type Tokens = Pick<State, "token" | "native">;
+type DeviceDetails = Omit<DeviceInput, keyof Tokens>;
+
+/** The fields that a device can do without. A deployment that runs the first release refuses them. */
+const DISPENSABLE = ["native", "channels", "mutedCategories"] as const;
 
 /** Tells the server about this device. */
 export class Registration {
   mayPrompt = false;
   private lastDetails?: string;
+  private readonly channels: Channels;
 
   constructor(
     private readonly options: Options,
     private readonly store: Store,
-    private readonly token: PushToken,
-  ) {}
+    private readonly tokens: PushTokens,
+    private readonly report: Report,
+  ) {
+    this.channels = new Channels(options);
+  }
 
   /**
-   * Creates the channels, asks for permission and registers the token. The channels come first because Android 13
-   * shows no prompt until one exists, and may drop a push whose channel doesn't exist.
+   * Creates the channels, asks for permission and registers the tokens. The channels come first because Android 13
+   * shows no prompt until one exists.
+   *
+   * A registration replaces both tokens on the server. So if one can't be had, the last one is sent in its place,
+   * which also lets a new zone through, and the failure is thrown afterwards to be retried.
    */
   async register({ userId, accessToken }: Session): Promise<void> {
     const send = sender(this.options.baseUrl, async () => accessToken);
-    await createChannels(await apiOver(send).listCategories(), this.options);
+    const categories = await apiOver(send).listCategories();
+    await this.channels.create(categories);
+    await createButtons(categories, this.options);
     // Prompt only once per install. Android would show the prompt again, and treat a second refusal as final.
     if (this.mayPrompt && !(await this.store.read()).askedPermission) await this.prompt();
-    const token = await this.token.read().catch(async (error: unknown) => {
-      // If Expo can't be reached, register with the last token, so that a new zone still reaches the server.
-      const { token: last } = await this.store.read();
-      if (last) await this.put(userId, last, send);
+
+    let { token, native } = await this.store.read();
+    try {
+      const device = await this.tokens.readDevice();
+      native = await nativeTokenOf(device);
+      token = this.options.useExpo === false ? null : await this.tokens.readExpo(device);
+    } catch (error) {
+      if (token || (native && !(await this.mayLoseExpoToken(send)))) await this.put(userId, { token, native }, send);
       throw error;
-    });
-    await this.put(userId, token, send);
+    }
+    await this.put(userId, { token, native }, send);
   }
 
   async hasChanged(): Promise<boolean> {
@@ -54,8 +73,8 @@ export class Registration {
   async releaseIfAbandoned(): Promise<void> {
     const { userId, owners } = await this.store.read();
     if (userId !== null || owners.length === 0) return;
-    await this.token.release();
-    await this.store.update(() => ({ owners: [], token: null }));
+    await this.tokens.release();
+    await this.store.update(() => ({ owners: [], token: null, native: null }));
   }
 
   async prompt(): Promise<void> {
@@ -63,16 +82,38 @@ export class Registration {
     await this.store.update(() => ({ askedPermission: true }));
   }
 
+  /** Whether the server may hold an Expo token for this device that the phone has forgotten, as after a reinstall. */
+  private async mayLoseExpoToken(send: Send): Promise<boolean> {
+    const { deviceId, native: lastRegistered } = await this.store.read();
+    if (lastRegistered) return false;
+    return (await apiOver(send).listDevices()).some((device) => device.deviceId === deviceId && device.active);
+  }
+
   /**
-   * Registers the token for the user. The user is added to `owners` before the request, because it may succeed even
-   * if no response arrives. After a success they are the only owner, as the server takes the token from all others.
+   * Registers the tokens for the user. The user is added to `owners` before the request, because it may succeed even
+   * if no response arrives. The server takes the tokens from all others, but one that is missing here stays theirs.
    */
-  private async put(userId: string, token: string, send: Send): Promise<void> {
+  private async put(userId: string, tokens: Tokens, send: Send): Promise<void> {
+    await this.store.update(({ owners }) => ({ ...tokens, owners: [...new Set([...owners, userId])] }));
+    const wanted = { token: tokens.token ?? undefined, native: tokens.native ?? undefined };
+    const stored = await this.putDevice({ ...wanted, ...(await this.readDetails()) }, send);
+    if (tokens.token || this.options.useExpo === false) await this.store.update(() => ({ owners: [userId] }));
+    if (stored.channels) await this.channels.deleteReplaced().catch(this.report);
+  }
+
+  /** Returns what the server accepted. If it refuses a dispensable field, the device is registered without that. */
+  private async putDevice(body: DeviceInput, send: Send): Promise<DeviceInput> {
     const { deviceId } = await this.store.read();
-    await this.store.update(({ owners }) => ({ token, owners: [...new Set([...owners, userId])] }));
-    const body = { token, ...(await this.readDetails()) };
-    await send("put", "/v1/me/devices/{deviceId}", { path: { deviceId }, body });
-    await this.store.update(() => ({ owners: [userId] }));
+    try {
+      await send("put", "/v1/me/devices/{deviceId}", { path: { deviceId }, body });
+      return body;
+    } catch (error) {
+      const named = error instanceof ApiError ? error.errors.map(({ pointer }) => pointer?.split("/")[1]) : [];
+      const refused = DISPENSABLE.filter((field) => body[field] && named.includes(field));
+      if (refused.length === 0 || !body.token) throw error;
+      this.report(error);
+      return this.putDevice({ ...body, ...Object.fromEntries(refused.map((field) => [field, undefined])) }, send);
+    }
   }
 
   private async readDetails(): Promise<DeviceDetails> {
@@ -81,6 +122,7 @@ export class Registration {
       timezone: getCalendars()[0]?.timeZone,
       locale: this.options.getLocale?.() ?? getLocales()[0]?.languageTag,
       permission: (await readPermission()).granted ? "granted" : "denied",
+      ...(await this.channels.describe()),
     };
     this.lastDetails = JSON.stringify(details);
     return details;

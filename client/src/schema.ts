@@ -1015,9 +1015,22 @@ export interface components {
         DeviceInput: {
             /**
              * Token
-             * @example ExponentPushToken[xxxxxxxxxxxxxxxxxxxxxx]
+             * @description Expo's token. It may be left out if there is `native`.
              */
-            token: string;
+            token?: string | null;
+            native?: components["schemas"]["NativeInput"] | null;
+            /**
+             * Mutedcategories
+             * @description The categories whose Android channel the user has blocked.
+             */
+            mutedCategories?: string[] | null;
+            /**
+             * Channels
+             * @description By category: the id of the Android channel that the app has made for it.
+             */
+            channels?: {
+                [key: string]: string;
+            } | null;
             /** Platform */
             platform?: ("ios" | "android" | "web") | null;
             /** Timezone */
@@ -1044,6 +1057,10 @@ export interface components {
             retiredAt: string | null;
             /** Retiredreason */
             retiredReason: string | null;
+            /** Mutedcategories */
+            mutedCategories?: string[] | null;
+            /** @description Whose native token it has, if any. */
+            provider?: components["schemas"]["ProviderName"] | null;
         };
         /** Devices */
         Devices: {
@@ -1167,6 +1184,13 @@ export interface components {
             snoozeOf: string | null;
             /** @default reminder */
             kind?: components["schemas"]["Kind"];
+            /** @description Who was given its latest attempt. */
+            provider?: components["schemas"]["ProviderName"] | null;
+            /**
+             * Channelblocked
+             * @description True for an urgent push that was sent although its category was among `mutedCategories`.
+             */
+            channelBlocked?: boolean | null;
         };
         /** Messages */
         Messages: {
@@ -1174,6 +1198,24 @@ export interface components {
             items: components["schemas"]["MessageView"][];
             /** Cursor */
             cursor?: string | null;
+        };
+        /** NativeInput */
+        NativeInput: {
+            /**
+             * Provider
+             * @enum {string}
+             */
+            provider: "apns" | "fcm";
+            /**
+             * Token
+             * @example 0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef
+             */
+            token: string;
+            /**
+             * Sandbox
+             * @description For APNs: whether it is a development build's token.
+             */
+            sandbox?: boolean | null;
         };
         /** OccurrencePage */
         OccurrencePage: {
@@ -1263,6 +1305,11 @@ export interface components {
             /** Errors */
             errors: components["schemas"]["Cause"][];
         };
+        /**
+         * ProviderName
+         * @enum {string}
+         */
+        ProviderName: "expo" | "apns" | "fcm";
         /**
          * QuietHours
          * @description From `from`, up to but not including `to`. May cross midnight.

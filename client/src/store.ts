@@ -1,8 +1,8 @@
 import AsyncStorage from "@react-native-async-storage/async-storage";
 
 import type { Entry } from "./actions.js";
-import type { Report } from "./types.js";
-import { readDeviceId } from "./vault.js";
+import type { NativeToken, Report } from "./types.js";
+import { ownersCopy, readDeviceId } from "./vault.js";
 
 const KEY = "daybell.state.v1";
 
@@ -14,6 +14,8 @@ export interface State {
   owners: string[];
   /** The last Expo token, for when Expo can't be reached. */
   token: string | null;
+  /** The last native token, for when Apple or Google can't be reached. */
+  native: NativeToken | null;
   askedPermission: boolean;
   outbox: Entry[];
   /** The most recent presses, kept to detect those that the system reports more than once. */
@@ -24,6 +26,7 @@ export interface State {
 export class Store {
   private loading?: Promise<State>;
   private saving: Promise<void> = Promise.resolve();
+  private copiedOwners?: string;
 
   constructor(private readonly report: Report) {}
 
@@ -41,18 +44,27 @@ export class Store {
   async update(change: (state: Readonly<State>) => Partial<State>): Promise<void> {
     const state = await this.read();
     const text = JSON.stringify(Object.assign(state, change(state)));
-    await (this.saving = this.saving.then(() => AsyncStorage.setItem(KEY, text)).catch(this.report));
+    const { owners } = state;
+    await (this.saving = this.saving.then(() => this.save(text, owners)).catch(this.report));
+  }
+
+  private async save(text: string, owners: string[]): Promise<void> {
+    await AsyncStorage.setItem(KEY, text);
+    if (JSON.stringify(owners) === this.copiedOwners) return;
+    await ownersCopy.write(owners);
+    this.copiedOwners = JSON.stringify(owners);
   }
 
   /**
    * Loads the state. A record with another device id was restored from another phone's backup, so it is ignored:
-   * its token and its actions belong to that phone.
+   * its token and its actions belong to that phone. After a reinstall on iOS, only the id and the owners are left.
    */
   private async load(): Promise<State> {
     const deviceId = await readDeviceId();
     const stored = this.parse(await AsyncStorage.getItem(KEY));
-    const blank = { userId: null, owners: [], token: null, askedPermission: false, outbox: [], handled: [] };
-    return { deviceId, ...blank, ...(stored?.deviceId === deviceId ? stored : {}) };
+    const known = stored?.deviceId === deviceId ? stored : { owners: await ownersCopy.read() };
+    const blank = { userId: null, token: null, native: null, askedPermission: false };
+    return { deviceId, ...blank, owners: [], outbox: [], handled: [], ...known };
   }
 
   private parse(text: string | null): Partial<State> | null {

@@ -11,6 +11,7 @@ export type Device = Schemas["DeviceView"];
 export type DeviceInput = Schemas["DeviceInput"];
 export type Message = Schemas["MessageView"];
 export type MessageQuery = NonNullable<paths["/v1/me/messages"]["get"]["parameters"]["query"]>;
+export type NativeToken = Schemas["NativeInput"];
 export type Occurrence = Schemas["OccurrenceView"];
 export type OccurrenceQuery = paths["/v1/me/occurrences"]["get"]["parameters"]["query"];
 export type Problem = Schemas["Problem"];
@@ -23,6 +24,13 @@ export type ReminderPatch = Omit<Schemas["ReminderPatch"], "schedule" | "pause" 
 };
 export type User = Schemas["UserView"];
 export type UserPatch = Schemas["UserPatch"];
+
+/** Identifies one occurrence of a reminder or, without `slot`, all of its occurrences on that local date. */
+export interface Mark {
+  label: string;
+  localDate: string;
+  slot?: string;
+}
 
 /**
  * A user with their access token. Keeping them together means that one user's action can never be sent with another

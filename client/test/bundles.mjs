@@ -8,6 +8,8 @@ const native = join(import.meta.dirname, "native.js");
 async function bundle(os) {
   const { outputFiles } = await build({
     entryPoints: [join(import.meta.dirname, "app.js")],
+    // Without this the example would get its own, which needs the example's packages.
+    tsconfig: join(import.meta.dirname, "../tsconfig.json"),
     bundle: true,
     write: false,
     globalName: "app",

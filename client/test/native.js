@@ -1,9 +1,10 @@
 // Stands in for `expo`, `expo-modules-core` and `react-native`, the packages through which JavaScript reaches
-// native code. All that is above them, expo-notifications included, is the real thing. `phone` is in phone.mjs.
+// native code. All that is above them, expo-notifications included, is the real thing. `phone` is in phone.mjs,
+// and `tray` in tray.mjs.
 
-export const Platform = { OS: phone.os };
+export const Platform = { OS: phone.os, select: (choices) => choices[phone.os] ?? choices.default };
 export const PermissionStatus = { GRANTED: "granted", DENIED: "denied", UNDETERMINED: "undetermined" };
-export const isRunningInExpoGo = () => false;
+export const isRunningInExpoGo = () => phone.expoGo;
 export const uuid = {};
 export class UnavailabilityError extends Error {}
 export class CodedError extends Error {
@@ -35,8 +36,20 @@ function permission() {
   return { status: phone.permission === "switched off" ? "denied" : phone.permission, granted, canAskAgain };
 }
 
+/** What expo-application reads from an iOS build's provisioning profile. Two kinds of build have none. */
+const BUILDS = {
+  simulator: { environment: null, releaseType: 1 },
+  development: { environment: "development", releaseType: 3 },
+  adHoc: { environment: "production", releaseType: 4 },
+  store: { environment: null, releaseType: 5 },
+};
+
 const modules = {
-  ExpoApplication: { applicationId: "test.daybell" },
+  ExpoApplication: {
+    applicationId: "test.daybell",
+    getPushNotificationServiceEnvironmentAsync: async () => BUILDS[phone.build].environment,
+    getApplicationReleaseTypeAsync: async () => BUILDS[phone.build].releaseType,
+  },
   ExponentConstants: { manifest: { extra: { eas: { projectId: "project" } } } },
   ExpoLocalization: {
     getLocales: () => [{ languageTag: phone.locale }],
@@ -53,7 +66,9 @@ const modules = {
     setNotificationCategoryAsync: async (id, buttons) => void (phone.buttons[id] = buttons),
   },
   ExpoNotificationChannelManager: {
-    setNotificationChannelAsync: async (id, channel) => void (phone.channels[id] = channel),
+    setNotificationChannelAsync: async (id, channel) => tray.setChannel(id, channel),
+    getNotificationChannelsAsync: async () => tray.listChannels(),
+    deleteNotificationChannelAsync: async (id) => tray.deleteChannel(id),
   },
   ExpoNotificationPermissionsModule: {
     getPermissionsAsync: async () => permission(),
@@ -67,19 +82,23 @@ const modules = {
     },
   },
   ExpoNotificationPresenter: {
-    getPresentedNotificationsAsync: async () => Object.values(phone.tray),
-    dismissNotificationAsync: async (id) => void delete phone.tray[id],
+    getPresentedNotificationsAsync: async () => tray.list(),
+    dismissNotificationAsync: async (id) => tray.dismiss(id),
   },
+  ExpoNotificationScheduler: { scheduleNotificationAsync: async (...request) => tray.schedule(...request) },
+  ExpoNotificationsHandlerModule: { handleNotificationAsync: async (id, behavior) => tray.answerHandler(id, behavior) },
   ExpoNotificationsEmitter: { getLastNotificationResponse: () => phone.lastPress },
   ExpoPushTokenManager: {
     async getDevicePushTokenAsync() {
+      if (phone.pushService !== "up") throw new Error("SERVICE_NOT_AVAILABLE");
       emit("onDevicePushToken", { devicePushToken: phone.nativeToken });
       return phone.nativeToken;
     },
     async unregisterForNotificationsAsync() {
-      if (phone.expo !== "up") throw new Error("SERVICE_NOT_AVAILABLE");
+      // Only Android needs the network for this, and only Android then gives out another token.
+      if (phone.os === "android" && phone.expo !== "up") throw new Error("SERVICE_NOT_AVAILABLE");
       phone.releasedTokens.push(phone.nativeToken);
-      phone.nativeToken += "-next";
+      if (phone.os === "android") phone.nativeToken += "-next";
     },
   },
   NotificationsServerRegistrationModule: {

@@ -2,6 +2,7 @@
 import { createContext, runInContext } from "node:vm";
 
 import { bundles } from "./bundles.mjs";
+import { trayOf } from "./tray.mjs";
 
 const [API_URL] = process.argv.slice(2);
 const DEV_URL = "http://127.0.0.1:8787";
@@ -9,6 +10,11 @@ const DEV_URL = "http://127.0.0.1:8787";
 /** What outlives the app's process. Tests read and set these fields. */
 const phone = {
   os: "android",
+  /** For iOS: simulator, development, adHoc or store. */
+  build: "store",
+  expoGo: false,
+  /** Whether a running app is in front, with the screen unlocked. */
+  inFront: true,
   zone: "Europe/Madrid",
   locale: "es-ES",
   permission: "undetermined",
@@ -20,6 +26,8 @@ const phone = {
   /** up, down, silent (nothing ever answers), deaf (answers are lost), or a status that the gateway gives. */
   network: "up",
   expo: "up",
+  /** Apple's or Google's, which gives out the native token. */
+  pushService: "up",
   diskFull: false,
   session: null,
   storage: {},
@@ -27,6 +35,8 @@ const phone = {
   channels: {},
   buttons: {},
   tray: {},
+  /** How many times a notification has been drawn. */
+  alerts: 0,
   lastPress: null,
   task: null,
   links: [],
@@ -39,6 +49,12 @@ let app, daybell, screen;
 let now = Date.now();
 let timers = new Set();
 const inFlight = new Set();
+const tray = trayOf(phone, {
+  isRunning: () => Boolean(app),
+  isInFront: () => Boolean(app) && phone.inFront,
+  emit: (event, payload) => app?.emit(event, payload),
+  now: () => now,
+});
 
 function schedule(run, delay = 0, every = undefined) {
   const timer = { run, at: now + delay, every };
@@ -113,6 +129,7 @@ function boot() {
   const clear = (timer) => timers.delete(timer);
   const context = createContext({
     phone,
+    tray,
     fetch: phoneFetch,
     AbortController,
     setTimeout: (run, delay) => schedule(run, delay),
@@ -146,6 +163,13 @@ const commands = {
     app = daybell = screen = undefined;
   },
 
+  /** iOS keeps the keychain, in which expo-notifications has its registration too. */
+  reinstall() {
+    commands.kill();
+    Object.assign(phone, { storage: {}, buttons: {}, tray: {}, permission: "undetermined", prompts: 0 });
+    if (phone.os === "android") Object.assign(phone, { keychain: {}, registrationInfo: null, channels: {} });
+  },
+
   launch({ ownRouter, ...options }) {
     boot();
     const onOpen = ownRouter && ((push) => phone.opened.push(push));
@@ -157,16 +181,9 @@ const commands = {
     return outcome((async () => owner[method](...parameters))());
   },
 
-  /** Native code hands the data over as text. */
-  receive({ tag, title, body, data }) {
-    const content = { title, body, dataString: JSON.stringify(data) };
-    phone.tray[tag] = { date: now, request: { identifier: tag, content } };
-  },
-
-  press(tag, actionIdentifier) {
-    phone.lastPress = { actionIdentifier, notification: phone.tray[tag] };
-    app?.emit("onDidReceiveNotificationResponse", phone.lastPress);
-  },
+  receive: tray.receive,
+  press: tray.press,
+  setChannel: tray.setChannel,
 
   async wakeBackgroundTask() {
     boot();
@@ -186,6 +203,7 @@ const commands = {
     const { onValueChange, value } = find("Switch").find((props) => props.accessibilityLabel.startsWith(label));
     onValueChange(!value);
   },
+  buttonTitles: () => find("Button").map((props) => props.title),
   click: (title) => void find("Button").find((props) => props.title === title).onPress(),
 };
 
