@@ -12,9 +12,11 @@ import pytest
 
 from daybell.local.aws import gateway
 from daybell.local.dev import DevStack
+from daybell.local.sandbox.direct import ApnsSandbox, FcmSandbox
 from daybell.local.servers import find_node
 from daybell.telemetry import logger
-from tests.client.phone import Phone
+from daybell.wiring import SystemClock
+from tests.client.phone import Phone, Push
 from tests.sandbox_faults import every_fault_fires
 from tests.waiting import until
 
@@ -42,13 +44,20 @@ def run():
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
+def direct():
+    with ApnsSandbox(SystemClock().now) as apns, FcmSandbox(SystemClock().now) as fcm:
+        yield apns, fcm
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory, direct):
     """It silences the process's logs and metrics, which other modules' tests read."""
     handler = logger.registered_handler
     level, stream = logger.log_level, handler.stream
+    apns, fcm = direct
     with (
         mock.patch.dict(os.environ),
-        DevStack(tmp_path_factory.mktemp("dev"), activemq=False) as stack,
+        DevStack(tmp_path_factory.mktemp("dev"), activemq=False, apns_url=apns.url, fcm_url=fcm.url) as stack,
         every_fault_fires(stack.sandbox),
     ):
         yield stack
@@ -59,8 +68,8 @@ def stack(tmp_path_factory):
 class Backend:
     """What the server knows of one user."""
 
-    def __init__(self, stack, user_id=None):
-        self._stack = stack
+    def __init__(self, stack, direct, user_id=None):
+        self._stack, self._direct = stack, direct
         self.id = user_id or uuid.uuid4().hex
 
     def call(self, method, path="", body=None):
@@ -74,13 +83,21 @@ class Backend:
     def tokens(self):
         return [device.token for device in self._stack.services.db.devices.active([self.id]).records]
 
+    def device(self):
+        (device,) = self._stack.services.db.devices.active([self.id]).records
+        return device
+
     def use_up(self, limit):
         services = self._stack.services
         for number in range(limit.most):
             services.db.request_counts.count(self.id, limit, str(number), services.clock.now())
 
-    def ring(self, phone, **fields):
-        """A reminder goes through the pipeline, and the push that Expo accepts lands on the phone."""
+    def ring(self, phone, *, through_expo=False, **fields):
+        """A reminder goes through the pipeline, and the push that its provider accepts lands on the phone."""
+        if through_expo:
+            device = self.device()
+            body = {"token": device.token, "channels": device.channels}
+            assert self.call("PUT", f"/devices/{device.device_id}", body).status == 200
         for attempt in itertools.count():
             due = self._stack.services.clock.now() + timedelta(seconds=2**attempt)
             schedule = {"at": f"{due:%Y-%m-%dT%H:%M:%S}"}
@@ -89,26 +106,36 @@ class Backend:
             if self.get("/messages"):  # A slow machine can let the second pass before the write.
                 break
         (message,) = until(lambda: self.get("/messages?status=success"))
-        (push,) = [each.push for each in self._stack.sandbox.accepted if each.push["tag"] == message["id"]]
-        assert push["to"] == phone.token
-        phone.do("receive", push)
+        (push,) = [push for push in self.pushes_to(phone) if push.tag == message["id"]]
+        assert (push.provider, push.provider == "expo") == (message["provider"], through_expo)
+        phone.receive(push)
         return push
 
+    def pushes_to(self, phone):
+        expo_token, native_token = phone.token, phone["nativeToken"]
+        expo = [each.push for each in self._stack.sandbox.accepted if each.push["to"] == expo_token]
+        apns, fcm = ([each for each in box.accepted if each.token == native_token] for box in self._direct)
+        return [
+            *(Push("expo", push, push["tag"]) for push in expo),
+            *(Push("apns", push.payload, push.headers["apns-collapse-id"]) for push in apns),
+            *(Push("fcm", push.payload["message"], push.payload["message"]["data"]["tag"]) for push in fcm),
+        ]
+
 
 @pytest.fixture
-def user(stack):
-    return Backend(stack)
+def user(stack, direct):
+    return Backend(stack, direct)
 
 
 @pytest.fixture
-def other_user(stack):
-    return Backend(stack)
+def other_user(stack, direct):
+    return Backend(stack, direct)
 
 
 @pytest.fixture
-def example_user(stack):
+def example_user(stack, direct):
     """The one whose session is written into the example."""
-    user = Backend(stack, "u1")
+    user = Backend(stack, direct, "u1")
     user.call("DELETE")
     return user
 
@@ -117,7 +144,11 @@ def example_user(stack):
 def phones(run, stack):
     command = [find_node() / "node", CLIENT / "test/phones.mjs", stack.url]
     with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+        env=os.environ | {"TZ": "UTC"},
     ) as process:
         yield process
 

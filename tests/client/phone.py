@@ -2,9 +2,18 @@
 
 import json
 import uuid
+from typing import Any, NamedTuple
 
 TAP = "expo.modules.notifications.actions.DEFAULT"
 DONE, SNOOZE = "daybell.done", "daybell.snooze"
+
+
+class Push(NamedTuple):
+    """A push as a provider's sandbox accepted it."""
+
+    provider: str
+    payload: dict[str, Any]
+    tag: str
 
 
 class ThrownError(Exception):
@@ -51,8 +60,11 @@ class Phone:
     def wait(self, seconds):
         self.do("wait", seconds)
 
+    def receive(self, push):
+        self.do("receive", *push)
+
     def press(self, push, button):
-        self.do("press", push["tag"], button)
+        self.do("press", push.tag, button)
 
     @property
     def token(self):

@@ -8,16 +8,23 @@ import pytest
 from daybell.domain.users.request_limits import SNOOZES, TESTS
 from daybell.settings import read_catalog
 from daybell.wiring import SystemClock
-from tests.client.phone import DONE, SNOOZE, TAP, ThrownError
+from tests.client.phone import DONE, SNOOZE, TAP, Push, ThrownError
 from tests.waiting import until
 
 CATEGORIES = read_catalog(None).categories
 LUNCH = {"category": "meal", "title": "Lunch", "schedule": {"times": ["12:30"]}}
 LINK = "myapp://meals/lunch"
+BLOCKED, LOW, HIGH = 2, 4, 6
+CHAT = Push("expo", {"title": "Hello", "data": {"url": LINK}, "tag": "chat"}, "chat")
 
 
-def mark_of(push):
-    return "{localDate}/{slot}".format(**push["data"]["daybell"])
+def mark_of(user):
+    """Of the occurrence that has rung."""
+    return "{localDate}/{slot}".format(**user.get("/messages")[0])
+
+
+def shown(phone, *fields):
+    return [tuple(each[field] for field in fields) for each in phone["tray"].values()]
 
 
 def snoozes(user):
@@ -40,7 +47,10 @@ class TestSetUp:
         assert (phone["prompts"], phone["errors"], user.tokens()) == (1, [], [phone.token])
         assert (user.get()["timezone"], user.get()["locale"]) == ("Europe/Madrid", "es-ES")
         channels = {id_: (channel["name"], channel["sound"]) for id_, channel in phone["channels"].items()}
-        assert channels == {each.channel: (each.name, each.sound) for each in CATEGORIES.values()}
+        assert channels == {
+            f"{each.channel}.vibrating": (each.name, each.sound) for each in CATEGORIES.values()
+        }
+        assert all(channel["enableVibrate"] for channel in phone["channels"].values())
         buttons = {id_: [button["buttonTitle"] for button in row] for id_, row in phone["buttons"].items()}
         assert buttons == {name: ["Done", "Snooze"] for name in CATEGORIES}
 
@@ -104,6 +114,7 @@ class TestRegisteringAgain:
         phone.set(nativeToken=f"{user.id}-rotated")
         phone.do("emit", "onDevicePushToken", {"devicePushToken": phone["nativeToken"]})
         assert user.tokens() == [f"ExponentPushToken[{user.id}-rotated]"]
+        assert user.device().native.token == f"{user.id}-rotated"
 
     def test_when_zone_locale_or_permission_change_while_the_app_is_in_front(self, phone, user):
         phone.set(zone="Asia/Calcutta")
@@ -136,11 +147,207 @@ class TestRegisteringAgain:
         assert 12 < len(phone["requests"]) < 35  # every 150 to 300 seconds, after eight quicker tries
 
 
+class TestTokens:
+    @pytest.mark.parametrize(
+        ("fields", "provider", "sandbox"),
+        [
+            ({}, "fcm", False),
+            ({"os": "ios", "build": "store"}, "apns", False),
+            ({"os": "ios", "build": "adHoc"}, "apns", False),
+            ({"os": "ios", "build": "development"}, "apns", True),
+            ({"os": "ios", "build": "simulator"}, "apns", True),
+        ],
+        ids=str,
+    )
+    def test_the_native_one_is_registered_beside_expos(self, make_phone, user, fields, provider, sandbox):
+        phone = make_phone(**fields)
+        phone.start()
+        native = user.device().native
+        assert (native.provider, native.token, native.sandbox) == (provider, phone["nativeToken"], sandbox)
+        assert user.tokens() == [phone.token]
+
+    def test_a_new_device_has_the_native_one_alone_until_expo_answers(self, make_phone, user):
+        phone = make_phone(expo="down")
+        phone.start()
+        phone.set(nativeToken=f"{user.id}-rotated")
+        phone.wait(30)
+        assert (user.device().token, user.device().native.token) == (None, f"{user.id}-rotated")
+        phone.set(expo="up")
+        phone.wait(300)
+        assert user.tokens() == [phone.token]
+
+    @pytest.mark.parametrize("service", ["expo", "pushService"])
+    def test_a_passing_failure_loses_neither(self, phone, user, service):
+        phone.set(zone="Asia/Tokyo", **{service: "down"})
+        assert not phone.start()["registered"]
+        device = user.device()
+        assert (device.token, device.native.token) == (phone.token, phone["nativeToken"])
+        assert device.timezone == "Asia/Tokyo"
+
+    def test_an_app_can_do_without_expo(self, make_phone, user):
+        phone = make_phone(expo="down")
+        assert phone.start(useExpo=False)["registered"]
+        assert (user.tokens(), user.device().native.token) == ([None], phone["nativeToken"])
+        assert phone["errors"] == []
+
+    def test_a_native_one_that_the_server_refuses_costs_nothing_else(self, make_phone, user):
+        phone = make_phone(os="ios", nativeToken=f"not-hexadecimal-{user.id}")
+        assert phone.start()["registered"]
+        assert (user.tokens(), user.device().native) == ([phone.token], None)
+        assert "an APNs token is" in phone["errors"][0]
+
+    def test_expo_go_on_android_says_once_that_it_gets_no_pushes(self, make_phone, user):
+        phone = make_phone(expoGo=True)
+        status = phone.start()
+        phone.wait(600)
+        assert (status["registered"], status["canGetPushes"], phone["requests"]) == (False, False, [])
+        assert sum("Use a development build." in error for error in phone["errors"]) == 1
+
+    def test_expo_go_on_an_iphone_has_expos_alone(self, make_phone, user):
+        phone = make_phone(os="ios", expoGo=True)
+        assert phone.start()["canGetPushes"]
+        assert (user.tokens(), user.device().native) == ([phone.token], None)
+
+
+class TestReinstallingOnAnIphone:
+    @pytest.fixture
+    def phone(self, make_phone, user):
+        phone = make_phone(os="ios")
+        phone.start()
+        phone.do("reinstall")
+        return phone
+
+    def test_the_same_device_gets_the_new_token_and_keeps_expos_until_then(self, phone, user):
+        before = user.device()
+        phone.set(nativeToken=user.id, expo="down")
+        phone.start()
+        assert user.tokens() == [before.token]
+        phone.set(expo="up")
+        phone.wait(30)
+        after = user.device()
+        assert (after.device_id, after.token, after.native.token) == (before.device_id, phone.token, user.id)
+
+    def test_with_nobody_signed_in_the_token_is_given_up_until_somebody_is(self, phone, user, other_user):
+        phone.set(session=None)
+        phone.start()
+        assert (phone["releasedTokens"], phone["registrationInfo"]) == ([phone["nativeToken"]], None)
+        phone.sign_in(other_user.id)
+        phone.call("start")
+        assert (user.tokens(), other_user.tokens()) == ([], [phone.token])
+
+
+class TestChannels:
+    @pytest.fixture
+    def upgraded(self, make_phone):
+        """It has the channels that the first release of the client made."""
+        phone = make_phone()
+        for each in CATEGORIES.values():
+            phone.do("setChannel", each.channel, {"name": each.name, "importance": HIGH, "sound": each.sound})
+        return phone
+
+    @staticmethod
+    def adjust(phone, channel, **settings):
+        channels = phone["channels"]
+        phone.set(channels=channels | {channel: channels[channel] | settings})
+
+    def test_an_old_one_goes_once_the_server_has_the_new_and_no_reminder_would_go_with_it(
+        self, upgraded, user
+    ):
+        phone = upgraded
+        phone.set(pushService="down")
+        device_id = phone.start()["deviceId"]
+        assert {"meal", "meal.vibrating"} <= phone["channels"].keys()
+        user.call("PUT", f"/devices/{device_id}", {"token": phone.token})
+        push = user.ring(phone, through_expo=True)
+        phone.set(pushService="up")
+        phone.come_to_front()
+        assert (user.device().channels["meal"], shown(phone, "channel")) == ("meal.vibrating", [("meal",)])
+        phone.press(push, DONE)
+        assert sorted(phone["channels"]) == sorted(
+            f"{each.channel}.vibrating" for each in CATEGORIES.values()
+        )
+
+    def test_one_that_the_user_has_adjusted_stays_in_use(self, upgraded, user):
+        adjusted = {
+            "meal": {"importance": BLOCKED},
+            "mood": {"importance": LOW},
+            "sleep": {"sound": None},
+            "safety": {"bypassDnd": True},
+            "activity": {"lockscreenVisibility": 3},
+        }
+        for channel, settings in adjusted.items():
+            self.adjust(upgraded, channel, **settings)
+        upgraded.start()
+        expected = {name: name if name in adjusted else f"{name}.vibrating" for name in CATEGORIES}
+        assert (user.device().channels, user.device().muted_categories) == (expected, ("meal",))
+        assert sorted(upgraded["channels"]) == sorted(expected.values())
+
+    def test_blocking_one_and_unblocking_it_are_reported(self, phone, user):
+        self.adjust(phone, "mood.vibrating", importance=BLOCKED)
+        phone.wait(60)
+        assert user.device().muted_categories == ("mood",)
+        self.adjust(phone, "mood.vibrating", importance=HIGH)
+        phone.come_to_front()
+        assert user.device().muted_categories is None
+
+
+class TestTheTray:
+    def test_a_push_from_fcm_is_shown_once_with_its_buttons_in_any_state(self, phone, user):
+        expected = [("Lunch", "Soup", "meal.vibrating", [DONE, SNOOZE])]
+        push = user.ring(phone, body="Soup")
+        assert (shown(phone, "title", "body", "channel", "buttons"), phone["alerts"]) == (expected, 1)
+        phone.do("kill")
+        phone.receive(push)
+        assert (shown(phone, "title", "body", "channel", "buttons"), phone["alerts"]) == (expected, 2)
+
+    def test_one_through_expo_has_buttons_only_in_front_and_a_tap_works_anyway(self, phone, user):
+        push = user.ring(phone, through_expo=True, url=LINK)
+        assert (shown(phone, "buttons"), phone["alerts"]) == ([([DONE, SNOOZE],)], 1)
+        phone.set(inFront=False)
+        phone.receive(push)
+        assert shown(phone, "channel", "buttons") == [("meal.vibrating", [])]
+        phone.press(push, TAP)
+        assert (phone["links"], bool(user.get("/messages")[0]["openedAt"])) == ([LINK], True)
+
+    def test_logging_out_clears_what_firebase_drew_but_not_another_senders(self, phone, user):
+        phone.set(inFront=False)
+        user.ring(phone, through_expo=True)
+        phone.receive(CHAT)
+        phone.set(network="down")
+        phone.call("logOut")
+        assert list(phone["tray"]) == ["chat"]
+
+    @pytest.mark.parametrize(("os", "through_expo"), [("android", False), ("android", True), ("ios", True)])
+    def test_answering_in_the_app_removes_that_occurrence_alone(self, make_phone, user, os, through_expo):
+        phone = make_phone(os=os, inFront=False)
+        phone.start()
+        push = user.ring(phone, through_expo=through_expo)
+        (message,) = user.get("/messages")
+        day = {"label": "lunch", "localDate": message["localDate"]}
+        phone.call("api.putReminder", "dinner", LUNCH)
+        phone.call("markDone", day | {"label": "dinner"})
+        phone.call("markDone", day | {"localDate": "2100-01-01"})
+        phone.call("markDone", day | {"slot": "00:01" if message["slot"] == "00:00" else "00:00"})
+        assert list(phone["tray"]) == [push.tag]
+        for call in (
+            ["snooze", push.tag],
+            ["markSkipped", day],
+            ["markDone", day | {"slot": message["slot"]}],
+        ):
+            phone.receive(push)
+            phone.call(*call)
+            assert phone["tray"] == {}
+
+    def test_that_needs_no_network_for_a_push_that_has_its_data(self, phone, user):
+        user.ring(phone)
+        phone.set(network="down")
+        phone.call("markDone", user.get("/messages")[0])
+        assert phone["tray"] == {}
+
+
 class TestPresses:
     def test_a_tap_opens_the_link_and_reports_the_open(self, phone, user):
         push = user.ring(phone, url=LINK)
-        assert push["channelId"] in phone["channels"]
-        assert push["categoryId"] in phone["buttons"]
         phone.press(push, TAP)
         assert (phone["links"], bool(user.get("/messages")[0]["openedAt"])) == ([LINK], True)
 
@@ -159,7 +366,7 @@ class TestPresses:
         push = user.ring(phone, url=LINK)
         phone.press(push, DONE)
         assert (user.get("/reminders/lunch")["done"], phone["tray"], phone["links"]) == (
-            [mark_of(push)],
+            [mark_of(user)],
             {},
             [],
         )
@@ -182,14 +389,24 @@ class TestPresses:
         phone.do("kill")
         phone.press(push, DONE)
         phone.do("wakeBackgroundTask")
-        assert example_user.get("/reminders/lunch")["done"] == [mark_of(push)]
+        assert example_user.get("/reminders/lunch")["done"] == [mark_of(example_user)]
+
+    def test_on_an_iphone_a_button_opens_the_app_whatever_the_option_says(self, make_phone, user):
+        phone = make_phone(os="ios")
+        phone.start(buttons={"openApp": False})
+        push = user.ring(phone)
+        phone.do("kill")
+        phone.press(push, DONE)
+        phone.start()
+        assert (push.provider, user.get("/reminders/lunch")["done"]) == ("apns", [mark_of(user)])
 
     def test_another_senders_notification_is_left_alone(self, phone):
-        chat = {"tag": "chat", "data": {"url": LINK}}
-        phone.do("receive", chat)
+        phone.receive(Push("fcm", {"data": {"title": "Sync", "body": "{}", "tag": "sync"}}, "sync"))
+        phone.receive(CHAT)
         phone.set(requests=[])
-        phone.press(chat, TAP)
+        phone.press(CHAT, TAP)
         assert (phone["links"], phone["requests"]) == ([], [])
+        phone.receive(CHAT)
         phone.call("logOut")
         assert list(phone["tray"]) == ["chat"]
 
@@ -199,7 +416,7 @@ class TestPresses:
         phone.call("start")
         assert phone["tray"] == {}
         phone.call("api.putReminder", "lunch", user.get("/reminders/lunch"))
-        phone.do("receive", push)  # It was on its way.
+        phone.receive(push)  # It was on its way.
         phone.press(push, DONE)
         assert other_user.get("/reminders/lunch")["done"] == []
         assert phone["errors"] == ["Done was pressed on a push that is not this user's"]
@@ -210,10 +427,10 @@ class TestLimits:
         push = user.ring(phone)
         user.use_up(SNOOZES)
         phone.press(push, SNOOZE)
-        phone.do("receive", push)
+        phone.receive(push)
         phone.press(push, DONE)
         assert (snoozes(user), phone["errors"]) == ([], ["a user has at most 500 snoozes in 24 hours"])
-        assert user.get("/reminders/lunch")["done"] == [mark_of(push)]
+        assert user.get("/reminders/lunch")["done"] == [mark_of(user)]
 
     def test_a_test_beyond_the_limit_throws_and_says_how_long_to_wait(self, phone, user):
         user.use_up(TESTS)
@@ -232,7 +449,7 @@ class TestOffline:
         phone.set(network="up")
         phone.sign_in(user.id)
         phone.wait(20)
-        assert user.get("/reminders/lunch")["done"] == [mark_of(push)]
+        assert user.get("/reminders/lunch")["done"] == [mark_of(user)]
 
     @pytest.mark.parametrize(("offline_minutes", "rings_in"), [(4, [6]), (30, [1]), (120, [])])
     def test_a_snooze_counts_from_the_press_and_is_dropped_once_stale(
@@ -304,7 +521,7 @@ class TestLoggingOut:
     def test_offline_it_is_sent_later_with_the_parting_token_which_is_then_forgotten(self, phone, user):
         phone.set(network="down", expo="down")
         assert phone.call("logOut")["pending"] == 1
-        assert user.id in json.dumps(phone["keychain"])
+        assert f"dev:{user.id}" in phone["keychain"].values()
         assert "dev:" not in json.dumps(phone["storage"])
         phone.set(session=None, network="up", expo="up")
         assert phone.start()["pending"] == 0
@@ -378,18 +595,39 @@ class TestTypedCalls:
         assert user.tokens() == [phone.token]
 
 
-def test_the_example_screen_shows_only_what_the_server_has_confirmed(make_phone, example_user, stack):
+def test_the_examples_today_screen_answers_and_undoes(make_phone, example_user):
+    phone = make_phone(zone="UTC")
+    phone.do("launchExample")
+    phone.do("click", "Add a pill")
+    assert [each["label"] for each in example_user.get("/reminders")] == ["pill"]
+    example_user.call("DELETE", "/reminders/pill")
+    zone = "Pacific/Pago_Pago"  # At any hour, 23:00 on the phone's date is still to come there.
+    example_user.call("PUT", "/reminders/lunch", LUNCH | {"timezone": zone, "schedule": {"times": ["23:00"]}})
+    phone.come_to_front()
+    for button, state, offered in [
+        ("Done", "done", ["Undo"]),
+        ("Undo", "upcoming", ["Done", "Skip"]),
+        ("Skip", "skipped", ["Undo"]),
+    ]:
+        phone.do("click", button)
+        (row,) = phone.do("texts")
+        assert (row.split()[0], row.split()[-1], phone.do("buttonTitles")[2:]) == ("Lunch", state, offered)
+    assert len(example_user.get("/reminders/lunch")["skipped"]) == 1
+
+
+def test_the_examples_settings_show_only_what_the_server_has_confirmed(make_phone, example_user):
     user = example_user
     user.call("PUT", "/reminders/lunch", LUNCH | {"timezone": "UTC"})
     phone = make_phone()
     phone.do("launchExample")
+    phone.do("click", "Settings")
     phone.do("toggle", "Meals")
     phone.do("toggle", "Quiet")
     phone.do("toggle", "Lunch")
     assert (user.get()["categories"], user.get()["quietHours"]["to"]) == ({"meal": False}, "07:00")
     assert (phone.do("switches")["Meals"], phone.do("switches")["Lunch\nNot scheduled"]) == (False, False)
     phone.do("click", "Send a test")
-    until(lambda: any(accepted.push["to"] == phone.token for accepted in stack.sandbox.accepted))
+    until(lambda: user.pushes_to(phone))
     phone.set(network="down")
     phone.do("toggle", "Mood")
     assert phone.do("switches")["Mood"]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 CLIENT = ROOT / "client"
+PACKAGES = ["package.json", "example/package.json"]
 SOUNDS = [
     category["sound"]
     for category in tomllib.loads((ROOT / "daybell.toml").read_text("utf-8"))["categories"].values()
@@ -46,6 +47,12 @@ def test_each_category_has_a_short_sound_of_its_own_that_the_script_makes(run, t
         # Another machine's sine may round the other way.
         assert max(abs(a - b) for a, b in zip(sound, samples(tmp_path / name), strict=True)) <= 1
         assert (sound[0], sound[-1], max(sound) > 16_000, len(sound) < 2 * 22_050) == (0, 0, True, True)
+
+
+def test_the_example_installs_this_version_and_every_peer():
+    client, example = (json.loads((CLIENT / name).read_text("utf-8")) for name in PACKAGES)
+    assert example["dependencies"]["daybell-client"] == f"file:../daybell-client-{client['version']}.tgz"
+    assert client["peerDependencies"].keys() <= example["dependencies"].keys()
 
 
 def test_the_example_and_the_manual_bundle_every_sound():
