@@ -132,6 +132,7 @@ function boot() {
     tray,
     fetch: phoneFetch,
     AbortController,
+    process: { env: {} },
     setTimeout: (run, delay) => schedule(run, delay),
     setInterval: (run, every) => schedule(run, every, every),
     clearTimeout: clear,
