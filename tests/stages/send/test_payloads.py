@@ -6,7 +6,7 @@ import pytest
 
 from daybell.domain.sending.notification import MAX_PUSH_BYTES, json_size
 from tests.direct import DirectWorld, native_token
-from tests.world import at
+from tests.world import at, token
 
 
 @pytest.fixture
@@ -79,6 +79,7 @@ def test_the_longest_text_that_is_accepted_is_cut_only_where_it_would_not_fit(wo
     body = unit * (3200 // (json_size(unit) - 2))
     world.register(device="iphone", platform="ios")
     world.register(device="pixel", platform="android")
+    world.sandbox.set_platform(token("u1-pixel"), "android")
     world.register_native("apns", device="apns")
     world.register_native("fcm", device="fcm", native={"provider": "fcm", "token": "t" * 1024})
     world.remind("09:00", body=body)
