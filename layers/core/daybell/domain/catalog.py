@@ -27,7 +27,6 @@ _FOR_CAREGIVERS = {
 """The title and body of the template `unanswered`, unless daybell.toml has its own."""
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
-ChannelId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9._-]{1,80}$")]
 Locale = Annotated[str, AfterValidator(parse_locale)]
 
 
@@ -35,8 +34,7 @@ class Category(Section):
     name: str
     """What Android shows in the app's notification settings."""
     queue: Queue
-    channel: Annotated[ChannelId, StringConstraints(max_length=64)]
-    """Shorter than a device's own, so that the client can add to it."""
+    channel: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9._-]{1,64}$")]
     sound: Annotated[str, StringConstraints(pattern=r"^[a-z0-9_.]{1,64}$")]
     discreet: Name = "discreet"
     """The template that is shown instead of the reminder's text to users who have set `discreet`."""

@@ -3,14 +3,17 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import Field, StrictBool, StringConstraints, model_validator
 
 from daybell.api.models.fields import Input, ReportedLocale, ReportedZone, Token, Word
-from daybell.domain.catalog import ChannelId, Name
+from daybell.domain.catalog import Name
 from daybell.domain.errors import RefusedError
 from daybell.domain.users.device import Login, NativeToken
 
 MAX_CATEGORIES = 100
+
+ChannelId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9._-]{1,80}$")]
+"""Longer than a category's own, so that the client can add to that."""
 
 _NATIVE_TOKENS = {
     "apns": (re.compile(r"[0-9a-fA-F]{16,400}"), "an APNs token is 16 to 400 hexadecimal digits"),
