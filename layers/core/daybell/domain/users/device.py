@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Collection
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import StrictBool
+from pydantic import StrictBool, model_validator
 
 from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
@@ -64,6 +64,12 @@ class Device(Record):
     locale: str | None = None
     project: str | None = None
     """The token's Expo project, once Expo has refused a request for mixing it with another project's."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.token or self.native):
+            raise ValueError("a device has no token")
+        return self
 
     def __hash__(self) -> int:
         return hash((self.user_id, self.device_id, self.fingerprint))  # `channels` has no hash
