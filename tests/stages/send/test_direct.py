@@ -164,6 +164,17 @@ def test_fcms_quota_holds_it_for_as_long_as_it_asks(world):
     assert world.taken() == {"fcm": 4}
 
 
+def test_a_pill_whose_late_limit_falls_inside_fcms_pause_is_still_tried(world):
+    world.native_crowd("fcm", 2, "08:59", expo=False)
+    once(world, "fcm", "pill", "09:00", expo=False, category="safety", lateLimitMinutes=1)
+    world.direct["fcm"].retry_after = 300
+    world.direct["fcm"].fail(DirectFault.THROTTLE, times=2)
+
+    world.run_until("09:01")
+
+    assert world.outcomes("pill") == [("success", None)]
+
+
 @pytest.mark.parametrize(("provider", "reason"), [("apns", "TooManyRequests"), ("fcm", "QUOTA_EXCEEDED")])
 def test_one_devices_rate_holds_up_that_device_alone(world, provider, reason):
     once(world, provider, "u1", "09:00")

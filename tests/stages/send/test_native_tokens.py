@@ -2,6 +2,7 @@
 
 import pytest
 
+from daybell.local.sandbox import Fault
 from tests.direct import DirectWorld, native_token, on_each_provider
 from tests.world import token
 
@@ -34,7 +35,7 @@ def test_an_unregistered_token_retires_its_device_and_expo_isnt_tried(world, pro
     assert (state(world), world.taken()) == (("device_not_registered", provider), {})
 
 
-def test_a_device_that_registered_after_apple_saw_it_die_is_spared(world):
+def test_a_device_that_registered_after_apple_saw_it_die_is_spared_and_goes_by_expo(world):
     world.direct["apns"].uninstall(OWN)
     world.run_until("08:55")
     world.register_native("apns")
@@ -42,8 +43,7 @@ def test_a_device_that_registered_after_apple_saw_it_die_is_spared(world):
 
     world.run_until("09:01")
 
-    assert world.outcomes() == [("failed", "device_not_registered")]
-    assert state(world) == (None, "apns")
+    assert (state(world), world.taken()) == ((None, "apns"), {"expo": 1})
 
 
 @DOUBTFUL
@@ -93,6 +93,45 @@ def test_when_all_of_a_providers_devices_fail_none_is_retired(world, provider, r
 
     assert {state(world, f"u{number}") for number in range(3)} == {(None, provider)}
     assert world.taken() == {"expo": 12}
+
+
+def test_a_wrong_topic_spares_a_device_that_rings_alone_while_the_others_fail_together(world):
+    world.native_crowd("apns", 4, "08:59", first=2, expo=False)
+    world.native_crowd("apns", 1, *FOUR_TIMES, first=1, expo=False)
+    for number in range(1, 6):
+        world.direct["apns"].fail_token(native_token(f"u{number}-d1"), "DeviceTokenNotForTopic")
+
+    world.run_until("09:04")
+
+    assert state(world) == (None, "apns")
+
+
+def test_one_message_that_goes_to_and_fro_is_one_failure(world):
+    world.native_crowd("apns", 3, "09:00")
+    world.direct["apns"].fail_token(OWN, "BadDeviceToken")
+    world.sandbox.fail(Fault.REFUSE, times=None)
+
+    world.run_until("09:01")
+
+    assert sum(answer.token == OWN for answer in world.direct["apns"].answered) >= 3
+    assert state(world) == (None, "apns")
+
+
+def test_devices_that_go_direct_dont_hide_an_outage_of_those_that_go_through_expo(world):
+    for number in range(5):
+        world.register_native("apns", f"direct{number}", platform="ios")
+    for number in range(2):
+        world.register(f"u{number}", platform="ios")
+        world.remind(*(f"{hour:02}:{number * 3}0" for hour in (9, 10, 11)), user=f"u{number}")
+        world.sandbox.fail_receipt(token(f"u{number}-d1"), "ProviderError")
+
+    world.run_until("12:00")
+
+    assert (world.tally(), state(world, "u0"), state(world)) == (
+        {"provider_error": 6},
+        (None, None),
+        (None, None),
+    )
 
 
 @pytest.mark.parametrize("expo_token", [None, token("another")])

@@ -1,6 +1,6 @@
 """Retires the tokens that are dead, from Expo's receipts and from the direct providers' answers."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from datetime import datetime
 
 from daybell.domain.messages.message import Message
@@ -18,28 +18,33 @@ def note_direct_outcomes(
     invocation: Invocation, batch: Sequence[Push], outcomes: Sequence[Outcome], sent_at: datetime
 ) -> None:
     """A direct provider's answer says what a receipt would. Its failures are weighed among its own devices."""
-    results = []
+    results, reached = [], set[str]()
     for push, outcome in zip(batch, outcomes, strict=True):
         fields = {"platform": push.message.provider, "sent_at": sent_at}
         match outcome:
             case Accepted():
                 results.append(push.message.model_copy(update=fields | {"receipt": "ok"}))
-            case Rejected(error, dead_since):
-                failure = {"reason": error, "sent_at": min(sent_at, dead_since or sent_at)}
-                results.append(push.message.model_copy(update=fields | failure))
-    update_token_health(invocation, results)
+                reached |= push.device.fingerprints
+            case Rejected(error):
+                results.append(push.message.model_copy(update=fields | {"reason": error}))
+    if reached:
+        invocation.db.control.note(f"accepted/{batch[0].message.provider}", sent_at)
+    update_token_health(invocation, results, reached)
 
 
-def update_token_health(invocation: Invocation, messages: Sequence[Message]) -> None:
+def update_token_health(
+    invocation: Invocation, messages: Sequence[Message], reached: Set[str] = frozenset()
+) -> None:
     """Retires unregistered tokens at once, and others after repeated failures. A delivery resets the count.
 
     If it is a native token that keeps failing, and the device has Expo's too, it loses only the native one.
+    `reached` are further fingerprints whose devices are known to be alive.
     """
     failure_counts = invocation.db.failure_counts
     unregistered = [message for message in messages if message.reason == PushError.DEVICE_NOT_REGISTERED]
     # guard: retire-on-a-receipt
     _retire(invocation, unregistered, Retirement.DEVICE_NOT_REGISTERED)
-    failure_counts.reset({message.fingerprint for message in messages if message.receipt == "ok"})
+    failure_counts.reset({message.fingerprint for message in messages if message.receipt == "ok"} | reached)
     if failures := failures_to_count(messages):
         latest = {message.fingerprint: message for message in failures}
         to_retire = _review_counts(invocation, failure_counts.add(failures))
@@ -59,14 +64,22 @@ def _review_counts(invocation: Invocation, counts: Sequence[FailureCount]) -> li
     outages = {
         platform for platform in {count.platform for count in failing} if _has_outage(invocation, platform)
     }
-    return [count for count in failing if count.platform not in outages]
+    return [c for c in failing if c.platform not in outages and not _may_be_our_fault(invocation, c)]
+
+
+def _may_be_our_fault(invocation: Invocation, count: FailureCount) -> bool:
+    """A wrong topic or project fails like a bad token. Only a push that the provider has accepted rules that out."""
+    if count.platform not in invocation.direct:
+        return False
+    accepted_at = invocation.db.control.noted(f"accepted/{count.platform}")
+    return accepted_at is None or accepted_at < min(failure.sent_at for failure in count.failures)
 
 
 def _has_outage(invocation: Invocation, platform: str | None) -> bool:
     """Looks at all of the platform's devices, because one page has only pushes sent at about the same time."""
     failing = invocation.db.failure_counts.count_failing(platform)
     return bool(failing) and is_outage(
-        failing, invocation.db.devices.count_active(platform, limit=2 * failing)
+        failing, invocation.db.devices.count_active(platform, invocation.direct, limit=2 * failing)
     )
 
 

@@ -78,10 +78,11 @@ class DeviceStore:
         return read_all(Device, self._tokens.find(query, hint="by_user"))
 
     @driver_errors()
-    def count_active(self, platform: str | None, limit: int) -> int:
-        """For the name of a direct provider, it counts the devices that have its tokens."""
-        field = "native.provider" if platform in list(ProviderName) else "platform"
-        return self._tokens.count_documents({"active": True, field: platform}, limit=limit, hint="one_owner")
+    def count_active(self, platform: str | None, direct: Many[str], limit: int) -> int:
+        """Counts the platform's devices that go through Expo or, for one of the `direct` providers, its own."""
+        through_expo = {"platform": platform, "native.provider": {"$nin": list(direct)}}
+        own = {"native.provider": platform} if platform in direct else through_expo
+        return self._tokens.count_documents({"active": True} | own, limit=limit, hint="one_owner")
 
     @driver_errors()
     def retire_other_owner(self, device: Device, *, with_event: bool) -> list[str]:

@@ -42,10 +42,14 @@ class Breaker(Record):
         return self.opens_at is not None and now >= max(due, self.probing_until)
 
     def look_again_at(self, now: datetime) -> datetime:
-        """Returns when it may have closed: just after the next probe."""
+        """Returns when it may have closed: just after the next probe.
+
+        A provider may ask for minutes without one. A waiting push is looked at sooner, as its late limit may be near.
+        """
         if now < self.probing_until:
             return now + _LOOK_AGAIN_DURING_A_PROBE
-        return max(now, self.next_probe_at) + _TIME_FOR_AN_ANSWER
+        latest = now + timedelta(seconds=_LONGEST_BETWEEN_PROBES_SECONDS)
+        return min(max(now, self.next_probe_at), latest) + _TIME_FOR_AN_ANSWER
 
     def doubted(self, now: datetime) -> Self:
         if self.opens_at:

@@ -62,7 +62,7 @@ class Rejected:
 
     error: PushError | RequestError
     dead_since: datetime | None = None
-    """When APNs learnt that the token was dead. A device that has registered since then is alive."""
+    """When APNs learnt that the token was dead."""
 
 
 @dataclass(frozen=True, slots=True)

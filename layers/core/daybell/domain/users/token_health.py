@@ -24,7 +24,7 @@ class FailureCount(Record):
 
     def should_retire(self, device: Device) -> bool:
         """Whether enough pushes have failed since the device last registered, which showed that it was alive."""
-        failures = sum(failure.sent_at >= device.last_seen_at for failure in self.failures)
+        failures = len({each.message_id for each in self.failures if each.sent_at >= device.last_seen_at})
         # guard: three-failures
         return failures >= FAILURES_TO_RETIRE
 

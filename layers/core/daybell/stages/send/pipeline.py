@@ -74,7 +74,13 @@ class Pipeline:
                 break
             self._backlog.note()
             line.held = [name for name, route in self._routes.items() if route.breaker.is_open()]
-            if len(line.held) == len(self._routes) or line.is_held_up:
+            are_all_held = len(line.held) == len(self._routes)
+            if line.is_held_up and self._workers and not are_all_held:
+                self._wait_for_workers(
+                    leaving=len(self._workers) - 1
+                )  # One may bring back a group that can go.
+                continue
+            if are_all_held or line.is_held_up:
                 if outage_until := self._wait_out_an_outage():
                     return outage_until
                 continue

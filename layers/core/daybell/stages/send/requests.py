@@ -37,6 +37,7 @@ _DELAY_AFTER_EXPIRY = timedelta(seconds=1)
 """A push whose late limit or quiet hours arrived while it waited is decided again after this."""
 
 _LONGEST_RETRY_SECONDS = 20
+_LONGEST_WAIT_FOR_A_PERMIT = timedelta(seconds=1)
 
 
 def time_for_a_request(invocation: Invocation, provider: Provider) -> timedelta:
@@ -150,9 +151,14 @@ class Requests:
                     self.may_be_an_outage = self._is_stopped = True
                     self._breaker.note_failure()
                 elif isinstance(failure, Failure) and failure.error is RequestError.THROTTLED:
-                    # FCM asks for a minute. Waiting that long for a permit would hold up the other providers.
-                    pause = self._permits.slow_down if self._is_expo else self._breaker.hold
-                    pause(failure.retry_after)
+                    self._pause(failure.retry_after)
+
+    def _pause(self, length: timedelta | None) -> None:
+        """A consumer that waits for a permit holds up the other providers, so a long pause opens the breaker."""
+        if self._invocation.direct and length and length > _LONGEST_WAIT_FOR_A_PERMIT:
+            self._breaker.hold(length)
+        else:
+            self._permits.slow_down(length)
 
     def _count_failed_request(self, error: str, pushes: int) -> None:
         self._invocation.metrics.add_provider_error(

@@ -1,5 +1,6 @@
 """The Apple Push Notification service as a provider. The payload is the one that expo-notifications reads."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
@@ -46,6 +47,17 @@ class Apns(DirectSender):
         urls = [settings.apns_url] if settings.apns_url else _HOSTS
         pools = [Pool(url, settings.direct_ca_file) for url in urls]
         super().__init__(credentials, pools, settings.apns_rate_limit, settings.direct_timeout_seconds)
+
+    def send(self, batch: Sequence[Push], now: datetime) -> Sequence[Outcome]:
+        """A token that has been registered since Apple saw it die may be alive, so it is only doubted."""
+        return [
+            Rejected(PushError.BAD_DEVICE_TOKEN)
+            if isinstance(outcome, Rejected)
+            and outcome.dead_since
+            and outcome.dead_since < push.device.last_seen_at
+            else outcome
+            for push, outcome in zip(batch, super().send(batch, now), strict=True)
+        ]
 
     def _request(self, push: Push, app: str, now: datetime) -> Request:
         notification = push.notification

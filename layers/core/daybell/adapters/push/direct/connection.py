@@ -3,6 +3,7 @@
 Ready-made clients either send again by themselves or lose the answers that follow a GOAWAY. Both can ring twice.
 """
 
+import logging
 import socket
 import ssl
 import time
@@ -19,12 +20,17 @@ from h2.connection import H2Connection
 from h2.errors import ErrorCodes
 from h2.exceptions import H2Error
 
-CONNECT_TIMEOUT_SECONDS = 3
+_ADDRESSES_TRIED = 2
+_ADDRESS_TIMEOUT_SECONDS = 1.5
+_HANDSHAKE_TIMEOUT_SECONDS = 3
+CONNECT_TIMEOUT_SECONDS = _ADDRESSES_TRIED * _ADDRESS_TIMEOUT_SECONDS + _HANDSHAKE_TIMEOUT_SECONDS
 PING_TIMEOUT_SECONDS = 1
 
 _FRAME_HEADER_BYTES = 9
 _GOAWAY = 7
 _STREAM_ID_BITS = 0x7FFFFFFF
+
+logging.getLogger("hpack").setLevel(logging.WARNING)  # At DEBUG it logs each header, and so each token.
 
 
 class Origin(NamedTuple):
@@ -85,9 +91,10 @@ class Connection:
         self._was_acknowledged = False
         self.is_usable = True
         self.heard_at = time.monotonic()
-        deadline = time.monotonic() + CONNECT_TIMEOUT_SECONDS
-        self._socket = socket.create_connection((origin.host, origin.port), CONNECT_TIMEOUT_SECONDS)
+        self._socket = _connect(origin)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._socket.settimeout(_HANDSHAKE_TIMEOUT_SECONDS)
+        deadline = time.monotonic() + _HANDSHAKE_TIMEOUT_SECONDS
         if origin.tls:
             self._socket = origin.tls.wrap_socket(self._socket, server_hostname=origin.host)
         self._h2.initiate_connection()
@@ -205,3 +212,12 @@ class Connection:
         if was_refused and answers[position] is NoResponse.UNKNOWN:
             answers[position] = NoResponse.NOT_SENT
         self._exchange.has_failed |= hides_the_outcome(answers[position])
+
+
+def _connect(origin: Origin) -> socket.socket:
+    """Apple's and Google's hosts have many addresses, and `create_connection` would wait for each in turn."""
+    addresses = socket.getaddrinfo(origin.host, origin.port, type=socket.SOCK_STREAM)
+    for *_, (address, *_) in addresses[:_ADDRESSES_TRIED]:
+        with suppress(OSError):
+            return socket.create_connection((str(address), origin.port), _ADDRESS_TIMEOUT_SECONDS)
+    raise ConnectionError("no address took the connection")

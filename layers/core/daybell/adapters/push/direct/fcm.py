@@ -60,7 +60,12 @@ class Fcm(DirectSender):
         return outcomes
 
     def _request(self, push: Push, app: str, now: datetime) -> Request:
-        return _to(app, fitted(push.notification.text, lambda text: _payload(push, text, now), len))
+        data = to_body(push.notification.data)
+        escapes = data.count(b'"') + data.count(b"\\")  # The request has them, and what FCM delivers doesn't.
+        body = fitted(
+            push.notification.text, lambda text: _payload(push, text, now), lambda own: len(own) - escapes
+        )
+        return _to(app, body)
 
     def _probe_request(self, app: str) -> Request:
         return _to(app, to_body({"validateOnly": True, "message": {"token": PROBE_TOKEN}}))
