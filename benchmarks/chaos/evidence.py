@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import Enum, auto
 from http import HTTPStatus
 from typing import Any, NamedTuple
@@ -23,6 +23,7 @@ from daybell.local.sandbox.direct import DirectFault, DirectSandbox
 from daybell.stages.invocation import Services
 
 _KEY_FIELDS = ("userId", "deviceId", "label", "localDate", "slot", "kind")
+_HALF_A_SECOND = timedelta(milliseconds=500)
 
 
 class Kind(Enum):
@@ -40,7 +41,7 @@ class Episode(NamedTuple):
     began: datetime
     ended: datetime
     claimed: frozenset[Key] = frozenset()
-    """If it killed consumers: the pushes that they held claims on."""
+    """The pushes in flight that no sandbox saw, such as those that killed consumers held claims on."""
     is_original: bool = False
     """Whether it is one of the 23 short faults, whose losses are also reported as a subtotal."""
     provider: str = ProviderName.EXPO
@@ -176,6 +177,12 @@ def gather(
 def claimed(db: Database, query: Document) -> frozenset[Key]:
     """Returns the pushes that are claimed now, among the messages that match."""
     return frozenset(_read_messages(db, {"wakeAt": {"$exists": True}, "status": Status.SENDING} | query))
+
+
+def unconfirmed_around(db: Database, instant: datetime) -> frozenset[Key]:
+    """Returns the pushes with an unknown outcome whose request left within half a second of the instant."""
+    sent_at = {"$gte": instant - _HALF_A_SECOND, "$lte": instant + _HALF_A_SECOND}
+    return frozenset(_read_messages(db, {"sentAt": sent_at, "unconfirmed": {"$gt": 0}}))
 
 
 def has_any(db: Database, field_name: str, due_by: datetime) -> bool:

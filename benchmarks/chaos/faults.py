@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
-from benchmarks.chaos.evidence import Episode, Journal, Kind, claimed
+from benchmarks.chaos.evidence import Episode, Journal, Kind, claimed, unconfirmed_around
 from benchmarks.chaos.keys import Key
 from benchmarks.lab import Lab, LabError, clock, wait_until
 from daybell.adapters.mongo.messages import MessageStore
@@ -139,6 +139,10 @@ class Faults:
             if meanwhile:
                 meanwhile()
             self.pause(seconds - (clock.now() - began).total_seconds())
+        if fault is Fault.REFUSE:  # Closing the port resets the connections that it hadn't read yet.
+            episode = self._journal.episodes.pop()
+            cut_off = unconfirmed_around(self._lab.services.db, episode.began)
+            self._journal.episodes.append(episode._replace(claimed=cut_off))
 
     def flake(self, name: str, share: float, seconds: float, seed: float) -> None:
         """Goes on past `seconds` if no request has failed yet."""

@@ -23,6 +23,7 @@ circuit breaker just before then has a second to finish its claim.
 _TIME_TO_NOTICE_A_HANG = timedelta(seconds=2)
 _LATE_LIMIT = timedelta(minutes=DEFAULT_LATE_LIMIT_MINUTES)
 _ANSWERED_WHILE_WAITING = Stored(Status.MISSED, Reason.ALREADY_DONE)
+_AWAITED_A_RESEND = Stored(Status.FAILED, Reason.UNCONFIRMED)
 
 
 class Loss(NamedTuple):
@@ -66,10 +67,20 @@ def _is_wanted(evidence: Evidence, key: Key) -> bool:
     """An opt-out also stops a push that was due earlier and is still waiting, which it can for its late limit."""
     if key.token in evidence.traffic.uninstalled or key.token in evidence.traffic.invalid:
         return False
-    if key.token in evidence.answered and evidence.messages.get(key) == _ANSWERED_WHILE_WAITING:
+    if key.token in evidence.answered and _ended_by_its_answer(evidence, key):
         return False
     opted_out_at = evidence.opted_out_at.get(key.token)
     return opted_out_at is None or evidence.due[key].instant + _LATE_LIMIT < opted_out_at
+
+
+def _ended_by_its_answer(evidence: Evidence, key: Key) -> bool:
+    """A dose that is answered while it waits for a resend ends as `unconfirmed`, with tries to spare."""
+    if evidence.messages.get(key) != _AWAITED_A_RESEND:
+        return evidence.messages.get(key) == _ANSWERED_WHILE_WAITING
+    return (
+        sum(key in each.keys and each.fault.hides_the_outcome for each in evidence.failed_requests)
+        < MAX_TRIES
+    )
 
 
 def _in_flight(evidence: Evidence, episode: Episode) -> Iterator[Key]:

@@ -25,10 +25,11 @@ from daybell.local.sandbox.direct import DirectSandbox
 from daybell.local.servers import ReplicaSet
 from daybell.local.servers.errors import ServerError
 
-_FAULTS_END_BY = timedelta(minutes=35)
+_FAULTS_END_BY = timedelta(minutes=36)
 _LONGEST_SETTLING = timedelta(minutes=7)
 
-_LEAD = timedelta(seconds=80)
+_LEAD = timedelta(seconds=150)
+"""Time to store the users, and for the creator's first run, which plans all of their reminders at once."""
 _QUICK_LEAD = timedelta(seconds=45)
 _FIRST_SPAN = timedelta(minutes=12)
 _QUICK_SPAN = timedelta(minutes=6)
