@@ -77,10 +77,8 @@ def _ended_by_its_answer(evidence: Evidence, key: Key) -> bool:
     """A dose that is answered while it waits for a resend ends as `unconfirmed`, with tries to spare."""
     if evidence.messages.get(key) != _AWAITED_A_RESEND:
         return evidence.messages.get(key) == _ANSWERED_WHILE_WAITING
-    return (
-        sum(key in each.keys and each.fault.hides_the_outcome for each in evidence.failed_requests)
-        < MAX_TRIES
-    )
+    tries = sum(key in each.keys and each.fault.hides_the_outcome for each in evidence.failed_requests)
+    return 0 < tries + sum(key in each.claimed for each in evidence.episodes) < MAX_TRIES
 
 
 def _in_flight(evidence: Evidence, episode: Episode) -> Iterator[Key]:

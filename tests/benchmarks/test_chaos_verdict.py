@@ -115,6 +115,13 @@ def test_a_pill_that_was_answered_while_its_push_waited_is_not_lost(evidence, an
     assert found(losing(evidence, key), "Safety pushes lost", **spoiled) == is_lost
 
 
+@pytest.mark.parametrize(("tries", "is_lost"), [([1], False), ([1, 11, 71], True)])
+def test_a_pill_that_was_answered_with_a_resend_to_come_is_not_lost(evidence, tries, is_lost):
+    key = arrival(evidence, safety=True).key
+
+    assert found(losing(evidence, key, *tries), "Safety pushes lost", answered={key.token}) == is_lost
+
+
 def test_a_push_after_an_opt_out_is_found(evidence):
     opted_out = evidence.opted_out_at | {arrival(evidence).key.token: at("00:00")}
 
