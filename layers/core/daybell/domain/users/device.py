@@ -80,7 +80,7 @@ class Device(Record):
 
     @property
     def is_android(self) -> bool:
-        return self.platform == "android" or bool(self.native and self.native.provider == ProviderName.FCM)
+        return self.platform == "android" or bool(self.native and self.native.provider == "fcm")
 
     def fingerprint_at(self, provider: ProviderName) -> str | None:
         return self.fingerprint if provider is ProviderName.EXPO else self.native_fingerprint

@@ -45,7 +45,7 @@ class FcmCredentials:
                 self._try_to_refresh(account)
             if account.token_state is TokenState.INVALID:
                 raise UnavailableError("Google gave no token for the FCM secret's service account")
-            return Credential(account.token, account.project_id)
+            return Credential(str(account.token), account.project_id)
 
     def discard(self, stale: Credential) -> None:
         with self._lock:
