@@ -1,6 +1,5 @@
 """The judge of a chaos run's follow-ups, escalations and events, on one patient's evidence with one thing spoiled."""
 
-import random
 from collections import Counter
 from dataclasses import replace
 
@@ -9,11 +8,11 @@ import pytest
 from benchmarks.chaos.evidence import Arrival
 from benchmarks.chaos.keys import Key
 from benchmarks.chaos.loop_verdict import LoopEvidence, judge_loop
-from benchmarks.chaos.patients import make_patients
-from tests.machine.model import MINUTE
+from benchmarks.chaos.patients import Patient
+from benchmarks.population import Daily, Person
 from tests.world import at
 
-PATIENT = make_patients(random.Random(1), 1, at("08:00"), MINUTE / 60, 0)[0]._replace(answers_at=None)
+PATIENT = Patient(Person(0, (Daily("dose", "safety", at("08:00")),)), Person(1, ()), answers_at=None)
 OWN, CAREGIVERS = PATIENT.person.tokens[0], PATIENT.caregiver.tokens[0]
 
 

@@ -6,7 +6,6 @@ import subprocess
 import uuid
 from datetime import timedelta
 from pathlib import Path
-from unittest import mock
 
 import pytest
 
@@ -14,10 +13,10 @@ from daybell.local.aws import gateway
 from daybell.local.dev import DevStack
 from daybell.local.sandbox.direct import ApnsSandbox, FcmSandbox
 from daybell.local.servers import find_node
-from daybell.telemetry import logger
 from daybell.wiring import SystemClock
 from tests.client.phone import Phone, Push
 from tests.sandbox_faults import every_fault_fires
+from tests.telemetry import telemetry_restored
 from tests.waiting import until
 
 CLIENT = Path(__file__).parents[2] / "client"
@@ -51,18 +50,13 @@ def direct():
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory, direct):
-    """It silences the process's logs and metrics, which other modules' tests read."""
-    handler = logger.registered_handler
-    level, stream = logger.log_level, handler.stream
     apns, fcm = direct
     with (
-        mock.patch.dict(os.environ),
+        telemetry_restored(),
         DevStack(tmp_path_factory.mktemp("dev"), activemq=False, apns_url=apns.url, fcm_url=fcm.url) as stack,
         every_fault_fires(stack.sandbox),
     ):
         yield stack
-    logger.setLevel(level)
-    handler.stream = stream
 
 
 class Backend:

@@ -72,7 +72,7 @@ def test_the_creator_builds_frames_across_users_and_the_consumer_sends_groups(wo
     world.clock.sleep_until(at("09:00"))
     invocations = world.simulation.run("consumer")
 
-    assert invocations == [{"Messages": 120}]
+    assert invocations == [{"Messages": 120, "Accepted": 120}]
     assert [answer.size for answer in world.sandbox.answered] == [99, 21]
 
 

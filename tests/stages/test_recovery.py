@@ -76,7 +76,7 @@ def test_a_poison_frame_is_set_aside_and_its_neighbours_go_out(world):
     event = mq_event([b"\xff\x00", b"[]", operator, *world.queue.take(at("00:10"))["meal"]])
     event["messages"] += [{}, {"data": None}, {"data": "not base64!"}]
 
-    assert invoke("consumer", event, world.services) == {"Messages": 1, "SetAside": 6}
+    assert invoke("consumer", event, world.services) == {"Messages": 1, "Accepted": 1, "SetAside": 6}
 
 
 def test_an_early_frame_goes_back_once_so_a_broker_without_a_scheduler_does_not_spin(world):

@@ -21,6 +21,7 @@ INDEXES = [
     "User.set_aside",
     "Token.by_user",
     "Token.one_owner",
+    "Token.one_native_owner",
     "Counter.by_user",
     "Counter.by_platform",
     "Message.by_user",
@@ -65,7 +66,7 @@ def recorded(mongo):
             world.run_until("11:50")
             world.sandbox.fail(Fault.ERROR_503)
             world.run_until("13:00")
-            world.register("u2", token=token("u1-d1"))
+            world.register("u2", token=token("u1-d1"), native={"provider": "fcm", "token": "t"})
             world.ok("PUT", "/reminders/pill/done/2027-01-15/09:00")
             history = "/occurrences?from=2027-01-01&to=2027-01-31"
             for path in ("", "/reminders", "/messages?status=failed&limit=1", "/export", history):

@@ -12,6 +12,7 @@ from daybell.local.sandbox.combined import Sandboxes
 from daybell.local.simulate.playback import Playback
 from daybell.local.simulate.scenario import Scenario, ScenarioError, read_scenario
 from daybell.local.simulate.simulator import Simulator, simulator
+from tests.telemetry import telemetry_restored
 from tests.world import at, token
 
 ROOT = Path(__file__).parents[3]
@@ -123,7 +124,7 @@ def test_native_devices_get_their_pushes_directly_and_can_mute_and_uninstall():
         ),
         *({"at": "2027-01-15T12:00Z", "uninstall": each} for each in ("AB" * 32, token("u1"))),
     )
-    with simulator(at("00:00")) as running:
+    with telemetry_restored(), simulator(at("00:00")) as running:
         entries = list(Playback(running).play(Scenario.model_validate(document)))
 
     pushes = [entry for entry in entries if entry.type == "push"]

@@ -176,7 +176,7 @@ def test_an_invocation_that_is_running_out_of_time_hands_the_rest_back(make_worl
     event = mq_event(world.queue.take(at("00:10"))["meal"])
 
     counts = invoke("consumer", event, world.services, timedelta(seconds=41))
-    assert counts == {"Messages": 3, "HandedBack": 5}
+    assert counts == {"Messages": 3, "Accepted": 3, "HandedBack": 5}
 
     world.run_until("00:10:30")
     assert len({push["to"] for push in world.pushes()}) == len(world.pushes()) == 8
