@@ -21,7 +21,6 @@ INDEXES = [
     "User.set_aside",
     "Token.by_user",
     "Token.one_owner",
-    "Token.one_native_owner",
     "Counter.by_user",
     "Counter.by_platform",
     "Message.by_user",
@@ -117,13 +116,27 @@ def test_that_check_fails_without(recorded, index):
     assert {query["find"] for query in lacking} == {f"Notification{index.partition('.')[0]}"}
 
 
+def test_only_the_unique_index_keeps_a_native_token_to_one_owner(world):
+    world.register(native={"provider": "fcm", "token": "t"})
+    tokens = world.collection("Token")
+    rival = tokens.find_one() | {"_id": "u2/d1", "userId": "u2", "fingerprint": "another"}
+
+    with pytest.raises(DuplicateKeyError):
+        tokens.insert_one(rival)
+    with without_index(world, "Token.one_native_owner"):
+        tokens.insert_one(rival)
+        tokens.delete_one({"_id": rival["_id"]})
+
+
 def test_every_index_is_tried_above_or_only_bounds_a_history_or_expires_documents(world):
     wanted = world.services.db.schema.wanted_indexes()
 
     names = {f"{collection}.{name}" for collection in wanted for name in wanted[collection]}
 
     expiries = [f"{collection}.expiry" for collection in ("Counter", "Watch", "Request", "Log")]
-    assert names == {f"Notification{index}" for index in [*INDEXES, "Message.by_date", *expiries]}
+    assert names == {
+        f"Notification{index}" for index in [*INDEXES, "Token.one_native_owner", "Message.by_date", *expiries]
+    }
 
 
 def test_the_creator_examines_only_the_users_who_are_due(world):
