@@ -8,7 +8,7 @@ from pymongo import MongoClient
 from pymongo.errors import PyMongoError
 from pymongo.monitoring import CommandListener
 
-from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_each
+from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_each, update_stamped
 from daybell.local.servers import MongoServer
 from tests.fail_points import fail_point, server_fail_point
 from tests.waiting import until
@@ -91,13 +91,44 @@ def test_one_that_another_worker_changed_first_loses_alone(stored):
 
 def test_another_guard_or_another_operator_gets_a_statement_of_its_own(stored, statements):
     updates = claims()
-    updates["001"] = updates["001"]._replace(guard={"status": "failed"})
+    updates["001"] = updates["001"]._replace(guard={"old": 2})
     for id_ in ("002", "003"):
-        updates[id_].update["$push"] = {"events": id_}
+        updates[id_].update["$inc"] = {"count": 1}
 
     assert update_each(stored, updates, "ours") == set(IDS) - {"001"}
     assert statements.counts == [4]
-    assert stored.find_one("003") == claimed("003", "ticket-003") | {"events": ["003"]}
+    assert stored.find_one("003") == claimed("003", "ticket-003") | {"count": 1}
+
+
+def test_each_passes_only_with_its_own_revision(stored, statements):
+    read = {"000": "a", "001": "b", "002": None, "003": None, "004": "a", "005": "$a.b"}
+    since = {"000": "b", "001": "b", "003": "a", "005": "$a.b"}
+    for id_, revision in since.items():
+        stored.update_one({"_id": id_}, {"$set": {"a.b": revision}})
+    updates = {id_: GuardedUpdate({"a.b": was}, {"$set": {"a": {"b": "new"}}}) for id_, was in read.items()}
+
+    assert update_stamped(stored, updates, {"a.b": "new"}) == {"001", "002", "005"}
+    assert statements.counts[len(since) :] == [1]
+
+
+def test_a_document_is_replaced_and_not_merged(stored):
+    stored.update_many({}, {"$set": {"own": {"earlier": 1}}})
+
+    update_each(stored, claims(lambda _: {"later": 2}), "ours")
+
+    assert stored.distinct("own") == [{"later": 2}]
+
+
+def test_one_statement_adds_each_documents_own_event_to_those_that_it_has(stored, statements):
+    stored.update_one({"_id": "003"}, {"$push": {"events": "earlier"}})
+    updates = claims()
+    for id_ in IDS:
+        updates[id_].update["$push"] = {"events": {"of": f"${id_}"}}
+
+    assert update_each(stored, updates, "ours") == set(IDS)
+    assert statements.counts == [1, 1]
+    assert stored.find_one("002")["events"] == [{"of": "$002"}]
+    assert stored.find_one("003")["events"] == ["earlier", {"of": "$003"}]
 
 
 def test_updates_that_were_stored_but_not_confirmed_are_won_and_not_made_twice(stored):

@@ -1,6 +1,6 @@
 """Updates many documents, each only if its own guard holds, and says which of them were updated.
 
-Updates that differ only in the values that they set go to MongoDB as one `update_many`, which costs it less.
+Updates that differ only in their values go to MongoDB as one `update_many`, which costs it less.
 The driver doesn't repeat that across a failover, so this module does.
 """
 
@@ -26,19 +26,26 @@ class GuardedUpdate(NamedTuple):
 def update_each(collection: Collection, updates: Mapping[str, GuardedUpdate], commit_id: str) -> set[str]:
     """Takes the updates by `_id`, and returns the ids whose guard held.
 
-    A bulk write only says how many matched. So each update also stores the commit's id, and if any lost, the
-    winners are found by that. One that another worker has already changed again is missed, and is that
-    worker's to follow up.
+    Each update also stores the commit's id, as the stamp that `update_stamped` needs.
     """
     stamped = {
         id_: GuardedUpdate(guard, update | {"$set": update.get("$set", {}) | {_COMMIT_ID: commit_id}})
         for id_, (guard, update) in updates.items()
     }
-    matched = _write(collection, stamped) if stamped else 0
+    return update_stamped(collection, stamped, {_COMMIT_ID: commit_id})
+
+
+def update_stamped(collection: Collection, updates: Mapping[str, GuardedUpdate], stamp: Document) -> set[str]:
+    """The same, for updates that all store one new value, such as a revision. `stamp` is the query for it.
+
+    A bulk write only says how many matched, so if any lost, the winners are found by the stamp. One that another
+    worker has already changed again is missed, and is that worker's to follow up.
+    """
+    matched = _write(collection, updates) if updates else 0
     # guard: send-only-what-was-won
     if matched == len(updates):
         return set(updates)
-    ours = collection.find({"_id": {"$in": list(updates)}, _COMMIT_ID: commit_id}, {"_id": 1})
+    ours = collection.find({"_id": {"$in": list(updates)}} | stamp, {"_id": 1})
     return {document["_id"] for document in ours}
 
 
@@ -59,25 +66,53 @@ def _write(collection: Collection, updates: Mapping[str, GuardedUpdate]) -> int:
 
 
 def _shape(each: GuardedUpdate) -> Hashable | None:
-    """Updates with one shape have the same guard, and set and remove the same fields. Any that does more has none."""
+    """Updates with one shape change the same fields, and their guards differ only in text, such as a revision."""
     guard, update = each
-    if not update.keys() <= {"$set", "$unset"}:
+    if not update.keys() <= {"$set", "$unset", "$push"}:
         return None
-    return bson.encode(guard), tuple(update["$set"]), tuple(update.get("$unset", ()))
+    but_text = {name: None if isinstance(value, str) else value for name, value in guard.items()}
+    return bson.encode(but_text), *((operator, *fields) for operator, fields in update.items())
 
 
 def _together(group: Mapping[str, GuardedUpdate]) -> UpdateOne | UpdateMany:
     ids, (guard, update) = list(group), next(iter(group.values()))
     if len(ids) == 1:
         return UpdateOne({"_id": ids[0]} | guard, update)
-    values = {name: [each.update["$set"][name] for each in group.values()] for name in update["$set"]}
-    fields = {name: _own_value(ids, own) for name, own in values.items()}
-    removed = dict.fromkeys(update.get("$unset", ()), "$$REMOVE")
-    return UpdateMany({"_id": {"$in": ids}} | guard, [{"$set": fields | removed}], hint="_id_")
+
+    def own(operator: str, name: str) -> Document:
+        return _own_value(ids, [each.update[operator][name] for each in group.values()])
+
+    fields = (
+        {name: own("$set", name) for name in update.get("$set", ())}
+        | dict.fromkeys(update.get("$unset", ()), "$$REMOVE")
+        | {
+            name: {"$concatArrays": [{"$ifNull": [f"${name}", []]}, [own("$push", name)]]}
+            for name in update.get("$push", ())
+        }
+    )
+    guards = [each.guard for each in group.values()]
+    return UpdateMany(_each_passes_its_own(ids, guards), [{"$set": fields}], hint="_id_")
+
+
+def _each_passes_its_own(ids: list[str], guards: list[Document]) -> Document:
+    """An `$in` of the guards' values wouldn't do: documents share revisions, so one could pass with another's."""
+    query: Document = {"_id": {"$in": ids}}
+    for name in guards[0]:
+        values = [guard[name] for guard in guards]
+        if _are_all_equal(values):
+            query[name] = values[0]
+        else:
+            is_its_own = {"$eq": [{"$ifNull": [f"${name}", None]}, _own_value(ids, values)]}
+            query.setdefault("$and", []).append({"$expr": is_its_own})
+    return query
 
 
 def _own_value(ids: list[str], values: list[Any]) -> Document:
     """Builds the expression for each document's own value. `$literal` keeps text that begins with `$` as text."""
-    if values.count(values[0]) == len(values):
+    if _are_all_equal(values):
         return {"$literal": values[0]}
     return {"$arrayElemAt": [{"$literal": values}, {"$indexOfArray": [{"$literal": ids}, "$_id"]}]}
+
+
+def _are_all_equal(values: list[Any]) -> bool:
+    return values.count(values[0]) == len(values)

@@ -23,6 +23,7 @@ from daybell.adapters.mongo.documents import (
     to_document,
     to_update,
 )
+from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_stamped
 from daybell.adapters.mongo.user_documents import (
     editable_fields,
     new_document,
@@ -111,7 +112,8 @@ class UserStore:
             result = dict(error.details)
         if result["nInserted"] + result["nMatched"] == len(saved):
             return saved
-        won = self._ids_having("revision", {user.id: user.revision for user in saved})
+        ours = _still_having({user.id: user.revision for user in saved})
+        won = set(self._users.distinct("_id", ours))
         return [user for user in saved if user.id in won]
 
     @driver_errors()
@@ -163,7 +165,7 @@ class UserStore:
         writes = [
             UpdateMany(
                 # guard: cursor-guards-revision
-                filter=_still_having("revision", planned),
+                filter=_still_having(planned),
                 update=to_update({"cursor": cursor, "tzdata": PLANNING_RULES, "set_aside_at": set_aside_at}),
             )
             for (cursor, set_aside_at), planned in revisions.items()
@@ -175,20 +177,17 @@ class UserStore:
     def save_send_states(self, states: Mapping[str, SendState]) -> set[str]:
         """Stores send states by user id, and returns the users whose state another consumer wrote first."""
         revision = new_revision()
-        writes = [
-            UpdateOne(
+        updates = {
+            user_id: GuardedUpdate(
                 {
-                    "_id": user_id,
                     # guard: send-state-guards-revision
                     "ledger.stamp": state.revision,
                 },
                 {"$set": {"ledger": to_document(state) | {"stamp": revision}}},
             )
             for user_id, state in states.items()
-        ]
-        if not writes or self._users.bulk_write(writes, ordered=False).matched_count == len(writes):
-            return set()
-        return states.keys() - self._ids_having("ledger.stamp", dict.fromkeys(states, revision))
+        }
+        return states.keys() - update_stamped(self._users, updates, {"ledger.stamp": revision})
 
     @driver_errors()
     def set_aside(self, ids: Sequence[Any], now: datetime) -> None:
@@ -204,9 +203,6 @@ class UserStore:
 
     def _find(self, user_ids: Many[str]) -> Iterator[Document]:
         return self._users.find({"_id": {"$in": list(user_ids)}}, batch_size=len(user_ids) + 1)
-
-    def _ids_having(self, path: str, values: Mapping[str, str | None]) -> set[str]:
-        return {document["_id"] for document in self._users.find(_still_having(path, values), {"_id": 1})}
 
     def _pages(self, query: Document, index: str, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
         """Yields pages of users. The caller must update each page so that it stops matching the query.
@@ -224,12 +220,12 @@ class UserStore:
                     yield read_each(parse_user, documents)
 
 
-def _still_having(path: str, values: Mapping[str, str | None]) -> Document:
-    """Matches the users, by id, whose field still has its given value.
+def _still_having(revisions: Mapping[str, str | None]) -> Document:
+    """Matches the users, by id, who still have these revisions.
 
-    Two `$in` lists are enough: the values are random, so no user has another's.
+    Two `$in` lists are enough: revisions are random, so no user has another's.
     """
-    return {"_id": {"$in": list(values)}, path: {"$in": list(values.values())}}
+    return {"_id": {"$in": list(revisions)}, "revision": {"$in": list(revisions.values())}}
 
 
 def _write(

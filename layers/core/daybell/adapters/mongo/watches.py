@@ -21,6 +21,7 @@ from daybell.adapters.mongo.documents import (
     to_overwrite,
     to_update,
 )
+from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_stamped
 from daybell.domain.messages.events import Event
 from daybell.domain.messages.watch import Watch
 
@@ -113,22 +114,17 @@ class WatchStore:
         """Stores each watch whose revision is still the one that was read, and returns those as stored."""
         revision = new_revision()
         stored = [watch.model_copy(update={"revision": revision}) for watch, _ in changes]
-        writes = [
-            UpdateOne(
+        updates = {
+            read.id: GuardedUpdate(
                 {
-                    "_id": read.id,
                     # guard: review-guards-revision
                     "revision": read.revision,
                 },
                 to_overwrite(new, but={"id"}) | carried_events.adding(event),
             )
             for (read, event), new in zip(changes, stored, strict=True)
-        ]
-        if not writes or self._watches.bulk_write(writes, ordered=False).matched_count == len(writes):
-            return stored
-        won = set(
-            self._watches.distinct("_id", {"_id": {"$in": [w.id for w in stored]}, "revision": revision})
-        )
+        }
+        won = update_stamped(self._watches, updates, {"revision": revision})
         return [watch for watch in stored if watch.id in won]
 
     @driver_errors()
