@@ -15,7 +15,6 @@ from constructs import Construct
 
 from daybell.domain.messages.message import Reason
 from daybell.domain.providers import ProviderName
-from daybell.domain.queues import QUEUES
 from daybell.domain.sending.push_results import PushError, RequestError
 from daybell.settings import MIGRATION_STUCK_AFTER
 from daybell.telemetry import Metric
@@ -169,7 +168,7 @@ def _direct_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
 
 
 def _broker_rules(metrics: Metrics) -> Iterator[Rule]:
-    for queue in QUEUES:
+    for queue in metrics.queues:
         consumers, description = metrics.broker("ConsumerCount", queue), f"Nothing reads the {queue} queue."
         yield Rule("no-consumer", description, consumers, periods=2, heartbeat=True, suffix=f"-{queue}")
     yield Rule(

@@ -8,7 +8,7 @@ from aws_cdk import aws_ec2 as ec2
 from aws_cdk import aws_secretsmanager as secretsmanager
 from constructs import Construct
 
-from daybell.domain.queues import QUEUES
+from daybell.domain.queues import all_partitions
 from stacks.environment_settings import Deployment
 from stacks.nag import acknowledge
 from stacks.network import Network
@@ -39,7 +39,7 @@ _CONFIGURATION = """\
   </destinationPolicy>
   <destinations>{queues}</destinations>
 </broker>
-""".format(queues="".join(f'<queue physicalName="{queue}"/>' for queue in (*QUEUES, DEAD_LETTERS)))
+"""
 
 
 class Broker(Construct):
@@ -77,13 +77,15 @@ class Broker(Construct):
         """The name of each broker instance in CloudWatch's `Broker` dimension."""
 
     def _configuration(self, deployment: Deployment) -> mq.CfnBroker.ConfigurationIdProperty:
+        names = (*all_partitions(deployment.partitions), DEAD_LETTERS)
+        queues = "".join(f'<queue physicalName="{name}"/>' for name in names)
         configuration = mq.CfnConfiguration(
             self,
             "Configuration",
             name=deployment.prefix,
             engine_type="ACTIVEMQ",
             engine_version=_ENGINE_VERSION,
-            data=Fn.base64(_CONFIGURATION),
+            data=Fn.base64(_CONFIGURATION.format(queues=queues)),
         )
         return mq.CfnBroker.ConfigurationIdProperty(
             id=configuration.attr_id, revision=configuration.attr_revision

@@ -8,7 +8,6 @@ from constructs import Construct
 
 from daybell.domain.messages.message import Status
 from daybell.domain.providers import ProviderName
-from daybell.domain.queues import QUEUES
 from daybell.telemetry import Metric
 from stacks.broker import DEAD_LETTERS
 from stacks.environment_settings import Deployment
@@ -124,9 +123,10 @@ def _broker_row(metrics: Metrics) -> Row:
     migration = metrics.daybell(Metric.MIGRATION_STEPS_LEFT, "Minimum")
     return [
         _graph(
-            "Queue depth, frames", *(metrics.broker("QueueSize", name) for name in (*QUEUES, DEAD_LETTERS))
+            "Queue depth, frames",
+            *(metrics.broker("QueueSize", name) for name in (*metrics.queues, DEAD_LETTERS)),
         ),
-        _graph("Consumers", *(metrics.broker("ConsumerCount", queue) for queue in QUEUES)),
+        _graph("Consumers", *(metrics.broker("ConsumerCount", queue) for queue in metrics.queues)),
         _graph("Scheduler store, % full", metrics.broker("JobSchedulerStorePercentUsage")),
         _graph("Broker and database faults", *map(metrics.daybell, faults), right=[migration]),
     ]

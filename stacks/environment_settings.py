@@ -14,6 +14,7 @@ from pydantic.alias_generators import to_camel
 
 from daybell.domain.errors import ConfigError, summarize
 from daybell.domain.providers import ProviderName
+from daybell.domain.queues import Partitions
 from daybell.settings import Settings
 
 _ENVIRONMENT_NAME = r"[a-z][a-z0-9]{0,19}"
@@ -110,6 +111,7 @@ class EnvironmentSettings(_Section):
     broker: Literal["single", "pair"] = "single"
     broker_size: BrokerSize | None = None
     broker_maintenance: WeeklyTime = "SUNDAY 03:10"
+    partitions: Partitions = {}
 
     jwt: Jwt | None = None
     api_rate_limit: int = Field(100, ge=1, le=2500)
@@ -196,6 +198,8 @@ class Deployment(EnvironmentSettings):
             "DAYBELL_RETENTION_DAYS": str(self.retention_days),
             "DAYBELL_ANSWER_RETENTION_DAYS": str(self.answer_retention_days),
         } | ({"DAYBELL_USER_CLAIM": self.jwt.user_claim} if self.jwt else {})
+        if self.partitions:
+            variables["DAYBELL_PARTITIONS"] = json.dumps(self.partitions)
         for name, provider in self.direct_providers.items():
             variables[f"DAYBELL_{name.upper()}_SECRET"] = provider.secret
             variables[f"DAYBELL_{name.upper()}_RATE_LIMIT"] = str(provider.rate_limit)

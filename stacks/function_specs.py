@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import NamedTuple
 
-from daybell.domain.queues import QUEUES
+from daybell.domain.queues import QUEUES, Queue
 from daybell.settings import TIMEOUTS
 
 _ONE_VCPU_MB = 1769
@@ -23,7 +23,7 @@ class FunctionSpec(NamedTuple):
     calls_direct_providers: bool = False
     publishes: bool = True
     """Whether it stores changes that have events."""
-    queue: str | None = None
+    queue: Queue | None = None
     """The queue that it consumes, if it is a consumer."""
 
     @property

@@ -10,6 +10,7 @@ from aws_cdk import aws_lambda as lambda_
 from constructs import Construct
 
 from daybell.adapters.events import SOURCE
+from daybell.domain.queues import partitions_of
 from daybell.settings import CONSUMER_BATCH_SIZE
 from stacks.base import BaseStack
 from stacks.broker import Broker
@@ -42,6 +43,7 @@ class Function(Construct):
     ) -> None:
         super().__init__(scope, spec.name)
         self._spec = spec
+        self._partitions = deployment.partitions
         name = function_name(deployment, spec)
         logs = log_group(self, f"/aws/lambda/{name}", deployment)
         self._policy = iam.Policy(self, "Policy", roles=[base.roles[spec]])
@@ -75,22 +77,23 @@ class Function(Construct):
         )
 
     def consume(self, broker: Broker) -> None:
-        """Has Lambda poll the function's queue on this broker."""
+        """Has Lambda poll each partition of the function's queue on this broker."""
         assert self._spec.queue
         self._allow(["mq:DescribeBroker"], broker.arn)
         login = lambda_.CfnEventSourceMapping.SourceAccessConfigurationProperty(
             type="BASIC_AUTH", uri=broker.secret.secret_arn
         )
-        lambda_.CfnEventSourceMapping(
-            self,
-            "Mapping",
-            function_name=self.function.function_name,
-            event_source_arn=broker.arn,
-            queues=[self._spec.queue],
-            source_access_configurations=[login],
-            batch_size=CONSUMER_BATCH_SIZE,
-            maximum_batching_window_in_seconds=0,  # unset, every push would wait another 500 ms
-        )
+        for partition in partitions_of(self._spec.queue, self._partitions):
+            lambda_.CfnEventSourceMapping(
+                self,
+                "Mapping" + partition.removeprefix(self._spec.queue),
+                function_name=self.function.function_name,
+                event_source_arn=broker.arn,
+                queues=[partition],
+                source_access_configurations=[login],
+                batch_size=CONSUMER_BATCH_SIZE,
+                maximum_batching_window_in_seconds=0,  # unset, every push would wait another 500 ms
+            )
 
     def _give_secrets(self, deployment: Deployment, base: BaseStack) -> None:
         self._allow_secret(deployment.mongo_secret)

@@ -7,6 +7,7 @@ from aws_cdk import aws_apigatewayv2 as gateway
 from aws_cdk import aws_cloudwatch as cloudwatch
 
 from daybell.domain.providers import ProviderName
+from daybell.domain.queues import all_partitions
 from daybell.domain.sending.push_results import RequestError
 from daybell.telemetry import NAMESPACE, Metric
 from stacks.broker import Broker
@@ -22,6 +23,7 @@ class Metrics:
         self._deployment = deployment
         self._broker = broker
         self.api = api
+        self.queues = all_partitions(deployment.partitions)
 
     def daybell(self, metric: Metric, statistic: str = "Sum", **dimensions: str) -> cloudwatch.Metric:
         """Returns one of the metrics that Daybell's own functions publish."""

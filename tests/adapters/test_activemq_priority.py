@@ -1,4 +1,4 @@
-"""The broker delivers a queue's frames by rank."""
+"""The broker delivers a queue's frames by rank, and keeps those of an added partition for a day."""
 
 from contextlib import closing
 from datetime import timedelta
@@ -22,7 +22,7 @@ def broker(tmp_path_factory):
         yield server
 
 
-def take(broker, queue, count):
+def receive(broker, queue, count):
     arrived, listener = SimpleQueue(), stomp.ConnectionListener()
     listener.on_message = arrived.put
     connection = stomp.Connection12([("127.0.0.1", broker.port)])
@@ -30,9 +30,26 @@ def take(broker, queue, count):
     connection.connect(wait=True)
     connection.subscribe(f"/queue/{queue}", "1")
     try:
-        return [Frame.model_validate_json(arrived.get(timeout=60).body).ids[0] for _ in range(count)]
+        return [arrived.get(timeout=60) for _ in range(count)]
     finally:
         connection.disconnect(receipt="goodbye")
+
+
+def take(broker, queue, count):
+    return [Frame.model_validate_json(each.body).ids[0] for each in receive(broker, queue, count)]
+
+
+@pytest.mark.parametrize(("partition", "days"), [("mood", None), ("mood-2", 1)])
+def test_a_scheduled_frame_expires_only_in_an_added_partition(broker, partition, days):
+    clock = SystemClock()
+    due = clock.now() + timedelta(seconds=0.5)
+    with closing(StompBroker([broker.url], lambda: None, clock, timeout=30, ca_file=None)) as sender:
+        sender.enqueue([Frame(queue="mood", partition=partition, due=due)])
+
+    (received,) = receive(broker, partition, 1)
+
+    expected = (due + timedelta(days=days)).timestamp() if days else 0
+    assert int(received.headers["expires"]) / 1000 == pytest.approx(expected, abs=120)
 
 
 @pytest.mark.parametrize("delay", [timedelta(), timedelta(seconds=0.5)], ids=["at once", "scheduled"])

@@ -46,8 +46,9 @@ def start_live_world(make_world):
     """Returns a function that starts a world on the real clock and broker, with consumers on the given queues."""
     pollers = []
 
-    def start(broker, queues):
-        world = make_world(clock=wiring.SystemClock(), broker_urls=[broker.url], broker_timeout_seconds=30)
+    def start(broker, queues, **settings):
+        settings |= {"broker_urls": [broker.url], "broker_timeout_seconds": 30}
+        world = make_world(clock=wiring.SystemClock(), **settings)
         consume = partial(invoke, "consumer", services=world.services)
         for queue in queues:
             pollers.append(Poller(broker.url, queue, consume))
@@ -69,7 +70,7 @@ def results(checks, *names):
 
 
 def test_a_sound_deployment_passes_and_nobody_gets_a_push(start_live_world, activemq, run_doctor):
-    world = start_live_world(activemq, QUEUES)
+    world = start_live_world(activemq, [*QUEUES, "meal-2"], partitions={"meal": 2})
     world.register()
 
     checks = run_doctor(world, wait="60")
@@ -113,13 +114,14 @@ def test_a_category_or_template_that_is_in_use_and_gone_is_named_and_counted(wor
     assert len(world.pushes()) == 3
 
 
-def test_a_queue_with_no_consumer_and_a_broker_with_its_scheduler_off_are_both_found(
+def test_queues_with_no_consumer_and_a_broker_with_its_scheduler_off_are_both_found(
     start_live_world, run_doctor, tmp_path
 ):
     with ActiveMqServer(tmp_path, scheduler=False) as broker:
-        world = start_live_world(broker, set(QUEUES) - {"mood"})
+        world = start_live_world(broker, set(QUEUES) - {"mood"}, partitions={"meal": 2})
+        silent = ": meal-2, mood."
         checks = until(
-            lambda: (found := run_doctor(world, wait="2"))["consumers"].detail.endswith(": mood.") and found
+            lambda: (found := run_doctor(world, wait="2"))["consumers"].detail.endswith(silent) and found
         )
 
     assert results(checks, "broker", "consumers", "delay") == ["ok", "failed", "failed"]

@@ -41,6 +41,7 @@ ENVIRONMENTS = {
         "existingVpc": {"vpcId": "vpc-0123abcd", "subnetIds": ["subnet-0000000a", "subnet-0000000b"]},
         "eventBus": "health",
         "answerRetentionDays": 800,
+        "partitions": {"meal": 3},
     },
 }
 

@@ -86,6 +86,11 @@ def test_a_queues_consumers_are_counted_on_both_brokers_of_a_pair(prod, queue):
     assert watched == {frozenset({("Broker", f"{broker}-{number}"), ("Queue", queue)}) for number in (1, 2)}
 
 
+def test_each_partitions_consumers_are_counted(guest):
+    (series,) = watched_by(alarm_named(guest, "no-consumer-meal-3"))
+    assert dict(series.dimensions)["Queue"] == "meal-3"
+
+
 def test_every_function_is_watched_for_errors(prod):
     watched = {
         dict(each.dimensions)["FunctionName"] for each in watched_by(alarm_named(prod, "function-errors"))

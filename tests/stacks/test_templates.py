@@ -172,6 +172,17 @@ def test_every_log_expires(prod):
     assert all(each["LoggingConfig"]["LogGroup"] in groups for each in prod.each("Lambda::Function"))
 
 
+def test_each_partition_has_a_mapping_to_its_queues_function_and_the_first_keeps_its_own(dev, guest):
+    mappings = guest.all("Lambda::EventSourceMapping")
+    functions = {each["Queues"][0]: each["FunctionName"] for each in mappings.values()}
+    assert sorted(functions) == sorted([*QUEUES, "meal-2", "meal-3"])
+    assert functions["meal"] == functions["meal-2"] == functions["meal-3"]
+    assert dev.all("Lambda::EventSourceMapping").keys() < mappings.keys()
+    assert 'physicalName="meal-3"' in str(guest.only("AmazonMQ::Configuration")).replace("\\", "")
+    variables = guest.functions()[functions["safety"]]["Environment"]["Variables"]
+    assert variables["DAYBELL_PARTITIONS"] == '{"meal": 3}'
+
+
 def test_each_queue_has_a_consumer_that_may_poll_it_before_the_mapping_is_made(prod):
     (broker,), (secret,) = prod.all("AmazonMQ::Broker"), prod.all("SecretsManager::Secret")
     mappings = prod.each("Lambda::EventSourceMapping")

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.connections import open_connections
 from daybell.domain.messages.frame import Frame
-from daybell.local.aws.runtime import invoke
+from daybell.local.aws.runtime import invoke, mq_event
 from daybell.local.aws.trigger import Poller
 from daybell.local.servers import ActiveMqServer, MongoServer
 from tests.fail_points import fail_point
@@ -77,6 +77,19 @@ def test_an_answer_is_recorded_although_mongodb_drops_out_mid_send(make_world):
 
     assert world.outcomes() == [("success", None)]
     assert len(world.pushes()) == 1
+
+
+@pytest.mark.parametrize("with_a_message", [False, True])
+def test_each_frame_goes_back_once_if_mongodb_drops_out_as_a_probe_is_due(world, with_a_message):
+    now = world.clock.now()
+    frames = [Frame(queue="safety", due=now, probe="expo"), Frame(queue="safety", due=now, ids=("abc",))]
+    event = mq_event([frame.model_dump_json().encode() for frame in frames[: 1 + with_a_message]])
+
+    with fail_point(world.collection("Control"), ["find"], errorCode=8):
+        invoke("consumer", event, world.services)
+
+    back = map(Frame.model_validate_json, world.queue.take(at("00:00:05"))["safety"])
+    assert sorted(frame.probe or frame.ids[0] for frame in back) == ["abc"] * with_a_message + ["expo"]
 
 
 def test_a_claim_whose_acknowledgement_was_lost_is_released_and_sent_once(make_world):

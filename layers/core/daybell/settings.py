@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from daybell.domain.catalog import Catalog, parse_catalog
 from daybell.domain.errors import ConfigError, summarize
 from daybell.domain.providers import ProviderName
+from daybell.domain.queues import Partitions
 
 CREATOR_EVERY = timedelta(minutes=5)
 RECEIPTS_EVERY = timedelta(minutes=5)
@@ -52,6 +53,8 @@ class Settings(BaseSettings):
     """A secret that holds {"username": ..., "password": ...}."""
     broker_ca_file: Path | None = None
     broker_timeout_seconds: float = Field(5, gt=0)
+    partitions: Partitions = {}
+    """JSON such as {"meal": 4}."""
 
     expo_url: str = Field("https://exp.host", min_length=1)
     expo_secret: str | None = None
@@ -134,6 +137,8 @@ def read_settings(**given: Any) -> Settings:
         return Settings(**given)
     except ValidationError as error:
         raise ConfigError(f"DAYBELL_* settings: {summarize(error)}") from None
+    except SettingsError as error:
+        raise ConfigError(f"DAYBELL_* settings: {error}: {error.__cause__}") from None
 
 
 def shipped(name: str) -> Path:

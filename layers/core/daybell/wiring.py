@@ -49,6 +49,7 @@ def build(
         clock,
         timeout=settings.broker_timeout_seconds,
         ca_file=settings.broker_ca_file,
+        partitions=settings.partitions,
     )
     expo = Expo(settings, lambda: _expo_token(settings))
     database = Database(_mongo_uri(settings), settings)

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import random
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from daybell.domain.batching import batched
 from daybell.domain.errors import ConfigError, UnavailableError
 from daybell.domain.messages.frame import Frame
 from daybell.domain.messages.priority import Rank
+from daybell.domain.queues import Partitions, partitions_of
 from daybell.domain.time.clock import Clock
 
 logging.getLogger("stomp.py").setLevel(logging.CRITICAL)  # Its users report failures themselves, once.
@@ -34,6 +36,9 @@ HEART_BEAT_SECONDS = 10
 
 It would otherwise keep that of a frozen or vanished process for ever, and it allows only so many.
 """
+
+_LIFE_IN_AN_ADDED_PARTITION = timedelta(days=1)
+"""If the partition is removed, nothing reads its frames. They would stay on the broker's disk for ever."""
 
 _JMS_PRIORITY = {Rank.URGENT: 9, Rank.EXPIRING: 7, Rank.ORDINARY: 4}
 """The highest is delivered first. A frame without the header has 4."""
@@ -71,7 +76,9 @@ class StompBroker:
         timeout: float,
         ca_file: Path | None,
         heart_beat: float = HEART_BEAT_SECONDS,
+        partitions: Partitions | None = None,
     ) -> None:
+        self._partitions = partitions or {}
         self._endpoints = [parse_endpoint(url) for url in urls]
         self._credentials = credentials
         self._clock = clock
@@ -129,11 +136,15 @@ class StompBroker:
         raise failure
 
     def _to_send(self, frame: Frame) -> Send:
+        # At random, so that what the sweeper enqueues again isn't bound to a partition that nothing reads.
+        partition = frame.partition or random.choice(partitions_of(frame.queue, self._partitions))
         headers = {
-            "destination": f"/queue/{frame.queue}",
+            "destination": f"/queue/{partition}",
             "persistent": "true",
             "priority": str(_JMS_PRIORITY[frame.rank]),
         }
+        if partition != frame.queue:
+            headers["expires"] = str(round((frame.due + _LIFE_IN_AN_ADDED_PARTITION).timestamp() * 1000))
         if (delay := math.ceil((frame.due - self._clock.now()).total_seconds() * 1000)) > 0:
             headers["AMQ_SCHEDULED_DELAY"] = str(delay)
         return Send(headers, frame.model_dump_json())

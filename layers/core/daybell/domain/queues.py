@@ -1,6 +1,25 @@
-"""The broker's queues. Each category is assigned to one in daybell.toml."""
+"""The broker's queues. Each category is assigned to one in daybell.toml.
 
-from typing import Literal
+Lambda gives one of the broker's queues five invocations at a time. For more, a queue is spread over partitions, each
+of which is a queue to the broker and to Lambda. Messages and frames name only the queue, so the number can change.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 Queue = Literal["meal", "mood", "activity", "safety", "reminder"]
 QUEUES: tuple[Queue, ...] = ("meal", "mood", "activity", "safety", "reminder")
+
+Partitions = Mapping[Queue, Annotated[int, Field(ge=1, le=10)]]
+"""How many each queue has. One that isn't named has one."""
+
+
+def partitions_of(queue: Queue, partitions: Partitions) -> list[str]:
+    """Returns their names at the broker: meal, meal-2, meal-3 and so on."""
+    return [queue, *(f"{queue}-{number + 1}" for number in range(1, partitions.get(queue, 1)))]
+
+
+def all_partitions(partitions: Partitions) -> list[str]:
+    return [name for queue in QUEUES for name in partitions_of(queue, partitions)]

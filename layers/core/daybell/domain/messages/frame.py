@@ -52,6 +52,8 @@ class Frame(Record):
     """Set when a consumer puts back a frame that came early. If it comes early again, it is dropped."""
     ping: _Id | None = None
     """A nonce from `daybell doctor`. The consumer records when it arrived."""
+    partition: str | None = None
+    """The partition that a ping is for. Any other frame may go to any partition of its queue."""
     probe: str | None = None
     """The provider whose next probe is due. With this frame, probes go on when no push is waiting."""
 

@@ -9,7 +9,7 @@ from functools import partial
 from daybell.domain.batching import batched
 from daybell.domain.messages.message import Status
 from daybell.domain.messages.transitions import Transition
-from daybell.domain.queues import QUEUES
+from daybell.domain.queues import all_partitions
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.local.aws.trigger import Poller
@@ -61,7 +61,8 @@ class Triggers:
             return [_Timer(_QUEUE_TICK_SECONDS, drain) for _ in range(CONSUMER_CONCURRENCY)]
         url = self._services.settings.broker_urls[0]
         consume = partial(invoke, "consumer", services=self._services)
-        return [Poller(url, queue, consume) for queue in QUEUES for _ in range(CONSUMER_CONCURRENCY)]
+        queues = all_partitions(self._services.settings.partitions)
+        return [Poller(url, queue, consume) for queue in queues for _ in range(CONSUMER_CONCURRENCY)]
 
     def _drain(self, queue: DelayQueue) -> None:
         for bodies in queue.take(self._services.clock.now()).values():

@@ -26,6 +26,7 @@ class Ping(Record):
     nonce: str
     sent_at: Instant
     due: Instant
+    queues: list[str] = Field(list(QUEUES), description="The broker's queues that it was put on.")
     failure: str | None = Field(None, description="Why the broker didn't store it.")
 
 
@@ -49,10 +50,10 @@ def check_broker(ping: Ping) -> Check:
     return failed("broker", f"It didn't store a frame ({ping.failure}).", fix)
 
 
-def check_consumers(arrivals: Arrivals, waited: timedelta) -> Check:
-    silent = [queue for queue in QUEUES if queue not in arrivals.queues]
+def check_consumers(ping: Ping, arrivals: Arrivals, waited: timedelta) -> Check:
+    silent = [queue for queue in ping.queues if queue not in arrivals.queues]
     if not silent:
-        return passed("consumers", f"Each of the {len(QUEUES)} queues has one.")
+        return passed("consumers", f"Each of the {len(ping.queues)} queues has one.")
     fix = (
         "Check that the queue's event source mapping is enabled, and read its last processing result and the "
         "consumer's log. At a peak a ping waits behind the backlog: try a longer --wait."

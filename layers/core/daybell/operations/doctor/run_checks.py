@@ -11,7 +11,6 @@ from http import HTTPStatus
 
 from daybell.domain.errors import UnavailableError
 from daybell.domain.providers import ProviderName
-from daybell.domain.queues import QUEUES
 from daybell.operations.checks import Check, Checks, failed, skipped
 from daybell.operations.doctor.ping import (
     Arrivals,
@@ -58,8 +57,8 @@ def _ping_checks(remote: Remote, wait: timedelta, *, has_database: bool) -> Iter
         needed = "broker" if ping.failure else "database"
         yield from (skipped(name, f"Needs the {needed}.") for name in ("consumers", "delay"))
         return
-    arrivals = _wait_for_arrivals(remote, ping, len(QUEUES), wait)
-    yield check_consumers(arrivals, wait)
+    arrivals = _wait_for_arrivals(remote, ping, len(ping.queues), wait)
+    yield check_consumers(ping, arrivals, wait)
     if not arrivals.queues:
         yield skipped("delay", "Needs a consumer.")
     elif (delayed := _request_ping(remote, measurable_delay(ping, arrivals))).failure:

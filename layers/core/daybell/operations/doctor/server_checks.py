@@ -10,7 +10,7 @@ from daybell.adapters.mongo.schema import SCHEMA_VERSION
 from daybell.domain.errors import ConfigError, UnavailableError, UnreadableSwitchesError
 from daybell.domain.messages.frame import Frame
 from daybell.domain.providers import ProviderName
-from daybell.domain.queues import QUEUES
+from daybell.domain.queues import QUEUES, all_partitions, partitions_of
 from daybell.domain.sending.push_results import Failure
 from daybell.operations.checks import Check, failed, passed, skipped, warning
 from daybell.operations.doctor.credentials import check_access_token, check_push_credentials
@@ -76,11 +76,16 @@ def check_direct_provider(invocation: Invocation, name: ProviderName) -> list[Ch
 
 
 def send_ping(invocation: Invocation, delay: timedelta) -> Ping:
-    """Puts a ping on every queue. If the broker fails, the returned ping says why."""
-    now = invocation.clock.now()
-    ping = Ping(nonce=secrets.token_hex(8), sent_at=now, due=now + delay)
+    """Puts a ping on every partition of every queue. If the broker fails, the returned ping says why."""
+    now, partitions = invocation.clock.now(), invocation.settings.partitions
+    ping = Ping(nonce=secrets.token_hex(8), sent_at=now, due=now + delay, queues=all_partitions(partitions))
+    frames = [
+        Frame(queue=queue, partition=partition, due=ping.due, ping=ping.nonce)
+        for queue in QUEUES
+        for partition in partitions_of(queue, partitions)
+    ]
     try:
-        invocation.broker.enqueue([Frame(queue=queue, due=ping.due, ping=ping.nonce) for queue in QUEUES])
+        invocation.broker.enqueue(frames)
     except (UnavailableError, ConfigError) as error:
         return ping.model_copy(update={"failure": str(error)})
     return ping
@@ -88,7 +93,8 @@ def send_ping(invocation: Invocation, delay: timedelta) -> Ping:
 
 def read_arrivals(invocation: Invocation, nonce: str) -> Arrivals:
     """Returns when the ping with this nonce reached each consumer. Only a queue's latest ping is stored."""
-    noted = {queue: invocation.db.control.noted(f"ping/{queue}", nonce) for queue in QUEUES}
+    queues = all_partitions(invocation.settings.partitions)
+    noted = {queue: invocation.db.control.noted(f"ping/{queue}", nonce) for queue in queues}
     return Arrivals(queues={queue: at for queue, at in noted.items() if at})
 
 

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from daybell.domain.errors import UnavailableError, UnreadableSwitchesError
 from daybell.domain.messages.frame import Entry, Frame, frames_of
-from daybell.stages.enqueue import enqueue_frames, expect_frames
+from daybell.stages.enqueue import enqueue_frames, enqueue_probe, expect_frames
 from daybell.stages.invocation import Invocation
 from daybell.stages.publish import publishing_meanwhile
 from daybell.stages.review import review_named
@@ -29,7 +29,7 @@ def consume(invocation: Invocation, bodies: Iterable[bytes]) -> None:
     try:
         for frame in frames:
             if frame.ping:
-                invocation.db.control.note(f"ping/{frame.queue}", clock.now(), frame.ping)
+                invocation.db.control.note(f"ping/{frame.partition or frame.queue}", clock.now(), frame.ping)
         clock.sleep_until(max((frame.due for frame in frames if not frame.ping), default=clock.now()))
         with publishing_meanwhile(invocation):
             review_named(invocation, [id_ for frame in frames for id_ in frame.watches])
@@ -38,22 +38,33 @@ def consume(invocation: Invocation, bodies: Iterable[bytes]) -> None:
             _put_back(invocation, unfinished, outage_until)
         else:
             _hand_over(invocation, unfinished)
-        # Last, so that a probe that hangs doesn't hold up another provider's pushes.
-        for name, provider in invocation.providers.items():
-            if any(frame.probe == name for frame in frames):
-                CircuitBreaker(invocation, provider).probe_if_due()
     except UnavailableError as error:
         # If we raised, Lambda would replay the batch for six seconds and then move it to the dead letters.
-        logger.warning("the database can't be reached; the frames go back", cause=str(error))
-        invocation.metrics.add(Metric.DATABASE_FAILURES)
-        due = clock.now() + _DELAY_WHILE_DATABASE_IS_DOWN
+        due = _after_database_failure(invocation, error)
         _put_back(invocation, entries, due)
-        enqueue_frames(
-            invocation, [frame.model_copy(update={"due": due}) for frame in frames if frame.watches]
-        )
+        others = (frame for frame in frames if frame.watches or frame.probe)
+        enqueue_frames(invocation, [frame.model_copy(update={"due": due}) for frame in others])
     except UnreadableSwitchesError as error:
         # The messages stay pending, and every sweep enqueues them again.
         report_unreadable_switches(invocation, error)
+    else:  # Last, so that a probe that hangs doesn't hold up another provider's pushes.
+        _probe(invocation, frames)
+
+
+def _probe(invocation: Invocation, frames: Sequence[Frame]) -> None:
+    for name, provider in invocation.providers.items():
+        if any(frame.probe == name for frame in frames):
+            try:
+                CircuitBreaker(invocation, provider).probe_if_due()
+            except UnavailableError as error:
+                enqueue_probe(invocation, name, _after_database_failure(invocation, error))
+
+
+def _after_database_failure(invocation: Invocation, error: UnavailableError) -> datetime:
+    """Reports it, and returns when to try again."""
+    logger.warning("the database can't be reached; the frames go back", cause=str(error))
+    invocation.metrics.add(Metric.DATABASE_FAILURES)
+    return invocation.clock.now() + _DELAY_WHILE_DATABASE_IS_DOWN
 
 
 def _parse(invocation: Invocation, bodies: Iterable[bytes]) -> list[Frame]:

@@ -76,9 +76,8 @@ class Pipeline:
             line.held = [name for name, route in self._routes.items() if route.breaker.is_open()]
             are_all_held = len(line.held) == len(self._routes)
             if line.is_held_up and self._workers and not are_all_held:
-                self._wait_for_workers(
-                    leaving=len(self._workers) - 1
-                )  # One may bring back a group that can go.
+                # One may bring back a group that can go.
+                self._wait_for_workers(leaving=len(self._workers) - 1)
                 continue
             if are_all_held or line.is_held_up:
                 if outage_until := self._wait_out_an_outage():

@@ -113,9 +113,8 @@ class Requests:
                 case Accepted(ticket):
                     return transitions.accepted(push.message, ticket, sent_at, check_at)
                 case NotSent(error) | Rejected(error) if falls_back(push, outcome):
-                    at_once = (
-                        push.message.attempts == 1
-                    )  # Later it may be going to and fro between two that fail.
+                    # After the first try, it may be going to and fro between two providers that fail.
+                    at_once = push.message.attempts == 1
                     return transitions.retried(push.message, now if at_once else now + delay, error)
                 case Rejected(RequestError.INVALID):
                     return transitions.failed(push.message, Reason.INVALID_MESSAGE)
