@@ -31,7 +31,7 @@ synth: .venv/installed
 	npm install --loglevel=error --no-package-lock --no-audit --no-fund --no-update-notifier >/dev/null && \
 	CDK_DISABLE_VERSION_CHECK=true node_modules/.bin/cdk synth --no-notices --no-lookups $(CDK_ARGS)
 
-# Side by side, as mypy spends two minutes on the CDK's types and uses one core.
+# Side by side, as mypy uses one core.
 test: setup
 	@$(MAKE) --no-print-directory -j2 lint pytest
 
