@@ -17,6 +17,7 @@ from daybell.local.servers import ActiveMqServer, Child
 from daybell.settings import Settings
 
 EXPO_LATENCY_SECONDS = 0.3
+DIRECT_LATENCY_SECONDS = 0.05
 
 clock = wiring.SystemClock()
 
@@ -29,16 +30,22 @@ class Process(NamedTuple):
     child: Child
     log: Path
 
+    def lines(self, prefix: str) -> list[str]:
+        """Returns the rest of each whole line of its output that starts so."""
+        lines = self.log.read_text().splitlines(keepends=True)
+        return [
+            line.removeprefix(prefix) for line in lines if line.startswith(prefix) and line.endswith("\n")
+        ]
+
     def line(self, prefix: str, timeout: float = 120) -> str:
         """Waits for a line of its output that starts so, and returns the rest."""
 
         def printed() -> list[str]:
             ended = self.child.exit_code is not None
-            text = self.log.read_text()
-            lines = [line for line in text.splitlines(keepends=True) if line.endswith("\n")]
-            found = [line.removeprefix(prefix) for line in lines if line.startswith(prefix)]
+            found = self.lines(prefix)
             if ended and not found:
-                raise LabError(f"{self.log.stem} exited with code {self.child.exit_code}:\n{text[-2000:]}")
+                output = self.log.read_text()[-2000:]
+                raise LabError(f"{self.log.stem} exited with code {self.child.exit_code}:\n{output}")
             return found
 
         if not wait_until(lambda: bool(printed()), timeout):
@@ -59,7 +66,9 @@ class Lab:
         self.services = wiring.build(Settings.model_validate(given | {"database_timeout_seconds": 60}))
         stack.callback(self.services.close)
         self.folder = folder
-        self.environment = OFFLINE | {f"DAYBELL_{name.upper()}": str(value) for name, value in given.items()}
+        self.environment = OFFLINE | {
+            f"DAYBELL_{name.upper()}": _as_text(value) for name, value in given.items()
+        }
         self._stack = stack
         self._numbers = itertools.count()
         self.invoke("sweeper")  # This sets up the database, as at a deploy.
@@ -99,6 +108,10 @@ class Lab:
 def open_lab(folder: Path, mongo_uri: str, **settings: Any) -> Iterator[Lab]:
     with ExitStack() as stack:
         yield Lab(folder, mongo_uri, stack, settings)
+
+
+def _as_text(setting: object) -> str:
+    return json.dumps(setting) if isinstance(setting, dict) else str(setting)
 
 
 def wait_until(condition: Callable[[], bool], timeout: float, every: float = 0.1) -> bool:

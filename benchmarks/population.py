@@ -45,6 +45,7 @@ class Person(NamedTuple):
     caregiver_id: str | None = None
     has_native_token: bool = False
     has_expo_token: bool = True
+    daily_cap: int | None = None
 
     @property
     def id(self) -> str:
@@ -120,7 +121,14 @@ def _devices(person: Person, now: datetime) -> Iterator[dict[str, object]]:
 def _user(person: Person, now: datetime) -> User:
     reminders = tuple(_reminder(daily, person.zone, now) for daily in person.reminders)
     caregivers = (Caregiver(caregiver_id=person.caregiver_id, name="Mum"),) if person.caregiver_id else None
-    return User(id=person.id, timezone=person.zone, locale="en", reminders=reminders, caregivers=caregivers)
+    return User(
+        id=person.id,
+        timezone=person.zone,
+        locale="en",
+        reminders=reminders,
+        caregivers=caregivers,
+        daily_cap=person.daily_cap,
+    )
 
 
 def _reminder(daily: Daily, zone: str, now: datetime) -> Reminder:

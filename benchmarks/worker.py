@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import typer
 
@@ -16,6 +17,7 @@ from daybell.local.aws.trigger import Poller
 from daybell.settings import read_settings
 
 READY = "worker: ready"
+INVOKED = "worker: invoked"
 MEASURED = "worker: measured "
 
 app = typer.Typer(pretty_exceptions_enable=False)
@@ -33,9 +35,15 @@ class SkewedClock(wiring.SystemClock):
 def consume(queue: str, skew_ms: int = 0) -> None:
     services = wiring.build(read_settings(), clock=SkewedClock(timedelta(milliseconds=skew_ms)))
     services.db.control.switches()
-    poller = Poller(
-        services.settings.broker_urls[0], queue, lambda event: invoke("consumer", event, services)
-    )
+
+    def invoke_and_measure(event: dict[str, Any]) -> None:
+        print(INVOKED, flush=True)
+        started = time.process_time()
+        invoke("consumer", event, services)
+        used = {"processor_seconds": time.process_time() - started, "megabytes": peak_megabytes()}
+        print(MEASURED + json.dumps(used), flush=True)
+
+    poller = Poller(services.settings.broker_urls[0], queue, invoke_and_measure)
     poller.start()
     poller.subscribed.wait()
     print(READY, flush=True)

@@ -3,6 +3,7 @@ import os
 import platform
 from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Annotated
 
@@ -10,16 +11,19 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.bench import contention, planning, sending
+from benchmarks.bench import contention, planning, sending, shared_parts
+from benchmarks.bench.api import api
 from benchmarks.bench.cold_start import cold_start
+from benchmarks.bench.direct import direct
 from benchmarks.bench.fixtures import Figures
 from benchmarks.bench.floor import floor
 from benchmarks.bench.history import history
 from benchmarks.bench.neighbours import heavy_user
 from benchmarks.bench.plot import LINES, plot
+from benchmarks.bench.release import released
 from benchmarks.bench.rules import date_rules
 from benchmarks.bench.scheduler import apscheduler
-from benchmarks.bench.targets import Results, measured
+from benchmarks.bench.targets import Results, close_calls, measured
 from benchmarks.bench.upcoming import next_ringings
 from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 
@@ -33,7 +37,7 @@ def main(
     scale: Annotated[float, typer.Option(min=0.01, help="Multiplies every size, for a quick look.")] = 1,
     out: Annotated[Path, typer.Option(help="The folder for bench.json and bench.png.")] = Path("build"),
 ) -> None:
-    """Runs the benchmarks, which take about 25 minutes on an idle machine. Exits with 1 if a target is missed."""
+    """Runs the benchmarks, which need an idle machine. Exits with 1 if a target is missed."""
     stay_offline()
     keep_stdout_clear()
     cases = _cases(scale)
@@ -42,15 +46,28 @@ def main(
     names, results = only or list(cases), {}
     out.mkdir(parents=True, exist_ok=True)
     for number, name in enumerate(names, 1):
-        with console.status(f"{number} of {len(names)}: {name}"):
-            results[name] = cases[name]()
-        console.log(f"{number} of {len(names)}: {name}", _scalars(results[name]))
-        report = {"machine": _machine(), "scale": scale, "cases": results}
-        (out / "bench.json").write_text(json.dumps(report) + "\n")
+        results[name] = _run(f"{number} of {len(names)}: {name}", cases[name])
+        _save(results, scale, out)
+    for name, figure in close_calls(results).items():
+        runs = [results[name], *(_run(f"Again: {name}", cases[name]) for _ in range(2))]
+        results[name] = sorted(runs, key=itemgetter(figure))[1] | {"median_of": [run[figure] for run in runs]}
+        _save(results, scale, out)
     if results.keys() >= {*LINES, "floor"}:
         plot(results, out / "bench.png")
     console.print(_table(results))
     raise typer.Exit(int(not all(target.is_met(value) for target, value in measured(results))))
+
+
+def _run(title: str, case: Callable[[], Figures]) -> Figures:
+    with console.status(title):
+        figures = case()
+    console.log(title, _scalars(figures))
+    return figures
+
+
+def _save(results: Results, scale: float, out: Path) -> None:
+    report = {"machine": _machine(), "scale": scale, "cases": results}
+    (out / "bench.json").write_text(json.dumps(report) + "\n")
 
 
 def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
@@ -67,12 +84,19 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "rules": date_rules,
         "uncapped": partial(sending.uncapped, peak),
         "uncapped-rotating": partial(sending.uncapped, peak, template="lunch"),
+        "release-rotating": partial(released, "uncapped-rotating", scale),
+        "uncapped-loop": partial(sending.uncapped_with_the_loop, peak),
+        "direct": partial(direct, 10 * planned),
         "floor": partial(floor, peak),
         "apscheduler": partial(apscheduler, peak),
         "off-peak": partial(sending.off_peak, round(120 * scale)),
         "creator": partial(planning.creator, planned, runs=3),
         "creator-idle": partial(planning.creator, planned, idle=10 * planned, runs=3),
         "creator-large": partial(planning.creator, 10 * planned),
+        "release-creator": partial(released, "creator-large", scale),
+        "api": partial(api, planned // 2),
+        "permits": shared_parts.permits,
+        "frames": partial(shared_parts.frames, round(1_000_000 * scale)),
         "cold-start": partial(cold_start, runs=15),
     }
 

@@ -11,6 +11,7 @@ from typing import Any
 from benchmarks.lab import Lab, LabError, clock, open_lab
 from benchmarks.population import Daily, Person
 from daybell import wiring
+from daybell.adapters.mongo.messages import MessageStore
 from daybell.local.aws import gateway
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import set_up_database
@@ -20,6 +21,9 @@ from daybell.settings import Settings
 from daybell.stages.invocation import Services
 
 Figures = dict[str, Any]
+
+NO_LIMIT = 1_000_000
+"""A rate limit that no case reaches."""
 
 
 @contextmanager
@@ -51,12 +55,26 @@ def api_alone(now: datetime) -> Iterator[Services]:
             yield services
 
 
-def call(services: Services, method: str, path: str, body: object = None) -> Any:
-    """Makes a request as the user u1, and returns the answer's body."""
-    answer = gateway.call(services, method, f"/v1/me{path}", body, user="u1")
+def call(services: Services, method: str, path: str, body: object = None, user: str = "u1") -> Any:
+    """Makes a request as the user, and returns the answer's body."""
+    answer = gateway.call(services, method, f"/v1/me{path}", body, user=user)
     if answer.status not in (200, 204):
         raise LabError(f"{method} {path} answered {answer.status}: {answer.body}")
     return answer.body
+
+
+def database_operations(services: Services) -> int:
+    """Counts the reads and writes since MongoDB started. Each statement of a bulk write counts as one."""
+    status = server_status(services)
+    commands = status["metrics"]["commands"]
+    return int(
+        sum(status["opcounters"][name] for name in ("query", "getmore", "insert", "update", "delete"))
+        + sum(commands[name]["total"] for name in ("aggregate", "distinct", "findAndModify"))
+    )
+
+
+def server_status(services: Services) -> Figures:
+    return services.db.collection(MessageStore.NAME).database.command("serverStatus")
 
 
 def instant_after_setup(users: int) -> datetime:

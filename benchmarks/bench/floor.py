@@ -1,4 +1,4 @@
-"""Times only the database work of a peak, to show how fast any sender could be.
+"""Times only the cheapest correct database work of a peak that we know of, as a bound for any sender.
 
 Messages are claimed, read and committed in groups, without Daybell's rules, the broker or Expo.
 """
@@ -6,10 +6,11 @@ Messages are claimed, read and committed in groups, without Daybell's rules, the
 import os
 import secrets
 import sys
+import uuid
 from datetime import datetime, timedelta
 from typing import Any
 
-from pymongo import MongoClient, UpdateOne
+from pymongo import MongoClient
 from pymongo.database import Database
 
 from benchmarks.bench.fixtures import Figures, fresh_lab, instant_after_setup, users_due_at
@@ -44,17 +45,17 @@ def _work(part: int, start: datetime) -> None:
 
 
 def _claim_read_commit(db: Database[Any], ids: list[str]) -> None:
+    """The claim touches no index, and a request's tickets go in one document, which receipts would be read from."""
     messages, claim, now = db.NotificationMessage, secrets.token_hex(8), clock.now()
-    claimed = {"$set": {"status": "sending", "claim": claim, "wakeAt": now, "attempts": 1}}
-    messages.bulk_write([UpdateOne({"_id": id_, "status": "pending"}, claimed) for id_ in ids], ordered=False)
-    won = list(messages.find({"_id": {"$in": ids}, "claim": claim}))
+    claimed = {"$set": {"status": "sending", "claim": claim, "attempts": 1}}
+    messages.update_many({"_id": {"$in": ids}, "status": "pending"}, claimed, hint="_id_")
+    ours = {"_id": {"$in": ids}, "claim": claim}
+    won = list(messages.find(ours))
     list(db.NotificationUser.find({"_id": {"$in": [message["userId"] for message in won]}}))
     list(db.NotificationToken.find({"_id": {"$in": [f"{m['userId']}/{m['deviceId']}" for m in won]}}))
-    committed = {
-        "$set": {"status": "success", "sentAt": now, "checkAt": now},
-        "$unset": {"claim": None, "wakeAt": None},
-    }
-    messages.bulk_write([UpdateOne({"_id": m["_id"], "claim": claim}, committed) for m in won], ordered=False)
+    db.Tickets.insert_one({"checkAt": now, "tickets": {m["_id"]: str(uuid.uuid4()) for m in won}})
+    committed = {"$set": {"status": "success", "sentAt": now}, "$unset": {"claim": None, "wakeAt": None}}
+    messages.update_many(ours, committed, hint="_id_")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ from daybell.domain.time.schedule import ringing
 from daybell.domain.users.answers import Answer, AnswerState, DayAnswers
 from daybell.stages.invocation import Services
 
+AFTER_THE_YEAR = datetime(2028, 1, 1, tzinfo=UTC)
+
 _DATES = [date(2027, 1, 1) + timedelta(days=days) for days in range(365)]
 _SLOTS = [f"{hour:02}:00" for hour in range(8, 18)]
 _ZONE = "Europe/Madrid"
@@ -18,28 +20,35 @@ _ZONE = "Europe/Madrid"
 
 def history(*, runs: int = 5) -> Figures:
     """Each page's time is its best of the runs. The last page isn't full, and is left out of the figures."""
-    with api_alone(datetime(2028, 1, 1, tzinfo=UTC)) as services:
-        call(services, "PATCH", "", {"timezone": _ZONE})
-        call(services, "PUT", "/reminders/pill", {"title": "Pill", "schedule": {"times": _SLOTS}})
-        for day in _DATES:
-            _store_day_log(services, day)
-        seconds = [min(page) for page in zip(*(_page_seconds(services) for _ in range(runs)), strict=True)][
-            :-1
-        ]
+    with api_alone(AFTER_THE_YEAR) as services:
+        add_patient(services, "u1")
+        add_a_year_of_history(services, "u1")
+        pages = zip(*(_page_seconds(services) for _ in range(runs)), strict=True)
+        seconds = [min(page) for page in pages][:-1]
     return {"pages": len(seconds), "fastest_seconds": min(seconds), "slowest_seconds": max(seconds)}
 
 
-def _store_day_log(services: Services, day: date) -> None:
+def add_patient(services: Services, user: str) -> None:
+    call(services, "PATCH", "", {"timezone": _ZONE}, user)
+    call(services, "PUT", "/reminders/pill", {"title": "Pill", "schedule": {"times": _SLOTS}}, user)
+
+
+def add_a_year_of_history(services: Services, user: str) -> None:
+    for day in _DATES:
+        _store_day_log(services, user, day)
+
+
+def _store_day_log(services: Services, user: str, day: date) -> None:
     due = {slot: ringing(day, slot, _ZONE).instant for slot in _SLOTS}
     services.db.day_logs.record(
-        ("u1", Key("pill", day, slot), Outcome(ending=Ending.RANG, scheduled_at=at, category="safety"))
+        (user, Key("pill", day, slot), Outcome(ending=Ending.RANG, scheduled_at=at, category="safety"))
         for slot, at in due.items()
     )
     answers = {
         slot: Answer(state=AnswerState.DONE, answered_at=at, stored_at=at, scheduled_at=at, category="safety")
         for slot, at in due.items()
     }
-    services.db.day_logs.file("u1", [DayAnswers(label="pill", local_date=day, slots=answers)])
+    services.db.day_logs.file(user, [DayAnswers(label="pill", local_date=day, slots=answers)])
 
 
 def _page_seconds(services: Services) -> list[float]:

@@ -1,80 +1,101 @@
 """The performance targets, and how each is computed from the figures of the cases."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
+from benchmarks.bench.api import REQUESTS
 from benchmarks.bench.fixtures import Figures
 from benchmarks.bench.sending import EXPO_LIMIT
+from benchmarks.bench.shared_parts import WANTED_RATE
 
 Results = Mapping[str, Figures]
+
+_NEAR = 0.1
 
 
 class Target(NamedTuple):
     what: str
     side: Literal["at least", "at most"]
     bound: float
-    measure: Callable[[Results], float]
+    figure: str
+    """A case and one of its figures, such as `peak.per_second`."""
+    over: str | None = None
+    """The figure that it is divided by."""
+
+    def measure(self, results: Results) -> float:
+        values = [results[case][name] for case, name in self.figures]
+        return float(values[0] / values[1] if self.over else values[0])
 
     def is_met(self, value: float) -> bool:
         return value >= self.bound if self.side == "at least" else value <= self.bound
 
+    def is_a_close_call(self, value: float) -> bool:
+        """Whether it compares two cases, and a drift in the machine's speed between them could decide it."""
+        return len(dict(self.figures)) > 1 and abs(value / self.bound - 1) <= _NEAR
 
-def _figure(case: str, name: str) -> Callable[[Results], float]:
-    return lambda results: results[case][name]
+    @property
+    def figures(self) -> list[tuple[str, str]]:
+        return [each.partition(".")[::2] for each in (self.figure, self.over) if each]
 
 
-def _share(case: str, part: str, whole: str) -> Callable[[Results], float]:
-    return lambda results: results[case][part] / results[case][whole]
-
-
-def _ratio(name: str, case: str, other: str) -> Callable[[Results], float]:
-    return lambda results: results[case][name] / results[other][name]
-
+_ROTATING = "uncapped-rotating.per_second"
+_LARGE = "creator-large.seconds"
 
 TARGETS = (
-    Target("Peak: pushes a second", "at least", 0.95 * EXPO_LIMIT, _figure("peak", "per_second")),
-    Target("Peak: share of requests throttled", "at most", 0.01, _share("peak", "throttled", "requests")),
-    Target("Peak: duplicates", "at most", 0, _figure("peak", "duplicates")),
-    Target("Peak: seconds to the slowest safety push", "at most", 2, _figure("peak", "worst_safety_seconds")),
-    Target("Flaky provider: pushes a second", "at least", 0.85 * EXPO_LIMIT, _figure("flaky", "per_second")),
-    Target("Clocks that differ: requests throttled", "at most", 0, _figure("skewed", "throttled")),
-    Target("Pills beside a peak: seconds", "at most", 6, _figure("pills", "worst_safety_seconds")),
-    Target("Backlog: messages enqueued again", "at most", 0, _figure("backlog", "enqueued_again")),
+    Target("Peak: pushes a second", "at least", 0.97 * EXPO_LIMIT, "peak.per_second"),
+    Target("Peak: share of requests throttled", "at most", 0.01, "peak.throttled", "peak.requests"),
+    Target("Peak: duplicates", "at most", 0, "peak.duplicates"),
+    Target("Peak: seconds to the slowest safety push", "at most", 1, "peak.worst_safety_seconds"),
+    Target("Flaky provider: pushes a second", "at least", 0.85 * EXPO_LIMIT, "flaky.per_second"),
+    Target("Clocks that differ: requests throttled", "at most", 0, "skewed.throttled"),
+    Target("Pills beside a peak: seconds", "at most", 6, "pills.worst_safety_seconds"),
+    Target("Backlog: messages enqueued again", "at most", 0, "backlog.enqueued_again"),
+    Target("Heavy user: others' seconds late", "at most", 2, "heavy-user.worst_neighbour_seconds"),
+    Target("Listing 50 reminders: seconds", "at most", 0.2, "next.worst_seconds"),
+    Target("Refusing a date rule: seconds", "at most", 0.1, "rules.worst_refusal_seconds"),
+    Target("A rule of ten years: times a new one", "at most", 1.2, "rules.old_seconds", "rules.new_seconds"),
+    Target("Uncapped: times APScheduler", "at least", 7, _ROTATING, "apscheduler.per_second"),
+    Target("Uncapped: times the first release", "at least", 2, _ROTATING, "release-rotating.per_second"),
+    Target("Uncapped: share of the database floor", "at least", 0.5, _ROTATING, "floor.per_second"),
+    Target("Cap, follow-ups and events: share", "at least", 0.6, "uncapped-loop.per_second", _ROTATING),
+    Target("Direct: share of uncapped", "at least", 0.6, "direct.per_second", _ROTATING),
+    Target("Direct: duplicates", "at most", 0, "direct.duplicates"),
+    Target("Direct: growth of memory", "at most", 1.1, "direct.megabytes", "direct.early_megabytes"),
+    Target("Permits alone: pushes a second", "at least", WANTED_RATE, "permits.raised_per_second"),
+    Target("Broker alone: pushes a second", "at least", WANTED_RATE, "frames.per_second"),
+    Target("Off peak: p99 lateness in seconds", "at most", 1, "off-peak.p99_seconds"),
+    Target("Off peak: early", "at most", 0, "off-peak.early"),
+    Target("Creator, large: seconds", "at most", 120, _LARGE),
+    Target("Creator, large: megabytes", "at most", 256, "creator-large.megabytes"),
+    Target("Creator, large: times the first release", "at least", 1.5, "release-creator.seconds", _LARGE),
+    Target("Creator, ten times as many due: time", "at most", 11, _LARGE, "creator.seconds"),
     Target(
-        "Heavy user: others' seconds late", "at most", 2, _figure("heavy-user", "worst_neighbour_seconds")
-    ),
-    Target("Listing 50 reminders: seconds", "at most", 0.2, _figure("next", "worst_seconds")),
-    Target("Refusing a date rule: seconds", "at most", 0.1, _figure("rules", "worst_refusal_seconds")),
-    Target(
-        "A rule of ten years: times a new one", "at most", 1.2, _share("rules", "old_seconds", "new_seconds")
-    ),
-    Target("Uncapped: times APScheduler", "at least", 5, _ratio("per_second", "uncapped", "apscheduler")),
-    Target(
-        "Uncapped: share of the database floor", "at least", 0.5, _ratio("per_second", "uncapped", "floor")
-    ),
-    Target("Off peak: p99 lateness in seconds", "at most", 1.5, _figure("off-peak", "p99_seconds")),
-    Target("Off peak: early", "at most", 0, _figure("off-peak", "early")),
-    Target("Creator, large: seconds", "at most", 120, _figure("creator-large", "seconds")),
-    Target("Creator, large: megabytes", "at most", 256, _figure("creator-large", "megabytes")),
-    Target(
-        "Creator, ten times as many due: time", "at most", 12, _ratio("seconds", "creator-large", "creator")
-    ),
-    Target(
-        "Creator, ten times as many idle: time", "at most", 1.2, _ratio("seconds", "creator-idle", "creator")
+        "Creator, ten times as many idle: time", "at most", 1.2, "creator-idle.seconds", "creator.seconds"
     ),
     Target(
         "Cold start: times bare imports",
         "at most",
-        1.3,
-        _share("cold-start", "ready_seconds", "bare_seconds"),
+        1.25,
+        "cold-start.ready_seconds",
+        "cold-start.bare_seconds",
     ),
-    Target("Cold start: megabytes", "at most", 150, _figure("cold-start", "megabytes")),
+    Target("Cold start: megabytes", "at most", 150, "cold-start.megabytes"),
+    *(
+        Target(f"API, {name}: large over small", "at most", 1.2, f"api.large_{figure}", f"api.{figure}")
+        for name in REQUESTS
+        for figure in [f"{name}_p99_seconds"]
+    ),
 )
 
 
 def measured(results: Results) -> Iterator[tuple[Target, float]]:
     """Yields each target with its measured value, skipping the targets whose cases weren't run."""
     for target in TARGETS:
-        with suppress(KeyError):
+        if all(case in results for case, _ in target.figures):
             yield target, target.measure(results)
+
+
+def close_calls(results: Results) -> dict[str, str]:
+    """Returns the cases that should be run three times, each with the figure whose median counts."""
+    near = (target for target, value in measured(results) if target.is_a_close_call(value))
+    return {case: name for target in near for case, name in target.figures}

@@ -10,16 +10,14 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from benchmarks.chaos.bus import FlakyBus
+from benchmarks.bus import BusSandbox
 from benchmarks.chaos.loop_verdict import judge_loop
 from benchmarks.chaos.report import report
 from benchmarks.chaos.run import Run
-from benchmarks.lab import clock, open_lab
+from benchmarks.lab import DIRECT_LATENCY_SECONDS, clock, open_lab
 from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 from daybell.local.sandbox.direct import ApnsSandbox, DirectSandbox, FcmSandbox
 from daybell.local.servers import ReplicaSet
-
-_DIRECT_LATENCY_SECONDS = 0.05
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 console = Console(log_path=False)
@@ -50,9 +48,9 @@ def main(
     with ExitStack() as stack:
         mongo, bus = (
             stack.enter_context(ReplicaSet(folder / "mongo")),
-            stack.enter_context(FlakyBus(random.Random(seed))),
+            stack.enter_context(BusSandbox(failed_share=0.05, seed=seed)),
         )
-        os.environ["AWS_ENDPOINT_URL_EVENTBRIDGE"] = bus.url  # for this process and the workers
+        os.environ.update(bus.variables)  # for this process and the workers
         direct = {} if expo_only else _start_direct_sandboxes(stack)
         urls = {f"{name}_url": sandbox.url for name, sandbox in direct.items()}
         lab = stack.enter_context(
@@ -69,7 +67,7 @@ def main(
 
 def _start_direct_sandboxes(stack: ExitStack) -> dict[str, DirectSandbox]:
     apns, fcm = stack.enter_context(ApnsSandbox(clock.now)), stack.enter_context(FcmSandbox(clock.now))
-    apns.latency = fcm.latency = _DIRECT_LATENCY_SECONDS
+    apns.latency = fcm.latency = DIRECT_LATENCY_SECONDS
     fcm.retry_after = 5  # With the usual minute, no outage could end within the verdict's 30 seconds.
     return {"apns": apns, "fcm": fcm}
 

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 
 from pymongo.errors import PyMongoError
 
+from benchmarks.bus import BusSandbox
 from benchmarks.chaos import plan
-from benchmarks.chaos.bus import FlakyBus
 from benchmarks.chaos.direct_faults import DirectFaults
 from benchmarks.chaos.evidence import Episode, Evidence, Journal, Kind, gather, has_any
 from benchmarks.chaos.faults import Faults
@@ -57,7 +57,7 @@ class Run:
         self,
         lab: Lab,
         mongo: ReplicaSet,
-        bus: FlakyBus,
+        bus: BusSandbox,
         direct: Mapping[str, DirectSandbox],
         began: datetime,
         users: int,

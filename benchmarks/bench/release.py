@@ -1,0 +1,29 @@
+"""Runs a case of the first release's own benchmarks, on its own code and libraries."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from benchmarks.bench.fixtures import Figures
+from benchmarks.lab import LabError
+from benchmarks.upgrade.versions import RELEASE, install_release
+
+
+def released(case: str, scale: float) -> Figures:
+    release = install_release()
+    install = ["-m", "pip", "install", "--quiet", "--no-deps", "-r", "benchmarks/requirements.txt"]
+    subprocess.run([release.python, *install], cwd=release.root, check=True)
+    with tempfile.TemporaryDirectory(prefix="daybell-bench-") as folder:
+        # Its exit code says whether it met its own targets, which doesn't matter here.
+        done = subprocess.run(
+            [release.python, "-m", "benchmarks.bench", case, f"--scale={scale}", f"--out={folder}"],
+            cwd=release.root,
+            env=os.environ | release.variables,
+            capture_output=True,
+            text=True,
+        )
+        if not (report := Path(folder, "bench.json")).exists():
+            raise LabError(f"{case} failed on {RELEASE}:\n{done.stderr[-2000:]}")
+        return dict(json.loads(report.read_text())["cases"][case])
