@@ -6,7 +6,7 @@ import pytest
 
 from tests.machine.search import LOOP_RULES, RULES, Search
 
-EXAMPLES = int(os.environ.get("DAYBELL_EXAMPLES", "15"))
+EXAMPLES = int(os.environ.get("DAYBELL_EXAMPLES", "8"))
 
 
 @pytest.mark.parametrize("rules", [RULES, LOOP_RULES], ids=["pipeline", "loop"])

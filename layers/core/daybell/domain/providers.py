@@ -11,3 +11,8 @@ class ProviderName(StrEnum):
     @property
     def shown(self) -> str:
         return {"expo": "Expo", "apns": "APNs", "fcm": "FCM"}[self]
+
+
+def is_direct(provider: ProviderName | None) -> bool:
+    """Takes a message's provider. It has none before its first claim, or if the first release sent it."""
+    return provider not in (None, ProviderName.EXPO)

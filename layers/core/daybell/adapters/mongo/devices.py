@@ -18,7 +18,7 @@ from daybell.adapters.mongo.documents import (
 )
 from daybell.domain.messages.events import EventType, new_event_id
 from daybell.domain.messages.message import Message
-from daybell.domain.providers import ProviderName
+from daybell.domain.providers import is_direct
 from daybell.domain.users.device import Device, Retirement
 
 
@@ -160,11 +160,10 @@ def owner_of(key: object) -> str:
 
 def _recipient(message: Message) -> Document:
     """Matches the device while it has the token that the message went to, and hasn't registered again since."""
-    is_direct = message.provider not in (None, ProviderName.EXPO)
     return {
         "_id": device_key(message.user_id, message.device_id),
         "active": True,
-        "nativeFingerprint" if is_direct else "fingerprint": message.fingerprint,
+        "nativeFingerprint" if is_direct(message.provider) else "fingerprint": message.fingerprint,
         # guard: spare-a-new-registration
         "lastSeenAt": {"$lte": message.sent_at},
     }

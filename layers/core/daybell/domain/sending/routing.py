@@ -7,7 +7,7 @@ allows a resend, and that goes to Expo only while the direct provider is held.
 from collections.abc import Collection
 
 from daybell.domain.messages.message import Message, Reason
-from daybell.domain.providers import ProviderName
+from daybell.domain.providers import ProviderName, is_direct
 from daybell.domain.sending.notification import Push
 from daybell.domain.sending.push_results import NotSent, Outcome, PushError, Rejected
 from daybell.domain.users.device import Device
@@ -22,8 +22,7 @@ def providers_for(
 ) -> tuple[ProviderName, ...]:
     """Returns those that may take the message, the first choice first. `direct` are the configured ones."""
     providers, error = device.providers(direct), message.last_error
-    went_direct = message.provider not in (None, ProviderName.EXPO)
-    expo_first = went_direct and error is not None and error not in _NO_BETTER_THROUGH_EXPO
+    expo_first = is_direct(message.provider) and error is not None and error not in _NO_BETTER_THROUGH_EXPO
     return tuple(reversed(providers) if expo_first else providers)
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from daybell.domain.messages.message import TEST_LABEL, Kind, Reason, Status
-from daybell.domain.providers import ProviderName
+from daybell.domain.providers import ProviderName, is_direct
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.zones import to_wall
 from daybell.operations.explain.reasons import explain_reason
@@ -59,7 +59,7 @@ def explain_occurrences(messages: Sequence[MessageView], user_time: UserTime) ->
 
 def went_direct(message: MessageView) -> bool:
     """Such a push has no receipt: Apple or Google gave its answer at once."""
-    return message.provider not in (None, ProviderName.EXPO)
+    return is_direct(message.provider)
 
 
 def _occurrence_key(message: MessageView) -> tuple[datetime, str, str, Kind]:
