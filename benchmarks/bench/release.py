@@ -13,8 +13,9 @@ from benchmarks.upgrade.versions import RELEASE, install_release
 
 def released(case: str, scale: float) -> Figures:
     release = install_release()
-    install = ["-m", "pip", "install", "--quiet", "--no-deps", "-r", "benchmarks/requirements.txt"]
-    subprocess.run([release.python, *install], cwd=release.root, check=True)
+    for requirements in ("requirements-dev.txt", "benchmarks/requirements.txt"):
+        install = [str(release.python), "-m", "pip", "install", "--quiet", "--no-deps", "-r", requirements]
+        subprocess.run(install, cwd=release.root, check=True)
     with tempfile.TemporaryDirectory(prefix="daybell-bench-") as folder:
         # Its exit code says whether it met its own targets, which doesn't matter here.
         done = subprocess.run(

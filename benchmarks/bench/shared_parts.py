@@ -3,15 +3,18 @@
 A million pushes in a minute are 17,000 a second, or 170 groups.
 """
 
+import json
 import secrets
 import sys
 import time
+from collections import Counter
 from datetime import datetime, timedelta
 
 from benchmarks.bench.fixtures import NO_LIMIT, Figures, fresh_lab, instant_after_setup
 from benchmarks.lab import LabError, clock, wait_until
 from benchmarks.worker import MEASURED
 from daybell import wiring
+from daybell.domain.errors import UnavailableError
 from daybell.domain.messages.frame import GROUP_SIZE, Frame
 from daybell.domain.messages.priority import ORDINARY
 from daybell.domain.queues import partitions_of
@@ -35,8 +38,9 @@ def permits() -> Figures:
         for name, limit in limits.items():
             start = instant_after_setup(0) + timedelta(seconds=_CONSUMERS / 2)
             workers = [lab.spawn(__name__, limit, start.isoformat()) for _ in range(_CONSUMERS)]
-            booked = sum(int(worker.line(MEASURED)) for worker in workers)
-            figures[f"{name}_per_second"] = booked / _BOOKING_FOR.total_seconds()
+            counts = sum((Counter(json.loads(worker.line(MEASURED))) for worker in workers), Counter[str]())
+            figures[f"{name}_per_second"] = counts["booked"] / _BOOKING_FOR.total_seconds()
+            figures[f"{name}_given_up"] = counts["given_up"]
     return figures
 
 
@@ -67,19 +71,19 @@ def frames(pushes: int) -> Figures:
 
 def _book(limit: int, start: datetime) -> None:
     invocation = wiring.build(read_settings()).start_invocation(TIMEOUTS["consumer"])
-    lane, end, booked = (
-        Permits(invocation, direct_rate_limit(f"bench-{limit}", limit)),
-        start + _BOOKING_FOR,
-        0,
-    )
+    lane = Permits(invocation, direct_rate_limit(f"bench-{limit}", limit))
+    end, counts = start + _BOOKING_FOR, Counter[str]()
     invocation.clock_offset()  # This connects.
     if clock.now() > start:
         raise LabError("starting took too long; is the machine busy?")
     clock.sleep_until(start)
     while clock.now() < end:
-        if (permit := lane.take(GROUP_SIZE, ORDINARY, until=end)) and permit.at < end:
-            booked += permit.size
-    print(f"{MEASURED}{booked}")
+        try:
+            if (permit := lane.take(GROUP_SIZE, ORDINARY, until=end)) and permit.at < end:
+                counts["booked"] += permit.size
+        except UnavailableError:  # It lost every race for the document.
+            counts["given_up"] += 1
+    print(MEASURED + json.dumps(counts))
 
 
 if __name__ == "__main__":
