@@ -7,14 +7,13 @@ from datetime import timedelta
 from statistics import median, quantiles
 
 from benchmarks.bench.fixtures import Figures, api_alone, call, database_operations, users_due_at
-from benchmarks.bench.history import AFTER_THE_YEAR, add_a_year_of_history, add_patient
+from benchmarks.bench.history import AFTER_THE_YEAR, SLOTS, ZONE, add_a_year_of_history, add_patient
 from benchmarks.population import store
 from daybell.stages.invocation import Services
 
 REQUESTS = ("register", "put", "answer", "today")
 
 _PATIENTS = [f"patient-{number}" for number in range(30)]
-_SLOTS = [f"{hour:02}:00" for hour in range(8, 18)]
 _EVENING = AFTER_THE_YEAR + timedelta(hours=20)
 
 
@@ -53,9 +52,9 @@ def _fill(services: Services, users: int, *, with_history: bool) -> None:
 def _requests() -> Iterator[tuple[str, str, str, str, object]]:
     """Each one changes something, so that none is answered by a shortcut."""
     today = _EVENING.date()
-    for slot in _SLOTS:
+    for slot in SLOTS:
         for user in _PATIENTS:
-            device = {"token": f"ExponentPushToken[{user}-{slot[:2]}]", "timezone": "Europe/Madrid"}
+            device = {"token": f"ExponentPushToken[{user}-{slot[:2]}]", "timezone": ZONE}
             yield "register", user, "PUT", "/devices/phone", device
             yield "put", user, "PUT", "/reminders/walk", {"title": "Walk", "schedule": {"times": [slot]}}
             yield "answer", user, "PUT", f"/reminders/pill/done/{today}/{slot}", None

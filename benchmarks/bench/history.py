@@ -12,10 +12,10 @@ from daybell.domain.users.answers import Answer, AnswerState, DayAnswers
 from daybell.stages.invocation import Services
 
 AFTER_THE_YEAR = datetime(2028, 1, 1, tzinfo=UTC)
+SLOTS = [f"{hour:02}:00" for hour in range(8, 18)]
+ZONE = "Europe/Madrid"
 
 _DATES = [date(2027, 1, 1) + timedelta(days=days) for days in range(365)]
-_SLOTS = [f"{hour:02}:00" for hour in range(8, 18)]
-_ZONE = "Europe/Madrid"
 
 
 def history(*, runs: int = 5) -> Figures:
@@ -29,8 +29,8 @@ def history(*, runs: int = 5) -> Figures:
 
 
 def add_patient(services: Services, user: str) -> None:
-    call(services, "PATCH", "", {"timezone": _ZONE}, user)
-    call(services, "PUT", "/reminders/pill", {"title": "Pill", "schedule": {"times": _SLOTS}}, user)
+    call(services, "PATCH", "", {"timezone": ZONE}, user)
+    call(services, "PUT", "/reminders/pill", {"title": "Pill", "schedule": {"times": SLOTS}}, user)
 
 
 def add_a_year_of_history(services: Services, user: str) -> None:
@@ -39,7 +39,7 @@ def add_a_year_of_history(services: Services, user: str) -> None:
 
 
 def _store_day_log(services: Services, user: str, day: date) -> None:
-    due = {slot: ringing(day, slot, _ZONE).instant for slot in _SLOTS}
+    due = {slot: ringing(day, slot, ZONE).instant for slot in SLOTS}
     services.db.day_logs.record(
         (user, Key("pill", day, slot), Outcome(ending=Ending.RANG, scheduled_at=at, category="safety"))
         for slot, at in due.items()
@@ -61,6 +61,6 @@ def _page_seconds(services: Services) -> list[float]:
         if not page["cursor"]:
             break
         query = f"&cursor={page['cursor']}"
-    if done != len(_DATES) * len(_SLOTS):
+    if done != len(_DATES) * len(SLOTS):
         raise LabError(f"the pages held {done} doses that were done")
     return seconds

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from daybell.domain.messages.message import Reason, Status
+from daybell.domain.providers import is_direct
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.zones import to_wall
 from daybell.operations.explain.answers import ExplainedAnswer, explain_answer
-from daybell.operations.explain.occurrences import Occurrence, UserTime, explain_occurrences, went_direct
+from daybell.operations.explain.occurrences import Occurrence, UserTime, explain_occurrences
 from daybell.operations.explain.reasons import explain_reason
 from daybell.operations.pauses import Pauses
 from daybell.operations.phrases import counted
@@ -88,7 +89,9 @@ class Explanation(Record):
     def has_unopened_delivery(self) -> bool:
         """Whether Apple or Google took a push that was never opened, so that the phone may have hidden it."""
         messages = (each.message for occurrence in self.occurrences for each in occurrence.devices)
-        taken = (m for m in messages if m.receipt == "ok" or (went_direct(m) and m.status is Status.SUCCESS))
+        taken = (
+            m for m in messages if m.receipt == "ok" or (is_direct(m.provider) and m.status is Status.SUCCESS)
+        )
         return any(not message.opened_at for message in taken)
 
 

@@ -57,11 +57,6 @@ def explain_occurrences(messages: Sequence[MessageView], user_time: UserTime) ->
     return [_explain_occurrence(list(group), user_time) for _, group in groupby(ordered, _occurrence_key)]
 
 
-def went_direct(message: MessageView) -> bool:
-    """Such a push has no receipt: Apple or Google gave its answer at once."""
-    return is_direct(message.provider)
-
-
 def _occurrence_key(message: MessageView) -> tuple[datetime, str, str, Kind]:
     return message.scheduled_at, message.label, message.slot, message.kind
 
@@ -115,7 +110,7 @@ def _outcome_sentences(message: MessageView, user_time: UserTime) -> list[str]:
             return ["Waiting to be sent."]
         case Status.SENDING:
             return ["Being sent now."]
-        case Status.SUCCESS if went_direct(message):
+        case Status.SUCCESS if is_direct(message.provider):  # Apple and Google give no receipt.
             return [_accepted_sentence(message, user_time.zone)]
         case Status.SUCCESS:
             return [_accepted_sentence(message, user_time.zone), _RECEIPT_SENTENCES[message.receipt]]
@@ -125,7 +120,7 @@ def _outcome_sentences(message: MessageView, user_time: UserTime) -> list[str]:
         return [why]
     if message.receipt:
         return [_accepted_sentence(message, user_time.zone), "It wasn't delivered.", why]
-    direct = message.provider if went_direct(message) else None
+    direct = message.provider if is_direct(message.provider) else None
     return [f"Not delivered by {direct.shown}." if direct else "Not delivered.", why]
 
 
