@@ -3,25 +3,22 @@
 A million pushes in a minute are 17,000 a second, or 170 groups.
 """
 
-import json
 import secrets
 import sys
 import time
-from collections import Counter
 from datetime import datetime, timedelta
 
 from benchmarks.bench.fixtures import NO_LIMIT, Figures, fresh_lab, instant_after_setup
 from benchmarks.lab import LabError, clock, wait_until
 from benchmarks.worker import MEASURED
 from daybell import wiring
-from daybell.domain.errors import UnavailableError
 from daybell.domain.messages.frame import GROUP_SIZE, Frame
 from daybell.domain.messages.priority import ORDINARY
 from daybell.domain.queues import partitions_of
-from daybell.domain.sending.rate_limit import direct_rate_limit
+from daybell.domain.sending.rate_limit import Pace
 from daybell.local.aws.trigger import Poller
 from daybell.settings import CONSUMER_CONCURRENCY, TIMEOUTS, read_settings
-from daybell.stages.send.permits import Permits
+from daybell.stages.send.paced_permits import PacedPermits
 
 WANTED_RATE = 17_000
 
@@ -31,16 +28,15 @@ _BOOKING_FOR = timedelta(seconds=10)
 
 
 def permits() -> Figures:
-    """Twenty processes book permits as fast as they can: at the default limit, at 20,000 a second and with none."""
+    """Twenty processes book a direct provider's permits: at the default limit, at 20,000 a second and with none."""
     limits = {"default": 10_000, "raised": 20_000, "unlimited": NO_LIMIT}
     figures = {}
     with fresh_lab() as lab:
         for name, limit in limits.items():
             start = instant_after_setup(0) + timedelta(seconds=_CONSUMERS / 2)
             workers = [lab.spawn(__name__, limit, start.isoformat()) for _ in range(_CONSUMERS)]
-            counts = sum((Counter(json.loads(worker.line(MEASURED))) for worker in workers), Counter[str]())
-            figures[f"{name}_per_second"] = counts["booked"] / _BOOKING_FOR.total_seconds()
-            figures[f"{name}_given_up"] = counts["given_up"]
+            booked = sum(int(worker.line(MEASURED)) for worker in workers)
+            figures[f"{name}_per_second"] = booked / _BOOKING_FOR.total_seconds()
     return figures
 
 
@@ -71,19 +67,16 @@ def frames(pushes: int) -> Figures:
 
 def _book(limit: int, start: datetime) -> None:
     invocation = wiring.build(read_settings()).start_invocation(TIMEOUTS["consumer"])
-    lane = Permits(invocation, direct_rate_limit(f"bench-{limit}", limit))
-    end, counts = start + _BOOKING_FOR, Counter[str]()
+    permits = PacedPermits(invocation, Pace(f"bench-{limit}", limit))
+    end, booked = start + _BOOKING_FOR, 0
     invocation.clock_offset()  # This connects.
     if clock.now() > start:
         raise LabError("starting took too long; is the machine busy?")
     clock.sleep_until(start)
     while clock.now() < end:
-        try:
-            if (permit := lane.take(GROUP_SIZE, ORDINARY, until=end)) and permit.at < end:
-                counts["booked"] += permit.size
-        except UnavailableError:  # It lost every race for the document.
-            counts["given_up"] += 1
-    print(MEASURED + json.dumps(counts))
+        if (permit := permits.take(GROUP_SIZE, ORDINARY, until=end)) and permit.at < end:
+            booked += permit.size
+    print(f"{MEASURED}{booked}")
 
 
 if __name__ == "__main__":

@@ -254,4 +254,4 @@ def test_a_consumer_with_expo_alone_imports_none_of_this():
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", script]))
 
     assert "daybell.adapters.push.expo" in loaded
-    assert not {"h2", "google.auth", "daybell.adapters.push.direct"} & set(loaded)
+    assert not {"jh2", "google.auth", "daybell.adapters.push.direct"} & set(loaded)

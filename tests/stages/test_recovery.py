@@ -7,9 +7,10 @@ from pymongo.read_concern import ReadConcern
 
 from daybell.adapters.mongo.users import Shard
 from daybell.domain.messages import transitions
-from daybell.domain.messages.frame import Frame
+from daybell.domain.messages.frame import Entry, Frame
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.stages.plan import plan
+from daybell.stages.send.backlog import Backlog
 from tests.world import at
 
 
@@ -142,3 +143,29 @@ def test_a_backlog_on_one_queue_hides_no_lost_frame_of_another(make_world):
 
     assert [counts["Overdue"] for counts in swept] == [1]
     assert world.tally() == {"success": 101}
+
+
+def test_once_a_backlog_is_sent_the_sweeper_no_longer_waits_for_it(make_world):
+    world = make_world(rate_limit=1, reserved_rate=0)
+    world.register("lost")
+    world.remind("09:00", user="lost", category="meal")
+    world.run_until("08:50")
+    world.queue.close()
+    world.crowd(55, "09:00", category="meal")
+    world.run_until("09:01:10")
+    assert world.tally() == {"success": 55, "pending": 1}
+
+    assert invoke("sweeper", {}, world.services)["Overdue"] == 1
+
+
+def test_a_consumer_that_finishes_leaves_the_note_of_one_that_hangs(world):
+    world.run_until("00:05")
+    hanging, finished = (Backlog(world.new_invocation(), [Entry("a", "meal", at("00:01"))]) for _ in range(2))
+    hanging.note()
+    finished.note()
+    finished.end(None)
+
+    assert world.services.db.control.backlogs(at("00:05:44")) == {"meal": at("00:01")}
+    hanging.end(put_back_until=at("00:05:11"))
+    assert world.services.db.control.backlogs(at("00:05:20")) == {"meal": at("00:01")}
+    assert world.services.db.control.backlogs(at("00:05:21")) == {}

@@ -431,6 +431,6 @@ def test_google_auth_gets_the_only_token_that_fcm_then_takes(fcm):
     assert [each.status for each in fcm.client.send(*pushes)] == [200, 401, 401]
 
 
-def test_the_expo_sandbox_alone_does_not_load_h2():
-    check = "import sys, daybell.local.sandbox; sys.exit('h2' in sys.modules)"
+def test_the_expo_sandbox_alone_does_not_load_jh2():
+    check = "import sys, daybell.local.sandbox; sys.exit('jh2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

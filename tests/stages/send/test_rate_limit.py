@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
 from types import SimpleNamespace
@@ -8,9 +9,10 @@ from hypothesis import strategies as st
 
 from daybell.adapters.mongo.clock_offset import ClockOffset
 from daybell.domain.messages.priority import ORDINARY, Priority, Rank
-from daybell.domain.sending.rate_limit import lane
+from daybell.domain.sending.rate_limit import Pace, RightOfWay, lane
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.local.sandbox import Fault
+from daybell.stages.send.paced_permits import PacedPermits
 from daybell.stages.send.permits import Permits
 from daybell.wiring import SystemClock
 from tests.world import at
@@ -21,6 +23,13 @@ URGENT = Priority(Rank.URGENT)
 
 def new_permits(world):
     return Permits(world.new_invocation(), world.services.expo.rate_limit)
+
+
+@pytest.fixture(params=["expo", "direct"])
+def new_consumer(world, request):
+    if request.param == "expo":
+        return lambda: new_permits(world)
+    return lambda: PacedPermits(world.new_invocation(), Pace("apns", 600))
 
 
 @given(
@@ -90,8 +99,8 @@ def test_safety_has_permits_of_its_own_while_everyone_else_must_wait(world):
     assert permits.take(1, ORDINARY, until=now + 5 * SECOND) is None
 
 
-def test_urgent_pushes_keep_the_whole_rate_until_the_last_is_booked(world):
-    pills, meals, until = new_permits(world), new_permits(world), at("09:00")
+def test_urgent_pushes_keep_the_whole_rate_until_the_last_is_booked(new_consumer):
+    pills, meals, until = new_consumer(), new_consumer(), at("09:00")
 
     for _ in range(5):
         assert pills.take(99, URGENT, until=until, more=True).size == 99
@@ -102,8 +111,8 @@ def test_urgent_pushes_keep_the_whole_rate_until_the_last_is_booked(world):
 
 
 @pytest.mark.parametrize(("their_limit", "gives_way"), [("00:01", True), ("00:03", False)])
-def test_among_the_rest_the_nearest_late_limit_has_the_right_of_way(world, their_limit, gives_way):
-    theirs, ours, until = new_permits(world), new_permits(world), at("09:00")
+def test_among_the_rest_the_nearest_late_limit_has_the_right_of_way(new_consumer, their_limit, gives_way):
+    theirs, ours, until = new_consumer(), new_consumer(), at("09:00")
     theirs.take(99, Priority(Rank.EXPIRING, at(their_limit)), until=until, more=True)
 
     permit = ours.take(99, Priority(Rank.EXPIRING, at("00:02")), until=until)
@@ -111,13 +120,47 @@ def test_among_the_rest_the_nearest_late_limit_has_the_right_of_way(world, their
     assert (permit is None) == gives_way
 
 
-def test_a_consumer_that_dies_with_the_right_of_way_loses_it_within_a_second(world):
+def test_a_consumer_that_dies_with_the_right_of_way_loses_it_within_a_second(world, new_consumer):
     start = world.clock.now()
-    new_permits(world).take(99, URGENT, until=at("09:00"), more=True)
+    new_consumer().take(99, URGENT, until=at("09:00"), more=True)
 
     world.clock.sleep_until(start + SECOND)
 
-    assert new_permits(world).take(99, ORDINARY, until=at("09:00"))
+    assert new_consumer().take(99, ORDINARY, until=at("09:00"))
+
+
+def test_an_expiring_push_that_finds_no_room_goes_next(world, new_consumer):
+    expiring, ordinary, until = new_consumer(), new_consumer(), at("09:00")
+    soon = Priority(Rank.EXPIRING, at("00:10"))
+    ordinary.slow_down(timedelta(milliseconds=501))
+
+    assert expiring.take(99, soon, until=until) is None
+    world.clock.sleep_until(at("00:00:00.3"))
+
+    assert ordinary.take(99, ORDINARY, until=until) is None
+    assert expiring.take(99, soon, until=until)
+
+
+def test_consumers_that_book_a_direct_provider_at_once_each_get_their_own_time(world):
+    paces, pace, now = world.services.db.control.paces, Pace("apns", 40_000), world.clock.now()
+    turn = RightOfWay(holder="any", rank=Rank.ORDINARY, expires_at=now, until=now)
+
+    def book(_):
+        return paces.book(pace, 100, now, now + SECOND, turn, keep=False)
+
+    with ThreadPoolExecutor(20) as pool:
+        booked = [book(0), *pool.map(book, range(199))]
+
+    assert sorted(booked) == [now + timedelta(milliseconds=int(2.5 * number)) for number in range(200)]
+
+
+@pytest.mark.parametrize("damage", [{"freeAt": "soon"}, {"freeAt": None}, {"rightOfWay": 7}])
+def test_a_damaged_pace_stops_no_booking(world, damage):
+    world.collection("Control").insert_one({"_id": "pace/apns"} | damage)
+
+    permit = PacedPermits(world.new_invocation(), Pace("apns", 600)).take(1, ORDINARY, until=at("09:00"))
+
+    assert permit.at == at("00:00")
 
 
 @pytest.mark.parametrize("skew_ms", [100, -100, 900])

@@ -1,7 +1,7 @@
 """NotificationControl: the state that all invocations share, such as pauses and the rate limit. No user is in it."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from pydantic import Field
 from pymongo import IndexModel, WriteConcern
@@ -18,6 +18,7 @@ from daybell.adapters.mongo.documents import (
     to_overwrite,
     to_update,
 )
+from daybell.adapters.mongo.paces import PaceStore
 from daybell.domain.errors import UnreadableSwitchesError
 from daybell.domain.queues import QUEUES, Queue
 from daybell.domain.record import Record, StoredInstant
@@ -28,14 +29,18 @@ from daybell.domain.sending.switches import EVERYTHING, Switches
 _SWITCHES = {"_id": "switches"}
 
 
-class _BacklogNote(Record):
+class BacklogNote(Record):
+    """Says that a queue's consumers are still working on frames that were due at `since`."""
+
     since: StoredInstant
     until: StoredInstant
+    holder: str | None = None
+    """The invocation that has the frames, while it runs. Only it may shorten the note."""
 
 
 class _Backlog(Record):
     id: str = Field(alias="_id")
-    notes: list[_BacklogNote]
+    notes: list[BacklogNote]
 
 
 class ControlStore:
@@ -50,6 +55,7 @@ class ControlStore:
         self._quick = collection.with_options(
             write_concern=WriteConcern(w=1), read_concern=ReadConcern("local")
         )
+        self.paces = PaceStore(self._quick)
 
     @driver_errors()
     def switches(self) -> Switches:
@@ -100,11 +106,15 @@ class ControlStore:
                 return changed
 
     @driver_errors()
-    def note_backlog(self, queue: Queue, since: datetime, now: datetime, lasting: timedelta) -> None:
-        """Notes that a consumer holds frames that were due at `since`. It replaces the notes that it makes needless."""
-        needed = {"$and": [{"$gt": ["$$this.until", now]}, {"$lt": ["$$this.since", since]}]}
-        kept = {"$filter": {"input": {"$cond": [{"$isArray": "$notes"}, "$notes", []]}, "cond": needed}}
-        notes = {"$concatArrays": [kept, [{"since": since, "until": now + lasting}]]}
+    def note_backlog(self, queue: Queue, note: BacklogNote, replacing: str, now: datetime) -> None:
+        """Adds a note in place of that holder's. It drops those that have run out, or that it makes needless."""
+        needless: list[Document] = [{"$lte": ["$$this.until", now]}, {"$eq": ["$$this.holder", replacing]}]
+        if not note.holder:
+            is_covered = [{"$gte": ["$$this.since", note.since]}, {"$lte": ["$$this.until", note.until]}]
+            needless.append({"$and": [{"$not": "$$this.holder"}, *is_covered]})
+        stored = {"$cond": [{"$isArray": "$notes"}, "$notes", []]}
+        kept = {"$filter": {"input": stored, "cond": {"$not": {"$or": needless}}}}
+        notes = {"$concatArrays": [kept, [to_document(note)]]}
         self._quick.update_one({"_id": f"backlog/{queue}"}, [{"$set": {"notes": notes}}], upsert=True)
 
     @driver_errors()

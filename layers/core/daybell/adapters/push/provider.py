@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from daybell.domain.providers import ProviderName
 from daybell.domain.sending.notification import Push
 from daybell.domain.sending.push_results import Failure, Outcome, RequestError
-from daybell.domain.sending.rate_limit import RateLimit
+from daybell.domain.sending.rate_limit import Pace, RateLimit
 from daybell.domain.users.device import Device
 
 
@@ -22,8 +22,10 @@ class Split(NamedTuple):
 
 class Provider(Protocol):
     name: ProviderName
-    rate_limit: RateLimit
     longest_request: timedelta
+
+    @property
+    def rate_limit(self) -> RateLimit | Pace: ...
 
     def batches(self, pushes: Sequence[Push]) -> list[list[Push]]:
         """Divides a group of up to 100 into what can be sent together, in the order in which to send it."""

@@ -50,7 +50,7 @@ class Permit(NamedTuple):
     at: datetime
     size: int
     tick: Tick | None = None
-    """None on the reserved lane."""
+    """Only on Expo's shared lane."""
 
 
 class Lane(NamedTuple):
@@ -59,8 +59,6 @@ class Lane(NamedTuple):
     name: str
     interval: timedelta
     pushes_per_tick: int
-    is_strict: bool = True
-    """Whether the provider counts each second, so that a request that leaves late has to move the next ticks."""
 
     @property
     def lead(self) -> timedelta:
@@ -96,14 +94,36 @@ class RateLimit(NamedTuple):
     shared: Lane
     reserved: Lane | None
 
+    @property
+    def per_second(self) -> float:
+        """Leaves out the reserved permits, because only small groups of urgent pushes use them."""
+        return self.shared.pushes_per_tick / self.shared.interval.total_seconds()
+
+
+class Pace(NamedTuple):
+    """A direct provider's rate limit. FCM counts by the minute and APNs states no limit, so it needs no ticks.
+
+    Each booking moves the instant from which the provider is free, by the time that its pushes take at this rate.
+    """
+
+    name: str
+    per_second: int
+
+    @property
+    def largest_permit(self) -> int:
+        return min(GROUP_SIZE, self.per_second)
+
+    @property
+    def lead(self) -> timedelta:
+        """As for a lane."""
+        return min(self.time_for(self.largest_permit), _LONGEST_LEAD)
+
+    def time_for(self, pushes: int) -> timedelta:
+        return timedelta(seconds=pushes / self.per_second)
+
 
 def rate_limit(per_second: int, reserved: int) -> RateLimit:
     return RateLimit(lane("shared", per_second - reserved), lane("reserved", reserved) if reserved else None)
-
-
-def direct_rate_limit(provider: str, per_second: int) -> RateLimit:
-    """FCM counts by the minute, and APNs states no limit."""
-    return RateLimit(lane(provider, per_second)._replace(is_strict=False), None)
 
 
 def lane(name: str, per_second: int) -> Lane:

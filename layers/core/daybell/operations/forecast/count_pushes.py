@@ -12,7 +12,6 @@ from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
 from daybell.domain.sending.preferences import Preferences
-from daybell.domain.sending.rate_limit import RateLimit
 from daybell.domain.users.user import User
 from daybell.operations.forecast.counts import SPAN, Counts, recipients_by_user
 from daybell.operations.forecast.predict_lateness import Load
@@ -108,16 +107,11 @@ def _page(
         unreadable=len(read.unreadable_ids),
         total_users=Reports(invocation.db, 1).count_users(),
         rate_limit=settings.rate_limit,
-        pushes_per_second=_per_second(invocation.expo.rate_limit),
+        pushes_per_second=invocation.expo.rate_limit.per_second,
         direct={
-            name: Rate(rate_limit=limits[name], pushes_per_second=_per_second(provider.rate_limit))
+            name: Rate(rate_limit=limits[name], pushes_per_second=provider.rate_limit.per_second)
             for name, provider in invocation.direct.items()
         },
         loads=counts.loads(),
         if_unanswered=counts.if_unanswered,
     )
-
-
-def _per_second(limit: RateLimit) -> float:
-    """Leaves out the reserved permits, because only small groups of urgent pushes use them."""
-    return limit.shared.pushes_per_tick / limit.shared.interval.total_seconds()

@@ -1,4 +1,4 @@
-"""Hands out permits to send, under the rate limit that all consumers share through the database.
+"""Hands out permits to send to Expo, under the rate limit that all consumers share through the database.
 
 Ticks are in the database's time. Two consumers whose own clocks differ by 100 ms would crowd seven ticks into a second.
 """
@@ -13,10 +13,10 @@ from daybell.domain.sending.rate_limit import Lane, Permit, RateLimit, RightOfWa
 from daybell.domain.time.backoff import backoff, contended_attempts
 from daybell.stages.invocation import Invocation
 
-_MAX_BOOKING_AHEAD = timedelta(milliseconds=500)
+MAX_BOOKING_AHEAD = timedelta(milliseconds=500)
 """Only urgent groups book further ahead than this, so none of them waits longer for what others have booked."""
 
-_TIME_TO_BOOK_AGAIN = timedelta(milliseconds=400)
+TIME_TO_BOOK_AGAIN = timedelta(milliseconds=400)
 """How long a right of way outlasts its holder's permit. If the holder falls behind, the others use the rate."""
 
 _TOLERATED_LATENESS = timedelta(milliseconds=10)
@@ -24,7 +24,7 @@ _TOLERATED_LATENESS = timedelta(milliseconds=10)
 
 _SHARE_THAT_CROWDS = 0.1
 
-_PAUSE_AFTER_THROTTLING = timedelta(milliseconds=500)
+PAUSE_AFTER_THROTTLING = timedelta(milliseconds=500)
 
 
 class Permits:
@@ -51,7 +51,7 @@ class Permits:
         """Sleeps until the permit's time. If a large request is late, the next ticks move, or it would crowd them."""
         self._clock.sleep_until(permit.at)
         is_small = permit.size < self._shared.pushes_per_tick * _SHARE_THAT_CROWDS
-        if permit.tick is None or is_small or not self._shared.is_strict:
+        if permit.tick is None or is_small:
             return
         control = self._invocation.db.control
         with suppress(UnavailableError):  # The pushes are claimed, and a 429 loses none.
@@ -70,7 +70,7 @@ class Permits:
 
         Permits that are already booked, and the reserved lane, still send. Each further 429 adds one tick.
         """
-        until = self._clock.now() + self._invocation.clock_offset() + (pause or _PAUSE_AFTER_THROTTLING)
+        until = self._clock.now() + self._invocation.clock_offset() + (pause or PAUSE_AFTER_THROTTLING)
         control = self._invocation.db.control
         for _ in contended_attempts(self._clock):
             last = control.last_tick(self._shared)
@@ -94,15 +94,15 @@ class Permits:
             if held and held.is_ahead_of(self._holder, priority, now):
                 return None
             tick, permit = self._shared.book(last, wanted, now)
-            latest = until if is_urgent else min(until, now + _MAX_BOOKING_AHEAD)
+            latest = until if is_urgent else min(until, now + MAX_BOOKING_AHEAD)
             if last and permit.at > max(latest, now):
                 if priority.rank is not Rank.ORDINARY:  # It is next, once the lane has room.
                     control.replace_tick(
-                        self._shared, last, self._kept(last, priority, now + _TIME_TO_BOOK_AGAIN)
+                        self._shared, last, self._kept(last, priority, now + TIME_TO_BOOK_AGAIN)
                     )
                 return None
             if priority.rank is not Rank.ORDINARY and (more or permit.size < wanted):
-                tick = self._kept(tick, priority, permit.at + _TIME_TO_BOOK_AGAIN)
+                tick = self._kept(tick, priority, permit.at + TIME_TO_BOOK_AGAIN)
             elif held and held.holder == self._holder:
                 tick = self._kept(tick, priority, now)
             if control.replace_tick(self._shared, last, tick):

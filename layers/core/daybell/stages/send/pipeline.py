@@ -64,6 +64,7 @@ class Pipeline:
         finally:
             for route in self._routes.values():
                 route.breaker.wait_for_probes()
+        self._backlog.end(outage_until)
         return Unfinished(self._line.unfinished(), outage_until)
 
     def _send_groups(self, pool: ThreadPoolExecutor) -> datetime | None:

@@ -14,11 +14,11 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from h2 import events
-from h2.config import H2Configuration
-from h2.connection import H2Connection
-from h2.errors import ErrorCodes
-from h2.exceptions import H2Error
+from jh2 import events
+from jh2.config import H2Configuration
+from jh2.connection import H2Connection
+from jh2.errors import ErrorCodes
+from jh2.exceptions import H2Error
 
 _ADDRESSES_TRIED = 2
 _ADDRESS_TIMEOUT_SECONDS = 1.5
@@ -30,7 +30,7 @@ _FRAME_HEADER_BYTES = 9
 _GOAWAY = 7
 _STREAM_ID_BITS = 0x7FFFFFFF
 
-logging.getLogger("hpack").setLevel(logging.WARNING)  # At DEBUG it logs each header, and so each token.
+logging.getLogger("jh2").setLevel(logging.WARNING)  # At DEBUG it logs each header, and so each token.
 
 
 class Origin(NamedTuple):
@@ -169,7 +169,7 @@ class Connection:
         self._received += data
         self.heard_at = time.monotonic()
         for frame in self._whole_frames():
-            if frame[3] == _GOAWAY:  # h2 would close at once, and refuse the answers that are still to come.
+            if frame[3] == _GOAWAY:  # jh2 would close at once, and refuse the answers that are still to come.
                 self._go_away(int.from_bytes(frame[_FRAME_HEADER_BYTES:][:4]) & _STREAM_ID_BITS)
             else:
                 for event in self._h2.receive_data(frame):

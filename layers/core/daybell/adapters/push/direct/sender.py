@@ -22,7 +22,7 @@ from daybell.domain.errors import ConfigError, UnavailableError
 from daybell.domain.providers import ProviderName
 from daybell.domain.sending.notification import Push
 from daybell.domain.sending.push_results import Failure, NotSent, Outcome, RequestError, Unknown
-from daybell.domain.sending.rate_limit import direct_rate_limit
+from daybell.domain.sending.rate_limit import Pace
 from daybell.domain.users.device import NativeToken
 
 _TIME_FOR_A_CREDENTIAL_SECONDS = 6
@@ -60,7 +60,7 @@ class DirectSender(ABC):
         self._credentials = credentials
         self._pools = pools
         self._timeout_seconds = timeout_seconds
-        self.rate_limit = direct_rate_limit(self.name, rate)
+        self.rate_limit = Pace(self.name, rate)
         before_writing = _TIME_FOR_A_CREDENTIAL_SECONDS + PING_TIMEOUT_SECONDS + CONNECT_TIMEOUT_SECONDS
         self.longest_request = timedelta(seconds=timeout_seconds + before_writing)
 

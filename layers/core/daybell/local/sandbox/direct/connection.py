@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import cast
 
-from h2 import events
-from h2.config import H2Configuration
-from h2.connection import H2Connection
-from h2.errors import ErrorCodes
-from h2.exceptions import ProtocolError
-from h2.settings import SettingCodes, Settings
-from hyperframe.frame import Frame, GoAwayFrame, SettingsFrame
+from jh2 import events
+from jh2.config import H2Configuration
+from jh2.connection import H2Connection
+from jh2.errors import ErrorCodes
+from jh2.exceptions import ProtocolError
+from jh2.hyperframe.frame import Frame, GoAwayFrame, SettingsFrame
+from jh2.settings import SettingCodes, Settings
 
 _LIMIT = SettingCodes.MAX_CONCURRENT_STREAMS
 
@@ -45,7 +45,7 @@ class _H2(H2Connection):
 class Connection(asyncio.Protocol):
     """Calls `on_request` with each complete request, which then ends by `respond`, `reset`, `go_away` or `cut`.
 
-    h2 takes GOAWAY for the end of a connection, and one stream too many for a fatal error. Real servers carry on
+    jh2 takes GOAWAY for the end of a connection, and one stream too many for a fatal error. Real servers carry on
     after both, so this class writes GOAWAY and counts streams itself.
     """
 
@@ -195,7 +195,7 @@ class Connection(asyncio.Protocol):
                     self._unsent_bodies[stream_id] = body[room:]
 
     def _write(self, frame: bytes = b"") -> None:
-        """Writes what h2 has queued, and then `frame`."""
+        """Writes what jh2 has queued, and then `frame`."""
         if not self._mute and (data := self._h2.data_to_send() + frame):
             self._transport.write(data)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, ClassVar, Self
 
-from h2.errors import ErrorCodes
+from jh2.errors import ErrorCodes
 
 from daybell.local.sandbox.direct.connection import Connection, Response, Stream
 from daybell.local.sandbox.direct.faults import DirectFault, FaultQueue

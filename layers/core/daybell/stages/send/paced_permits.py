@@ -1,0 +1,49 @@
+"""Hands out permits to send to APNs or FCM. Pushes take their turns as in `permits.py`, but without ticks."""
+
+from datetime import datetime, timedelta
+
+from daybell.adapters.mongo.documents import new_revision
+from daybell.domain.messages.priority import Priority, Rank
+from daybell.domain.sending.rate_limit import Pace, Permit, RightOfWay
+from daybell.domain.time.backoff import backoff
+from daybell.stages.invocation import Invocation
+from daybell.stages.send.permits import MAX_BOOKING_AHEAD, PAUSE_AFTER_THROTTLING, TIME_TO_BOOK_AGAIN
+
+
+class PacedPermits:
+    """It has the methods of `Permits`."""
+
+    def __init__(self, invocation: Invocation, pace: Pace) -> None:
+        self._invocation = invocation
+        self._clock = invocation.clock
+        self._pace = pace
+        self._holder = new_revision()
+
+    def take(self, wanted: int, priority: Priority, *, until: datetime, more: bool = False) -> Permit | None:
+        paces, offset = self._invocation.db.control.paces, self._invocation.clock_offset()
+        now, size = self._clock.now() + offset, min(wanted, self._pace.largest_permit)
+        latest = until + offset
+        if priority.rank is not Rank.URGENT:
+            latest = min(latest, now + MAX_BOOKING_AHEAD)
+        turn = RightOfWay(
+            holder=self._holder,
+            rank=priority.rank,
+            expires_at=priority.expires_at,
+            until=now + MAX_BOOKING_AHEAD + TIME_TO_BOOK_AGAIN,
+        )
+        goes_first = priority.rank is not Rank.ORDINARY
+        keep = goes_first and (more or size < wanted)
+        if at := paces.book(self._pace, size, now, max(latest, now), turn, keep=keep):
+            self._clock.sleep_until(at - offset - self._pace.lead)
+            return Permit(at - offset, size)
+        if goes_first:
+            paces.go_next(self._pace, turn, now)
+        self._clock.sleep_until(self._clock.now() + backoff(1, first=0.2, longest=1))
+        return None
+
+    def wait_for(self, permit: Permit) -> None:
+        self._clock.sleep_until(permit.at)
+
+    def slow_down(self, pause: timedelta | None) -> None:
+        until = self._clock.now() + self._invocation.clock_offset() + (pause or PAUSE_AFTER_THROTTLING)
+        self._invocation.db.control.paces.pause(self._pace, until)
