@@ -3,10 +3,13 @@
 import base64
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from daybell.cold_start import starting_up
 
-from daybell.stages.send.consumer import consume
-from daybell.wiring import start_invocation
+with starting_up():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from daybell.stages.send.consumer import consume
+    from daybell.wiring import start_invocation
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, int]:

@@ -16,6 +16,7 @@ from daybell.adapters.mongo.database import Database
 from daybell.adapters.push.expo import Expo
 from daybell.adapters.push.provider import DirectProvider
 from daybell.adapters.secrets import Secrets
+from daybell.cold_start import starting_up
 from daybell.domain.errors import ConfigError, UnavailableError
 from daybell.domain.providers import ProviderName
 from daybell.domain.time.clock import Clock
@@ -110,18 +111,17 @@ def _services(context: LambdaContext) -> Services:
     """
     if isinstance(given := getattr(context, "services", None), Services):
         return given
-    current = next(iter(_by_uri.values()), None)
-    settings = current.settings if current else read_settings()
-    if (uri := _mongo_uri(settings)) not in _by_uri:
+    if (current := next(iter(_by_uri.values()), None)) is None:
+        with starting_up():
+            settings = read_settings()
+            return _by_uri.setdefault(_mongo_uri(settings), build(settings))
+    if (uri := _mongo_uri(current.settings)) not in _by_uri:
         try:
-            services = build(settings)
+            services = build(current.settings)
         except ConfigError as error:
-            if current is None:
-                raise
             _secrets.note_failed_refresh(error)
             return current
-        if current:
-            _by_uri.popitem()[1].close()
+        _by_uri.popitem()[1].close()
         _by_uri[uri] = services
     return _by_uri[uri]
 
