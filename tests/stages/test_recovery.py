@@ -1,11 +1,13 @@
 """Lost frames, dead workers and frames that are early or malformed."""
 
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from pymongo.read_concern import ReadConcern
 
 from daybell.adapters.mongo.users import Shard
+from daybell.domain.errors import UnavailableError
 from daybell.domain.messages import transitions
 from daybell.domain.messages.frame import Entry, Frame
 from daybell.local.aws.runtime import invoke, mq_event
@@ -169,3 +171,33 @@ def test_a_consumer_that_finishes_leaves_the_note_of_one_that_hangs(world):
     hanging.end(put_back_until=at("00:05:11"))
     assert world.services.db.control.backlogs(at("00:05:20")) == {"meal": at("00:01")}
     assert world.services.db.control.backlogs(at("00:05:21")) == {}
+
+
+def test_the_creator_plans_each_user_once_over_several_queries(world, monkeypatch):
+    world.crowd(25, "09:00")
+    world.clock.sleep_until(at("08:45"))
+    monkeypatch.setattr("daybell.stages.plan._USERS_PER_PAGE", 1)
+    users, advanced = world.services.db.users, []
+
+    def advance(plans, now, real=users.advance):
+        advanced.extend(plan.user.id for plan in plans)
+        real(plans, now)
+
+    monkeypatch.setattr(users, "advance", advance)
+
+    assert invoke("creator", {}, world.services)["Planned"] == 25
+    assert len(advanced) == len(set(advanced)) == 25
+
+
+@pytest.mark.parametrize("users", [1, 3], ids=["the last page", "an earlier page"])
+def test_a_creator_whose_write_fails_does_not_report_a_finished_run(world, monkeypatch, users):
+    world.crowd(users, "09:00")
+    world.clock.sleep_until(at("08:45"))
+    monkeypatch.setattr("daybell.stages.plan._USERS_PER_PAGE", 1)
+    monkeypatch.setattr(world.services.db.messages, "plan", Mock(side_effect=UnavailableError("down")))
+
+    with pytest.raises(UnavailableError):
+        invoke("creator", {}, world.services)
+
+    assert world.services.db.control.noted("creator") != at("08:45")
+    assert world.services.db.messages.plan.call_count == 1

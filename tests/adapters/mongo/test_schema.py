@@ -147,7 +147,7 @@ def test_the_creator_examines_only_the_users_who_are_due(world):
     def users_examined():
         with profiled(world) as entries:
             invoke("creator", {}, world.services)
-        reads = [entry for entry in entries if entry["command"].get("find") == "NotificationUser"]
+        reads = [entry for entry in entries if entry["command"].get("aggregate") == "NotificationUser"]
         return sum(entry["docsExamined"] for entry in reads)
 
     assert users_examined() == 1

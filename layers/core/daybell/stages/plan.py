@@ -5,7 +5,8 @@ moves them earlier. Cancelling and postponing are left to the consumer, so a sta
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from daybell.adapters.mongo.devices import owner_of
 from daybell.adapters.mongo.documents import QueryResult
@@ -19,6 +20,7 @@ from daybell.domain.time.schedule import DAY
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
+from daybell.stages.background import one_behind
 from daybell.stages.enqueue import enqueue, enqueue_watches
 from daybell.stages.invocation import Invocation
 from daybell.stages.unreadable import report_unreadable
@@ -44,9 +46,15 @@ def plan_shard(invocation: Invocation, shard: Shard) -> None:
 
 
 def plan(invocation: Invocation, users: Sequence[User]) -> None:
-    """Plans users who have just been read.
+    """Plans users who have just been read."""
+    for plans in _plans_to_write(invocation, users):
+        _write(invocation, plans)
 
-    Their devices are read second. A login in between changes the user's revision, which keeps this plan from
+
+def _plans_to_write(invocation: Invocation, users: Sequence[User]) -> Iterator[list[Plan]]:
+    """Yields the users' plans, in portions of one write each.
+
+    Their devices are read after them. A login in between changes the user's revision, which keeps this plan from
     advancing the cursor.
     """
     devices, with_unreadable_device = _active_devices(invocation, users)
@@ -58,18 +66,23 @@ def plan(invocation: Invocation, users: Sequence[User]) -> None:
         plans.append(new._replace(is_complete=False) if user.id in with_unreadable_device else new)
         unwritten += new.size
         if unwritten >= _MESSAGES_PER_WRITE:  # After a day's outage, one page can need a million messages.
-            _write(invocation, plans)
+            yield plans
             plans, unwritten = [], 0
-    _write(invocation, plans)
+    yield plans
 
 
 def _plan_pages(invocation: Invocation, pages: Iterable[QueryResult[User]]) -> bool:
-    """Returns False if time ran out. The users who are left stay due, so the next run takes them."""
-    for page in pages:
-        if not invocation.has_time():
-            return False
-        _set_aside(invocation, page.unreadable_ids)
-        plan(invocation, page.records)
+    """Returns False if time ran out. The users who are left stay due, so the next run takes them.
+
+    One page is written while the next is read and planned.
+    """
+    with one_behind() as in_background:
+        for page in pages:
+            if not invocation.has_time():
+                return False
+            _set_aside(invocation, page.unreadable_ids)
+            for plans in _plans_to_write(invocation, page.records):
+                in_background(partial(_write, invocation, plans))
     return True
 
 

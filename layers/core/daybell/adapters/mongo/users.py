@@ -140,9 +140,12 @@ class UserStore:
 
     @driver_errors()
     def unlink_caregiver(self, caregiver_id: str) -> None:
-        link = {"caregiverId": caregiver_id}
-        update = {"$pull": {"caregivers": link}, "$set": {"revision": new_revision()}}
-        self._users.update_many({"caregivers.caregiverId": caregiver_id}, update)
+        unlink = {"$pull": {"caregivers": {"caregiverId": caregiver_id}}}
+        linked = self._users.distinct("_id", {"caregivers.caregiverId": caregiver_id})
+        if writes := [
+            UpdateOne({"_id": id_}, unlink | {"$set": {"revision": new_revision()}}) for id_ in linked
+        ]:
+            self._users.bulk_write(writes, ordered=False)
 
     def due(self, horizon: datetime, shard: Shard, page: int) -> Iterator[QueryResult[User]]:
         return self._pages({"cursor": {"$lte": horizon}}, "due", shard, page)
@@ -209,15 +212,20 @@ class UserStore:
 
         A query has one timeout for all of its pages, so one query can't serve a long run. But each new
         query first has to skip the index entries that earlier pages left behind. Ten pages each is a compromise.
+        An empty page comes before each new query: the caller's last chance to finish those updates.
         """
         query, limit = query | {"bucket": {"$mod": [shard.of, shard.number]}}, _PAGES_PER_QUERY * page
+        # The index gives users in the order of a hash. Sorted, a page's users share the pages of other indexes.
+        stages: list[Document] = [{"$match": query}, {"$limit": limit}, {"$sort": {"_id": 1}}]
         read = limit
         while read == limit:
             read = 0
-            with driver_errors(), self._users.find(query, limit=limit, batch_size=page, hint=index) as found:
+            with driver_errors(), self._users.aggregate(stages, batchSize=page, hint=index) as found:
                 for documents in batched(found, page):
                     read += len(documents)
                     yield read_each(parse_user, documents)
+            if read == limit:
+                yield QueryResult()
 
 
 def _still_having(revisions: Mapping[str, str | None]) -> Document:

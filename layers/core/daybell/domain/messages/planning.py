@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from itertools import takewhile
+from functools import lru_cache
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from daybell.domain.catalog import Catalog
 from daybell.domain.messages.message import Kind, Message, message_id, occurrence_key
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.messages.watch import Watch, first_step, queue_for_watches, rules_of, watch_id
-from daybell.domain.time.schedule import Ringing
+from daybell.domain.time.schedule import Ringing, Schedule
 from daybell.domain.time.zones import TZDATA_VERSION, to_wall
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
@@ -91,7 +92,16 @@ def planned_ringings(reminder: Reminder, zone: str, start: datetime) -> Iterator
         )
     # guard: nothing-before-the-schedule
     first = max(start, reminder.since)
-    yield from reminder.schedule.ringings(zone, first)
+    soonest = _next_two(reminder.schedule, zone, first)
+    yield from soonest
+    if len(soonest) == 2:
+        yield from reminder.schedule.ringings(zone, soonest[-1].instant + timedelta.resolution)
+
+
+@lru_cache(maxsize=4096)
+def _next_two(schedule: Schedule, zone: str, start: datetime) -> tuple[Ringing, ...]:
+    """Most plans need no more: what is due, and the next cursor. Users who are due together mostly share them."""
+    return tuple(islice(schedule.ringings(zone, start), 2))
 
 
 def _messages_for(

@@ -86,6 +86,10 @@ class Schedule(Record):
         self._check_days()
         return self
 
+    def __hash__(self) -> int:
+        """Pydantic's own can't hash `weekday_times`."""
+        return hash((self.times, self.from_, self.at, self.start_at, self.weekdays, self.start_date))
+
     @property
     def offset(self) -> str:
         """The offset that an interval's dates and slots are in, such as `+01:00`. Empty for any other schedule."""
