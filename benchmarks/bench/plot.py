@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from benchmarks.bench.targets import Results
 
 LINES = {
-    "uncapped": ("Daybell, no limit", "#0b7a75"),
+    "uncapped-rotating": ("Daybell, no limit", "#0b7a75"),
     "peak": ("Daybell at Expo's limit", "#e07a1f"),
     "apscheduler": ("APScheduler, no limit", "#6b6b7b"),
 }

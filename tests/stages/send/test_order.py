@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from daybell.settings import shipped
 from tests.profiler import profiled
 from tests.world import at, token
@@ -82,3 +84,19 @@ def test_past_the_bound_on_what_is_read_the_cap_still_holds(world, monkeypatch):
 
     assert world.tally() == {"success": 8, "daily_cap": 2}
     assert max(entry["docsExamined"] for entry in entries if entry["ns"].endswith("Message")) == 3
+
+
+@pytest.mark.parametrize("usual", [30, 1], ids=["together", "past the shared bound"])
+def test_a_cap_counts_what_each_user_of_a_group_had_before_it_was_set(world, monkeypatch, usual):
+    monkeypatch.setattr("daybell.adapters.mongo.histories._USUAL_MESSAGES_A_DAY", usual)
+    for user, times in {"one": ["08:00"], "two": ["07:00", "08:00"]}.items():
+        world.register(user)
+        world.remind(*times, "09:00", user=user)
+    world.run_until("08:30")
+    for user in ("one", "two"):
+        world.patch(user, dailyCap=2)
+
+    world.run_until("09:01")
+
+    assert world.tally() == {"success": 4, "daily_cap": 1}
+    assert ("is_missed", "daily_cap") in world.outcomes("two")

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
-import bson
 from pymongo import UpdateMany, UpdateOne
 from pymongo.errors import PyMongoError
 
@@ -19,6 +18,7 @@ _COMMIT_ID = "commitId"
 
 class GuardedUpdate(NamedTuple):
     guard: Document
+    """Plain values, if the update only sets, unsets and pushes."""
     update: Document
     """It must either break its guard or be harmless to repeat."""
 
@@ -70,8 +70,8 @@ def _shape(each: GuardedUpdate) -> Hashable | None:
     guard, update = each
     if not update.keys() <= {"$set", "$unset", "$push"}:
         return None
-    but_text = {name: None if isinstance(value, str) else value for name, value in guard.items()}
-    return bson.encode(but_text), *((operator, *fields) for operator, fields in update.items())
+    but_text = [(name, None if isinstance(value, str) else value) for name, value in guard.items()]
+    return *but_text, *[(operator, *fields) for operator, fields in update.items()]
 
 
 def _together(group: Mapping[str, GuardedUpdate]) -> UpdateOne | UpdateMany:

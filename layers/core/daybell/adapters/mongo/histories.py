@@ -1,5 +1,6 @@
 """Reads users' histories from their messages. What it reads for one user is bounded, whatever the user has done."""
 
+from collections import defaultdict
 from collections.abc import Collection as Many
 from collections.abc import Sequence
 from datetime import date
@@ -15,6 +16,8 @@ MAX_MESSAGES_READ = MAX_REMINDERS * MAX_SLOTS_PER_DAY * MAX_ACTIVE_DEVICES
 """For each user and date: all that a day's schedules can hold. It takes thousands of edits in one day to have more."""
 
 _SAME_BUT_FOR_THE_DEVICE = ("userId", "label", "localDate", "slot", "offset", "category", "status")
+_SUMMARY = (*_SAME_BUT_FOR_THE_DEVICE, "scheduledAt", "ticket", "unconfirmed")
+_USUAL_MESSAGES_A_DAY = 30
 
 
 class HistoryQuery(NamedTuple):
@@ -26,6 +29,27 @@ class HistoryQuery(NamedTuple):
 
 
 def read_summaries(messages: Collection, name: str, queries: Sequence[HistoryQuery]) -> list[MessageSummary]:
+    of_a_day = [query for query in queries if query.labels is None and len(query.dates) == 1]
+    if len(of_a_day) > 1 and (found := _read_days_together(messages, of_a_day)) is not None:
+        others = [query for query in queries if query.labels is not None or len(query.dates) != 1]
+        return found + (_read_each_apart(messages, name, others) if others else [])
+    return _read_each_apart(messages, name, queries)
+
+
+def _read_days_together(messages: Collection, queries: Sequence[HistoryQuery]) -> list[MessageSummary] | None:
+    """Costs MongoDB far less than a subquery for each user. Returns None if there are too many for one bound."""
+    users: defaultdict[str, list[str]] = defaultdict(list)
+    for query in queries:
+        users[str(*query.dates)].append(query.user_id)
+    days = [{"userId": {"$in": own}, "localDate": day, "serial": 0} for day, own in users.items()]
+    bound = _USUAL_MESSAGES_A_DAY * len(queries)
+    found = list(messages.find({"$or": days}, _SUMMARY, limit=bound, batch_size=bound))
+    return read_all(MessageSummary, found).records if len(found) < bound else None
+
+
+def _read_each_apart(
+    messages: Collection, name: str, queries: Sequence[HistoryQuery]
+) -> list[MessageSummary]:
     """Makes one query. An occurrence's messages that ended alike come back as one."""
     first, *others = map(_matching, queries)
     merged = {

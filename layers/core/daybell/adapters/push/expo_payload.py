@@ -3,8 +3,13 @@
 from datetime import datetime
 from typing import Any
 
-from daybell.domain.sending.notification import Push, fitted, json_size
+from pydantic_core import to_json
+
+from daybell.domain.sending.notification import MAX_PUSH_BYTES, Push, fitted, json_size
 from daybell.domain.templates import Text
+
+_SURELY_FITS_BYTES = MAX_PUSH_BYTES // 3
+"""Of compact JSON, which is quick to measure. Spaces and a second copy of the text can't triple it."""
 
 
 def to_payload(push: Push, now: datetime) -> dict[str, Any]:
@@ -25,6 +30,8 @@ def to_payload(push: Push, now: datetime) -> dict[str, Any]:
             "tag": notification.id,
         }
 
+    if len(to_json(payload := write(notification.text))) <= _SURELY_FITS_BYTES:
+        return payload
     return fitted(notification.text, write, _size_on_android if push.device.is_android else json_size)
 
 

@@ -85,7 +85,7 @@ class Connection:
 
     def __init__(self, origin: Origin) -> None:
         self._origin = origin
-        self._h2 = H2Connection(H2Configuration(header_encoding="latin-1"))
+        self._h2 = H2Connection(H2Configuration(header_encoding="latin-1", validate_outbound_headers=False))
         self._received = b""
         self._exchange = _Exchange([], deque())
         self._was_acknowledged = False

@@ -9,6 +9,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Protocol
 
+from pydantic_core import to_json
+
 from daybell.adapters.push.direct.connection import (
     CONNECT_TIMEOUT_SECONDS,
     PING_TIMEOUT_SECONDS,
@@ -139,7 +141,7 @@ def native_token(push: Push) -> NativeToken:
 
 
 def to_body(document: dict[str, Any]) -> bytes:
-    return json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode()
+    return to_json(document)
 
 
 def from_body(response: Response) -> Any:

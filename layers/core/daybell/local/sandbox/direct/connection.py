@@ -64,6 +64,7 @@ class Connection(asyncio.Protocol):
         self._highest_handled = 0
         self._last_stream_id: int | None = None
         self._mute = False
+        self._will_flush = False
         self.closed = asyncio.get_running_loop().create_future()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -116,7 +117,7 @@ class Connection(asyncio.Protocol):
             self._send_bodies()
         else:
             self._forget(stream.id)
-        self._flush()
+        self._flush_soon()
 
     def reset(self, stream: Stream, code: ErrorCodes) -> None:
         with suppress(ProtocolError):  # The client has reset it itself, in the bytes that are being read.
@@ -135,7 +136,7 @@ class Connection(asyncio.Protocol):
             self._write(GoAwayFrame(last_stream_id=self._last_stream_id).serialize())
         if refusing and not self.is_past_goaway(refusing):  # Its body was overtaken by a later stream's.
             self.reset(refusing, ErrorCodes.REFUSED_STREAM)
-        asyncio.get_running_loop().call_soon(self._flush)
+        self._flush_soon()
 
     def cut(self) -> None:
         """Closes with a TCP reset, which is what a linger time of zero does."""
@@ -147,6 +148,8 @@ class Connection(asyncio.Protocol):
 
     def fall_silent(self) -> None:
         """Discards whatever arrives and writes nothing more, as when a NAT has forgotten the connection."""
+        if not self._transport.is_closing():
+            self._write()  # The answers that were given before this.
         self._mute = True
         self._streams.clear()
         self._unsent_bodies.clear()
@@ -176,7 +179,7 @@ class Connection(asyncio.Protocol):
             case events.StreamReset():
                 self._forget(event.stream_id)
             case events.WindowUpdated():
-                asyncio.get_running_loop().call_soon(self._flush)
+                self._flush_soon()
 
     def _forget(self, stream_id: int) -> None:
         self._streams.pop(stream_id, None)
@@ -199,7 +202,14 @@ class Connection(asyncio.Protocol):
         if not self._mute and (data := self._h2.data_to_send() + frame):
             self._transport.write(data)
 
+    def _flush_soon(self) -> None:
+        """Answers that are ready together then share one write."""
+        if not self._will_flush:
+            self._will_flush = True
+            asyncio.get_running_loop().call_soon(self._flush)
+
     def _flush(self) -> None:
+        self._will_flush = False
         self._send_bodies()
         self._write()
         going_away = self._last_stream_id is not None and not self._mute
