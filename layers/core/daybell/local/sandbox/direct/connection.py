@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import cast
 
-from jh2 import events
+import jh2.events as events
 from jh2.config import H2Configuration
 from jh2.connection import H2Connection
 from jh2.errors import ErrorCodes
@@ -36,7 +36,7 @@ class Stream:
     hanging: bool = False
 
 
-class _H2(H2Connection):
+class _H2(H2Connection):  # type: ignore[misc]
     def _receive_goaway_frame(self, frame: GoAwayFrame) -> tuple[list[Frame], list[events.Event]]:
         """A client that sends GOAWAY still waits for its answers, and then closes the connection itself."""
         return [], []
