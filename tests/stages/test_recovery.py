@@ -132,12 +132,16 @@ def test_the_sweeper_leaves_a_healthy_backlog_alone(make_world):
     assert world.tally() == {"success": 100}
 
 
-def test_a_backlog_on_one_queue_hides_no_lost_frame_of_another(make_world):
-    world = make_world(rate_limit=1, reserved_rate=0)
+def lose_a_frame_for_nine(world, category):
     world.register("lost")
-    world.remind("09:00", user="lost", category="mood")
+    world.remind("09:00", user="lost", category=category)
     world.run_until("08:50")
     world.queue.close()
+
+
+def test_a_backlog_on_one_queue_hides_no_lost_frame_of_another(make_world):
+    world = make_world(rate_limit=1, reserved_rate=0)
+    lose_a_frame_for_nine(world, "mood")
     world.crowd(100, "09:00")
     swept = sweep_at_work(world, "09:01:10")
 
@@ -149,10 +153,7 @@ def test_a_backlog_on_one_queue_hides_no_lost_frame_of_another(make_world):
 
 def test_once_a_backlog_is_sent_the_sweeper_no_longer_waits_for_it(make_world):
     world = make_world(rate_limit=1, reserved_rate=0)
-    world.register("lost")
-    world.remind("09:00", user="lost", category="meal")
-    world.run_until("08:50")
-    world.queue.close()
+    lose_a_frame_for_nine(world, "meal")
     world.crowd(55, "09:00", category="meal")
     world.run_until("09:01:10")
     assert world.tally() == {"success": 55, "pending": 1}

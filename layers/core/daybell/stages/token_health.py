@@ -27,9 +27,8 @@ def note_direct_outcomes(
                 reached |= push.device.fingerprints
             case Rejected(error):
                 results.append(push.message.model_copy(update=fields | {"reason": error}))
-    if (
-        reached
-    ):  # All consumers write this one document. In whole seconds, most of their writes change nothing.
+    if reached:
+        # All consumers write this one document. In whole seconds, most of their writes change nothing.
         invocation.db.control.note(f"accepted/{batch[0].message.provider}", sent_at.replace(microsecond=0))
     update_token_health(invocation, results, reached)
 

@@ -27,11 +27,15 @@ class HistoryQuery(NamedTuple):
     """None for all."""
     most_a_date: int = MAX_MESSAGES_READ
 
+    @property
+    def is_one_whole_day(self) -> bool:
+        return self.labels is None and len(self.dates) == 1
+
 
 def read_summaries(messages: Collection, name: str, queries: Sequence[HistoryQuery]) -> list[MessageSummary]:
-    of_a_day = [query for query in queries if query.labels is None and len(query.dates) == 1]
+    of_a_day = [query for query in queries if query.is_one_whole_day]
     if len(of_a_day) > 1 and (found := _read_days_together(messages, of_a_day)) is not None:
-        others = [query for query in queries if query.labels is not None or len(query.dates) != 1]
+        others = [query for query in queries if not query.is_one_whole_day]
         return found + (_read_each_apart(messages, name, others) if others else [])
     return _read_each_apart(messages, name, queries)
 

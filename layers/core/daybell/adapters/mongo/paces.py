@@ -5,6 +5,7 @@ A booking is one atomic update, so consumers never race for it, however many the
 
 from datetime import UTC, datetime, timedelta
 
+from pymongo import ReturnDocument
 from pymongo.errors import DuplicateKeyError
 
 from daybell.adapters.mongo.documents import Collection, Document, driver_errors, to_document
@@ -41,7 +42,7 @@ class PaceStore:
                 _unless_behind(pace, turn, now) | has_room,
                 [{"$set": fields}],
                 upsert=True,
-                return_document=True,
+                return_document=ReturnDocument.AFTER,
             )
         except DuplicateKeyError:  # The document exists, and didn't match.
             return None

@@ -7,7 +7,7 @@ there is a tick every 170 ms, with room for 99 pushes. A consumer books room on 
 
 import math
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from daybell.domain.messages.frame import GROUP_SIZE
 from daybell.domain.messages.priority import Priority, Rank
@@ -26,6 +26,10 @@ class RightOfWay(Record):
     rank: Rank
     expires_at: StoredInstant
     until: StoredInstant
+
+    @classmethod
+    def of(cls, holder: str, priority: Priority, until: datetime) -> Self:
+        return cls(holder=holder, rank=priority.rank, expires_at=priority.expires_at, until=until)
 
     def is_ahead_of(self, holder: str, priority: Priority, now: datetime) -> bool:
         return now < self.until and holder != self.holder and Priority(self.rank, self.expires_at) < priority

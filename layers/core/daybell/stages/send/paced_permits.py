@@ -7,7 +7,12 @@ from daybell.domain.messages.priority import Priority, Rank
 from daybell.domain.sending.rate_limit import Pace, Permit, RightOfWay
 from daybell.domain.time.backoff import backoff
 from daybell.stages.invocation import Invocation
-from daybell.stages.send.permits import MAX_BOOKING_AHEAD, PAUSE_AFTER_THROTTLING, TIME_TO_BOOK_AGAIN
+from daybell.stages.send.permits import (
+    MAX_BOOKING_AHEAD,
+    PAUSE_AFTER_THROTTLING,
+    TIME_TO_BOOK_AGAIN,
+    latest_booking,
+)
 
 
 class PacedPermits:
@@ -22,18 +27,11 @@ class PacedPermits:
     def take(self, wanted: int, priority: Priority, *, until: datetime, more: bool = False) -> Permit | None:
         paces, offset = self._invocation.db.control.paces, self._invocation.clock_offset()
         now, size = self._clock.now() + offset, min(wanted, self._pace.largest_permit)
-        latest = until + offset
-        if priority.rank is not Rank.URGENT:
-            latest = min(latest, now + MAX_BOOKING_AHEAD)
-        turn = RightOfWay(
-            holder=self._holder,
-            rank=priority.rank,
-            expires_at=priority.expires_at,
-            until=now + MAX_BOOKING_AHEAD + TIME_TO_BOOK_AGAIN,
-        )
+        latest = latest_booking(priority, now, until + offset)
+        turn = RightOfWay.of(self._holder, priority, now + MAX_BOOKING_AHEAD + TIME_TO_BOOK_AGAIN)
         goes_first = priority.rank is not Rank.ORDINARY
         keep = goes_first and (more or size < wanted)
-        if at := paces.book(self._pace, size, now, max(latest, now), turn, keep=keep):
+        if at := paces.book(self._pace, size, now, latest, turn, keep=keep):
             self._clock.sleep_until(at - offset - self._pace.lead)
             return Permit(at - offset, size)
         if goes_first:

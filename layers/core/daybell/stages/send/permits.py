@@ -94,8 +94,7 @@ class Permits:
             if held and held.is_ahead_of(self._holder, priority, now):
                 return None
             tick, permit = self._shared.book(last, wanted, now)
-            latest = until if is_urgent else min(until, now + MAX_BOOKING_AHEAD)
-            if last and permit.at > max(latest, now):
+            if last and permit.at > latest_booking(priority, now, until):
                 if priority.rank is not Rank.ORDINARY:  # It is next, once the lane has room.
                     control.replace_tick(
                         self._shared, last, self._kept(last, priority, now + TIME_TO_BOOK_AGAIN)
@@ -119,7 +118,9 @@ class Permits:
         return permit._replace(tick=None) if is_booked else None
 
     def _kept(self, tick: Tick, priority: Priority, until: datetime) -> Tick:
-        ours = RightOfWay(
-            holder=self._holder, rank=priority.rank, expires_at=priority.expires_at, until=until
-        )
-        return tick.model_copy(update={"right_of_way": ours})
+        return tick.model_copy(update={"right_of_way": RightOfWay.of(self._holder, priority, until)})
+
+
+def latest_booking(priority: Priority, now: datetime, until: datetime) -> datetime:
+    """Returns the latest instant that a group may book. A permit for now is always taken."""
+    return max(now, until if priority.rank is Rank.URGENT else min(until, now + MAX_BOOKING_AHEAD))
