@@ -8,7 +8,7 @@ export AWS_SECRET_ACCESS_KEY := testing
 export AWS_DEFAULT_REGION := us-east-1
 export CDK_DISABLE_CLI_TELEMETRY := true
 
-.PHONY: setup demo synth test pytest lint chaos soak connections zones guards importing migration upgrade sandboxes example bench openapi lock
+.PHONY: setup demo synth test pytest lint chaos soak connections zones guards importing migration upgrade rehearse sandboxes example bench openapi lock
 
 setup: .venv/installed
 	@$(BIN)/python -m daybell.local.servers
@@ -45,7 +45,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 # The long runs, outside CI. Pass options as ARGS, such as: make chaos ARGS="--seed 7"
-chaos soak connections zones guards importing migration upgrade sandboxes: setup
+chaos soak connections zones guards importing migration upgrade rehearse sandboxes: setup
 	$(BIN)/python -m benchmarks.$@ $(ARGS)
 
 example: .venv/installed
@@ -60,7 +60,7 @@ openapi: .venv/installed
 	$(BIN)/python -m daybell.api.openapi > docs/openapi.json
 
 lock:  # needs uv
-	for name in layers/core/requirements requirements requirements-dev benchmarks/requirements; do \
+	for name in layers/core/requirements requirements requirements-dev benchmarks/requirements benchmarks/rehearse/requirements; do \
 		uv pip compile -q --universal --python-version 3.11 --no-annotate \
 			--custom-compile-command "make lock" $$name.in -o $$name.txt || exit 1; \
 	done

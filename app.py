@@ -5,13 +5,11 @@ import os
 import sys
 
 from daybell.domain.errors import ConfigError
-from daybell.settings import read_catalog
 from stacks.environment_settings import read_deployments
 
 
 def main() -> None:
     deployments = read_deployments(json.loads(os.environ.get("CDK_CONTEXT_JSON", "{}")))
-    read_catalog()
 
     # Imported late: the CDK takes seconds to load, and a mistake in the settings should be reported at once.
     from stacks.synthesize import synthesize

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from aws_cdk import Duration, Stack
 from aws_cdk import aws_cloudwatch as cloudwatch
 from aws_cdk import aws_iam as iam
+from aws_cdk import aws_kms as kms
 from aws_cdk import aws_sns as sns
 from aws_cdk.aws_cloudwatch import ComparisonOperator, TreatMissingData
 from aws_cdk.aws_cloudwatch_actions import SnsAction
@@ -18,10 +19,11 @@ from daybell.domain.providers import ProviderName
 from daybell.domain.sending.push_results import PushError, RequestError
 from daybell.settings import MIGRATION_STUCK_AFTER
 from daybell.telemetry import Metric
-from stacks.broker import DEAD_LETTERS
-from stacks.environment_settings import Deployment
-from stacks.function_specs import RECEIPTS
-from stacks.metrics import PERIOD_MINUTES, Metrics, total
+
+from .broker import DEAD_LETTERS
+from .environment_settings import Deployment
+from .function_specs import RECEIPTS
+from .metrics import PERIOD_MINUTES, Metrics, gaps_as_zero, total
 
 _AT_OR_ABOVE = (ComparisonOperator.GREATER_THAN_OR_EQUAL_TO_THRESHOLD, TreatMissingData.NOT_BREACHING)
 _BELOW_OR_NO_DATA = (ComparisonOperator.LESS_THAN_THRESHOLD, TreatMissingData.BREACHING)
@@ -29,6 +31,9 @@ _BELOW_OR_NO_DATA = (ComparisonOperator.LESS_THAN_THRESHOLD, TreatMissingData.BR
 
 _EVENT_ALARM_SECONDS = 300
 """By then two sweeps have failed to publish it."""
+
+_PAUSE_ALARM_MINUTES = 30
+_CONNECTIONS_ALARM_SHARE = 0.7
 
 
 class Rule(NamedTuple):
@@ -53,7 +58,7 @@ class Alarms(Construct):
             *_pipeline_rules(deployment, metrics),
             *_expo_rules(deployment, metrics),
             *_direct_rules(deployment, metrics),
-            *_broker_rules(metrics),
+            *_broker_rules(deployment, metrics),
             *_aws_rules(metrics),
         ]
         self.alarms = [self._alarm(deployment, rule) for rule in rules]
@@ -63,7 +68,10 @@ class Alarms(Construct):
 
         Requiring TLS replaces the topic's default policy, so CloudWatch has to be allowed to publish explicitly.
         """
-        topic = sns.Topic(self, "Topic", topic_name=f"{deployment.prefix}-alarms", enforce_ssl=True)
+        key = kms.Key.from_key_arn(self, "Key", deployment.kms_key_arn) if deployment.kms_key_arn else None
+        topic = sns.Topic(
+            self, "Topic", topic_name=f"{deployment.prefix}-alarms", enforce_ssl=True, master_key=key
+        )
         topic.add_to_resource_policy(
             iam.PolicyStatement(
                 principals=[iam.ServicePrincipal("cloudwatch.amazonaws.com")],
@@ -84,7 +92,7 @@ class Alarms(Construct):
             name,
             alarm_name=f"{deployment.prefix}-{name}",
             alarm_description=f"{rule.description} Runbook: {runbook}#{rule.section}",
-            metric=rule.metric,
+            metric=gaps_as_zero(rule.metric) if rule.heartbeat else rule.metric,
             threshold=rule.threshold,
             evaluation_periods=rule.periods,
             comparison_operator=comparison,
@@ -98,6 +106,15 @@ class Alarms(Construct):
 def _pipeline_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
     late, seconds = metrics.lateness_seconds("p99"), deployment.lateness_alarm_seconds
     yield Rule("lateness", f"One push in a hundred is {seconds} s late or more.", late, seconds)
+    too_late = metrics.daybell(Metric.UNSENT, reason=Reason.TOO_LATE.value)
+    detail = "Pushes passed their late limit, and weren't sent."
+    yield Rule("too-late", detail, too_late, deployment.too_late_alarm_count)
+    for queue in metrics.queues:
+        pings, detail = metrics.daybell(Metric.PINGS, queue=queue), f"The {queue} queue isn't sending."
+        yield Rule("sending-stopped", detail, pings, periods=2, heartbeat=True, suffix=f"-{queue}")
+    paused = metrics.daybell(Metric.PAUSED_CATEGORIES, "Minimum")
+    detail = "An operator's pause is still on, and reminders are being dropped."
+    yield Rule("pause-left-on", detail, paused, periods=_PAUSE_ALARM_MINUTES // PERIOD_MINUTES)
     yield Rule("overdue", "Frames keep getting lost.", metrics.daybell(Metric.OVERDUE), periods=3)
     # Three periods are 15 minutes, so this alarms while half of the 30 minutes planned ahead are still left.
     runs = metrics.daybell(Metric.CREATOR_RUNS)
@@ -167,7 +184,7 @@ def _direct_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
         yield Rule("fallbacks", detail, hourly, deployment.retirement_alarm_count)
 
 
-def _broker_rules(metrics: Metrics) -> Iterator[Rule]:
+def _broker_rules(deployment: Deployment, metrics: Metrics) -> Iterator[Rule]:
     for queue in metrics.queues:
         consumers, description = metrics.broker("ConsumerCount", queue), f"Nothing reads the {queue} queue."
         yield Rule("no-consumer", description, consumers, periods=2, heartbeat=True, suffix=f"-{queue}")
@@ -179,6 +196,12 @@ def _broker_rules(metrics: Metrics) -> Iterator[Rule]:
     yield Rule(
         "early-frames", "The broker isn't delaying frames.", metrics.daybell(Metric.EARLY_FRAMES), periods=2
     )
+    allowed = 300 if deployment.broker_instance_type == "mq.t3.micro" else 2000
+    connections, detail = (
+        metrics.broker("CurrentConnectionsCount"),
+        "The broker is running out of connections.",
+    )
+    yield Rule("broker-connections", detail, connections, round(allowed * _CONNECTIONS_ALARM_SHARE))
     store = metrics.broker("JobSchedulerStorePercentUsage")
     yield Rule("scheduler-store", "The broker's store of delayed frames is filling.", store, 70)
 

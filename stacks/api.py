@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from aws_cdk import Stack
+from aws_cdk import Duration, Stack
 from aws_cdk import aws_apigatewayv2 as gateway
 from aws_cdk import aws_apigatewayv2_authorizers as authorizers
 from aws_cdk import aws_iam as iam
@@ -14,11 +14,16 @@ from constructs import Construct
 
 from daybell.api.app import routes
 from daybell.domain.errors import ConfigError
-from stacks.environment_settings import Deployment
-from stacks.logs import log_group
-from stacks.nag import acknowledge
+
+from .environment_settings import Deployment
+from .logs import log_group
+from .nag import acknowledge
 
 _APP, _BACKEND, _OPERATOR, _HEALTH = "/v1/me", "/v1/users", "/v1/admin", "/health"
+
+_SUPPORT_CALLS = (f"GET{_BACKEND}/*", f"GET{_OPERATOR}/pauses", f"GET{_OPERATOR}/status")
+_NOT_FOR_SUPPORT = (f"GET{_BACKEND}/*/export",)
+"""An export holds push tokens, with which anyone can send to the user's phone."""
 
 # Paths contain user ids and labels, so the log has the route's pattern instead, such as /v1/users/{userId}.
 _ACCESS_LOG = {
@@ -36,16 +41,24 @@ _ACCESS_LOG = {
 class Api(Construct):
     def __init__(self, scope: Construct, *, deployment: Deployment, handler: lambda_.IFunction) -> None:
         super().__init__(scope, "Api")
-        self.http = gateway.HttpApi(self, "Http", api_name=deployment.prefix, create_default_stage=False)
-        self._add_stage(deployment)
+        self.http = gateway.HttpApi(
+            self,
+            "Http",
+            api_name=deployment.prefix,
+            create_default_stage=False,
+            cors_preflight=_cors(deployment),
+        )
+        self.stage = self._add_stage(deployment)
         self._add_routes(deployment, handler)
-        self.backend_policy = self._caller_policy("Backend", [_BACKEND])
-        self.operator_policy = self._caller_policy("Operator", [_BACKEND, _OPERATOR])
+        self.backend_policy = self._caller_policy("Backend", _calls_under(_BACKEND))
+        self.operator_policy = self._caller_policy("Operator", _calls_under(_BACKEND, _OPERATOR))
+        self.support_policy = self._caller_policy("Support", _SUPPORT_CALLS)
+        self.support_policy.add_statements(self._statement(_NOT_FOR_SUPPORT, iam.Effect.DENY))
 
-    def _add_stage(self, deployment: Deployment) -> None:
+    def _add_stage(self, deployment: Deployment) -> gateway.CfnStage:
         logs = log_group(self, f"/aws/vendedlogs/{deployment.prefix}-access", deployment)
         rate = deployment.api_rate_limit
-        gateway.CfnStage(
+        return gateway.CfnStage(
             self,
             "Stage",
             api_id=self.http.api_id,
@@ -77,31 +90,47 @@ class Api(Construct):
                     route, "APIG4", reason="A health check has no credentials, and learns of no user."
                 )
 
-    def _caller_policy(self, caller: str, prefixes: Sequence[str]) -> iam.ManagedPolicy:
-        """Creates an IAM policy that allows calling the routes under these prefixes.
+    def _caller_policy(self, caller: str, calls: Sequence[str]) -> iam.ManagedPolicy:
+        statement = self._statement(calls, iam.Effect.ALLOW)
+        policy = iam.ManagedPolicy(self, f"{caller}Policy", statements=[statement])
+        for arn in (each for each in statement.resources if each.endswith("*")):
+            acknowledge(
+                policy,
+                f"IAM5[Resource::{_as_cdk_nag_prints(Stack.of(self).resolve(arn))}]",
+                reason="The wildcard stands for the paths under one prefix of this API.",
+            )
+        return policy
 
-        It lists each HTTP method, because a wildcard for the method also matches slashes. `*/v1/users/*` would
-        allow `PUT/v1/admin/v1/users/x`.
-        """
-        calls = sorted(
-            {f"{method}{_prefix(path)}/*" for method, path in routes() if _prefix(path) in prefixes}
-        )
-        stack = Stack.of(self)
+    def _statement(self, calls: Sequence[str], effect: iam.Effect) -> iam.PolicyStatement:
         arns = [
-            stack.format_arn(
+            Stack.of(self).format_arn(
                 service="execute-api", resource=self.http.api_id, resource_name=f"$default/{call}"
             )
             for call in calls
         ]
-        statement = iam.PolicyStatement(actions=["execute-api:Invoke"], resources=arns)
-        policy = iam.ManagedPolicy(self, f"{caller}Policy", statements=[statement])
-        for arn in arns:
-            acknowledge(
-                policy,
-                f"IAM5[Resource::{_as_cdk_nag_prints(stack.resolve(arn))}]",
-                reason="The wildcard stands for the paths under one prefix of this API.",
-            )
-        return policy
+        return iam.PolicyStatement(effect=effect, actions=["execute-api:Invoke"], resources=arns)
+
+
+def _calls_under(*prefixes: str) -> list[str]:
+    """Lists each HTTP method, because a wildcard for it also matches slashes.
+
+    `*/v1/users/*` would allow `PUT/v1/admin/v1/users/x`.
+    """
+    return sorted({f"{method}{_prefix(path)}/*" for method, path in routes() if _prefix(path) in prefixes})
+
+
+def _cors(deployment: Deployment) -> gateway.CorsPreflightOptions | None:
+    if not deployment.cors_origins:
+        return None
+    return gateway.CorsPreflightOptions(
+        allow_origins=list(dict.fromkeys(deployment.cors_origins)),
+        allow_methods=[
+            gateway.CorsHttpMethod(method) for method in sorted({route.method for route in routes()})
+        ],
+        allow_headers=["authorization", "content-type", "if-match", "if-none-match"],
+        expose_headers=["etag", "retry-after"],
+        max_age=Duration.hours(1),
+    )
 
 
 def _authorizers_by_prefix(deployment: Deployment) -> dict[str, gateway.IHttpRouteAuthorizer | None]:

@@ -1,18 +1,22 @@
 """The base stack: the network, the broker and the roles. They are slow to create, or must outlive a release."""
 
-from aws_cdk import App, CfnOutput, Environment, Fn, Stack
+from aws_cdk import CfnOutput, Fn
+from constructs import Construct
 
-from stacks.broker import Broker
-from stacks.environment_settings import Deployment
-from stacks.function_specs import ALL_FUNCTIONS
-from stacks.network import Network
-from stacks.roles import FunctionRole
+from .broker import Broker
+from .environment_settings import Deployment
+from .function_specs import ALL_FUNCTIONS
+from .network import Network
+from .parameters import publish
+from .released_outputs import keep_released_outputs
+from .roles import FunctionRole
+from .stack import EnvironmentStack
 
 
-class BaseStack(Stack):
-    def __init__(self, app: App, *, deployment: Deployment, env: Environment) -> None:
-        description = f"Daybell {deployment.environment}: network, broker and roles"
-        super().__init__(app, f"{deployment.prefix}-base", env=env, description=description)
+class BaseStack(EnvironmentStack):
+    def __init__(self, scope: Construct, *, deployment: Deployment) -> None:
+        super().__init__(scope, "base", "network, broker and roles", deployment)
+        self._zones = deployment.availability_zones
         self.network = Network(self, deployment=deployment)
         self.broker = Broker(self, deployment=deployment, network=self.network)
         self.roles = {spec: FunctionRole(self, deployment=deployment, spec=spec) for spec in ALL_FUNCTIONS}
@@ -23,17 +27,16 @@ class BaseStack(Stack):
         for group in (self.network.functions, self.broker.security_group):
             group.node.add_dependency(*self.roles.values())
 
-        # The service stack gets the URLs as one string. The CDK would pass a list as a chain of joins and splits.
+        publish(self, deployment, self.network, self.broker, self.roles)
+        keep_released_outputs(self, self.network, self.broker, self.roles.values())
         CfnOutput(self, "BrokerUrls", value=self.broker.urls, description="Reachable inside the VPC only")
-        self.broker_urls = Fn.get_stack_output(self.stack_name, "BrokerUrls")
-
         if addresses := self.network.addresses:
             CfnOutput(self, "NatAddresses", value=",".join(addresses), description="Allow these in Atlas")
 
     @property
     def availability_zones(self) -> list[str]:
-        """Lets CloudFormation choose two zones at deploy time.
+        """The zones of the setting, or else the region's first two, which CloudFormation finds at deploy time.
 
         By default the CDK looks them up in AWS during synth, if the account and the region are set.
         """
-        return [Fn.select(index, Fn.get_azs()) for index in range(2)]
+        return list(self._zones or (Fn.select(index, Fn.get_azs()) for index in range(2)))

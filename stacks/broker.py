@@ -2,16 +2,19 @@
 
 import json
 
-from aws_cdk import Fn
+from aws_cdk import Fn, Stack
 from aws_cdk import aws_amazonmq as mq
 from aws_cdk import aws_ec2 as ec2
+from aws_cdk import aws_kms as kms
+from aws_cdk import aws_logs as logs
 from aws_cdk import aws_secretsmanager as secretsmanager
 from constructs import Construct
 
 from daybell.domain.queues import all_partitions
-from stacks.environment_settings import Deployment
-from stacks.nag import acknowledge
-from stacks.network import Network
+
+from .environment_settings import Deployment
+from .nag import acknowledge
+from .network import Network
 
 DEAD_LETTERS = "ActiveMQ.DLQ"
 
@@ -46,22 +49,20 @@ class Broker(Construct):
     def __init__(self, scope: Construct, *, deployment: Deployment, network: Network) -> None:
         super().__init__(scope, "Broker")
         pair = deployment.broker == "pair"
-        # Switching between "single" and "pair" creates the new broker before deleting the old, so the names differ.
-        name = f"{deployment.prefix}-{deployment.broker}"
         day, time = deployment.broker_maintenance.split()
-        self.secret = self._credentials()
+        self.secret = self._credentials(deployment.kms_key_arn)
         self.security_group = self._security_group(network)
         # This is safe: the template gets only a reference to the secret, which CloudFormation resolves.
         password = self.secret.secret_value_from_json("password").unsafe_unwrap()
         broker = mq.CfnBroker(
             self,
             "Resource",
-            broker_name=name,
+            broker_name=deployment.broker_name,
             engine_type="ACTIVEMQ",
             engine_version=_ENGINE_VERSION,
             auto_minor_version_upgrade=True,
             deployment_mode="ACTIVE_STANDBY_MULTI_AZ" if pair else "SINGLE_INSTANCE",
-            host_instance_type=deployment.broker_size or ("mq.m5.large" if pair else "mq.t3.micro"),
+            host_instance_type=deployment.broker_instance_type,
             configuration=self._configuration(deployment),
             publicly_accessible=False,
             subnet_ids=[subnet.subnet_id for subnet in network.subnets[: deployment.brokers]],
@@ -71,10 +72,30 @@ class Broker(Construct):
                 day_of_week=day, time_of_day=time, time_zone="UTC"
             ),
         )
+        if key := deployment.kms_key_arn:
+            broker.encryption_options = mq.CfnBroker.EncryptionOptionsProperty(
+                use_aws_owned_key=False, kms_key_id=key
+            )
+        if deployment.broker_logs:
+            broker.logs = mq.CfnBroker.LogListProperty(general=True, audit=True)
+            broker.node.add_dependency(self._allow_logging(deployment))
         self.arn = broker.attr_arn
         self.urls = Fn.join(",", broker.attr_stomp_endpoints)
-        self.instances = [f"{name}-{number + 1}" for number in range(deployment.brokers)]
-        """The name of each broker instance in CloudWatch's `Broker` dimension."""
+
+    def _allow_logging(self, deployment: Deployment) -> logs.CfnResourcePolicy:
+        """Amazon MQ creates its own log groups, but writes to them only if a policy allowed that beforehand."""
+        stack = Stack.of(self)
+        statement = {
+            "Effect": "Allow",
+            "Principal": {"Service": "mq.amazonaws.com"},
+            "Action": ["logs:CreateLogStream", "logs:PutLogEvents"],
+            "Resource": f"arn:{stack.partition}:logs:{stack.region}:{stack.account}:log-group:/aws/amazonmq/*",
+            "Condition": {"StringEquals": {"aws:SourceAccount": stack.account}},
+        }
+        document = stack.to_json_string({"Version": "2012-10-17", "Statement": [statement]})
+        return logs.CfnResourcePolicy(
+            self, "Logging", policy_name=f"{deployment.prefix}-broker", policy_document=document
+        )
 
     def _configuration(self, deployment: Deployment) -> mq.CfnBroker.ConfigurationIdProperty:
         names = (*all_partitions(deployment.partitions), DEAD_LETTERS)
@@ -91,11 +112,12 @@ class Broker(Construct):
             id=configuration.attr_id, revision=configuration.attr_revision
         )
 
-    def _credentials(self) -> secretsmanager.Secret:
+    def _credentials(self, key_arn: str | None) -> secretsmanager.Secret:
         secret = secretsmanager.Secret(
             self,
             "Credentials",
             description="The login to Daybell's broker",
+            encryption_key=kms.Key.from_key_arn(self, "Key", key_arn) if key_arn else None,
             generate_secret_string=secretsmanager.SecretStringGenerator(
                 secret_string_template=json.dumps({"username": _USERNAME}),
                 generate_string_key="password",

@@ -9,9 +9,10 @@ from constructs import Construct
 from daybell.domain.messages.message import Status
 from daybell.domain.providers import ProviderName
 from daybell.telemetry import Metric
-from stacks.broker import DEAD_LETTERS
-from stacks.environment_settings import Deployment
-from stacks.metrics import Metrics
+
+from .broker import DEAD_LETTERS
+from .environment_settings import Deployment
+from .metrics import Metrics
 
 Row = list[cloudwatch.IWidget]
 
@@ -41,6 +42,7 @@ class Dashboard(Construct):
                 _expo_row(metrics),
                 *([_direct_row(metrics, direct)] if direct else []),
                 _broker_row(metrics),
+                _readiness_row(metrics),
                 _functions_row(metrics),
             ],
         )
@@ -129,6 +131,14 @@ def _broker_row(metrics: Metrics) -> Row:
         _graph("Consumers", *(metrics.broker("ConsumerCount", queue) for queue in metrics.queues)),
         _graph("Scheduler store, % full", metrics.broker("JobSchedulerStorePercentUsage")),
         _graph("Broker and database faults", *map(metrics.daybell, faults), right=[migration]),
+    ]
+
+
+def _readiness_row(metrics: Metrics) -> Row:
+    return [
+        _graph("Pings that got through, by queue", metrics.by_dimension(Metric.PINGS, "queue")),
+        _graph("Paused categories", metrics.daybell(Metric.PAUSED_CATEGORIES, "Maximum")),
+        _graph("Broker connections", metrics.broker("CurrentConnectionsCount")),
     ]
 
 

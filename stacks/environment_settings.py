@@ -1,74 +1,53 @@
-"""Reads and validates each environment's settings from cdk.json.
+"""Reads and validates an environment's settings, from cdk.json or from the keywords of `daybell.cdk.Daybell`."""
 
-A value that AWS would refuse half an hour into a deploy is refused here, before synth.
-"""
-
+import hashlib
 import json
 import re
 from collections.abc import Mapping
 from ipaddress import IPv4Network
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
-from pydantic.alias_generators import to_camel
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic.alias_generators import to_camel, to_snake
+from pydantic_core import to_json
 
 from daybell.domain.errors import ConfigError, summarize
 from daybell.domain.providers import ProviderName
 from daybell.domain.queues import Partitions
-from daybell.settings import Settings
+from daybell.settings import Settings, read_catalog
+
+from .setting_types import (
+    Account,
+    BrokerSize,
+    CertificateArn,
+    DatabaseName,
+    DomainName,
+    Email,
+    EventBus,
+    HostedZoneId,
+    KeyArn,
+    LogDays,
+    Origin,
+    Policy,
+    Region,
+    SecretId,
+    SubnetId,
+    TagKey,
+    TagValue,
+    Url,
+    VpcId,
+    WeeklyTime,
+    Word,
+    Zone,
+)
 
 _ENVIRONMENT_NAME = r"[a-z][a-z0-9]{0,19}"
-_SECRET_NAME = r"[\w/+=.@-]{1,512}"
-
-
-def _matching(pattern: str, expected: str) -> AfterValidator:
-    """Returns a validator for a pattern.
-
-    Its error leaves out the value, which may be a secret that was pasted in place of the secret's name.
-    """
-
-    def check(value: str) -> str:
-        if not re.fullmatch(pattern, value, re.ASCII):
-            raise ValueError(f"must be {expected}")
-        return value
-
-    return AfterValidator(check)
 
 
 def _runtime_field(name: str) -> Any:
     """Returns the default and bounds of a runtime setting, so that synth accepts only what the functions do."""
     return Settings.model_fields[name]
-
-
-SecretId = Annotated[
-    str,
-    _matching(
-        rf"{_SECRET_NAME}|arn:aws[\w-]*:secretsmanager:[\w-]+:\d{{12}}:secret:{_SECRET_NAME}-\w{{6}}",
-        "the name or the complete ARN of a secret in Secrets Manager, not its value",
-    ),
-]
-KeyArn = Annotated[str, _matching(r"arn:aws[\w-]*:kms:[\w-]+:\d{12}:key/[\w-]+", "a KMS key's ARN")]
-Url = Annotated[str, _matching(r"https://[^\s?#()]{1,400}", "an https URL with no query or fragment")]
-Account = Annotated[str, _matching(r"\d{12}", "12 digits")]
-Region = Annotated[str, _matching(r"[a-z]{2,4}(-[a-z]+)+-\d", "a region such as eu-west-1")]
-VpcId = Annotated[str, _matching(r"vpc-[0-9a-f]{8,17}", "a VPC's id")]
-SubnetId = Annotated[str, _matching(r"subnet-[0-9a-f]{8,17}", "a subnet's id")]
-Email = Annotated[str, _matching(r"[^@\s]+@[^@\s]+\.[^@\s]+", "an email address")]
-Word = Annotated[str, _matching(r"\S+", "text without spaces")]
-DatabaseName = Annotated[str, _matching(r"[\w-]{1,38}", "up to 38 letters, digits, - and _")]
-BrokerSize = Literal["mq.t3.micro", "mq.m5.large", "mq.m5.xlarge", "mq.m5.2xlarge", "mq.m5.4xlarge"]
-WeeklyTime = Annotated[
-    str, _matching(r"(MON|TUES|WEDNES|THURS|FRI|SATUR|SUN)DAY ([01]\d|2[0-3]):[0-5]\d", "like SUNDAY 03:10")
-]
-_BUS_NAME = r"[\w./-]{1,256}"
-EventBus = Annotated[
-    str,
-    _matching(
-        rf"{_BUS_NAME}|arn:aws[\w-]*:events:[\w-]+:\d{{12}}:event-bus/{_BUS_NAME}",
-        "the name or the ARN of an EventBridge bus",
-    ),
-]
-LogDays = Literal[1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 3653]
 
 
 class _Section(BaseModel):
@@ -86,6 +65,12 @@ class Jwt(_Section):
     user_claim: Word = _runtime_field("user_claim")
 
 
+class Domain(_Section):
+    name: DomainName
+    certificate_arn: CertificateArn
+    hosted_zone_id: HostedZoneId | None = None
+
+
 class DirectProvider(NamedTuple):
     secret: str
     rate_limit: int
@@ -97,6 +82,11 @@ class EnvironmentSettings(_Section):
     account: Account | None = None
     region: Region | None = None
     termination_protection: bool = False
+    permissions_boundary: Policy | None = None
+    tags: dict[TagKey, TagValue] = Field({}, max_length=40)
+    kms_key_arn: KeyArn | None = None
+    config: Path | None = None
+    discreet: bool = False
 
     mongo_secret: SecretId
     expo_secret: SecretId | None = None
@@ -107,14 +97,18 @@ class EnvironmentSettings(_Section):
 
     existing_vpc: ExistingVpc | None = None
     vpc_cidr: IPv4Network = IPv4Network("10.42.0.0/20")
+    availability_zones: tuple[Zone, ...] | None = Field(None, min_length=2, max_length=2)
 
     broker: Literal["single", "pair"] = "single"
     broker_size: BrokerSize | None = None
     broker_maintenance: WeeklyTime = "SUNDAY 03:10"
+    broker_logs: bool = False
     partitions: Partitions = {}
 
     jwt: Jwt | None = None
     api_rate_limit: int = Field(100, ge=1, le=2500)
+    domain: Domain | None = None
+    cors_origins: tuple[Origin, ...] = ()
 
     rate_limit: int = _runtime_field("rate_limit")
     reserved_rate: int = _runtime_field("reserved_rate")
@@ -125,9 +119,11 @@ class EnvironmentSettings(_Section):
     event_bus: EventBus | None = None
     shards: int = Field(1, ge=1, le=32)
     log_retention_days: LogDays = 30
+    audit_retention_days: LogDays | None = None
 
     alarm_emails: tuple[Email, ...] = ()
     lateness_alarm_seconds: int = Field(120, ge=1)
+    too_late_alarm_count: int = Field(1, ge=1)
     retirement_alarm_count: int = Field(100, ge=1)
     runbook_url: Url | None = None
 
@@ -144,8 +140,14 @@ class EnvironmentSettings(_Section):
     def _check_network(self) -> Self:
         if not 16 <= self.vpc_cidr.prefixlen <= 24:
             raise ValueError("vpcCidr must be between a /16 and a /24")
+        if (zones := self.availability_zones) and zones[0] == zones[1]:
+            raise ValueError("availabilityZones names a zone twice")
         if self.existing_vpc is None:
             return self
+        if zones:
+            raise ValueError(
+                "availabilityZones is for a new VPC: with existingVpc, the subnets choose the zones"
+            )
         if "vpc_cidr" in self.model_fields_set:
             raise ValueError("vpcCidr is for a new VPC: remove it, or existingVpc")
         subnets = self.existing_vpc.subnet_ids
@@ -154,6 +156,22 @@ class EnvironmentSettings(_Section):
         if len(subnets) < self.brokers:
             raise ValueError("existingVpc.subnetIds needs subnets in two zones for a broker pair")
         return self
+
+    @model_validator(mode="after")
+    def _check_one_region(self) -> Self:
+        arns = (self.kms_key_arn, self.domain and self.domain.certificate_arn)
+        regions = {arn.split(":")[3] for arn in arns if arn} | {
+            zone[:-1] for zone in self.availability_zones or ()
+        }
+        if len(regions | set(filter(None, [self.region]))) > 1:
+            raise ValueError(
+                "region, availabilityZones, kmsKeyArn and domain.certificateArn must be of one region"
+            )
+        return self
+
+    @property
+    def broker_instance_type(self) -> BrokerSize:
+        return self.broker_size or ("mq.m5.large" if self.broker == "pair" else "mq.t3.micro")
 
     @property
     def brokers(self) -> int:
@@ -182,6 +200,12 @@ class Deployment(EnvironmentSettings):
         """
         return f"daybell-{self.environment}"
 
+    @property
+    def broker_name(self) -> str:
+        """It changes with `broker` and with the key, because a replacement is created while the old broker exists."""
+        key = f"-{hashlib.sha256(self.kms_key_arn.encode()).hexdigest()[:6]}" if self.kms_key_arn else ""
+        return f"{self.prefix}-{self.broker}{key}"
+
     def variables(self) -> dict[str, str]:
         """Returns the environment variables that every function gets.
 
@@ -198,6 +222,8 @@ class Deployment(EnvironmentSettings):
             "DAYBELL_RETENTION_DAYS": str(self.retention_days),
             "DAYBELL_ANSWER_RETENTION_DAYS": str(self.answer_retention_days),
         } | ({"DAYBELL_USER_CLAIM": self.jwt.user_claim} if self.jwt else {})
+        if self.discreet:
+            variables["DAYBELL_DISCREET"] = "true"
         if self.partitions:
             variables["DAYBELL_PARTITIONS"] = json.dumps(self.partitions)
         for name, provider in self.direct_providers.items():
@@ -216,6 +242,19 @@ def read_deployments(context: Mapping[str, Any]) -> list[Deployment]:
     return [_deployment(name, environments) for name in names]
 
 
+def deployment_from_keywords(name: str, keywords: Mapping[str, Any]) -> Deployment:
+    """Settings may be spelled as in Python or as in cdk.json. An error spells them as in Python."""
+    _check_name(name)
+    try:
+        settings = EnvironmentSettings.model_validate_json(
+            to_json(keywords, serialize_unknown=True), by_name=True
+        )
+    except ValidationError as error:
+        cause = re.sub(r"\b[a-z]+([A-Z][a-z]+)+\b", lambda word: to_snake(word[0]), summarize(error))
+        raise ConfigError(f"Daybell {name!r}: {cause}") from None
+    return _named(name, settings)
+
+
 def _environments(given: object) -> dict[str, Any]:
     """Returns the context's `environments`: an object from cdk.json, or JSON text from the command line."""
     try:
@@ -230,12 +269,21 @@ def _environments(given: object) -> dict[str, Any]:
 def _deployment(name: str, environments: Mapping[str, Any]) -> Deployment:
     if name not in environments:
         raise ConfigError(f"environment {name!r} isn't in cdk.json, which has {', '.join(environments)}")
-    if not re.fullmatch(_ENVIRONMENT_NAME, name):
-        raise ConfigError(
-            f"environment {name!r} must be up to 20 lowercase letters and digits, a letter first"
-        )
+    _check_name(name)
     try:
         settings = EnvironmentSettings.model_validate_json(json.dumps(environments[name]))
     except ValidationError as error:
         raise ConfigError(f"cdk.json: environments.{name}: {summarize(error)}") from None
+    return _named(name, settings)
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(_ENVIRONMENT_NAME, name):
+        raise ConfigError(
+            f"environment {name!r} must be up to 20 lowercase letters and digits, a letter first"
+        )
+
+
+def _named(name: str, settings: EnvironmentSettings) -> Deployment:
+    read_catalog(settings.config)  # A mistake in it stops the synth, and not the functions.
     return Deployment.model_construct(environment=name, **dict(settings))

@@ -4,22 +4,21 @@ import hashlib
 from pathlib import Path
 
 from aws_cdk import ArnFormat, Duration, Stack
-from aws_cdk import aws_ec2 as ec2
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_lambda as lambda_
 from constructs import Construct
 
 from daybell.adapters.events import SOURCE
 from daybell.domain.queues import partitions_of
-from daybell.settings import CONSUMER_BATCH_SIZE
-from stacks.base import BaseStack
-from stacks.broker import Broker
-from stacks.environment_settings import Deployment
-from stacks.function_specs import FunctionSpec
-from stacks.layer import PYTHON_VERSION, ROOT
-from stacks.logs import log_group
-from stacks.nag import acknowledge
-from stacks.roles import function_name
+from daybell.settings import CONSUMER_BATCH_SIZE, shipped
+
+from .environment_settings import Deployment
+from .function_specs import API, FunctionSpec
+from .layer import PYTHON_VERSION
+from .logs import log_group
+from .nag import acknowledge
+from .parameters import FromBase
+from .roles import function_name
 
 _RUNTIME = lambda_.Runtime(f"python{PYTHON_VERSION}", lambda_.RuntimeFamily.PYTHON)
 
@@ -39,20 +38,24 @@ class Layer(lambda_.LayerVersion):
 
 class Function(Construct):
     def __init__(
-        self, scope: Construct, *, deployment: Deployment, spec: FunctionSpec, base: BaseStack, layer: Layer
+        self, scope: Construct, *, deployment: Deployment, spec: FunctionSpec, base: FromBase, layer: Layer
     ) -> None:
         super().__init__(scope, spec.name)
         self._spec = spec
         self._partitions = deployment.partitions
         name = function_name(deployment, spec)
-        logs = log_group(self, f"/aws/lambda/{name}", deployment)
-        self._policy = iam.Policy(self, "Policy", roles=[base.roles[spec]])
-        self._allow(["logs:CreateLogStream", "logs:PutLogEvents"], logs.log_group_arn)
+        days = deployment.audit_retention_days if spec == API else None
+        self.logs = log_group(self, f"/aws/lambda/{name}", deployment, days)
+        role = iam.Role.from_role_name(self, "Role", base.role_name(spec), mutable=False)
+        self._policy = iam.Policy(self, "Policy", roles=[role])
+        self._allow(["logs:CreateLogStream", "logs:PutLogEvents"], self.logs.log_group_arn)
         self.function = lambda_.Function(
             self,
             "Function",
             function_name=name,
-            code=lambda_.Code.from_asset(str(ROOT / "functions" / spec.code), exclude=["__pycache__", ".*"]),
+            code=lambda_.Code.from_asset(
+                str(shipped("functions") / spec.code), exclude=["__pycache__", ".*"]
+            ),
             handler="handler.handler",
             runtime=_RUNTIME,
             architecture=lambda_.Architecture.ARM_64,
@@ -60,11 +63,13 @@ class Function(Construct):
             memory_size=spec.memory_mb,
             timeout=Duration.seconds(spec.timeout.total_seconds()),
             environment=deployment.variables(),
-            role=base.roles[spec].without_policy_updates(),
-            log_group=logs,
-            vpc=base.network.vpc,
-            vpc_subnets=ec2.SubnetSelection(subnets=base.network.subnets),
-            security_groups=[base.network.functions],
+            role=role,
+            log_group=self.logs,
+        )
+        resource = self.function.node.default_child
+        assert isinstance(resource, lambda_.CfnFunction)
+        resource.vpc_config = lambda_.CfnFunction.VpcConfigProperty(
+            subnet_ids=base.subnet_ids, security_group_ids=[base.security_group_id]
         )
         # Whatever depends on the function then also waits for its policy. An event source mapping must, because
         # Lambda checks the function's permissions when the mapping is created.
@@ -76,26 +81,26 @@ class Function(Construct):
             self.function, "L1", reason=f"The layer is built for Python {PYTHON_VERSION} and tested on it."
         )
 
-    def consume(self, broker: Broker) -> None:
-        """Has Lambda poll each partition of the function's queue on this broker."""
+    def consume(self, base: FromBase) -> None:
+        """Has Lambda poll each partition of the function's queue on the broker."""
         assert self._spec.queue
-        self._allow(["mq:DescribeBroker"], broker.arn)
+        self._allow(["mq:DescribeBroker"], base.broker_arn)
         login = lambda_.CfnEventSourceMapping.SourceAccessConfigurationProperty(
-            type="BASIC_AUTH", uri=broker.secret.secret_arn
+            type="BASIC_AUTH", uri=base.broker_secret_arn
         )
         for partition in partitions_of(self._spec.queue, self._partitions):
             lambda_.CfnEventSourceMapping(
                 self,
                 "Mapping" + partition.removeprefix(self._spec.queue),
                 function_name=self.function.function_name,
-                event_source_arn=broker.arn,
+                event_source_arn=base.broker_arn,
                 queues=[partition],
                 source_access_configurations=[login],
                 batch_size=CONSUMER_BATCH_SIZE,
                 maximum_batching_window_in_seconds=0,  # unset, every push would wait another 500 ms
             )
 
-    def _give_secrets(self, deployment: Deployment, base: BaseStack) -> None:
+    def _give_secrets(self, deployment: Deployment, base: FromBase) -> None:
         self._allow_secret(deployment.mongo_secret)
         if self._spec.calls_expo and deployment.expo_secret:
             self._allow_secret(deployment.expo_secret)
@@ -104,11 +109,11 @@ class Function(Construct):
             for provider in deployment.direct_providers.values():
                 self._allow_secret(provider.secret)
         if self._spec.enqueues:
-            self._allow(["secretsmanager:GetSecretValue"], base.broker.secret.secret_arn)
-            self.function.add_environment("DAYBELL_BROKER_SECRET", base.broker.secret.secret_arn)
+            self._allow(["secretsmanager:GetSecretValue"], base.broker_secret_arn)
+            self.function.add_environment("DAYBELL_BROKER_SECRET", base.broker_secret_arn)
             self.function.add_environment("DAYBELL_BROKER_URLS", base.broker_urls)
-        if deployment.secrets_key_arn:
-            decrypt = self._allow(["kms:Decrypt"], deployment.secrets_key_arn)
+        for key in dict.fromkeys(filter(None, (deployment.secrets_key_arn, deployment.kms_key_arn))):
+            decrypt = self._allow(["kms:Decrypt"], key)
             decrypt.add_condition("StringLike", {"kms:ViaService": "secretsmanager.*.amazonaws.com"})
 
     def _give_bus(self, name_or_arn: str) -> None:

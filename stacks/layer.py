@@ -14,38 +14,42 @@ from contextlib import contextmanager
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+import daybell
 from daybell.domain.errors import ConfigError
 from daybell.local.servers import ServerError, conda
+from daybell.settings import shipped
 
-ROOT = Path(__file__).parents[1]
 PYTHON_VERSION = "3.13"
 
-_CACHE = ROOT / "build/layer"
 _PLATFORMS = ("manylinux2014", "manylinux_2_28", "manylinux_2_34")  # Amazon Linux 2023 has glibc 2.34
 _NOT_SHIPPED = ("__pycache__", ".*")
-_PACKAGES_NOT_IN_LAYER = ("local", "cli")
+_NOT_IN_LAYER = ("cdk", "cli", "local", "functions", "layers", "stacks")
+"""The tools, and the folders that only an installed package has."""
 
 
-def build_layer(target: Path, machine: str = "aarch64") -> Path:
-    requirements = (ROOT / "layers/core/requirements.txt").read_text(encoding="utf-8").splitlines()
-    shutil.copyfile(libraries(requirements, machine), target)
+def build_layer(target: Path, machine: str = "aarch64", config: Path | None = None) -> Path:
+    shutil.copyfile(libraries(requirements(), machine), target)
     with _temporary_folder() as folder:
         package = folder / "daybell"
-        shutil.copytree(ROOT / "layers/core/daybell", package, ignore=shutil.ignore_patterns(*_NOT_SHIPPED))
-        for name in _PACKAGES_NOT_IN_LAYER:
-            shutil.rmtree(package / name)
-        shutil.copyfile(ROOT / "daybell.toml", package / "daybell.toml")
+        shutil.copytree(Path(daybell.__file__).parent, package, ignore=shutil.ignore_patterns(*_NOT_SHIPPED))
+        for name in _NOT_IN_LAYER:
+            shutil.rmtree(package / name, ignore_errors=True)
+        shutil.copyfile(config or shipped("daybell.toml"), package / "daybell.toml")
         _compile_and_zip(folder, target)
     return target
 
 
-def libraries(requirements: Sequence[str], machine: str) -> Path:
+def requirements() -> list[str]:
+    return shipped("layers/core/requirements.txt").read_text(encoding="utf-8").splitlines()
+
+
+def libraries(pins: Sequence[str], machine: str) -> Path:
     """Returns a zip of exactly these pinned packages. It is cached until the pins or this file change."""
-    recipe = "\n".join([*requirements, Path(__file__).read_text(encoding="utf-8")])
-    cached = _CACHE / f"{machine}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.zip"
+    recipe = "\n".join([*pins, Path(__file__).read_text(encoding="utf-8")])
+    cached = conda.cache_dir() / "layer" / f"{machine}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.zip"
     if not cached.exists():
         with _temporary_folder() as folder:
-            _install(requirements, machine, folder / "python")
+            _install(pins, machine, folder / "python")
             _compile_and_zip(folder / "python", folder / "libraries.zip")
             (folder / "libraries.zip").replace(cached)  # atomic, so a parallel build never sees half a zip
     return cached
@@ -58,23 +62,24 @@ def lambda_python() -> Path:
     try:
         return conda.installed("python", PYTHON_VERSION) / "python"
     except ServerError as error:
-        raise ConfigError(f"The layer needs Python {PYTHON_VERSION} as the one in .venv. {error}") from None
+        raise ConfigError(f"The layer needs Python {PYTHON_VERSION}. {error}") from None
 
 
 @contextmanager
 def _temporary_folder() -> Iterator[Path]:
-    _CACHE.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=_CACHE) as folder:
+    cache = conda.cache_dir() / "layer"
+    cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache) as folder:
         yield Path(folder)
 
 
-def _install(requirements: Sequence[str], machine: str, folder: Path) -> None:
-    pins = folder.with_name("requirements.txt")
-    pins.write_text("\n".join(requirements), encoding="utf-8")
+def _install(pins: Sequence[str], machine: str, folder: Path) -> None:
+    listed = folder.with_name("requirements.txt")
+    listed.write_text("\n".join(pins), encoding="utf-8")
     wheels = ["--only-binary=:all:", "--implementation=cp", f"--python-version={PYTHON_VERSION}"]
     wheels += [f"--platform={platform}_{machine}" for platform in _PLATFORMS]
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    _run([*pip, "--no-deps", "--no-compile", *wheels, f"--target={folder}", f"--requirement={pins}"])
+    _run([*pip, "--no-deps", "--no-compile", *wheels, f"--target={folder}", f"--requirement={listed}"])
     # These differ between machines: scripts contain the path of this Python, and RECORD has their hashes.
     shutil.rmtree(folder / "bin", ignore_errors=True)
     for record in folder.glob("*.dist-info/RECORD"):

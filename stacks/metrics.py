@@ -1,6 +1,6 @@
 """The CloudWatch series that the dashboard and the alarms use, under the names that Daybell and AWS publish."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from aws_cdk import Duration
 from aws_cdk import aws_apigatewayv2 as gateway
@@ -10,18 +10,17 @@ from daybell.domain.providers import ProviderName
 from daybell.domain.queues import all_partitions
 from daybell.domain.sending.push_results import RequestError
 from daybell.telemetry import NAMESPACE, Metric
-from stacks.broker import Broker
-from stacks.environment_settings import Deployment
-from stacks.function_specs import ALL_FUNCTIONS, FunctionSpec
-from stacks.roles import function_name
+
+from .environment_settings import Deployment
+from .function_specs import ALL_FUNCTIONS, FunctionSpec
+from .roles import function_name
 
 PERIOD_MINUTES = 5
 
 
 class Metrics:
-    def __init__(self, deployment: Deployment, broker: Broker, api: gateway.HttpApi) -> None:
+    def __init__(self, deployment: Deployment, api: gateway.HttpApi) -> None:
         self._deployment = deployment
-        self._broker = broker
         self.api = api
         self.queues = all_partitions(deployment.partitions)
 
@@ -52,8 +51,13 @@ class Metrics:
         """Returns a metric of the active broker. It adds up a pair, as the standby publishes nothing or zeros."""
         where = {"Queue": queue} if queue else {}
         instances = [
-            _metric("AWS/AmazonMQ", name, "Maximum", {"Broker": instance} | where)
-            for instance in self._broker.instances
+            _metric(
+                "AWS/AmazonMQ",
+                name,
+                "Maximum",
+                {"Broker": f"{self._deployment.broker_name}-{number + 1}"} | where,
+            )
+            for number in range(self._deployment.brokers)
         ]
         return total(instances, queue or name)
 
@@ -89,6 +93,14 @@ def total(
     return _math(" + ".join(series), series, label, minutes)
 
 
+def gaps_as_zero(metric: cloudwatch.IMetric) -> cloudwatch.MathExpression:
+    """For an alarm on silence. CloudWatch would otherwise use older data for the gaps, and ring ten minutes late.
+
+    The latest period may be taken for zero too soon. That does no harm, as every period must breach.
+    """
+    return _math("FILL(heard, 0)", {"heard": metric}, "heard")
+
+
 def _metric(namespace: str, name: str, statistic: str, dimensions: dict[str, str]) -> cloudwatch.Metric:
     return cloudwatch.Metric(
         namespace=namespace,
@@ -100,7 +112,7 @@ def _metric(namespace: str, name: str, statistic: str, dimensions: dict[str, str
 
 
 def _math(
-    expression: str, series: dict[str, cloudwatch.Metric], label: str, minutes: int = PERIOD_MINUTES
+    expression: str, series: Mapping[str, cloudwatch.IMetric], label: str, minutes: int = PERIOD_MINUTES
 ) -> cloudwatch.MathExpression:
     return cloudwatch.MathExpression(
         expression=expression, using_metrics=series, label=label, period=Duration.minutes(minutes)

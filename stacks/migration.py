@@ -8,11 +8,11 @@ from aws_cdk import aws_iam as iam
 from aws_cdk import custom_resources as custom
 from constructs import Construct
 
-from stacks.environment_settings import Deployment
-from stacks.function_specs import SWEEPER
-from stacks.functions import Function, Layer
-from stacks.logs import log_group
-from stacks.roles import function_arn
+from .environment_settings import Deployment
+from .function_specs import SWEEPER
+from .functions import Function, Layer
+from .logs import log_group
+from .roles import function_arn
 
 _LAMBDA_IS_BUSY = "TooManyRequestsException|ResourceConflictException|ResourceNotReadyException"
 

@@ -1,11 +1,11 @@
 """The VPC: private subnets that reach Atlas and Expo through NAT gateways with fixed addresses."""
 
-from aws_cdk import Annotations, Stack
+from aws_cdk import Acknowledgment, Annotations, Stack, Validations
 from aws_cdk import aws_ec2 as ec2
 from constructs import Construct
 
-from stacks.environment_settings import Deployment, ExistingVpc
-from stacks.logs import log_group
+from .environment_settings import Deployment, ExistingVpc
+from .logs import log_group
 
 
 class Network(Construct):
@@ -38,9 +38,12 @@ class Network(Construct):
             "Vpc",
             ip_addresses=ec2.IpAddresses.cidr(str(deployment.vpc_cidr)),
             max_azs=2,
+            restrict_default_security_group=False,  # Nothing uses that group, and this would add a function.
             nat_gateways=deployment.brokers,
             subnet_configuration=[public, private],
         )
+        if deployment.availability_zones:
+            self._acknowledge_named_zones()
         rejected = log_group(self, f"/aws/vendedlogs/{deployment.prefix}-rejected-traffic", deployment)
         self.vpc.add_flow_log(
             "Rejected",
@@ -49,6 +52,14 @@ class Network(Construct):
         )
         self.subnets = self.vpc.private_subnets
         self.addresses = [each.ref for each in self.vpc.node.find_all() if isinstance(each, ec2.CfnEIP)]
+
+    def _acknowledge_named_zones(self) -> None:
+        """The CDK's validation and cfn-lint both warn of a zone's name in a template."""
+        reason = "The setting availabilityZones names them, as not every zone has every broker size."
+        Validations.of(self.vpc).acknowledge(
+            Acknowledgment(id="CloudFormation-Validate::W3010", reason=reason)
+        )
+        Stack.of(self).add_metadata("cfn-lint", {"config": {"ignore_checks": ["W3010"]}})
 
     def _use_existing(self, existing: ExistingVpc) -> None:
         zones = Stack.of(self).availability_zones

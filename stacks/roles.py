@@ -4,9 +4,9 @@ from aws_cdk import ArnFormat, Stack
 from aws_cdk import aws_iam as iam
 from constructs import Construct
 
-from stacks.environment_settings import Deployment
-from stacks.function_specs import FunctionSpec
-from stacks.nag import acknowledge
+from .environment_settings import Deployment
+from .function_specs import FunctionSpec
+from .nag import acknowledge
 
 _TO_JOIN_THE_VPC = (
     "ec2:AssignPrivateIpAddresses",

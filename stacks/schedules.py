@@ -10,10 +10,11 @@ from aws_cdk import aws_scheduler as scheduler
 from constructs import Construct
 
 from daybell.settings import CREATOR_EVERY, RECEIPTS_EVERY, SWEEPER_EVERY
-from stacks.environment_settings import Deployment
-from stacks.function_specs import CREATOR, RECEIPTS, SWEEPER, FunctionSpec
-from stacks.functions import Function
-from stacks.roles import function_arn, function_name
+
+from .environment_settings import Deployment
+from .function_specs import CREATOR, RECEIPTS, SWEEPER, FunctionSpec
+from .functions import Function
+from .roles import function_arn, function_name
 
 
 class Schedules(Construct):

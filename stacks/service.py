@@ -2,26 +2,27 @@
 
 from pathlib import Path
 
-from aws_cdk import App, CfnOutput, Environment, Stack
+from aws_cdk import CfnOutput
+from constructs import Construct
 
-from stacks.alarms import Alarms
-from stacks.api import Api
-from stacks.base import BaseStack
-from stacks.dashboard import Dashboard
-from stacks.environment_settings import Deployment
-from stacks.function_specs import ALL_FUNCTIONS, API, CONSUMERS, SWEEPER
-from stacks.functions import Function, Layer
-from stacks.metrics import Metrics
-from stacks.migration import Migration
-from stacks.schedules import Schedules
+from .alarms import Alarms
+from .api import Api
+from .custom_domain import CustomDomain
+from .dashboard import Dashboard
+from .environment_settings import Deployment
+from .function_specs import ALL_FUNCTIONS, API, CONSUMERS, SWEEPER
+from .functions import Function, Layer
+from .metrics import Metrics
+from .migration import Migration
+from .parameters import FromBase
+from .schedules import Schedules
+from .stack import EnvironmentStack
 
 
-class ServiceStack(Stack):
-    def __init__(
-        self, app: App, *, deployment: Deployment, env: Environment, base: BaseStack, layer: Path
-    ) -> None:
-        description = f"Daybell {deployment.environment}: functions, API, dashboard and alarms"
-        super().__init__(app, f"{deployment.prefix}-service", env=env, description=description)
+class ServiceStack(EnvironmentStack):
+    def __init__(self, scope: Construct, *, deployment: Deployment, layer: Path) -> None:
+        super().__init__(scope, "service", "functions, API, dashboard and alarms", deployment)
+        base = FromBase(self, deployment)
         core = Layer(self, deployment=deployment, archive=layer)
         functions = {
             spec: Function(self, deployment=deployment, spec=spec, base=base, layer=core)
@@ -32,12 +33,15 @@ class ServiceStack(Stack):
             *(each.function for spec, each in functions.items() if spec != API)
         )
         for spec in CONSUMERS:
-            functions[spec].consume(base.broker)
+            functions[spec].consume(base)
         Schedules(self, deployment=deployment, functions=functions)
         Migration(self, deployment=deployment, sweeper=functions[SWEEPER], layer=core)
         api = Api(self, deployment=deployment, handler=functions[API].function)
+        if deployment.domain:
+            target = CustomDomain(self, domain=deployment.domain, stage=api.stage).target
+            CfnOutput(self, "DomainTarget", value=target, description="Point your domain's record at this")
 
-        metrics = Metrics(deployment, base.broker, api.http)
+        metrics = Metrics(deployment, api.http)
         alarms = Alarms(self, deployment=deployment, metrics=metrics)
         dashboard = Dashboard(self, deployment=deployment, metrics=metrics, alarms=alarms.alarms)
 
@@ -45,6 +49,16 @@ class ServiceStack(Stack):
             ("ApiUrl", api.http.api_endpoint, "For the app, the backend and daybell --url"),
             ("BackendPolicyArn", api.backend_policy.managed_policy_arn, "Allows /v1/users"),
             ("OperatorPolicyArn", api.operator_policy.managed_policy_arn, "Allows /v1/users and /v1/admin"),
+            (
+                "SupportPolicyArn",
+                api.support_policy.managed_policy_arn,
+                "Allows explain and status, and no change",
+            ),
+            (
+                "AuditLogGroup",
+                functions[API].logs.log_group_name,
+                "Who read, changed, exported or erased whom",
+            ),
             ("AlarmTopicArn", alarms.topic.topic_arn, "Subscribe your pager to this"),
             ("DashboardUrl", dashboard.url, "Are reminders going out on time?"),
         ):

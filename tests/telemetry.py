@@ -1,5 +1,7 @@
-"""The dev stack and the simulator silence the process's logs and metrics, which other tests read."""
+"""Reads the process's log, and restores it after the dev stack or the simulator has silenced it."""
 
+import io
+import json
 import os
 from contextlib import contextmanager
 from unittest import mock
@@ -17,3 +19,14 @@ def telemetry_restored():
     finally:
         logger.setLevel(level)
         handler.stream = stream
+
+
+@contextmanager
+def captured_log():
+    with telemetry_restored():
+        logger.registered_handler.stream = io.StringIO()
+        yield logger.registered_handler.stream
+
+
+def audit_entries(log):
+    return [line["audit"] for line in map(json.loads, log.getvalue().splitlines()) if "audit" in line]

@@ -36,13 +36,13 @@ export function sender(baseUrl: string, accessToken: () => Promise<string>): Sen
 }
 
 /**
- * Fills in the path's placeholders. A value that is empty, has only dots or contains a slash is refused, because it
- * would change the route: deleting the reminder ".." would erase the user.
+ * Fills in the path's placeholders. A value that is empty, has only dots or contains / ? # or % is refused, because it
+ * could change the route: deleting the reminder ".." would erase the user, and "pill?x" might delete "pill".
  */
 function fillPath(path: string, values: AnyInput["path"] = {}): string {
   return path.replace(/{(\w+)}/g, (_, name: string) => {
     const value = values[name] ?? "";
-    if (/^\.*$|\//.test(value)) throw new InvalidCallError(`${JSON.stringify(value)} is not a valid ${name}`);
+    if (/^\.*$|[/?#%]/.test(value)) throw new InvalidCallError(`${JSON.stringify(value)} is not a valid ${name}`);
     return encodeURIComponent(value);
   });
 }

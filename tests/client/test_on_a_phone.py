@@ -590,7 +590,7 @@ class TestTypedCalls:
         assert [each["pointer"] for each in error["errors"]] == ["/schedule/times/0"]
 
     def test_a_label_cannot_change_the_route(self, phone, user):
-        for label in ("..", "", "../devices/x"):
+        for label in ("..", "", "../devices/x", "pill?x", "pill#x", "pill%3Fx"):
             assert thrown(phone, "api.deleteReminder", label)["name"] == "InvalidCallError"
         assert user.tokens() == [phone.token]
 

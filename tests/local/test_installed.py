@@ -1,62 +1,20 @@
-"""Tests Daybell as pip installs it, outside the checkout.
-
-No package index is used: the dependencies are symlinked from the environment that runs the tests.
-"""
+"""Tests Daybell as pip installs it, outside the checkout."""
 
 import json
-import shutil
 import subprocess
-import sys
-import sysconfig
-import venv
-from importlib.metadata import distribution, distributions
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
-from packaging.requirements import Requirement
 
 from daybell.local.servers import find_mongod
 from tests.local.command import Command
-
-CHECKOUT = Path(__file__).parents[2]
-PACKAGED = ["pyproject.toml", "README.md", ".gitignore", "daybell.toml", "functions", "layers"]
-
-
-def run(*command, cwd=None):
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
-def pip(*arguments):
-    run(sys.executable, "-m", "pip", "--isolated", "--disable-pip-version-check", *arguments)
-
-
-def build(source, folder):
-    pip("wheel", "--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir", "-w", folder, source)
-    [wheel] = folder.glob("*.whl")
-    return wheel
-
-
-def link_dependencies(package, site, extras=()):
-    """Links only the dependencies that the metadata declares, so that a missing one fails as it would for a user."""
-    for needed in map(Requirement, package.requires or ()):
-        if needed.marker and not any(needed.marker.evaluate({"extra": extra}) for extra in ("", *extras)):
-            continue
-        dependency = distribution(needed.name)
-        assert needed.specifier.contains(dependency.version, prereleases=True), needed
-        for top in {file.parts[0] for file in dependency.files} - {"..", "__pycache__"}:
-            if not (site / top).exists():
-                (site / top).symlink_to(dependency.locate_file(top))
-        link_dependencies(dependency, site, needed.extras)
+from tests.wheel import CHECKOUT, build, copy_source, install, run
 
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("source")
-    for name in PACKAGED:
-        (shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy)(CHECKOUT / name, folder / name)
-    return folder
+    return copy_source(tmp_path_factory.mktemp("source"))
 
 
 @pytest.fixture(scope="module")
@@ -67,13 +25,7 @@ def wheel(source, tmp_path_factory):
 @pytest.fixture(scope="module")
 def installed(wheel, tmp_path_factory):
     """The `daybell` command in a new environment, installed without the `local` extra."""
-    home = tmp_path_factory.mktemp("environment")
-    venv.create(home, symlinks=True)
-    pip("--python", home / "bin/python", "install", "--no-index", "--no-deps", "--no-compile", wheel)
-    site = Path(sysconfig.get_path("purelib", "venv", {"base": home}))
-    [package] = distributions(path=[str(site)])
-    link_dependencies(package, site)
-    return [home / "bin/daybell"]
+    return [install(wheel, tmp_path_factory.mktemp("environment")) / "daybell"]
 
 
 def test_the_demo_runs_from_an_installed_wheel(installed, tmp_path):
@@ -93,6 +45,13 @@ def test_without_mongodb_or_the_extra_the_demo_says_what_to_install(installed, t
 
     assert "pip install 'daybell[local]'" in demo.err
     assert "Traceback" not in demo.err
+
+
+def test_without_its_extra_the_library_says_what_to_install(installed):
+    done = subprocess.run(
+        [installed[0].with_name("python"), "-c", "import daybell.cdk"], capture_output=True, text=True
+    )
+    assert "pip install 'daybell[cdk]'" in done.stderr
 
 
 def test_the_wheel_carries_the_page_and_declares_the_extra(wheel):

@@ -8,8 +8,7 @@ import subprocess
 
 import pytest
 
-from stacks.layer import ROOT
-from tests.stacks.templates import Environment
+from tests.stacks.templates import ROOT, Environment
 
 ENVIRONMENTS = {
     "dev": {"mongoSecret": "daybell/dev/mongo"},
@@ -42,6 +41,23 @@ ENVIRONMENTS = {
         "eventBus": "health",
         "answerRetentionDays": 800,
         "partitions": {"meal": 3},
+    },
+    "reviewed": {
+        "mongoSecret": "atlas",
+        "availabilityZones": ["eu-west-1c", "eu-west-1b"],
+        "kmsKeyArn": "arn:aws:kms:eu-west-1:123456789012:key/4f5a6b7c-0000-4000-8000-000000000000",
+        "brokerLogs": True,
+        "permissionsBoundary": "workloads",
+        "tags": {"cost centre": "care"},
+        "domain": {
+            "name": "reminders.example.com",
+            "certificateArn": "arn:aws:acm:eu-west-1:123456789012:certificate/0b1c2d3e",
+            "hostedZoneId": "Z0123456789",
+        },
+        "corsOrigins": ["https://app.example.com"],
+        "discreet": True,
+        "auditRetentionDays": 731,
+        "tooLateAlarmCount": 20,
     },
 }
 
@@ -78,6 +94,12 @@ def prod(environments):
 def guest(environments):
     """An environment in an existing VPC, with both direct providers."""
     return environments["guest"]
+
+
+@pytest.fixture(scope="session")
+def reviewed(environments):
+    """An environment with every setting that a security review asks for."""
+    return environments["reviewed"]
 
 
 def _synthesize(output):

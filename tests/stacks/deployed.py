@@ -22,9 +22,9 @@ from daybell.local.sandbox import Sandbox
 from daybell.local.sandbox.direct import ApnsSandbox, loopback_tls
 from daybell.local.servers import ActiveMqServer
 from daybell.wiring import SystemClock
-from stacks.layer import ROOT, build_layer, libraries
+from stacks.layer import build_layer, libraries
 from tests.stacks.runtime import Runtime
-from tests.stacks.templates import PSEUDO, Environment
+from tests.stacks.templates import PSEUDO, ROOT, Environment
 from tests.stacks.tls import LOGIN, Authority, subscription
 
 EXPO_TOKEN = "expo-access-token"

@@ -5,8 +5,10 @@ A reference resolves to the resource's logical id, unless a value is given for i
 
 import json
 import re
+from pathlib import Path
 from typing import NamedTuple
 
+ROOT = Path(__file__).parents[2]
 PSEUDO = {"AWS::Partition": "aws", "AWS::Region": "eu-west-1", "AWS::AccountId": "123456789012"}
 
 
@@ -55,7 +57,7 @@ class Environment:
         return {key: each for key, each in self.all("Lambda::Function").items() if "FunctionName" in each}
 
     def statements(self, function):
-        role = function["Role"].removesuffix(".Arn")
+        role = role_of(function)
         attached = [policy for policy in self.each("IAM::Policy") if role in policy["Roles"]]
         policies = [*self.all("IAM::Role")[role]["Policies"], *attached]
         return [statement for policy in policies for statement in policy["PolicyDocument"]["Statement"]]
@@ -70,13 +72,16 @@ class Environment:
 
     def resolve(self, value):
         match value:
+            case {"Ref": name} if name in self.service["Parameters"]:
+                return self._parameter(self.service["Parameters"][name]["Default"])
             case {"Ref": name}:
                 return self._known.get(name, name)
             case {"Fn::GetAtt": [name, attribute]}:
                 return self._known.get(f"{name}.{attribute}", f"{name}.{attribute}")
-            case {"Fn::GetStackOutput": {"StackName": stack, "OutputName": name}}:
-                assert stack == f"daybell-{self.name}-base"
-                return self.resolve(self.base["Outputs"][name]["Value"])
+            case {"Fn::Split": [separator, text]}:
+                return self.resolve(text).split(separator)
+            case {"Fn::Select": [index, {"Fn::Split": _} as parts]}:
+                return self.resolve(parts)[index]
             case {"Fn::Join": [separator, parts]}:
                 return separator.join(listed(self.resolve(parts)))
             case {"Fn::Base64": text}:
@@ -86,6 +91,13 @@ class Environment:
             case list():
                 return [self.resolve(inner) for inner in value]
         return value
+
+    def _parameter(self, path):
+        return next(each["Value"] for each in self.each("SSM::Parameter") if each["Name"] == path)
+
+
+def role_of(function):
+    return function["Role"].rpartition("/")[2]
 
 
 def listed(value):

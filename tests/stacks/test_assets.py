@@ -112,6 +112,7 @@ def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked,
     lose_a_secret(aws, mongo.uri)
     lose_a_category(aws, database)
     leave_a_dose_unanswered_then_take_it(aws, database)
+    be_too_late(aws, database)
     early, due = (Frame(queue="meal", due=now() + timedelta(hours=hours), ids=("a",)) for hours in (1, 0))
     aws.invoke(aws.consumer("meal"), mq_event([early.model_dump_json().encode(), b"not a frame"]))
     aws.cold_start(aws.consumer("meal"), **locked_out).invoke(mq_event([due.model_dump_json().encode()]))
@@ -177,6 +178,15 @@ def leave_a_dose_unanswered_then_take_it(aws, database):
     aws.run_schedules("sweeper")
     aws.request("POST", f"/v1/me/messages/{sent['_id']}/opened", user="mum")
     aws.request("PUT", f"/v1/me/reminders/safety/done/{sent['localDate']}", user="mum")
+
+
+def be_too_late(aws, database):
+    register(aws, "late")
+    aws.request("POST", "/v1/me/test", user="late")
+    messages = database["NotificationMessage"]
+    messages.update_one({"userId": "late"}, {"$set": {"scheduledAt": now() - timedelta(hours=2)}})
+    while not messages.find_one({"userId": "late", "reason": "too_late"}):
+        aws.poll()
 
 
 def lose_a_secret(aws, mongo_uri):

@@ -9,7 +9,7 @@ import pytest
 
 from daybell.domain.errors import ConfigError
 from stacks.environment_settings import read_deployments
-from stacks.layer import ROOT
+from tests.stacks.templates import ROOT
 
 CONTEXT = json.loads((ROOT / "cdk.json").read_text())["context"]
 VPC = {"vpcId": "vpc-0123abcd", "subnetIds": ["subnet-0000000a"]}
@@ -64,6 +64,20 @@ def test_the_shipped_environments_are_valid_and_share_no_database():
         ({"jwt": {"issuer": "http://login.example.com", "audience": ["app"]}}, "jwt.issuer"),
         ({"jwt": {"issuer": "https://login.example.com"}}, "jwt.audience"),
         ({"alarmEmails": ["ops"]}, "alarmEmails"),
+        ({"availabilityZones": ["eu-west-1a"]}, "availabilityZones"),
+        ({"availabilityZones": ["eu-west-1a", "eu-west-1a"]}, "a zone twice"),
+        ({"availabilityZones": ["euw1-az1", "euw1-az2"]}, "not its id"),
+        ({"availabilityZones": ["eu-west-1a", "eu-west-1b"], "region": "eu-west-2"}, "one region"),
+        ({"availabilityZones": ["eu-west-1a", "eu-west-1b"], "existingVpc": VPC}, "for a new VPC"),
+        ({"kmsKeyArn": "alias/daybell"}, "kmsKeyArn"),
+        ({"kmsKeyArn": "arn:aws:kms:us-east-1:123456789012:key/0b1c", "region": "eu-west-1"}, "one region"),
+        ({"permissionsBoundary": "my boundary"}, "permissionsBoundary"),
+        ({"tags": {"AWS:team": "care"}}, "not begin with aws:"),
+        ({"tags": {"team": "care & cure"}}, "tags.team"),
+        ({"domain": {"name": "https://reminders.example.com"}}, "domain.name"),
+        ({"corsOrigins": ["*"]}, "corsOrigins"),
+        ({"corsOrigins": ["https://app.example.com/"]}, "with no path"),
+        ({"auditRetentionDays": 31}, "auditRetentionDays"),
     ],
 )
 def test_a_wrong_setting_is_named(settings, named):

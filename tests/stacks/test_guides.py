@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from stacks.environment_settings import EnvironmentSettings, ExistingVpc, Jwt, read_deployments
-from stacks.layer import ROOT
+from stacks.environment_settings import Domain, EnvironmentSettings, ExistingVpc, Jwt, read_deployments
+from tests.stacks.templates import ROOT
 
 GUIDES = {name: (ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("deploy.md", "runbook.md")}
 
@@ -36,11 +36,11 @@ def test_every_link_to_a_section_of_either_guide_finds_it(guide):
 
 
 def test_the_table_of_settings_has_every_setting_and_no_other():
-    models = {"": EnvironmentSettings, "existingVpc.": ExistingVpc, "jwt.": Jwt}
+    models = {"": EnvironmentSettings, "existingVpc.": ExistingVpc, "jwt.": Jwt, "domain.": Domain}
     names = {
         prefix + field.alias for prefix, model in models.items() for field in model.model_fields.values()
     }
-    assert first_column(section("deploy.md", "Settings")) == names - {"existingVpc", "jwt"}
+    assert first_column(section("deploy.md", "Settings")) == names - {"existingVpc", "jwt", "domain"}
 
 
 def test_the_example_environment_is_valid():
@@ -49,8 +49,8 @@ def test_the_example_environment_is_valid():
     assert deployment.jwt.audience == ("my-app",)
 
 
-def test_the_table_of_outputs_has_those_that_a_person_needs(dev):
-    outputs = dev.base["Outputs"] | dev.service["Outputs"]
+def test_the_table_of_outputs_has_those_that_a_person_needs(reviewed):
+    outputs = reviewed.base["Outputs"] | reviewed.service["Outputs"]
     described = {name for name, output in outputs.items() if "Description" in output}
     assert first_column(section("deploy.md", "4. Deploy")) == described - {"BrokerUrls"}
 

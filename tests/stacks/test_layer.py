@@ -4,7 +4,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from stacks.layer import ROOT, build_layer
+from stacks.layer import build_layer
+from tests.stacks.templates import ROOT
 
 _ELF_MACHINE = slice(18, 20)
 _AARCH64 = (183).to_bytes(2, "little")
@@ -31,7 +32,7 @@ def test_it_holds_the_package_and_its_configuration_without_the_tools(layer):
     assert layer.read("python/daybell/daybell.toml") == (ROOT / "daybell.toml").read_bytes()
     assert "python/daybell/wiring.py" in layer.namelist()
     assert not [
-        name for name in layer.namelist() if re.match("python/(daybell/(local|cli)|boto3|bin)/", name)
+        name for name in layer.namelist() if re.match("python/(daybell/(local|cli|cdk)|boto3|bin)/", name)
     ]
 
 

@@ -1,12 +1,19 @@
+import re
+
 import pytest
 
 from daybell.domain.queues import QUEUES
-from tests.stacks.templates import graphed_by, watched_by
+from tests.stacks.templates import ROOT, graphed_by, watched_by
 
 
 def alarm_named(environment, name):
     alarms = {alarm["AlarmName"]: alarm for alarm in environment.each("CloudWatch::Alarm")}
     return alarms[f"daybell-{environment.name}-{name}"]
+
+
+def minutes_to_ring(alarm):
+    period = alarm.get("Period") or alarm["Metrics"][-1]["MetricStat"]["Period"]
+    return period * alarm["EvaluationPeriods"] // 60
 
 
 @pytest.mark.parametrize(
@@ -15,6 +22,9 @@ def alarm_named(environment, name):
         ("lateness", {"Lateness"}),
         ("creator-silent", {"CreatorRuns"}),
         ("no-consumer-meal", {"ConsumerCount"}),
+        ("pause-left-on", {"PausedCategories"}),
+        ("broker-connections", {"CurrentConnectionsCount"}),
+        ("missing-names", {"MissingNames"}),
         ("dead-letters", {"QueueSize"}),
         ("unconfirmed-sends", {"ExpoErrors", "Unsent"}),
         ("expo-credentials", {"ExpoErrors"}),
@@ -40,8 +50,11 @@ def test_each_configured_provider_is_watched_and_no_other(environments, name, pr
             assert providers_in(watched_by(alarm_named(environment, f"{alarm}-{provider}"))) == [provider]
 
 
-def test_no_alarm_takes_data_that_has_yet_to_arrive_for_zero(prod):
-    assert "FILL" not in str(prod.each("CloudWatch::Alarm"))
+def test_only_an_alarm_on_silence_fills_gaps_and_it_needs_more_than_the_latest_period(prod):
+    for alarm in prod.each("CloudWatch::Alarm"):
+        is_on_silence = alarm["TreatMissingData"] == "breaching"
+        assert ("FILL" in str(alarm)) == is_on_silence
+        assert not is_on_silence or alarm.get("DatapointsToAlarm", alarm["EvaluationPeriods"]) > 1
 
 
 def test_an_alarm_links_to_the_customers_copy_of_the_runbook(prod):
@@ -66,17 +79,46 @@ def test_every_alarm_reaches_a_topic_that_lets_cloudwatch_publish(prod):
 
 
 @pytest.mark.parametrize(
-    "name", ["creator-silent", "sweeper-silent", "receipts-silent", "no-consumer-safety"]
+    "name",
+    ["creator-silent", "sweeper-silent", "receipts-silent", "no-consumer-safety", "sending-stopped-safety"],
 )
-def test_silence_raises_the_alarm(dev, name):
+def test_silence_raises_the_alarm_after_as_long_as_the_runbook_says(dev, name):
+    """Without FILL, CloudWatch would judge the gaps by older data, and ring later."""
     alarm = alarm_named(dev, name)
     assert (alarm["ComparisonOperator"], alarm["TreatMissingData"]) == ("LessThanThreshold", "breaching")
+    (watched,) = (query for query in alarm["Metrics"] if query["ReturnData"])
+    assert re.fullmatch(r"FILL\(\w+, 0\)", watched["Expression"])
+    title = name.removesuffix("-safety").replace("-", " ").capitalize()
+    runbook = (ROOT / "docs/runbook.md").read_text(encoding="utf-8").partition(f"### {title}\n")[2]
+    assert re.search(r"(\w+) minutes", runbook)[1].replace("ten", "10") == str(minutes_to_ring(alarm))
+
+
+def test_each_partition_has_an_alarm_on_its_own_pings(guest):
+    for queue in (*QUEUES, "meal-2", "meal-3"):
+        (series,) = watched_by(alarm_named(guest, f"sending-stopped-{queue}"))
+        assert (series.name, dict(series.dimensions)["queue"]) == ("Pings", queue)
+
+
+def test_a_pause_rings_after_half_an_hour_without_a_break(dev):
+    alarm = alarm_named(dev, "pause-left-on")
+    assert (alarm["Statistic"], alarm["Threshold"], minutes_to_ring(alarm)) == ("Minimum", 1, 30)
+
+
+def test_a_push_that_was_too_late_rings_unless_the_team_expects_some(dev, reviewed):
+    (series,) = watched_by(alarm_named(dev, "too-late"))
+    assert (series.name, dict(series.dimensions)["reason"]) == ("Unsent", "too_late")
+    assert [alarm_named(each, "too-late")["Threshold"] for each in (dev, reviewed)] == [1, 20]
+
+
+def test_connections_ring_below_the_limit_of_the_brokers_size(dev, prod):
+    assert [alarm_named(each, "broker-connections")["Threshold"] for each in (dev, prod)] == [210, 1400]
 
 
 def test_one_silent_shard_raises_the_alarm_before_what_is_planned_runs_out(prod):
     alarm = alarm_named(prod, "creator-silent")
-    assert (alarm["Statistic"], alarm["Threshold"], alarm["Period"]) == ("Sum", 2, 5 * 60)
-    assert alarm["Period"] * alarm["EvaluationPeriods"] <= 15 * 60
+    runs = alarm["Metrics"][-1]["MetricStat"]
+    assert (runs["Stat"], alarm["Threshold"], runs["Period"]) == ("Sum", 2, 5 * 60)
+    assert minutes_to_ring(alarm) <= 15
 
 
 @pytest.mark.parametrize("queue", QUEUES)

@@ -9,7 +9,7 @@ from daybell.adapters.push.expo import CONNECT_TIMEOUT_SECONDS
 from daybell.api.app import resolver, routes
 from daybell.domain.queues import QUEUES
 from daybell.settings import CONSUMER_BATCH_SIZE, TIMEOUTS, Settings
-from tests.stacks.templates import listed
+from tests.stacks.templates import listed, role_of
 
 NAMES = {"FunctionName", "BrokerName", "LogGroupName", "AlarmName", "DashboardName", "TopicName", "Name"}
 
@@ -25,14 +25,15 @@ def authorization_types(environment):
     return {each["RouteKey"]: each["AuthorizationType"] for each in environment.each("ApiGatewayV2::Route")}
 
 
-def test_cfn_lint_finds_nothing(dev, prod, guest):
-    """Each service stack takes seconds to lint, so only prod's is linted. It has every kind of resource."""
-    paths = [dev.paths[0], guest.paths[0], *prod.paths]
+def test_cfn_lint_finds_nothing(dev, prod, guest, reviewed):
+    """A service stack takes seconds to lint, so only two are. Between them they have every kind of resource."""
+    paths = [dev.paths[0], guest.paths[0], *prod.paths, *reviewed.paths]
     assert lint_by_config(ManualArgs(templates=list(map(str, paths)), regions=["eu-west-1"])) == []
 
 
 def test_cdk_nag_finds_nothing_and_each_exception_gives_its_reason(assembly, prod):
-    assert json.loads((assembly / "validation-report.json").read_text())["pluginReports"] == []
+    reports = json.loads((assembly / "validation-report.json").read_text())["pluginReports"]
+    assert [violation for report in reports for violation in report["violations"]] == []
     metadata = [resource["Metadata"].get("cdk_nag", {}) for resource in prod.resources.values()]
     exceptions = [rule for each in metadata for rule in each.get("rules_to_suppress", [])]
     ours = [rule for rule in exceptions if rule["id"].startswith("AwsSolutions-")]
@@ -80,9 +81,35 @@ def test_only_the_environment_that_asks_is_protected_from_deletion(assembly):
 
 
 def test_the_service_stack_is_deployed_after_the_base_stack_and_destroyed_before_it(assembly):
-    """CloudFormation doesn't enforce this order, because the service stack reads outputs and imports nothing."""
+    """CloudFormation doesn't enforce this order, because the service stack reads parameters and imports nothing."""
     artifacts = json.loads((assembly / "manifest.json").read_text())["artifacts"]
     assert "daybell-dev-base" in artifacts["daybell-dev-service"]["dependencies"]
+
+
+def test_the_service_stack_reads_the_base_stack_afresh_at_each_deploy_and_once_for_each_value(environments):
+    """The CDK's command line never skips a stack with a parameter of this type."""
+    for environment in environments.values():
+        assert not re.search("GetStackOutput|ImportValue", json.dumps(environment.service))
+        read = {
+            each["Default"]: each
+            for name, each in environment.service["Parameters"].items()
+            if name != "BootstrapVersion"
+        }
+        assert read.keys() == {each["Name"] for each in environment.each("SSM::Parameter")}
+        assert {each["Type"] for each in read.values()} == {"AWS::SSM::Parameter::Value<String>"}
+
+
+def test_each_function_has_its_own_role(dev):
+    for function in dev.functions().values():
+        assert role_of(function).startswith(
+            function["FunctionName"].removeprefix("daybell-dev-").replace("-", "") + "role"
+        )
+
+
+def test_the_subnets_are_in_the_zones_that_are_named_and_a_single_broker_in_the_first(reviewed):
+    zones = {key: each["AvailabilityZone"] for key, each in reviewed.all("EC2::Subnet").items()}
+    assert set(zones.values()) == {"eu-west-1b", "eu-west-1c"}
+    assert [zones[each] for each in reviewed.only("AmazonMQ::Broker")["SubnetIds"]] == ["eu-west-1c"]
 
 
 def test_the_address_of_every_nat_is_an_output(dev, prod):
@@ -146,7 +173,7 @@ def test_the_broker_admits_only_the_functions_and_the_poller(dev):
 
 
 def test_roles_outlive_the_network_interfaces_that_they_must_remove(dev):
-    roles = {function["Role"].removesuffix(".Arn") for function in dev.functions().values()}
+    roles = {role_of(function) for function in dev.functions().values()}
     assert len(roles) == len(dev.functions())
     for group in dev.all("EC2::SecurityGroup"):
         assert roles <= set(dev.resources[group]["DependsOn"])

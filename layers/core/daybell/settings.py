@@ -80,6 +80,8 @@ class Settings(BaseSettings):
     """A request that has had no answer for this long sets off a probe."""
 
     user_claim: str = "sub"
+    discreet: bool = False
+    """Every push has its category's discreet text, and no variable, `url` or `data`."""
     rate_limit: int = Field(600, ge=1)
     reserved_rate: int = Field(6, ge=0)
     """The part of the rate limit that only urgent categories may use."""

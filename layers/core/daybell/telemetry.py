@@ -1,4 +1,4 @@
-"""Logs and metrics. They hold only names from our own enums and daybell.toml, never a user's text or a token."""
+"""Logs and metrics. They never hold a user's text, a label or a token."""
 
 import threading
 import traceback
@@ -53,6 +53,10 @@ class Metric(StrEnum):
     """Tokens retired because of an error from a provider. Logouts aren't counted."""
     OVERDUE = "Overdue"
     """Pending messages that a sweep took for lost. Those that wait behind a backlog aren't counted."""
+    PINGS = "Pings"
+    """The sweeper's pings that a working consumer took, by `queue`, which names the partition."""
+    PAUSED_CATEGORIES = "PausedCategories"
+    """The categories that a sweep found paused by an operator."""
     ENQUEUE_FAILURES = "EnqueueFailures"
     DATABASE_FAILURES = "DatabaseFailures"
     STALE_SECRETS = "StaleSecrets"

@@ -9,6 +9,7 @@ from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
 from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from daybell.api.audit import audit
 from daybell.api.problems import HttpError, problem_for
 from daybell.api.request import ADMIN, ME, USERS, RequestContext, authorized_user_id, normalize_event
 from daybell.api.routes import (
@@ -23,6 +24,7 @@ from daybell.api.routes import (
     reminders,
     user,
 )
+from daybell.api.routing import Route, check_not_misrouted, find_route
 from daybell.domain.errors import UnavailableError
 from daybell.stages.invocation import Invocation
 from daybell.telemetry import Metric
@@ -49,25 +51,29 @@ def answer(invocation: Invocation, event: dict[str, Any], context: LambdaContext
     This is not thread-safe, because Powertools keeps the current request in the shared resolver. Lambda gives a
     process only one request at a time.
     """
-    app = resolver()
+    app, route = resolver(), find_route(event, routes())
+    user_ids: list[str] = []
     try:
         request = RequestContext(invocation, authorized_user_id(event, invocation.settings.user_claim))
-        event = normalize_event(event)
+        user_ids += filter(None, [request.user_id])
+        check_not_misrouted(event, route)
         headers: dict[str, str] = {}
-        app.append_context(request_context=request, response_headers=headers)
-        response = app.resolve(event, context)
+        app.append_context(request_context=request, response_headers=headers, audited_users=user_ids)
+        response = app.resolve(normalize_event(event), context)
         response["headers"] |= headers
     except Exception as error:
         response = _error_response(invocation, error, has_body=bool(event.get("body")))
+    audit(event, route, user_ids, response["statusCode"], invocation.clock.now())
     if response["statusCode"] == HTTPStatus.NO_CONTENT:
         response["body"] = ""
     return response
 
 
-def routes() -> list[tuple[str, str]]:
-    """Returns each (method, path) that is served, with parameters as API Gateway writes them: {userId}."""
+@cache
+def routes() -> list[Route]:
+    """Returns every route that is served."""
     return sorted(
-        (method, re.sub(r"<(\w+)>", r"{\1}", prefix + rule.rstrip("/")))
+        Route(method, re.sub(r"<(\w+)>", r"{\1}", prefix + rule.rstrip("/")))
         for prefix, routers in _ROUTERS.items()
         for router in routers
         for rule, methods, *_ in router._routes

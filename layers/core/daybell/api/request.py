@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -27,6 +28,11 @@ class RequestContext(NamedTuple):
     invocation: Invocation
     user_id: str
     """The user that the request acts on. Empty for /health and the operator's routes."""
+
+
+def audit_users(router: BaseRouter, user_ids: Iterable[str]) -> None:
+    """Names users in the audit log whom the request reaches, besides the one in its path."""
+    router.context["audited_users"].extend(user_ids)
 
 
 def set_etag(router: BaseRouter, etag: str) -> None:

@@ -15,6 +15,7 @@ from daybell.cli.commands import (
     forecast,
     importer,
     pause,
+    restore,
     simulate,
     status,
 )
@@ -30,7 +31,7 @@ _EXIT_BY_PROBLEM_STATUS: dict[int | None, Exit] = {
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (demo, dev, simulate, importer, export, explain, status, forecast, pause, doctor):
+for module in (demo, dev, simulate, importer, export, explain, status, forecast, pause, doctor, restore):
     app.add_typer(module.commands)
 
 

@@ -16,15 +16,25 @@ FALLBACK_CATEGORY = "reminder"
 TEST_TEMPLATE = "test"
 CAREGIVER_CATEGORY = "safety"
 CAREGIVER_TEMPLATE = "unanswered"
+DISCREET_CAREGIVER_TEMPLATE = "unanswered_discreet"
 
 _FOR_CAREGIVERS = {
-    "en": ("$name hasn't answered a reminder", "It was due at $time, their time. You may want to check in."),
-    "es": (
-        "$name no ha respondido a un recordatorio",
-        "Era a las $time, su hora local. Quizá quieras llamar.",
-    ),
+    CAREGIVER_TEMPLATE: {
+        "en": (
+            "$name hasn't answered a reminder",
+            "It was due at $time, their time. You may want to check in.",
+        ),
+        "es": (
+            "$name no ha respondido a un recordatorio",
+            "Era a las $time, su hora local. Quizá quieras llamar.",
+        ),
+    },
+    DISCREET_CAREGIVER_TEMPLATE: {
+        "en": ("Someone hasn't answered a reminder", "You may want to check in."),
+        "es": ("Alguien no ha respondido a un recordatorio", "Quizá quieras llamar."),
+    },
 }
-"""The title and body of the template `unanswered`, unless daybell.toml has its own."""
+"""The title and body of these templates, unless daybell.toml has its own."""
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
 Locale = Annotated[str, AfterValidator(parse_locale)]
@@ -108,11 +118,13 @@ class Catalog(Section):
 
 @cache
 def _built_in() -> dict[str, dict[str, Translation]]:
-    translations = {
-        locale: Translation(vars={"name": "", "time": ""}, wordings=(Wording(title=title, body=body),))
-        for locale, (title, body) in _FOR_CAREGIVERS.items()
+    return {
+        template: {
+            locale: Translation(vars={"name": "", "time": ""}, wordings=(Wording(title=title, body=body),))
+            for locale, (title, body) in texts.items()
+        }
+        for template, texts in _FOR_CAREGIVERS.items()
     }
-    return {CAREGIVER_TEMPLATE: translations}
 
 
 def parse_catalog(raw: bytes, source: str) -> Catalog:

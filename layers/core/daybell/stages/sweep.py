@@ -11,12 +11,13 @@ from datetime import datetime
 from daybell.adapters.mongo.messages import StillWaiting
 from daybell.domain.errors import UnreadableSwitchesError
 from daybell.domain.messages import transitions
+from daybell.domain.messages.frame import SWEEPER_PING, ping_frames
 from daybell.domain.messages.message import Message, Reason, Status
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.users.user import RECENT
 from daybell.settings import SWEEPER_EVERY
 from daybell.stages.commit import commit
-from daybell.stages.enqueue import FRAME_GRACE, enqueue_probe
+from daybell.stages.enqueue import FRAME_GRACE, enqueue_frames, enqueue_probe
 from daybell.stages.invocation import Invocation
 from daybell.stages.publish import publish_what_is_left
 from daybell.stages.review import review_overdue
@@ -31,6 +32,7 @@ def sweep(invocation: Invocation) -> None:
     _check_switches(invocation)
     _keep_probes_going(invocation)
     is_finished = _recover_messages(invocation)
+    _ping_the_consumers(invocation)
     with suppress(UnreadableSwitchesError):
         # guard: sweep-lost-watches
         review_overdue(invocation, framed=True)
@@ -59,11 +61,23 @@ def _recover_messages(invocation: Invocation) -> bool:
 
 
 def _check_switches(invocation: Invocation) -> None:
-    """Consumers report unreadable switches too, but only when a push is due. This raises the alarm before then."""
+    """Counts the paused categories, or reports switches that can't be read before a push is due."""
     try:
-        invocation.db.control.switches()
+        switches = invocation.db.control.switches()
     except UnreadableSwitchesError as error:
         report_unreadable_switches(invocation, error)
+    else:
+        paused = sum(map(switches.is_paused, invocation.catalog.categories))
+        invocation.metrics.add(Metric.PAUSED_CATEGORIES, paused)
+
+
+def _ping_the_consumers(invocation: Invocation) -> None:
+    """Shows that a quiet queue could still send, and keeps Lambda from deactivating its consumer after 14 idle days.
+
+    The pings are urgent, so that they overtake the backlog of a peak.
+    """
+    frames = ping_frames(SWEEPER_PING, invocation.clock.now(), invocation.settings.partitions, urgent=True)
+    enqueue_frames(invocation, frames)
 
 
 def _keep_probes_going(invocation: Invocation) -> None:

@@ -88,6 +88,10 @@ class ControlStore:
             self._control.update_one(_SWITCHES | paused, {"$pull": {"paused": name}, "$set": {resumed: now}})
 
     @driver_errors()
+    def note_restored(self, until: datetime) -> None:
+        self._control.update_one(_SWITCHES, {"$set": {"restoredUntil": until}}, upsert=True)
+
+    @driver_errors()
     def breaker(self, provider: str) -> Breaker:
         return _parse_breaker(self._quick.find_one({"_id": f"breaker/{provider}"}))
 

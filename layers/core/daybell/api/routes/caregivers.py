@@ -9,7 +9,7 @@ from daybell.accounts import caregivers
 from daybell.accounts.users import read_user_or_default
 from daybell.api.models import ids
 from daybell.api.models.caregiver import CaregiverInput
-from daybell.api.request import current
+from daybell.api.request import audit_users, current
 from daybell.domain.users.caregiver import Caregiver
 from daybell.views import CaregiverView, View
 
@@ -31,10 +31,12 @@ def list_caregivers() -> Caregivers:
 @backend_router.put("/caregivers/<caregiverId>", summary="Link a caregiver, who is another user")
 def put_caregiver(caregiverId: CaregiverId, link: CaregiverInput) -> CaregiverView:  # noqa: N803
     caregiver = Caregiver(caregiver_id=caregiverId, name=link.name)
+    audit_users(backend_router, [caregiverId])
     caregivers.link(*current(backend_router), caregiver)
     return CaregiverView.of(caregiver)
 
 
 @router.delete("/caregivers/<caregiverId>", summary="End the link to a caregiver", status_code=204)
 def delete_caregiver(caregiverId: CaregiverId) -> None:  # noqa: N803
+    audit_users(router, [caregiverId])
     caregivers.unlink(*current(router), caregiverId)

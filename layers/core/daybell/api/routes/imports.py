@@ -5,7 +5,7 @@ from pydantic import Field
 
 from daybell.api.models.imports import EntryValidator, ImportBatch, ImportEntry, ValidatedEntry, cause_of
 from daybell.api.problems import Cause
-from daybell.api.request import current
+from daybell.api.request import audit_users, current
 from daybell.domain.errors import CorruptError, RefusedError
 from daybell.importing.batch import import_batch
 from daybell.importing.incoming import ImportOutcome, UserResult
@@ -32,6 +32,7 @@ def import_users(batch: ImportBatch) -> Imported:
     validator = EntryValidator(invocation.catalog, invocation.clock.now())
     validated = [ValidatedEntry(entry, batch.send_from, validator) for entry in batch.users]
     incoming_users = {position: each.incoming for position, each in enumerate(validated) if each.incoming}
+    audit_users(router, (batch.users[position].user_id for position in incoming_users))
     results = import_batch(
         invocation, incoming_users, batch.digest(), dry_run=batch.dry_run, restore_erased=batch.restore_erased
     )

@@ -8,7 +8,7 @@ from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from pydantic import Field
 
 from daybell.api.models import fields
-from daybell.api.request import current
+from daybell.api.request import audit_users, current
 from daybell.domain.providers import ProviderName
 from daybell.operations import pauses
 from daybell.operations.checks import Checks
@@ -88,7 +88,9 @@ def get_arrivals(nonce: Annotated[str, Path(pattern=r"^[0-9a-f]{1,64}$")]) -> Ar
 
 @router.get("/users", summary="A page of all users, with their devices, tokens and reminders")
 def get_users(cursor: Annotated[str, Query(max_length=1024)] = "", limit: PageSize = 100) -> UsersPage:
-    return list_users(current(router).invocation, cursor, limit)
+    page = list_users(current(router).invocation, cursor, limit)
+    audit_users(router, [*(user.user_id for user in page.items), *page.unreadable])
+    return page
 
 
 @router.get("/forecast", summary="The next 24 hours' pushes by minute, for a page of users")

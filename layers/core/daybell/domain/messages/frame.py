@@ -13,11 +13,14 @@ from pydantic import Field, StringConstraints
 
 from daybell.domain.batching import batched
 from daybell.domain.messages.priority import Priority, Rank, priority
-from daybell.domain.queues import Queue
+from daybell.domain.queues import QUEUES, Partitions, Queue, partitions_of
 from daybell.domain.record import Instant, Record
 
 GROUP_SIZE = 100
 """Expo's limit for a request, and so the size of a frame and of a bulk write."""
+
+SWEEPER_PING = "0"
+"""The nonce of the sweeper's pings, which are only counted."""
 
 _Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{1,64}$")]
 
@@ -51,7 +54,7 @@ class Frame(Record):
     bounced: bool = False
     """Set when a consumer puts back a frame that came early. If it comes early again, it is dropped."""
     ping: _Id | None = None
-    """A nonce from `daybell doctor`. The consumer records when it arrived."""
+    """`SWEEPER_PING`, or a nonce from `daybell doctor`. For the doctor, the consumer records when it arrived."""
     partition: str | None = None
     """The partition that a ping is for. Any other frame may go to any partition of its queue."""
     probe: str | None = None
@@ -80,6 +83,15 @@ def frames_of(entries: Iterable[Entry]) -> list[Frame]:
 
 def watch_frames_of(entries: Iterable[Entry]) -> list[Frame]:
     return [frame.model_copy(update={"ids": (), "watches": frame.ids}) for frame in frames_of(entries)]
+
+
+def ping_frames(nonce: str, due: datetime, partitions: Partitions, *, urgent: bool = False) -> list[Frame]:
+    """Returns a ping for every partition of every queue."""
+    return [
+        Frame(queue=queue, partition=partition, due=due, ping=nonce, urgent=urgent)
+        for queue in QUEUES
+        for partition in partitions_of(queue, partitions)
+    ]
 
 
 def _frame(group: list[Entry]) -> Frame:

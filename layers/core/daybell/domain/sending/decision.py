@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from daybell.domain.catalog import Catalog
+from daybell.domain.catalog import DISCREET_CAREGIVER_TEMPLATE, Catalog
 from daybell.domain.messages.history import History
 from daybell.domain.messages.message import Kind, Message, Reason
 from daybell.domain.providers import ProviderName
@@ -60,8 +60,10 @@ def decide(
     now: datetime,
     origin: Origin = NO_ORIGIN,
     direct: Collection[ProviderName] = (),
+    *,
+    all_discreet: bool = False,
 ) -> Wait | Skip | Send:
-    """`direct` are the providers that are configured beside Expo."""
+    """`direct` are the providers that are configured beside Expo. `all_discreet` is the setting `discreet`."""
     user = preferences.user
     reminder = reminder_of(message, user, origin)
     message = _refreshed(message, reminder, user, origin) if reminder else message
@@ -84,7 +86,7 @@ def decide(
     assert device, "without a device there is a reason"
     if not (providers := providers_for(message, device, direct)):
         return _skip(message, reminder, Reason.NO_PROVIDER, ())
-    return _send(message, candidate, circumstances, device, providers)
+    return _send(message, candidate, circumstances, device, providers, all_discreet)
 
 
 def why_it_cannot_ring(message: Message, preferences: Preferences, *, has_device: bool) -> Reason | None:
@@ -160,12 +162,15 @@ def _send(
     circumstances: Circumstances,
     device: Device,
     providers: tuple[ProviderName, ...],
+    all_discreet: bool,
 ) -> Send:
     preferences = circumstances.preferences
     reminder, state = candidate.reminder, preferences.user.send_state
     if cap_for(candidate, preferences) is not None:
         state = state.with_counted(message.occurrence, message.local_date)
-    state, text = _choose_text(message, reminder, preferences, state)
+    if all_discreet:
+        reminder = reminder.model_copy(update={"url": None, "data": None})
+    state, text = _choose_text(message, reminder, preferences, state, all_discreet)
     expires_at = message.scheduled_at + reminder.late_limit
     if candidate.obeys_quiet_hours:
         expires_at = preferences.expires_at(reminder, message.scheduled_at, candidate.send_at)
@@ -177,19 +182,21 @@ def _send(
 
 
 def _choose_text(
-    message: Message, reminder: Reminder, preferences: Preferences, state: SendState
+    message: Message, reminder: Reminder, preferences: Preferences, state: SendState, all_discreet: bool
 ) -> tuple[SendState, Text]:
     """Returns the text, and the state with the wording's turn taken.
 
     The category's discreet text replaces that of a discreet user, and a template that no longer exists. It never
-    gets the reminder's own variables, which may name a drug.
+    gets the reminder's own variables, which may name a drug. If every push is discreet, it gets none at all.
     """
     user, catalog, template = preferences.user, preferences.catalog, reminder.template
     # guard: discreet
     is_discreet = user.discreet or bool(template and template not in catalog.templates)
     if message.kind is Kind.ESCALATION:
         is_discreet = False  # It tells nothing but a name and a time.
-    if is_discreet:
+    if all_discreet and message.kind is Kind.ESCALATION:
+        template = DISCREET_CAREGIVER_TEMPLATE
+    elif all_discreet or is_discreet:
         template = catalog.category(reminder.category).discreet
     if template is None:
         return state, Text(reminder.title, reminder.body)
@@ -198,4 +205,4 @@ def _choose_text(
     if len(translation.wordings) > 1:
         state, turn = state.with_turn(message.occurrence, template)
     variables = user.variables if is_discreet else user.variables | reminder.variables
-    return state, translation.render(name, turn, variables)
+    return state, translation.render(name, turn, {} if all_discreet else variables)

@@ -71,6 +71,10 @@ def review(watch: Watch, around: Surroundings) -> Review:
     )
     if watch.counts_from is None:
         return Review(_after_the_first_push(watch, reminder, around))
+    if around.switches.may_have_forgotten(watch.scheduled_at):
+        return Review(
+            _changed(watch, wake_at=None)
+        )  # It may be answered, and a follow-up could double a dose.
     steps = Steps(watch, reminder, zone, around.now)
     watch = _changed(watch, follow_ups_end=steps.follow_ups_end if reminder.follow_up else None)
     # guard: watch-reads-the-answer

@@ -14,7 +14,7 @@ _COMPLETE_MARKER = ".complete"
 
 def installed(package: str, version: str) -> Path:
     """Returns the package's `bin` folder, installing the package first if it isn't in the cache."""
-    prefix = _cache_dir() / f"{package}-{version}"
+    prefix = cache_dir() / f"{package}-{version}"
     if not (prefix / _COMPLETE_MARKER).exists():
         try:
             _install_once(f"{package} {version}.*", prefix)
@@ -25,7 +25,7 @@ def installed(package: str, version: str) -> Path:
     return prefix / "bin"
 
 
-def _cache_dir() -> Path:
+def cache_dir() -> Path:
     if chosen := os.environ.get("DAYBELL_CACHE_DIR"):
         return Path(chosen).expanduser().absolute()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "daybell"

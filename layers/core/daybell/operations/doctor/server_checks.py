@@ -8,9 +8,9 @@ from datetime import timedelta
 from daybell.adapters.mongo.reports import Reports
 from daybell.adapters.mongo.schema import SCHEMA_VERSION
 from daybell.domain.errors import ConfigError, UnavailableError, UnreadableSwitchesError
-from daybell.domain.messages.frame import Frame
+from daybell.domain.messages.frame import ping_frames
 from daybell.domain.providers import ProviderName
-from daybell.domain.queues import QUEUES, all_partitions, partitions_of
+from daybell.domain.queues import all_partitions
 from daybell.domain.sending.push_results import Failure
 from daybell.operations.checks import Check, failed, passed, skipped, warning
 from daybell.operations.doctor.credentials import check_access_token, check_push_credentials
@@ -79,13 +79,8 @@ def send_ping(invocation: Invocation, delay: timedelta) -> Ping:
     """Puts a ping on every partition of every queue. If the broker fails, the returned ping says why."""
     now, partitions = invocation.clock.now(), invocation.settings.partitions
     ping = Ping(nonce=secrets.token_hex(8), sent_at=now, due=now + delay, queues=all_partitions(partitions))
-    frames = [
-        Frame(queue=queue, partition=partition, due=ping.due, ping=ping.nonce)
-        for queue in QUEUES
-        for partition in partitions_of(queue, partitions)
-    ]
     try:
-        invocation.broker.enqueue(frames)
+        invocation.broker.enqueue(ping_frames(ping.nonce, ping.due, partitions))
     except (UnavailableError, ConfigError) as error:
         return ping.model_copy(update={"failure": str(error)})
     return ping

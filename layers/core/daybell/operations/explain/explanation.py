@@ -153,8 +153,7 @@ def _if_unanswered(reminder: ReminderView) -> str | None:
 def _paused_categories(remote: Remote) -> list[str]:
     """Returns the paused categories, or none if the request is refused.
 
-    Support staff may have only the backend's IAM policy, which doesn't allow /v1/admin. The rest of the
-    explanation is still useful to them.
+    The backend's IAM policy doesn't allow /v1/admin, and the rest of the explanation is still useful.
     """
     status, body = remote.call("GET", "/v1/admin/pauses")
     return parse(Pauses, body).paused if status < 300 else []

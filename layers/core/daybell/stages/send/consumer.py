@@ -1,12 +1,13 @@
 """Turns the frames of one invocation into watches to review and messages to send, and puts back what is left."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from pydantic import ValidationError
 
 from daybell.domain.errors import UnavailableError, UnreadableSwitchesError
-from daybell.domain.messages.frame import Entry, Frame, frames_of
+from daybell.domain.messages.frame import SWEEPER_PING, Entry, Frame, frames_of
 from daybell.stages.enqueue import enqueue_frames, enqueue_probe, expect_frames
 from daybell.stages.invocation import Invocation
 from daybell.stages.publish import publishing_meanwhile
@@ -28,7 +29,7 @@ def consume(invocation: Invocation, bodies: Iterable[bytes]) -> None:
     entries = [entry for frame in frames for entry in frame.entries()]
     try:
         for frame in frames:
-            if frame.ping:
+            if frame.ping and frame.ping != SWEEPER_PING:
                 invocation.db.control.note(f"ping/{frame.partition or frame.queue}", clock.now(), frame.ping)
         clock.sleep_until(max((frame.due for frame in frames if not frame.ping), default=clock.now()))
         with publishing_meanwhile(invocation):
@@ -38,6 +39,7 @@ def consume(invocation: Invocation, bodies: Iterable[bytes]) -> None:
             _put_back(invocation, unfinished, outage_until)
         else:
             _hand_over(invocation, unfinished)
+        _count_pings(invocation, frames)
     except UnavailableError as error:
         # If we raised, Lambda would replay the batch for six seconds and then move it to the dead letters.
         due = _after_database_failure(invocation, error)
@@ -49,6 +51,15 @@ def consume(invocation: Invocation, bodies: Iterable[bytes]) -> None:
         report_unreadable_switches(invocation, error)
     else:  # Last, so that a probe that hangs doesn't hold up another provider's pushes.
         _probe(invocation, frames)
+
+
+def _count_pings(invocation: Invocation, frames: Sequence[Frame]) -> None:
+    """A ping counts only if the consumer can reach the database, since it can send nothing without it."""
+    if pinged := [frame.partition or frame.queue for frame in frames if frame.ping == SWEEPER_PING]:
+        with suppress(UnavailableError):
+            invocation.db.ping()
+            for partition in pinged:
+                invocation.metrics.add(Metric.PINGS, queue=partition)
 
 
 def _probe(invocation: Invocation, frames: Sequence[Frame]) -> None:

@@ -122,6 +122,7 @@ class _Decisions:
                 self._now,
                 self._origin_of(stored),
                 self._invocation.direct,
+                all_discreet=self._invocation.settings.discreet,
             )
         except Exception as error:
             log_crash(error)

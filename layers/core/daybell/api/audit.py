@@ -1,0 +1,44 @@
+"""Decides what the audit log says of a request."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from daybell.adapters import audit_log
+from daybell.adapters.audit_log import Action, AuditEntry
+from daybell.api.request import ADMIN, ME, USERS
+from daybell.api.routing import ERASURES, Route
+
+_EXPORTS = (Route("GET", USERS + "/{userId}/export"), Route("GET", f"{ADMIN}/users"))
+
+
+def audit(
+    event: dict[str, Any], route: Route | None, user_ids: Sequence[str], status: int, now: datetime
+) -> None:
+    """Logs each call to a backend's or an operator's route, and a user's own erasure, which a restore must know of."""
+    if route is None:
+        return
+    request = event["requestContext"]
+    if route.path.startswith(ME):
+        caller = "self" if route in ERASURES and user_ids else None
+    else:
+        iam = (request.get("authorizer") or {}).get("iam") or {}
+        caller = iam.get("userArn") or iam.get("userId")
+    if caller:
+        entry = AuditEntry(
+            at=now,
+            caller=caller,
+            action=_action(route),
+            user_ids=tuple(dict.fromkeys(user_ids)),
+            route=route.key,
+            status=status,
+        )
+        audit_log.write(entry)
+
+
+def _action(route: Route) -> Action:
+    if route in ERASURES:
+        return Action.ERASE
+    if route in _EXPORTS:
+        return Action.EXPORT
+    return Action.READ if route.method == "GET" else Action.CHANGE

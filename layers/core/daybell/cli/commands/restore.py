@@ -1,0 +1,110 @@
+"""`daybell restore`. It connects to MongoDB itself, because it must finish before any function sees the database."""
+
+from contextlib import closing
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from daybell import wiring
+from daybell.accounts.restore import Restored, prepare_restored
+from daybell.adapters.audit_log import read_writes
+from daybell.api.models.ids import USER_ID
+from daybell.cli.common import AsJson, CommandError, out
+from daybell.cli.reporting import print_json
+from daybell.domain.decoding import NotUnicodeError, decode
+from daybell.domain.errors import RefusedError
+from daybell.operations.phrases import counted
+from daybell.settings import read_settings
+
+commands = typer.Typer()
+
+_EXAMPLE = (
+    "Example: daybell restore --database daybell-prod-2 --backup-at 2027-01-15T06:00Z "
+    "--audit-log /aws/lambda/daybell-prod-api"
+)
+
+
+def _instant(text: str) -> datetime:
+    try:
+        if (instant := datetime.fromisoformat(text.strip())).tzinfo:
+            return instant
+    except ValueError:
+        pass
+    raise typer.BadParameter("write an instant with its offset, such as 2027-01-15T06:00Z")
+
+
+def _instant_option(meaning: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(parser=_instant, metavar="INSTANT", help=meaning)
+    return option
+
+
+@commands.command(epilog=_EXAMPLE)
+def restore(
+    database: Annotated[
+        str, typer.Option(help="The restored database, in the cluster of DAYBELL_MONGO_URI.")
+    ],
+    backup_at: Annotated[datetime | None, _instant_option("When the backup began.")] = None,
+    stopped_at: Annotated[
+        datetime | None, _instant_option("When the lost database sent its last push. Without it, now.")
+    ] = None,
+    audit_log: Annotated[
+        str | None, typer.Option(help="The output AuditLogGroup, which says who was erased since the backup.")
+    ] = None,
+    erased: Annotated[
+        Path | None,
+        typer.Option(help="A file of users who were erased since the backup, one id on each line."),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Prepare a restored backup, so that it repeats no push and brings back no erased user."""
+    now = wiring.SystemClock().now()
+    stopped_at = stopped_at or now
+    if not (audit_log or erased):
+        raise CommandError(
+            "say who was erased since the backup, with --audit-log or --erased (it may be empty)"
+        )
+    if not (backup_at or stopped_at) <= stopped_at <= now:
+        raise CommandError("--backup-at must be before --stopped-at, and both in the past")
+    if audit_log and not backup_at:
+        raise CommandError("--audit-log needs --backup-at")
+    listed = _read_user_ids(erased) if erased else []
+    settings = read_settings(database=database, event_bus=None, database_timeout_seconds=30)
+    with closing(wiring.build(settings)) as services:
+        audited = read_writes(audit_log, backup_at, now) if audit_log and backup_at else []
+        invocation = services.start_invocation(timedelta(days=1))
+        restored = prepare_restored(invocation, stopped_at, audited, listed, dry_run=dry_run)
+    if as_json:
+        print_json(restored)
+    else:
+        _print(restored, dry_run=dry_run)
+
+
+def _read_user_ids(path: Path) -> list[str]:
+    try:
+        lines = [line.strip() for line in decode(path.read_bytes()).splitlines()]
+    except OSError as error:
+        raise CommandError(f"{path}: {error.strerror}") from None
+    except NotUnicodeError as error:
+        raise CommandError(f"{path}: {error}") from None
+    for number, line in enumerate(lines, start=1):
+        try:
+            if line:
+                USER_ID.check(line)
+        except RefusedError as error:
+            raise CommandError(f"{path}: line {number}: {error}") from None
+    return list(filter(None, lines))
+
+
+def _print(restored: Restored, *, dry_run: bool) -> None:
+    out.print(
+        f"Nothing that was due before {restored.sends_from.isoformat(timespec='seconds')} will be sent."
+    )
+    out.print(f"{'To erase' if dry_run else 'Erased'} again: {counted(len(restored.erased), 'user')}.")
+    if changed := restored.changed_since:
+        out.print(f"Your backend's changes to {counted(len(changed), 'user')} are lost. --json lists them.")
+    if restored.paused:
+        out.print("The backup was made during a pause. Run `daybell resume` once the database is in use.")
+    out.print("This was a dry run: nothing is changed." if dry_run else "The database is ready for use.")

@@ -1,0 +1,45 @@
+"""Adds an environment's two stacks to a CDK app: the checkout's own, or a team's through `daybell.cdk`."""
+
+import tempfile
+from pathlib import Path
+
+from aws_cdk import Annotations
+from constructs import Construct
+
+from daybell.domain.errors import UnavailableError
+
+from .base import BaseStack
+from .environment_settings import Deployment
+from .layer import build_layer
+from .live import live_templates
+from .replacement import REPLACE_BROKER, check_broker_is_kept
+from .service import ServiceStack
+
+
+def add_environment(scope: Construct, deployment: Deployment) -> tuple[BaseStack, ServiceStack]:
+    base = BaseStack(scope, deployment=deployment)
+    with tempfile.TemporaryDirectory() as folder:  # The CDK copies an asset as soon as it is given one.
+        layer = build_layer(Path(folder, "layer.zip"), config=deployment.config)
+        service = ServiceStack(scope, deployment=deployment, layer=layer)
+    service.add_stack_dependency(base)
+    _compare_with_what_is_live(deployment, base, service)
+    return base, service
+
+
+def _compare_with_what_is_live(deployment: Deployment, base: BaseStack, service: ServiceStack) -> None:
+    try:
+        live = live_templates(deployment, [base.stack_name, service.stack_name])
+    except UnavailableError as error:
+        Annotations.of(base).add_info(
+            f"Daybell couldn't check whether this replaces the live broker: {error}"
+        )
+        return
+    if live is None:
+        return
+    if base.stack_name in live:
+        check_broker_is_kept(deployment, live[base.stack_name], base.node.try_get_context(REPLACE_BROKER))
+    for stack in (base, service):
+        # The CDK turns protection on before it creates a stack, and then can't delete one that rolled back.
+        if stack.termination_protection and stack.stack_name not in live:
+            stack.termination_protection = False
+            Annotations.of(stack).add_info("Termination protection starts at this stack's second deploy.")

@@ -1,0 +1,170 @@
+"""`daybell restore`, on databases that went through the real mongodump and mongorestore."""
+
+import io
+import json
+import subprocess
+import sys
+import uuid
+from contextlib import redirect_stderr, redirect_stdout
+from datetime import timedelta
+from unittest import mock
+
+import boto3
+import pytest
+from moto import mock_aws
+
+from daybell import wiring
+from daybell.cli.main import main
+from daybell.local.servers import conda
+from daybell.local.simulate.simulation import Simulation
+from tests.commands import Ran
+from tests.loop import Loop
+from tests.telemetry import captured_log
+from tests.world import COLLECTIONS, at, token
+
+GROUP = "/aws/lambda/daybell-prod-api"
+BACKUP_AT, STOPPED_AT = "2027-01-15T07:55Z", "2027-01-15T08:20Z"
+
+
+class Incident:
+    """A backup at 07:55, a database that is lost at 08:20, and a restored one at 08:40."""
+
+    def __init__(self, world, uri, folder):
+        self.world, self._uri, self.name = world, uri, f"restored_{uuid.uuid4().hex[:8]}"
+        for user, time in (("ana", "08:00"), ("early", "07:50"), ("gone", "09:00"), ("left", "09:00")):
+            world.register(user)
+            world.pill(time, every=30, escalate=60, user=user)
+        for user, time in (("outage", "08:30"), ("later", "09:00"), ("kept", "09:00")):
+            world.register(user)
+            world.pill(time, user=user)
+        world.register("leo")
+        for user in ("ana", "early"):
+            world.backend("PUT", "/caregivers/leo", {"name": user}, user=user)
+        world.backend("PUT", "/caregivers/gone", {"name": "Ana"}, user="ana")
+        world.run_until("07:55")
+        lost, archive = world.services.settings.database, f"--archive={folder / 'backup'}"
+        self._tool("mongodump", archive, f"--db={lost}")
+        with captured_log() as self.log:
+            world.run_until("08:05")
+            for user, slot in (("ana", "08:00"), ("early", "07:50")):
+                world.ok("PUT", f"/reminders/pill/done/2027-01-15/{slot}", user=user)
+            world.backend("DELETE", "", user="gone")
+            world.ok("DELETE", "", user="left")
+            world.call("DELETE", "/v1/users/kept?by=accident")
+            world.backend("PATCH", "", {"locale": "es"}, user="later")
+        world.run_until("08:20")
+        world.clock.sleep_until(at("08:40"))
+        self._tool("mongorestore", archive, f"--nsFrom={lost}.*", f"--nsTo={self.name}.*")
+
+    def go_live(self):
+        """Moves the functions to the restored database, and returns who then gets what until 10:00."""
+        world, before = self.world, len(self.world.pushes())
+        settings, bus = world.services.settings.model_copy(update={"database": self.name}), world.services.bus
+        world.services.db.close()
+        world.services = wiring.build(settings, clock=world.clock, broker=world.queue, bus=bus)
+        world.simulation = Simulation(world.services, world.queue)
+        world.run_until("10:00")
+        return {(push["to"], push["data"]["daybell"]["kind"]) for push in world.pushes()[before:]}
+
+    def _tool(self, name, *arguments):
+        program = conda.installed("mongo-tools", "100") / name
+        subprocess.run([program, "--quiet", f"--uri={self._uri}", *arguments], check=True)
+
+
+@pytest.fixture
+def incident(make_world, mongo, tmp_path):
+    return Incident(make_world(Loop), mongo.uri, tmp_path)
+
+
+@pytest.fixture
+def restore(monkeypatch, mongo):
+    monkeypatch.setenv("DAYBELL_MONGO_URI", mongo.uri)
+    monkeypatch.setattr(wiring.SystemClock, "now", lambda _: at("08:40"))
+
+    def run(database, *arguments):
+        monkeypatch.setattr(sys, "argv", ["daybell", "restore", "--database", database, *map(str, arguments)])
+        out, err = io.StringIO(), io.StringIO()
+        with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
+            main()
+        return Ran(ended.value.code, out.getvalue(), err.getvalue())
+
+    return run
+
+
+@pytest.fixture
+def cloudwatch():
+    """moto's CloudWatch Logs, with a group that was made a year before the story."""
+    with mock_aws(), mock.patch("moto.logs.models.utcnow") as now:
+        now.return_value = at("00:00").replace(tzinfo=None) - timedelta(days=365)
+        logs = boto3.client("logs")
+        logs.create_log_group(logGroupName=GROUP)
+        logs.create_log_stream(logGroupName=GROUP, logStreamName="api")
+        logs.put_retention_policy(logGroupName=GROUP, retentionInDays=30)
+        now.return_value = at("08:40").replace(tzinfo=None)
+        yield logs
+
+
+def ship(log, cloudwatch):
+    stamp = round(at("08:05").timestamp() * 1000)
+    events = [{"timestamp": stamp, "message": line} for line in log.getvalue().splitlines()]
+    cloudwatch.put_log_events(logGroupName=GROUP, logStreamName="api", logEvents=events)
+
+
+def stored(world):
+    return json.dumps([list(world.collection(name).find()) for name in COLLECTIONS], default=str)
+
+
+def test_without_the_command_a_backup_rings_again_and_brings_back_the_erased(incident):
+    heard = incident.go_live()
+    assert {(token("ana-d1"), "reminder"), (token("gone-d1"), "reminder")} <= heard
+    assert {(token("early-d1"), "follow_up"), (token("leo-d1"), "escalation")} <= heard
+
+
+def test_after_it_only_what_was_never_sent_rings_and_the_erased_stay_erased(incident, restore, cloudwatch):
+    ship(incident.log, cloudwatch)
+    options = ("--backup-at", BACKUP_AT, "--stopped-at", STOPPED_AT, "--audit-log", GROUP)
+    expected = {"sendsFrom": "2027-01-15T08:20:00Z", "erased": ["gone", "left"], "changedSince": ["later"]}
+
+    assert restore(incident.name, *options, "--dry-run", "--json").json == expected | {"paused": []}
+    assert "Erased again: 2 users." in restore(incident.name, *options).text
+    assert "Erased again: 0 users." in restore(incident.name, *options).text
+
+    assert incident.go_live() == {(token(f"{user}-d1"), "reminder") for user in ("outage", "later", "kept")}
+    assert incident.world.events("occurrence.unanswered", "message.too_late") == []
+    assert [user for user in ("gone", "left", "kept") if f'"{user}"' in stored(incident.world)] == ["kept"]
+
+
+def test_an_edit_after_the_restore_revives_nothing_and_the_next_day_is_as_usual(incident, restore, tmp_path):
+    (tmp_path / "erased.txt").write_bytes("gone\r\n\r\n left \r\nnever-seen".encode("utf-16"))
+    assert restore(incident.name, "--erased", tmp_path / "erased.txt", "--json").json["erased"] == [
+        "gone",
+        "left",
+    ]
+    assert incident.go_live() == {(token(f"{user}-d1"), "reminder") for user in ("later", "kept")}
+    world, before = incident.world, len(incident.world.pushes())
+    world.pill("07:50", every=60, escalate=180, user="early")
+    world.run_until("2027-01-16T07:00")
+    assert len(world.pushes()) == before
+    world.run_until("2027-01-16T09:01")
+    assert {"08:00 reminder", "08:30 follow_up", "09:00 escalation"} <= set(world.heard()[before:])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("", "say who was erased"),
+        (f"--audit-log {GROUP}", "needs --backup-at"),
+        (f"--audit-log {GROUP} --backup-at 2027-01-15T07:55", "with its offset"),
+        (f"--audit-log {GROUP} --backup-at {STOPPED_AT} --stopped-at {BACKUP_AT}", "must be before"),
+        ("--erased /dev/null --stopped-at 2027-01-15T09:00Z", "in the past"),
+        (f"--audit-log {GROUP} --backup-at 2026-12-01T00:00Z", "doesn't reach back"),
+        (f"--audit-log {GROUP[:-1]} --backup-at {BACKUP_AT}", "no log group"),
+        ("--erased missing.txt", "missing.txt: No such file"),
+        (f"--erased {__file__}", "line 1: a user id has"),
+        ("--erased /dev/null", "holds no backup of Daybell"),
+    ],
+)
+def test_what_could_let_a_mistake_through_is_refused_with_its_cause(restore, cloudwatch, arguments, cause):
+    ran = restore("empty", *arguments.split())
+    assert ran.code == 2
+    assert cause in ran.text.replace(" │ │", "")

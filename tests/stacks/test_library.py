@@ -1,0 +1,135 @@
+"""`daybell.cdk`, installed from the wheel, in a team's own CDK app outside the checkout."""
+
+import json
+import os
+import subprocess
+from zipfile import ZipFile
+
+import boto3
+import pytest
+from moto.server import ThreadedMotoServer
+
+from daybell.domain.errors import ConfigError
+from daybell.local.servers import find_node
+from stacks.environment_settings import deployment_from_keywords, read_deployments
+from tests.stacks.conftest import ENVIRONMENTS
+from tests.stacks.templates import ROOT, Environment
+from tests.wheel import build, copy_source, install
+
+pytestmark = pytest.mark.filterwarnings("ignore:Tried to parse AWS..AmazonMQ")
+
+APP = """
+import aws_cdk
+import stacks
+from daybell.cdk import Daybell
+
+assert stacks.OWNER == "the team"
+app = aws_cdk.App(outdir="cdk.out")
+Daybell(app, "dev", mongo_secret="daybell/dev/mongo")
+own = Daybell(app, "own", mongo_secret="atlas", config="ours.toml", termination_protection=True)
+aws_cdk.CfnOutput(own.service, "Added", value="by the team")
+try:
+    Daybell(aws_cdk.App(), "own", mongo_secret="atlas", broker="pair")
+except Exception as error:
+    print(error)
+app.synth()
+"""
+LIVE_BASE = {
+    "Resources": {
+        "Vpc": {"Type": "AWS::EC2::VPC", "Properties": {"CidrBlock": "10.42.0.0/20"}},
+        "Broker": {"Type": "AWS::AmazonMQ::Broker", "Properties": {"BrokerName": "daybell-own-single"}},
+    }
+}
+
+
+@pytest.fixture(scope="module")
+def signed_in():
+    """The variables of a CDK that has signed in to moto, where only the base stack of `own` is deployed."""
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    url = "http://{}:{}".format(*server.get_host_and_port())
+    cloudformation = boto3.client("cloudformation", endpoint_url=url)
+    cloudformation.create_stack(StackName="daybell-own-base", TemplateBody=json.dumps(LIVE_BASE))
+    yield {"AWS_ENDPOINT_URL": url, "CDK_DEFAULT_ACCOUNT": "123456789012"}
+    server.stop()
+
+
+@pytest.fixture(scope="module")
+def team(tmp_path_factory, assembly, signed_in):
+    """The team's folder after a synth. `assembly` has filled the cache of the layer's libraries."""
+    source, wheels, home, folder = map(tmp_path_factory.mktemp, ("source", "wheel", "environment", "team"))
+    python = install(build(copy_source(source), wheels), home, ["cdk"]) / "python"
+    (folder / "app.py").write_text(APP)
+    (folder / "stacks.py").write_text('OWNER = "the team"')
+    (folder / "ours.toml").write_text(
+        (ROOT / "daybell.toml").read_text().replace("Open the app", "Open Acme")
+    )
+    variables = {"PATH": f"{find_node()}:{os.environ['PATH']}", "PYTHONPATH": "", "CDK_DOCKER": "false"}
+    done = subprocess.run(
+        [python, "app.py"], cwd=folder, env=os.environ | variables | signed_in, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    (folder / "printed").write_text(done.stdout)
+    return folder
+
+
+def without_metadata(template):
+    resources = {key: each | {"Metadata": None} for key, each in template["Resources"].items()}
+    return template | {"Resources": resources}
+
+
+def test_it_gives_the_checkouts_templates_and_so_the_same_layer_and_functions(team, dev):
+    theirs = Environment(team / "cdk.out", "dev")
+    assert without_metadata(theirs.base) == without_metadata(dev.base)
+    assert without_metadata(theirs.service) == without_metadata(dev.service)
+
+
+def test_the_teams_own_configuration_goes_into_the_layer_and_it_can_add_to_a_stack(team):
+    own = Environment(team / "cdk.out", "own")
+    with ZipFile(own.assembly / f"asset.{own.only('Lambda::LayerVersion')['Content']['S3Key']}") as layer:
+        assert layer.read("python/daybell/daybell.toml") == (team / "ours.toml").read_bytes()
+    assert own.output("Added") == "by the team"
+
+
+def test_only_a_stack_that_has_been_created_is_protected_so_a_first_deploy_can_be_retried(team):
+    artifacts = json.loads((team / "cdk.out/manifest.json").read_text())["artifacts"]
+    protected = [
+        artifacts[f"daybell-own-{part}"]["properties"]["terminationProtection"]
+        for part in ("base", "service")
+    ]
+    assert protected == [True, False]
+
+
+def test_it_refuses_to_replace_the_live_broker(team):
+    assert "-c replaceBroker=daybell-own-single" in (team / "printed").read_text()
+
+
+def test_every_setting_is_a_keyword_spelled_either_way():
+    for name, settings in ENVIRONMENTS.items():
+        (expected,) = read_deployments({"environment": name, "environments": ENVIRONMENTS})
+        assert (
+            deployment_from_keywords(
+                name,
+                expected.model_dump(
+                    include=set(type(expected).model_fields) - {"environment"}, exclude_defaults=True
+                ),
+            )
+            == expected
+        )
+        assert deployment_from_keywords(name, settings) == expected
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({}, "mongo_secret: Field required"),
+        ({"mongo_secret": "atlas", "rate_limt": 5}, "rate_limt"),
+        ({"mongo_secret": "atlas", "rate_limit": 5}, "reserved_rate must be below rate_limit"),
+        ({"mongo_secret": "${Token[TOKEN.24]}"}, "mongo_secret: must be plain text, not a CDK token"),
+        ({"mongo_secret": object()}, "mongo_secret: must be the name"),
+        ({"mongo_secret": "atlas", "config": "missing.toml"}, "missing.toml: No such file"),
+    ],
+)
+def test_a_wrong_keyword_is_named_as_it_is_spelled_in_python(keywords, cause):
+    with pytest.raises(ConfigError, match=cause):
+        deployment_from_keywords("dev", keywords)

@@ -1,0 +1,80 @@
+"""A change that would replace a live broker is refused. The live templates are the synthesized ones."""
+
+import json
+
+import boto3
+import pytest
+from moto import mock_aws
+
+from daybell.domain.errors import ConfigError, UnavailableError
+from stacks.environment_settings import read_deployments
+from stacks.live import live_templates
+from stacks.replacement import check_broker_is_kept
+from tests.stacks.conftest import ENVIRONMENTS
+
+KEY = ENVIRONMENTS["reviewed"]["kmsKeyArn"]
+VPC = ENVIRONMENTS["guest"]["existingVpc"]
+ZONES = ENVIRONMENTS["reviewed"]["availabilityZones"]
+
+
+def deployment(name, **changes):
+    return read_deployments({"environment": name, "environments": {name: ENVIRONMENTS[name] | changes}})[0]
+
+
+@pytest.mark.parametrize("name", ENVIRONMENTS)
+def test_a_change_that_keeps_the_broker_passes(environments, name):
+    changed = deployment(name, brokerSize="mq.m5.xlarge", brokerLogs=True, partitions={"mood": 2})
+    assert check_broker_is_kept(changed, environments[name].base, None) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("dev", {"broker": "pair"}),
+        ("prod", {"broker": "single"}),
+        ("guest", {"broker": "pair"}),
+        ("dev", {"kmsKeyArn": KEY}),
+        ("reviewed", {"kmsKeyArn": None}),
+        ("reviewed", {"kmsKeyArn": f"{KEY}0"}),
+    ],
+)
+def test_a_replacement_needs_the_live_brokers_name(environments, name, changes):
+    live, changed = environments[name], deployment(name, **changes)
+    broker = live.only("AmazonMQ::Broker")["BrokerName"]
+    for given in (None, "true", changed.broker_name):
+        with pytest.raises(ConfigError, match=f"-c replaceBroker={broker}$"):
+            check_broker_is_kept(changed, live.base, given)
+    check_broker_is_kept(changed, live.base, broker)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("dev", {"vpcCidr": "10.9.0.0/20"}),
+        ("dev", {"availabilityZones": ZONES}),
+        ("dev", {"existingVpc": VPC}),
+        ("reviewed", {"availabilityZones": ZONES[::-1]}),
+        ("reviewed", {"availabilityZones": None}),
+        ("guest", {"existingVpc": None}),
+        ("guest", {"existingVpc": VPC | {"vpcId": "vpc-99999999"}}),
+        ("guest", {"existingVpc": VPC | {"subnetIds": VPC["subnetIds"][::-1]}}),
+    ],
+)
+def test_a_live_broker_cannot_move_to_another_network_even_when_it_is_named(environments, name, changes):
+    live = environments[name]
+    with pytest.raises(ConfigError, match=f"^{next(iter(changes))} differs"):
+        check_broker_is_kept(
+            deployment(name, **changes), live.base, live.only("AmazonMQ::Broker")["BrokerName"]
+        )
+
+
+@mock_aws
+def test_what_is_live_is_read_only_when_the_cdk_is_signed_in_and_only_from_its_account(monkeypatch):
+    template = {"Resources": {"Queue": {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "queue"}}}}
+    boto3.client("cloudformation").create_stack(StackName="base", TemplateBody=json.dumps(template))
+    monkeypatch.delenv("CDK_DEFAULT_ACCOUNT", raising=False)
+    assert live_templates(deployment("dev"), ["base"]) is None
+    monkeypatch.setenv("CDK_DEFAULT_ACCOUNT", "123456789012")
+    assert live_templates(deployment("dev"), ["base", "service"]) == {"base": template}
+    with pytest.raises(UnavailableError, match="aren't for the account 999999999999"):
+        live_templates(deployment("dev", account="999999999999"), ["base"])
