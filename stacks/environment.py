@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from aws_cdk import Annotations
+from aws_cdk import Annotations, Token
 from constructs import Construct
 
 from daybell.domain.errors import UnavailableError
@@ -27,8 +27,10 @@ def add_environment(scope: Construct, deployment: Deployment) -> tuple[BaseStack
 
 
 def _compare_with_what_is_live(deployment: Deployment, base: BaseStack, service: ServiceStack) -> None:
+    # The stack's own account and region, since a stage may have set them.
+    account, region = (None if Token.is_unresolved(each) else each for each in (base.account, base.region))
     try:
-        live = live_templates(deployment, [base.stack_name, service.stack_name])
+        live = live_templates([base.stack_name, service.stack_name], account, region)
     except UnavailableError as error:
         Annotations.of(base).add_info(
             f"Daybell couldn't check whether this replaces the live broker: {error}"

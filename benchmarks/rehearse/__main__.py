@@ -47,7 +47,7 @@ def _install() -> None:
     libraries(requirements(), platform.machine())
     subprocess.run([lambda_python(), "-m", "venv", EMULATOR_PYTHON.parents[1]], check=True)
     pins = Path(__file__).with_name("requirements.txt")
-    pip = [EMULATOR_PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip = [str(EMULATOR_PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, "--no-deps", "-r", pins], check=True)
     npm_install(pins.with_name("package.json"), TOOLS)
 

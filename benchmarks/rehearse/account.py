@@ -124,7 +124,7 @@ class Account:
             "DAYBELL_EXPO_URL": self.sandbox.url,  # The emulator's functions inherit its variables.
         }
         settings = [f"{name}={value}" for name, value in (variables | path_with_node()).items()]
-        program = [EMULATOR_PYTHON, "-P", Path(__file__).with_name("emulator.py")]
+        program: list[str | Path] = [EMULATOR_PYTHON, "-P", Path(__file__).with_name("emulator.py")]
         child = Child(["env", *settings, *program], log=self._logs / "emulator.log", cwd=self._folder)
         if (
             not wait_until(lambda: child.exit_code is not None or _listens(port), 60)

@@ -106,7 +106,7 @@ def _use(prod: Environment) -> None:
     statuses = [api.call(*call)[0] for call in (("DELETE", "/v1/users/ana?x"), ("GET", "/v1/users/ana"))]
     expect(statuses == [400, 200], "a ? in an id, or a query string, erases nobody", statuses)
     api.call("DELETE", "/v1/users/ana")
-    entries = read_writes(account.output(prod.name, "AuditLogGroup"), started, clock.now())
+    entries = read_writes(account.output(prod.name, "AuditLogGroup"), started)
     erased = [each.user_ids for each in entries if (each.action, each.status) == (Action.ERASE, 204)]
     expect(erased == [("ana",)], "a plain DELETE erases, and the audit log has it", entries)
 

@@ -54,7 +54,7 @@ def test_no_user_can_read_or_change_anothers_data(world):
             answers.append(world.call(method, target, body, user="u2", headers={"userId": "u1"}))
 
     assert world.ok("GET", "/export") == before
-    assert {answer.status for answer in answers} == {200, 204, 404}
+    assert {answer.status for answer in answers} == {200, 204, 400, 404}  # The 400 is the erasure's.
     assert not any(secret in json.dumps(answers) for secret in ("Private words", message_id, "u1-d1"))
 
 

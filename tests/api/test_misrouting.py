@@ -30,6 +30,14 @@ def world(world):
         ("DELETE", "/v1/users/a?x/devices/d", {}, "unexpected_query"),
         ("DELETE", "/v1/users/a/?x", {}, "unexpected_query"),
         ("DELETE", "/v1/users/a?force=true", {"routeKey": "DELETE /v1/users/{userId}"}, "unexpected_query"),
+        (
+            "PATCH",
+            "/v1/users/a?x=1/reminders/pill",
+            {"body": '{"enabled": false}', "isBase64Encoded": False},
+            "unexpected_query",
+        ),
+        ("DELETE", "/v1/users/a/reminders/pill?x/done/2027-01-15", {}, "unexpected_query"),
+        ("DELETE", "/v1/users/a/reminders/pill?2", {}, "unexpected_query"),
         ("DELETE", "/v1/me?x", {"bearer": "dev:a"}, "unexpected_query"),
         (
             "DELETE",
@@ -74,6 +82,10 @@ def test_a_plain_erasure_works_however_the_gateway_spells_its_parameter(world, u
     routed = {"routeKey": "DELETE /v1/users/{userId}", "pathParameters": {"userId": spelling(user_id)}}
     assert through_the_gateway(world, "DELETE", f"/v1/users/{quote(user_id)}", **routed) == (204, None)
     assert world.collection("User").find_one({"_id": user_id}) is None
+
+
+def test_any_other_write_still_ignores_an_ordinary_query(world):
+    assert through_the_gateway(world, "DELETE", "/v1/users/a/reminders/pill?trace=7") == (204, None)
 
 
 def test_each_path_leads_to_one_route_so_the_gateway_and_the_function_agree():

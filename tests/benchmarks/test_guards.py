@@ -112,7 +112,7 @@ def test_every_disagreement_is_reported_at_once(prepare):
 def test_a_removal_that_only_crashes_the_code_is_not_caught(mongo, tmp_path):
     """The consumer logs the error and drops the push, so the machine does see a broken promise."""
     package, file = copy_package(tmp_path), Path("domain/sending/decision.py")
-    crashing = f"{(package / file).read_text()}\n\ndef decide(*_):\n    return undefined\n"
+    crashing = f"{(package / file).read_text()}\n\ndef decide(*_, **__):\n    return undefined\n"
 
     with pytest.raises(TrialError, match="crashed with NameError"):
         Trials(package, mongo.uri, examples=1, seed=1).run(guard(Remove()), {file: crashing})

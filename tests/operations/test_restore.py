@@ -2,11 +2,11 @@
 
 import io
 import json
+import os
 import subprocess
 import sys
 import uuid
 from contextlib import redirect_stderr, redirect_stdout
-from datetime import timedelta
 from unittest import mock
 
 import boto3
@@ -48,10 +48,12 @@ class Incident:
             world.run_until("08:05")
             for user, slot in (("ana", "08:00"), ("early", "07:50")):
                 world.ok("PUT", f"/reminders/pill/done/2027-01-15/{slot}", user=user)
+            world.backend("PATCH", "", {"locale": "es"}, user="gone")
             world.backend("DELETE", "", user="gone")
             world.ok("DELETE", "", user="left")
             world.call("DELETE", "/v1/users/kept?by=accident")
             world.backend("PATCH", "", {"locale": "es"}, user="later")
+            world.backend("PATCH", "", {"locale": "es"}, user="left")
         world.run_until("08:20")
         world.clock.sleep_until(at("08:40"))
         self._tool("mongorestore", archive, f"--nsFrom={lost}.*", f"--nsTo={self.name}.*")
@@ -82,7 +84,11 @@ def restore(monkeypatch, mongo):
     monkeypatch.setattr(wiring.SystemClock, "now", lambda _: at("08:40"))
 
     def run(database, *arguments):
-        monkeypatch.setattr(sys, "argv", ["daybell", "restore", "--database", database, *map(str, arguments)])
+        monkeypatch.setattr(
+            sys,
+            "argv",
+            ["daybell", "restore", "--database", database, "--backup-at", BACKUP_AT, *map(str, arguments)],
+        )
         out, err = io.StringIO(), io.StringIO()
         with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
             main()
@@ -93,20 +99,21 @@ def restore(monkeypatch, mongo):
 
 @pytest.fixture
 def cloudwatch():
-    """moto's CloudWatch Logs, with a group that was made a year before the story."""
+    """moto's CloudWatch Logs, at the story's time."""
     with mock_aws(), mock.patch("moto.logs.models.utcnow") as now:
-        now.return_value = at("00:00").replace(tzinfo=None) - timedelta(days=365)
+        now.return_value = at("08:40").replace(tzinfo=None)
         logs = boto3.client("logs")
         logs.create_log_group(logGroupName=GROUP)
         logs.create_log_stream(logGroupName=GROUP, logStreamName="api")
-        logs.put_retention_policy(logGroupName=GROUP, retentionInDays=30)
-        now.return_value = at("08:40").replace(tzinfo=None)
         yield logs
 
 
 def ship(log, cloudwatch):
-    stamp = round(at("08:05").timestamp() * 1000)
-    events = [{"timestamp": stamp, "message": line} for line in log.getvalue().splitlines()]
+    """The same lines stand for the entries from before the backup."""
+    stamps = [round(at(time).timestamp() * 1000) for time in ("07:00", "08:05")]
+    events = [
+        {"timestamp": stamp, "message": line} for stamp in stamps for line in log.getvalue().splitlines()
+    ]
     cloudwatch.put_log_events(logGroupName=GROUP, logStreamName="api", logEvents=events)
 
 
@@ -122,16 +129,33 @@ def test_without_the_command_a_backup_rings_again_and_brings_back_the_erased(inc
 
 def test_after_it_only_what_was_never_sent_rings_and_the_erased_stay_erased(incident, restore, cloudwatch):
     ship(incident.log, cloudwatch)
-    options = ("--backup-at", BACKUP_AT, "--stopped-at", STOPPED_AT, "--audit-log", GROUP)
-    expected = {"sendsFrom": "2027-01-15T08:20:00Z", "erased": ["gone", "left"], "changedSince": ["later"]}
+    options = ("--stopped-at", STOPPED_AT, "--audit-log", GROUP)
+    expected = {
+        "sendsFrom": "2027-01-15T08:21:00Z",
+        "erased": ["gone", "left"],
+        "changedSince": ["later", "left"],
+    }
 
     assert restore(incident.name, *options, "--dry-run", "--json").json == expected | {"paused": []}
     assert "Erased again: 2 users." in restore(incident.name, *options).text
-    assert "Erased again: 0 users." in restore(incident.name, *options).text
+    assert restore(incident.name, *options).code == 0
 
     assert incident.go_live() == {(token(f"{user}-d1"), "reminder") for user in ("outage", "later", "kept")}
     assert incident.world.events("occurrence.unanswered", "message.too_late") == []
     assert [user for user in ("gone", "left", "kept") if f'"{user}"' in stored(incident.world)] == ["kept"]
+    incident.world.simulation.run("sweeper")
+    assert "already prepared and in use" in restore(incident.name, *options).text
+
+
+def test_a_dose_of_the_minute_in_which_sending_stopped_counts_as_rung_even_if_it_is_moved(incident, restore):
+    assert restore(incident.name, "--stopped-at", "2027-01-15T08:00Z", "--erased", os.devnull).code == 0
+    assert token("ana-d1") not in dict(incident.go_live())
+    world, before = incident.world, len(incident.world.pushes())
+    world.pill("11:00", user="ana")
+    world.run_until("2027-01-16T07:00")
+    assert token("ana-d1") not in [push["to"] for push in world.pushes()[before:]]
+    (dose,) = world.ok("GET", "/occurrences?from=2027-01-15&to=2027-01-15", user="ana")["items"]
+    assert (dose["state"], dose["reason"]) == ("unanswered", "unconfirmed")
 
 
 def test_an_edit_after_the_restore_revives_nothing_and_the_next_day_is_as_usual(incident, restore, tmp_path):
@@ -139,6 +163,7 @@ def test_an_edit_after_the_restore_revives_nothing_and_the_next_day_is_as_usual(
     assert restore(incident.name, "--erased", tmp_path / "erased.txt", "--json").json["erased"] == [
         "gone",
         "left",
+        "never-seen",
     ]
     assert incident.go_live() == {(token(f"{user}-d1"), "reminder") for user in ("later", "kept")}
     world, before = incident.world, len(incident.world.pushes())
@@ -153,12 +178,10 @@ def test_an_edit_after_the_restore_revives_nothing_and_the_next_day_is_as_usual(
     ("arguments", "cause"),
     [
         ("", "say who was erased"),
-        (f"--audit-log {GROUP}", "needs --backup-at"),
         (f"--audit-log {GROUP} --backup-at 2027-01-15T07:55", "with its offset"),
         (f"--audit-log {GROUP} --backup-at {STOPPED_AT} --stopped-at {BACKUP_AT}", "must be before"),
         ("--erased /dev/null --stopped-at 2027-01-15T09:00Z", "in the past"),
-        (f"--audit-log {GROUP} --backup-at 2026-12-01T00:00Z", "doesn't reach back"),
-        (f"--audit-log {GROUP[:-1]} --backup-at {BACKUP_AT}", "no log group"),
+        (f"--audit-log {GROUP}", "no entry from before the backup"),
         ("--erased missing.txt", "missing.txt: No such file"),
         (f"--erased {__file__}", "line 1: a user id has"),
         ("--erased /dev/null", "holds no backup of Daybell"),
@@ -168,3 +191,8 @@ def test_what_could_let_a_mistake_through_is_refused_with_its_cause(restore, clo
     ran = restore("empty", *arguments.split())
     assert ran.code == 2
     assert cause in ran.text.replace(" │ │", "")
+
+
+def test_an_audit_log_that_cannot_be_read_stops_it(restore, cloudwatch):
+    ran = restore("empty", "--audit-log", "misspelt", "--erased", os.devnull)
+    assert (ran.code, "the audit log misspelt can't be read" in ran.text) == (3, True)

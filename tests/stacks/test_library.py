@@ -26,10 +26,11 @@ from daybell.cdk import Daybell
 assert stacks.OWNER == "the team"
 app = aws_cdk.App(outdir="cdk.out")
 Daybell(app, "dev", mongo_secret="daybell/dev/mongo")
-own = Daybell(app, "own", mongo_secret="atlas", config="ours.toml", termination_protection=True)
+stage = aws_cdk.Stage(app, "Live", env=aws_cdk.Environment(region="eu-west-1"))
+own = Daybell(stage, "own", mongo_secret="atlas", config="ours.toml", termination_protection=True)
 aws_cdk.CfnOutput(own.service, "Added", value="by the team")
 try:
-    Daybell(aws_cdk.App(), "own", mongo_secret="atlas", broker="pair")
+    Daybell(aws_cdk.App(), "own", region="eu-west-1", mongo_secret="atlas", broker="pair")
 except Exception as error:
     print(error)
 app.synth()
@@ -48,7 +49,7 @@ def signed_in():
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
     url = "http://{}:{}".format(*server.get_host_and_port())
-    cloudformation = boto3.client("cloudformation", endpoint_url=url)
+    cloudformation = boto3.client("cloudformation", "eu-west-1", endpoint_url=url)
     cloudformation.create_stack(StackName="daybell-own-base", TemplateBody=json.dumps(LIVE_BASE))
     yield {"AWS_ENDPOINT_URL": url, "CDK_DEFAULT_ACCOUNT": "123456789012"}
     server.stop()
@@ -85,19 +86,23 @@ def test_it_gives_the_checkouts_templates_and_so_the_same_layer_and_functions(te
 
 
 def test_the_teams_own_configuration_goes_into_the_layer_and_it_can_add_to_a_stack(team):
-    own = Environment(team / "cdk.out", "own")
-    with ZipFile(own.assembly / f"asset.{own.only('Lambda::LayerVersion')['Content']['S3Key']}") as layer:
+    (path,) = (team / "cdk.out/assembly-Live").glob("*service*.template.json")
+    service = json.loads(path.read_text())
+    (key,) = (
+        each["Properties"]["Content"]["S3Key"]
+        for each in service["Resources"].values()
+        if "LayerVersion" in each["Type"]
+    )
+    with ZipFile(team / f"cdk.out/asset.{key}") as layer:
         assert layer.read("python/daybell/daybell.toml") == (team / "ours.toml").read_bytes()
-    assert own.output("Added") == "by the team"
+    assert service["Outputs"]["Added"]["Value"] == "by the team"
 
 
 def test_only_a_stack_that_has_been_created_is_protected_so_a_first_deploy_can_be_retried(team):
-    artifacts = json.loads((team / "cdk.out/manifest.json").read_text())["artifacts"]
-    protected = [
-        artifacts[f"daybell-own-{part}"]["properties"]["terminationProtection"]
-        for part in ("base", "service")
-    ]
-    assert protected == [True, False]
+    artifacts = json.loads((team / "cdk.out/assembly-Live/manifest.json").read_text())["artifacts"]
+    stacks = [each["properties"] for each in artifacts.values() if each["type"] == "aws:cloudformation:stack"]
+    protected = {each["stackName"]: each["terminationProtection"] for each in stacks}
+    assert protected == {"daybell-own-base": True, "daybell-own-service": False}
 
 
 def test_it_refuses_to_replace_the_live_broker(team):

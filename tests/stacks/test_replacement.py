@@ -1,10 +1,12 @@
 """A change that would replace a live broker is refused. The live templates are the synthesized ones."""
 
 import json
+from unittest import mock
 
 import boto3
 import pytest
 from moto import mock_aws
+from moto.core.exceptions import ServiceException
 
 from daybell.domain.errors import ConfigError, UnavailableError
 from stacks.environment_settings import read_deployments
@@ -68,13 +70,29 @@ def test_a_live_broker_cannot_move_to_another_network_even_when_it_is_named(envi
         )
 
 
-@mock_aws
-def test_what_is_live_is_read_only_when_the_cdk_is_signed_in_and_only_from_its_account(monkeypatch):
-    template = {"Resources": {"Queue": {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "queue"}}}}
-    boto3.client("cloudformation").create_stack(StackName="base", TemplateBody=json.dumps(template))
-    monkeypatch.delenv("CDK_DEFAULT_ACCOUNT", raising=False)
-    assert live_templates(deployment("dev"), ["base"]) is None
+TEMPLATE = {"Resources": {"Queue": {"Type": "AWS::SQS::Queue", "Properties": {"QueueName": "queue"}}}}
+
+
+@pytest.fixture
+def deployed(monkeypatch):
     monkeypatch.setenv("CDK_DEFAULT_ACCOUNT", "123456789012")
-    assert live_templates(deployment("dev"), ["base", "service"]) == {"base": template}
-    with pytest.raises(UnavailableError, match="aren't for the account 999999999999"):
-        live_templates(deployment("dev", account="999999999999"), ["base"])
+    with mock_aws():
+        boto3.client("cloudformation").create_stack(StackName="base", TemplateBody=json.dumps(TEMPLATE))
+        yield
+
+
+def test_what_is_live_is_read_from_the_stacks_account_and_only_when_the_cdk_is_signed_in(
+    deployed, monkeypatch
+):
+    assert live_templates(["base", "service"], None, None) == {"base": TEMPLATE}
+    assert live_templates(["base"], "999999999999", None) == {}
+    monkeypatch.delenv("CDK_DEFAULT_ACCOUNT")
+    assert live_templates(["base"], None, None) is None
+
+
+def test_without_the_lookup_role_only_credentials_of_the_same_account_are_believed(deployed):
+    denied = ServiceException("AccessDenied", "not authorized to perform sts:AssumeRole")
+    with mock.patch("moto.sts.models.STSBackend.assume_role", side_effect=denied):
+        assert live_templates(["base"], None, None) == {"base": TEMPLATE}
+        with pytest.raises(UnavailableError, match="aren't for the account 999999999999"):
+            live_templates(["base"], "999999999999", None)

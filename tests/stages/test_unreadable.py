@@ -307,6 +307,7 @@ def test_unreadable_switches_stop_sending_and_are_reported(world, damage):
     break_the_switches(world, *damage)
 
     assert world.simulation.run("sweeper") == [{"UnreadableSwitches": 1}]
+    world.simulation.run("consumer")  # takes the sweeper's pings
     world.clock.sleep_until(at("00:10"))
     assert world.simulation.run("consumer") == [{"UnreadableSwitches": 1}]
     world.run_until("00:30")

@@ -1,11 +1,11 @@
 """The audit log: who read, changed, exported or erased which user. Its entries are lines in the api function's log."""
 
-from datetime import datetime, timedelta
+from collections.abc import Iterator
+from datetime import datetime
 from enum import StrEnum
-from typing import Any
 
 from daybell.domain.batching import batched
-from daybell.domain.errors import ConfigError, UnavailableError
+from daybell.domain.errors import UnavailableError
 from daybell.domain.record import Instant, Record
 from daybell.telemetry import logger
 
@@ -40,32 +40,34 @@ def write(entry: AuditEntry) -> None:
         logger.info("audit", audit=entry.model_dump(mode="json") | {"userIds": list(user_ids)})
 
 
-def read_writes(log_group: str, since: datetime, now: datetime) -> list[AuditEntry]:
-    """Returns the changes and erasures since an instant. Raises ConfigError if the log doesn't reach back to it."""
+def read_writes(log_group: str, since: datetime) -> list[AuditEntry]:
+    """Returns the changes and erasures since an instant, the oldest first."""
+    entries = _read(log_group, startTime=_milliseconds(since))
+    return sorted(
+        (each for each in entries if each.action in (Action.CHANGE, Action.ERASE)), key=lambda each: each.at
+    )
+
+
+def reaches_back_to(log_group: str, instant: datetime) -> bool:
+    """Only an earlier entry shows that the log was being written by then, and that none of it has expired since."""
+    return any(_read(log_group, endTime=_milliseconds(instant)))
+
+
+def _read(log_group: str, **period: int) -> Iterator[AuditEntry]:
     import boto3  # Late, as it takes half a second to load and only a restore needs it.
     from botocore.exceptions import BotoCoreError, ClientError
 
-    start = round(since.timestamp() * 1000)
     try:
-        logs = boto3.client("logs")
-        groups = logs.describe_log_groups(logGroupNamePrefix=log_group)["logGroups"]
-        _check_reach(log_group, groups, start, now - since)
-        pages = logs.get_paginator("filter_log_events").paginate(
-            logGroupName=log_group, startTime=start, filterPattern="audit"
-        )
-        lines = (line for message in pages.search("events[].message") for line in message.splitlines())
-        entries = (_Line.model_validate_json(line).audit for line in lines if '"audit":{' in line)
-        return [entry for entry in entries if entry.action in (Action.CHANGE, Action.ERASE)]
+        pages = boto3.client("logs").get_paginator("filter_log_events")
+        for message in pages.paginate(logGroupName=log_group, filterPattern="audit", **period).search(
+            "events[].message"
+        ):
+            yield from (
+                _Line.model_validate_json(line).audit for line in message.splitlines() if '"audit":{' in line
+            )
     except (BotoCoreError, ClientError) as error:
-        raise UnavailableError(f"the audit log can't be read: {error}") from None
+        raise UnavailableError(f"the audit log {log_group} can't be read: {error}") from None
 
 
-def _check_reach(name: str, groups: list[dict[str, Any]], start_ms: int, age: timedelta) -> None:
-    group = next((each for each in groups if each["logGroupName"] == name), None)
-    if group is None:
-        raise ConfigError(f"there is no log group {name} in this account and region")
-    days = group.get("retentionInDays")
-    if group["creationTime"] > start_ms or (days and age > timedelta(days=days)):
-        raise ConfigError(
-            "the audit log doesn't reach back to the backup; give the erased users with --erased"
-        )
+def _milliseconds(instant: datetime) -> int:
+    return round(instant.timestamp() * 1000)

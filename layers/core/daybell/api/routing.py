@@ -7,7 +7,7 @@ arrive as `DELETE /v1/users/a`, which erases another user.
 from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Any, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote, urlencode
 
 from daybell.api.problems import HttpError
 from daybell.api.request import ME, USERS
@@ -48,9 +48,19 @@ def check_not_misrouted(event: dict[str, Any], route: Route | None) -> None:
     if route and not _is_what_the_gateway_matched(event, route):
         detail = "the path isn't the one that the gateway routed; an id can't hold / ? # or %"
         raise HttpError(HTTPStatus.BAD_REQUEST, "path_mismatch", detail)
-    if route in ERASURES and (event.get("rawQueryString") or event.get("queryStringParameters")):
-        detail = "an erasure takes no query string; an id can't hold / ? # or %"
+    query = event.get("rawQueryString") or urlencode(event.get("queryStringParameters") or {})
+    if (
+        route
+        and query
+        and (route in ERASURES or (route.method != "GET" and _may_be_the_end_of_a_path(query)))
+    ):
+        detail = "this route takes no query string; an id can't hold / ? # or %"
         raise HttpError(HTTPStatus.BAD_REQUEST, "unexpected_query", detail)
+
+
+def _may_be_the_end_of_a_path(query: str) -> bool:
+    """No write takes a query. One such as `trace=7` is ignored all the same, as it always was."""
+    return "/" in query or "=" not in query
 
 
 def _is_what_the_gateway_matched(event: dict[str, Any], route: Route) -> bool:

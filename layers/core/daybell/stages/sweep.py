@@ -32,7 +32,8 @@ def sweep(invocation: Invocation) -> None:
     _check_switches(invocation)
     _keep_probes_going(invocation)
     is_finished = _recover_messages(invocation)
-    _ping_the_consumers(invocation)
+    if is_finished:
+        _ping_the_consumers(invocation)
     with suppress(UnreadableSwitchesError):
         # guard: sweep-lost-watches
         review_overdue(invocation, framed=True)

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from daybell import wiring
-from daybell.accounts.restore import Restored, prepare_restored
-from daybell.adapters.audit_log import read_writes
+from daybell.accounts.restore import Gap, Restored, prepare_restored
+from daybell.adapters.audit_log import reaches_back_to, read_writes
 from daybell.api.models.ids import USER_ID
 from daybell.cli.common import AsJson, CommandError, out
 from daybell.cli.reporting import print_json
@@ -45,7 +45,7 @@ def restore(
     database: Annotated[
         str, typer.Option(help="The restored database, in the cluster of DAYBELL_MONGO_URI.")
     ],
-    backup_at: Annotated[datetime | None, _instant_option("When the backup began.")] = None,
+    backup_at: Annotated[datetime, _instant_option("When the backup began.")],
     stopped_at: Annotated[
         datetime | None, _instant_option("When the lost database sent its last push. Without it, now.")
     ] = None,
@@ -66,16 +66,19 @@ def restore(
         raise CommandError(
             "say who was erased since the backup, with --audit-log or --erased (it may be empty)"
         )
-    if not (backup_at or stopped_at) <= stopped_at <= now:
+    if not backup_at <= stopped_at <= now:
         raise CommandError("--backup-at must be before --stopped-at, and both in the past")
-    if audit_log and not backup_at:
-        raise CommandError("--audit-log needs --backup-at")
+    if audit_log and not erased and not reaches_back_to(audit_log, backup_at):
+        raise CommandError(
+            "the audit log has no entry from before the backup, so it may lack erasures; "
+            "add --erased, with a file of those that it lacks (it may be empty)"
+        )
     listed = _read_user_ids(erased) if erased else []
     settings = read_settings(database=database, event_bus=None, database_timeout_seconds=30)
     with closing(wiring.build(settings)) as services:
-        audited = read_writes(audit_log, backup_at, now) if audit_log and backup_at else []
+        gap = Gap(backup_at, stopped_at, read_writes(audit_log, backup_at) if audit_log else [], listed)
         invocation = services.start_invocation(timedelta(days=1))
-        restored = prepare_restored(invocation, stopped_at, audited, listed, dry_run=dry_run)
+        restored = prepare_restored(invocation, gap, dry_run=dry_run)
     if as_json:
         print_json(restored)
     else:
@@ -106,5 +109,7 @@ def _print(restored: Restored, *, dry_run: bool) -> None:
     if changed := restored.changed_since:
         out.print(f"Your backend's changes to {counted(len(changed), 'user')} are lost. --json lists them.")
     if restored.paused:
-        out.print("The backup was made during a pause. Run `daybell resume` once the database is in use.")
+        out.print(
+            "The backup was made during a pause. It lasts, and drops what is due, until `daybell resume`."
+        )
     out.print("This was a dry run: nothing is changed." if dry_run else "The database is ready for use.")

@@ -43,6 +43,8 @@ class Skip(NamedTuple):
     reason: Reason
     underlying_reason: Reason | None = None
     replaces: tuple[str, ...] | None = None
+    may_have_rung: bool = False
+    """A restored database has forgotten whether it was sent."""
 
 
 class Send(NamedTuple):
@@ -82,7 +84,9 @@ def decide(
     circumstances = Circumstances(preferences, history, switches, active_since, muted_categories=muted)
     reasons = reasons_not_to_ring(candidate, circumstances)
     if reason := next(reasons, None):
-        return _skip(message, reminder, reason, reasons)
+        skip = _skip(message, reminder, reason, reasons)
+        was_wanted = message.kind is Kind.REMINDER and reason is Reason.PAUSED and not skip.underlying_reason
+        return skip._replace(may_have_rung=was_wanted and switches.may_have_forgotten(message.scheduled_at))
     assert device, "without a device there is a reason"
     if not (providers := providers_for(message, device, direct)):
         return _skip(message, reminder, Reason.NO_PROVIDER, ())

@@ -135,8 +135,10 @@ class _Decisions:
                 self._transitions.append(transitions.requeued(message, self._now).rebased_on(stored))
                 if message.scheduled_at > stored.scheduled_at:
                     self._postponed_user_ids.add(user.id)
-            case Skip(message, reason, underlying_reason, replaces):
+            case Skip(message, reason, underlying_reason, replaces, may_have_rung):
                 missed = transitions.missed(message, reason).rebased_on(stored)
+                if may_have_rung:  # If an edit now moves its slot, that doesn't ring on the same day.
+                    missed = missed.also(unconfirmed=max(1, message.unconfirmed))
                 self._transitions.append(missed.also(underlying_reason=underlying_reason, replaces=replaces))
             case Send(push, send_state):
                 self.approved.append(Approved(stored, push, self._now))
