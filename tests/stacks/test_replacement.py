@@ -90,6 +90,7 @@ def test_what_is_live_is_read_from_the_stacks_account_and_only_when_the_cdk_is_s
     assert live_templates(["base"], None, None) is None
 
 
+@pytest.mark.filterwarnings("ignore:.*does not match an error shape")
 def test_without_the_lookup_role_only_credentials_of_the_same_account_are_believed(deployed):
     denied = ServiceException("AccessDenied", "not authorized to perform sts:AssumeRole")
     with mock.patch("moto.sts.models.STSBackend.assume_role", side_effect=denied):
