@@ -46,7 +46,7 @@ def requirements() -> list[str]:
 def libraries(pins: Sequence[str], machine: str) -> Path:
     """Returns a zip of exactly these pinned packages. It is cached until the pins or this file change."""
     recipe = "\n".join([*pins, Path(__file__).read_text(encoding="utf-8")])
-    cached = conda.cache_dir() / "layer" / f"{machine}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.zip"
+    cached = _cache() / f"{machine}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.zip"
     if not cached.exists():
         with _temporary_folder() as folder:
             _install(pins, machine, folder / "python")
@@ -65,11 +65,14 @@ def lambda_python() -> Path:
         raise ConfigError(f"The layer needs Python {PYTHON_VERSION}. {error}") from None
 
 
+def _cache() -> Path:
+    return conda.cache_dir() / "layer"
+
+
 @contextmanager
 def _temporary_folder() -> Iterator[Path]:
-    cache = conda.cache_dir() / "layer"
-    cache.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache) as folder:
+    _cache().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=_cache()) as folder:
         yield Path(folder)
 
 

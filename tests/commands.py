@@ -6,6 +6,7 @@ import socket
 import sys
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from typing import NamedTuple
+from unittest import mock
 
 import pytest
 
@@ -31,6 +32,15 @@ class Ran(NamedTuple):
         return " ".join((self.out + self.err).split())
 
 
+def run_command(*arguments):
+    """Runs the command line in this process, which saves a second of imports each time."""
+    out, err = io.StringIO(), io.StringIO()
+    argv = mock.patch.object(sys, "argv", ["daybell", *map(str, arguments)])
+    with argv, redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
+        main()
+    return Ran(ended.value.code, out.getvalue(), err.getvalue())
+
+
 @pytest.fixture
 def closed_port():
     """A loopback port that refuses connections: it is bound, but nothing listens on it."""
@@ -52,18 +62,11 @@ def serve():
 
 @pytest.fixture
 def command(monkeypatch):
-    """Returns a function that runs the command line in this process, which saves a second of imports each time."""
+    """Returns a function that runs a command against a URL."""
     # Metrics would be printed in the middle of a command's JSON.
     monkeypatch.setenv("POWERTOOLS_METRICS_DISABLED", "true")
 
-    def run(url, *arguments):
-        monkeypatch.setattr(sys, "argv", ["daybell", *arguments, "--url", url])
-        out, err = io.StringIO(), io.StringIO()
-        with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
-            main()
-        return Ran(ended.value.code, out.getvalue(), err.getvalue())
-
-    return run
+    return lambda url, *arguments: run_command(*arguments, "--url", url)
 
 
 @pytest.fixture

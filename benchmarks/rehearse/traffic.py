@@ -1,8 +1,7 @@
 """Uses a deployed environment: calls its API through the emulated gateway, and plays Lambda's queue poller."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -15,16 +14,16 @@ from botocore.awsrequest import AWSRequest
 
 from benchmarks.lab import clock
 from benchmarks.rehearse.account import Account
-from daybell.local.aws.trigger import Poller
+from daybell.local.aws.trigger import Poller, running
 
 
 class Api:
-    """A `Remote`, which signs with the account's credentials or with those given."""
+    """A `Remote`, which signs with the account's credentials."""
 
-    def __init__(self, account: Account, environment: str, session: Any = None) -> None:
+    def __init__(self, account: Account, environment: str) -> None:
         api_id = str(urlsplit(account.output(environment, "ApiUrl")).hostname).partition(".")[0]
         self._url = f"{account.url}/_aws/execute-api/{api_id}/$default"
-        session = session or boto3.Session()
+        session = boto3.Session()
         self._signer = SigV4Auth(session.get_credentials(), "execute-api", session.region_name)
 
     def call(self, method: str, target: str, body: Any = None) -> tuple[int, Any]:
@@ -46,8 +45,7 @@ class Api:
         return [registered, self.call("PUT", f"/v1/users/{user}/reminders/pill", dose)[0]]
 
 
-@contextmanager
-def polling(account: Account, environment: str) -> Iterator[None]:
+def polling(account: Account, environment: str) -> AbstractContextManager[None]:
     """Polls the broker and the queue that each deployed event source mapping names, and invokes its function."""
     functions, prefix = account.client("lambda"), f"daybell-{environment}-"
     pollers = []
@@ -60,15 +58,7 @@ def polling(account: Account, environment: str) -> Iterator[None]:
             )
             queue = name.rpartition("-")[2]  # The emulator doesn't keep a mapping's queue.
             pollers.append(Poller(account.broker_urls[mode], queue, partial(invoke, functions, name)))
-    for poller in pollers:
-        poller.start()
-    try:
-        yield
-    finally:
-        for poller in pollers:
-            poller.stop()
-        for poller in pollers:
-            poller.join()
+    return running(*pollers)
 
 
 def invoke(functions: Any, name: str, event: dict[str, Any]) -> Any:

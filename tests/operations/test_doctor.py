@@ -1,6 +1,6 @@
 """`daybell doctor`. Each test really causes a failure, and checks that the doctor finds it."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -12,7 +12,7 @@ from daybell import wiring
 from daybell.adapters.push.expo import Expo
 from daybell.domain.queues import QUEUES
 from daybell.local.aws.runtime import invoke
-from daybell.local.aws.trigger import Poller
+from daybell.local.aws.trigger import Poller, running
 from daybell.local.dev.exchange import Response
 from daybell.local.dev.front import Front
 from daybell.local.sandbox import Fault
@@ -44,25 +44,21 @@ def run_doctor(daybell):
 @pytest.fixture
 def start_live_world(make_world):
     """Returns a function that starts a world on the real clock and broker, with consumers on the given queues."""
-    pollers = []
+    stack = ExitStack()
 
     def start(broker, queues, **settings):
         settings |= {"broker_urls": [broker.url], "broker_timeout_seconds": 30}
         world = make_world(clock=wiring.SystemClock(), **settings)
         consume = partial(invoke, "consumer", services=world.services)
-        for queue in queues:
-            pollers.append(Poller(broker.url, queue, consume))
-            pollers[-1].start()
+        pollers = [Poller(broker.url, queue, consume) for queue in queues]
+        stack.enter_context(running(*pollers))
         until(lambda: all(poller.subscribed.is_set() for poller in pollers))
         world.simulation.run("creator")
         world.simulation.run("sweeper")
         return world
 
-    yield start
-    for poller in pollers:
-        poller.stop()
-    for poller in pollers:
-        poller.join()
+    with stack:
+        yield start
 
 
 def results(checks, *names):

@@ -1,12 +1,9 @@
 """`daybell restore`, on databases that went through the real mongodump and mongorestore."""
 
-import io
 import json
 import os
 import subprocess
-import sys
 import uuid
-from contextlib import redirect_stderr, redirect_stdout
 from unittest import mock
 
 import boto3
@@ -14,10 +11,9 @@ import pytest
 from moto import mock_aws
 
 from daybell import wiring
-from daybell.cli.main import main
 from daybell.local.servers import conda
 from daybell.local.simulate.simulation import Simulation
-from tests.commands import Ran
+from tests.commands import run_command
 from tests.loop import Loop
 from tests.telemetry import captured_log
 from tests.world import COLLECTIONS, at, token
@@ -82,19 +78,9 @@ def incident(make_world, mongo, tmp_path):
 def restore(monkeypatch, mongo):
     monkeypatch.setenv("DAYBELL_MONGO_URI", mongo.uri)
     monkeypatch.setattr(wiring.SystemClock, "now", lambda _: at("08:40"))
-
-    def run(database, *arguments):
-        monkeypatch.setattr(
-            sys,
-            "argv",
-            ["daybell", "restore", "--database", database, "--backup-at", BACKUP_AT, *map(str, arguments)],
-        )
-        out, err = io.StringIO(), io.StringIO()
-        with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
-            main()
-        return Ran(ended.value.code, out.getvalue(), err.getvalue())
-
-    return run
+    return lambda database, *rest: run_command(
+        "restore", "--database", database, "--backup-at", BACKUP_AT, *rest
+    )
 
 
 @pytest.fixture

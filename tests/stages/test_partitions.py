@@ -1,29 +1,14 @@
 """A queue that is spread over several of the broker's, with the real broker."""
 
-from contextlib import contextmanager
 from functools import partial
 
 import pytest
 
 from daybell.domain.errors import ConfigError
 from daybell.domain.messages.frame import Frame
-from daybell.local.aws.trigger import Poller
+from daybell.local.aws.trigger import Poller, running
 from daybell.settings import read_settings
 from tests.waiting import until
-
-
-@contextmanager
-def polling(broker, handlers):
-    pollers = [Poller(broker.url, queue, handler) for queue, handler in handlers.items()]
-    for poller in pollers:
-        poller.start()
-    try:
-        yield
-    finally:
-        for poller in pollers:
-            poller.stop()
-        for poller in pollers:
-            poller.join()
 
 
 def test_a_queues_frames_reach_each_of_its_partitions(make_world, activemq):
@@ -36,7 +21,7 @@ def test_a_queues_frames_reach_each_of_its_partitions(make_world, activemq):
     def collect(name, event):
         arrived[name] += event["messages"]
 
-    with polling(activemq, {name: partial(collect, name) for name in arrived}):
+    with running(*(Poller(activemq.url, name, partial(collect, name)) for name in arrived)):
         until(lambda: sum(map(len, arrived.values())) >= 90)
     assert all(arrived.values())
 

@@ -1,4 +1,3 @@
-import io
 import logging
 import traceback
 
@@ -7,7 +6,7 @@ import pytest
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import invoke
 from daybell.local.sandbox import Fault
-from daybell.telemetry import logger
+from tests.telemetry import captured_log
 from tests.world import token
 
 MARKER = "zqxmarker"
@@ -31,13 +30,11 @@ class RecordingQueue:
 @pytest.fixture
 def log():
     """Our logger and every library's, at the level that a deployment has."""
-    stream = io.StringIO()
-    ours = logger.registered_handler.setStream(stream)
-    libraries = logging.StreamHandler(stream)
-    logging.getLogger().addHandler(libraries)
-    yield stream
-    logging.getLogger().removeHandler(libraries)
-    logger.registered_handler.setStream(ours)
+    with captured_log() as stream:
+        libraries = logging.StreamHandler(stream)
+        logging.getLogger().addHandler(libraries)
+        yield stream
+        logging.getLogger().removeHandler(libraries)
 
 
 def test_no_title_label_or_token_reaches_a_log_a_metric_or_a_frame(make_world, log, capsys):

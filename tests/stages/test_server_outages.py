@@ -7,7 +7,7 @@ import pytest
 from benchmarks.connections import open_connections
 from daybell.domain.messages.frame import Frame
 from daybell.local.aws.runtime import invoke, mq_event
-from daybell.local.aws.trigger import Poller
+from daybell.local.aws.trigger import Poller, running
 from daybell.local.servers import ActiveMqServer, MongoServer
 from tests.fail_points import fail_point
 from tests.waiting import until
@@ -38,13 +38,8 @@ def own_broker(tmp_path_factory):
 
 
 def consume_until(world, broker, condition):
-    poller = Poller(broker.url, "meal", lambda event: invoke("consumer", event, world.services))
-    poller.start()
-    try:
+    with running(Poller(broker.url, "meal", lambda event: invoke("consumer", event, world.services))):
         until(condition)
-    finally:
-        poller.stop()
-        poller.join()
 
 
 @DOWN_OR_HANGING

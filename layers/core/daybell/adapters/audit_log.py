@@ -36,8 +36,9 @@ class _Line(Record):
 
 def write(entry: AuditEntry) -> None:
     """An entry with many users takes several lines, to stay within CloudWatch's limit for one."""
+    fields = entry.model_dump(mode="json")
     for user_ids in batched(entry.user_ids, _USERS_PER_LINE) if entry.user_ids else [()]:
-        logger.info("audit", audit=entry.model_dump(mode="json") | {"userIds": list(user_ids)})
+        logger.info("audit", audit=fields | {"userIds": list(user_ids)})
 
 
 def read_writes(log_group: str, since: datetime) -> list[AuditEntry]:

@@ -45,15 +45,13 @@ def find_route(event: dict[str, Any], routes: Iterable[Route]) -> Route | None:
 
 def check_not_misrouted(event: dict[str, Any], route: Route | None) -> None:
     """`route` is the one that the event's path leads to."""
-    if route and not _is_what_the_gateway_matched(event, route):
+    if route is None:
+        return
+    if not _is_what_the_gateway_matched(event, route):
         detail = "the path isn't the one that the gateway routed; an id can't hold / ? # or %"
         raise HttpError(HTTPStatus.BAD_REQUEST, "path_mismatch", detail)
     query = event.get("rawQueryString") or urlencode(event.get("queryStringParameters") or {})
-    if (
-        route
-        and query
-        and (route in ERASURES or (route.method != "GET" and _may_be_the_end_of_a_path(query)))
-    ):
+    if query and (route in ERASURES or (route.method != "GET" and _may_be_the_end_of_a_path(query))):
         detail = "this route takes no query string; an id can't hold / ? # or %"
         raise HttpError(HTTPStatus.BAD_REQUEST, "unexpected_query", detail)
 

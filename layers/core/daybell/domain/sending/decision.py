@@ -84,12 +84,10 @@ def decide(
     circumstances = Circumstances(preferences, history, switches, active_since, muted_categories=muted)
     reasons = reasons_not_to_ring(candidate, circumstances)
     if reason := next(reasons, None):
-        skip = _skip(message, reminder, reason, reasons)
-        was_wanted = message.kind is Kind.REMINDER and reason is Reason.PAUSED and not skip.underlying_reason
-        return skip._replace(may_have_rung=was_wanted and switches.may_have_forgotten(message.scheduled_at))
+        return _skip(message, reminder, reason, reasons, switches)
     assert device, "without a device there is a reason"
     if not (providers := providers_for(message, device, direct)):
-        return _skip(message, reminder, Reason.NO_PROVIDER, ())
+        return _skip(message, reminder, Reason.NO_PROVIDER, (), switches)
     return _send(message, candidate, circumstances, device, providers, all_discreet)
 
 
@@ -148,7 +146,9 @@ def _from_the_watch(message: Message, origin: Origin, catalog: Catalog, now: dat
     return reason
 
 
-def _skip(message: Message, reminder: Reminder, reason: Reason, others: Iterable[Reason]) -> Skip:
+def _skip(
+    message: Message, reminder: Reminder, reason: Reason, others: Iterable[Reason], switches: Switches
+) -> Skip:
     """Notes on an occurrence's own message what its history needs, and can't work out after later edits."""
     if message.kind is not Kind.REMINDER:
         return Skip(message, reason)
@@ -157,7 +157,10 @@ def _skip(message: Message, reminder: Reminder, reason: Reason, others: Iterable
     if reason in (Reason.NO_DEVICE, Reason.PAUSED):
         others = (each for each in others if each not in (Reason.TOO_LATE, Reason.MUTED))
         underlying = min(others, key=lambda each: each is Reason.PAUSED, default=None)
-    return Skip(message, reason, underlying, reminder.replaced_by(name))
+    may_have_rung = (
+        reason is Reason.PAUSED and not underlying and switches.may_have_forgotten(message.scheduled_at)
+    )
+    return Skip(message, reason, underlying, reminder.replaced_by(name), may_have_rung)
 
 
 def _send(

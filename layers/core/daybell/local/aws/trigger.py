@@ -2,8 +2,8 @@
 
 import queue
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import stomp
@@ -68,6 +68,20 @@ class Poller(threading.Thread):
             if batch := inbox.take(self._batch_size):
                 self._consume(mq_event(frame.body for frame in batch))
                 connection.ack(batch[-1].headers["ack"])
+
+
+@contextmanager
+def running(*pollers: Poller) -> Iterator[None]:
+    """Starts the pollers. At the end it stops them all, and waits for their invocations."""
+    for poller in pollers:
+        poller.start()
+    try:
+        yield
+    finally:
+        for poller in pollers:
+            poller.stop()
+        for poller in pollers:
+            poller.join()
 
 
 class _Inbox(stomp.ConnectionListener):  # type: ignore[misc]
