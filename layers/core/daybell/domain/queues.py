@@ -1,16 +1,19 @@
-"""The broker's queues. Each category is assigned to one in daybell.toml.
+"""The broker's queues. Each category is assigned to one in daybell.toml, and broadcasts have their own.
 
 Lambda gives one of the broker's queues five invocations at a time. For more, a queue is spread over partitions, each
 of which is a queue to the broker and to Lambda. Messages and frames name only the queue, so the number can change.
 """
 
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal, get_args
 
 from pydantic import Field
 
-Queue = Literal["meal", "mood", "activity", "safety", "reminder"]
-QUEUES: tuple[Queue, ...] = ("meal", "mood", "activity", "safety", "reminder")
+Queue = Literal["meal", "mood", "activity", "safety", "reminder", "broadcast"]
+QUEUES: tuple[Queue, ...] = get_args(Queue)
+
+BROADCAST_QUEUE: Final = "broadcast"
+"""On a category's queue, each consumer would hold thousands of a broadcast's pushes while a reminder's frame waited."""
 
 MAX_PARTITIONS = 10
 Partitions = Mapping[Queue, Annotated[int, Field(ge=1, le=MAX_PARTITIONS)]]

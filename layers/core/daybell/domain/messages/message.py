@@ -15,7 +15,7 @@ from daybell.domain.occurrences.meanings import Ending
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.providers import ProviderName
-from daybell.domain.queues import Queue
+from daybell.domain.queues import BROADCAST_QUEUE, Queue
 from daybell.domain.record import Instant, LocalDate, Record
 from daybell.domain.time.schedule import Slot
 from daybell.domain.time.zones import Zone
@@ -171,6 +171,10 @@ class Message(MessageResult):
     @property
     def due_at(self) -> datetime:
         return max(self.scheduled_at, self.retry_at or self.scheduled_at)
+
+    @property
+    def is_of_a_broadcast(self) -> bool:
+        return self.queue == BROADCAST_QUEUE
 
     @property
     def awaits_a_resend(self) -> bool:
