@@ -10,7 +10,18 @@ from daybell.local.sandbox import Sandbox
 from daybell.local.simulate.simulation import Simulation, VirtualClock
 from daybell.settings import Settings
 
-COLLECTIONS = ["User", "Token", "Counter", "Message", "Watch", "Log", "Request", "Event", "Control"]
+COLLECTIONS = [
+    "User",
+    "Token",
+    "Counter",
+    "Message",
+    "Watch",
+    "Log",
+    "Request",
+    "Event",
+    "Broadcast",
+    "Control",
+]
 
 
 def at(text):
@@ -63,6 +74,17 @@ class World:
         status, answer = self.call(method, f"/v1/me{path}", body, user=user)
         assert status in (200, 204), answer
         return answer
+
+    def admin(self, method, path, body=None):
+        """As an operator, under /v1/admin. Returns the body of an answer that must be a success."""
+        status, answer = self.call(method, f"/v1/admin{path}", body)
+        assert status in (200, 204), answer
+        return answer
+
+    def tag(self, user="u1", **tags):
+        status, answer = self.call("PATCH", f"/v1/users/{user}", {"tags": tags})
+        assert status == 200, answer
+        return answer["tags"]
 
     def register(self, user="u1", device="d1", zone="UTC", **fields):
         body = {"token": token(f"{user}-{device}"), "timezone": zone} | fields

@@ -24,6 +24,7 @@ from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
+from daybell.domain.users.tags import dates_of
 from daybell.domain.users.user import User
 
 EXPORT_FORMAT: Final = "daybell/1"
@@ -66,6 +67,7 @@ class UserSettings(View):
     discreet: bool
     send_from: datetime | None
     pause: Pause | None = None
+    tags: dict[str, date] = Field({}, description="Each with the local date on which it began.")
 
 
 class UserView(UserSettings):
@@ -107,17 +109,11 @@ class _ReminderHeading(View):
     schedule: Schedule
 
 
-class ReminderView(ReminderDefinition, _ReminderHeading):
+class DefinitionView(ReminderDefinition, _ReminderHeading):
     model_config = ConfigDict(json_schema_extra=_require_the_definition)
 
     data: dict[str, Any] | None = None  # type: ignore[assignment]
     vars: dict[str, str | int | float] | None = None  # type: ignore[assignment]
-    etag: str = Field("", description=_ETAG)
-    done: list[str] = Field(
-        description="Recent and future local dates, and `date/slot` pairs, that are done."
-    )
-    skipped: list[str] = Field([], description="The same for those that are skipped.")
-    next: list[datetime] = Field(description="The next five instants at which it will ring.")
 
     @field_serializer("schedule", mode="wrap")
     def _as_written(self, schedule: Schedule, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
@@ -128,6 +124,17 @@ class ReminderView(ReminderDefinition, _ReminderHeading):
             for name, value in fields
             if value is not None and name not in ("ruleEnds", "untilZone")
         }
+
+
+class ReminderView(DefinitionView):
+    etag: str = Field("", description=_ETAG)
+    done: list[str] = Field(
+        description="Recent and future local dates, and `date/slot` pairs, that are done."
+    )
+    skipped: list[str] = Field([], description="The same for those that are skipped.")
+    next: list[datetime] = Field(description="The next five instants at which it will ring.")
+    source: Literal["own", "default"] = "own"
+    overridden: list[str] = Field([], description="The fields in which the user doesn't follow the default.")
 
 
 class MessageView(View):
@@ -207,12 +214,15 @@ def user_view(user: User, not_sending: list[str]) -> UserView:
         user_id=user.id,
         locale_chosen=user.has_chosen_locale,
         vars=user.variables,
+        tags=dates_of(user.tags),
         not_sending=not_sending,
         etag=user_etag(user),
     )
 
 
-def reminder_view(reminder: Reminder, upcoming: list[datetime]) -> ReminderView:
+def reminder_view(reminder: Reminder, upcoming: list[datetime], user: User | None = None) -> ReminderView:
+    is_default = user and reminder.label in user.default_labels
+    override = user.override_of(reminder.label) if user and is_default else None
     return ReminderView.of(
         reminder,
         data=reminder.parsed_data,
@@ -220,6 +230,8 @@ def reminder_view(reminder: Reminder, upcoming: list[datetime]) -> ReminderView:
         done=reminder.shown_marks(AnswerState.DONE),
         skipped=reminder.shown_marks(AnswerState.SKIPPED),
         next=upcoming,
+        source="default" if is_default else "own",
+        overridden=override.sent if override else [],
         etag=reminder_etag(reminder),
     )
 

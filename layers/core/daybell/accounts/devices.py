@@ -6,6 +6,7 @@ from daybell.accounts.users import plan_after_write, save_edit
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.time.zones import may_replace
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES, MAX_RETIRED_DEVICES, Device, Login, Retirement
+from daybell.domain.users.settings_edits import with_settings
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource, after_unchanged_report, presumed_source
 from daybell.stages.invocation import Invocation
@@ -27,7 +28,7 @@ def log_in(invocation: Invocation, login: Login) -> Device:
             changed |= {"locale": login.locale, "locale_chosen": False}
         if source := _zone_source(invocation, user, login, has_changed=login.has_changed("timezone", known)):
             changed |= {"timezone": source.timezone, "zone_source": source}
-        return user.with_fields(now, **changed)
+        return with_settings(user, now, **changed)
 
     # The user is written first. If we fail before the device is, a retry still sees the zone as changed.
     save_edit(invocation, login.user_id, with_reported_fields, create=True)

@@ -9,6 +9,7 @@ from daybell.domain.occurrences.answers import AnswerState
 from daybell.domain.record import Record
 from daybell.domain.users.erasure import history_start
 from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.tags import dates_of
 from daybell.domain.users.user import User
 from daybell.stages.finish_erasures import without_erased_caregivers
 from daybell.stages.invocation import Invocation
@@ -24,6 +25,7 @@ CURSOR_PATTERN = (
 
 _NOT_WITH_THE_USER = {
     "reminders": True,
+    "default_states": True,
     "deleted_reminders": {"__all__": {"state": {"stored_marks"}}},
     "caregivers": {"__all__": {"after_erasure"}},
 }
@@ -35,11 +37,15 @@ _Json = dict[str, Any]
 def export_user(invocation: Invocation, user_id: str, cursor: str | None) -> _Json:
     """Every page has the user, reminders, listed devices and failure counts. `cursor` pages through the rest."""
     db, [user] = invocation.db, without_erased_caregivers(invocation, [read_user(invocation, user_id)])
-    reminders = [_reminder(reminder) for reminder in user.reminders]
+    reminders = [
+        _reminder(each) | ({"source": "default"} if each.label in user.default_labels else {})
+        for each in user.reminders
+    ]
     if user.unreadable_labels:
         reminders += db.users.unreadable_reminders(user_id)
+    tags = {name: str(began) for name, began in dates_of(user.tags).items()}
     page: _Json = {name: [] for name in _PER_READ} | {
-        "user": _to_json(user, "userId", exclude=_NOT_WITH_THE_USER) | {"vars": user.variables},
+        "user": _to_json(user, "userId", exclude=_NOT_WITH_THE_USER) | {"vars": user.variables, "tags": tags},
         "reminders": reminders,
         "devices": [_to_json(device) for device in db.devices.of_user(user_id)],
         "counters": [_to_json(count, "fingerprint") for count in db.failure_counts.of_user(user_id)],

@@ -8,12 +8,11 @@ from daybell.domain.errors import RefusedError, UnavailableError
 from daybell.domain.messages.message import new_nonce
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.time.backoff import contended_attempts
-from daybell.domain.users.content import Content
+from daybell.domain.users.content import FURTHEST_AHEAD, Content
 from daybell.domain.users.request_limits import NOTIFICATIONS
 from daybell.stages.invocation import Invocation
 from daybell.stages.plan import plan_notification
 
-_FURTHEST = timedelta(days=366)
 _NEARBY = timedelta(minutes=1)
 _PER_SECOND = 10
 
@@ -23,8 +22,8 @@ def put_notification(
 ) -> NotificationRequest:
     """Until it is due, another body changes it. From then on its id is used up, and any request is a repeat."""
     db = invocation.db
-    if at and at > invocation.clock.now() + _FURTHEST:
-        raise RefusedError("too_far_ahead", f"at is at most {_FURTHEST.days} days ahead", "/at")
+    if at and at > invocation.clock.now() + FURTHEST_AHEAD:
+        raise RefusedError("too_far_ahead", f"at is at most {FURTHEST_AHEAD.days} days ahead", "/at")
     read_user(invocation, user_id)
     for _ in contended_attempts(invocation.clock):
         old = db.notifications.get(user_id, label)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from typing import NamedTuple
 
 from daybell.accounts.marks import with_logged_answers
 from daybell.accounts.preconditions import Preconditions
@@ -15,7 +16,9 @@ from daybell.domain.occurrences.rescheduling import NO_PUSHES, Pushes
 from daybell.domain.occurrences.spacing import step_of
 from daybell.domain.planning import unplanned_from
 from daybell.domain.time.schedule import due_slot
+from daybell.domain.users.default import Override
 from daybell.domain.users.reminder import RECENT, ReminderDefinition
+from daybell.domain.users.tags import dates_of
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 from daybell.stages.plan import plan
@@ -23,20 +26,32 @@ from daybell.stages.recent_messages import read_recent_to_edit
 from daybell.views import reminder_etag
 
 
+class Wanted(NamedTuple):
+    reminder: ReminderDefinition
+    override: Override | None = None
+    """If it is a default: what makes it from the one that everyone has."""
+
+
+def as_default(user: User, override: Override) -> Wanted:
+    if not (user.timezone and (default := user.default_for(override.label))):
+        raise NotFoundError("no default with this label applies to the user")
+    return Wanted(default.reminder_for(user.timezone, dates_of(user.tags), override), override)
+
+
 def put_reminder(
     invocation: Invocation,
     user_id: str,
     label: str,
-    make: Callable[[User], ReminderDefinition],
+    make: Callable[[User], Wanted],
     conditions: Preconditions,
 ) -> User:
     """Stores the reminder that `make` returns. It is given the stored user, again after each lost race."""
 
     def put(user: User) -> User:
         conditions.check(_etag(user, label))
-        reminder = make(user)
+        reminder, override = make(user)
         user.check_rule_of(reminder)
-        if user.is_full and not user.has_reminder(label):
+        if not (override or user.has_room_for(label)):
             user = _without_a_finished_one_off(invocation, user)
         is_rescheduled = user.is_rescheduled_by(reminder)
         if is_rescheduled or not user.find(label):
@@ -44,7 +59,7 @@ def put_reminder(
         pushes = _pushes(invocation, user, label) if is_rescheduled else NO_PUSHES
         if is_rescheduled and (step := step_of(user.as_stored(reminder).schedule, invocation.clock.now())):
             user, pushes = _with_the_last_dose(invocation, user, label, pushes, step / 2)
-        return user.with_reminder(reminder, invocation.clock.now(), pushes)
+        return user.with_reminder(reminder, invocation.clock.now(), pushes, override)
 
     return edit_user(invocation, user_id, put, create=True)
 
@@ -72,7 +87,8 @@ def _etag(user: User, label: str) -> str | None:
 
 def _pushes(invocation: Invocation, user: User, label: str) -> Pushes:
     """If the creator is behind, the user is planned first, so that a dose that is due has its message."""
-    if user.cursor and max(user.cursor, unplanned_from(user) or user.cursor) <= invocation.clock.now():
+    is_due = user.cursor and max(user.cursor, unplanned_from(user) or user.cursor) <= invocation.clock.now()
+    if is_due or (label in user.default_labels and user.planned_version < user.shared.version):
         plan(invocation, invocation.db.users.get_many([user.id]).records)
     return read_recent_to_edit(invocation, {user.id: [label]}, [user])[user.id].pushes_of(label)
 
@@ -101,7 +117,7 @@ def _without_a_finished_one_off(invocation: Invocation, user: User) -> User:
     """Removes the oldest one-off that is over and has nothing still to send, if there is one."""
     now = invocation.clock.now()
     one_offs = {
-        r.label: due_slot(*once, user.zone_of(r)) for r in user.reminders if (once := r.schedule.once)
+        r.label: due_slot(*once, user.zone_of(r)) for r in user.own_reminders if (once := r.schedule.once)
     }
     past = sorted((label for label, at in one_offs.items() if at.instant <= now), key=one_offs.__getitem__)
     if not past:

@@ -24,7 +24,7 @@ def read_user(invocation: Invocation, user_id: str) -> User:
 
 
 def read_user_or_default(invocation: Invocation, user_id: str) -> User:
-    return invocation.db.users.get(user_id) or User(id=user_id)
+    return invocation.db.users.get(user_id) or invocation.db.users.new([user_id])[0]
 
 
 def edit_user(invocation: Invocation, user_id: str, edit: Edit, *, create: bool = False) -> User:

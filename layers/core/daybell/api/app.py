@@ -13,7 +13,9 @@ from daybell.api.audit import audit
 from daybell.api.problems import HttpError, problem_for
 from daybell.api.request import ADMIN, ME, USERS, RequestContext, authorized_user_id, normalize_event
 from daybell.api.routes import (
+    broadcasts,
     caregivers,
+    defaults,
     devices,
     health,
     imports,
@@ -43,7 +45,7 @@ _ROUTERS = {
     "": [health.router],
     ME: _FOR_A_USER,
     f"{USERS}/<userId>": [*_FOR_A_USER, caregivers.backend_router, notifications.backend_router],
-    ADMIN: [operations.router, imports.router],
+    ADMIN: [operations.router, imports.router, defaults.router, broadcasts.router],
 }
 
 

@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError
 
 from daybell.domain.errors import (
     AlreadyExistsError,
+    ConflictError,
     CorruptError,
     LimitReachedError,
     NotFoundError,
@@ -98,6 +99,8 @@ def _status_code_and_detail(error: Exception) -> tuple[HTTPStatus, str, str]:
             return HTTPStatus.NOT_FOUND, "not_found", str(error)
         case AlreadyExistsError():
             return HTTPStatus.PRECONDITION_FAILED, "already_exists", str(error)
+        case ConflictError():
+            return HTTPStatus.CONFLICT, error.code, str(error)
         case StaleError():
             return HTTPStatus.PRECONDITION_FAILED, "stale", str(error)
         case WrongFormatError():

@@ -37,6 +37,10 @@ def audit_users(router: BaseRouter, user_ids: Iterable[str]) -> None:
     router.context["audited_users"].extend(user_ids)
 
 
+def is_from_the_app(router: BaseRouter) -> bool:
+    return _is_under(router.current_event.path, ME)
+
+
 def set_etag(router: BaseRouter, etag: str) -> None:
     router.context["response_headers"]["ETag"] = etag
 

@@ -29,11 +29,12 @@ def count_write(invocation: Invocation, user_id: str, route: Route | None, path:
     if not route.path.startswith(_ANSWERS):
         counts.count(user_id, DEVICE_WRITES if route.path.startswith(_DEVICES) else WRITES, None, now)
         return None
+    parameters = route.parameters(path) or {}
     try:
-        return counts.count_and_read(user_id, WRITES, now)
+        return counts.count_and_read(user_id, WRITES, now, parameters["label"])
     except LimitReachedError:
         user = invocation.db.users.get(user_id) if route.method == "PUT" else None
-        if user and _is_first_answer(invocation, user, route.parameters(path) or {}):
+        if user and _is_first_answer(invocation, user, parameters):
             return user
         raise
 

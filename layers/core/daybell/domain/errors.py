@@ -31,6 +31,14 @@ class AlreadyExistsError(Exception):
     pass
 
 
+class ConflictError(Exception):
+    """The request is valid, but what is stored doesn't allow it."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(detail)
+        self.code = code
+
+
 class StaleError(Exception):
     """An `If-Match` names a version that has since been changed or deleted."""
 

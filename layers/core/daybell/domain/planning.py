@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from daybell.domain.catalog import Catalog
 from daybell.domain.follow_ups.watch import Watch, first_step, queue_for_watches, rules_of, watch_id
+from daybell.domain.messages.broadcast_requests import requests_to_plan
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message, message_id
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.messages.recent_messages import RecentMessages
-from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
+from daybell.domain.occurrences.ids import DatedSlot
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.ring_times import RingTimes, first_chance
 from daybell.domain.time.schedule import DueSlot
@@ -47,7 +48,10 @@ class Plan(NamedTuple):
 def plan_start(user: User, now: datetime) -> datetime:
     # The cursor says nothing about a reminder that the last plan left out.
     is_trusted = user.tzdata == PLANNING_RULES and not user.set_aside_at
-    return max(now - LOOK_BACK, user.cursor) if user.cursor and is_trusted else now - LOOK_BACK
+    start = min(
+        filter(None, (user.cursor, user.shared.first_change_after(user.planned_version))), default=None
+    )
+    return max(now - LOOK_BACK, start) if start and is_trusted else now - LOOK_BACK
 
 
 def unplanned_from(user: User) -> datetime | None:
@@ -63,7 +67,7 @@ def plan_user(
     notifications: Sequence[NotificationRequest] = (),
     recent: RecentMessages | None = None,
 ) -> Plan:
-    """Returns a message for each occurrence or notification and active device, and the watches.
+    """Returns a message for each occurrence, notification or broadcast and each active device, and the watches.
 
     Preferences are ignored here. They are applied at send time, so that a skipped message records the reason.
     With the `recent` messages, a dose that is held is planned for a device that has registered during the hold.
@@ -84,7 +88,7 @@ def plan_user(
             messages += own
             if reminder.is_watched or not own:
                 watches.append(_watch_for(user, reminder, due_slot, catalog, now, has_messages=bool(own)))
-    for request in notifications:
+    for request in (*notifications, *requests_to_plan(user, start, now + LOOK_AHEAD)):
         if request.plan_at > now + LOOK_AHEAD:
             beyond_plan.append(request.plan_at)
         elif request.plan_at >= start:
@@ -163,11 +167,10 @@ def _messages_of_notification(
 ) -> Iterator[Message]:
     zone, content = user.timezone or "UTC", request.content
     wall = to_wall(request.scheduled_at, zone)
-    unchanging = OccurrenceId(request.label, request.created_at.date(), "")  # A change of `at` keeps the ids.
     for device in devices:
         if request.plan_at >= device.active_since:
             yield Message(
-                id=message_id(user.id, device.device_id, unchanging, request.nonce),
+                id=request.message_id(device.device_id),
                 user_id=user.id,
                 device_id=device.device_id,
                 label=request.label,
@@ -176,9 +179,10 @@ def _messages_of_notification(
                 nonce=request.nonce,
                 kind=Kind.NOTIFICATION,
                 category=content.category,
-                queue=catalog.category(content.category).queue,
+                queue=request.queue_in(catalog),
                 timezone=zone,
                 scheduled_at=request.scheduled_at,
                 late_after=request.scheduled_at + content.late_limit,
                 wake_at=max(request.scheduled_at, now),
+                reconsidered_at=request.reconsidered_at,
             )

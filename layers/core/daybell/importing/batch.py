@@ -90,6 +90,7 @@ class _Batch:
         erased = self._erased()  # An erasure stores the id first, so this comes after reading the users.
         corrupt = {*users.unreadable_ids, *map(owner_of, devices.unreadable_ids)}
         known = {user.id: user for user in users.records}
+        new = {user.id: user for user in self.invocation.db.users.new(set(user_ids) - known.keys())}
         merge = DeviceMerge(devices.records, self.invocation.clock.now())
         changed, recent = [], self._recent(known)
         for position, incoming in self.incoming_users.items():
@@ -99,7 +100,7 @@ class _Batch:
             elif user_id in corrupt:
                 self.results[position] = CorruptError("what Daybell has stored of this user can't be read")
             elif user := self._merge_user(
-                position, known.get(user_id) or User(id=user_id), merge, recent[user_id], erased
+                position, known.get(user_id) or new[user_id], merge, recent[user_id], erased
             ):
                 changed.append(user)
         return changed, merge

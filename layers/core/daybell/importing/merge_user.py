@@ -12,6 +12,7 @@ from daybell.domain.time.zones import may_replace
 from daybell.domain.users.device import Device
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
+from daybell.domain.users.settings_edits import with_settings
 from daybell.domain.users.user import User
 from daybell.importing.history import MAX_REMOVED, ImportHistory, Parts
 from daybell.importing.incoming import ImportOutcome, IncomingReminder, IncomingUser, UserResult
@@ -62,7 +63,7 @@ class UserMerge:
 
     def _set(self, **fields: Any) -> None:
         if any(getattr(self._user, name) != value for name, value in fields.items()):
-            self._user = self._user.with_fields(self._now, **fields)
+            self._user = with_settings(self._user, self._now, **fields)
 
     def _note_change(self, detail: str) -> None:
         if self._stored.revision:

@@ -9,6 +9,7 @@ from pydantic import Field
 from daybell.adapters.mongo.devices import listed, owner_of
 from daybell.adapters.mongo.reports import Reports
 from daybell.domain.users.device import Device, NativeToken
+from daybell.domain.users.tags import dates_of
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource
 from daybell.stages.finish_erasures import without_erased_caregivers
@@ -107,10 +108,11 @@ def _exported(user: User, devices: list[Device]) -> ExportedUser:
         user_id=user.id,
         locale_chosen=user.has_chosen_locale,
         vars=user.variables,
+        tags=dates_of(user.tags),
         caregivers=[CaregiverView.of(each) for each in user.caregivers or ()] or None,
         devices=[ExportedDevice.of_device(device) for device in listed(devices)],
         reminders=[
             reminder_view(reminder, []).model_dump(mode="json", exclude={"next", "etag"})
-            for reminder in user.reminders
+            for reminder in user.own_reminders
         ],
     )

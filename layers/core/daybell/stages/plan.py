@@ -18,10 +18,12 @@ from daybell.domain.planning import LOOK_AHEAD, LOOK_BACK, Plan, plan_start, pla
 from daybell.domain.time.schedule import DAY
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.shared import NOTHING_SHARED
 from daybell.domain.users.user import User
 from daybell.stages.background import one_behind
 from daybell.stages.enqueue import enqueue, enqueue_watches
 from daybell.stages.invocation import Invocation
+from daybell.stages.put_away import put_away_finished
 from daybell.stages.recent_messages import read_recent_to_plan
 from daybell.stages.unplanned import record_unplanned
 from daybell.telemetry import Metric, logger
@@ -33,14 +35,20 @@ _MESSAGES_PER_WRITE = 5000
 def plan_shard(invocation: Invocation, shard: Shard) -> None:
     """The creator's run: plans a shard's due users.
 
-    With the time that is left it plans those whose cursor was computed under other rules, and then tries
-    again with those of whom something was set aside.
+    With the time that is left it plans those who haven't been planned since a default or a broadcast changed, and
+    those whose cursor was computed under other rules. Then it tries again with those of whom something was set aside.
     """
     users, started = invocation.db.users, invocation.clock.now()
     finished = _plan_pages(invocation, users.due(started, shard, _USERS_PER_PAGE))
     invocation.metrics.add(Metric.CREATOR_RUNS, int(finished))
     if finished:
         invocation.db.last_times.note("creator", invocation.clock.now())
+        shared = invocation.db.shared.get()
+        has_reached_all = not shared.versions or _plan_pages(
+            invocation, users.planned_before(shared.version, started, shard, _USERS_PER_PAGE)
+        )
+        if has_reached_all and shard.number == 0:
+            put_away_finished(invocation, shared)
         _plan_pages(invocation, users.under_other_rules(started, shard, _USERS_PER_PAGE))
         _plan_pages(invocation, users.incompletely_planned(started, shard, _USERS_PER_PAGE))
 
@@ -54,7 +62,8 @@ def plan(invocation: Invocation, users: Sequence[User]) -> None:
 def plan_notification(invocation: Invocation, user: User, request: NotificationRequest) -> None:
     """Plans this one alone, which costs the same however many the user has. The creator then moves the cursor."""
     if not request.cancelled_at:
-        alone, devices = user.model_copy(update={"reminders": ()}), invocation.db.devices.to_ring([user.id])
+        alone = user.model_copy(update={"reminders": (), "shared": NOTHING_SHARED})
+        devices = invocation.db.devices.to_ring([user.id])
         new = plan_user(alone, devices.of(user.id), invocation.catalog, invocation.clock.now(), [request])
         _write_messages(invocation, [new])
 

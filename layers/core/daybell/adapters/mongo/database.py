@@ -28,8 +28,10 @@ from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.migrations import Migrations
 from daybell.adapters.mongo.notification_requests import NotificationRequestStore
 from daybell.adapters.mongo.outbox import Outbox
+from daybell.adapters.mongo.past_broadcasts import PastBroadcastStore
 from daybell.adapters.mongo.request_counts import RequestCountStore
 from daybell.adapters.mongo.schema import SCHEMA_VERSION, VERSION_DOCUMENT, Schema
+from daybell.adapters.mongo.shared import SharedStore
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.errors import ConfigError, WrongFormatError
@@ -51,13 +53,22 @@ class Database:
         return UserStore(
             self.collection(UserStore.NAME),
             self.collection(DeviceStore.NAME),
+            self.shared,
             self.damage,
             self.erasures.unfinished,
         )
 
     @cached_property
     def request_counts(self) -> RequestCountStore:
-        return RequestCountStore(self.collection(UserStore.NAME))
+        return RequestCountStore(self.collection(UserStore.NAME), self.shared)
+
+    @cached_property
+    def shared(self) -> SharedStore:
+        return SharedStore(self.collection(CONTROL), self.damage)
+
+    @cached_property
+    def past_broadcasts(self) -> PastBroadcastStore:
+        return PastBroadcastStore(self.collection(PastBroadcastStore.NAME))
 
     @cached_property
     def devices(self) -> DeviceStore:

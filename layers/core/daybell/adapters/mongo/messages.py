@@ -1,6 +1,6 @@
 """NotificationMessage: one document for each message, until its retention period ends."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -34,7 +34,7 @@ from daybell.domain.messages.message import Message, MessageSummary, Status
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.occurrences.reasons import Reason
-from daybell.domain.queues import Queue
+from daybell.domain.queues import BROADCAST_QUEUE, Queue
 from daybell.domain.users.reminder import RECENT
 from daybell.telemetry import Metric
 
@@ -113,7 +113,9 @@ class MessageStore:
             inserted = [message for position, message in enumerate(messages) if position not in existing]
             # Another planner was faster, and may have used an older zone. Planning again brings those forward.
             to_replan = [
-                messages[position] for position in existing if messages[position].kind is Kind.REMINDER
+                each
+                for position in existing
+                if (each := messages[position]).kind is Kind.REMINDER or each.is_of_a_broadcast
             ]
             return inserted + self.plan(to_replan)
         return list(messages)
@@ -282,7 +284,16 @@ class MessageStore:
     def delete_untried_of(self, request: NotificationRequest) -> None:
         """Deletes a notification's messages that no consumer has claimed yet, so that they are planned anew."""
         own = {"userId": request.user_id, "scheduledAt": request.scheduled_at, "label": request.label}
-        self._messages.delete_many(own | {"kind": Kind.NOTIFICATION, "status": Status.PENDING, "attempts": 0})
+        untried = {"kind": Kind.NOTIFICATION, "status": Status.PENDING, "attempts": 0}
+        self._messages.delete_many(own | untried | {"queue": {"$ne": BROADCAST_QUEUE}})
+
+    @driver_errors()
+    def count_of_broadcast(self, id_prefix: str, nonce: int) -> Counter[tuple[Status, str | None]]:
+        """Counts those whose ids begin with this, by status and reason."""
+        own = {"_id": {"$gte": id_prefix, "$lt": f"{id_prefix}g"}, "nonce": nonce}
+        group = {"_id": {"status": "$status", "reason": "$reason"}, "count": {"$sum": 1}}
+        rows = self._messages.aggregate([{"$match": own}, {"$group": group}])
+        return Counter({(row["_id"].get("status"), row["_id"].get("reason")): row["count"] for row in rows})
 
     @driver_errors()
     def delete_from(self, user_id: str, start: datetime) -> None:

@@ -13,6 +13,7 @@ from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.messages.message import MessageSummary
 from daybell.domain.time.schedule import DAY, MAX_SLOTS_PER_DAY
 from daybell.domain.time.zones import MAX_DATES_APART
+from daybell.domain.users.default import MAX_DEFAULTS
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES
 from daybell.domain.users.user import MAX_REMINDERS
 
@@ -26,7 +27,7 @@ MongoDB takes the index that finds its first 101 documents soonest. Without the 
 begins with the newest messages, and then goes on through all of the user's.
 """
 
-MAX_MESSAGES_READ = MAX_REMINDERS * MAX_SLOTS_PER_DAY * MAX_ACTIVE_DEVICES
+MAX_MESSAGES_READ = (MAX_REMINDERS + MAX_DEFAULTS) * MAX_SLOTS_PER_DAY * MAX_ACTIVE_DEVICES
 """For each user and date: all that a day's schedules can hold. It takes thousands of edits in one day to have more."""
 
 _SAME_BUT_FOR_THE_DEVICE = ("userId", "label", "localDate", "slot", "offset", "category", "status", "reason")

@@ -19,7 +19,7 @@ from daybell.adapters.mongo.devices import NATIVE_ONLY, DeviceStore
 from daybell.adapters.mongo.documents import Document, driver_errors
 from daybell.adapters.mongo.messages import MessageStore, parse_message
 from daybell.adapters.mongo.outbox import Outbox
-from daybell.adapters.mongo.user_documents import parse_user
+from daybell.adapters.mongo.user_documents import read_users
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import BY_ESCALATION, ESCALATED, WatchStore
 from daybell.domain.history.day_log import DayLog
@@ -195,11 +195,11 @@ class Reports:
     @driver_errors()
     def users_after(self, user_id: str) -> QueryResult[User]:
         found = self._users.find({"_id": {"$gt": user_id}}, sort=[("_id", 1)], limit=self._limit)
-        return read_all("user", parse_user, found)
+        return read_users(found, self._db.shared)
 
     @driver_errors()
     def random_users(self) -> QueryResult[User]:
-        return read_all("user", parse_user, self._users.aggregate([{"$sample": {"size": self._limit}}]))
+        return read_users(self._users.aggregate([{"$sample": {"size": self._limit}}]), self._db.shared)
 
     def _count_by(self, collection: str, query: Document, order: Document, key: str | None) -> Counter[str]:
         pipeline = [*self._first(query, order), {"$group": {"_id": key, "count": {"$sum": 1}}}]

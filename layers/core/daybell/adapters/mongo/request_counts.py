@@ -10,9 +10,9 @@ from datetime import datetime, timedelta
 
 from pymongo import ReturnDocument
 
-from daybell.adapters.mongo.damage import read_one
 from daybell.adapters.mongo.documents import Collection, Document, driver_errors
-from daybell.adapters.mongo.user_documents import parse_user
+from daybell.adapters.mongo.shared import SharedStore
+from daybell.adapters.mongo.user_documents import read_user
 from daybell.domain.errors import LimitReachedError
 from daybell.domain.users.request_limits import RequestLimit
 from daybell.domain.users.user import User
@@ -24,8 +24,8 @@ _MAX_AHEAD = timedelta(minutes=5)
 
 
 class RequestCountStore:
-    def __init__(self, users: Collection) -> None:
-        self._users = users
+    def __init__(self, users: Collection, shared: SharedStore) -> None:
+        self._users, self._shared = users, shared
 
     def count(self, user_id: str, limit: RequestLimit, request: str | None, now: datetime) -> list[datetime]:
         """Counts a request, and returns the instants of those in the window, up to it. Raises at the limit.
@@ -35,9 +35,9 @@ class RequestCountStore:
         """
         return self._count(user_id, limit, request, now, [f"{_FIELD}.{limit.name}"])[0]
 
-    def count_and_read(self, user_id: str, limit: RequestLimit, now: datetime) -> User | None:
-        """Counts a request and reads its user, in one operation. Raises at the limit."""
-        return read_one("user", parse_user, self._count(user_id, limit, None, now, None)[1])
+    def count_and_read(self, user_id: str, limit: RequestLimit, now: datetime, label: str) -> User | None:
+        """Counts a request about a label and reads its user, in one operation. Raises at the limit."""
+        return read_user(self._count(user_id, limit, None, now, None)[1], self._shared, label)
 
     @driver_errors()
     def _count(

@@ -14,6 +14,7 @@ from daybell.adapters.mongo.failure_counts import FailureCountStore
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.notification_requests import NotificationRequestStore
 from daybell.adapters.mongo.outbox import Outbox
+from daybell.adapters.mongo.past_broadcasts import ENDED_AT, PastBroadcastStore
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import WatchStore
 
@@ -32,6 +33,7 @@ EXPIRES_AFTER = {
     WatchStore.NAME: "scheduledAt",
     NotificationRequestStore.NAME: "planAt",
     DayLogStore.NAME: OVER_AT,
+    PastBroadcastStore.NAME: ENDED_AT,
 }
 """By collection, the field from which the retention period counts.
 
@@ -42,6 +44,7 @@ _STORES = (
     WatchStore,
     NotificationRequestStore,
     DayLogStore,
+    PastBroadcastStore,
     Outbox,
     UserStore,
     DeviceStore,

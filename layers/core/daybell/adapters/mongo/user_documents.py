@@ -4,15 +4,20 @@ A user's reminders are one array, which every edit writes whole. A reminder that
 """
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from bson import json_util
 from pydantic import ValidationError
 
+from daybell.adapters.mongo.damage import QueryResult, read_all, read_one
 from daybell.adapters.mongo.documents import Document, to_document
 from daybell.adapters.mongo.format_2 import RETIRED_USER_FIELDS, upgrade_user
+from daybell.adapters.mongo.shared import SharedStore
 from daybell.domain.errors import CorruptError
+from daybell.domain.users.following import with_defaults, without_defaults
 from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.shared import NOTHING_SHARED
 from daybell.domain.users.user import NO_LABEL, User
 
 _NOT_EDITABLE = {
@@ -21,6 +26,9 @@ _NOT_EDITABLE = {
     "send_state",
     "cursor",
     "planned_at",
+    "planned_version",
+    "shared",
+    "default_labels",
     "tzdata",
     "set_aside_at",
     "notifies_until",
@@ -29,8 +37,30 @@ _NOT_EDITABLE = {
 _EDITABLE = [field.alias or name for name, field in User.model_fields.items() if name not in _NOT_EDITABLE]
 
 
+def read_users(documents: Iterable[Document], shared: SharedStore) -> QueryResult[User]:
+    """Reads users with their defaults. Those are read second, so they are never older than a user's states."""
+    documents = list(documents)
+    latest = shared.get() if documents else NOTHING_SHARED
+    return read_all("user", lambda document: with_defaults(parse_user(document), latest), documents)
+
+
+def read_user(document: Document | None, shared: SharedStore, label: str | None = None) -> User | None:
+    """Spares a query, as the defaults may be out of date, unless this label may be a default's.
+
+    That is safe for planning and for a write, since each records the version that it read.
+    """
+    if (user := read_one("user", parse_user, document)) is None:
+        return None
+    may_be_a_default = label and not user.has_reminder(label)
+    return with_defaults(user, shared.get() if may_be_a_default else shared.at_least(user.defaults_version))
+
+
+def user_document(user: User) -> Document:
+    return to_document(without_defaults(user))
+
+
 def parse_user(document: Document) -> User:
-    """Reads a user. A reminder that can't be read is left out, and named in `unreadable_labels`."""
+    """Reads a user as stored. A reminder that can't be read is left out, and named in `unreadable_labels`."""
     document = upgrade_user(document)
     if not document.keys().isdisjoint(RETIRED_USER_FIELDS):
         raise CorruptError("a stored user can't be upgraded")
@@ -52,7 +82,7 @@ def editable_fields(user: User, stored: Document | None) -> Document:
 
     If the user has unreadable reminders, pass the document as it is now. They may have been repaired meanwhile.
     """
-    document = to_document(user)
+    document = user_document(user)
     if stored:
         document["reminders"] = [
             *document["reminders"],

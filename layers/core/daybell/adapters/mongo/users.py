@@ -11,7 +11,7 @@ from pymongo import IndexModel, InsertOne, ReturnDocument, UpdateMany, UpdateOne
 from pymongo.errors import BulkWriteError
 
 from daybell.adapters.mongo import carried_events
-from daybell.adapters.mongo.damage import Damage, QueryResult, read_all, read_one
+from daybell.adapters.mongo.damage import Damage, QueryResult
 from daybell.adapters.mongo.documents import (
     PORTION,
     Collection,
@@ -24,18 +24,24 @@ from daybell.adapters.mongo.documents import (
 )
 from daybell.adapters.mongo.format_2 import with_locale_sources
 from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_stamped
+from daybell.adapters.mongo.shared import SharedStore
 from daybell.adapters.mongo.user_documents import (
     editable_fields,
-    parse_user,
+    read_user,
+    read_users,
     unreadable_reminders_as_json,
+    user_document,
 )
 from daybell.domain.batching import batched
 from daybell.domain.messages.events import Event
 from daybell.domain.planning import LOOK_AHEAD, LOOK_BACK, PLANNING_RULES, Plan
+from daybell.domain.users.following import with_defaults
 from daybell.domain.users.send_state import SendState
+from daybell.domain.users.shared import NO_VERSION, NOTHING_SHARED
 from daybell.domain.users.user import User
 
 _PAGES_PER_QUERY = 10
+_BY_VERSION = {"plannedVersion": 1, "bucket": 1}
 
 
 class Shard(NamedTuple):
@@ -50,6 +56,7 @@ class UserStore:
     INDEXES = (
         IndexModel([("cursor", 1), ("bucket", 1)], name="due"),
         IndexModel([("tzdata", 1), ("bucket", 1)], name="by_zone_rules"),
+        IndexModel(list(_BY_VERSION.items()), name="by_version"),
         IndexModel("setAsideAt", name="set_aside", sparse=True),
         IndexModel("caregivers.caregiverId", name="by_caregiver", sparse=True),
         IndexModel("reminders.category", name="by_category"),
@@ -61,11 +68,13 @@ class UserStore:
         self,
         collection: Collection,
         devices: Collection,
+        shared: SharedStore,
         damage: Damage,
         unfinished_erasures: Callable[[Many[str]], Mapping[str, datetime]],
     ) -> None:
         self._users = collection
         self._devices = devices
+        self._shared = shared
         self._damage = damage
         self._unfinished_erasures = unfinished_erasures
 
@@ -75,7 +84,12 @@ class UserStore:
 
     @driver_errors()
     def get_many(self, user_ids: Many[str]) -> QueryResult[User]:
-        return read_all("user", parse_user, self._find(user_ids))
+        return read_users(self._find(user_ids), self._shared)
+
+    def new(self, user_ids: Many[str]) -> list[User]:
+        """Returns users who aren't stored yet."""
+        shared = self._shared.get() if user_ids else NOTHING_SHARED
+        return [with_defaults(User(id=id_, planned_version=shared.version), shared) for id_ in user_ids]
 
     @driver_errors()
     def unreadable_reminders(self, user_id: str) -> list[dict[str, Any]]:
@@ -140,7 +154,7 @@ class UserStore:
         document = self._users.find_one_and_update(
             {"_id": user_id}, update, return_document=ReturnDocument.AFTER
         )
-        return read_one("user", parse_user, document)
+        return read_user(document, self._shared)
 
     @driver_errors()
     def touch_many(self, user_ids: Many[str], now: datetime) -> None:
@@ -169,6 +183,12 @@ class UserStore:
     def due(self, now: datetime, shard: Shard, page: int) -> Iterator[list[User]]:
         return self._pages({"cursor": {"$lte": now + LOOK_AHEAD}}, "due", shard, page, now)
 
+    def planned_before(
+        self, version: datetime, now: datetime, shard: Shard, page: int
+    ) -> Iterator[list[User]]:
+        """Yields those whose last plan read an older version of all that is shared, idle users too."""
+        return self._pages({"plannedVersion": {"$not": {"$gte": version}}}, _BY_VERSION, shard, page, now)
+
     def under_other_rules(self, now: datetime, shard: Shard, page: int) -> Iterator[list[User]]:
         return self._pages({"tzdata": {"$ne": PLANNING_RULES}}, "by_zone_rules", shard, page, now)
 
@@ -186,7 +206,9 @@ class UserStore:
         for plan in plans:
             self._damage.report("reminder", len(plan.user.unreadable_labels))
             is_complete = plan.is_complete and not plan.user.unreadable_labels
-            revisions[plan.cursor, None if is_complete else now][plan.user.id] = plan.user.revision
+            revisions[plan.cursor, _stored(plan.user.shared.version), None if is_complete else now][
+                plan.user.id
+            ] = plan.user.revision
         complete = {"planned_at": min((plan.made_at for plan in plans), default=now)}
         writes = [
             UpdateMany(
@@ -194,10 +216,11 @@ class UserStore:
                 filter=_still_having(planned),
                 update=to_update(
                     {"cursor": cursor, "tzdata": PLANNING_RULES, "set_aside_at": set_aside_at}
+                    | {"planned_version": version}
                     | ({} if set_aside_at else complete)
                 ),
             )
-            for (cursor, set_aside_at), planned in revisions.items()
+            for (cursor, version, set_aside_at), planned in revisions.items()
         ]
         if writes:
             self._users.bulk_write(writes, ordered=False)
@@ -235,7 +258,8 @@ class UserStore:
     def _set_aside(self, read: QueryResult[User], now: datetime) -> list[User]:
         """Moves the users who can't be read from `due` to `incompletely_planned`, and returns the others."""
         if read.unreadable_ids:
-            update = to_update({"cursor": None, "tzdata": PLANNING_RULES, "set_aside_at": now})
+            planned = {"tzdata": PLANNING_RULES, "planned_version": _stored(self._shared.get().version)}
+            update = to_update(planned | {"cursor": None, "set_aside_at": now})
             self._users.bulk_write(
                 [UpdateOne({"_id": id_}, update) for id_ in read.unreadable_ids], ordered=False
             )
@@ -243,26 +267,35 @@ class UserStore:
         return read.records
 
     def _pages(
-        self, query: Document, index: str, shard: Shard, page: int, now: datetime
+        self, query: Document, index: str | Document, shard: Shard, page: int, now: datetime
     ) -> Iterator[list[User]]:
         """Yields pages of users. The caller must update each page so that it stops matching the query.
 
         A query has one timeout for all of its pages, so one query can't serve a long run. But each new
         query first has to skip the index entries that earlier pages left behind. Ten pages each is a compromise.
         An empty page comes before each new query: the caller's last chance to finish those updates.
+
+        `index` is a name, or the keys of an index that may not be built yet.
         """
         query, limit = query | {"bucket": {"$mod": [shard.of, shard.number]}}, _PAGES_PER_QUERY * page
         # The index gives users in the order of a hash. Sorted, a page's users share the pages of other indexes.
         stages: list[Document] = [{"$match": query}, {"$limit": limit}, {"$sort": {"_id": 1}}]
+        options: Document = {"hint": index}
+        if isinstance(index, dict):
+            stages.insert(1, {"$sort": options.pop("hint")})
         read = limit
         while read == limit:
             read = 0
-            with driver_errors(), self._users.aggregate(stages, batchSize=page, hint=index) as found:
+            with driver_errors(), self._users.aggregate(stages, batchSize=page, **options) as found:
                 for documents in batched(found, page):
                     read += len(documents)
-                    yield self._set_aside(read_all("user", parse_user, documents), now)
+                    yield self._set_aside(read_users(documents, self._shared), now)
             if read == limit:
                 yield []
+
+
+def _stored(version: datetime) -> datetime | None:
+    return None if version == NO_VERSION else version
 
 
 def _still_having(revisions: Mapping[str, str | None]) -> Document:
@@ -276,7 +309,9 @@ def _still_having(revisions: Mapping[str, str | None]) -> Document:
 def _write(revision: str | None, user: User, stored: Document | None) -> InsertOne[Document] | UpdateOne:
     if revision is None:
         added = {"bucket": zlib.crc32(user.id.encode()), "tzdata": PLANNING_RULES}
-        return InsertOne(to_document(user) | added | ({"erasedAt": user.erased_at} if user.erased_at else {}))
+        return InsertOne(
+            user_document(user) | added | ({"erasedAt": user.erased_at} if user.erased_at else {})
+        )
     update = to_update(editable_fields(user, stored)) | {"$min": {"cursor": user.cursor}}
     return UpdateOne(_unchanged(user.id, revision), update)
 

@@ -31,6 +31,7 @@ LABEL = IdRule(
     "a label has 1 to 64 letters, digits, dots, underscores and hyphens, and doesn't begin with a dot",
 )
 NOTIFICATION_ID = LABEL._replace(in_words=LABEL.in_words.replace("a label", "a notification's id"))
+TAG = LABEL._replace(in_words=LABEL.in_words.replace("a label", "a tag"))
 DEVICE_ID = IdRule(
     r'^(?!\.+$)[ !"$&-.0->@-~]{1,128}$',
     "a device id has 1 to 128 printable ASCII characters other than / ? # and %, and isn't only dots",
@@ -41,6 +42,7 @@ Label = Annotated[str, AfterValidator(lambda text: LABEL.check(text)), WithJsonS
 NotificationId = Annotated[
     str, AfterValidator(lambda text: NOTIFICATION_ID.check(text)), WithJsonSchema(LABEL.schema())
 ]
+TagName = Annotated[str, AfterValidator(lambda text: TAG.check(text)), WithJsonSchema(LABEL.schema())]
 DeviceId = Annotated[
     str, AfterValidator(lambda text: DEVICE_ID.check(text)), WithJsonSchema(DEVICE_ID.schema())
 ]

@@ -42,7 +42,7 @@ class FollowUpInput(FollowUp):
 
 
 class _PlainFields(ContentInput):
-    READ_ONLY = frozenset({"label", "next", "done", "skipped", "etag"})
+    READ_ONLY = frozenset({"label", "next", "done", "skipped", "etag", "source", "overridden"})
 
     enabled: StrictBool | None = None
     timezone: Zone | None = None
@@ -79,8 +79,17 @@ class ReminderPatch(_PlainFields):
     pause: dict[str, Any] | None = None
     follow_up: dict[str, Any] | None = None
 
-    def applied_to(self, reminder: Reminder, catalog: Catalog) -> ReminderDefinition:
+    @property
+    def names(self) -> list[str]:
+        return list(self.model_dump(exclude_unset=True))
+
+    def applied_to(
+        self, reminder: Reminder, catalog: Catalog, *, is_default: bool = False
+    ) -> ReminderDefinition:
+        """An app can't know which kind of text a default has today, so there a title replaces a template, and back."""
         patch = self.model_dump(exclude_unset=True)
+        if is_default and (self.title or self.template):
+            patch = dict.fromkeys(["template"] if self.title else ["title", "body"]) | patch
         if isinstance(times := (self.schedule or {}).get("weekdayTimes"), dict):
             with suppress(RefusedError):  # It is refused below, with its place.
                 patch["schedule"]["weekdayTimes"] = by_weekday(times)

@@ -1,9 +1,9 @@
 """The body of a PATCH of a user. It is a JSON Merge Patch: a field that is left out stays, and null resets it."""
 
-from datetime import datetime
-from typing import Annotated, TypeVar
+from datetime import date, datetime
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, StrictBool, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, ValidationError
 
 from daybell.api.models.fields import (
     Date,
@@ -16,18 +16,38 @@ from daybell.api.models.fields import (
     Whole,
     Zone,
 )
+from daybell.api.models.ids import TAG
 from daybell.api.models.merge_patch import merged
 from daybell.domain.catalog import Catalog
 from daybell.domain.errors import RefusedError, json_pointer
 from daybell.domain.record import Record
+from daybell.domain.time.parsing import parse_date
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
+from daybell.domain.time.zones import to_wall
 from daybell.domain.users.json_text import variables_to_json
+from daybell.domain.users.settings_edits import with_settings
+from daybell.domain.users.tags import patched_tags
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource
 from daybell.importing.history import without_hold
 
 _R = TypeVar("_R", bound=Record)
+
+
+def _parse_tag_date(value: object) -> object:
+    if value is True or value is None:
+        return value
+    if not isinstance(value, str):
+        raise RefusedError("invalid_tag", "a tag is a date, true for today, or null to remove it")
+    return parse_date(value)
+
+
+def _check_tag_names(tags: dict[str, Any]) -> dict[str, Any]:
+    return {TAG.check(name, json_pointer(name)): value for name, value in tags.items()}
+
+
+_TagDate = Annotated[date | Literal[True] | None, BeforeValidator(_parse_tag_date)]
 
 
 class QuietHoursPatch(Input):
@@ -58,6 +78,9 @@ class UserPatch(Input):
     discreet: StrictBool | None = None
     send_from: Moment | None = None
     pause: PausePatch | None = None
+    tags: Annotated[dict[str, _TagDate], AfterValidator(_check_tag_names)] | None = Field(
+        None, description="Only the backend sets them. `true` is today, or keeps the date that the tag has."
+    )
 
     def applied_to(self, user: User, catalog: Catalog, now: datetime) -> User:
         blank = User(id=user.id)
@@ -88,7 +111,10 @@ class UserPatch(Input):
             fields.setdefault("zone_source", self.timezone and ZoneSource(timezone=self.timezone))
         if "enabled" in fields:
             fields["imported"] = without_hold(user.imported)
-        return user.with_fields(now, **fields)
+        if self.tags is not None:
+            today = to_wall(now, fields.get("timezone", user.timezone) or "UTC").date()
+            fields["tags"] = patched_tags(user.tags, self.tags, today, now)
+        return with_settings(user, now, **fields)
 
 
 def check_category(name: str, catalog: Catalog, pointer: str) -> None:

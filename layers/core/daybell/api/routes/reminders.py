@@ -1,6 +1,7 @@
 """Reading, setting and deleting reminders."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
@@ -15,7 +16,8 @@ from daybell.api.models import ids
 from daybell.api.models.reminder import ReminderInput, ReminderPatch
 from daybell.api.request import current, set_etag
 from daybell.api.routes.user import IfMatch
-from daybell.domain.users.reminder import Reminder, ReminderDefinition
+from daybell.domain.users.default import Override, why_no_default
+from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 from daybell.views import ReminderView, View, reminder_view
@@ -52,7 +54,7 @@ def put_reminder(
     label: Label, reminder: ReminderInput, if_none_match: IfNoneMatch = None, if_match: IfMatch = None
 ) -> ReminderView:
     invocation, user_id = current(router)
-    new = reminder.definition(label, invocation.catalog)
+    new = reminders.Wanted(reminder.definition(label, invocation.catalog))
     conditions = Preconditions(if_match, if_none_match)
     return _one(reminders.put_reminder(invocation, user_id, label, lambda _: new, conditions), label)
 
@@ -61,8 +63,13 @@ def put_reminder(
 def patch_reminder(label: Label, patch: ReminderPatch, if_match: IfMatch = None) -> ReminderView:
     invocation, user_id = current(router)
 
-    def patched(user: User) -> ReminderDefinition:
-        return patch.applied_to(user.reminder(label), invocation.catalog)
+    def patched(user: User) -> reminders.Wanted:
+        is_default = label in user.default_labels
+        new = patch.applied_to(user.reminder(label), invocation.catalog, is_default=is_default)
+        if not is_default or why_no_default(new, invocation.catalog):
+            return reminders.Wanted(new)
+        override = user.override_of(label) or Override(label=label)
+        return reminders.as_default(user, override.with_fields_of(user.as_stored(new), patch.names))
 
     return _one(reminders.put_reminder(invocation, user_id, label, patched, Preconditions(if_match)), label)
 
@@ -70,6 +77,13 @@ def patch_reminder(label: Label, patch: ReminderPatch, if_match: IfMatch = None)
 @router.delete("/reminders/<label>", summary="Delete a reminder", status_code=204)
 def delete_reminder(label: Label, if_match: IfMatch = None) -> None:
     reminders.delete_reminder(*current(router), label, Preconditions(if_match))
+
+
+@router.post("/reminders/<label>/reset", summary="Follow the default with this label again, in every field")
+def reset_reminder(label: Label, if_match: IfMatch = None) -> ReminderView:
+    invocation, user_id = current(router)
+    unchanged = partial(reminders.as_default, override=Override(label=label))
+    return _one(reminders.put_reminder(invocation, user_id, label, unchanged, Preconditions(if_match)), label)
 
 
 def _one(user: User, label: str) -> ReminderView:
@@ -80,4 +94,4 @@ def _one(user: User, label: str) -> ReminderView:
 
 def views_of(invocation: Invocation, user: User, shown: Sequence[Reminder]) -> list[ReminderView]:
     upcoming = read_upcoming(invocation, user)
-    return [reminder_view(reminder, upcoming.next(reminder)) for reminder in shown]
+    return [reminder_view(reminder, upcoming.next(reminder), user) for reminder in shown]

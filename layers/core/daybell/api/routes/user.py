@@ -1,5 +1,6 @@
 """The user, their categories, and everything that is stored about them."""
 
+from http import HTTPStatus
 from typing import Annotated, Any
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
@@ -10,7 +11,8 @@ from daybell.accounts import erasure, export, users
 from daybell.accounts.outlook import read_not_sending
 from daybell.accounts.preconditions import Preconditions
 from daybell.api.models.user import UserPatch
-from daybell.api.request import current, set_etag
+from daybell.api.problems import HttpError
+from daybell.api.request import current, is_from_the_app, set_etag
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 from daybell.views import CategoryView, UserView, View, user_view
@@ -49,7 +51,10 @@ def patch_user(patch: UserPatch, if_match: IfMatch = None) -> UserView:
 
     def edit(user: User) -> User:
         users.check_user(user, Preconditions(if_match))
-        return patch.applied_to(user, invocation.catalog, invocation.clock.now())
+        edited = patch.applied_to(user, invocation.catalog, invocation.clock.now())
+        if edited.tags != user.tags and is_from_the_app(router):
+            raise HttpError(HTTPStatus.FORBIDDEN, "backend_only", "only the backend can change a user's tags")
+        return edited
 
     return _with_etag(view_of(invocation, users.edit_user(invocation, user_id, edit, create=True)))
 

@@ -37,10 +37,12 @@ class Pushes(NamedTuple):
     rang_at: Mapping[DatedSlot, datetime] = MappingProxyType({})
     waiting: Collection[DatedSlot] = ()
     """The slots that haven't rung, and have a message that is still open."""
+    fell_due: Collection[DatedSlot] = ()
+    """For an edit that can't read messages, as a default's: the slots that may have rung."""
 
     @property
-    def rung_or_waiting(self) -> set[DatedSlot]:
-        return {*self.rang_at, *self.waiting}
+    def may_have_rung(self) -> set[DatedSlot]:
+        return {*self.rang_at, *self.waiting, *self.fell_due}
 
 
 NO_PUSHES = Pushes()
@@ -88,7 +90,7 @@ class _Edit:
         self._overtaken = {
             name: at for name, at in state.slot_edits.overtaken.items() if context.now - at < OVERTAKEN_FOR
         }
-        self._rung = context.pushes.rung_or_waiting
+        self._rung = context.pushes.may_have_rung
         today = to_wall(context.now, context.zone).date()
         self._near = {today - DAY, today, today + DAY}
         self._forget_before = today - MAX_DATES_APART * DAY

@@ -18,6 +18,9 @@ TZDATA_VERSION: str = tzdata.__version__
 MAX_DATES_APART = 2
 """The most by which two zones' dates differ at one instant."""
 
+FIRST_ZONE, LAST_ZONE = "GMT+14:00", "GMT-12:00"
+"""Where a date begins first, and where it ends last."""
+
 # Minutes must follow a colon or a two-digit hour, because -300 is ambiguous: -03:00, or 300 minutes.
 _OFFSET = re.compile(r"(?:GMT|UTC)? ?([+-]) ?([0-9]{1,2})(?:(?::|(?<=[0-9]{2}))([0-5][0-9]))?", re.IGNORECASE)
 _OFFSETS_IN_USE = range(-12 * 60, 14 * 60 + 1, 15)

@@ -10,6 +10,8 @@ from daybell.domain.record import Record
 
 DEFAULT_LATE_LIMIT_MINUTES = 60
 MAX_LATE_LIMIT_MINUTES = 720
+FURTHEST_AHEAD = timedelta(days=366)
+"""For a notification and a broadcast."""
 
 
 def _check_is_an_object(text: str) -> str:

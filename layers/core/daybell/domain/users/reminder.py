@@ -140,8 +140,8 @@ class Reminder(ReminderDefinition):
         return offset == self.schedule.offset and self.schedule.had_slot_at(day, slot, due_at)
 
 
-class DeletedReminder(Record):
-    """The state of a label that has no reminder, in case it is made again within the next days."""
+class LabelledState(Record):
+    """A state that is stored without a definition: a default's, or a deleted reminder's in case it is made again."""
 
     label: str
     state: ReminderState

@@ -22,11 +22,15 @@ from daybell.domain.record import Instant, Record
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.zones import Zone
+from daybell.domain.users.broadcast import FixedBroadcast
 from daybell.domain.users.caregiver import MAX_CAREGIVERS, Caregiver
+from daybell.domain.users.default import Default, Override
 from daybell.domain.users.device import Device
 from daybell.domain.users.erasure import history_start
-from daybell.domain.users.reminder import RECENT, DeletedReminder, Reminder, ReminderDefinition
+from daybell.domain.users.reminder import RECENT, LabelledState, Reminder, ReminderDefinition
 from daybell.domain.users.send_state import SendState
+from daybell.domain.users.shared import NO_VERSION, NOTHING_SHARED, Shared
+from daybell.domain.users.tags import Tag, dates_of
 from daybell.domain.users.zone_source import ZoneSource
 
 MAX_REMINDERS = 50
@@ -54,10 +58,23 @@ class User(Record):
     send_from: Instant | None = None
     pause: Pause | None = None
     caregivers: tuple[Caregiver, ...] | None = None
+    tags: tuple[Tag, ...] | None = None
     reminders: tuple[Reminder, ...] = ()
-    deleted_reminders: tuple[DeletedReminder, ...] | None = None
+    """Their own and, once `following.with_defaults` has added them, the defaults that apply to them."""
+    deleted_reminders: tuple[LabelledState, ...] | None = None
     unreadable_labels: tuple[str, ...] = Field((), exclude=True)
     """The stored reminders that can't be read. They stay stored as they are, and aren't among `reminders`."""
+
+    shared: Shared = Field(NOTHING_SHARED, exclude=True)
+    """The defaults and broadcasts as they were when the user was read."""
+    default_labels: frozenset[str] = Field(frozenset(), exclude=True)
+    """Which of `reminders` are defaults."""
+    overrides: tuple[Override, ...] | None = None
+    default_states: tuple[LabelledState, ...] | None = None
+    """Only in a user as they are stored."""
+    defaults_version: Instant = Field(NO_VERSION, exclude_if=NO_VERSION.__eq__)
+    """The version of all that is shared whose changes the defaults' states include."""
+    fixed_broadcasts: tuple[FixedBroadcast, ...] | None = None
     notifies_until: Instant | None = None
     """When the user's last notification is due. For most users this spares the planner a query."""
     rescheduled_at: Instant | None = None
@@ -69,6 +86,8 @@ class User(Record):
     """Everything before this instant is planned. With None there is nothing to plan until the next write."""
     planned_at: Instant | None = None
     """When the last complete plan was made. A write doesn't move it, so it shows where an outage began."""
+    planned_version: Instant = Field(NO_VERSION, exclude_if=NO_VERSION.__eq__)
+    """The version of all that is shared that the cursor was computed with."""
     tzdata: str | None = None
     """The `PLANNING_RULES` that the cursor was computed with."""
     set_aside_at: Instant | None = Field(None, exclude=True)
@@ -94,8 +113,21 @@ class User(Record):
         return self.locale if self.has_chosen_locale else device.locale or self.locale
 
     @property
-    def is_full(self) -> bool:
-        return len(self.reminders) + len(self.unreadable_labels) >= MAX_REMINDERS
+    def own_reminders(self) -> tuple[Reminder, ...]:
+        return tuple(each for each in self.reminders if each.label not in self.default_labels)
+
+    def has_room_for(self, label: str) -> bool:
+        """Whether they can have a reminder of their own with this label."""
+        own = [*(each.label for each in self.own_reminders), *self.unreadable_labels]
+        return label in own or len(own) < MAX_REMINDERS
+
+    def override_of(self, label: str) -> Override | None:
+        return next((each for each in self.overrides or () if each.label == label), None)
+
+    def default_for(self, label: str) -> Default | None:
+        """Returns the default that applies to them, even if they have removed it or have a reminder of their own."""
+        default = self.shared.present_defaults.get(label)
+        return default if default and default.applies_to(self.timezone, dates_of(self.tags)) else None
 
     def owns(self, scheduled_at: datetime) -> bool:
         """Whether a message or a watch with their id is theirs, and not left from an erased user."""
@@ -127,7 +159,7 @@ class User(Record):
 
     def marked_dates(self, label: str | None = None) -> set[tuple[str, date]]:
         """Returns each label and date that has a mark, also those of deleted reminders."""
-        holders: tuple[Reminder | DeletedReminder, ...] = (*(self.deleted_reminders or ()), *self.reminders)
+        holders: tuple[Reminder | LabelledState, ...] = (*(self.deleted_reminders or ()), *self.reminders)
         return {
             (each.label, day)
             for each in holders
@@ -162,7 +194,7 @@ class User(Record):
         return bool(self.rescheduled_at and now - self.rescheduled_at < RECENT)
 
     def with_fields(self, now: datetime, **fields: Any) -> Self:
-        """Changes preferences. Refuses a change that would leave a reminder without a zone."""
+        """The part of `settings_edits.with_settings` that follows the reminders into another zone."""
         edited = self.model_copy(update=fields)
         reminders = tuple(reminder.in_zone(edited.clock_zone(reminder)) for reminder in edited.reminders)
         edited = edited.model_copy(update={"reminders": reminders})
@@ -188,30 +220,35 @@ class User(Record):
         deleted = self._find_deleted(reminder.label)
         return bool(deleted and deleted.state.edits)
 
-    def with_reminder(self, new: ReminderDefinition, now: datetime, pushes: Pushes = NO_PUSHES) -> Self:
+    def with_reminder(
+        self,
+        new: ReminderDefinition,
+        now: datetime,
+        pushes: Pushes = NO_PUSHES,
+        override: Override | None = None,
+    ) -> Self:
         """Adds a reminder or replaces the one with its label, keeping its marks.
 
-        If `is_rescheduled_by`, pass the label's recent pushes.
+        It is the user's own, unless it comes with the override that makes it from a default. If `is_rescheduled_by`,
+        pass the label's recent pushes.
         """
-        new, context = self.as_stored(new), EditContext(now, self.clock_zone(new), pushes)
-        if new.label in self.unreadable_labels:
-            return self.without_reminder(new.label, now).with_reminder(new, now)
-        if (old := self.find(new.label)) is None:
-            return self._adding(new, context)
-        if old.timezone != new.timezone:
-            repinned = old.model_copy(update={"timezone": new.timezone}).in_zone(context.zone)
-            return self._replacing(repinned)._moved_from(self, now).with_reminder(new, now, pushes)
-        if old.schedule == new.schedule:
-            return self._replacing(new.with_state(old.state).with_start_times_from(old, now))
-        state = rescheduled(old.state, old.schedule, new.schedule, context)
-        return self._replacing(new.with_state(state).with_start_times_from(old, now))._rescheduled(now)
+        if not (override or self.has_room_for(new.label)):
+            raise RefusedError("too_many_reminders", f"a user has at most {MAX_REMINDERS} reminders")
+        return self._with_definition(new, now, pushes)._with_override(new.label, override)
 
     def without_reminder(self, label: str, now: datetime, pushes: Pushes = NO_PUSHES) -> Self:
+        """The user deletes it. That removes a default with this label for good."""
+        user = self.with_reminder_ended(label, now, pushes)
+        is_removed = self.default_for(label)
+        return user._with_override(label, Override(label=label, removed=True)) if is_removed else user
+
+    def with_reminder_ended(self, label: str, now: datetime, pushes: Pushes = NO_PUSHES) -> Self:
         if not self.has_reminder(label):
             return self
         kept = {
             "reminders": tuple(reminder for reminder in self.reminders if reminder.label != label),
             "unreadable_labels": tuple(other for other in self.unreadable_labels if other != label),
+            "default_labels": self.default_labels - {label},
         }
         user = self.model_copy(update=kept).without_old_deletions(now)._rescheduled(now)
         if old := self.find(label):
@@ -225,7 +262,7 @@ class User(Record):
         """If the label has no reminder, its state is remembered as a deleted one's."""
         if reminder := self.find(label):
             return self._replacing(reminder.with_state(state))
-        remembered = (*self._deleted_other_than(label), DeletedReminder(label=label, state=state))
+        remembered = (*self._deleted_other_than(label), LabelledState(label=label, state=state))
         return self.model_copy(update={"deleted_reminders": remembered[-MAX_REMINDERS:]})
 
     def without_old_deletions(self, now: datetime) -> Self:
@@ -255,19 +292,47 @@ class User(Record):
         others = tuple(each for each in self.caregivers or () if each.caregiver_id != caregiver_id)
         return self.model_copy(update={"caregivers": others or None})
 
-    def _find_deleted(self, label: str) -> DeletedReminder | None:
+    def _find_deleted(self, label: str) -> LabelledState | None:
         return next((each for each in self.deleted_reminders or () if each.label == label), None)
 
-    def _deleted_other_than(self, label: str) -> tuple[DeletedReminder, ...]:
+    def _deleted_other_than(self, label: str) -> tuple[LabelledState, ...]:
         return tuple(each for each in self.deleted_reminders or () if each.label != label)
+
+    def _with_definition(self, new: ReminderDefinition, now: datetime, pushes: Pushes) -> Self:
+        new, context = self.as_stored(new), EditContext(now, self.clock_zone(new), pushes)
+        if new.label in self.unreadable_labels:
+            return self.with_reminder_ended(new.label, now)._with_definition(new, now, NO_PUSHES)
+        if (old := self.find(new.label)) is None:
+            return self._adding(new, context)
+        if old.timezone != new.timezone:
+            repinned = old.model_copy(update={"timezone": new.timezone}).in_zone(context.zone)
+            return self._replacing(repinned)._moved_from(self, now)._with_definition(new, now, pushes)
+        if old.schedule == new.schedule:
+            return self._replacing(new.with_state(old.state).with_start_times_from(old, now))
+        state = rescheduled(old.state, old.schedule, new.schedule, context)
+        return self._replacing(new.with_state(state).with_start_times_from(old, now))._rescheduled(now)
+
+    def _with_override(self, label: str, override: Override | None) -> Self:
+        """With None, the label is the user's own. An override that changes nothing isn't kept."""
+        if not (override or self.overrides or self.default_labels):
+            return self
+        overrides = [each for each in self.overrides or () if each.label != label]
+        overrides += [override] if override and (override.sent or override.removed) else []
+        is_followed = override and not override.removed
+        return self.model_copy(
+            update={
+                "overrides": tuple(sorted(overrides, key=lambda each: each.label)) or None,
+                "default_labels": self.default_labels | {label}
+                if is_followed
+                else self.default_labels - {label},
+            }
+        )
 
     def _replacing(self, reminder: Reminder) -> Self:
         reminders = tuple(reminder if old.label == reminder.label else old for old in self.reminders)
         return self.model_copy(update={"reminders": reminders})
 
     def _adding(self, new: ReminderDefinition, context: EditContext) -> Self:
-        if self.is_full:
-            raise RefusedError("too_many_reminders", f"a user has at most {MAX_REMINDERS} reminders")
         user, now, old = self, context.now, self.state_of(new.label)
         if old and old.edits:
             user, state = self._rescheduled(now), rescheduled(old, None, new.schedule, context)

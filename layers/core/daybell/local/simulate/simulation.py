@@ -10,6 +10,7 @@ from daybell.adapters.mongo.control import CONTROL
 from daybell.adapters.mongo.documents import Document
 from daybell.adapters.mongo.erasures import ERASURE_NOTES
 from daybell.adapters.mongo.messages import MessageStore
+from daybell.adapters.mongo.shared import SHARED_DOCUMENT
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.batching import batched
@@ -61,9 +62,11 @@ class _Timer(NamedTuple):
 
 
 _RECEIPTS = _Timer("receipts", RECEIPTS_EVERY, MessageStore.NAME, "checkAt", timedelta())
+_SHARED = _Timer("creator", CREATOR_EVERY, CONTROL, "version", timedelta(), SHARED_DOCUMENT)
 _TIMERS = (
     _Timer("creator", CREATOR_EVERY, UserStore.NAME, "cursor", -LOOK_AHEAD),
     _Timer("creator", CREATOR_EVERY, UserStore.NAME, "setAsideAt", timedelta()),
+    _SHARED,
     _RECEIPTS,
     _Timer("sweeper", SWEEPER_EVERY, MessageStore.NAME, "wakeAt", timedelta()),
     _Timer("sweeper", SWEEPER_EVERY, WatchStore.NAME, "wakeAt", timedelta()),
@@ -120,6 +123,8 @@ class Simulation:
         if frames_at and frames_at <= now and "consumer" not in self.stopped:
             return frames_at, "consumer"
         work = self._first_work()
+        if work.get(_SHARED.name, now) < self._last_run[_SHARED.function]:  # That run has reached everyone.
+            work.pop(_SHARED.name, None)
         if self.all_arrive and (first := work.get(_RECEIPTS.name)):
             work[_RECEIPTS.name] = max(
                 first,

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from pydantic import Field
 
 from daybell.adapters.mongo.reports import Reports
+from daybell.domain.messages.broadcast_requests import requests_to_plan
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
@@ -84,14 +85,15 @@ def _count(invocation: Invocation, users: Sequence[User], start: datetime) -> tu
     notified = [user.id for user in users if user.notifies_until and user.notifies_until > start]
     notifications: defaultdict[str, list[NotificationRequest]] = defaultdict(list)
     for request in db.notifications.to_plan(notified, start, end):
-        notifications[request.user_id] += [request] if start < request.plan_at < end else []
+        notifications[request.user_id].append(request)
     counts = Counts()
     for position, user in enumerate(users, 1):
         preferences = Preferences(user, invocation.catalog)
         if devices[user.id] or any(reminder.escalate_after_minutes for reminder in user.reminders):
             counts.add_reminders(preferences, recent[user.id], devices[user.id], start)
-        for request in notifications[user.id]:
-            counts.add_notification(request, preferences, devices[user.id])
+        for request in (*notifications[user.id], *requests_to_plan(user, start, end)):
+            if start < request.plan_at < end:
+                counts.add_notification(request, preferences, devices[user.id])
         if len(counts.pushes) > _MAX_LOADS_PER_PAGE or not invocation.has_time(_TIME_TO_ANSWER):
             return counts, list(users[:position])
     return counts, list(users)

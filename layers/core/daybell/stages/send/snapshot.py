@@ -5,12 +5,14 @@ from datetime import datetime
 
 from daybell.adapters.mongo.devices import device_key
 from daybell.adapters.mongo.notification_requests import request_key
+from daybell.domain.messages.broadcast_requests import request_of
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.sending.decision import Decision, Send, decide
 from daybell.domain.sending.origins import NO_ORIGIN, Origin, own_watch_id
 from daybell.domain.users.send_state import SendState
+from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 from daybell.stages.recent_messages import read_recent_for
 
@@ -24,7 +26,7 @@ class Snapshot:
             {id_ for m in messages for id_ in (own_watch_id(m), *m.watch_ids) if id_}
         )
         self._requests = db.notifications.get_many(
-            (m.user_id, m.label) for m in messages if m.kind is Kind.NOTIFICATION
+            (m.user_id, m.label) for m in messages if m.kind is Kind.NOTIFICATION and not m.is_of_a_broadcast
         )
         self._users = db.users.get_many(
             {m.user_id for m in messages} | {w.user_id for w in self._watches.records}
@@ -45,7 +47,7 @@ class Snapshot:
             self._devices.get(device_key(user.id, stored.device_id)),
             self._operator_pauses,
             now,
-            self._origin_of(stored),
+            self._origin_of(stored, user),
             self._invocation.direct,
             all_discreet=self._invocation.settings.discreet,
         )
@@ -55,7 +57,9 @@ class Snapshot:
             self._users.by_id[user.id] = user.model_copy(update={"send_state": decision.send_state})
         return decision
 
-    def _origin_of(self, stored: Message) -> Origin:
+    def _origin_of(self, stored: Message, user: User) -> Origin:
+        if stored.is_of_a_broadcast:
+            return Origin(request=request_of(user, stored.label))
         if stored.kind is Kind.NOTIFICATION:
             return Origin(request=self._requests.get(request_key(stored.user_id, stored.label)))
         watch = self._watches.get(id_) if (id_ := own_watch_id(stored)) else None

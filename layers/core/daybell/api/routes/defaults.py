@@ -1,0 +1,38 @@
+"""The operator's routes for the reminders that everyone has."""
+
+from aws_lambda_powertools.event_handler.api_gateway import Router
+
+from daybell.api.models.shared import DefaultInput
+from daybell.api.request import current
+from daybell.api.routes.reminders import Label
+from daybell.domain.users.default import why_no_default
+from daybell.operations import defaults
+from daybell.operations.defaults import Defaults, DefaultView, default_view
+
+router = Router()
+
+
+@router.get("/defaults", summary="All defaults")
+def list_defaults() -> Defaults:
+    return defaults.list_defaults(current(router).invocation)
+
+
+@router.get("/defaults/<label>", summary="One default")
+def get_default(label: Label) -> DefaultView:
+    return default_view(defaults.read_default(current(router).invocation, label))
+
+
+@router.put(
+    "/defaults/<label>", summary="Create or replace a reminder that every user has, or those with a tag"
+)
+def put_default(label: Label, default: DefaultInput) -> DefaultView:
+    invocation = current(router).invocation
+    definition = default.definition(label, invocation.catalog)
+    if refusal := why_no_default(definition, invocation.catalog):
+        raise refusal
+    return default_view(defaults.put_default(invocation, definition, default.tag, default.from_))
+
+
+@router.delete("/defaults/<label>", summary="Delete a default", status_code=204)
+def delete_default(label: Label) -> None:
+    defaults.delete_default(current(router).invocation, label)

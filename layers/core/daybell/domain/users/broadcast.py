@@ -1,0 +1,97 @@
+"""A broadcast is a notification that is stored once, for every user or for those with a tag."""
+
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from daybell.domain.errors import RefusedError
+from daybell.domain.record import Instant, Record
+from daybell.domain.time.parsing import parse_wall
+from daybell.domain.time.schedule import DAY, Slot, due_slot
+from daybell.domain.time.zones import FIRST_ZONE, LAST_ZONE, to_instant, to_wall
+from daybell.domain.users.content import Content
+
+ProgrammeDay = Annotated[int, Field(ge=1, le=3660)]
+
+_NEVER = datetime(9000, 1, 1, tzinfo=UTC)
+
+
+class Timing(Record):
+    """Who gets a broadcast, and when."""
+
+    tag: str | None = None
+    at: Instant | None = None
+    local_at: Annotated[str, AfterValidator(parse_wall)] | None = None
+    day: ProgrammeDay | None = None
+    time: Slot | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        given = [name for name in ("at", "localAt", "day") if self.model_dump()[name]]
+        if len(given) != 1:
+            detail = "give exactly one of at, localAt and day"
+            raise RefusedError("invalid_timing" if given else "missing", detail, f"/{(given or ['at'])[-1]}")
+        if self.day and not (self.time and self.tag):
+            raise RefusedError("missing", "day goes with time and tag", "/tag" if self.time else "/time")
+        if self.time and not self.day:
+            raise RefusedError("invalid_timing", "time goes with day; localAt has its own", "/time")
+        return self
+
+    @property
+    def first_at(self) -> datetime | None:
+        """When it is due in the zone that is furthest ahead. None for a programme's, as each user has their date."""
+        return None if self.day else self._instant(FIRST_ZONE, None)
+
+    @property
+    def last_at(self) -> datetime:
+        return self._instant(LAST_ZONE, None) or _NEVER
+
+    def due_for(self, zone: str | None, tags: Mapping[str, date]) -> datetime | None:
+        """Returns None for a user who lacks its tag by then, or who lacks a zone that it needs."""
+        began = tags.get(self.tag or "")
+        if (self.tag and not began) or not (due := self._instant(zone, began)):
+            return None
+        return None if began and to_wall(due, zone or "UTC").date() < began else due
+
+    def _instant(self, zone: str | None, began: date | None) -> datetime | None:
+        if zone and self.local_at:
+            return to_instant(datetime.fromisoformat(self.local_at), zone)
+        if zone and began and self.day and self.time:
+            return due_slot(began + (self.day - 1) * DAY, self.time, zone).instant
+        return self.at
+
+
+class Broadcast(Record):
+    id: str
+    content: Content
+    timing: Timing
+    nonce: int
+    """Of its messages. It stays when the broadcast is changed, so that no device gets both versions."""
+    created_at: Instant
+    timed: Instant
+    """The version of all that is shared in which it got its timing, or was put again after being cancelled."""
+    begins_at: Instant
+    """When the first user may get it. Once that has passed, it stays."""
+    cancelled_at: Instant | None = None
+
+    @property
+    def ends_at(self) -> datetime:
+        """After this, only quiet hours can still be holding a push of it."""
+        return min(self.timing.last_at + self.content.late_limit, self.cancelled_at or _NEVER)
+
+    @property
+    def was_called_off(self) -> bool:
+        """Whether it was cancelled before anyone could get it. Its id can then be used again."""
+        return bool(self.cancelled_at and self.cancelled_at < self.begins_at)
+
+    def is_to_come(self, now: datetime) -> bool:
+        return not self.cancelled_at and self.timing.last_at > now
+
+
+class FixedBroadcast(Record):
+    """The instant of a broadcast for one user, where their zone no longer gives it."""
+
+    nonce: int
+    due_at: Instant

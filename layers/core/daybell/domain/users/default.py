@@ -1,0 +1,77 @@
+"""A default is a reminder that is stored once, for every user or for those with a tag. An override is one user's."""
+
+from collections.abc import Collection, Mapping
+from datetime import date
+from typing import Any, Self
+
+from pydantic import Field
+
+from daybell.domain.catalog import Catalog
+from daybell.domain.errors import RefusedError
+from daybell.domain.record import Instant, LocalDate, Record
+from daybell.domain.time.phased_schedule import Phase, phased
+from daybell.domain.users.reminder import Reminder, ReminderDefinition
+
+MAX_DEFAULTS = 20
+TEXT = frozenset({"title", "body", "template"})
+
+
+class Override(Record):
+    """How a user has changed a default. It outlasts the default, which may be made again."""
+
+    label: str
+    sent: tuple[str, ...] = ()
+    """The fields that `PATCH` requests have named, as the API spells them."""
+    values: dict[str, Any] = Field(default_factory=dict)
+    """Those fields as a reminder stores them. With one part of the text come the others."""
+    removed: bool | None = None
+
+    def with_fields_of(self, reminder: ReminderDefinition, sent: Collection[str]) -> Self:
+        names = TEXT.union(sent) if TEXT.intersection(sent) else sent
+        stored = reminder.model_dump(mode="json", exclude_none=True)
+        values = self.values | {name: stored.get(name) for name in names}
+        return self.model_copy(update={"sent": tuple(sorted({*self.sent, *sent})), "values": values})
+
+
+class Default(Record):
+    reminder: Reminder
+    """With the latest schedule, and the state of a user who has had it from the start and done nothing."""
+    tag: str | None = None
+    starts_on: LocalDate | None = None
+    earlier: tuple[Phase, ...] = ()
+    made: Instant
+    """The version of all that is shared in which it was made, or last got another tag or pinned zone."""
+    ended: Instant | None = None
+    """The version in which it was deleted, or got another tag or pinned zone."""
+
+    @property
+    def label(self) -> str:
+        return self.reminder.label
+
+    @property
+    def schedule_from(self) -> date | None:
+        """The first date of its latest schedule."""
+        return self.earlier[-1].replaced_on if self.earlier else self.starts_on
+
+    def applies_to(self, zone: str | None, tags: Mapping[str, date]) -> bool:
+        return zone is not None and (self.tag is None or self.tag in tags)
+
+    def reminder_for(self, zone: str, tags: Mapping[str, date], override: Override | None = None) -> Reminder:
+        """Returns it as a user has it. Nothing rings before the default's first date, or before their tag's."""
+        reminder, earlier = self.reminder, self.earlier
+        if override and override.values:
+            stored = {field.alias: getattr(reminder, name) for name, field in Reminder.model_fields.items()}
+            reminder = Reminder.model_validate(stored | override.values)
+            earlier = () if "schedule" in override.values else earlier
+        starts_on = max(filter(None, (self.starts_on, tags.get(self.tag or ""))), default=None)
+        schedule = phased(reminder.schedule, earlier, starts_on, reminder.timezone or zone)
+        return (
+            reminder if schedule is reminder.schedule else reminder.model_copy(update={"schedule": schedule})
+        )
+
+
+def why_no_default(reminder: ReminderDefinition, catalog: Catalog) -> RefusedError | None:
+    """Medication is one person's, and no change for everyone may move it."""
+    if catalog.category(reminder.category).urgent:
+        return RefusedError("urgent_default", "a default can't be in an urgent category", "/category")
+    return None

@@ -1,0 +1,124 @@
+"""Puts and deletes a default. `following.py` carries the result over to each user."""
+
+from dataclasses import replace
+from datetime import date, datetime
+
+from daybell.domain.errors import LimitReachedError, RefusedError
+from daybell.domain.occurrences.reminder_state import ReminderState
+from daybell.domain.time.phased_schedule import Phase
+from daybell.domain.time.schedule import DAY, Schedule
+from daybell.domain.time.zones import FIRST_ZONE, to_wall
+from daybell.domain.users.default import MAX_DEFAULTS, TEXT, Default
+from daybell.domain.users.reminder import RECENT, ReminderDefinition
+from daybell.domain.users.shared import Shared
+
+_MAX_ENDED = 60
+_MAX_PHASES = 20
+_READ_AT_SEND_TIME = TEXT | {"url", "data", "vars"}
+"""A change of only these needs no user to be planned again."""
+
+
+def with_default(
+    shared: Shared, definition: ReminderDefinition, tag: str | None, from_: date | None, now: datetime
+) -> Shared:
+    """Returns `shared` itself if it has this default already."""
+    old, changed = shared.present_defaults.get(definition.label), shared.in_next_version(now)
+    definition = _with_checked_schedule(definition, old.reminder.schedule if old else None)
+    reminder = definition.with_state(old.reminder.state if old else ReminderState(since=now))
+    reminder = reminder.with_start_times_from(old.reminder if old else None, now)
+    if old is None:
+        if len(shared.present_defaults) >= MAX_DEFAULTS:
+            raise RefusedError("too_many_defaults", f"there are at most {MAX_DEFAULTS} defaults")
+        return _adding(
+            changed, Default(reminder=reminder, tag=tag, starts_on=from_, made=changed.version), now
+        )
+
+    new = _rescheduled(old, reminder.schedule, from_, now).model_copy(
+        update={"reminder": reminder, "tag": tag}
+    )
+    if (tag, reminder.timezone) != (old.tag, old.reminder.timezone):
+        reminder = reminder.with_state(reminder.state.model_copy(update={"since": now}))
+        new = new.model_copy(update={"reminder": reminder, "made": changed.version})
+        return _adding(_ending(changed, old), new, now)
+    if new == old:
+        return shared
+    but_text = {"reminder": set(_READ_AT_SEND_TIME)}
+    is_replanned = new.model_dump(exclude=but_text) != old.model_dump(exclude=but_text)
+    return _replacing(changed if is_replanned else shared, old, new)
+
+
+def without_default(shared: Shared, label: str, now: datetime) -> Shared:
+    old = shared.present_defaults.get(label)
+    return _ending(shared.in_next_version(now), old) if old else shared
+
+
+def without_old_defaults(shared: Shared, now: datetime) -> Shared:
+    """Forgets the defaults that ended too long ago to affect what rings."""
+    kept = tuple(each for each in shared.defaults if not each.ended or now - each.ended < RECENT)
+    return shared if len(kept) == len(shared.defaults) else replace(shared, defaults=kept)
+
+
+def first_date_not_begun(now: datetime) -> date:
+    return to_wall(now, FIRST_ZONE).date() + DAY
+
+
+def _with_checked_schedule(definition: ReminderDefinition, before: Schedule | None) -> ReminderDefinition:
+    schedule = definition.schedule
+    if definition.timezone:
+        schedule = schedule.with_offset(definition.timezone, before)
+    if schedule.start_at and not schedule.offset:
+        detail = (
+            "a default's interval is the same for everyone, so give its offset, as in 2027-01-11T14:00+01:00"
+        )
+        raise RefusedError("missing", detail, "/schedule/startAt")
+    schedule.with_rule_end(definition.timezone or FIRST_ZONE, None).check_rule_if_new(before)
+    return definition.model_copy(update={"schedule": schedule})
+
+
+def _rescheduled(old: Default, schedule: Schedule, from_: date | None, now: datetime) -> Default:
+    """Returns the old default with the dates on which this schedule takes over.
+
+    With the schedule that it has, `from_` only moves a first date that hasn't begun.
+    """
+    earliest, before, earlier = first_date_not_begun(now), old.reminder.schedule, old.earlier
+    is_waiting = bool(old.schedule_from and old.schedule_from >= earliest)
+    if schedule == before and (from_ in (None, old.schedule_from) or not is_waiting):
+        return old
+    if from_ and from_ < earliest:
+        detail = f"from can't be before {earliest}, the first date that hasn't begun in any zone"
+        raise RefusedError("already_begun", detail, "/from")
+    if is_waiting and not earlier:
+        return old.model_copy(update={"starts_on": from_ or old.starts_on})
+    if schedule.offset != before.offset:
+        detail = (
+            "a default can't change to or from an interval, or change its offset; delete it and put it again"
+        )
+        raise RefusedError("invalid_schedule", detail, "/schedule")
+    from_ = from_ or earliest
+    if schedule.once and schedule.once[0] < from_:
+        raise RefusedError("never_rings", f"a change of schedule applies only from {from_}", "/schedule/at")
+    if schedule == before:
+        earlier, before = earlier[:-1], earlier[-1].schedule
+
+    kept = [each for each in earlier if (now - RECENT).date() <= each.replaced_on < from_]
+    last = next((each.schedule for each in earlier if each.replaced_on >= from_), before)
+    if len(kept) >= _MAX_PHASES:
+        raise RefusedError("too_many_changes", f"at most {_MAX_PHASES} changes of schedule can wait", "/from")
+    return old.model_copy(update={"earlier": (*kept, Phase(schedule=last, replaced_on=from_))})
+
+
+def _adding(shared: Shared, new: Default, now: datetime) -> Shared:
+    shared = without_old_defaults(shared, now)
+    ended = sorted(each.ended for each in shared.defaults if each.ended)
+    if len(ended) > _MAX_ENDED:
+        detail = f"over {_MAX_ENDED} defaults were deleted, or got another tag or zone, in {RECENT.days} days"
+        raise LimitReachedError("too_many_changes", detail, ended[-_MAX_ENDED - 1] + RECENT - now)
+    return replace(shared, defaults=(*shared.defaults, new))
+
+
+def _ending(shared: Shared, old: Default) -> Shared:
+    return _replacing(shared, old, old.model_copy(update={"ended": shared.version}))
+
+
+def _replacing(shared: Shared, old: Default, new: Default) -> Shared:
+    return replace(shared, defaults=tuple(new if each is old else each for each in shared.defaults))

@@ -1,0 +1,36 @@
+"""A user's tags, by which the backend says who gets a default or a broadcast."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
+from typing import Literal
+
+from daybell.domain.errors import RefusedError
+from daybell.domain.record import Instant, LocalDate, Record
+
+MAX_TAGS = 20
+
+
+class Tag(Record):
+    name: str
+    began: LocalDate
+    set_at: Instant
+    """When it got that date. A broadcast that was too late by then isn't planned."""
+
+
+def dates_of(tags: Iterable[Tag] | None) -> dict[str, date]:
+    return {tag.name: tag.began for tag in tags or ()}
+
+
+def patched_tags(
+    tags: Iterable[Tag] | None, patch: Mapping[str, date | Literal[True] | None], today: date, now: datetime
+) -> tuple[Tag, ...] | None:
+    """True keeps a tag's date, and gives a new tag today's. None removes one."""
+    by_name = {tag.name: tag for tag in tags or ()}
+    for name, value in patch.items():
+        if value is None:
+            by_name.pop(name, None)
+        elif name not in by_name or value not in (True, by_name[name].began):
+            by_name[name] = Tag(name=name, began=today if value is True else value, set_at=now)
+    if len(by_name) > MAX_TAGS:
+        raise RefusedError("too_many_tags", f"a user has at most {MAX_TAGS} tags", "/tags")
+    return tuple(by_name[name] for name in sorted(by_name)) or None

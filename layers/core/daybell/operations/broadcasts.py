@@ -1,0 +1,129 @@
+"""Reading, putting and cancelling broadcasts. Each change is one write, whatever the number of users."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from string import hexdigits
+from typing import Any
+
+from pydantic import Field
+
+from daybell.domain.errors import NotFoundError
+from daybell.domain.messages.broadcast_requests import message_id_prefix
+from daybell.domain.messages.message import Status, new_nonce
+from daybell.domain.time.backoff import contended_attempts
+from daybell.domain.users.broadcast import Broadcast, Timing
+from daybell.domain.users.broadcast_edits import requested_broadcast, with_broadcast, with_cancelled
+from daybell.domain.users.content import Content
+from daybell.domain.users.shared import Shared
+from daybell.stages.invocation import Invocation
+from daybell.views import View
+
+_PER_PAGE = 100
+_TIME_TO_COUNT_A_PART = timedelta(seconds=8)
+
+
+class BroadcastView(View):
+    id: str
+    category: str
+    title: str | None
+    body: str | None
+    template: str | None
+    url: str | None
+    data: dict[str, Any] | None
+    vars: dict[str, str | int | float] | None
+    late_limit_minutes: int
+    ignore_quiet_hours: bool
+    tag: str | None
+    at: datetime | None
+    local_at: str | None
+    day: int | None
+    time: str | None
+    cancelled: bool
+
+
+class CountedBroadcastView(BroadcastView):
+    messages: dict[Status, int] = Field(description="Its messages that are still kept, by status.")
+    reasons: dict[str, int] = Field(description="Those that failed or were missed, by reason.")
+    counted: float = Field(
+        description="The share that there was time to count. It is 1 up to several million."
+    )
+
+
+class Broadcasts(View):
+    items: list[BroadcastView] = Field(description="In the order of their ids.")
+    cursor: str | None = Field(description="Pass it back for the next page. Null on the last.")
+
+
+def list_broadcasts(invocation: Invocation, cursor: str) -> Broadcasts:
+    """The past ones are read second, as the creator may be moving one there."""
+    present = invocation.db.shared.get().broadcasts_by_id
+    found = {each.id: each for each in invocation.db.past_broadcasts.page(cursor, _PER_PAGE + 1)} | present
+    ids = sorted(id_ for id_ in found if id_ > cursor)
+    items = [broadcast_view(found[id_]) for id_ in ids[:_PER_PAGE]]
+    return Broadcasts(items=items, cursor=items[-1].id if len(ids) > _PER_PAGE else None)
+
+
+def count_broadcast(invocation: Invocation, id_: str) -> CountedBroadcastView:
+    """Counts in sixteen parts, so that no query outlasts its timeout."""
+    if (broadcast := _find(invocation, invocation.db.shared.get(), id_)) is None:
+        raise NotFoundError("there is no such broadcast")
+    prefix, parts = message_id_prefix(broadcast.created_at, broadcast.nonce), hexdigits[:16]
+    counts = [
+        invocation.db.messages.count_of_broadcast(prefix + part, broadcast.nonce)
+        for part in parts
+        if invocation.has_time(_TIME_TO_COUNT_A_PART)
+    ]
+    statuses, reasons = Counter(dict.fromkeys(Status, 0)), Counter[str]()
+    for (status, reason), count in sum(counts, Counter()).items():
+        statuses.update({status: count} if status in statuses else {})
+        reasons.update({str(reason): count} if reason else {})
+    view = broadcast_view(broadcast)
+    return CountedBroadcastView.of(view, messages=statuses, reasons=reasons, counted=len(counts) / len(parts))
+
+
+def put_broadcast(invocation: Invocation, id_: str, content: Content, timing: Timing) -> Broadcast:
+    store = invocation.db.shared
+    for _ in contended_attempts(invocation.clock):
+        old = store.get()
+        new, broadcast = draft_broadcast(invocation, old, id_, content, timing)
+        if new is old or store.save(new, replacing=("broadcasts", id_)):
+            break
+    return broadcast
+
+
+def draft_broadcast(
+    invocation: Invocation, shared: Shared, id_: str, content: Content, timing: Timing
+) -> tuple[Shared, Broadcast]:
+    """Returns what a PUT would store, and the broadcast in it. For a repeat, that is `shared` itself."""
+    old, changed = _find(invocation, shared, id_), shared.in_next_version(invocation.clock.now())
+    new = requested_broadcast(id_, content, timing, old, new_nonce(), changed.version)
+    if new is old:
+        return shared, new
+    # Its text is read at send time. All else can change what is planned.
+    is_replanned = not old or (new.timed, new.content.late_limit) != (old.timed, old.content.late_limit)
+    return with_broadcast(changed if is_replanned else shared, new, changed.version), new
+
+
+def cancel_broadcast(invocation: Invocation, id_: str) -> None:
+    store = invocation.db.shared
+    for _ in contended_attempts(invocation.clock):
+        old = store.get()
+        new = with_cancelled(old, id_, invocation.clock.now())
+        if (new is old and not store.has_damaged("broadcasts", id_)) or store.save(new, ("broadcasts", id_)):
+            return
+
+
+def broadcast_view(broadcast: Broadcast) -> BroadcastView:
+    content = broadcast.content
+    return BroadcastView.of(
+        content,
+        **dict(broadcast.timing),
+        id=broadcast.id,
+        data=content.parsed_data,
+        vars=content.variables or None,
+        cancelled=broadcast.cancelled_at is not None,
+    )
+
+
+def _find(invocation: Invocation, shared: Shared, id_: str) -> Broadcast | None:
+    return shared.broadcasts_by_id.get(id_) or invocation.db.past_broadcasts.get(id_)
