@@ -25,6 +25,9 @@ export function apiOver(send: Send) {
     /** Fails with status 412 if the label is taken, so that a default never overwrites the user's edit. */
     createReminder: (label: string, body: ReminderInput) =>
       send("put", "/v1/me/reminders/{label}", { path: { label }, header: { "if-none-match": "*" }, body }),
+    /** Makes it follow the default with this label again. */
+    resetReminder: (label: string, etag?: string) =>
+      send("post", "/v1/me/reminders/{label}/reset", { path: { label }, header: ifMatch(etag) }),
     deleteReminder: (label: string, etag?: string) =>
       send("delete", "/v1/me/reminders/{label}", { path: { label }, header: ifMatch(etag) }),
 

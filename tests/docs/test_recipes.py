@@ -239,3 +239,24 @@ def test_leaving_daybell(reader, world):
 
     assert exported_labels() == ["pill", "lunch"]
     assert reader.rings() == ["15 08:00"]
+
+
+def test_lunch_for_everyone(reader, world):
+    reader.open("Lunch for everyone")
+    reader.run()
+    reader.run()
+    world.run_until("15:00")
+    reader.run()
+    world.run_until("2027-01-17T15:00")
+
+    assert reader.rings() == ["15 12:30", "16 12:30", "17 13:00"]
+    assert reader.rings("leo") == ["15 14:00", "16 14:00", "17 14:00"]
+
+
+def test_an_onboarding_programme(reader, world):
+    reader.open("An onboarding programme")
+    reader.run()
+    reader.run()
+    world.run_until("2027-01-18T15:00")
+
+    assert reader.rings() == ["15 18:00", "17 09:00"]

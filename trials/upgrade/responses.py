@@ -28,10 +28,11 @@ _BOOKKEEPING = {
 
 _ADDED = {
     *("extra", "reachable", "caregivers", "localeChosen"),
+    *("tags", "source", "overridden"),
     # Daybell's own records, in `GET /export`:
     *("plannedAt", "zoneChangedAt", "reconsideredAt", "overtaken", "neverDue", "deletedSchedule", "spacing"),
     *("givenAt", "dateGivenAt", "dateUndoneAt", "putOffUntil", "heldByPause"),
-    *("unrung", "escalateBy", "undoneAt"),
+    *("unrung", "escalateBy", "undoneAt", "overrides", "fixedBroadcasts"),
 }
 """The fields that responses and events have gained since the last release."""
 

@@ -134,7 +134,10 @@ def _replayed(
 
     first, reminder = unseen[0], None
     if not deleted and (first.made <= version or not state):
-        reminder = _with_own_state(first.reminder_for(zone, tags, override), state, override)
+        given = (
+            _untouched(shared, label, follower).reminder if state and not (override or first.ended) else None
+        )
+        reminder = _with_own_state(given or first.reminder_for(zone, tags, override), state, override)
         if not first.ended:
             return _Followed(reminder)
 
