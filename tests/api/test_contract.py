@@ -27,7 +27,7 @@ def test_a_merge_patch_keeps_what_it_leaves_out_and_null_resets(world):
 
     assert user == {
         "etag": user["etag"],
-        "pause": None,
+        "pause": None, "tags": {},
         "userId": "u1", "timezone": "Europe/Madrid", "locale": None, "localeChosen": False, "enabled": True,
         "categories": {"mood": False},
         "quietHours": {"from": "22:00", "to": "08:00"}, "dailyCap": None, "vars": {"goal": 8}, "discreet": False,

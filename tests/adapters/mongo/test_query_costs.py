@@ -144,6 +144,18 @@ def operate(world):
         assert world.call("GET", f"/v1/admin/{path}").status == 200
 
 
+def share(world):
+    world.admin("PUT", "/defaults/walk", {"title": "Walk", "schedule": {"times": ["18:00"]}})
+    world.admin("PUT", "/broadcasts/news", {"title": "News", "at": f"{TODAY}T12:40:00Z"})
+    world.register("newcomer")
+    world.simulation.run("creator")
+    for path in ("/defaults/none", "/broadcasts/news"):
+        world.admin("DELETE", path)
+    world.simulation.run("creator")
+    for path in ("/broadcasts", "/broadcasts/news"):
+        world.admin("GET", path)
+
+
 def make_the_rarer_queries(world, user):
     """These need an import, a race, an outage, damage, `daybell dev`, or a page smaller than the history."""
     db, today = world.services.db, world.clock.now().date()
@@ -179,6 +191,7 @@ def measured(mongo):
             send_and_recover(world, heavy)
             use_the_api(world, heavy)
             operate(world)
+            share(world)
             make_the_rarer_queries(world, heavy.person.id)
             for person in (heavy.caregivers[0], heavy.person):
                 world.backend("DELETE", "", user=person.id)

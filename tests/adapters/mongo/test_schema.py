@@ -134,15 +134,38 @@ def test_every_index_is_tried_above_or_only_bounds_a_history_or_a_report_or_expi
 
     names = {f"{collection}.{name}" for collection in wanted for name in wanted[collection]}
 
-    expiries = [f"{collection}.expiry" for collection in ("Counter", "Watch", "Request", "Log")]
+    expiries = [f"{collection}.expiry" for collection in ("Counter", "Watch", "Request", "Log", "Broadcast")]
     for_reports = [
         *(f"Message.{name}" for name in ("lost", "refused", "retried", "late")),
         *("User.by_category", "User.by_template", "Token.native_only", "Watch.escalated"),
     ]
     assert names == {
         f"Notification{index}"
-        for index in [*INDEXES, "Token.one_native_owner", "Message.by_occurrence", *for_reports, *expiries]
+        for index in [
+            *INDEXES,
+            "Token.one_native_owner",
+            "Message.by_occurrence",
+            "User.by_version",
+            *for_reports,
+            *expiries,
+        ]
     }
+
+
+def users_examined(world):
+    with profiled(world) as entries:
+        invoke("creator", {}, world.services)
+    reads = [entry for entry in entries if entry["command"].get("aggregate") == "NotificationUser"]
+    return sum(entry["docsExamined"] for entry in reads)
+
+
+def test_the_creator_examines_no_user_for_a_default_that_has_reached_them_all(world):
+    world.crowd(10, "20:00")
+    world.admin("PUT", "/defaults/walk", {"title": "Walk", "schedule": {"times": ["18:00"]}})
+
+    assert [users_examined(world), users_examined(world)] == [10, 0]
+    with without_index(world, "User.by_version"):
+        assert users_examined(world) == 10
 
 
 def test_the_creator_examines_only_the_users_who_are_due(world):
@@ -150,18 +173,12 @@ def test_the_creator_examines_only_the_users_who_are_due(world):
     world.remind("09:00", user="u1")
     world.clock.sleep_until(at("08:40"))
 
-    def users_examined():
-        with profiled(world) as entries:
-            invoke("creator", {}, world.services)
-        reads = [entry for entry in entries if entry["command"].get("aggregate") == "NotificationUser"]
-        return sum(entry["docsExamined"] for entry in reads)
-
-    assert users_examined() == 1
+    assert users_examined(world) == 1
     with without_index(world, "User.due"):
         # The name is right, and the key is useless.
         world.collection("User").create_index("bucket", name="due")
         try:
-            assert users_examined() == 10
+            assert users_examined(world) == 10
         finally:
             world.collection("User").drop_index("due")
 
