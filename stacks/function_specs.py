@@ -1,4 +1,4 @@
-"""The nine Lambda functions: the code, memory and access that each needs. Both stacks are built from this table."""
+"""The ten Lambda functions: the code, memory and access that each needs. Both stacks are built from this table."""
 
 from datetime import timedelta
 from typing import NamedTuple

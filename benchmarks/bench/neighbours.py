@@ -5,7 +5,7 @@ from datetime import timedelta
 from benchmarks.bench.fixtures import Figures, fresh_lab
 from benchmarks.bench.sending import EXPO_LIMIT, plan
 from daybell.adapters.mongo.messages import MessageStore
-from daybell.domain.queues import QUEUES
+from daybell.domain.queues import CATEGORY_QUEUES
 from trials.chaos.heavy_user import STEPS_BEFORE_THE_BURST, HeavyUser
 from trials.lab import LabError, clock, wait_until
 from trials.population import Daily, Person
@@ -23,9 +23,13 @@ def heavy_user() -> Figures:
     with fresh_lab() as lab:
         sandbox = lab.sandbox
         sandbox.rate_limit = EXPO_LIMIT
-        consumers = lab.consumers(*QUEUES)
+        consumers = lab.consumers(*CATEGORY_QUEUES)
         start = clock.now().replace(microsecond=0) + _TIME_TO_SET_UP
-        slots = [(queue, start + timedelta(seconds=second)) for second in range(_SECONDS) for queue in QUEUES]
+        slots = [
+            (queue, start + timedelta(seconds=second))
+            for second in range(_SECONDS)
+            for queue in CATEGORY_QUEUES
+        ]
         others = [Person(number, (Daily("any", *slot),)) for number, slot in enumerate(slots)]
         due = {person.tokens[0]: person.reminders[0].instant for person in others}
         heavy = HeavyUser(lab.services, start + STEPS_BEFORE_THE_BURST)

@@ -19,7 +19,7 @@ from benchmarks.bench.fixtures import (
     users_due_at,
 )
 from daybell.adapters.mongo.messages import MessageStore
-from daybell.domain.queues import QUEUES
+from daybell.domain.queues import CATEGORY_QUEUES
 from daybell.domain.users.reminder import FollowUp
 from daybell.local.sandbox import Accepted
 from daybell.settings import CONSUMER_CONCURRENCY
@@ -84,9 +84,13 @@ def off_peak(seconds: int) -> Figures:
     """Measures lateness at five reminders a second, one on each queue, so that each has a frame to itself."""
     with fresh_lab() as lab:
         lab.sandbox.rate_limit = EXPO_LIMIT
-        lab.consumers(*QUEUES)
-        start = instant_after_setup(seconds * len(QUEUES))
-        slots = [(queue, start + timedelta(seconds=second)) for second in range(seconds) for queue in QUEUES]
+        lab.consumers(*CATEGORY_QUEUES)
+        start = instant_after_setup(seconds * len(CATEGORY_QUEUES))
+        slots = [
+            (queue, start + timedelta(seconds=second))
+            for second in range(seconds)
+            for queue in CATEGORY_QUEUES
+        ]
         people = [Person(number, (Daily("any", *slot),)) for number, slot in enumerate(slots)]
         late = sorted(lateness(plan_and_send(lab, people, start), people))
         percentiles = {f"p{p}_seconds": late[math.ceil(len(late) * p / 100) - 1] for p in (50, 99, 100)}

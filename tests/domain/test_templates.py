@@ -194,6 +194,10 @@ def test_any_reminder_that_is_accepted_fits_with_the_longest_names(unit, length)
         (GREETING.replace('{ title = "Hola" }', ""), "templates.hi.es.wordings"),
         (GREETING.replace("body", "bdoy"), "bdoy"),
         ('[categories.x]\nname = "X"\nqueue = "sixth"\nchannel = "x"\nsound = "x.wav"', "categories.x.queue"),
+        (
+            '[categories.x]\nname = "X"\nqueue = "broadcast"\nchannel = "x"\nsound = "x.wav"',
+            "categories.x.queue: .*broadcast is only for broadcasts; use one of meal, ",
+        ),
         ("[templates", "daybell.toml: .*end of document"),
     ],
 )

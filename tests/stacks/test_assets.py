@@ -8,7 +8,7 @@ import pytest
 from pymongo import MongoClient
 
 from daybell.domain.messages.frame import Frame
-from daybell.domain.queues import QUEUES
+from daybell.domain.queues import CATEGORY_QUEUES, QUEUES
 from daybell.local.aws.runtime import mq_event
 from daybell.local.sandbox import Fault
 from daybell.local.sandbox.direct import DirectFault
@@ -66,8 +66,8 @@ def locked_out(aws):
 def sent_on_each_queue(aws, message_indexes):
     """Sends one reminder through each queue, and returns when each was due."""
     register(aws, "ana")
-    due = {queue: remind(aws, "ana", queue, seconds=2) for queue in QUEUES}
-    while len(aws.sandbox.accepted) < len(QUEUES):
+    due = {queue: remind(aws, "ana", queue, seconds=2) for queue in CATEGORY_QUEUES}
+    while len(aws.sandbox.accepted) < len(CATEGORY_QUEUES):
         aws.poll()
     return due
 
@@ -258,8 +258,11 @@ def test_health_answers(aws, message_indexes):
 
 
 def test_a_reminder_goes_from_the_api_through_each_queue_to_expo_and_never_early(aws, sent_on_each_queue):
-    sent = {each.push["data"]["daybell"]["category"]: each for each in aws.sandbox.accepted[: len(QUEUES)]}
-    assert sent.keys() == set(QUEUES)
+    sent = {
+        each.push["data"]["daybell"]["category"]: each
+        for each in aws.sandbox.accepted[: len(CATEGORY_QUEUES)]
+    }
+    assert sent.keys() == set(CATEGORY_QUEUES)
     for queue, accepted in sent.items():
         assert (accepted.push["to"], accepted.push["title"]) == ("ExponentPushToken[ana]", TITLE)
         assert accepted.at >= sent_on_each_queue[queue]

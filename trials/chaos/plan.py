@@ -8,7 +8,7 @@ import random
 from collections.abc import Callable
 from functools import partial
 
-from daybell.domain.queues import QUEUES
+from daybell.domain.queues import CATEGORY_QUEUES
 from daybell.local.sandbox import Fault
 from daybell.local.sandbox.direct import DirectFault
 from trials.chaos.faults import Faults
@@ -139,7 +139,7 @@ def long_outages(
     database = Step("long: MongoDB down", partial(faults.kill_database, seconds=minute))
     steps.insert(rng.randrange(len(steps) - 1), database)
     steps.insert(rng.randint(2, 5), Step("long: a queue's consumers down", faults.restart_consumers))
-    queue, hangs = rng.choice(QUEUES), rng.random() < 0.5
+    queue, hangs = rng.choice(CATEGORY_QUEUES), rng.random() < 0.5
     lose_broker = partial(faults.lose_broker, seconds=60 if quick else 150, hangs=hangs)
     return [
         expo(longest, 10 * minute, during_the_longest),

@@ -7,7 +7,7 @@ from functools import partial
 
 from daybell.domain.messages.message import CAREGIVER_LABEL
 from daybell.domain.providers import ProviderName
-from daybell.domain.queues import QUEUES, Queue
+from daybell.domain.queues import CATEGORY_QUEUES, Queue
 from daybell.domain.sending.notification import Push
 from daybell.local.sandbox import Fault, Sandbox
 from daybell.settings import SWEEPER_EVERY
@@ -106,7 +106,7 @@ class Faults:
     def kill_consumers(self, name: str, *, after_request: bool) -> None:
         """Kills a consumer of the safety queue, and one of another."""
         rig, began = self._rig, self._rig.clock.now()
-        doomed = {"safety", self._rng.choice([queue for queue in QUEUES if queue != "safety"])}
+        doomed = {"safety", self._rng.choice([queue for queue in CATEGORY_QUEUES if queue != "safety"])}
 
         def kill(batch: Sequence[Push]) -> None:
             if (queue := batch[0].message.queue) in doomed:

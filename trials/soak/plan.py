@@ -4,7 +4,7 @@ import random
 from datetime import timedelta
 from functools import partial
 
-from daybell.domain.queues import QUEUES
+from daybell.domain.queues import CATEGORY_QUEUES
 from daybell.local.sandbox import Fault
 from trials.faults import Step
 from trials.soak.faults import Faults
@@ -52,7 +52,7 @@ def one_round(faults: Faults, rng: random.Random, longest: timedelta) -> list[St
         Step("long: MongoDB down", partial(faults.kill_database, lasts=long())),
         Step(
             "long: a queue's consumers down",
-            partial(faults.stop_consumers, queue=rng.choice(QUEUES), lasts=long()),
+            partial(faults.stop_consumers, queue=rng.choice(CATEGORY_QUEUES), lasts=long()),
         ),
     ]
     return rng.sample(steps, len(steps))

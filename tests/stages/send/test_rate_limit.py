@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from daybell.adapters.mongo.clock_offset import ClockOffset
 from daybell.domain.limits.rate_limit import NextInLine, Pace, lane
-from daybell.domain.messages.priority import ORDINARY, Priority, Rank
+from daybell.domain.messages.priority import BROADCAST, ORDINARY, Priority, Rank
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.local.sandbox import Fault
+from daybell.local.simulate.simulation import VirtualClock
 from daybell.stages.send.paced_permits import PacedPermits
 from daybell.stages.send.permits import Permits
 from daybell.wiring import SystemClock
@@ -139,6 +140,65 @@ def test_an_expiring_push_that_finds_no_room_goes_next(world, new_consumer):
 
     assert ordinary.take(99, ORDINARY, until=until) is None
     assert expiring.take(99, soon, until=until)
+
+
+def test_an_ordinary_peak_holds_back_a_broadcast_but_no_other_queue(world, new_consumer):
+    meals, moods, news, until = new_consumer(), new_consumer(), new_consumer(), at("09:00")
+
+    first = meals.take(99, ORDINARY, until=until, more=True)
+    world.clock.sleep_until(first.at + SECOND / 5)
+
+    assert news.take(99, BROADCAST, until=until) is None
+    assert moods.take(99, ORDINARY, until=until)
+
+
+@pytest.fixture(params=["expo", "direct"])
+def race(world, request):
+    """Runs consumers side by side, each under a clock of its own. Returns the instants of each one's pushes.
+
+    A consumer is its priority, the second at which it starts, and its number of pushes.
+    """
+
+    def run(*consumers):
+        start, clocks, permits, sent = world.clock.now(), [], [], [[] for _ in consumers]
+        for _, second, _ in consumers:
+            clocks.append(VirtualClock(start + second * SECOND))
+            invocation = replace(world.new_invocation(), clock=clocks[-1], clock_offset=timedelta)
+            permits.append(
+                Permits(invocation, world.services.expo.rate_limit)
+                if request.param == "expo"
+                else PacedPermits(invocation, Pace("apns", 582))
+            )
+        while busy := [n for n, (_, _, pushes) in enumerate(consumers) if len(sent[n]) < pushes]:
+            n = min(busy, key=lambda n: clocks[n].now())
+            priority, left = consumers[n][0], consumers[n][2] - len(sent[n])
+            if permit := permits[n].take(min(left, 100), priority, until=at("09:00"), more=left > 100):
+                sent[n] += [(permit.at - start).total_seconds()] * permit.size
+                clocks[n].sleep_until(clocks[n].now() + SECOND / 10)  # It reads and decides the next group.
+        return sent
+
+    return run
+
+
+@pytest.mark.parametrize("consumers", [1, 5])
+def test_a_broadcast_alone_gets_the_whole_rate(race, consumers):
+    sent = race(*[(BROADCAST, 0, 3000 // consumers)] * consumers)
+
+    assert max(map(max, sent)) < 3000 / 582 + 0.2
+
+
+def test_a_reminder_that_falls_due_during_a_broadcast_waits_half_a_second_at_most(race):
+    [reminder], *broadcast = race((ORDINARY, 2, 1), *[(BROADCAST, 0, 500)] * 5)
+
+    assert reminder < 2.5 < max(map(max, broadcast))
+
+
+@pytest.mark.parametrize("consumers", [1, 3])
+def test_a_peak_of_reminders_takes_the_rate_from_a_broadcast_and_gives_it_back(race, consumers):
+    sent = race(*[(ORDINARY, 1, 2400 // consumers)] * consumers, *[(BROADCAST, 0, 400)] * 5)
+
+    assert max(map(max, sent[:consumers])) < 1.5 + (2400 + 100) / 582
+    assert max(map(max, sent)) < 4400 / 582 + 0.5
 
 
 def test_consumers_that_book_a_direct_provider_at_once_each_get_their_own_time(world):

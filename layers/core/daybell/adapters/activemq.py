@@ -40,7 +40,7 @@ It would otherwise keep that of a frozen or vanished process for ever, and it al
 _LIFE_IN_AN_ADDED_PARTITION = timedelta(days=1)
 """If the partition is removed, nothing reads its frames. They would stay on the broker's disk for ever."""
 
-_JMS_PRIORITY = {Rank.URGENT: 9, Rank.EXPIRING: 7, Rank.ORDINARY: 4}
+_JMS_PRIORITY = {Rank.URGENT: 9, Rank.EXPIRING: 7, Rank.ORDINARY: 4, Rank.BROADCAST: 1}
 """The highest is delivered first. A frame without the header has 4."""
 
 Credentials = Callable[[], tuple[str, str] | None]

@@ -16,7 +16,7 @@ from pydantic import (
 from daybell.domain.decoding import NotUnicodeError, decode
 from daybell.domain.errors import ConfigError, summarize
 from daybell.domain.locales import best_match
-from daybell.domain.queues import Queue
+from daybell.domain.queues import BROADCAST_QUEUE, CATEGORY_QUEUES, CategoryQueue
 from daybell.domain.templates import Section, Translation, Wording
 from daybell.domain.time.parsing import parse_locale
 
@@ -53,7 +53,7 @@ Locale = Annotated[str, AfterValidator(parse_locale)]
 class Category(Section):
     name: str
     """What Android shows in the app's notification settings."""
-    queue: Queue
+    queue: CategoryQueue
     channel: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9._-]{1,64}$")]
     sound: Annotated[str, StringConstraints(pattern=r"^[a-z0-9_.]{1,64}$")]
     discreet: Name = "discreet"
@@ -62,6 +62,13 @@ class Category(Section):
     """Its pushes ignore quiet hours and the daily cap, and go first at the rate limit."""
     resend_unconfirmed: bool = Field(default_factory=lambda others: others.get("urgent", False))
     """Send a push again when it isn't known whether a provider accepted it, at the risk of ringing twice."""
+
+    @field_validator("queue", mode="before")
+    @classmethod
+    def _not_the_queue_of_broadcasts(cls, queue: Any) -> Any:
+        if queue == BROADCAST_QUEUE:
+            raise ValueError(f"{queue} is only for broadcasts; use one of {', '.join(CATEGORY_QUEUES)}")
+        return queue
 
     def made_urgent(self) -> Self:
         return self.model_copy(update={"urgent": True, "resend_unconfirmed": True})

@@ -9,7 +9,10 @@ from typing import Annotated, Final, Literal, get_args
 
 from pydantic import Field
 
-Queue = Literal["meal", "mood", "activity", "safety", "reminder", "broadcast"]
+CategoryQueue = Literal["meal", "mood", "activity", "safety", "reminder"]
+CATEGORY_QUEUES: tuple[CategoryQueue, ...] = get_args(CategoryQueue)
+
+Queue = Literal[CategoryQueue, "broadcast"]
 QUEUES: tuple[Queue, ...] = get_args(Queue)
 
 BROADCAST_QUEUE: Final = "broadcast"

@@ -53,7 +53,8 @@ def _count(metrics: MetricBuffer, transition: Transition) -> None:
     if (status := fields.get("status")) in (Status.SUCCESS, Status.FAILED, Status.MISSED):
         metrics.add(Metric.MESSAGES, category=fields.get("category", before.category), status=status)
     if status is Status.SUCCESS:
-        metrics.add_lateness(fields["sent_at"] - before.scheduled_at)
+        if not before.is_of_a_broadcast:
+            metrics.add_lateness(fields["sent_at"] - before.scheduled_at)
         metrics.add(Metric.ACCEPTED, provider=str(before.provider))
     if reason := fields.get("reason"):
         metrics.add(Metric.UNSENT, reason=reason)

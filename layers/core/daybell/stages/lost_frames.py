@@ -52,23 +52,27 @@ class LostFrames:
         )
 
     def recover(self) -> None:
-        """Urgent messages come first, then follow-ups and escalations, then the messages that are about to expire."""
+        """Urgent messages come first, then follow-ups and escalations, then the messages that are about to expire.
+
+        Broadcasts come last, and get what the others have left of the sweep's time and of the consumers' capacity.
+        """
         if next(self._pages(1), None) is None:
             self._review_watches()
             return
         self._hand_over(DueBy(self._now, categories=self._urgent))
         self._review_watches()
         self._hand_over(DueBy(self._now, late_by=self._now + EXPIRING_WITHIN))
-        self._hand_over(DueBy(self._now))
-        self._enqueue_future_messages()
+        for of_broadcasts in (False, True):
+            self._hand_over(DueBy(self._now), of_broadcasts=of_broadcasts)
+            self._enqueue_future_messages(of_broadcasts=of_broadcasts)
 
-    def _hand_over(self, due: DueBy) -> None:
+    def _hand_over(self, due: DueBy, *, of_broadcasts: bool = False) -> None:
         with self._bypass.in_use() as invocation:
-            self._requeue(invocation, self._pages(_DUE_MESSAGES_PER_PAGE, due))
+            self._requeue(invocation, self._pages(_DUE_MESSAGES_PER_PAGE, due, of_broadcasts=of_broadcasts))
 
-    def _enqueue_future_messages(self) -> None:
+    def _enqueue_future_messages(self, *, of_broadcasts: bool) -> None:
         """They are overdue because their enqueue failed. While the broker is down, they stay so until they are due."""
-        self._requeue(self._invocation, self._pages(MESSAGES_PER_PAGE))
+        self._requeue(self._invocation, self._pages(MESSAGES_PER_PAGE, of_broadcasts=of_broadcasts))
 
     def _review_watches(self) -> None:
         """The sweeper reviews them itself, so an occurrence is escalated even if no consumer can run."""
@@ -92,9 +96,11 @@ class LostFrames:
         capacity = invocation.settings.total_rate_limit * _SENDING_TIME_PER_SWEEP.total_seconds()
         return (can_bypass or not invocation.broker_failed.is_set()) and self._bypass.messages < capacity
 
-    def _pages(self, size: int, only: DueBy | None = None) -> Iterator[list[Message]]:
+    def _pages(
+        self, size: int, only: DueBy | None = None, *, of_broadcasts: bool | None = None
+    ) -> Iterator[list[Message]]:
         return self._invocation.db.messages.overdue(
-            Status.PENDING, self._before, size, self._still_waiting, only
+            Status.PENDING, self._before, size, self._still_waiting, only, of_broadcasts=of_broadcasts
         )
 
 

@@ -16,7 +16,7 @@ _LAST_HOLD_AFTER = timedelta(minutes=5)
 
 
 def release_held(invocation: Invocation, pauses: OperatorPauses) -> bool:
-    """Urgent pushes go first, and then the watches. Returns False if time ran out."""
+    """Urgent pushes go first, then the watches, and broadcasts last. Returns False if time ran out."""
     categories = invocation.catalog.categories
     paused = [name for name in categories if pauses.is_paused(name)]
     ordinary = [name for name, category in categories.items() if not category.urgent]
@@ -24,6 +24,7 @@ def release_held(invocation: Invocation, pauses: OperatorPauses) -> bool:
         _release_messages(invocation, exclude=paused + ordinary)
         and _release_watches(invocation)
         and _release_messages(invocation, exclude=paused)
+        and _release_messages(invocation, exclude=paused, of_broadcasts=True)
     )
 
 
@@ -38,9 +39,11 @@ def release_what_is_left(invocation: Invocation, pauses: OperatorPauses) -> None
         invocation.db.last_times.note("release", started)
 
 
-def _release_messages(invocation: Invocation, exclude: list[str]) -> bool:
+def _release_messages(invocation: Invocation, exclude: list[str], *, of_broadcasts: bool = False) -> bool:
     db, clock = invocation.db, invocation.clock
-    for ids in batched(db.messages.held_by_pause(clock.now(), exclude), _PER_PAGE):
+    for ids in batched(
+        db.messages.held_by_pause(clock.now(), exclude, of_broadcasts=of_broadcasts), _PER_PAGE
+    ):
         if not invocation.has_time(_TIME_FOR_A_PAGE):
             return False
         commit(

@@ -41,6 +41,11 @@ from daybell.telemetry import Metric
 _BY_USER: Document = {"userId": 1, **dict(NEWEST_FIRST)}
 
 
+def on_queues(*, of_broadcasts: bool) -> Document:
+    """The query for broadcasts' messages, or for all others."""
+    return {"queue": BROADCAST_QUEUE if of_broadcasts else {"$ne": BROADCAST_QUEUE}}
+
+
 class StillWaiting(NamedTuple):
     """Describes the overdue messages whose frames aren't lost, but waiting behind a backlog."""
 
@@ -140,9 +145,10 @@ class MessageStore:
         return inserted + self.plan(joining)
 
     @driver_errors()
-    def held_by_pause(self, now: datetime, still_paused: Sequence[str]) -> list[str]:
+    def held_by_pause(self, now: datetime, still_paused: Sequence[str], *, of_broadcasts: bool) -> list[str]:
         """Returns the ids of the messages that wait for a resume, except those of these categories."""
         query = {"wakeAt": {"$gt": now}, "heldByPause": True, "status": Status.PENDING}
+        query |= on_queues(of_broadcasts=of_broadcasts)
         found = self._messages.find(query | {"category": {"$nin": list(still_paused)}}, ["_id"], hint="open")
         return [document["_id"] for document in found]
 
@@ -187,14 +193,18 @@ class MessageStore:
         page: int,
         exclude: StillWaiting | None = None,
         only: DueBy | None = None,
+        *,
+        of_broadcasts: bool | None = None,
     ) -> Iterator[list[Message]]:
         """Yields pages. One that can't be read is read again by every sweep, until it could no longer ring."""
         query: Document = {"wakeAt": {"$lte": before}, "status": status} | (only.query() if only else {})
+        if of_broadcasts is not None:
+            query |= on_queues(of_broadcasts=of_broadcasts)
         if exclude and exclude.after:
             waiting = [
                 {"queue": queue, "wakeAt": {"$gt": instant}} for queue, instant in exclude.after.items()
             ]
-            pressing = {
+            pressing = on_queues(of_broadcasts=False) | {
                 "category": {"$in": list(exclude.urgent_categories)},
                 "lateAfter": {"$lt": exclude.last_chance},
             }

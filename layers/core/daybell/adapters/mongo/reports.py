@@ -17,7 +17,7 @@ from daybell.adapters.mongo.database import Database
 from daybell.adapters.mongo.day_logs import DayLogStore
 from daybell.adapters.mongo.devices import NATIVE_ONLY, DeviceStore
 from daybell.adapters.mongo.documents import Document, driver_errors
-from daybell.adapters.mongo.messages import MessageStore, parse_message
+from daybell.adapters.mongo.messages import MessageStore, on_queues, parse_message
 from daybell.adapters.mongo.outbox import Outbox
 from daybell.adapters.mongo.user_documents import read_users
 from daybell.adapters.mongo.users import UserStore
@@ -97,8 +97,11 @@ class Reports:
         Those that were retried or requeued have an index. The others should have woken by that instant, as should the
         future ones that the broker refused, which the query has to read past. One that a consumer has claimed or just
         handed back is looked for among the next to wake, so a peak can hide it until the peak is sent or late.
+
+        A broadcast waits its turn, so its messages are never overdue. The queries read past them too.
         """
         late = {"scheduledAt": {"$lt": before}, "$expr": {"$not": _WAITS_FOR_A_RESUME}}
+        late |= on_queues(of_broadcasts=False)
         tallies = self._tally(late | troubled.RETRIED | _OPEN, troubled.BY_RETRY)
         others = late | {"retryAt": None}
         if sum(each.messages for each in tallies) < self._limit:  # The next query also reads past those.
@@ -109,8 +112,9 @@ class Reports:
         return count, min((each.first for each in tallies), default=None)
 
     @driver_errors()
-    def count_due(self, since: datetime, until: datetime) -> int:
-        return self._messages.count_documents(_due(since, until), limit=self._limit)
+    def count_due(self, since: datetime, until: datetime, *, with_broadcasts: bool = True) -> int:
+        query = _due(since, until) | ({} if with_broadcasts else on_queues(of_broadcasts=False))
+        return self._messages.count_documents(query, limit=self._limit)
 
     @driver_errors()
     def count_failed(self, since: datetime, until: datetime, exclude: Many[str]) -> Counter[str]:

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from daybell.domain.messages.frame import FrameEntry
+from daybell.domain.queues import BROADCAST_QUEUE
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES
 
 _SHARES = 6
@@ -23,7 +24,7 @@ def spread(
 ) -> tuple[list[FrameEntry], list[FrameEntry]]:
     """Takes entries with their users' ids. Returns those that keep their instant, and those that are delayed.
 
-    Of a burst, the urgent pushes go first, and those that are too late anyway go last.
+    Of a burst, the urgent pushes go first and broadcasts last, followed only by those that are too late anyway.
     """
     per_second = max(MAX_ACTIVE_DEVICES, rate_limit // _SHARES)
     bursts: defaultdict[tuple[str, datetime], list[FrameEntry]] = defaultdict(list)
@@ -53,7 +54,7 @@ def delay_of_test(asked_at: Sequence[datetime]) -> timedelta:
     return max(timedelta(), backlog - (_TESTS_AT_ONCE - 1) * _TEST_EVERY)
 
 
-def _turn(entry: FrameEntry) -> tuple[bool, bool, datetime, str]:
+def _turn(entry: FrameEntry) -> tuple[bool, bool, bool, datetime, str]:
     """Each queue's pushes stay together. Consumers that send a user's at one instant compete for the send state."""
     late_after = entry.late_after or entry.due
-    return late_after < entry.due, not entry.urgent, late_after, entry.queue
+    return late_after < entry.due, entry.queue == BROADCAST_QUEUE, not entry.urgent, late_after, entry.queue

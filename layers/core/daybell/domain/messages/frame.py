@@ -13,7 +13,7 @@ from pydantic import Field, StringConstraints
 
 from daybell.domain.batching import batched
 from daybell.domain.messages.priority import Priority, Rank, priority
-from daybell.domain.queues import QUEUES, Partitions, Queue, partitions_of
+from daybell.domain.queues import BROADCAST_QUEUE, QUEUES, Partitions, Queue, partitions_of
 from daybell.domain.record import Instant, Record
 
 GROUP_SIZE = 100
@@ -39,7 +39,7 @@ class FrameEntry(NamedTuple):
     waiting_since: datetime | None = None
 
     def priority(self, now: datetime) -> Priority:
-        return priority(self.late_after, now, urgent=self.urgent)
+        return priority(self.late_after, now, urgent=self.urgent, broadcast=self.queue == BROADCAST_QUEUE)
 
 
 class Frame(Record):
@@ -65,7 +65,9 @@ class Frame(Record):
 
     @property
     def rank(self) -> Rank:
-        return priority(self.late_after, self.due, urgent=self.urgent).rank
+        """A ping keeps its rank on the queue of broadcasts, so that it overtakes them."""
+        broadcast = self.queue == BROADCAST_QUEUE and not self.ping
+        return priority(self.late_after, self.due, urgent=self.urgent, broadcast=broadcast).rank
 
     def is_due_soon(self, now: datetime) -> bool:
         """Whether it names work that a consumer should wait for, if the broker can't be counted on."""

@@ -153,7 +153,10 @@ class Message(MessageResult):
     """While it is `sending`: a random value that identifies the consumer's claim."""
 
     late_seconds: float | None = Field(None, exclude=True)
-    """How late it was sent, if that was over `ON_TIME_WITHIN`. An index of these lets status count them."""
+    """How late it was sent, if that was over `ON_TIME_WITHIN`. An index of these lets status count them.
+
+    A broadcast waits its turn, so it is never counted as late.
+    """
 
     provider: ProviderName | None = None
     """Who was given its latest attempt."""

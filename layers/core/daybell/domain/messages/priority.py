@@ -2,6 +2,7 @@
 
 Urgent ones go before all others. Among the urgent ones, and among the rest, those that are about to pass their late
 limit go first, the nearest limit first. The remainder share the rate, so that a peak on one queue doesn't stop another.
+A broadcast's pushes go after all of these, whatever their category and their late limit.
 """
 
 from datetime import UTC, datetime, timedelta
@@ -18,6 +19,7 @@ class Rank(IntEnum):
     URGENT = 0
     EXPIRING = 1
     ORDINARY = 2
+    BROADCAST = 3
 
 
 class Priority(NamedTuple):
@@ -29,9 +31,14 @@ class Priority(NamedTuple):
 
 
 ORDINARY = Priority(Rank.ORDINARY)
+BROADCAST = Priority(Rank.BROADCAST)
 
 
-def priority(expires_at: datetime | None, now: datetime, *, urgent: bool) -> Priority:
+def priority(
+    expires_at: datetime | None, now: datetime, *, urgent: bool, broadcast: bool = False
+) -> Priority:
+    if broadcast:
+        return BROADCAST
     if expires_at and expires_at - now <= EXPIRING_WITHIN:
         return Priority(Rank.URGENT if urgent else Rank.EXPIRING, expires_at)
     return Priority(Rank.URGENT) if urgent else ORDINARY

@@ -105,7 +105,7 @@ def claimed(message: Message, claim: str, until: datetime) -> Transition:
 def accepted(message: Message, ticket: str, sent_at: datetime, check_at: datetime | None) -> Transition:
     """Without `check_at` there is no receipt to fetch."""
     fields = {"status": Status.SUCCESS, "ticket": ticket, "sent_at": sent_at, "check_at": check_at}
-    if (lateness := sent_at - message.scheduled_at) > ON_TIME_WITHIN:
+    if (lateness := sent_at - message.scheduled_at) > ON_TIME_WITHIN and not message.is_of_a_broadcast:
         fields["late_seconds"] = lateness.total_seconds()
     return Transition(message, _ENDED | fields | ({"receipt": None} if message.receipt else {}))
 

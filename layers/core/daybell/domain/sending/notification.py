@@ -64,7 +64,9 @@ class Push(NamedTuple):
         return max(1, int((self.expires_at - now).total_seconds()))
 
     def priority(self, now: datetime) -> Priority:
-        return priority(self.expires_at, now, urgent=self.category.urgent)
+        return priority(
+            self.expires_at, now, urgent=self.category.urgent, broadcast=self.message.is_of_a_broadcast
+        )
 
     def is_the_same_as(self, other: "Push") -> bool:
         tokens = (self.device.token, self.device.native) == (other.device.token, other.device.native)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from daybell.domain.messages.frame import Frame
-from daybell.domain.queues import Queue
+from daybell.domain.queues import BROADCAST_QUEUE, Queue
 
 
 class DelayQueue:
@@ -27,13 +27,16 @@ class DelayQueue:
             return self._frames[0][0] if self._frames else None
 
     def take(self, now: datetime) -> dict[Queue, list[bytes]]:
-        """Removes the frames that are due, and returns their bodies by queue."""
+        """Removes the frames that are due, and returns their bodies by queue.
+
+        Broadcasts come last, because callers run the consumers one after another.
+        """
         bodies: defaultdict[Queue, list[bytes]] = defaultdict(list)
         with self._lock:
             while self._frames and self._frames[0][0] <= now:
                 frame = heapq.heappop(self._frames)[2]
                 bodies[frame.queue].append(frame.model_dump_json().encode())
-        return bodies
+        return dict(sorted(bodies.items(), key=lambda item: item[0] == BROADCAST_QUEUE))
 
     def disconnect(self) -> None:
         """Does nothing, as there is no connection."""

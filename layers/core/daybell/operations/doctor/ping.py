@@ -56,7 +56,7 @@ def check_consumers(ping: Ping, arrivals: Arrivals, waited: timedelta) -> Check:
         return passed("consumers", f"Each of the {len(ping.queues)} queues has one.")
     fix = (
         "Check that the queue's event source mapping is enabled, and read its last processing result and the "
-        "consumer's log. At a peak a ping waits behind the backlog: try a longer --wait."
+        "consumer's log. At a peak or during a broadcast, a ping waits behind the backlog: try a longer --wait."
     )
     return failed(
         "consumers", f"Nothing took a frame within {duration(waited)} from: {', '.join(silent)}.", fix

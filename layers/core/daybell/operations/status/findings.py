@@ -78,12 +78,13 @@ def _delays(report: Report, troubles: Troubles, late_after: timedelta) -> Iterat
         yield failed("follow-ups", detail, _FIX_LATENESS)
     # The newest messages decide if they are all of the span's, or if the index lacks such small delays.
     newest_decide = troubles.due < limit or late_after < ON_TIME_WITHIN
+    timed = troubles._replace(due=troubles.due_without_broadcasts)
     if newest_decide and lateness and (p99 := timedelta(seconds=lateness.p99)) > late_after:
         yield failed(
             "lateness", f"The slowest 1% of recent pushes were {duration(p99)} late or more.", _FIX_LATENESS
         )
-    elif troubles.is_too_many(troubles.late):
-        detail = f"{_share(troubles.late, troubles)} went out over {duration(late_after)} late."
+    elif timed.is_too_many(timed.late):
+        detail = f"{_share(timed.late, timed)} went out over {duration(late_after)} late."
         yield failed("lateness", detail, _FIX_LATENESS)
     if messages.receipts_overdue:
         detail = (

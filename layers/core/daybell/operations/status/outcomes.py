@@ -23,7 +23,7 @@ class OutcomeCount(Record):
 
 
 class Lateness(Record):
-    """Seconds from a push's scheduled time to the request that a provider accepted."""
+    """Seconds from a push's scheduled time to the request that a provider accepted. Broadcasts don't count."""
 
     p50: float
     p99: float
@@ -53,7 +53,7 @@ class Outcomes(Record):
         return cls(
             messages=len(messages),
             counts=_counts(messages),
-            lateness=_lateness(accepted),
+            lateness=_lateness([message for message in accepted if not message.is_of_a_broadcast]),
             receipts=Counter(m.receipt or "awaited" for m in accepted if m.provider is ProviderName.EXPO),
             providers=Counter(message.provider.value for message in accepted if message.provider),
             kinds=Counter(message.kind.value for message in accepted),

@@ -23,6 +23,8 @@ class Troubles(NamedTuple):
     paused_doses: int
     due: int
     """All of the span's messages. They are counted only as far as it takes to judge the shares."""
+    due_without_broadcasts: int
+    """What `late` is a share of, so that a broadcast hides no late reminders. It is counted only if any are late."""
     due_limit: int
     count_limit: int
 
@@ -41,11 +43,13 @@ def count_troubles(
     late = reports.count_late(since, now, late_after)
     to_judge = max((count for count in (lost.total(), late) if count < limit), default=0)
     due_limit = max(limit, math.ceil(to_judge / _TOLERATED))
+    shares = Reports(invocation.db, due_limit)
     return Troubles(
         lost=lost,
         late=late,
         paused_doses=reports.count_missed(Reason.PAUSED, since, now, invocation.catalog.urgent_names),
-        due=Reports(invocation.db, due_limit).count_due(since, now),
+        due=shares.count_due(since, now),
+        due_without_broadcasts=late and shares.count_due(since, now, with_broadcasts=False),
         due_limit=due_limit,
         count_limit=limit,
     )

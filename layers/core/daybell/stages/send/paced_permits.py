@@ -12,6 +12,7 @@ from daybell.stages.send.permits import (
     PAUSE_AFTER_THROTTLING,
     TIME_TO_BOOK_AGAIN,
     latest_booking,
+    stays_next_in_line,
 )
 
 
@@ -29,12 +30,11 @@ class PacedPermits:
         now, size = self._clock.now() + offset, min(wanted, self._pace.largest_permit)
         latest = latest_booking(priority, now, until + offset)
         turn = NextInLine.of(self._holder, priority, now + MAX_BOOKING_AHEAD + TIME_TO_BOOK_AGAIN)
-        goes_first = priority.rank is not Rank.ORDINARY
-        keep = goes_first and (more or size < wanted)
+        keep = stays_next_in_line(priority, has_more=more or size < wanted)
         if at := paces.book(self._pace, size, now, latest, turn, keep=keep):
             self._clock.sleep_until(at - offset - self._pace.lead)
             return Permit(at - offset, size)
-        if goes_first:
+        if priority.rank < Rank.ORDINARY:
             paces.go_next(self._pace, turn, now)
         self._clock.sleep_until(self._clock.now() + backoff(1, first=0.2, longest=1))
         return None

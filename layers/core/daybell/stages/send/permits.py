@@ -16,6 +16,12 @@ from daybell.stages.invocation import Invocation
 MAX_BOOKING_AHEAD = timedelta(milliseconds=500)
 """Only urgent groups book further ahead than this, so none of them waits longer for what others have booked."""
 
+_BROADCAST_BOOKING_AHEAD = MAX_BOOKING_AHEAD / 2
+"""Any other group can book a tick this much sooner than a broadcast can, and tries more often than that.
+
+So a reminder that waits for room gets it first, and needs no write to say that it is waiting.
+"""
+
 TIME_TO_BOOK_AGAIN = timedelta(milliseconds=400)
 """How long a consumer stays next in line after its permit. If it falls behind, the others use the rate."""
 
@@ -95,10 +101,10 @@ class Permits:
                 return None
             tick, permit = self._shared.book(last, wanted, now)
             if last and permit.at > latest_booking(priority, now, until):
-                if priority.rank is not Rank.ORDINARY:  # It is next, once the lane has room.
+                if priority.rank < Rank.ORDINARY:  # It is next, once the lane has room.
                     ticks.replace(self._shared, last, self._kept(last, priority, now + TIME_TO_BOOK_AGAIN))
                 return None
-            if priority.rank is not Rank.ORDINARY and (more or permit.size < wanted):
+            if stays_next_in_line(priority, has_more=more or permit.size < wanted):
                 tick = self._kept(tick, priority, permit.at + TIME_TO_BOOK_AGAIN)
             elif suspended and suspended.holder == self._holder:
                 tick = self._kept(tick, priority, now)
@@ -119,6 +125,15 @@ class Permits:
         return tick.model_copy(update={"next_in_line": NextInLine.of(self._holder, priority, until)})
 
 
+def stays_next_in_line(priority: Priority, *, has_more: bool) -> bool:
+    """The place is stored with the booking, and holds back only later priorities.
+
+    So an ordinary group's place stops broadcasts while its consumer reads the next group, and stops no other queue.
+    """
+    return has_more and priority.rank is not Rank.BROADCAST
+
+
 def latest_booking(priority: Priority, now: datetime, until: datetime) -> datetime:
     """Returns the latest instant that a group may book. A permit for now is always taken."""
-    return max(now, until if priority.rank is Rank.URGENT else min(until, now + MAX_BOOKING_AHEAD))
+    ahead = _BROADCAST_BOOKING_AHEAD if priority.rank is Rank.BROADCAST else MAX_BOOKING_AHEAD
+    return max(now, until if priority.rank is Rank.URGENT else min(until, now + ahead))

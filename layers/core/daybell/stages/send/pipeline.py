@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from daybell.domain.limits.rate_limit import Permit
 from daybell.domain.messages.frame import FrameEntry
+from daybell.domain.messages.priority import Rank
 from daybell.domain.sending.notification import Push
 from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
@@ -99,7 +100,9 @@ class Pipeline:
         """
         soon = self._clock.now() + _LAST_CHANCE
         self._read_and_decide(lambda: self._line.take_unread_late_by(soon))
-        urgent = (push.expires_at for _, push, _ in self._line.approved if push.category.urgent)
+        urgent = (
+            push.expires_at for _, push, _ in self._line.approved if push.priority(soon).rank is Rank.URGENT
+        )
         last_chance = max((expires_at for expires_at in urgent if expires_at <= soon), default=None)
         breakers = [self._providers[name].breaker for name in self._line.suspended]
         return wait_until_one_closes(
