@@ -52,7 +52,7 @@ class Place(Enum):
 LOOP_PLACES = (Place.CONSUMER_STORES_REVIEW, Place.CONSUMER_PLANS_FOLLOW_UP, Place.SWEEPER_REMOVES_EVENTS)
 """Only the stories of loop_machine.py reach these."""
 
-NUMBERED_CALLS = {"api": 16, "consumer": 16, "creator": 11, "sweeper": 20, "receipts": 18}
+NUMBERED_CALLS = {"api": 16, "consumer": 16, "creator": 11, "sweeper": 21, "receipts": 18}
 """A fault can also be aimed at a call by its number, and this is how many of each function's calls it can reach.
 
 It is a few more than a plain invocation makes, because one that meets a conflict or an outage makes more.
