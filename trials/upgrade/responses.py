@@ -33,6 +33,7 @@ _ADDED = {
     *("plannedAt", "zoneChangedAt", "reconsideredAt", "overtaken", "neverDue", "deletedSchedule", "spacing"),
     *("givenAt", "dateGivenAt", "dateUndoneAt", "putOffUntil", "heldByPause"),
     *("unrung", "escalateBy", "undoneAt", "overrides", "fixedBroadcasts"),
+    *("backOff", "ignoredSince", "canBackOff"),
 }
 """The fields that responses and events have gained since the last release."""
 

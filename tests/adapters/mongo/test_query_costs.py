@@ -13,6 +13,7 @@ from daybell.adapters.mongo.imports import DeviceWrite, ImportStore
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
 from daybell.adapters.mongo.recent_messages import MAX_STAGES, RecentQuery
 from daybell.domain.follow_ups.watch import Watch
+from daybell.domain.occurrences.meanings import Ending
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES
 from daybell.domain.users.erasure import history_start
 from daybell.domain.users.request_limits import NOTIFICATIONS
@@ -162,6 +163,9 @@ def make_the_rarer_queries(world, user):
     messages, watches = db.messages.newest(user, 10), db.watches.page(user, history_start(None), "", 10)
     db.day_logs.get_many(user, [("heavy-0", today)])
     db.watches.between(user, today, today, "heavy-0")
+    db.messages.rings([(user, "heavy-0")], today)
+    outcome = messages[0].outcome.model_copy(update={"ending": Ending.RANG, "can_back_off": True})
+    db.day_logs.record_rings([(user, messages[0].occurrence, outcome)])
     db.users.touch_many([user], world.clock.now())
     db.users.unreadable_reminders(user)
     db.users.delete("nobody")

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+from daybell.accounts.attention import note_attention
 from daybell.adapters.mongo.message_pages import PageQuery
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.errors import NotFoundError
@@ -49,4 +50,9 @@ def mark_opened(invocation: Invocation, user_id: str, message_id: str) -> Messag
     if invocation.db.messages.mark_opened(message, now, invocation.if_published(event)):
         invocation.publish_later(MessageStore.NAME, [message.id])
         invocation.metrics.add(Metric.OPENED, wording=message.wording or "own")
-    return read_message(invocation, user_id, message_id)
+    if (opened := invocation.db.messages.get(user_id, message_id)) is None:
+        raise NotFoundError("the user has no such message")
+    note_attention(
+        invocation, opened, opened.opened_at or now
+    )  # A repeat completes a request that failed here.
+    return opened

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import count
 
+from daybell.accounts.attention import note_attention
 from daybell.accounts.messages import read_message
 from daybell.accounts.on_demand import active_device_ids, store_for_devices
 from daybell.accounts.users import read_user
@@ -21,6 +22,7 @@ from daybell.domain.rules.preferences import Preferences
 from daybell.domain.sending.decision import why_it_cannot_ring
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.request_limits import SNOOZES
+from daybell.domain.users.user import User
 from daybell.stages.commit import commit
 from daybell.stages.enqueue import enqueue_watches
 from daybell.stages.invocation import Invocation
@@ -64,6 +66,8 @@ def snooze(invocation: Invocation, user_id: str, snoozed_id: str, minutes: int) 
         next(attempts)
         if found := press.apply():
             _tell_the_watch(invocation, found)
+            if press.user:
+                note_attention(invocation, snoozed, invocation.clock.now(), press.user)
             return found
 
 
@@ -83,6 +87,8 @@ class _Press:
         self._invocation, self._snoozed, self._minutes = invocation, snoozed, minutes
         self._active = active_device_ids(invocation, snoozed.user_id)
         self._now = invocation.clock.now()
+        self.user: User | None = None
+        """As last read. It stays None for the repeat of a snooze that has already rung."""
 
     def apply(self) -> Message | None:
         """Returns None if another request or a consumer changed the snooze first."""
@@ -145,7 +151,8 @@ class _Press:
         return self._invocation.if_published(Event.about(self._snoozed, EventType.SNOOZED, self._now, id=id_))
 
     def _refuse_if_it_cannot_ring(self, wanted: Message) -> None:
-        preferences = Preferences(read_user(self._invocation, wanted.user_id), self._invocation.catalog)
+        self.user = read_user(self._invocation, wanted.user_id)
+        preferences = Preferences(self.user, self._invocation.catalog)
         with suppress(CorruptError):  # A damaged reminder may be repaired by then.
             if reason := why_it_cannot_ring(wanted, preferences, has_device=bool(self._active)):
                 cause = _CAUSES.get(reason) or meaning_of(reason).sentence

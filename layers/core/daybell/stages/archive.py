@@ -37,6 +37,7 @@ def archive(invocation: Invocation) -> None:
             ]
             if kept:
                 db.day_logs.record(kept)
+                db.day_logs.record_rings(kept)
                 delete_logs_of_the_erased(invocation, {user_id for user_id, _, _ in kept})
             if last_id:
                 db.archive_progress.note(collection, last_id)

@@ -1,8 +1,8 @@
-"""Reads what users' earlier messages did, on which the daily cap, edits and changes of zone depend."""
+"""Reads what users' earlier messages did, on which the daily cap, backing off, edits and changes of zone depend."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from daybell.adapters.mongo.recent_messages import RecentQuery
 from daybell.domain.batching import batched
@@ -13,11 +13,13 @@ from daybell.domain.messages.message import Message, MessageSummary
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.planning import plan_start
+from daybell.domain.rules.back_off import can_back_off
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.ring_times import is_passed_over, keeps_doses_apart
 from daybell.domain.time.schedule import DAY
 from daybell.domain.time.zones import MAX_DATES_APART, to_wall
 from daybell.domain.users.device import ActiveDevices
+from daybell.domain.users.reminder import RECENT
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 
@@ -48,7 +50,8 @@ def read_recent(invocation: Invocation, users: Sequence[User]) -> defaultdict[st
             queries += _of_other_doses(
                 invocation, user, {each.label: todays for each in user.reminders}, dates
             )
-    return _read(invocation, queries, users)
+    labels = {user.id: {each.label for each in user.reminders} for user in users}
+    return _with_rung_dates(invocation, _read(invocation, queries, users), users, labels)
 
 
 def read_recent_to_edit(
@@ -75,18 +78,20 @@ def read_recent_for(
         queries += _after_a_change(invocation, user, [message.occurrence for message in scheduled[user.id]])
         if user.daily_cap is not None:
             queries += [RecentQuery(user.id, [day], most_a_date=READ_FOR_THE_CAP) for day in dates]
-    return _read(invocation, queries, users)
+    labels = {user_id: {each.label for each in own} for user_id, own in scheduled.items()}
+    return _with_rung_dates(invocation, _read(invocation, queries, users), users, labels)
 
 
 def read_recent_for_watches(
     invocation: Invocation, users: Sequence[User], watches: Sequence[Watch]
 ) -> defaultdict[str, RecentMessages]:
-    """Returns, by user id, what shows whether an edited slot had already rung on a device that is now gone."""
+    """Returns, by user id, what shows whether a slot is backed off, or had rung on a device that is now gone."""
     occurrences: defaultdict[str, list[OccurrenceId]] = defaultdict(list)
     for watch in watches:
         occurrences[watch.user_id].append(watch.occurrence)
     queries = [query for user in users for query in _after_a_change(invocation, user, occurrences[user.id])]
-    return _read(invocation, queries, users)
+    labels = {user_id: {each.label for each in own} for user_id, own in occurrences.items()}
+    return _with_rung_dates(invocation, _read(invocation, queries, users), users, labels)
 
 
 def read_recent_to_plan(
@@ -148,6 +153,36 @@ def _with_dates_moved_from(user: User, dates: set[date]) -> set[date]:
     return dates | {
         name.local_date for present, earlier in moved if present.local_date in dates for name in earlier
     }
+
+
+def _with_rung_dates(
+    invocation: Invocation,
+    recent: defaultdict[str, RecentMessages],
+    users: Sequence[User],
+    labels: Mapping[str, Collection[str]],
+) -> defaultdict[str, RecentMessages]:
+    """Adds the dates on which these labels rang, by user id. It makes two queries, or none if none can back off.
+
+    The messages have the last three days, and the ring logs what is older than 36 hours.
+    """
+    db, by_id = invocation.db, {user.id: user for user in users}
+    rung: dict[tuple[str, str], dict[date, datetime]] = {
+        (user.id, each.label): {}
+        for user in users
+        for each in user.reminders
+        if each.back_off
+        and each.label in labels[user.id]
+        and can_back_off(each, Preferences(user, invocation.catalog))
+    }
+    for some in batched(list(rung), GROUP_SIZE):
+        first = (invocation.clock.now() - RECENT).date()
+        for log in (*db.messages.rings(some, first), *db.day_logs.ring_logs(some)):
+            if (own := rung.get((log.user_id, log.label))) is not None:
+                owns = by_id[log.user_id].owns
+                own |= {day: min(at, own.get(day, at)) for day, at in log.rang.items() if owns(at)}
+    for (user_id, label), own in rung.items():
+        recent[user_id].rung_dates[label] = own
+    return recent
 
 
 def _read(

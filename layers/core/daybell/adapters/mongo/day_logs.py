@@ -1,4 +1,8 @@
-"""NotificationLog: the day logs. The key is the user, the date and the label, so a span of dates is a span of keys."""
+"""NotificationLog: the day logs. The key is the user, the date and the label, so a span of dates is a span of keys.
+
+A reminder with `backOff` also has a ring log here, which expires and is erased like a day log. Its key has a word in
+place of the date, so it sorts after all of the user's day logs.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,11 +20,12 @@ from daybell.adapters.mongo.documents import (
     keys_of,
     to_document,
 )
-from daybell.domain.history.day_log import DayLog
+from daybell.domain.history.day_log import DayLog, RingLog
 from daybell.domain.history.records import Answers
 from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.time.schedule import DAY
+from daybell.domain.users.reminder import MAX_BACK_OFF_DAYS
 
 OVER_AT = "overAt"
 """When the date has ended in every zone. The retention period counts from then."""
@@ -49,7 +54,7 @@ class DayLogStore:
     @driver_errors()
     def page(self, user_id: str, after: str, limit: int) -> list[DayLog]:
         """`after` is the date and the label at which the previous page ended, or is empty."""
-        query = keys_of(user_id, after)
+        query = keys_of(user_id, after) | {"rang": {"$exists": False}}
         return readable(DayLog.model_validate, self._logs.find(query, sort=[("_id", 1)], limit=limit))
 
     @driver_errors()
@@ -85,6 +90,35 @@ class DayLogStore:
             self._logs.bulk_write(writes, ordered=False)
 
     @driver_errors()
+    def ring_logs(self, reminders: Iterable[tuple[str, str]]) -> list[RingLog]:
+        """Takes users' ids with labels."""
+        keys = [_ring_log_key(*each) for each in reminders]
+        found = self._logs.find({"_id": {"$in": keys}}, batch_size=len(keys) + 1) if keys else ()
+        return readable(RingLog.model_validate, found)
+
+    @driver_errors()
+    def record_rings(self, outcomes: Iterable[tuple[str, OccurrenceId, OccurrenceOutcome]]) -> None:
+        """Adds the dates that count for backing off to the ring logs, and drops those that no rule can need."""
+        rung: defaultdict[tuple[str, str], dict[date, datetime]] = defaultdict(dict)
+        for user_id, (label, day, _, _), outcome in outcomes:
+            if outcome.can_back_off and outcome.rang:
+                own = rung[user_id, label]
+                own[day] = min(outcome.scheduled_at, own.get(day, outcome.scheduled_at))
+        stored = {(log.user_id, log.label): log.rang for log in self.ring_logs(rung)}
+        writes = []
+        for (user_id, label), new in rung.items():
+            dates = sorted(new.keys() | stored.get((user_id, label), {}).keys())
+            dropped = set(dates[:-MAX_BACK_OFF_DAYS]) - new.keys()
+            update = {
+                "$setOnInsert": {"userId": user_id, "label": label},
+                "$min": {f"rang.{day}": at for day, at in new.items()},
+                "$max": {OVER_AT: _over_at(max(new))},
+            } | ({"$unset": {f"rang.{day}": True for day in dropped}} if dropped else {})
+            writes.append(UpdateOne({"_id": _ring_log_key(user_id, label)}, update, upsert=True))
+        if writes:
+            self._logs.bulk_write(writes, ordered=False)
+
+    @driver_errors()
     def delete_of(self, user_id: str) -> None:
         delete_all(self._logs, keys_of(user_id))
 
@@ -99,6 +133,13 @@ def logs_between(user_id: str, first: date, last: date, label: str | None) -> Do
     return {"_id": keys} | ({"label": label} if label else {})
 
 
+def _ring_log_key(user_id: str, label: str) -> str:
+    return f"{user_id}/rang/{label}"
+
+
+def _over_at(day: date) -> datetime:
+    return datetime.combine(day + DAY, time(12), UTC)
+
+
 def _heading(user_id: str, day: date, label: str) -> Document:
-    over_at = datetime.combine(day + DAY, time(12), UTC)
-    return {"userId": user_id, "localDate": str(day), "label": label, OVER_AT: over_at}
+    return {"userId": user_id, "localDate": str(day), "label": label, OVER_AT: _over_at(day)}

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from pymongo import IndexModel, UpdateMany, UpdateOne
@@ -24,10 +24,11 @@ from daybell.adapters.mongo.documents import (
 from daybell.adapters.mongo.format_2 import upgrade_message
 from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_each
 from daybell.adapters.mongo.message_pages import NEWEST_FIRST, PageQuery, Place, find_page
-from daybell.adapters.mongo.recent_messages import RecentQuery, read_occurrences, read_summaries
+from daybell.adapters.mongo.recent_messages import RecentQuery, read_occurrences, read_rings, read_summaries
 from daybell.adapters.mongo.replanning import READ_BY_PLANNERS, updates_for
 from daybell.domain.errors import CorruptError
 from daybell.domain.follow_ups.watch import Watch
+from daybell.domain.history.day_log import RingLog
 from daybell.domain.messages.events import Event
 from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message, MessageSummary, Status
@@ -223,6 +224,10 @@ class MessageStore:
     @driver_errors()
     def summaries(self, queries: Sequence[RecentQuery]) -> list[MessageSummary]:
         return read_summaries(self._messages, self.NAME, queries)
+
+    @driver_errors()
+    def rings(self, reminders: Sequence[tuple[str, str]], first: date) -> list[RingLog]:
+        return read_rings(self._messages, reminders, first)
 
     @driver_errors()
     def of_occurrences(self, watches: Sequence[Watch]) -> list[Message]:

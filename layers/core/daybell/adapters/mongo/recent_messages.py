@@ -10,7 +10,8 @@ from daybell.adapters.mongo.damage import readable
 from daybell.adapters.mongo.documents import Collection, Document
 from daybell.domain.batching import batched
 from daybell.domain.follow_ups.watch import Watch
-from daybell.domain.messages.message import MessageSummary
+from daybell.domain.history.day_log import RingLog
+from daybell.domain.messages.message import MessageSummary, Status
 from daybell.domain.time.schedule import DAY, MAX_SLOTS_PER_DAY
 from daybell.domain.time.zones import MAX_DATES_APART
 from daybell.domain.users.default import MAX_DEFAULTS
@@ -67,6 +68,27 @@ def read_occurrences(messages: Collection, name: str, watches: Sequence[Watch]) 
     )
     subqueries: list[list[Document]] = [[{"$match": match}, {"$sort": BY_DATE}] for match in matches]
     return _read_together(messages, name, subqueries)
+
+
+def read_rings(messages: Collection, reminders: Many[tuple[str, str]], first: date) -> list[RingLog]:
+    """Takes users' ids with labels. Returns a log for each date, from `first` on, that counts for backing off."""
+    match = SCHEDULED | {
+        "userId": {"$in": sorted({user_id for user_id, _ in reminders})},
+        "localDate": {"$gte": str(first)},
+        "label": {"$in": sorted({label for _, label in reminders})},
+        "canBackOff": True,
+    }
+    rang = {"$or": [{"$in": ["$status", [Status.SENDING, Status.SUCCESS]]}, {"$gt": ["$unconfirmed", 0]}]}
+    by_date = {"userId": "$userId", "label": "$label", "day": "$localDate"}
+    pipeline: list[Document] = [
+        {"$match": match | {"$expr": rang}},
+        {"$sort": BY_DATE},
+        {"$group": {"_id": by_date, "at": {"$min": "$scheduledAt"}}},
+    ]
+    rows = messages.aggregate(pipeline, batchSize=MAX_MESSAGES_READ)
+    return readable(
+        RingLog.model_validate, (row["_id"] | {"rang": {row["_id"]["day"]: row["at"]}} for row in rows)
+    )
 
 
 def read_summaries(messages: Collection, name: str, queries: Sequence[RecentQuery]) -> list[MessageSummary]:

@@ -154,7 +154,7 @@ class EntryValidator:
     def __init__(self, catalog: Catalog, now: datetime) -> None:
         self.catalog, self.now = catalog, now
         self._settings: dict[bytes, dict[str, Any]] = {}
-        self._reminders: dict[bytes, IncomingReminder] = {}
+        self._reminders: dict[tuple[bytes, bool], IncomingReminder] = {}
 
     def settings(self, body: dict[str, Any]) -> dict[str, Any]:
         """Returns the values that the body gives, by the name of their field in `User`. Nulls are left out.
@@ -170,9 +170,12 @@ class EntryValidator:
             } | ({"vars": patch.vars} if patch.vars else {})
         return dict(self._settings[key])
 
-    def reminder(self, body: dict[str, Any]) -> IncomingReminder:
-        if (key := to_json(body)) not in self._reminders:
+    def reminder(self, body: dict[str, Any], *, is_exported: bool) -> IncomingReminder:
+        if (key := (to_json(body), is_exported)) not in self._reminders:
             reminder = _Reminder.model_validate(body)
+            if is_exported and reminder.back_off and self.catalog.category(reminder.category).urgent:
+                # Its category became urgent after it was set. Rejecting it would lose the reminder.
+                reminder = reminder.model_copy(update={"back_off": None})
             marks = dict.fromkeys(reminder.done or (), AnswerState.DONE)
             marks |= dict.fromkeys(reminder.skipped or (), AnswerState.SKIPPED)
             definition = reminder.definition(reminder.label, self.catalog)
@@ -212,7 +215,9 @@ class ValidatedEntry:
                 )
         for position, reminder in enumerate(self._entry.reminders):
             with self._collecting_errors(f"/reminders/{position}"):
-                incoming.reminders[position] = self._validator.reminder(reminder)
+                incoming.reminders[position] = self._validator.reminder(
+                    reminder, is_exported=incoming.is_exported
+                )
         if incoming.settings_rejected:
             return self._only_opt_outs(incoming.send_from)
         if self.causes and not (incoming.settings or incoming.devices or incoming.reminders):

@@ -19,7 +19,7 @@ from daybell.api.problems import InvalidBodyError
 from daybell.domain.catalog import FALLBACK_CATEGORY, Catalog
 from daybell.domain.errors import RefusedError
 from daybell.domain.time.pause import Pause
-from daybell.domain.users.reminder import FollowUp, Reminder, ReminderDefinition
+from daybell.domain.users.reminder import MAX_BACK_OFF_DAYS, BackOff, FollowUp, Reminder, ReminderDefinition
 from daybell.views import reminder_view
 
 
@@ -41,6 +41,15 @@ class FollowUpInput(FollowUp):
     times: Whole = Field(ge=1, le=12)
 
 
+class BackOffInput(BackOff):
+    """Ignored on `afterDays` dates in a row, it rings at most every `everyDays`. Not in an urgent category."""
+
+    model_config = ONLY_KNOWN_FIELDS
+
+    after_days: Whole = Field(ge=1, le=MAX_BACK_OFF_DAYS)
+    every_days: Whole = Field(ge=2, le=MAX_BACK_OFF_DAYS)
+
+
 class _PlainFields(ContentInput):
     READ_ONLY = frozenset({"label", "next", "done", "skipped", "etag", "source", "overridden"})
 
@@ -56,6 +65,7 @@ class ReminderInput(_PlainFields):
     schedule: ScheduleInput
     pause: PauseDates | None = None
     follow_up: FollowUpInput | None = None
+    back_off: BackOffInput | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -63,12 +73,21 @@ class ReminderInput(_PlainFields):
         return self
 
     def definition(self, label: str, catalog: Catalog, patched: Reminder | None = None) -> ReminderDefinition:
-        """A reminder that is `patched` may keep a category or template that has left daybell.toml."""
+        """A reminder that is `patched` may keep a category or template that has left daybell.toml.
+
+        It may also keep its `backOff` in a category that has become urgent.
+        """
         if not (patched and patched.category == self.category):
             check_category(self.category, catalog, "/category")
         if self.template != (patched and patched.template):
             self.check_template(catalog)
-        return self.to_store(ReminderDefinition, label=label, schedule=self.schedule.to_store())
+        new = self.to_store(ReminderDefinition, label=label, schedule=self.schedule.to_store())
+        is_kept = patched and (patched.category, patched.back_off) == (new.category, new.back_off)
+        if new.back_off and catalog.category(new.category).urgent and not is_kept:
+            raise RefusedError(
+                "urgent_back_off", "a reminder in an urgent category can't back off", "/backOff"
+            )
+        return new
 
 
 class ReminderPatch(_PlainFields):
@@ -78,6 +97,7 @@ class ReminderPatch(_PlainFields):
     schedule: dict[str, Any] | None = Field(None, description="Any of a schedule's fields. Null removes one.")
     pause: dict[str, Any] | None = None
     follow_up: dict[str, Any] | None = None
+    back_off: dict[str, Any] | None = None
 
     @property
     def names(self) -> list[str]:

@@ -151,6 +151,7 @@ _REMINDER = _fields(
     *_under_own_names(values.word, "category"),
     *_under_own_names(values.json_object, "data"),
     *((f"followUp/{name}", values.whole_number, f"followUp.{name}") for name in ("everyMinutes", "times")),
+    *((f"backOff/{name}", values.whole_number, f"backOff.{name}") for name in ("afterDays", "everyDays")),
     *_under_own_names(values.json_object, "cycle weekdayTimes", under="schedule/"),
     *_under_own_names(values.whole_number, "daysOn daysOff", under="schedule/cycle/"),
     *((f"schedule/cycle/{name}", values.whole_number, f"cycle.{name}") for name in ("daysOn", "daysOff")),

@@ -73,9 +73,11 @@ def answered(
         each: own.after(known.marks_on(each)) for each, own in days.items() if own != known.marks_on(each)
     }
     marks = {each: own for each, own in (days | changed).items() if own.version}
-    state = stored.without_old_marks((now - RECENT).date(), now.date() + DAY).with_marks(marks)
     before = {(each, *answer) for each in changed for answer in known.marks_on(each).as_shown}
     after = {(each, *answer) for each, own in changed.items() for answer in own.as_shown}
+    if request.state and before != after and (reminder := user.find(label)):
+        stored = reminder.state_after_attention(now)
+    state = stored.without_old_marks((now - RECENT).date(), now.date() + DAY).with_marks(marks)
     if not before - after or request.state:  # A real undo is never refused.
         _check_size(state.marks().values())
     # After a change of zone, the next dose may be waiting for the time of the answer that this one replaces.

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from daybell.domain.occurrences.answers import DayAnswers
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
-from daybell.domain.record import LocalDate, Record
+from daybell.domain.record import Instant, LocalDate, Record
 
 
 class DayLog(Record):
@@ -13,3 +13,12 @@ class DayLog(Record):
     answers: DayAnswers | None = None
     outcomes: dict[str, OccurrenceOutcome] = Field(default_factory=dict)
     """By slot, with its offset if it is an interval's. They are copied from the messages a few days later."""
+
+
+class RingLog(Record):
+    """The latest dates on which a reminder with `backOff` rang, so that a push needn't read the day logs."""
+
+    user_id: str
+    label: str
+    rang: dict[LocalDate, Instant]
+    """Each with the instant of its first push. They are copied from the messages with the day logs' outcomes."""

@@ -105,15 +105,19 @@ class MessageResult(MessageSummary):
     """If it ended as `no_device` or `paused`: what would have stopped it anyway."""
     replaces: tuple[StoredDatedSlot, ...] | None = None
     """If it was skipped: the slots that an edit had turned into this one."""
+    can_back_off: bool | None = None
+    """Its reminder had `backOff` when it was decided. Only such a push can count as ignored."""
 
     @property
     def outcome(self) -> OccurrenceOutcome:
         if self.status in (Status.SENDING, Status.SUCCESS):
-            return OccurrenceOutcome(
+            outcome = OccurrenceOutcome(
                 ending=Ending.RANG, scheduled_at=self.scheduled_at, category=self.category
             )
-        reason = Reason.UNCONFIRMED if self.unconfirmed else self.underlying_reason or self.reason
-        return OccurrenceOutcome.unsent(reason, self.scheduled_at, self.category, self.replaces)
+        else:
+            reason = Reason.UNCONFIRMED if self.unconfirmed else self.underlying_reason or self.reason
+            outcome = OccurrenceOutcome.unsent(reason, self.scheduled_at, self.category, self.replaces)
+        return outcome.model_copy(update={"can_back_off": True}) if self.can_back_off else outcome
 
 
 class Message(MessageResult):

@@ -31,6 +31,8 @@ class RecentMessages:
             self._of_label[message.label][occurrence.dated_slot] = self._by_occurrence[occurrence]
             if message.has_rung:
                 self._rung[message.local_date][message.category].add(occurrence)
+        self.rung_dates: dict[str, Mapping[date, datetime]] = {}
+        """By label, for the reminders that can back off: each date that rang, with the instant of its first push."""
         self.worked_out: dict[str, object] = {}
         """By label: what a rule has worked out from these messages, for the next decision to reuse."""
         self.ended_without_ringing = {

@@ -16,7 +16,15 @@ _UNREADABLE_DELAYS = (timedelta(minutes=1), timedelta(minutes=5))
 """The shortest and the longest wait before a message is tried again whose reminder couldn't be read."""
 
 _ENDED: dict[str, Any] = {"wake_at": None, "retry_at": None, "claim": None}
-_REFRESHED_FIELDS = ("category", "timezone", "scheduled_at", "late_after", "put_off_until", "held_by_pause")
+_REFRESHED_FIELDS = (
+    "category",
+    "timezone",
+    "scheduled_at",
+    "late_after",
+    "put_off_until",
+    "held_by_pause",
+    "can_back_off",
+)
 
 
 class Transition(NamedTuple):

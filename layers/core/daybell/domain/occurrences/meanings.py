@@ -128,6 +128,13 @@ def _row(reason: Reason | PushError | RequestError) -> Meaning:  # noqa: C901
                 "The chosen maximum of reminders for that day had already been reached.",
                 SecondChance.IF_ITS_TIME_RETURNS,
             )
+        case Reason.BACKED_OFF:
+            return Meaning(
+                Ending.SILENCED,
+                _LEFT_ALONE,
+                "The reminder had been ignored for a while, so it rings on fewer days until it is answered or tapped.",
+                SecondChance.IF_ITS_TIME_RETURNS,
+            )
         case Reason.ALREADY_DONE:
             return Meaning(
                 Ending.UNSENT,

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Self
 
+from pydantic import Field
+
 from daybell.domain.occurrences.ids import DatedSlot, StoredDatedSlot
 from daybell.domain.occurrences.meanings import Ending, meaning_of
 from daybell.domain.record import Instant, Record
@@ -17,6 +19,8 @@ class OccurrenceOutcome(Record):
     reason: str | None = None
     replaces: tuple[StoredDatedSlot, ...] | None = None
     """The slots that an edit had turned into this one."""
+    can_back_off: bool | None = Field(None, exclude=True)
+    """As on its message. The day log doesn't keep it."""
 
     @classmethod
     def unsent(

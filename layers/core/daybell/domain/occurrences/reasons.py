@@ -24,6 +24,7 @@ class Reason(StrEnum):
     """The device has reported the category's Android channel as blocked."""
     QUIET_HOURS = "quiet_hours"
     DAILY_CAP = "daily_cap"
+    BACKED_OFF = "backed_off"
     ALREADY_DONE = "already_done"
     ALREADY_RUNG = "already_rung"
     BEFORE_SEND_FROM = "before_send_from"

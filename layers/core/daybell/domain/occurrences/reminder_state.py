@@ -26,6 +26,8 @@ class ReminderState(Record):
     follows_up_since: Instant | None = None
     """When follow-ups were last switched on or changed. Those that would have been due earlier aren't made up for."""
     escalates_since: Instant | None = None
+    ignored_since: Instant | None = None
+    """With `backOff`: the latest answer, tap or snooze, or when it was switched on. Only later pushes are ignored."""
     zone_changed_at: Instant | None = None
     reconsidered_at: Instant | None = None
     """The last change of zone, edit or withdrawn answer. Messages that were planned before it are decided again."""

@@ -1,6 +1,7 @@
 """Predicts when a user's reminders will ring if nothing changes, for `next` and the forecast.
 
-The prediction assumes an active device and no pause by an operator. `notSending` reports those.
+The prediction assumes an active device and no pause by an operator. `notSending` reports those. It also assumes
+that the user answers and taps nothing, so a reminder with `backOff` backs off.
 """
 
 import heapq
@@ -8,13 +9,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
-from itertools import islice
+from functools import partial
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reasons import Reason
+from daybell.domain.rules.back_off import Projection
 from daybell.domain.rules.day_slots import ReminderSlots
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.ring_times import RingTimes
@@ -43,7 +46,7 @@ class Upcoming:
     def __init__(self, preferences: Preferences, recent: RecentMessages, now: datetime) -> None:
         self._preferences = preferences
         self._start = max(now, preferences.user.send_from or now)
-        self._present = Circumstances(preferences, recent)
+        self._present = Circumstances(preferences, recent, projected_back_off=self._is_backed_off)
         self._with_cap = replace(
             self._present, projected_occurrences=lambda day: self._admitted_on(day).occurrences
         )
@@ -56,6 +59,7 @@ class Upcoming:
             r.label: RingTimes(r, preferences, recent, now) for r in preferences.user.reminders
         }
         self._admitted: dict[date, _Admitted] = {}
+        self._projections: dict[str, Projection] = {}
 
     def next(self, reminder: Reminder, count: int = 5) -> list[datetime]:
         return [found.instant for found in islice(self.due_slots(reminder), count)]
@@ -68,11 +72,10 @@ class Upcoming:
         chosen = self._dates_that_ring(slots, until.date() + DAY if until else date.max)
         coming = reminder.schedule.due_slots_of(chosen, slots.zone, self._start)
         if delayed := self._ring_times[reminder.label].delayed:
-            later = (DueSlot(at, day, slot) for (day, slot, _), at in delayed.items() if at >= self._start)
             punctual = (
                 each for each in coming if reminder.name_of(each.local_date, each.slot) not in delayed
             )
-            coming = heapq.merge(sorted(later), punctual)
+            coming = heapq.merge(self._delayed_slots(reminder), punctual)
         for found in coming:
             if until and found.instant >= until:
                 return
@@ -95,19 +98,59 @@ class Upcoming:
         return first_reason_not_to_ring(Candidate(reminder, found, found.instant), circumstances)
 
     def _dates_that_ring(self, slots: ReminderSlots, last: date) -> Iterator[tuple[date, Sequence[str]]]:
-        """Yields each with the slots that may ring on it. A date that is wholly done doesn't count as silent."""
+        """Yields each with the slots that may ring on it. One that is done or backed off doesn't count as silent."""
         reminder, silent_dates = slots.reminder, 0
-        cap = self._preferences.daily_cap(reminder)
         for day in slots.dates():
             if day > last or silent_dates > _MAX_SILENT_DATES:
                 return
-            due, possible = slots.on(day)
-            if possible and cap is not None and len((admitted := self._admitted_on(day)).occurrences) >= cap:
-                possible = admitted.slots_by_label.get(reminder.label, [])
+            if self._is_backed_off(reminder, day):
+                continue
+            possible = self._possible_on(slots, day)
             if any(self._rings(reminder, slots.due_slot(day, slot)) for slot in possible):
                 yield day, possible
-            elif any(not reminder.is_answered(day, slot) for slot in due):
+            elif any(not reminder.is_answered(day, slot) for slot in slots.on(day).due):
                 silent_dates += 1
+
+    def _possible_on(self, slots: ReminderSlots, day: date) -> Sequence[str]:
+        """Returns the slots that neither quiet hours nor a full cap rule out."""
+        audible, cap = slots.on(day).audible, self._preferences.daily_cap(slots.reminder)
+        if audible and cap is not None and len((admitted := self._admitted_on(day)).occurrences) >= cap:
+            return admitted.slots_by_label.get(slots.reminder.label, [])
+        return audible
+
+    def _is_backed_off(self, reminder: Reminder, day: date) -> bool:
+        """It is False for a reminder whose dates weren't read."""
+        if (rung := self._present.recent.rung_dates.get(reminder.label)) is None:
+            return False
+        if reminder.label not in self._projections:
+            slots, late = self._slots[reminder.label], self._late_slots(reminder)
+            dates = heapq.merge(sorted(each.local_date for each in late), slots.dates())
+            self._projections[reminder.label] = Projection(
+                reminder,
+                rung,
+                (each for each, _ in groupby(dates)),
+                partial(self._first_push_on, slots, late),
+            )
+        return self._projections[reminder.label].is_backed_off(day)
+
+    def _late_slots(self, reminder: Reminder) -> list[DueSlot]:
+        """Returns those that are still to ring although their time may have passed: delayed, or waiting to be sent."""
+        waiting = (
+            DueSlot(each.scheduled_at, each.local_date, each.slot)
+            for messages in self._present.recent.of_label(reminder.label).values()
+            for each in messages
+            if each.is_open and self._start - reminder.late_limit <= each.scheduled_at < self._start
+        )
+        return [*waiting, *self._delayed_slots(reminder)]
+
+    def _delayed_slots(self, reminder: Reminder) -> list[DueSlot]:
+        delayed = self._ring_times[reminder.label].delayed
+        return sorted(DueSlot(at, day, slot) for (day, slot, _), at in delayed.items() if at >= self._start)
+
+    def _first_push_on(self, slots: ReminderSlots, late: Sequence[DueSlot], day: date) -> datetime | None:
+        punctual = (slots.due_slot(day, slot) for slot in self._possible_on(slots, day))
+        coming = heapq.merge(sorted(each for each in late if each.local_date == day), punctual)
+        return next((each.instant for each in coming if self._rings(slots.reminder, each)), None)
 
     def _rings(self, reminder: Reminder, found: DueSlot, circumstances: Circumstances | None = None) -> bool:
         """After a flight west, a slot that has already rung can lie in the future again."""
@@ -139,7 +182,8 @@ class Upcoming:
 
     def _competing(self, day: date) -> Iterator[_Competitor]:
         """Yields the occurrences that may want one of a date's places, the earliest first."""
-        each_reminders = (_competitors(slots, day, slots.on(day).audible) for slots in self._capped)
+        awake = (slots for slots in self._capped if not self._is_backed_off(slots.reminder, day))
+        each_reminders = (_competitors(slots, day, slots.on(day).audible) for slots in awake)
         return heapq.merge(*each_reminders, key=lambda each: (each.due_slot.instant, each.occurrence.key()))
 
 

@@ -13,6 +13,7 @@ from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
 from daybell.domain.occurrences.reasons import Reason
+from daybell.domain.rules.back_off import can_back_off, is_backed_off
 from daybell.domain.rules.doses import follows_a_dose_too_soon, is_a_later_dose_taken
 from daybell.domain.rules.operator_pauses import OperatorPauses
 from daybell.domain.rules.preferences import Preferences
@@ -51,9 +52,16 @@ class Circumstances:
     """For a look into the future: the occurrences that will have used up a date's cap by then."""
     muted_categories: Collection[str] = ()
     """Those whose channel is blocked on the device."""
+    projected_back_off: Callable[[Reminder, date], bool] | None = None
+    """For a look into the future: whether the reminder will be backed off on a date."""
 
     def is_muted(self, content: Content) -> bool:
         return self.preferences.catalog.name_in_use(content.category) in self.muted_categories
+
+    def is_backed_off(self, reminder: Reminder, day: date) -> bool:
+        if self.projected_back_off:
+            return self.projected_back_off(reminder, day)
+        return is_backed_off(reminder, day, self.recent.rung_dates.get(reminder.label, {}))
 
     def counted_occurrences(self, day: date) -> set[OccurrenceId]:
         """Returns the occurrences that use up a date's cap. One that was admitted but never rang frees its place."""
@@ -96,6 +104,7 @@ def reasons_not_to_ring(candidate: Candidate, circumstances: Circumstances) -> I
             reminder, name, zone, candidate.send_at
         ):
             yield Reason.CANCELLED
+    yield from _from_being_ignored(candidate, circumstances)  # Before `too_late`, which is followed up.
     yield from _from_the_time(candidate, preferences)
     # guard: daily-cap
     if reminder and _is_over_the_cap(candidate, reminder, circumstances):
@@ -182,6 +191,17 @@ def _from_the_users_choices(
         yield Reason.ALREADY_DONE
     if send_from and due.instant < send_from:
         yield Reason.BEFORE_SEND_FROM
+
+
+def _from_being_ignored(candidate: Candidate, circumstances: Circumstances) -> Iterator[Reason]:
+    reminder = candidate.content
+    if (
+        candidate.kind is Kind.REMINDER
+        and isinstance(reminder, Reminder)
+        and can_back_off(reminder, circumstances.preferences)
+        and circumstances.is_backed_off(reminder, candidate.due_slot.local_date)
+    ):
+        yield Reason.BACKED_OFF
 
 
 def _from_the_time(candidate: Candidate, preferences: Preferences) -> Iterator[Reason]:

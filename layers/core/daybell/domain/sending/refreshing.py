@@ -5,6 +5,7 @@ from datetime import datetime
 from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.messages.recent_messages import RecentMessages
+from daybell.domain.rules.back_off import can_back_off
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.ring_times import RingTimes, first_chance, is_passed_over
 from daybell.domain.sending.origins import Origin
@@ -24,11 +25,12 @@ def refreshed(
     """Only a scheduled message moves with the zone. A snooze keeps the instant that the user asked for."""
     user, zone = preferences.user, message.timezone
     due = origin.request.scheduled_at if origin.request else message.scheduled_at
-    instant = None
+    instant, backs_off = None, False
     # guard: snooze-keeps-its-instant
     if message.kind is Kind.REMINDER and isinstance(content, Reminder):
         zone = user.zone_of(content)
         due, instant = _of_a_dose(message, content, preferences, recent, now)
+        backs_off = can_back_off(content, preferences)
     if (
         message.put_off_until
     ):  # If what put it off has gone, its late limit counts from now and not from long ago.
@@ -43,6 +45,7 @@ def refreshed(
         "scheduled_at": instant,
         "late_after": instant + content.late_limit,
         "put_off_until": instant if instant > due else message.put_off_until,
+        "can_back_off": backs_off or None,
     }
     unchanged = all(getattr(message, name) == value for name, value in fields.items())
     return message if unchanged else message.model_copy(update=fields)

@@ -24,6 +24,9 @@ RECENT = timedelta(days=3)
 One local date lasts 50 hours across all zones, and the longest late limit adds 12.
 """
 
+MAX_BACK_OFF_DAYS = 30
+"""The limit of both `afterDays` and `everyDays`."""
+
 _HASHED_FIRST = (
     *("label", "category", "schedule", "title", "body", "template", "url", "data", "enabled", "timezone"),
     *("lateLimitMinutes", "ignoreQuietHours", "vars", "pause", "followUp", "escalateAfterMinutes"),
@@ -36,6 +39,11 @@ class FollowUp(Record):
     times: int = Field(ge=1)
 
 
+class BackOff(Record):
+    after_days: int = Field(ge=1)
+    every_days: int = Field(ge=1)
+
+
 class ReminderDefinition(Content):
     """The one list of a reminder's fields. The API's view, `PATCH` and the import's columns follow from it."""
 
@@ -46,6 +54,7 @@ class ReminderDefinition(Content):
     pause: Pause | None = None
     follow_up: FollowUp | None = None
     escalate_after_minutes: int | None = None
+    back_off: BackOff | None = None
 
     @property
     def is_watched(self) -> bool:
@@ -125,14 +134,22 @@ class Reminder(ReminderDefinition):
         return sorted(map(str, [*dates, *(name._replace(offset="") for name in slots)]))
 
     def with_start_times_from(self, old: "Reminder | None", now: datetime) -> Self:
-        """Sets since when it has followed up and escalated. Steps that `old` had too keep their start."""
+        """Sets since when it has followed up, escalated and been ignored. What `old` had too keeps its start."""
         follows_up = old.state.follows_up_since if old and old.follow_up == self.follow_up else now
         escalates = old.state.escalates_since if old and old.escalate_after_minutes else now
+        ignored = old.state.ignored_since if old and old.back_off else now
         starts = {
             "follows_up_since": follows_up if self.follow_up else None,
             "escalates_since": escalates if self.escalate_after_minutes else None,
+            "ignored_since": ignored if self.back_off else None,
         }
         return self.model_copy(update={"state": self.state.model_copy(update=starts)})
+
+    def state_after_attention(self, at: datetime) -> ReminderState:
+        """Returns the state after an answer, a tap or a snooze. It is the same one if there is nothing to store."""
+        if self.back_off is None or (self.state.ignored_since and self.state.ignored_since >= at):
+            return self.state
+        return self.state.model_copy(update={"ignored_since": at})
 
     def still_has(self, name: DatedSlot, due_at: datetime) -> bool:
         """Whether the schedule has this slot, or one that an edit has put in its place."""

@@ -186,6 +186,8 @@ class User(Record):
 
     def needs_recent_messages(self, now: datetime) -> bool:
         """Whether earlier messages can affect what rings now. For most users they can't, which saves a query."""
+        if any(reminder.back_off for reminder in self.reminders):
+            return True
         return self.daily_cap is not None or bool(
             self.rescheduled_at and now - self.rescheduled_at < KEPT_APART_FOR
         )

@@ -160,6 +160,11 @@ def _if_unanswered(reminder: ReminderView) -> str | None:
         )
     if minutes := reminder.escalate_after_minutes:
         steps.append(f"is escalated after {minutes} min")
+    if back_off := reminder.back_off:
+        after = counted(back_off.after_days, "day")
+        steps.append(
+            f"rings at most every {back_off.every_days} days once it has been ignored on {after} in a row"
+        )
     return f"If unanswered, it {' and '.join(steps)}." if steps else None
 
 

@@ -50,10 +50,11 @@ function statusOf(reminder, user) {
 
 const pauseOf = ({ pause }) => pause && `Paused${pause.from ? ` from ${dayOf(pause.from)}` : ""} until ${dayOf(pause.until)}`;
 
-function stepsOf({ followUp, escalateAfterMinutes: after }) {
+function stepsOf({ followUp, escalateAfterMinutes: after, backOff }) {
   const steps = [
     followUp && `Follows up ${counted(followUp.times, "time")}, ${durationOf(followUp.everyMinutes)} apart.`,
     after && `Escalates after ${durationOf(after)}.`,
+    backOff && `Backs off to every ${backOff.everyDays} days after ${counted(backOff.afterDays, "ignored day")}.`,
   ];
   return steps.filter(Boolean).join(" ");
 }
