@@ -63,6 +63,7 @@ def fill(world):
     world.call("PUT", "/v1/users/-bare/caregivers/big", {"name": "NULL"})
     steps = {"followUp": {"everyMinutes": 10, "times": 3}, "escalateAfterMinutes": 60}
     world.remind("09:00", user=ODD, label="pill", **steps)
+    world.remind("11:00", user=ODD, label="water", backOff={"afterDays": 7, "everyDays": 3})
     world.ok("PUT", "/reminders/pill/skipped/2027-01-16/09:00", user=ODD)
     for number in range(50):
         world.remind("10:00", user="big", label=f"r{number}", body="x" * 2000, timezone="Asia/Tokyo")
@@ -91,7 +92,7 @@ def test_an_export_is_read_back_to_the_same_state(world, run_command, tmp_path, 
     before, file = state(world), tmp_path / "users.jsonl"
 
     ran = run_command("export", file, "--json")
-    assert (ran.code, [ran.summary[kind] for kind in ("users", "devices", "reminders")]) == (0, [3, 3, 57])
+    assert (ran.code, [ran.summary[kind] for kind in ("users", "devices", "reminders")]) == (0, [3, 3, 58])
     assert file.stat().st_mode & 0o077 == 0
     empty_and_pause(world)
     assert run_command("import", file).code == 0

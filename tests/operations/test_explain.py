@@ -198,6 +198,15 @@ def test_a_reminder_that_cannot_be_read_is_named(world, daybell):
     assert "pill Its stored data is damaged" in daybell(world, "explain", "u1").text
 
 
+def test_backing_off_is_told(world, daybell):
+    world.register()
+    world.remind("09:00", backOff={"afterDays": 7, "everyDays": 3})
+
+    text = daybell(world, "explain", "u1").text
+
+    assert "If unanswered, it rings at most every 3 days once it has been ignored on 7 days in a row." in text
+
+
 def test_answers_follow_ups_and_caregivers_are_told(loop, daybell, monkeypatch):
     monkeypatch.setattr(explain, "SystemClock", lambda: loop.clock)
     loop.add_caregiver()

@@ -128,6 +128,20 @@ def test_a_push_that_was_not_delivered_is_not_an_ignored_one(world):
     assert days_rung(world) == [15, 16]
 
 
+def test_a_flight_keeps_the_count_and_the_local_dates(world):
+    lunch(world, {"afterDays": 1, "everyDays": 2})
+    live_through(world, 15)
+
+    world.patch(timezone="Pacific/Kiritimati")  # There it is already the 16th.
+
+    assert world.ok("GET", "/reminders/lunch")["next"][0].startswith("2027-01-16T22:00")
+    for day in (15, 16):
+        world.clock.sleep_until(at(f"2027-01-{day}T21:55"))
+        world.simulation.run("creator")
+        world.run_until(f"2027-01-{day}T22:01")
+    assert world.rung_at() == [at("12:00"), at("2027-01-16T22:00")]
+
+
 def test_the_forecast_leaves_out_a_date_that_is_backed_off(world):
     lunch(world)
     loads = [world.call("GET", "/v1/admin/forecast").body["loads"]]

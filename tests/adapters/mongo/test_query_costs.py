@@ -14,6 +14,7 @@ from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
 from daybell.adapters.mongo.recent_messages import MAX_STAGES, RecentQuery
 from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.occurrences.meanings import Ending
+from daybell.domain.time.schedule import MAX_SLOTS_PER_DAY
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES
 from daybell.domain.users.erasure import history_start
 from daybell.domain.users.request_limits import NOTIFICATIONS
@@ -40,6 +41,8 @@ EXCEPTIONS = {
     # These merge the messages of an occurrence's devices into one row, and pass a key for each notification.
     "MessageStore.summaries": Bound(2 * MAX_ACTIVE_DEVICES, anyway=2 * NOTIFICATIONS.most),
     "OccurrenceRecords.between": Bound(2 * MAX_ACTIVE_DEVICES, anyway=2 * NOTIFICATIONS.most),
+    # It merges all of a reminder's messages of a date into one row.
+    "MessageStore.rings": Bound(anyway=MAX_SLOTS_PER_DAY * MAX_ACTIVE_DEVICES),
     # It passes a few keys for each reminder and recent date, and fetches only what it returns.
     "WatchStore.wake_outdated": Bound(for_each=20),
     # A day log's key has the date before the label, so asking for one label passes the others of its dates.
