@@ -235,3 +235,15 @@ def test_a_damaged_default_stops_nothing_else_and_stays_stored_until_it_is_repla
     put(world)
     assert len(world.collection("Control").find_one({"_id": "shared"})["defaults"]) == 2
     assert reminders(world).keys() == {"pill", "lunch", "dinner"}
+
+
+def test_a_default_backs_off_for_each_user_by_themselves(world):
+    world.register("ignores")
+    world.register("taps", zone="Europe/Madrid")
+    put(world, backOff={"afterDays": 2, "everyDays": 2})
+    world.run_until("2027-01-16T13:00")
+    world.ok("POST", f"/messages/{world.messages('taps')[-1]['id']}/opened", user="taps")
+    world.run_until("2027-01-18T13:00")
+
+    assert [reason for _, reason in world.outcomes("ignores")] == [None, None, "backed_off", None]
+    assert [reason for _, reason in world.outcomes("taps")] == [None] * 4

@@ -20,7 +20,11 @@ from daybell.domain.users.shared import NOTHING_SHARED, Shared
 from daybell.domain.users.tags import dates_of
 from daybell.domain.users.user import User
 
-_START_TIMES = {"follows_up_since": "followUp", "escalates_since": "escalateAfterMinutes"}
+_START_TIMES = {
+    "follows_up_since": "followUp",
+    "escalates_since": "escalateAfterMinutes",
+    "ignored_since": "backOff",
+}
 
 
 class _Follower(NamedTuple):
@@ -176,7 +180,7 @@ def _alone(
 
 
 def _with_own_state(reminder: Reminder, own: ReminderState | None, override: Override | None) -> Reminder:
-    """Follow-ups that the default has got since the state was stored count from then."""
+    """Follow-ups, an escalation or `backOff` that the default has got since the state was stored count from then."""
     if own is None:
         return reminder
     overridden: Mapping[str, object] = override.values if override else {}
