@@ -10,7 +10,18 @@ from daybell.local.sandbox import Sandbox
 from daybell.local.simulate.simulation import Simulation, VirtualClock
 from daybell.settings import Settings
 
-COLLECTIONS = ["User", "Token", "Counter", "Message", "Watch", "Log", "Request", "Event", "Control"]
+COLLECTIONS = [
+    "User",
+    "Token",
+    "Counter",
+    "Message",
+    "Watch",
+    "Log",
+    "Request",
+    "Event",
+    "Control",
+    "Template",
+]
 
 
 def at(text):

@@ -1,6 +1,7 @@
 import json
+import re
+from collections import Counter
 from datetime import date
-from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -12,9 +13,11 @@ from daybell.domain.errors import ConfigError, RefusedError
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.sending.notification import MAX_PUSH_BYTES, MAX_TOKEN_LENGTH, Push, check_size, compose
-from daybell.domain.templates import Text
+from daybell.domain.sending.text import turn_of
+from daybell.domain.templates import Text, Translation
 from daybell.domain.users.content import Content
 from daybell.domain.users.device import Login
+from daybell.domain.users.reminder import Reminder
 from daybell.settings import read_catalog, shipped
 from tests.world import at
 
@@ -63,7 +66,7 @@ def test_the_locale_falls_back_to_its_language_and_then_the_default(configured):
 
     titles = [push["title"] for push in sorted(world.pushes(), key=lambda push: push["to"])]
     assert titles == ["Quiubo", "Hola", "Hi there", "Hi there"]
-    assert world.messages("u1")[0]["wording"] == "hi.es.1"
+    assert world.messages("u1")[0]["wording"].startswith("hi.es.1.")
 
 
 def test_an_urgent_category_resends_unless_it_says_otherwise():
@@ -121,20 +124,92 @@ def test_a_deploy_changes_or_removes_the_text_of_what_is_already_planned(configu
     assert [push["title"] for push in after.pushes()] == [title]
 
 
-def test_nobody_gets_a_wording_twice_running_across_skips_reminders_and_devices(world):
+def test_occurrences_in_a_row_differ_and_all_pushes_of_one_agree_without_a_write_to_the_user(world):
     world.register()
     world.register(device="d2")
-    world.remind("08:00", "09:00", "10:00", "11:00", "12:00", label="early", template="hydration")
-    world.remind("12:00", "13:00", label="late", template="hydration")
-    for slot in ("09:00", "10:00"):
-        world.ok("PUT", f"/reminders/early/done/2027-01-15/{slot}")
+    world.remind("00:10", "00:20", "00:30", template="hydration", followUp={"everyMinutes": 5, "times": 1})
+    world.run_until("00:31")
+    world.ok("POST", f"/messages/{world.messages()[-1]['id']}/snooze", {"minutes": 1})
+    world.run_until("00:33")
 
-    world.run_until("14:00")
+    sent = [each for each in world.messages() if each["status"] == "success"]
+    assert {each["kind"] for each in sent} == {"reminder", "follow_up", "snooze"}
+    assert len({each["wording"] for each in sent}) == len({(m["slot"], m["wording"]) for m in sent}) == 3
+    assert "stamp" not in world.collection("User").find_one()["ledger"]
 
-    phone, tablet = ([p["title"] for p in world.pushes() if p["to"].endswith(f"{d}]")] for d in ("d1", "d2"))
-    assert len(phone) == 5
-    assert phone == tablet
-    assert all(first != second for first, second in pairwise(phone))
+
+def test_across_users_each_time_of_day_gets_each_wording_equally():
+    times = ("08:00", "13:00", "19:00")
+    reminder = Reminder(
+        label="meal", category="meal", schedule={"times": times}, state={"since": at("00:00")}
+    )
+    message = Message(
+        id="", user_id="", device_id="", label="meal", local_date=date(2027, 1, 15), kind=Kind.REMINDER,
+        slot="08:00", category="meal", queue="meal", timezone="UTC", scheduled_at=at("08:00"),
+    )  # fmt: skip
+
+    shares = Counter(
+        (slot, turn_of(message.model_copy(update={"user_id": f"u{user}", "slot": slot}), reminder) % 3)
+        for user in range(900)
+        for slot in times
+    )
+
+    assert len(shares) == 9
+    assert all(260 < share < 340 for share in shares.values())
+
+
+def test_a_wordings_id_follows_its_text_and_not_its_variables():
+    def id_of(title, name):
+        translation = Translation(vars={"name": ""}, wordings=[{"title": title}])
+        return translation.render("hi", "en", 0, {"name": name}).wording
+
+    assert re.fullmatch(r"hi\.en\.1\.[0-9a-f]{6}", id_of("Hi $name", "Ana"))
+    assert id_of("Hi $name", "Ana") == id_of("Hi $name", "Leo") != id_of("Hello $name", "Ana")
+
+
+@pytest.mark.parametrize(
+    ("locale", "value", "shown"),
+    [
+        *(("en", one, "one 1") for one in (1, "1", " ")),
+        ("en", 0, "other 0"),
+        ("en", -1, "one -1"),
+        ("en", 1.0, "other 1.0"),
+        ("en", "many", "other many"),
+        ("en", "NaN", "other NaN"),
+        ("en", "1e999999999", "other 1e999999999"),
+        ("fr", 1.5, "one 1.5"),
+        ("pt", 0, "one 0"),
+        ("pt-PT", 0, "other 0"),
+        ("ru", "22", "few 22"),
+        ("ru", 5, "other 5"),  # It has no form for `many`.
+        ("ru-JP", 21, "one 21"),
+        ("ja", 1, "other 1"),
+        ("qqq", 1, "other 1"),
+    ],
+)
+def test_a_plural_form_is_chosen_by_the_value_as_it_is_shown(locale, value, shown):
+    forms = {category: f"{category} $n" for category in ("one", "few", "other")}
+    translation = Translation(vars={"n": 1}, wordings=[{"count": "n", "title": forms, "body": forms}])
+
+    assert translation.render("streak", locale, 0, {"n": value})[:2] == (shown, shown)
+
+
+def test_plural_rules_are_those_of_the_translation_and_not_of_the_users_locale(configured):
+    streak = """
+[templates.streak.en]
+vars = { days = 0 }
+wordings = [{ count = "days", title = { one = "$days day", other = "$days days" } }]
+"""
+    world = configured(SHIPPED + streak)
+    world.register(locale="ru")
+    world.remind("00:01", template="streak", vars={"days": 21})
+    world.run_until("00:02")
+    assert [push["title"] for push in world.pushes()] == ["21 days"]
+
+
+def test_a_stored_template_that_lacks_a_new_default_locale_still_has_a_text():
+    catalog = read_catalog().with_templates({"hi": {"es": Translation(wordings=[{"title": "Hola"}])}})
+    assert catalog.translation("hi", "de")[0] == "es"
 
 
 def test_an_open_is_counted_once_under_its_wording(world, capsys):
@@ -147,7 +222,7 @@ def test_an_open_is_counted_once_under_its_wording(world, capsys):
     world.run_until("09:30")
 
     assert world.ok("POST", path)["openedAt"] == first["openedAt"] == "2027-01-15T09:01:00Z"
-    assert capsys.readouterr().out.count('"wording":"lunch.en.1"') == 1
+    assert capsys.readouterr().out.count(f'"wording":"{first["wording"]}"') == 1
 
 
 def test_a_long_variable_is_cut_so_that_the_push_fits(configured):
@@ -193,6 +268,8 @@ def test_any_reminder_that_is_accepted_fits_with_the_longest_names(unit, length)
         (GREETING.replace("hi.es]", "hi.ES-MX]"), "one locale under two spellings"),
         (GREETING.replace('{ title = "Hola" }', ""), "templates.hi.es.wordings"),
         (GREETING.replace("body", "bdoy"), "bdoy"),
+        (GREETING.replace('"Hola"', '{ one = "Hola" }'), "templates.hi.es.wordings.0.title: .* need `other`"),
+        (GREETING.replace('"there"', "nan"), "templates.hi.en.vars.name: a variable is a string or a number"),
         ('[categories.x]\nname = "X"\nqueue = "sixth"\nchannel = "x"\nsound = "x.wav"', "categories.x.queue"),
         ("[templates", "daybell.toml: .*end of document"),
     ],

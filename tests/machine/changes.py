@@ -13,9 +13,6 @@ from tests.machine import overtaking
 from tests.machine.model import CATEGORIES, MINUTE, Account, Device, Reminder
 from tests.world import token
 
-ROTATING_LABEL = "mood"
-"""The label whose wordings rotate."""
-
 
 def applied(accounts, *timed_changes):
     """Returns a copy of the accounts after these changes, each given with its time."""
@@ -56,7 +53,7 @@ class SetReminder:
     enabled: bool = True
 
     def request(self, _):
-        text = {"template": "mood"} if self.label == ROTATING_LABEL else {"title": self.label}
+        text = {"template": "mood"} if self.label == "mood" else {"title": self.label}
         body = {"category": CATEGORIES[self.label], "schedule": {"times": self.times}} | text
         limits = {"lateLimitMinutes": self.late_limit, "enabled": self.enabled}
         return "PUT", f"/reminders/{self.label}", body | limits

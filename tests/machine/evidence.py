@@ -15,8 +15,6 @@ class AcceptedPush(NamedTuple):
     delivery: Delivery
     at: datetime
     push: dict
-    disturbances: int
-    """`Evidence.disturbances` at that time."""
 
 
 class TokenError(NamedTuple):
@@ -48,7 +46,7 @@ class Evidence:
         self.fault_for_pushes = None
         """While it is set, every request with a push gets this fault, and probes are answered."""
         self.disturbances = 0
-        """Grows whenever a fault begins or ends. If two readings are equal, nothing went wrong between them."""
+        """Grows whenever a fault begins or ends."""
         self._deliveries = {}
 
     @property

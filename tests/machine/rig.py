@@ -309,7 +309,7 @@ class Rig:
         for logged in self.world.sandbox.accepted_since(self._pushes_checked):
             self._pushes_checked += 1
             id_ = logged.push["collapseId"]
-            accepted = AcceptedPush(evidence.delivery(id_), logged.at, logged.push, evidence.disturbances)
+            accepted = AcceptedPush(evidence.delivery(id_), logged.at, logged.push)
             versions = evidence.versions[max(first, self._postponed_under.get(id_, 0)) :]
             safety.check_push(evidence, accepted, versions, began)
             evidence.accepted.append(accepted)

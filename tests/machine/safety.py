@@ -1,8 +1,7 @@
 """Checks each push that Expo accepted for what must never happen."""
 
-from tests.machine.changes import ROTATING_LABEL
 from tests.machine.holds import comes_too_soon
-from tests.machine.model import MINUTE, names_of_true
+from tests.machine.model import names_of_true
 from trials.verdict.promises import max_tries
 
 _PROMISES = {
@@ -35,10 +34,7 @@ def check_push(evidence, accepted, versions, began):
     reasons = set.intersection(
         *(_reasons_not_to_send(evidence, accepted, version, began) for version in versions)
     )
-    reasons |= names_of_true(
-        before_it_was_asked_for=not _was_asked_for(evidence, accepted.delivery),
-        same_wording_twice=_repeats_wording(evidence, accepted),
-    )
+    reasons |= names_of_true(before_it_was_asked_for=not _was_asked_for(evidence, accepted.delivery))
     for reason in sorted(reasons):
         require(False, f"{_PROMISES.get(reason, 'P4')} sent though {reason.replace('_', ' ')}", accepted)
 
@@ -133,36 +129,4 @@ def _was_asked_for(evidence, delivery):
     ]
     return delivery.snooze_count or any(
         device.since <= due for device in devices if device for due in instants
-    )
-
-
-def _repeats_wording(evidence, accepted):
-    """Whether it has the previous push's wording. A failed push uses one up, so this is False after a fault."""
-    delivery = accepted.delivery
-    earlier = [
-        p for p in evidence.accepted if (p.delivery.user, p.delivery.label) == (delivery.user, ROTATING_LABEL)
-    ]
-    if delivery.label != ROTATING_LABEL or not earlier or accepted.push["title"] in _DISCREET_TITLES:
-        return False
-    last = earlier[-1]
-    undisturbed = last.disturbances == accepted.disturbances and all(
-        _is_punctual(evidence, p) for p in (last, accepted)
-    )
-    return (
-        undisturbed
-        and last.delivery.occurrence != delivery.occurrence
-        and last.push["title"] == accepted.push["title"]
-    )
-
-
-def _is_punctual(evidence, accepted):
-    """Whether its occurrence first rang within a second of being due, with no fault since."""
-    first = next(
-        (p for p in evidence.accepted if p.delivery.occurrence == accepted.delivery.occurrence), accepted
-    )
-    account = evidence.versions[-1].account(accepted.delivery)
-    return (
-        account
-        and first.disturbances == accepted.disturbances
-        and first.at - evidence.dues(accepted.delivery, account)[0] < MINUTE / 60
     )

@@ -10,7 +10,6 @@ import pytest
 from daybell.local.sandbox import Accepted
 from tests.world import at
 from trials.upgrade.environment import READY
-from trials.upgrade.fill import ROTATING_USER
 from trials.upgrade.logs import read_log
 from trials.upgrade.story import Due, token_of
 from trials.upgrade.timetable import make_timetable
@@ -20,7 +19,7 @@ from trials.upgrade.versions import Version
 
 TIMETABLE = make_timetable(at("09:00"))
 PHASES = {phase.name: phase for phase in TIMETABLE}
-TOKEN = token_of(ROTATING_USER)
+TOKEN = token_of("ana")
 VERSIONS = {name: Version(name, Path(name), Path("python")) for name in ("old", "new")}
 METRICS = {
     "consumer": "Messages",
@@ -84,7 +83,6 @@ SPOILED = [
     ("Early", {"accepted": [FIRST, replace(SECOND, at=SECOND.at - timedelta(milliseconds=1))]}),
     ("Early", {"accepted": [FIRST, push(FIRST.at, "A double in place of the second")]}),
     ("Unwanted", {"accepted": [FIRST, SECOND, push(at("09:03"), "Paused", label="paused")]}),
-    ("Wordings repeated", {"accepted": [FIRST, replace(FIRST, at=SECOND.at)]}),
     ("Sent only after the run", {"accepted": [FIRST], "accepted_afterwards": [push(at("09:09"), "Late")]}),
     ("Doubled", {"due": GOOD.due[:2], "accepted_afterwards": [push(at("09:09"), "Again")]}),
     ("Lost", {"due": [*GOOD.due, PUT_OFF]}),

@@ -62,7 +62,6 @@ GUARDS = (
     Guard("P4", "daily-cap", _NEVER, "race_for_the_cap"),
     Guard("P4", "send-state-guards-revision", Remove(), "race_for_the_cap"),
     Guard("P4", "discreet", ReplaceValue("False"), "change_before_ringing"),
-    Guard("P4", "wordings-rotate", ReplaceValue("0"), "run_without_faults"),
     Guard("P4", "transition-guards-instant", Remove(), "race_for_the_claim"),
     Guard("P4", "decide-again-after-waiting", _NEVER, "change_while_waiting_for_a_permit", marks=2),
     Guard("P4", "edit-guards-revision", Remove(), "write_twice_at_once"),

@@ -10,6 +10,7 @@ OLD_SHAPES: dict[str, list[dict[str, Any]]] = {
     "NotificationUser": [
         {"reminderAdditions": _PRESENT},
         {"unfiledAnswers": _PRESENT},
+        {"ledger.turns": _PRESENT},
         {"locale": _PRESENT, "localeChosen": _ABSENT},
         *({f"reminders.{name}": _PRESENT} for name in ("since", "done")),
         *({f"deletedReminders.{name}": _PRESENT} for name in ("edits", "done", "skipped")),

@@ -14,6 +14,7 @@ _ETAG = " ETag"
 
 _BOOKKEEPING = {
     "user": "unfiledAnswers",
+    "user ledger": "turns",
     "user deletedReminders *": "at done skipped edits state",
     "reminders * schedule": "untilZone",
     "messages *": "test serial nonce",
@@ -27,7 +28,7 @@ _BOOKKEEPING = {
 """By their place in `GET /export`, the undocumented fields that format 2 changed. `*` is each item of a list."""
 
 _ADDED = {
-    *("extra", "reachable", "caregivers", "localeChosen"),
+    *("extra", "reachable", "caregivers", "localeChosen", "todayVars", "todayDate"),
     # Daybell's own records, in `GET /export`:
     *("plannedAt", "zoneChangedAt", "reconsideredAt", "overtaken", "neverDue", "deletedSchedule", "spacing"),
     *("givenAt", "dateGivenAt", "dateUndoneAt", "putOffUntil", "heldByPause"),

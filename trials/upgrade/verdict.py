@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import pairwise
 
 from daybell.local.sandbox import Accepted
 from trials.population import Key, key_of
-from trials.upgrade.fill import ROTATING_USER
 from trials.upgrade.logs import Log
-from trials.upgrade.story import Due, token_of
+from trials.upgrade.story import Due
 from trials.upgrade.timetable import BOTH, Phase, Timetable
 from trials.upgrade.traffic import OVERDUE_ALERT
 
@@ -51,7 +49,6 @@ def judge(evidence: Evidence) -> Findings:
         "Sent only after the run": [
             case for case in _unsent_in_the_run(evidence) if case not in pushes["Lost"]
         ],
-        "Wordings repeated": _repeated_wordings(evidence.accepted),
         "Functions that did no work in a phase": _idle_functions(evidence),
         "APIs that took no steady write": [each for each in BOTH if not evidence.steady_writes.get(each)],
         "Kinds of record missing": evidence.missing_kinds,
@@ -133,12 +130,6 @@ def _unreadable_records(evidence: Evidence) -> list[str]:
         if count.metric == "SetAside" and count.value
         if _name(log) != "old sweeper" or count.at < new_api_since
     ]
-
-
-def _repeated_wordings(accepted: Iterable[Accepted]) -> list[str]:
-    """A wording that comes twice in a row shows that the new code lost the old code's place in the rotation."""
-    titles = [each.push["title"] for each in accepted if each.push["to"] == token_of(ROTATING_USER)]
-    return [title for title, following in pairwise(titles) if title == following]
 
 
 def _name(log: Log) -> str:

@@ -69,7 +69,7 @@ class Metric(StrEnum):
     SET_ASIDE = "SetAside"
     """Frames and stored records that couldn't be read. A record is counted again at each try."""
     MISSING_NAMES = "MissingNames"
-    """Reminders that were planned with a category or a template that daybell.toml no longer has."""
+    """Reminders that were planned with a category or a template that no longer exists."""
     UNREADABLE_SWITCHES = "UnreadableSwitches"
     """Consumer and sweeper runs that couldn't read the pauses. Nothing is sent while that lasts."""
     MIGRATION_STEPS_LEFT = "MigrationStepsLeft"

@@ -24,6 +24,7 @@ from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
+from daybell.domain.users.today_vars import TodayVars, holding
 from daybell.domain.users.user import User
 
 EXPORT_FORMAT: Final = "daybell/1"
@@ -63,6 +64,10 @@ class UserSettings(View):
     quiet_hours: QuietHours | None
     daily_cap: int | None
     vars: dict[str, str | int | float]
+    today_vars: dict[str, str | int | float] = Field(
+        {}, description="Those that were set on the user's date."
+    )
+    today_date: date | None = Field(None, description="The date of `todayVars`. Null if there are none.")
     discreet: bool
     send_from: datetime | None
     pause: Pause | None = None
@@ -201,12 +206,17 @@ class CategoryView(View):
     enabled: bool
 
 
-def user_view(user: User, not_sending: list[str]) -> UserView:
+def today_fields(shown: TodayVars | None) -> dict[str, Any]:
+    return {"today_vars": shown.variables if shown else {}, "today_date": shown and shown.local_date}
+
+
+def user_view(user: User, not_sending: list[str], now: datetime) -> UserView:
     return UserView.of(
         user,
         user_id=user.id,
         locale_chosen=user.has_chosen_locale,
         vars=user.variables,
+        **today_fields(holding(user.today_vars, user.timezone, now)),
         not_sending=not_sending,
         etag=user_etag(user),
     )

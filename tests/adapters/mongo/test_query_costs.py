@@ -144,6 +144,16 @@ def operate(world):
         assert world.call("GET", f"/v1/admin/{path}").status == 200
 
 
+def store_and_delete_a_template(world, user):
+    path = "/v1/admin/templates/news"
+    world.call("PUT", path, {"en": {"wordings": [{"title": "News"}]}})
+    world.backend("PUT", "/notifications/news", {"template": "news"}, user=user)
+    assert [world.call("GET", each).status for each in (path, "/v1/admin/templates")] == [200, 200]
+    assert world.call("DELETE", path).status == 409
+    world.backend("DELETE", "/notifications/news", user=user)
+    assert world.call("DELETE", path).status == 204
+
+
 def make_the_rarer_queries(world, user):
     """These need an import, a race, an outage, damage, `daybell dev`, or a page smaller than the history."""
     db, today = world.services.db, world.clock.now().date()
@@ -179,6 +189,7 @@ def measured(mongo):
             send_and_recover(world, heavy)
             use_the_api(world, heavy)
             operate(world)
+            store_and_delete_a_template(world, heavy.person.id)
             make_the_rarer_queries(world, heavy.person.id)
             for person in (heavy.caregivers[0], heavy.person):
                 world.backend("DELETE", "", user=person.id)

@@ -39,7 +39,7 @@ def export_user(invocation: Invocation, user_id: str, cursor: str | None) -> _Js
     if user.unreadable_labels:
         reminders += db.users.unreadable_reminders(user_id)
     page: _Json = {name: [] for name in _PER_READ} | {
-        "user": _to_json(user, "userId", exclude=_NOT_WITH_THE_USER) | {"vars": user.variables},
+        "user": _user(user),
         "reminders": reminders,
         "devices": [_to_json(device) for device in db.devices.of_user(user_id)],
         "counters": [_to_json(count, "fingerprint") for count in db.failure_counts.of_user(user_id)],
@@ -89,6 +89,16 @@ def _read(invocation: Invocation, user: User, name: str, after: str) -> tuple[li
         devices = db.devices.page(user.id, bytes.fromhex(after).decode(errors="replace"), limit)
         records = [(each.device_id.encode().hex(), each) for each in devices]
     return [_to_json(record) for _, record in records], max((place for place, _ in records), default=None)
+
+
+def _user(user: User) -> _Json:
+    """It has `todayVars` also after their date, for as long as they are stored."""
+    today = user.today_vars
+    return _to_json(user, "userId", exclude=_NOT_WITH_THE_USER) | {
+        "vars": user.variables,
+        "todayVars": today.variables if today else {},
+        "todayDate": today and str(today.local_date),
+    }
 
 
 def _reminder(reminder: Reminder) -> _Json:

@@ -32,6 +32,8 @@ class AuditEntry(Record):
     """An IAM ARN, or `self` for a user who erased themselves."""
     action: Action
     user_ids: tuple[str, ...]
+    item: str | None = None
+    """The name of the shared item that an operator changed, such as a template. The route says of which kind."""
     route: str
     """The route's pattern. The path isn't logged, as it may hold a label."""
     status: int
@@ -43,7 +45,7 @@ class _Line(Record):
 
 def write(entry: AuditEntry) -> None:
     """An entry with many users takes several lines, to stay within CloudWatch's limit for one."""
-    fields = entry.model_dump(mode="json")
+    fields = entry.model_dump(mode="json", exclude_none=True)
     for user_ids in batched(entry.user_ids, _USERS_PER_LINE) if entry.user_ids else [()]:
         logger.info("audit", audit=fields | {"userIds": list(user_ids)})
 

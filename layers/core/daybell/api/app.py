@@ -9,7 +9,7 @@ from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
 from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from daybell.api.audit import audit
+from daybell.api.audit import Audited, audit
 from daybell.api.problems import HttpError, problem_for
 from daybell.api.request import ADMIN, ME, USERS, RequestContext, authorized_user_id, normalize_event
 from daybell.api.routes import (
@@ -22,6 +22,7 @@ from daybell.api.routes import (
     occurrences,
     operations,
     reminders,
+    templates,
     user,
 )
 from daybell.api.routing import Route, check_not_misrouted, find_route
@@ -43,7 +44,7 @@ _ROUTERS = {
     "": [health.router],
     ME: _FOR_A_USER,
     f"{USERS}/<userId>": [*_FOR_A_USER, caregivers.backend_router, notifications.backend_router],
-    ADMIN: [operations.router, imports.router],
+    ADMIN: [operations.router, imports.router, templates.router],
 }
 
 
@@ -54,21 +55,21 @@ def answer(invocation: Invocation, event: dict[str, Any], context: LambdaContext
     process only one request at a time.
     """
     app, route = resolver(), find_route(event, routes())
-    user_ids: list[str] = []
+    audited = Audited()
     try:
         request = RequestContext(invocation, authorized_user_id(event, invocation.settings.user_claim))
-        user_ids += filter(None, [request.user_id])
+        audited.user_ids += filter(None, [request.user_id])
         check_not_misrouted(event, route)
         counted = count_write(invocation, request.user_id, route, event["rawPath"])
         headers = {"Content-Type": "application/json; charset=utf-8"}
         app.append_context(
-            request_context=request, response_headers=headers, audited_users=user_ids, counted_user=counted
+            request_context=request, response_headers=headers, audited=audited, counted_user=counted
         )
         response = app.resolve(normalize_event(event), context)
         response["headers"] |= headers
     except Exception as error:
         response = _error_response(invocation, error, has_body=bool(event.get("body")))
-    audit(event, route, user_ids, response["statusCode"], invocation.clock.now())
+    audit(event, route, audited, response["statusCode"], invocation.clock.now())
     if response["statusCode"] == HTTPStatus.NO_CONTENT:
         response["body"] = ""
     return response

@@ -1,6 +1,6 @@
 """Decides what the audit log says of a request."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -12,15 +12,21 @@ from daybell.api.routing import ERASURES, Route
 _EXPORTS = (Route("GET", USERS + "/{userId}/export"), Route("GET", f"{ADMIN}/users"))
 
 
-def audit(
-    event: dict[str, Any], route: Route | None, user_ids: Sequence[str], status: int, now: datetime
-) -> None:
+@dataclass
+class Audited:
+    """What a request concerns. Its route adds to this with `audit_users` and `audit_item`."""
+
+    user_ids: list[str] = field(default_factory=list)
+    item: str | None = None
+
+
+def audit(event: dict[str, Any], route: Route | None, audited: Audited, status: int, now: datetime) -> None:
     """Logs each call to a backend's or an operator's route, and a user's own erasure, which a restore must know of."""
     if route is None:
         return
     request = event["requestContext"]
     if route.path.startswith(ME):
-        caller = "self" if route in ERASURES and user_ids else None
+        caller = "self" if route in ERASURES and audited.user_ids else None
     else:
         iam = (request.get("authorizer") or {}).get("iam") or {}
         caller = iam.get("userArn") or iam.get("userId")
@@ -29,7 +35,8 @@ def audit(
             at=now,
             caller=caller,
             action=_action(route),
-            user_ids=tuple(dict.fromkeys(user_ids)),
+            user_ids=tuple(dict.fromkeys(audited.user_ids)),
+            item=audited.item,
             route=route.key,
             status=status,
         )

@@ -15,6 +15,7 @@ from daybell.api.write_limits import is_limited
 _SCHEMAS = "#/components/schemas/"
 _PROBLEM_STATUSES = (400, 401, 403, 404, 412, 413, 422, 503)
 _LIMITED_ROUTES = ("/test", "/messages/{id}/snooze", "/notifications/{id}")
+_CONFLICTING = (Route("DELETE", ADMIN + "/templates/{name}"),)
 _RETRY_AFTER = {"description": "The seconds until a request is allowed", "schema": {"type": "integer"}}
 _USER_ID = {
     "name": "userId",
@@ -96,6 +97,8 @@ def _add_security_and_problems(operation: dict[str, Any], route: Route) -> None:
         responses["204"] = {"description": "Done"}
     for status in _PROBLEM_STATUSES if caller else [HTTPStatus.SERVICE_UNAVAILABLE.value]:
         responses[str(status)] = {"$ref": "#/components/responses/Problem"}
+    if route in _CONFLICTING:
+        responses["409"] = {"$ref": "#/components/responses/Problem"}
     if path.endswith(_LIMITED_ROUTES) or is_limited(route):
         responses["429"] = {"$ref": "#/components/responses/LimitReached"}
 

@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError
 from daybell.domain.errors import (
     AlreadyExistsError,
     CorruptError,
+    InUseError,
     LimitReachedError,
     NotFoundError,
     RefusedError,
@@ -98,6 +99,8 @@ def _status_code_and_detail(error: Exception) -> tuple[HTTPStatus, str, str]:
             return HTTPStatus.NOT_FOUND, "not_found", str(error)
         case AlreadyExistsError():
             return HTTPStatus.PRECONDITION_FAILED, "already_exists", str(error)
+        case InUseError():
+            return HTTPStatus.CONFLICT, "in_use", str(error)
         case StaleError():
             return HTTPStatus.PRECONDITION_FAILED, "stale", str(error)
         case WrongFormatError():

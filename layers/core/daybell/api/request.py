@@ -34,7 +34,12 @@ class RequestContext(NamedTuple):
 
 def audit_users(router: BaseRouter, user_ids: Iterable[str]) -> None:
     """Names users in the audit log whom the request reaches, besides the one in its path."""
-    router.context["audited_users"].extend(user_ids)
+    router.context["audited"].user_ids.extend(user_ids)
+
+
+def audit_item(router: BaseRouter, name: str) -> None:
+    """Names in the audit log the shared item that an operator's request changes. Call it before the change."""
+    router.context["audited"].item = name
 
 
 def set_etag(router: BaseRouter, etag: str) -> None:

@@ -1,24 +1,17 @@
 """The catalog: the categories and templates of daybell.toml."""
 
 import tomllib
+from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    StringConstraints,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, StringConstraints, ValidationError, model_validator
 
 from daybell.domain.decoding import NotUnicodeError, decode
 from daybell.domain.errors import ConfigError, summarize
 from daybell.domain.locales import best_match
 from daybell.domain.queues import Queue
-from daybell.domain.templates import Section, Translation, Wording
-from daybell.domain.time.parsing import parse_locale
+from daybell.domain.templates import Locale, Section, Template, TemplateWording, Translation
 
 FALLBACK_CATEGORY = "reminder"
 TEST_TEMPLATE = "test"
@@ -46,8 +39,8 @@ _FOR_CAREGIVERS = {
 }
 """The title and body of these templates, unless daybell.toml has its own."""
 
-Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
-Locale = Annotated[str, AfterValidator(parse_locale)]
+NAME_PATTERN = r"^[a-z][a-z0-9_]{0,31}$"
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 
 
 class Category(Section):
@@ -70,17 +63,7 @@ class Category(Section):
 class Catalog(Section):
     default_locale: Locale = "en"
     categories: dict[Name, Category]
-    templates: dict[Name, dict[Locale, Translation]]
-
-    @field_validator("templates", mode="before")
-    @classmethod
-    def _one_spelling_of_each_locale(cls, templates: Any) -> Any:
-        for name, locales in templates.items() if isinstance(templates, dict) else ():
-            if isinstance(locales, dict) and len({key.lower().replace("_", "-") for key in locales}) < len(
-                locales
-            ):
-                raise ValueError(f"{name} has one locale under two spellings")
-        return templates
+    templates: dict[Name, Template]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -118,29 +101,43 @@ class Catalog(Section):
         return self.category(SAFETY_CATEGORY).made_urgent()
 
     def lacks(self, category: str, template: str | None) -> list[str]:
-        """Returns which of a reminder's two names aren't in the file, as `categories.safety` or `templates.pill`."""
+        """Returns which of a reminder's two names it doesn't have, as `categories.safety` or `templates.pill`."""
         missing = [] if category in self.categories else [f"categories.{category}"]
         return (
             missing if template is None or template in self.templates else [*missing, f"templates.{template}"]
         )
 
+    @property
+    def own_templates(self) -> set[str]:
+        """The names of those that a push may use although its content doesn't name them."""
+        return {TEST_TEMPLATE, *_FOR_CAREGIVERS, *(each.discreet for each in self.categories.values())}
+
+    def with_templates(self, stored: Mapping[str, Template]) -> Self:
+        """Returns the catalog in which these override the file's."""
+        return self.model_copy(update={"templates": {**self.templates, **stored}}) if stored else self
+
     def translation(self, template: str, locale: str | None) -> tuple[str, Translation]:
-        """Returns the best translation for a locale, or else the default locale's, and its name, such as `lunch.es`."""
+        """Returns the best translation for a locale, or else the default locale's, and the locale that it is in.
+
+        A built-in or a stored template may lack the default locale, and then gives its first.
+        """
         translations = self.templates.get(template) or _built_in()[template]
         offered = tuple(translations)
         found = (
             (locale and len(offered) > 1 and best_match(locale, offered))
             or best_match(self.default_locale, offered)
-            or "en"
+            or offered[0]
         )
-        return f"{template}.{found}", translations[found]
+        return found, translations[found]
 
 
 @cache
-def _built_in() -> dict[str, dict[str, Translation]]:
+def _built_in() -> dict[str, Template]:
     return {
         template: {
-            locale: Translation(vars={"name": "", "time": ""}, wordings=(Wording(title=title, body=body),))
+            locale: Translation(
+                vars={"name": "", "time": ""}, wordings=(TemplateWording(title=title, body=body),)
+            )
             for locale, (title, body) in texts.items()
         }
         for template, texts in _FOR_CAREGIVERS.items()

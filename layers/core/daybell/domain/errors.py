@@ -31,6 +31,10 @@ class AlreadyExistsError(Exception):
     pass
 
 
+class InUseError(Exception):
+    """Something can't be deleted, because something else needs it."""
+
+
 class StaleError(Exception):
     """An `If-Match` names a version that has since been changed or deleted."""
 

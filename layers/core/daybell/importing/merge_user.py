@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 from daybell.domain.errors import RefusedError
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.time.zones import may_replace
+from daybell.domain.users import today_vars
 from daybell.domain.users.device import Device
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
@@ -18,9 +19,11 @@ from daybell.importing.incoming import ImportOutcome, IncomingReminder, Incoming
 from daybell.importing.merge_reminder import key_of, merge_reminder, record_reminder
 
 _OPT_OUT_FIELDS = {"enabled", "categories"}
-_MERGED_APART = {*_OPT_OUT_FIELDS, "locale", "locale_chosen"}
+_MERGED_APART = {*_OPT_OUT_FIELDS, "locale", "locale_chosen", "today_vars", "today_date"}
 _GUESSED_ZONE = "guessed_zone"
 """In the history: the zone that came from the command, which a later file's device replaces."""
+_TODAY_VARS_TAKEN = "today_vars_taken"
+"""In the history: the `todayVars` that an import last stored, which a later file may replace."""
 _EDITED = "set in Daybell"
 _STAYS_OFF = "off in Daybell, and no file switches it on"
 _STAYS_ON = "switched on in Daybell"
@@ -42,6 +45,7 @@ class UserMerge:
         self._merge_settings()
         self._merge_locale()
         self._merge_variables()
+        self._merge_today_vars()
         self._end_hold()
         self._merge_opt_outs()
         self._begin_hold()
@@ -159,6 +163,22 @@ class UserMerge:
                 self._keep(f"vars.{name}", _EDITED)
         if taken := {name: value for name, value in given.items() if name in accepted}:
             self._set(vars=variables_to_json(current | taken))
+
+    def _merge_today_vars(self) -> None:
+        """They count as one value. A file that hasn't changed doesn't set them again on a later date."""
+        user, settings = self._user, self._incoming.settings
+        if not (given := settings.get("today_vars")):
+            return
+        set_on = settings.get("today_date")
+        is_new = self._history.record("today_vars", [set_on, given])
+        current = today_vars.holding(user.today_vars, user.timezone, self._now)
+        if (new := today_vars.patched(None, given, set_on, user.timezone, self._now)) in (None, current):
+            return
+        if current and not self._history.has(_TODAY_VARS_TAKEN, current):
+            self._keep("todayVars", _EDITED)
+        elif is_new:
+            self._history.record(_TODAY_VARS_TAKEN, new)
+            self._set(today_vars=new)
 
     def _merge_opt_outs(self) -> None:
         """Applies the file's opt-outs. A file can switch a user or a category off, but not back on.

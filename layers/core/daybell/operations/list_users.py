@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import Field
@@ -9,6 +10,7 @@ from pydantic import Field
 from daybell.adapters.mongo.devices import listed, owner_of
 from daybell.adapters.mongo.reports import Reports
 from daybell.domain.users.device import Device, NativeToken
+from daybell.domain.users.today_vars import holding
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource
 from daybell.stages.finish_erasures import without_erased_caregivers
@@ -23,6 +25,7 @@ from daybell.views import (
     View,
     bytes_in_a_response,
     reminder_view,
+    today_fields,
 )
 
 _USERS_PER_QUERY = 250
@@ -91,7 +94,7 @@ def _users_after(
             if user := users.get(user_id):
                 yield (
                     user_id,
-                    _exported(user, devices[user_id]),
+                    _exported(user, devices[user_id], invocation.clock.now()),
                     not (user.unreadable_labels or user_id in damaged),
                 )
             else:
@@ -101,12 +104,13 @@ def _users_after(
         cursor, most = ids[-1], most - size
 
 
-def _exported(user: User, devices: list[Device]) -> ExportedUser:
+def _exported(user: User, devices: list[Device], now: datetime) -> ExportedUser:
     return ExportedUser.of(
         user,
         user_id=user.id,
         locale_chosen=user.has_chosen_locale,
         vars=user.variables,
+        **today_fields(holding(user.today_vars, user.timezone, now)),
         caregivers=[CaregiverView.of(each) for each in user.caregivers or ()] or None,
         devices=[ExportedDevice.of_device(device) for device in listed(devices)],
         reminders=[

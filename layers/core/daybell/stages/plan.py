@@ -181,10 +181,10 @@ def _notifications(invocation: Invocation, users: Sequence[User]) -> Mapping[str
 
 def _report_missing_names(invocation: Invocation, users: Iterable[User]) -> None:
     """Such a reminder still rings, but as an ordinary one: medication would be subject to quiet hours."""
-    lacks = invocation.catalog.lacks
-    missing = Counter(
-        name for user in users for r in user.reminders for name in lacks(r.category, r.template)
-    )
+    catalog, named = invocation.catalog, [(r.category, r.template) for user in users for r in user.reminders]
+    others = {template for _, template in named if template and template not in catalog.templates}
+    catalog = catalog.with_templates(invocation.db.templates.recent((), others, invocation.clock.now()))
+    missing = Counter(name for each in named for name in catalog.lacks(*each))
     if missing:
         invocation.metrics.add(Metric.MISSING_NAMES, missing.total())
-        logger.warning("reminders use names that daybell.toml lacks", names=sorted(missing))
+        logger.warning("reminders use names that don't exist", names=sorted(missing))

@@ -7,16 +7,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from daybell.adapters.mongo.documents import Document
 from daybell.domain.errors import CorruptError, UnreadablePausesError
-from daybell.domain.record import Record
 from daybell.telemetry import Metric, MetricBuffer, log_crash, logger
 
 _IDS_LOGGED = 5
 
-_R = TypeVar("_R", bound=Record)
+_R = TypeVar("_R", bound=BaseModel)
 
 
 @dataclass

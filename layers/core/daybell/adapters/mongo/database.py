@@ -30,6 +30,8 @@ from daybell.adapters.mongo.notification_requests import NotificationRequestStor
 from daybell.adapters.mongo.outbox import Outbox
 from daybell.adapters.mongo.request_counts import RequestCountStore
 from daybell.adapters.mongo.schema import SCHEMA_VERSION, VERSION_DOCUMENT, Schema
+from daybell.adapters.mongo.template_uses import TemplateUses
+from daybell.adapters.mongo.templates import TemplateStore
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.errors import ConfigError, WrongFormatError
@@ -82,6 +84,14 @@ class Database:
     @cached_property
     def notifications(self) -> NotificationRequestStore:
         return NotificationRequestStore(self.collection(NotificationRequestStore.NAME))
+
+    @cached_property
+    def templates(self) -> TemplateStore:
+        return TemplateStore(self.collection(TemplateStore.NAME), self.damage)
+
+    @cached_property
+    def template_uses(self) -> TemplateUses:
+        return TemplateUses(self.collection)
 
     @cached_property
     def erasures(self) -> ErasureStore:

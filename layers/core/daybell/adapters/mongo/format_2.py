@@ -73,6 +73,7 @@ def upgrade_device(device: Document) -> Document:
 
 def upgrade_user(user: Document) -> Document:
     """A reminder gets back its additions, and has its state apart. Unfiled answers become its marks."""
+    user = _without_turns(user)
     reminders, deleted = user.get("reminders", []), user.get("deletedReminders", [])
     if not (isinstance(reminders, list) and isinstance(deleted, list)):
         return user
@@ -112,6 +113,13 @@ def with_locale_sources(users: Iterable[Document], devices: Collection) -> list[
         else each
         for each in users
     ]
+
+
+def _without_turns(user: Document) -> Document:
+    """The send state held each template's last wordings."""
+    if not (isinstance(ledger := user.get("ledger"), dict) and "turns" in ledger):
+        return user
+    return user | {"ledger": {name: value for name, value in ledger.items() if name != "turns"}}
 
 
 def _lacks_state(entry: Any) -> bool:

@@ -23,7 +23,14 @@ from daybell.domain.messages.notification_request import NotificationRequest
 
 class NotificationRequestStore:
     NAME = "NotificationRequest"
-    INDEXES = (IndexModel([("userId", 1), ("planAt", 1)], name="by_user"),)
+    INDEXES = (
+        IndexModel([("userId", 1), ("planAt", 1)], name="by_user"),
+        IndexModel(
+            [("content.template", 1), ("cancelledAt", 1), ("planAt", 1)],
+            name="by_template",
+            partialFilterExpression={"content.template": {"$exists": True}},
+        ),
+    )
 
     def __init__(self, collection: Collection) -> None:
         self._requests = collection

@@ -5,7 +5,6 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field, StrictBool
 
 from daybell.api.models.fields import Input, Variables, Whole
-from daybell.domain.catalog import Catalog
 from daybell.domain.errors import RefusedError
 from daybell.domain.sending.notification import check_size
 from daybell.domain.users.content import MAX_LATE_LIMIT_MINUTES, Content
@@ -31,10 +30,6 @@ class ContentInput(Input):
             raise RefusedError(
                 "text_and_template", "a template takes the place of title and body", "/template"
             )
-
-    def check_template(self, catalog: Catalog) -> None:
-        if self.template not in (None, *catalog.templates):
-            raise RefusedError("unknown_template", f"use one of {', '.join(catalog.templates)}", "/template")
 
     def to_store(self, model: type[_C], **fields: Any) -> _C:
         """Returns those of its fields that the model has, and these. Refuses a push that could be too big."""

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
+from daybell.domain.catalog import NAME_PATTERN
 from daybell.domain.errors import RefusedError
 
 
@@ -31,6 +32,10 @@ LABEL = IdRule(
     "a label has 1 to 64 letters, digits, dots, underscores and hyphens, and doesn't begin with a dot",
 )
 NOTIFICATION_ID = LABEL._replace(in_words=LABEL.in_words.replace("a label", "a notification's id"))
+TEMPLATE_NAME = IdRule(
+    NAME_PATTERN,
+    "a template's name has 1 to 32 lowercase letters, digits and underscores, and begins with a letter",
+)
 DEVICE_ID = IdRule(
     r'^(?!\.+$)[ !"$&-.0->@-~]{1,128}$',
     "a device id has 1 to 128 printable ASCII characters other than / ? # and %, and isn't only dots",
@@ -40,6 +45,9 @@ UserId = Annotated[str, AfterValidator(lambda text: USER_ID.check(text)), WithJs
 Label = Annotated[str, AfterValidator(lambda text: LABEL.check(text)), WithJsonSchema(LABEL.schema())]
 NotificationId = Annotated[
     str, AfterValidator(lambda text: NOTIFICATION_ID.check(text)), WithJsonSchema(LABEL.schema())
+]
+TemplateName = Annotated[
+    str, AfterValidator(lambda text: TEMPLATE_NAME.check(text)), WithJsonSchema(TEMPLATE_NAME.schema())
 ]
 DeviceId = Annotated[
     str, AfterValidator(lambda text: DEVICE_ID.check(text)), WithJsonSchema(DEVICE_ID.schema())

@@ -7,6 +7,7 @@ import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import Field, StrictBool, ValidationError, WrapValidator, field_validator
@@ -44,6 +45,7 @@ def _parse_mark(text: str) -> str:
     return str(DatedSlot(parse_date(day), parse_slot(slot)) if slot else parse_date(day))
 
 
+_AS_GIVEN = {"vars", "today_vars", "today_date"}
 _NONE_IF_INVALID = WrapValidator(_none_if_invalid)
 _Marks = Annotated[list[Annotated[str, parsed_by(_parse_mark)]], Field(max_length=2 * MAX_DONE_MARKS)]
 
@@ -151,23 +153,24 @@ class _Reminder(ReminderInput):
 class EntryValidator:
     """Validates settings and reminders for one request. Many users have identical ones, so it caches results."""
 
-    def __init__(self, catalog: Catalog, now: datetime) -> None:
+    def __init__(self, catalog: Catalog, now: datetime, check_template: Callable[[str | None], None]) -> None:
         self.catalog, self.now = catalog, now
+        self._check_template = cache(check_template)
         self._settings: dict[bytes, dict[str, Any]] = {}
         self._reminders: dict[bytes, IncomingReminder] = {}
 
     def settings(self, body: dict[str, Any]) -> dict[str, Any]:
         """Returns the values that the body gives, by the name of their field in `User`. Nulls are left out.
 
-        `vars` are as the body has them, nulls too.
+        `vars` are as the body has them, nulls too. So are `today_vars` and `today_date`, which need the user's zone.
         """
         if (key := to_json(body)) not in self._settings:
             patch = _Settings.model_validate(body)
             user = patch.applied_to(User(id=""), self.catalog, self.now)
-            given = (name for name in patch.model_fields_set if getattr(patch, name) is not None)
+            given = {name for name in patch.model_fields_set if getattr(patch, name) is not None}
             self._settings[key] = {
-                name: value for name in given if (value := getattr(user, name)) is not None
-            } | ({"vars": patch.vars} if patch.vars else {})
+                name: value for name in given - _AS_GIVEN if (value := getattr(user, name)) is not None
+            } | {name: value for name in _AS_GIVEN if (value := getattr(patch, name))}
         return dict(self._settings[key])
 
     def reminder(self, body: dict[str, Any]) -> IncomingReminder:
@@ -176,6 +179,7 @@ class EntryValidator:
             marks = dict.fromkeys(reminder.done or (), AnswerState.DONE)
             marks |= dict.fromkeys(reminder.skipped or (), AnswerState.SKIPPED)
             definition = reminder.definition(reminder.label, self.catalog)
+            self._check_template(definition.template)
             self._reminders[key] = IncomingReminder(definition, marks, reminder.vars or {})
         return self._reminders[key]
 

@@ -63,11 +63,9 @@ class ReminderInput(_PlainFields):
         return self
 
     def definition(self, label: str, catalog: Catalog, patched: Reminder | None = None) -> ReminderDefinition:
-        """A reminder that is `patched` may keep a category or template that has left daybell.toml."""
+        """A `patched` reminder may keep a category that has left daybell.toml. The caller checks the template."""
         if not (patched and patched.category == self.category):
             check_category(self.category, catalog, "/category")
-        if self.template != (patched and patched.template):
-            self.check_template(catalog)
         return self.to_store(ReminderDefinition, label=label, schedule=self.schedule.to_store())
 
 

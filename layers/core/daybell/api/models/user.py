@@ -22,6 +22,7 @@ from daybell.domain.errors import RefusedError, json_pointer
 from daybell.domain.record import Record
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
+from daybell.domain.users import today_vars
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource
@@ -55,6 +56,11 @@ class UserPatch(Input):
     quiet_hours: QuietHoursPatch | None = None
     daily_cap: Annotated[Whole, Field(ge=1, le=2400)] | None = None
     vars: Variables | None = None
+    today_vars: Variables | None = Field(None, description="They override `vars` until the user's date ends.")
+    today_date: Date | None = Field(
+        None,
+        description="As a GET gave it. Unless it is the user's date, the values in `todayVars` are ignored.",
+    )
     discreet: StrictBool | None = None
     send_from: Moment | None = None
     pause: PausePatch | None = None
@@ -63,7 +69,7 @@ class UserPatch(Input):
         blank = User(id=user.id)
         fields = {
             name: getattr(blank, name) if getattr(self, name) is None else getattr(self, name)
-            for name in self.model_fields_set - {"locale_chosen"}
+            for name in self.model_fields_set - {"locale_chosen", "today_date"}
         }
         is_sent_back = self.locale_chosen is False and self.locale == user.locale
         if "locale" in fields and not is_sent_back:
@@ -75,6 +81,11 @@ class UserPatch(Input):
             fields["categories"] = merged(user.categories, self.categories)
         if self.vars is not None:
             fields["vars"] = variables_to_json(merged(user.variables, self.vars))
+        if self.today_vars is not None:
+            zone = fields.get("timezone", user.timezone)
+            fields["today_vars"] = today_vars.patched(
+                user.today_vars, self.today_vars, self.today_date, zone, now
+            )
         if self.quiet_hours is not None:
             detail = "quiet hours need both from and to, and the two must differ"
             refusal = RefusedError("invalid_quiet_hours", detail, "/quietHours")

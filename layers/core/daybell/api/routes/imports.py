@@ -1,5 +1,7 @@
 """The route behind `daybell import`."""
 
+from functools import partial
+
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from pydantic import Field
 
@@ -9,6 +11,7 @@ from daybell.api.request import audit_users, current
 from daybell.domain.errors import CorruptError, RefusedError
 from daybell.importing.batch import import_batch
 from daybell.importing.incoming import ImportNote, ImportOutcome, UserResult
+from daybell.operations.templates import check_template
 from daybell.views import View
 
 router = Router()
@@ -33,7 +36,9 @@ class Imported(View):
 @router.post("/import", summary="Merge a batch of users from another system; what Daybell has wins")
 def import_users(batch: ImportBatch) -> Imported:
     invocation = current(router).invocation
-    validator = EntryValidator(invocation.catalog, invocation.clock.now())
+    validator = EntryValidator(
+        invocation.catalog, invocation.clock.now(), partial(check_template, invocation)
+    )
     validated = [ValidatedEntry(entry, batch, validator) for entry in batch.users]
     incoming_users = {position: each.incoming for position, each in enumerate(validated) if each.incoming}
     results: dict[int, UserResult | CorruptError] = {}

@@ -14,6 +14,7 @@ from daybell.api.models.user import check_category
 from daybell.api.request import current
 from daybell.domain.catalog import FALLBACK_CATEGORY
 from daybell.domain.users.content import Content
+from daybell.operations.templates import check_template
 from daybell.views import NotificationView, notification_view
 
 backend_router = Router()
@@ -32,7 +33,7 @@ class NotificationInput(ContentInput):
 def put_notification(id: NotificationId, notification: NotificationInput) -> NotificationView:  # noqa: A002
     invocation, user_id = current(backend_router)
     notification.check_text()
-    notification.check_template(invocation.catalog)
+    check_template(invocation, notification.template)
     check_category(notification.category, invocation.catalog, "/category")
     content = notification.to_store(Content)
     return notification_view(

@@ -17,6 +17,7 @@ from daybell.api.request import current, set_etag
 from daybell.api.routes.user import IfMatch
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
 from daybell.domain.users.user import User
+from daybell.operations.templates import check_template
 from daybell.stages.invocation import Invocation
 from daybell.views import ReminderView, View, reminder_view
 
@@ -53,6 +54,7 @@ def put_reminder(
 ) -> ReminderView:
     invocation, user_id = current(router)
     new = reminder.definition(label, invocation.catalog)
+    check_template(invocation, new.template)
     conditions = Preconditions(if_match, if_none_match)
     return _one(reminders.put_reminder(invocation, user_id, label, lambda _: new, conditions), label)
 
@@ -62,7 +64,11 @@ def patch_reminder(label: Label, patch: ReminderPatch, if_match: IfMatch = None)
     invocation, user_id = current(router)
 
     def patched(user: User) -> ReminderDefinition:
-        return patch.applied_to(user.reminder(label), invocation.catalog)
+        old = user.reminder(label)
+        new = patch.applied_to(old, invocation.catalog)
+        if new.template != old.template:  # It may keep one that no longer exists.
+            check_template(invocation, new.template)
+        return new
 
     return _one(reminders.put_reminder(invocation, user_id, label, patched, Preconditions(if_match)), label)
 

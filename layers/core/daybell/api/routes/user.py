@@ -86,4 +86,4 @@ def _with_etag(view: UserView) -> UserView:
 
 
 def view_of(invocation: Invocation, user: User) -> UserView:
-    return user_view(user, read_not_sending(invocation, user))
+    return user_view(user, read_not_sending(invocation, user), invocation.clock.now())

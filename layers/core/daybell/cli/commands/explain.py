@@ -54,7 +54,7 @@ def explain(
     filters = Filters(label, day, limit)
     explanation = explain_user(ApiClient(url), user.strip(), filters, SystemClock().now())
     if as_json:  # without the template variables, which are part of a reminder's text
-        print_json(explanation, exclude={"user": {"vars"}})
+        print_json(explanation, exclude={"user": {"vars", "today_vars"}})
     else:
         _show(explanation, filters)
 

@@ -49,7 +49,7 @@ class Field(NamedTuple):
 
     @property
     def is_date(self) -> bool:
-        return self.location[-1] in ("startDate", "endDate", "at", "startAt", "lastSeenAt") or (
+        return self.location[-1] in ("startDate", "endDate", "at", "startAt", "lastSeenAt", "todayDate") or (
             self.location[0] == "pause" and len(self.location) > 1
         )
 
@@ -111,7 +111,8 @@ _USER = _fields(
     ("categories", values.switched_off, "categoriesOff"),
     ("quietHours/from", values.as_is, "quietFrom quietHours.from"),
     ("quietHours/to", values.as_is, "quietTo quietHours.to"),
-    *_under_own_names(values.json_object, "categories quietHours vars"),
+    *_under_own_names(values.json_object, "categories quietHours vars todayVars"),
+    *_under_own_names(values.day, "todayDate"),
     *_pause_fields("user"),
     *_under_own_names(values.whole_number, "dailyCap"),
     *_under_own_names(values.on_off, "discreet"),

@@ -30,7 +30,7 @@ _COUNT: Location = ("schedule", "count")
 _COUNTED = {("schedule", "intervalMinutes"), ("schedule", "rrule")}
 _BLANK = {"", "NULL", "\\N"}
 _BLANK_UNLESS_FREE_TEXT = {"null", "n/a", "nan", "none", "undefined", "-"}
-_FREE_TEXT_FIELDS = {"title", "body", "label", "vars"}
+_FREE_TEXT_FIELDS = {"title", "body", "label", "vars", "todayVars"}
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!|NAME\?)")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from daybell.domain.catalog import DISCREET_CAREGIVER_TEMPLATE, Catalog
+from daybell.domain.catalog import Catalog
 from daybell.domain.follow_ups.steps import Steps
 from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message
@@ -26,7 +26,7 @@ from daybell.domain.sending.notification import Push, compose
 from daybell.domain.sending.origins import NO_ORIGIN, Origin, content_of
 from daybell.domain.sending.refreshing import refreshed
 from daybell.domain.sending.routing import providers_for
-from daybell.domain.templates import Text
+from daybell.domain.sending.text import choose_text
 from daybell.domain.time.schedule import DueSlot
 from daybell.domain.users.content import Content
 from daybell.domain.users.device import Device
@@ -189,7 +189,7 @@ def _send(
         state = state.with_counted(message.occurrence)
     if all_discreet:
         content = content.model_copy(update={"url": None, "data": None})
-    state, text = _choose_text(message, content, preferences, device, state, all_discreet)
+    text = choose_text(message, content, preferences, device, candidate.send_at, all_discreet=all_discreet)
     expires_at = message.scheduled_at + content.late_limit
     if RULES[message.kind].obeys_quiet_hours:
         expires_at = preferences.expires_at(content, message.scheduled_at, candidate.send_at)
@@ -198,35 +198,3 @@ def _send(
     notification = compose(message, content, category, text, channel)
     is_blocked = circumstances.is_muted(content)
     return Send(Push(message, category, device, notification, expires_at, providers, is_blocked), state)
-
-
-def _choose_text(
-    message: Message,
-    content: Content,
-    preferences: Preferences,
-    device: Device,
-    state: SendState,
-    all_discreet: bool,
-) -> tuple[SendState, Text]:
-    """Returns the text, and the state with the wording's turn taken.
-
-    The category's discreet text replaces that of a discreet user, and a template that no longer exists. It never
-    gets the reminder's own variables, which may name a drug. If every push is discreet, it gets none at all.
-    """
-    user, catalog, template = preferences.user, preferences.catalog, content.template
-    # guard: discreet
-    is_discreet = user.discreet or bool(template and template not in catalog.templates)
-    if RULES[message.kind].is_for_a_caregiver:
-        is_discreet = False  # It tells nothing but a name and a time.
-    if all_discreet and message.kind is Kind.ESCALATION:
-        template = DISCREET_CAREGIVER_TEMPLATE
-    elif all_discreet or is_discreet:
-        template = catalog.category(content.category).discreet
-    if template is None:
-        return state, Text(content.title, content.body)
-    name, translation = catalog.translation(template, user.locale_on(device))
-    turn = 0
-    if len(translation.wordings) > 1:
-        state, turn = state.with_turn(message.key, template)
-    variables = user.variables if is_discreet else user.variables | content.variables
-    return state, translation.render(name, turn, {} if all_discreet else variables)

@@ -1,7 +1,7 @@
 """The rules that choose a schedule's dates. The one for RFC 5545 is in recurrence.py."""
 
 import calendar
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from datetime import date
 from functools import lru_cache
 from itertools import count
@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from daybell.domain.time.parsing import WEEKDAYS
 
 
-class DayRule(Protocol):
+class DayRule(Hashable, Protocol):
     def includes(self, day: date) -> bool: ...
 
     def dates_from(self, start: date) -> Iterator[date]:

@@ -18,19 +18,19 @@ class Interval(NamedTuple):
     """How many there are. None for no end."""
 
     def slots_on(self, day: date) -> list[str]:
-        first, end = self._number_before(day), self._number_before(day + _DAY)
+        first, end = self.number_before(day), self.number_before(day + _DAY)
         wall, step = self._wall(first), self.step // timedelta(minutes=1)
         slots = _minutes_of_a_day()[wall.hour * 60 + wall.minute :: step][: end - first]
         return [f"{slot}:{wall.second:02}" for slot in slots] if wall.second else slots
 
     def dates_from(self, start: date) -> Iterator[date]:
-        while (number := self._number_before(start)) != self.limit:
+        while (number := self.number_before(start)) != self.limit:
             if (day := self._wall(number).date()) > LAST_DATE:
                 return
             yield day
             start = day + _DAY
 
-    def _number_before(self, day: date) -> int:
+    def number_before(self, day: date) -> int:
         number = max(0, -((self.start - datetime.combine(day, time.min)) // self.step))
         return min(number, self.limit or number)
 

@@ -149,9 +149,9 @@ class Schedule(Record):
         A window that runs past midnight ends on the next date. With 22:00 to 02:00 on Fridays, Saturday has
         the slots up to 02:00.
         """
-        if interval := self._interval():
+        if interval := self.interval():
             return interval.slots_on(day)
-        own, past_midnight = self._slots(day)
+        own, past_midnight = self.slots_if_it_runs(day)
         carried = past_midnight if past_midnight and self._runs_on(day - DAY) else ()
         slots = _in_order(carried, own if self._runs_on(day) else ())
         if self.until_zone and (end := self._until_instant()) and day >= end.date() - 2 * DAY:
@@ -191,12 +191,12 @@ class Schedule(Record):
 
     def dates_from(self, start: date) -> Iterator[date]:
         """Yields the dates from `start` on that have slots, in order. An UNTIL in UTC may leave the last ones none."""
-        if interval := self._interval():
+        if interval := self.interval():
             yield from interval.dates_from(start)
             return
-        spills = bool(self._slots(start)[1])
-        first, last = self._span()
-        chosen = self._day_rule(first, last).dates_from(max(first, start - DAY if spills else start))
+        spills = bool(self.slots_if_it_runs(start)[1])
+        first, last = self.span()
+        chosen = self.day_rule(first, last).dates_from(max(first, start - DAY if spills else start))
         unseen = start
         for day in takewhile(lambda day: day <= last, chosen):
             if day >= unseen:
@@ -220,12 +220,12 @@ class Schedule(Record):
                 held = sorted(new + [r for r in held if r > first])
         yield from held
 
-    def _interval(self) -> Interval | None:
+    def interval(self) -> Interval | None:
         if not (self.interval_minutes and self.start_at):
             return None
         return Interval(_split_start(self.start_at)[0], timedelta(minutes=self.interval_minutes), self.count)
 
-    def _slots(self, day: date) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    def slots_if_it_runs(self, day: date) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Returns the slots of a date if the schedule runs on it, and those that spill into the next date."""
         if self.every_minutes and self.from_ and self.to:
             return _window(self.from_, self.to, self.every_minutes)
@@ -233,7 +233,7 @@ class Schedule(Record):
             return own, ()
         return ((self.at.partition("T")[2],) if self.at else self.times or ()), ()
 
-    def _span(self) -> tuple[date, date]:
+    def span(self) -> tuple[date, date]:
         if self.at:
             once = datetime.fromisoformat(self.at).date()
             return once, once
@@ -247,7 +247,7 @@ class Schedule(Record):
     def _until_instant(self) -> datetime | None:
         return parse_rule(self.rrule).until_instant if self.rrule else None
 
-    def _day_rule(self, first: date, last: date) -> DayRule:
+    def day_rule(self, first: date, last: date) -> DayRule:
         if self.weekday_times and not self.times:
             return OnWeekdays(tuple(self.weekday_times))
         if self.weekdays:
@@ -261,8 +261,8 @@ class Schedule(Record):
         return InCycle(first, 1, self.every_days or 1)
 
     def _runs_on(self, day: date) -> bool:
-        first, last = self._span()
-        return first <= day <= last and self._day_rule(first, last).includes(day)
+        first, last = self.span()
+        return first <= day <= last and self.day_rule(first, last).includes(day)
 
     def _check_slots(self) -> None:
         forms = [self.times or self.weekday_times, self.every_minutes, self.at, self.interval_minutes]
@@ -272,9 +272,9 @@ class Schedule(Record):
             raise _invalid("everyMinutes, from and to go together")
         if (self.start_at or self.count) and not self.interval_minutes:
             raise _invalid("startAt and count go with intervalMinutes")
-        if self.interval_minutes and not self._interval():
+        if self.interval_minutes and not self.interval():
             raise RefusedError("missing", "intervalMinutes counts from startAt, which is missing", "/startAt")
-        own, past_midnight = self._slots(FIRST_DATE)
+        own, past_midnight = self.slots_if_it_runs(FIRST_DATE)
         if self.at is not None and not re.fullmatch(_SLOT_PATTERN, own[0] if own else ""):
             raise _invalid("at needs a date and a time", "/at")
         days = [{*own, *past_midnight}, self.times or (), *(self.weekday_times or {}).values()]

@@ -16,9 +16,9 @@ def to_json(value: dict[str, Any] | None, pointer: str) -> str | None:
         raise RefusedError("finite_number", "a number in it is too large for JSON", pointer) from None
 
 
-def variables_to_json(values: dict[str, Any] | None) -> str | None:
+def variables_to_json(values: dict[str, Any] | None, pointer: str = "/vars") -> str | None:
     """Leaves out the variables that are None."""
-    text = to_json({name: value for name, value in (values or {}).items() if value is not None}, "/vars")
+    text = to_json({name: value for name, value in (values or {}).items() if value is not None}, pointer)
     if text and len(text.encode()) > MAX_VARS_BYTES:
-        raise RefusedError("too_long", f"variables take at most {MAX_VARS_BYTES} bytes", "/vars")
+        raise RefusedError("too_long", f"variables take at most {MAX_VARS_BYTES} bytes", pointer)
     return text

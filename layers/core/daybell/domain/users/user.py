@@ -27,6 +27,7 @@ from daybell.domain.users.device import Device
 from daybell.domain.users.erasure import history_start
 from daybell.domain.users.reminder import RECENT, DeletedReminder, Reminder, ReminderDefinition
 from daybell.domain.users.send_state import SendState
+from daybell.domain.users.today_vars import TodayVars
 from daybell.domain.users.zone_source import ZoneSource
 
 MAX_REMINDERS = 50
@@ -50,6 +51,7 @@ class User(Record):
     daily_cap: int | None = None
     vars: str | None = None
     """The values for templates, stored as JSON text like a reminder's data."""
+    today_vars: TodayVars | None = None
     discreet: bool = False
     send_from: Instant | None = None
     pause: Pause | None = None

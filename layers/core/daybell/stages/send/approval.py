@@ -29,8 +29,7 @@ class Approved(NamedTuple):
 def approve_group(invocation: Invocation, messages: Sequence[Message]) -> list[Approved]:
     """Returns the messages to send. The others are ended, or enqueued again if they aren't due.
 
-    If another consumer changed a user's daily count or wording rotation first, that user's messages are decided
-    again.
+    If another consumer changed a user's daily count first, that user's messages are decided again.
     """
     approved: list[Approved] = []
     for _ in range(_MAX_TRIES):

@@ -1,15 +1,17 @@
 """One read of everything that a group of messages depends on, from which each is decided. It stores nothing."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from daybell.adapters.mongo.devices import device_key
 from daybell.adapters.mongo.notification_requests import request_key
+from daybell.domain.catalog import Catalog
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.sending.decision import Decision, Send, decide
-from daybell.domain.sending.origins import NO_ORIGIN, Origin, own_watch_id
+from daybell.domain.sending.origins import NO_ORIGIN, Origin, content_of, own_watch_id
 from daybell.domain.users.send_state import SendState
 from daybell.stages.invocation import Invocation
 from daybell.stages.recent_messages import read_recent_for
@@ -31,6 +33,7 @@ class Snapshot:
         )
         self._devices = db.devices.get_many((message.user_id, message.device_id) for message in messages)
         self._recent = read_recent_for(invocation, self._users.records, messages)
+        self._catalog = self._read_catalog(messages)
         self.send_states: dict[str, SendState] = {}
         """Those that the decisions so far have changed, by user id."""
 
@@ -40,7 +43,7 @@ class Snapshot:
             return None
         decision = decide(
             stored,
-            Preferences(user, self._invocation.catalog),
+            Preferences(user, self._catalog),
             self._recent[user.id],
             self._devices.get(device_key(user.id, stored.device_id)),
             self._operator_pauses,
@@ -54,6 +57,27 @@ class Snapshot:
             self.send_states[user.id] = decision.send_state
             self._users.by_id[user.id] = user.model_copy(update={"send_state": decision.send_state})
         return decision
+
+    def _read_catalog(self, messages: Sequence[Message]) -> Catalog:
+        """Returns the file's catalog, with the stored templates that these messages may use.
+
+        It is read after the users and the notifications, so a template that was stored before them is found.
+        """
+        invocation, catalog = self._invocation, self._invocation.catalog
+        named = {name for message in messages if (name := self._template_of(message))}
+        stored = invocation.db.templates.recent(
+            named | catalog.own_templates, named - catalog.templates.keys(), invocation.clock.now()
+        )
+        return catalog.with_templates(stored)
+
+    def _template_of(self, stored: Message) -> str | None:
+        with suppress(
+            Exception
+        ):  # Deciding the message meets the same error, and puts off only that message.
+            if user := self._users.get(stored.user_id):
+                content = content_of(stored, user, self._origin_of(stored))
+                return content.template if content else None
+        return None
 
     def _origin_of(self, stored: Message) -> Origin:
         if stored.kind is Kind.NOTIFICATION:
