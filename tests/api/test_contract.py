@@ -31,7 +31,7 @@ def test_a_merge_patch_keeps_what_it_leaves_out_and_null_resets(world):
         "userId": "u1", "timezone": "Europe/Madrid", "locale": None, "localeChosen": False, "enabled": True,
         "categories": {"mood": False},
         "quietHours": {"from": "22:00", "to": "08:00"}, "dailyCap": None, "vars": {"goal": 8}, "discreet": False,
-        "sendFrom": None, "notSending": ["no_device", "no_reminders"],
+        "todayVars": {}, "todayDate": None, "sendFrom": None, "notSending": ["no_device", "no_reminders"],
     }  # fmt: skip
 
 
@@ -130,6 +130,7 @@ def test_messages_come_newest_first_in_pages_and_can_be_filtered(world):
 
 
 def test_export_shows_and_erase_removes_what_every_collection_holds(world):
+    world.call("PUT", "/v1/admin/templates/tea", {"en": {"wordings": [{"title": "Tea"}]}})
     world.crowd(2, "09:00", data={"plan": 7})
     world.sandbox.fail_receipt(token("u1-d1"), "ProviderError")
     world.run_until("10:00")

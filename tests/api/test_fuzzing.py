@@ -56,6 +56,7 @@ def stored_ids(world):
         "userId": "u1",
         "deviceId": "d1",
         "label": "lunch",
+        "name": "tea",
         "id": message,
         "date": "2027-01-15",
         "slot": "09:00",

@@ -39,6 +39,7 @@ def fill(world):
         quietHours={"from": "22:00", "to": "07:00"},
         dailyCap=40,
         vars={"name": "NULL", "empty": "", "number": 1.5},
+        todayVars={"glasses": 3},
         discreet=True,
         sendFrom="2027-01-15T03:00Z",
         pause={"from": "2027-02-01", "until": "2027-02-03"},

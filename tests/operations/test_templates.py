@@ -74,7 +74,7 @@ def test_every_write_can_name_a_new_template_at_once_and_its_pushes_have_the_tex
     world.run_until("00:02")
 
     assert titles(world) == ["1 day"] * 4
-    assert names_check(world)["status"] == "ok"
+    assert names_check(world)["result"] == "ok"
 
 
 def test_it_overrides_the_files_text_within_a_minute_until_it_is_deleted(world):
@@ -182,7 +182,7 @@ def test_the_list_has_the_files_too_and_its_pages_fit_a_response_at_the_limits(w
     assert listed == sorted(set(listed))
     assert {("lunch", "stored"), ("dinner", "file")} <= set(listed)
     assert max(len(json.dumps(page)) for page in pages) < 4_000_000
-    assert names_check(world)["status"] == "ok"
+    assert names_check(world)["result"] == "ok"
 
 
 @pytest.mark.parametrize("damage", [{"text": "{"}, {"text": 7}])

@@ -88,7 +88,22 @@ def differences_from(name, today):
     done = {"pushes": pushes_of(today), "responses": read(today.call, sequel["responses"])}
     if today.release != FIRST_RELEASE:
         done["events"] = events_of(today)
-    return changed_responses({part: sequel[part] for part in done}, done, today.release)
+    released = {part: sequel[part] for part in done}
+    for each in (released, done):
+        each["pushes"] = with_any_wording(each["pushes"], today.services.catalog)
+    return changed_responses(released, done, today.release)
+
+
+def with_any_wording(pushes, catalog):
+    """Names a push's template and locale in place of its text, as the releases chose among wordings otherwise."""
+    texts = {
+        wording.title: {"title": f"{name}.{locale}", "body": None}
+        for name, translations in catalog.templates.items()
+        for locale, translation in translations.items()
+        for wording in translation.wordings
+        if len(translation.wordings) > 1
+    }
+    return [push | texts.get(push["title"], {}) for push in pushes]
 
 
 def test_the_released_frames_alone_ring_on_time_even_if_they_come_early(today):

@@ -24,7 +24,7 @@ SCHEDULES = [
     {"weekdayTimes": {"tue": ["07:00", "08:00"], "fri": ["09:00"]}},
     {"everyMinutes": 360, "from": "06:00", "to": "24:00"},
     {"intervalMinutes": 500, "startAt": "2025-12-30T09:30:15+01:00"},
-    {"intervalMinutes": 7 * 24 * 60, "startAt": "2020-01-01T09:00+00:00", "count": 400},
+    {"intervalMinutes": 7 * 24 * 60, "startAt": "2020-01-01T09:00+00:00", "count": 430},
 ]
 
 

@@ -136,11 +136,18 @@ class TemplateWording(_AsWritten):
         return title, body
 
 
+def _check_not_empty(wordings: tuple[TemplateWording, ...]) -> tuple[TemplateWording, ...]:
+    """`min_length` would also complain of a list whose only wording has a mistake."""
+    if not wordings:
+        raise RefusedError("too_short", "give at least one wording")
+    return wordings
+
+
 class Translation(_AsWritten):
     """A template in one locale: the wordings that are used in turn, and the defaults of their variables."""
 
     vars: dict[str, _Default] = Field(default_factory=dict)
-    wordings: tuple[TemplateWording, ...] = Field(min_length=1)
+    wordings: Annotated[tuple[TemplateWording, ...], AfterValidator(_check_not_empty)]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
