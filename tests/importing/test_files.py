@@ -221,3 +221,9 @@ def test_a_category_that_daybell_lacks_can_be_renamed_or_left_out(world, run_imp
     options = ["--column", "categories.food=categories.meal", "--ignore", "categories.offers"]
     run_import([person(categories={"food": "no", "offers": False}, reminders=[lunch()])], *options)
     assert world.ok("GET", "")["categories"] == {"meal": False}
+
+
+def test_todays_variables_are_read_from_columns_with_their_date(world, run_import):
+    rows = ["userId,timezone,todayVars.mood,todayDate", "u1,UTC,none,2027-01-15", "u2,UTC,fine,2027-01-14"]
+    assert run_import("\n".join(rows)).code == 0
+    assert [world.ok("GET", "", user=user)["todayVars"] for user in ("u1", "u2")] == [{"mood": "none"}, {}]

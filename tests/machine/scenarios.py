@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from tests.machine.changes import Erase, LogIn, SetReminder, travel
+from tests.machine.changes import Erase, LogIn, SetPreference, SetReminder, travel
 from tests.machine.model import MINUTE
 from tests.machine.rig import Rig
 from tests.machine.strategies import START
@@ -34,6 +34,7 @@ def creator(rig, fault):
 
 
 def consumer(rig, fault):
+    rig.write(SetPreference("u1", "daily_cap", 5))  # Only a cap makes a push write to the user.
     rig.run_without_faults(30 * MINUTE)
     rig.clock.sleep_until(at("22:40"))
     rig.consume(fault, replay=False)
