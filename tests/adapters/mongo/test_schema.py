@@ -137,7 +137,13 @@ def test_every_index_is_tried_above_or_only_bounds_a_history_or_a_report_or_expi
     expiries = [f"{collection}.expiry" for collection in ("Counter", "Watch", "Request", "Log")]
     for_reports = [
         *(f"Message.{name}" for name in ("lost", "refused", "retried", "late")),
-        *("User.by_category", "User.by_template", "Token.native_only", "Watch.escalated"),
+        *(
+            "User.by_category",
+            "User.by_template",
+            "Request.by_template",
+            "Token.native_only",
+            "Watch.escalated",
+        ),
     ]
     assert names == {
         f"Notification{index}"

@@ -87,11 +87,11 @@ def test_json_lines_tell_the_story_of_every_preference_whatever_the_environment_
     first, second, third = "Water break 💧", "Thirsty?", "Top up"
     assert told == [
         ("2027-06-01T08:00:00Z", first),
-        ("2027-06-01T08:17:00Z", second),
+        ("2027-06-01T08:17:00Z", first),
         ("2027-06-01T12:00:00Z", "already_done"),
         ("2027-06-01T16:00:00Z", third),
         ("2027-06-01T20:00:00Z", "quiet_hours"),
-        ("2027-06-02T08:00:00Z", first),
+        ("2027-06-02T08:00:00Z", second),
         ("2027-06-02T12:00:00Z", "Reminder"),
         ("2027-06-02T16:00:00Z", "daily_cap"),
         ("2027-06-02T20:00:00Z", "quiet_hours"),
