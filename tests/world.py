@@ -21,6 +21,7 @@ COLLECTIONS = [
     "Event",
     "Broadcast",
     "Control",
+    "Template",
 ]
 
 

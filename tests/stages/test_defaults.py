@@ -247,3 +247,33 @@ def test_a_default_backs_off_for_each_user_by_themselves(world):
 
     assert [reason for _, reason in world.outcomes("ignores")] == [None, None, "backed_off", None]
     assert [reason for _, reason in world.outcomes("taps")] == [None] * 4
+
+
+def test_wordings_take_turns_while_another_schedule_waits(world):
+    world.register()
+    put(world, template="lunch")
+    put(world, "09:00", "12:00", "15:00", template="lunch", **{"from": "2027-02-01"})
+    world.run_until("2027-01-17T13:00")
+
+    assert len({push["title"] for push in world.pushes()}) == 3
+
+
+def test_a_stored_template_serves_defaults_overrides_and_broadcasts_and_stays_while_one_needs_it(world):
+    world.register()
+    for name in ("default", "override", "broadcast"):
+        world.admin("PUT", f"/templates/{name}", {"en": {"wordings": [{"title": name}]}})
+    put(world, "09:00", template="default")
+    put(world, "10:00", label="walk")
+    world.ok("PATCH", "/reminders/walk", {"template": "override"})
+    world.admin("PUT", "/broadcasts/news", {"template": "broadcast", "at": "2027-01-15T11:00:00Z"})
+    world.run_until("12:00")
+
+    assert [push["title"] for push in world.pushes()] == ["default", "override", "broadcast"]
+    for name, user in (
+        ("default", "defaults/lunch"),
+        ("override", "defaults/walk"),
+        ("broadcast", "broadcasts/news"),
+    ):
+        assert refusal(world, "DELETE", f"/v1/admin/templates/{name}") == (409, "", "in_use")
+        world.admin("DELETE", f"/{user}")
+        world.admin("DELETE", f"/templates/{name}")

@@ -32,6 +32,8 @@ from daybell.adapters.mongo.past_broadcasts import PastBroadcastStore
 from daybell.adapters.mongo.request_counts import RequestCountStore
 from daybell.adapters.mongo.schema import SCHEMA_VERSION, VERSION_DOCUMENT, Schema
 from daybell.adapters.mongo.shared import SharedStore
+from daybell.adapters.mongo.template_uses import TemplateUses
+from daybell.adapters.mongo.templates import TemplateStore
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.errors import ConfigError, WrongFormatError
@@ -93,6 +95,14 @@ class Database:
     @cached_property
     def notifications(self) -> NotificationRequestStore:
         return NotificationRequestStore(self.collection(NotificationRequestStore.NAME))
+
+    @cached_property
+    def templates(self) -> TemplateStore:
+        return TemplateStore(self.collection(TemplateStore.NAME), self.damage)
+
+    @cached_property
+    def template_uses(self) -> TemplateUses:
+        return TemplateUses(self.collection)
 
     @cached_property
     def erasures(self) -> ErasureStore:

@@ -73,14 +73,12 @@ class ReminderInput(_PlainFields):
         return self
 
     def definition(self, label: str, catalog: Catalog, patched: Reminder | None = None) -> ReminderDefinition:
-        """A reminder that is `patched` may keep a category or template that has left daybell.toml.
+        """The caller checks the template. A `patched` reminder may keep a category that has left daybell.toml.
 
         It may also keep its `backOff` in a category that has become urgent.
         """
         if not (patched and patched.category == self.category):
             check_category(self.category, catalog, "/category")
-        if self.template != (patched and patched.template):
-            self.check_template(catalog)
         new = self.to_store(ReminderDefinition, label=label, schedule=self.schedule.to_store())
         is_kept = patched and (patched.category, patched.back_off) == (new.category, new.back_off)
         if new.back_off and catalog.category(new.category).urgent and not is_kept:

@@ -25,6 +25,7 @@ from daybell.domain.time.parsing import parse_date
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.zones import to_wall
+from daybell.domain.users import today_vars
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.settings_edits import with_settings
 from daybell.domain.users.tags import patched_tags
@@ -75,6 +76,11 @@ class UserPatch(Input):
     quiet_hours: QuietHoursPatch | None = None
     daily_cap: Annotated[Whole, Field(ge=1, le=2400)] | None = None
     vars: Variables | None = None
+    today_vars: Variables | None = Field(None, description="They override `vars` until the user's date ends.")
+    today_date: Date | None = Field(
+        None,
+        description="As a GET gave it. Unless it is the user's date, the values in `todayVars` are ignored.",
+    )
     discreet: StrictBool | None = None
     send_from: Moment | None = None
     pause: PausePatch | None = None
@@ -86,7 +92,7 @@ class UserPatch(Input):
         blank = User(id=user.id)
         fields = {
             name: getattr(blank, name) if getattr(self, name) is None else getattr(self, name)
-            for name in self.model_fields_set - {"locale_chosen"}
+            for name in self.model_fields_set - {"locale_chosen", "today_date"}
         }
         is_sent_back = self.locale_chosen is False and self.locale == user.locale
         if "locale" in fields and not is_sent_back:
@@ -111,10 +117,19 @@ class UserPatch(Input):
             fields.setdefault("zone_source", self.timezone and ZoneSource(timezone=self.timezone))
         if "enabled" in fields:
             fields["imported"] = without_hold(user.imported)
-        if self.tags is not None:
-            today = to_wall(now, fields.get("timezone", user.timezone) or "UTC").date()
-            fields["tags"] = patched_tags(user.tags, self.tags, today, now)
+        fields |= self._dated_fields(user, fields.get("timezone", user.timezone), now)
         return with_settings(user, now, **fields)
+
+    def _dated_fields(self, user: User, zone: str | None, now: datetime) -> dict[str, Any]:
+        """These take today's date in the zone that the user has after this patch."""
+        fields: dict[str, Any] = {}
+        if self.today_vars is not None:
+            fields["today_vars"] = today_vars.patched(
+                user.today_vars, self.today_vars, self.today_date, zone, now
+            )
+        if self.tags is not None:
+            fields["tags"] = patched_tags(user.tags, self.tags, to_wall(now, zone or "UTC").date(), now)
+        return fields
 
 
 def check_category(name: str, catalog: Catalog, pointer: str) -> None:

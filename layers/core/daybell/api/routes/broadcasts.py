@@ -7,11 +7,12 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 
 from daybell.api.models.shared import BroadcastInput
 from daybell.api.models.user import check_category
-from daybell.api.request import current
+from daybell.api.request import audit_item, current
 from daybell.api.routes.notifications import NotificationId
 from daybell.domain.users.content import Content
 from daybell.operations import broadcasts
 from daybell.operations.broadcasts import Broadcasts, BroadcastView, CountedBroadcastView, broadcast_view
+from daybell.operations.templates import check_template
 
 router = Router()
 
@@ -31,7 +32,8 @@ def get_broadcast(id: NotificationId) -> CountedBroadcastView:  # noqa: A002
 )
 def put_broadcast(id: NotificationId, broadcast: BroadcastInput) -> BroadcastView:  # noqa: A002
     invocation = current(router).invocation
-    broadcast.check_template(invocation.catalog)
+    audit_item(router, id)
+    check_template(invocation, broadcast.template)
     check_category(broadcast.category, invocation.catalog, "/category")
     return broadcast_view(
         broadcasts.put_broadcast(invocation, id, broadcast.to_store(Content), broadcast.timing())
@@ -40,4 +42,5 @@ def put_broadcast(id: NotificationId, broadcast: BroadcastInput) -> BroadcastVie
 
 @router.delete("/broadcasts/<id>", summary="Cancel a broadcast, also while it is being sent", status_code=204)
 def delete_broadcast(id: NotificationId) -> None:  # noqa: A002
+    audit_item(router, id)
     broadcasts.cancel_broadcast(current(router).invocation, id)

@@ -3,11 +3,12 @@
 from aws_lambda_powertools.event_handler.api_gateway import Router
 
 from daybell.api.models.shared import DefaultInput
-from daybell.api.request import current
+from daybell.api.request import audit_item, current
 from daybell.api.routes.reminders import Label
 from daybell.domain.users.default import why_no_default
 from daybell.operations import defaults
 from daybell.operations.defaults import Defaults, DefaultView, default_view
+from daybell.operations.templates import check_template
 
 router = Router()
 
@@ -27,7 +28,9 @@ def get_default(label: Label) -> DefaultView:
 )
 def put_default(label: Label, default: DefaultInput) -> DefaultView:
     invocation = current(router).invocation
+    audit_item(router, label)
     definition = default.definition(label, invocation.catalog)
+    check_template(invocation, definition.template)
     if refusal := why_no_default(definition, invocation.catalog):
         raise refusal
     return default_view(defaults.put_default(invocation, definition, default.tag, default.from_))
@@ -35,4 +38,5 @@ def put_default(label: Label, default: DefaultInput) -> DefaultView:
 
 @router.delete("/defaults/<label>", summary="Delete a default", status_code=204)
 def delete_default(label: Label) -> None:
+    audit_item(router, label)
     defaults.delete_default(current(router).invocation, label)

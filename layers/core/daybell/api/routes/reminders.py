@@ -19,6 +19,7 @@ from daybell.api.routes.user import IfMatch
 from daybell.domain.users.default import Override, why_no_default
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
+from daybell.operations.templates import check_template
 from daybell.stages.invocation import Invocation
 from daybell.views import ReminderView, View, reminder_view
 
@@ -55,6 +56,7 @@ def put_reminder(
 ) -> ReminderView:
     invocation, user_id = current(router)
     new = reminders.Wanted(reminder.definition(label, invocation.catalog))
+    check_template(invocation, reminder.template)
     conditions = Preconditions(if_match, if_none_match)
     return _one(reminders.put_reminder(invocation, user_id, label, lambda _: new, conditions), label)
 
@@ -64,8 +66,10 @@ def patch_reminder(label: Label, patch: ReminderPatch, if_match: IfMatch = None)
     invocation, user_id = current(router)
 
     def patched(user: User) -> reminders.Wanted:
-        is_default = label in user.default_labels
-        new = patch.applied_to(user.reminder(label), invocation.catalog, is_default=is_default)
+        old, is_default = user.reminder(label), label in user.default_labels
+        new = patch.applied_to(old, invocation.catalog, is_default=is_default)
+        if new.template != old.template:  # It may keep one that no longer exists.
+            check_template(invocation, new.template)
         if not is_default or why_no_default(new, invocation.catalog):
             return reminders.Wanted(new)
         override = user.override_of(label) or Override(label=label)

@@ -29,8 +29,12 @@ class PhasedSchedule(Schedule):
     def slots_on(self, day: date) -> list[str]:
         if day < self.starts_on:
             return []
-        phase = next((each for each in self.earlier if day < each.replaced_on), None)
-        return phase.schedule.slots_on(day) if phase else super().slots_on(day)
+        earlier = self.earlier_on(day)
+        return earlier.slots_on(day) if earlier else super().slots_on(day)
+
+    def earlier_on(self, day: date) -> Schedule | None:
+        """Returns the schedule of a date, unless that is the latest one."""
+        return next((each.schedule for each in self.earlier if day < each.replaced_on), None)
 
     def dates_from(self, start: date) -> Iterator[date]:
         start = max(start, self.starts_on)

@@ -31,6 +31,7 @@ from daybell.domain.users.reminder import RECENT, LabelledState, Reminder, Remin
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.shared import NO_VERSION, NOTHING_SHARED, Shared
 from daybell.domain.users.tags import Tag, dates_of
+from daybell.domain.users.today_vars import TodayVars
 from daybell.domain.users.zone_source import ZoneSource
 
 MAX_REMINDERS = 50
@@ -54,6 +55,7 @@ class User(Record):
     daily_cap: int | None = None
     vars: str | None = None
     """The values for templates, stored as JSON text like a reminder's data."""
+    today_vars: TodayVars | None = None
     discreet: bool = False
     send_from: Instant | None = None
     pause: Pause | None = None
