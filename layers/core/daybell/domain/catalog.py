@@ -153,7 +153,7 @@ def _built_in() -> dict[str, Template]:
 
 def parse_catalog(raw: bytes, source: str) -> Catalog:
     try:
-        return Catalog.model_validate(_parse_toml(decode(raw)))
+        return Catalog.model_validate(parse_toml(decode(raw)))
     except (NotUnicodeError, tomllib.TOMLDecodeError) as error:
         cause = str(error)
     except ValidationError as error:
@@ -165,7 +165,7 @@ def parse_catalog(raw: bytes, source: str) -> Catalog:
     raise ConfigError(f"{source}: {cause}")
 
 
-def _parse_toml(text: str) -> dict[str, Any]:
+def parse_toml(text: str) -> dict[str, Any]:
     """tomllib needs no recursion for a key such as `a.b.c`, but memory that grows with the square of its parts."""
     if any(line.count(".") > _MAX_DOTS_IN_A_LINE for line in text.split("\n")):
         raise RecursionError

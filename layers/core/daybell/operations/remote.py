@@ -35,11 +35,11 @@ class ApiError(Exception):
 def get(remote: Remote, model: type[_R], path: str, **query: object) -> _R:
     """Sends a GET and parses the answer as `model`. Query parameters that are None are left out."""
     given = urlencode({name: value for name, value in query.items() if value is not None}, quote_via=quote)
-    return parse(model, _successful_body(*remote.call("GET", f"{path}?{given}" if given else path)))
+    return parse(model, successful_body(*remote.call("GET", f"{path}?{given}" if given else path)))
 
 
 def post(remote: Remote, model: type[_R], path: str, body: Any) -> _R:
-    return parse(model, _successful_body(*remote.call("POST", path, body)))
+    return parse(model, successful_body(*remote.call("POST", path, body)))
 
 
 def parse(model: type[_R], body: object) -> _R:
@@ -50,7 +50,7 @@ def parse(model: type[_R], body: object) -> _R:
         raise ApiError(cause) from None
 
 
-def _successful_body(status: int, body: Any) -> Any:
+def successful_body(status: int, body: Any) -> Any:
     if status < 300:
         return body
     fields = body if isinstance(body, dict) else {}

@@ -1,0 +1,1 @@
+"""What `daybell defaults`, `daybell broadcasts` and `daybell templates` have in common."""
