@@ -110,8 +110,8 @@ class UserStore:
     ) -> list[User]:
         """Stores each user whose revision is still the one that was read, and returns those as stored.
 
-        A write moves the cursor back, so the user is planned again. To spare new users that, pass `first_cursors` for
-        those with nothing due.
+        A write moves the cursor back, so the user is planned again. To spare users that, pass `first_cursors` for
+        new ones with nothing due, or for stored ones whose plan still holds. Only a new user's can be None.
         """
         cursors = {user.id: now - LOOK_BACK for user in users} | dict(first_cursors or {})
         erased = self._unfinished_erasures([user.id for user in users if user.revision is None])

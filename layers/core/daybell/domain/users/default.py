@@ -16,6 +16,13 @@ MAX_DEFAULTS = 20
 TEXT = frozenset({"title", "body", "template"})
 
 
+class Bridge(Phase):
+    """The schedule of an adopted copy, for the dates on which the default doesn't yet ring as the copy did."""
+
+    made: Instant
+    """That of the default. One that is made again owes the copy nothing."""
+
+
 class Override(Record):
     """How a user has changed a default. It outlasts the default, which may be made again."""
 
@@ -25,6 +32,7 @@ class Override(Record):
     values: dict[str, Any] = Field(default_factory=dict)
     """Those fields as a reminder stores them. With one part of the text come the others."""
     removed: bool | None = None
+    bridge: Bridge | None = None
 
     def with_fields_of(self, reminder: ReminderDefinition, sent: Collection[str]) -> Self:
         names = TEXT.union(sent) if TEXT.intersection(sent) else sent
@@ -56,18 +64,32 @@ class Default(Record):
     def applies_to(self, zone: str | None, tags: Mapping[str, date]) -> bool:
         return zone is not None and (self.tag is None or self.tag in tags)
 
+    def first_date_for(self, tags: Mapping[str, date]) -> date | None:
+        return max(filter(None, (self.starts_on, tags.get(self.tag or ""))), default=None)
+
     def reminder_for(self, zone: str, tags: Mapping[str, date], override: Override | None = None) -> Reminder:
-        """Returns it as a user has it. Nothing rings before the default's first date, or before their tag's."""
+        """Returns it as a user has it. Nothing rings before `first_date_for` them, unless their copy was adopted."""
         reminder, earlier = self.reminder, self.earlier
         if override and override.values:
             stored = {field.alias: getattr(reminder, name) for name, field in Reminder.model_fields.items()}
             reminder = Reminder.model_validate(stored | override.values)
             earlier = () if "schedule" in override.values else earlier
-        starts_on = max(filter(None, (self.starts_on, tags.get(self.tag or ""))), default=None)
+        starts_on = self.first_date_for(tags)
+        if override and (bridge := self._bridge_of(override, tags)):
+            later = (each for each in earlier if each.replaced_on > bridge.replaced_on)
+            starts_on, earlier = None, () if "schedule" in override.values else (bridge, *later)
         schedule = phased(reminder.schedule, earlier, starts_on, reminder.timezone or zone)
         return (
             reminder if schedule is reminder.schedule else reminder.model_copy(update={"schedule": schedule})
         )
+
+    def _bridge_of(self, override: Override, tags: Mapping[str, date]) -> Phase | None:
+        """It grows if the default's first date is put off. A tag that is dated later is a new start, and ends it."""
+        if not (bridge := override.bridge) or bridge.made != self.made:
+            return None
+        end = max(bridge.replaced_on, self.starts_on or date.min)
+        is_ended = tags.get(self.tag or "", end) > end
+        return None if is_ended else Phase(schedule=bridge.schedule, replaced_on=end)
 
 
 def why_no_default(reminder: ReminderDefinition, catalog: Catalog) -> RefusedError | None:

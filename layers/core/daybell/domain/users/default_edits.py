@@ -25,7 +25,7 @@ def with_default(
     old, changed = shared.present_defaults.get(definition.label), shared.in_next_version(now)
     definition = _with_checked_schedule(definition, old.reminder.schedule if old else None)
     reminder = definition.with_state(old.reminder.state if old else ReminderState(since=now))
-    reminder = reminder.with_start_times_from(old.reminder if old else None, now)
+    reminder = reminder.with_start_times_from(old.reminder if old else None, changed.version)
     if old is None:
         if len(shared.present_defaults) >= MAX_DEFAULTS:
             raise RefusedError("too_many_defaults", f"there are at most {MAX_DEFAULTS} defaults")

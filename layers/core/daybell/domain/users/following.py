@@ -141,7 +141,9 @@ def _replayed(
         given = (
             _untouched(shared, label, follower).reminder if state and not (override or first.ended) else None
         )
-        reminder = _with_own_state(given or first.reminder_for(zone, tags, override), state, override)
+        reminder = _with_own_state(
+            given or first.reminder_for(zone, tags, override), state, override, version
+        )
         if not first.ended:
             return _Followed(reminder)
 
@@ -152,7 +154,9 @@ def _replayed(
         if default.ended and not (successor and successor.made == default.ended):
             user = no_longer_following(user, label, default.ended)
     if reminder := user.find(label):
-        reminder = _with_own_state(reminder.with_state(unseen[-1].reminder.state), reminder.state, override)
+        reminder = _with_own_state(
+            reminder.with_state(unseen[-1].reminder.state), reminder.state, override, version
+        )
     return _Followed(reminder, None if reminder else user.state_of(label), user.rescheduled_at)
 
 
@@ -179,7 +183,9 @@ def _alone(
     return user.with_state(label, deleted) if deleted else user
 
 
-def _with_own_state(reminder: Reminder, own: ReminderState | None, override: Override | None) -> Reminder:
+def _with_own_state(
+    reminder: Reminder, own: ReminderState | None, override: Override | None, stored_in: datetime
+) -> Reminder:
     """Follow-ups, an escalation or `backOff` that the default has got since the state was stored count from then."""
     if own is None:
         return reminder
@@ -188,7 +194,7 @@ def _with_own_state(reminder: Reminder, own: ReminderState | None, override: Ove
         name: start
         for name, field in _START_TIMES.items()
         if (start := getattr(reminder.state, name)) and field not in overridden
-        if not getattr(own, name) or getattr(own, name) < start
+        if not getattr(own, name) or max(getattr(own, name), stored_in) < start
     }
     return reminder.model_copy(update={"state": own.model_copy(update=later) if later else own})
 

@@ -240,6 +240,10 @@ class User(Record):
             raise RefusedError("too_many_reminders", f"a user has at most {MAX_REMINDERS} reminders")
         return self._with_definition(new, now, pushes)._with_override(new.label, override)
 
+    def with_copy_replaced(self, followed: Reminder, override: Override) -> Self:
+        """Puts a default in the place of their own reminder. That is no edit, as it rings alike."""
+        return self._replacing(followed)._with_override(followed.label, override)
+
     def without_reminder(self, label: str, now: datetime, pushes: Pushes = NO_PUSHES) -> Self:
         """The user deletes it. That removes a default with this label for good."""
         user = self.with_reminder_ended(label, now, pushes)
@@ -321,7 +325,7 @@ class User(Record):
         if not (override or self.overrides or self.default_labels):
             return self
         overrides = [each for each in self.overrides or () if each.label != label]
-        overrides += [override] if override and (override.sent or override.removed) else []
+        overrides += [override] if override and (override.sent or override.removed or override.bridge) else []
         is_followed = override and not override.removed
         return self.model_copy(
             update={
