@@ -13,6 +13,7 @@ from daybell.api.audit import Audited, audit
 from daybell.api.problems import HttpError, problem_for
 from daybell.api.request import ADMIN, ME, USERS, RequestContext, authorized_user_id, normalize_event
 from daybell.api.routes import (
+    adoption,
     broadcasts,
     caregivers,
     defaults,
@@ -23,6 +24,7 @@ from daybell.api.routes import (
     notifications,
     occurrences,
     operations,
+    previews,
     reminders,
     templates,
     user,
@@ -46,7 +48,15 @@ _ROUTERS = {
     "": [health.router],
     ME: _FOR_A_USER,
     f"{USERS}/<userId>": [*_FOR_A_USER, caregivers.backend_router, notifications.backend_router],
-    ADMIN: [operations.router, imports.router, defaults.router, broadcasts.router, templates.router],
+    ADMIN: [
+        operations.router,
+        imports.router,
+        defaults.router,
+        broadcasts.router,
+        templates.router,
+        previews.router,
+        adoption.router,
+    ],
 }
 
 

@@ -48,4 +48,4 @@ def _action(route: Route) -> Action:
         return Action.ERASE
     if route in _EXPORTS:
         return Action.EXPORT
-    return Action.READ if route.method == "GET" else Action.CHANGE
+    return Action.READ if route.method == "GET" or route.path.endswith("/preview") else Action.CHANGE

@@ -15,7 +15,12 @@ from daybell.api.write_limits import is_limited
 _SCHEMAS = "#/components/schemas/"
 _PROBLEM_STATUSES = (400, 401, 403, 404, 412, 413, 422, 503)
 _LIMITED_ROUTES = ("/test", "/messages/{id}/snooze", "/notifications/{id}")
-_CONFLICTING = (Route("DELETE", ADMIN + "/templates/{name}"), Route("PUT", ADMIN + "/broadcasts/{id}"))
+_CONFLICTING = (
+    Route("DELETE", ADMIN + "/templates/{name}"),
+    Route("PUT", ADMIN + "/broadcasts/{id}"),
+    Route("GET", ADMIN + "/templates/{name}/deletion-preview"),
+    Route("POST", ADMIN + "/broadcasts/{id}/preview"),
+)
 _RETRY_AFTER = {"description": "The seconds until a request is allowed", "schema": {"type": "integer"}}
 _USER_ID = {
     "name": "userId",

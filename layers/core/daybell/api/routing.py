@@ -57,7 +57,7 @@ def check_not_misrouted(event: dict[str, Any], route: Route | None) -> None:
 
 
 def _may_be_the_end_of_a_path(query: str) -> bool:
-    """No write takes a query. One such as `trace=7` is ignored all the same, as it always was."""
+    """No write takes a query, but one such as `trace=7` is ignored. A preview's never has a slash."""
     return "/" in query or "=" not in query
 
 

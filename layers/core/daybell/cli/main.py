@@ -7,6 +7,8 @@ from typing import Any, NoReturn
 import typer
 
 from daybell.cli.commands import (
+    broadcasts,
+    defaults,
     demo,
     dev,
     doctor,
@@ -18,6 +20,7 @@ from daybell.cli.commands import (
     restore,
     simulate,
     status,
+    templates,
 )
 from daybell.cli.common import CommandError, Exit, err, printable
 from daybell.domain.errors import ConfigError, UnavailableError
@@ -27,11 +30,15 @@ from daybell.operations.remote import ApiError
 _EXIT_BY_PROBLEM_STATUS: dict[int | None, Exit] = {
     404: Exit.FINDINGS,
     400: Exit.BAD_INPUT,
+    409: Exit.BAD_INPUT,
+    413: Exit.BAD_INPUT,
     422: Exit.BAD_INPUT,
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (demo, dev, simulate, importer, export, explain, status, forecast, pause, doctor, restore):
+    app.add_typer(module.commands)
+for module in (defaults, broadcasts, templates):
     app.add_typer(module.commands)
 
 
@@ -59,11 +66,12 @@ def main() -> None:
         _fail(CommandError(f"{error.filename}: {error.strerror}"), Exit.BAD_INPUT)
 
 
-def _with_checked_arguments(group: Any) -> Any:
-    for command in group.commands.values():
-        for parameter in command.params:
-            parameter.callback = _checked
-    return group
+def _with_checked_arguments(command: Any) -> Any:
+    for parameter in command.params:
+        parameter.callback = _checked
+    for each in getattr(command, "commands", {}).values():
+        _with_checked_arguments(each)
+    return command
 
 
 def _checked(_: object, parameter: Any, value: object) -> object:

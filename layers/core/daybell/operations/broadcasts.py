@@ -63,10 +63,15 @@ def list_broadcasts(invocation: Invocation, cursor: str) -> Broadcasts:
     return Broadcasts(items=items, cursor=items[-1].id if len(ids) > _PER_PAGE else None)
 
 
+def read_broadcast(invocation: Invocation, id_: str) -> Broadcast:
+    if broadcast := _find(invocation, invocation.db.shared.get(), id_):
+        return broadcast
+    raise NotFoundError("there is no such broadcast")
+
+
 def count_broadcast(invocation: Invocation, id_: str) -> CountedBroadcastView:
     """Counts in sixteen parts, so that no query outlasts its timeout."""
-    if (broadcast := _find(invocation, invocation.db.shared.get(), id_)) is None:
-        raise NotFoundError("there is no such broadcast")
+    broadcast = read_broadcast(invocation, id_)
     prefix, parts = message_id_prefix(broadcast.created_at, broadcast.nonce), hexdigits[:16]
     counts = [
         invocation.db.messages.count_of_broadcast(prefix + part, broadcast.nonce)
@@ -85,17 +90,17 @@ def put_broadcast(invocation: Invocation, id_: str, content: Content, timing: Ti
     store = invocation.db.shared
     for _ in contended_attempts(invocation.clock):
         old = store.get()
-        new, broadcast = draft_broadcast(invocation, old, id_, content, timing)
+        new, broadcast = draft_broadcast(invocation, old, id_, content, timing, invocation.clock.now())
         if new is old or store.save(new, replacing=("broadcasts", id_)):
             break
     return broadcast
 
 
 def draft_broadcast(
-    invocation: Invocation, shared: Shared, id_: str, content: Content, timing: Timing
+    invocation: Invocation, shared: Shared, id_: str, content: Content, timing: Timing, now: datetime
 ) -> tuple[Shared, Broadcast]:
     """Returns what a PUT would store, and the broadcast in it. For a repeat, that is `shared` itself."""
-    old, changed = _find(invocation, shared, id_), shared.in_next_version(invocation.clock.now())
+    old, changed = _find(invocation, shared, id_), shared.in_next_version(now)
     new = requested_broadcast(id_, content, timing, old, new_nonce(), changed.version)
     if new is old:
         return shared, new

@@ -34,12 +34,11 @@ class ApiError(Exception):
 
 def get(remote: Remote, model: type[_R], path: str, **query: object) -> _R:
     """Sends a GET and parses the answer as `model`. Query parameters that are None are left out."""
-    given = urlencode({name: value for name, value in query.items() if value is not None}, quote_via=quote)
-    return parse(model, successful_body(*remote.call("GET", f"{path}?{given}" if given else path)))
+    return parse(model, successful_body(*remote.call("GET", _target(path, query))))
 
 
-def post(remote: Remote, model: type[_R], path: str, body: Any) -> _R:
-    return parse(model, successful_body(*remote.call("POST", path, body)))
+def post(remote: Remote, model: type[_R], path: str, body: Any, **query: object) -> _R:
+    return parse(model, successful_body(*remote.call("POST", _target(path, query), body)))
 
 
 def parse(model: type[_R], body: object) -> _R:
@@ -58,3 +57,8 @@ def successful_body(status: int, body: Any) -> Any:
         raise ApiError(f"{fields['detail']} (HTTP {status})", status)
     refusal = f"{fields.get('message') or 'no reason given'} (HTTP {status})"
     raise ApiError(refusal + _GATEWAY_HINTS.get(status, ""))
+
+
+def _target(path: str, query: dict[str, object]) -> str:
+    given = urlencode({name: value for name, value in query.items() if value is not None}, quote_via=quote)
+    return f"{path}?{given}" if given else path

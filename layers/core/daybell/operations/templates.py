@@ -59,20 +59,28 @@ def list_templates(invocation: Invocation, cursor: str, limit: int) -> Templates
 
 
 def put_template(invocation: Invocation, name: str, template: StoredTemplate) -> None:
+    check_put(invocation, name, template)
+    invocation.db.templates.save(name, template)
+
+
+def delete_template(invocation: Invocation, name: str) -> None:
+    check_delete(invocation, name)
+    invocation.db.templates.delete(name)
+
+
+def check_put(invocation: Invocation, name: str, template: StoredTemplate) -> None:
     store, locale = invocation.db.templates, invocation.catalog.default_locale
     if locale not in template.root:
         raise RefusedError("missing", f"give a text in the default locale, {locale}", json_pointer(locale))
     if not store.has(name) and len(store.names()) >= MAX_STORED_TEMPLATES:
         raise RefusedError("too_many_templates", f"at most {MAX_STORED_TEMPLATES} templates are stored")
-    store.save(name, template)
 
 
-def delete_template(invocation: Invocation, name: str) -> None:
+def check_delete(invocation: Invocation, name: str) -> None:
     """If the file has that name, its text applies again, and so nothing needs the stored one."""
     store = invocation.db.templates
     if name not in invocation.catalog.templates and store.has(name) and (use := _use_of(invocation, name)):
         raise ConflictError("in_use", f"{use} needs this template")
-    store.delete(name)
 
 
 def _use_of(invocation: Invocation, name: str) -> str | None:

@@ -13,6 +13,7 @@ from daybell.domain.users.content import Content
 from daybell.operations import broadcasts
 from daybell.operations.broadcasts import Broadcasts, BroadcastView, CountedBroadcastView, broadcast_view
 from daybell.operations.templates import check_template
+from daybell.stages.invocation import Invocation
 
 router = Router()
 
@@ -33,14 +34,17 @@ def get_broadcast(id: NotificationId) -> CountedBroadcastView:  # noqa: A002
 def put_broadcast(id: NotificationId, broadcast: BroadcastInput) -> BroadcastView:  # noqa: A002
     invocation = current(router).invocation
     audit_item(router, id)
-    check_template(invocation, broadcast.template)
-    check_category(broadcast.category, invocation.catalog, "/category")
-    return broadcast_view(
-        broadcasts.put_broadcast(invocation, id, broadcast.to_store(Content), broadcast.timing())
-    )
+    content = checked_content(invocation, broadcast)
+    return broadcast_view(broadcasts.put_broadcast(invocation, id, content, broadcast.timing()))
 
 
 @router.delete("/broadcasts/<id>", summary="Cancel a broadcast, also while it is being sent", status_code=204)
 def delete_broadcast(id: NotificationId) -> None:  # noqa: A002
     audit_item(router, id)
     broadcasts.cancel_broadcast(current(router).invocation, id)
+
+
+def checked_content(invocation: Invocation, broadcast: BroadcastInput) -> Content:
+    check_template(invocation, broadcast.template)
+    check_category(broadcast.category, invocation.catalog, "/category")
+    return broadcast.to_store(Content)

@@ -6,9 +6,11 @@ from daybell.api.models.shared import DefaultInput
 from daybell.api.request import audit_item, current
 from daybell.api.routes.reminders import Label
 from daybell.domain.users.default import why_no_default
+from daybell.domain.users.reminder import ReminderDefinition
 from daybell.operations import defaults
 from daybell.operations.defaults import Defaults, DefaultView, default_view
 from daybell.operations.templates import check_template
+from daybell.stages.invocation import Invocation
 
 router = Router()
 
@@ -29,10 +31,7 @@ def get_default(label: Label) -> DefaultView:
 def put_default(label: Label, default: DefaultInput) -> DefaultView:
     invocation = current(router).invocation
     audit_item(router, label)
-    definition = default.definition(label, invocation.catalog)
-    check_template(invocation, definition.template)
-    if refusal := why_no_default(definition, invocation.catalog):
-        raise refusal
+    definition = checked_definition(invocation, label, default)
     return default_view(defaults.put_default(invocation, definition, default.tag, default.from_))
 
 
@@ -40,3 +39,11 @@ def put_default(label: Label, default: DefaultInput) -> DefaultView:
 def delete_default(label: Label) -> None:
     audit_item(router, label)
     defaults.delete_default(current(router).invocation, label)
+
+
+def checked_definition(invocation: Invocation, label: str, default: DefaultInput) -> ReminderDefinition:
+    definition = default.definition(label, invocation.catalog)
+    check_template(invocation, definition.template)
+    if refusal := why_no_default(definition, invocation.catalog):
+        raise refusal
+    return definition

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 from typing import Annotated
 
 import typer
-from rich.progress import Progress
 from rich.text import Text
 
 from daybell.cli.client import ApiClient
-from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Exit, Url, err, out
+from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Exit, Url, out
+from daybell.cli.progress import progress_of
 from daybell.cli.reporting import print_heading, print_json, print_rows
 from daybell.domain.errors import RefusedError
 from daybell.domain.time.zones import parse_zone, to_wall
@@ -35,23 +35,14 @@ def forecast(
         zone = parse_zone(zone)
     except RefusedError as error:
         raise CommandError(f"--zone: {error}") from None
-    result = _build_with_progress_bar(ApiClient(url), sample)
+    with progress_of("Reading users") as on_progress:
+        result = build_forecast(ApiClient(url), sample, on_progress=on_progress)
     if as_json:
         print_json(result)
     else:
         _show(result, zone)
     if result.missed:
         raise typer.Exit(Exit.FINDINGS)
-
-
-def _build_with_progress_bar(remote: ApiClient, sample: int | None) -> Forecast:
-    with Progress(console=err, transient=True, disable=not err.is_terminal) as progress:
-        task = progress.add_task("Reading users", visible=False)
-        return build_forecast(
-            remote,
-            sample,
-            on_progress=lambda read, total: progress.update(task, completed=read, total=total, visible=True),
-        )
 
 
 def _show(result: Forecast, zone: str) -> None:

@@ -88,10 +88,7 @@ def _name_of(item: object, kind: ItemKind, number: int) -> str:
 
 
 def _body(name: str, item: object, kind: ItemKind) -> Body:
-    try:
-        kind.name_rule.check(name)
-    except RefusedError as error:
-        raise RefusedError(error.code, f"{kind.singular} {name!r}: {error}") from None
+    kind.check_name(name)
     if isinstance(item, dict) and kind is TEMPLATES:
         item = item.get("locales", {key: value for key, value in item.items() if key != kind.name_field})
     if not isinstance(item, dict):

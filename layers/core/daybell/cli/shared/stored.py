@@ -1,4 +1,4 @@
-"""Lists and puts defaults, broadcasts and templates through the API."""
+"""Lists, puts and deletes defaults, broadcasts and templates through the API."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,6 +34,11 @@ def put_item(remote: Remote, kind: ItemKind, name: str, body: Body) -> Body:
     with naming(f"{kind.singular} {name}"):
         stored: Body = successful_body(*remote.call("PUT", kind.path(name), body))
     return stored
+
+
+def delete_item(remote: Remote, kind: ItemKind, name: str) -> None:
+    with naming(f"{kind.singular} {name}"):
+        successful_body(*remote.call("DELETE", kind.path(name)))
 
 
 @contextmanager

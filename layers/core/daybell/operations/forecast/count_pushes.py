@@ -12,7 +12,9 @@ from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
 from daybell.domain.rules.preferences import Preferences
+from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.users.user import User
+from daybell.operations.forecast.audience import SPAN_AROUND_AN_ITEM, Audience
 from daybell.operations.forecast.counts import SPAN, Counts, recipients_by_user
 from daybell.operations.forecast.predict_lateness import Load
 from daybell.operations.forecast.unanswered import IfUnanswered
@@ -20,7 +22,7 @@ from daybell.stages.invocation import Invocation
 from daybell.stages.recent_messages import read_recent
 
 _MAX_LOADS_PER_PAGE = 30_000
-"""A page ends once it has more loads than this. At under 150 bytes each, they fit Lambda's 6 MB response."""
+"""A page ends once it has more loads than this. At under 170 bytes each, they fit Lambda's 6 MB response."""
 
 _TIME_TO_ANSWER = timedelta(seconds=10)
 
@@ -47,11 +49,20 @@ class ForecastPage(Record):
     loads: list[Load]
     if_unanswered: IfUnanswered = Field(default_factory=IfUnanswered)
 
+    @property
+    def direct_rates(self) -> dict[ProviderName, float]:
+        return {name: rate.pushes_per_second for name, rate in self.direct.items()}
 
-def count_page(invocation: Invocation, start: datetime, cursor: str, size: int) -> ForecastPage:
-    """Counts the pushes of up to `size` users whose ids come after `cursor`."""
+
+def count_page(
+    invocation: Invocation, start: datetime, cursor: str, size: int, audience: Audience | None = None
+) -> ForecastPage:
+    """Counts the pushes of up to `size` users whose ids come after `cursor`.
+
+    With an `audience`, users have its draft, and its item's pushes are counted there instead.
+    """
     read = Reports(invocation.db, size).users_after(cursor)
-    counts, counted = _count(invocation, read.records, start)
+    counts, counted = _count(invocation, read.records, start, audience)
     if len(counted) < len(read.records):
         # The page ends early. Unreadable users beyond its end are left for the next page to count.
         unreadable = [id_ for id_ in read.unreadable_ids if id_ < counted[-1].id]
@@ -67,19 +78,24 @@ def count_page(invocation: Invocation, start: datetime, cursor: str, size: int) 
     )
 
 
-def count_sample(invocation: Invocation, start: datetime, size: int) -> ForecastPage:
+def count_sample(
+    invocation: Invocation, start: datetime, size: int, audience: Audience | None = None
+) -> ForecastPage:
     """Counts the pushes of up to `size` users drawn at random."""
     read = Reports(invocation.db, size).random_users()
-    counts, counted = _count(invocation, read.records, start)
+    counts, counted = _count(invocation, read.records, start, audience)
     return _page(invocation, start, len(counted), len(read.unreadable_ids), counts, None)
 
 
-def _count(invocation: Invocation, users: Sequence[User], start: datetime) -> tuple[Counts, list[User]]:
+def _count(
+    invocation: Invocation, users: Sequence[User], start: datetime, audience: Audience | None
+) -> tuple[Counts, list[User]]:
     """Returns the counts and the users that were counted.
 
     It stops before the last user if the invocation is running out of time or the response is full.
     """
-    db, end = invocation.db, start + SPAN
+    db, end = invocation.db, start + (SPAN_AROUND_AN_ITEM if audience else SPAN)
+    users = [audience.with_draft(user) for user in users] if audience else users
     devices = recipients_by_user(db.devices.active([u.id for u in users]).records, invocation.direct)
     recent = read_recent(invocation, [u for u in users if devices[u.id] and u.needs_recent_messages(start)])
     notified = [user.id for user in users if user.notifies_until and user.notifies_until > start]
@@ -89,12 +105,22 @@ def _count(invocation: Invocation, users: Sequence[User], start: datetime) -> tu
     counts = Counts()
     for position, user in enumerate(users, 1):
         preferences = Preferences(user, invocation.catalog)
-        if devices[user.id] or any(reminder.escalate_after_minutes for reminder in user.reminders):
-            counts.add_reminders(preferences, recent[user.id], devices[user.id], start)
-        for request in (*notifications[user.id], *requests_to_plan(user, start, end)):
+        own_devices, reminders = devices[user.id], user.reminders
+        requests = [*notifications[user.id], *requests_to_plan(user, start, end)]
+        if audience:
+            audience.add(preferences, recent[user.id], own_devices, notifications[user.id])
+            reminders = tuple(each for each in reminders if not audience.includes(each, preferences))
+            requests = [each for each in requests if not audience.includes(each, preferences)]
+        if reminders and (own_devices or any(reminder.escalate_after_minutes for reminder in reminders)):
+            upcoming = Upcoming(preferences, recent[user.id], start)
+            for reminder in reminders:
+                instants = [due_slot.instant for due_slot in upcoming.due_slots(reminder, end)]
+                counts.add_reminder(reminder, instants, preferences, own_devices)
+        for request in requests:
             if start < request.plan_at < end:
-                counts.add_notification(request, preferences, devices[user.id])
-        if len(counts.pushes) > _MAX_LOADS_PER_PAGE or not invocation.has_time(_TIME_TO_ANSWER):
+                counts.add_notification(request, preferences, own_devices)
+        loads = len(counts.pushes) + (len(audience.counts.pushes) if audience else 0)
+        if loads > _MAX_LOADS_PER_PAGE or not invocation.has_time(_TIME_TO_ANSWER):
             return counts, list(users[:position])
     return counts, list(users)
 

@@ -7,24 +7,26 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from daybell.domain.catalog import Catalog
+from daybell.domain.messages.broadcast_requests import BroadcastRequest
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.messages.recent_messages import RecentMessages
+from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.providers import ProviderName
 from daybell.domain.rules.preferences import Preferences
-from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.rules.will_ring import Candidate, Circumstances, first_reason_not_to_ring
 from daybell.domain.time.schedule import DueSlot
 from daybell.domain.time.zones import to_wall
 from daybell.domain.users.content import Content
 from daybell.domain.users.device import Device
-from daybell.operations.forecast.predict_lateness import Load
+from daybell.domain.users.reminder import Reminder
+from daybell.operations.forecast.predict_lateness import MINUTE, Lane, Load
 from daybell.operations.forecast.unanswered import IfUnanswered, if_unanswered
 
 SPAN = timedelta(hours=24)
 
-_LoadKey = tuple[datetime, bool, int]
-"""A load's minute, whether it is urgent, and its late limit in minutes."""
+_LoadKey = tuple[datetime, Lane, int]
+"""A load's minute, its lane, and its late limit in minutes."""
 
 
 class Recipient(NamedTuple):
@@ -53,57 +55,60 @@ class Counts:
         return [
             Load(
                 minute=minute,
-                urgent=urgent,
+                urgent=lane.urgent,
+                broadcast=lane.broadcast,
                 late_limit_minutes=limit,
                 pushes=pushes.total(),
                 direct={name: count for name, count in pushes.items() if name is not ProviderName.EXPO},
             )
-            for (minute, urgent, limit), pushes in sorted(self.pushes.items())
+            for (minute, lane, limit), pushes in sorted(self.pushes.items())
         ]
 
     def add_loads(self, loads: Iterable[Load]) -> None:
         for load in loads:
-            self.pushes[load.minute, load.urgent, load.late_limit_minutes].update(load.by_provider())
+            self.pushes[load.minute, load.lane, load.late_limit_minutes].update(load.by_provider())
 
-    def add_reminders(
-        self, preferences: Preferences, history: RecentMessages, devices: Sequence[Recipient], start: datetime
+    def add_reminder(
+        self,
+        reminder: Reminder,
+        instants: list[datetime],
+        preferences: Preferences,
+        devices: Sequence[Recipient],
     ) -> None:
-        upcoming = Upcoming(preferences, history, start)
-        for reminder in preferences.user.reminders:
-            instants = [due_slot.instant for due_slot in upcoming.due_slots(reminder, start + SPAN)]
-            providers = _providers_for(reminder, devices, preferences.catalog)
-            self._add_pushes(reminder, instants, preferences.catalog, providers)
-            if reminder.is_watched:
-                self.if_unanswered = self.if_unanswered.plus(
-                    if_unanswered(reminder, instants, preferences, len(providers))
-                )
+        providers = providers_for(reminder, devices, preferences.catalog)
+        for instant in instants:
+            self._add(instant, Lane(urgent=preferences.is_urgent(reminder)), reminder.late_limit, providers)
+        if reminder.is_watched:
+            self.if_unanswered = self.if_unanswered.plus(
+                if_unanswered(reminder, instants, preferences, len(providers))
+            )
 
     def add_notification(
         self, request: NotificationRequest, preferences: Preferences, devices: Sequence[Recipient]
-    ) -> None:
+    ) -> Reason | None:
+        """Returns any reason why it won't ring. One that is planned late has less of its late limit left."""
         zone, due = preferences.user.timezone or "UTC", request.scheduled_at
         content, wall = request.content, to_wall(due, zone)
         due = preferences.after_quiet_hours(content, due)
-        candidate = Candidate(content, DueSlot(due, wall.date(), f"{wall:%H:%M}"), due, Kind.NOTIFICATION)
-        if not first_reason_not_to_ring(candidate, Circumstances(preferences, RecentMessages())):
-            providers = _providers_for(content, devices, preferences.catalog)
-            self._add_pushes(content, [due], preferences.catalog, providers)
+        send_at = max(due, request.plan_at)
+        candidate = Candidate(content, DueSlot(due, wall.date(), f"{wall:%H:%M}"), send_at, Kind.NOTIFICATION)
+        if reason := first_reason_not_to_ring(candidate, Circumstances(preferences, RecentMessages())):
+            return reason
+        is_broadcast = isinstance(request, BroadcastRequest)
+        lane = Lane(broadcast=True) if is_broadcast else Lane(urgent=preferences.is_urgent(content))
+        providers = providers_for(content, devices, preferences.catalog)
+        self._add(send_at, lane, due + content.late_limit - send_at, providers)
+        return None
 
-    def _add_pushes(
-        self,
-        content: Content,
-        instants: list[datetime],
-        catalog: Catalog,
-        providers: Sequence[ProviderName],
+    def _add(
+        self, at: datetime, lane: Lane, late_limit: timedelta, providers: Sequence[ProviderName]
     ) -> None:
-        urgent = catalog.category(content.category).urgent
-        for instant in instants:
-            key = (instant.replace(second=0, microsecond=0), urgent, content.late_limit_minutes)
-            for provider in providers:
-                self.pushes[key][provider] += 1
+        key = (at.replace(second=0, microsecond=0), lane, max(1, round(late_limit / MINUTE)))
+        for provider in providers:
+            self.pushes[key][provider] += 1
 
 
-def _providers_for(content: Content, devices: Sequence[Recipient], catalog: Catalog) -> list[ProviderName]:
+def providers_for(content: Content, devices: Sequence[Recipient], catalog: Catalog) -> list[ProviderName]:
     """Returns one for each push. A device that has muted the category gets none, unless that is urgent."""
     name, urgent = catalog.name_in_use(content.category), catalog.category(content.category).urgent
     return [device.provider for device in devices if urgent or name not in device.muted_categories]

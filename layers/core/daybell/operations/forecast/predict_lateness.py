@@ -8,29 +8,41 @@ the pace of the provider that needs longest for its share.
 """
 
 import heapq
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from pydantic import Field
 
-from daybell.domain.messages.priority import EXPIRING_WITHIN, Priority, priority
+from daybell.domain.messages.priority import BROADCAST, EXPIRING_WITHIN, Priority, priority
 from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
 
 MINUTE = timedelta(minutes=1)
 
 
+class Lane(NamedTuple):
+    """What decides a push's priority, besides its late limit."""
+
+    urgent: bool = False
+    broadcast: bool = False
+
+
 class Load(Record):
-    """A number of pushes that are due in the same minute, and have the same urgency and late limit."""
+    """A number of pushes that are due in the same minute, and have the same lane and late limit."""
 
     minute: Instant
     urgent: bool
+    broadcast: bool = Field(False, description="They go after all others.")
     late_limit_minutes: int
     pushes: int
     direct: dict[ProviderName, int] = Field({}, description="Those of them that don't go through Expo.")
+
+    @property
+    def lane(self) -> Lane:
+        return Lane(self.urgent, self.broadcast)
 
     def by_provider(self) -> dict[ProviderName, int]:
         return {ProviderName.EXPO: self.pushes - sum(self.direct.values()), **self.direct}
@@ -48,6 +60,14 @@ class Minute(Record):
     by_provider: dict[ProviderName, int]
 
 
+class Share(NamedTuple):
+    """The forecast for some of the pushes."""
+
+    last_sent_at: datetime | None
+    late_seconds: float
+    missed: int
+
+
 _ByProvider = dict[ProviderName, float]
 
 
@@ -57,19 +77,20 @@ def _none_yet() -> _ByProvider:
 
 @dataclass
 class _Backlog:
-    """The pushes of one minute and one urgency."""
+    """The pushes of one minute and one lane."""
 
     minute: datetime
     waiting: defaultdict[int, _ByProvider] = field(default_factory=lambda: defaultdict(_none_yet))
     """How many are still unsent, by their late limit in minutes."""
     pushes: _ByProvider = field(default_factory=_none_yet)
-    missed: float = 0
+    missed: dict[int, float] = field(default_factory=dict)
+    """By late limit."""
     late: timedelta = timedelta()
 
     def drop_if_expired(self, limit: int, now: datetime) -> None:
         """Drops the pushes that are past this late limit. They use no permit, so they delay no others."""
         if self.minute + limit * MINUTE <= now:
-            self.missed += sum(self.waiting.pop(limit).values())
+            self.missed[limit] = sum(self.waiting.pop(limit).values())
 
     def size(self, only_limit: int | None, costs: _ByProvider) -> float:
         """Returns how many pushes Expo could take in the time that these need."""
@@ -90,16 +111,17 @@ class _Place(NamedTuple):
     """A place in the line for permits. The smaller of two goes first.
 
     A backlog takes one when it is due. The pushes of each late limit get a better one when that limit comes near.
+    A broadcast's never do: they take one for each late limit, and stay last.
     """
 
     priority: Priority
     minute: datetime
-    urgent: bool
+    lane: Lane
     only_limit: int | None = None
 
 
-_Backlogs = dict[datetime, dict[bool, _Backlog]]
-"""By minute, and within a minute by whether they are urgent."""
+_Backlogs = dict[datetime, dict[Lane, _Backlog]]
+"""By minute, and within a minute by lane."""
 
 
 def predict_lateness(
@@ -113,6 +135,43 @@ def predict_lateness(
     `per_second` is Expo's rate, and `direct` has the other providers'.
     Every count is multiplied by `scale`: 10 if the loads come from a tenth of the users.
     """
+    minutes = _send_all(loads, per_second, scale, direct)
+    return [_summary(minute, list(minutes[minute].values())) for minute in sorted(minutes)]
+
+
+def predict_share(
+    own: Sequence[Load],
+    others: Sequence[Load],
+    per_second: float,
+    scale: float = 1,
+    direct: Mapping[ProviderName, float] | None = None,
+) -> Share:
+    """Returns what becomes of the `own` pushes, when they are sent among the others."""
+    minutes, alike = _send_all([*own, *others], per_second, scale, direct), Counter[object]()
+    for load in (*own, *others):
+        alike[load.minute, load.lane, load.late_limit_minutes] += load.pushes
+    missed, sent = 0.0, []
+    for load in own:
+        backlog, limit = minutes[load.minute][load.lane], load.late_limit_minutes
+        lost = backlog.missed.get(limit, 0) * load.pushes / alike[load.minute, load.lane, limit]
+        missed += lost
+        if round(lost) < round(load.pushes * scale):
+            sent.append((load.minute, min(backlog.late, limit * MINUTE)))
+    return Share(
+        last_sent_at=max((minute + late for minute, late in sent), default=None),
+        late_seconds=round(max((late.total_seconds() for _, late in sent), default=0), 3),
+        missed=round(missed),
+    )
+
+
+def worst_minutes(minutes: Iterable[Minute], count: int) -> list[Minute]:
+    """Returns the minutes that miss the most pushes, and after those the ones that run latest."""
+    return sorted(minutes, key=lambda found: (-found.missed, -found.late_seconds, found.minute))[:count]
+
+
+def _send_all(
+    loads: Iterable[Load], per_second: float, scale: float, direct: Mapping[ProviderName, float] | None
+) -> _Backlogs:
     minutes = _backlogs_by_minute(loads, scale)
     joining = _places_by_minute_taken(minutes)
     costs = {ProviderName.EXPO: 1.0} | {name: per_second / rate for name, rate in (direct or {}).items()}
@@ -122,19 +181,14 @@ def predict_lateness(
         for place in joining.pop(now, []):
             heapq.heappush(line, place)
         _send_for_a_minute(line, minutes, now, per_second, costs)
-        now += MINUTE
-    return [_summary(minute, list(minutes[minute].values())) for minute in sorted(minutes)]
-
-
-def worst_minutes(minutes: Iterable[Minute], count: int) -> list[Minute]:
-    """Returns the minutes that miss the most pushes, and after those the ones that run latest."""
-    return sorted(minutes, key=lambda found: (-found.missed, -found.late_seconds, found.minute))[:count]
+        now = now + MINUTE if line else min(joining, default=None)
+    return minutes
 
 
 def _backlogs_by_minute(loads: Iterable[Load], scale: float) -> _Backlogs:
     minutes: _Backlogs = {}
     for load in loads:
-        backlog = minutes.setdefault(load.minute, {}).setdefault(load.urgent, _Backlog(load.minute))
+        backlog = minutes.setdefault(load.minute, {}).setdefault(load.lane, _Backlog(load.minute))
         for name, pushes in load.by_provider().items():
             backlog.waiting[load.late_limit_minutes][name] += pushes * scale
             backlog.pushes[name] += pushes * scale
@@ -144,13 +198,16 @@ def _backlogs_by_minute(loads: Iterable[Load], scale: float) -> _Backlogs:
 def _places_by_minute_taken(minutes: _Backlogs) -> dict[datetime, list[_Place]]:
     places: defaultdict[datetime, list[_Place]] = defaultdict(list)
     for minute, backlogs in minutes.items():
-        for urgent, backlog in backlogs.items():
-            places[minute].append(_Place(priority(None, minute, urgent=urgent), minute, urgent))
+        for lane, backlog in backlogs.items():
+            if lane.broadcast:
+                places[minute] += [_Place(BROADCAST, minute, lane, limit) for limit in backlog.waiting]
+                continue
+            places[minute].append(_Place(priority(None, minute, urgent=lane.urgent), minute, lane))
             for limit in backlog.waiting:
                 expires_at = minute + limit * MINUTE
                 taken = max(minute, expires_at - EXPIRING_WITHIN // MINUTE * MINUTE)  # On a whole minute.
                 places[taken].append(
-                    _Place(priority(expires_at, taken, urgent=urgent), minute, urgent, limit)
+                    _Place(priority(expires_at, taken, urgent=lane.urgent), minute, lane, limit)
                 )
     return places
 
@@ -165,7 +222,7 @@ def _send_for_a_minute(
     permits_left = capacity = per_second * MINUTE.total_seconds()
     while line and permits_left > 0:
         place = line[0]
-        backlog = minutes[place.minute][place.urgent]
+        backlog = minutes[place.minute][place.lane]
         if place.only_limit is not None:
             backlog.drop_if_expired(place.only_limit, now)
         size = backlog.size(place.only_limit, costs)
@@ -184,5 +241,5 @@ def _summary(minute: datetime, backlogs: list[_Backlog]) -> Minute:
         pushes=round(sum(pushes.values())),
         by_provider={name: round(count) for name, count in pushes.items() if count},
         late_seconds=round(max(backlog.late for backlog in backlogs).total_seconds(), 3),
-        missed=round(sum(backlog.missed for backlog in backlogs)),
+        missed=round(sum(sum(backlog.missed.values()) for backlog in backlogs)),
     )
