@@ -108,7 +108,7 @@ def test_a_template_is_filled_in_and_a_discreet_user_sees_none_of_it(loop):
     notify(loop, "coach-2")
     loop.run_until("07:02")
 
-    assert [push["body"] for push in loop.pushes()] == ["It's time for aspirin.", "Open the app to see it."]
+    assert [push["body"] for push in loop.pushes()] == ["Have you taken aspirin?", "Open the app to see it."]
 
 
 def test_the_501st_of_a_day_is_refused_and_a_repeat_is_not(loop):
