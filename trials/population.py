@@ -14,8 +14,12 @@ from daybell.domain.users.caregiver import Caregiver
 from daybell.domain.users.device import Login, NativeToken
 from daybell.domain.users.reminder import FollowUp, Reminder
 from daybell.domain.users.user import User
+from daybell.local.aws import gateway
 from daybell.local.sandbox import Accepted
+from daybell.operations.defaults import put_default
+from daybell.settings import TIMEOUTS
 from daybell.stages.invocation import Services
+from trials.lab import LabError
 
 ZONES = ("America/New_York", "Europe/Madrid", "Asia/Kathmandu", "Australia/Lord_Howe", "Africa/Lagos")
 TEXT = {"title": "Lunch time 🥗", "body": "Log your lunch while you still remember it."}
@@ -101,8 +105,20 @@ def store(services: Services, people: Iterable[Person], *, planned: bool = False
     for group in batched(people, 2000):
         devices = [device for person in group for device in _devices(person, now)]
         services.db.collection(DeviceStore.NAME).insert_many(devices)
-        cursors = {person.id: person.reminders[0].instant for person in group} if planned else None
-        services.db.users.save([_user(person, now) for person in group], now, cursors)
+        cursors = {person.id: next((each.instant for each in person.reminders), None) for person in group}
+        services.db.users.save([_user(person, now) for person in group], now, cursors if planned else None)
+
+
+def store_default(services: Services, daily: Daily) -> None:
+    """Gives everyone this reminder. It is pinned to one zone, so that all are due at its instant."""
+    reminder = _reminder(daily, ZONES[0], services.clock.now()).model_copy(update={"timezone": ZONES[0]})
+    put_default(services.start_invocation(TIMEOUTS["api"]), reminder, tag=None, from_=None)
+
+
+def as_operator(services: Services, method: str, path: str, body: object = None) -> None:
+    answer = gateway.call(services, method, f"/v1/admin{path}", body)
+    if answer.status not in (200, 204):
+        raise LabError(f"{method} {path} answered {answer.status}: {answer.body}")
 
 
 def _devices(person: Person, now: datetime) -> Iterator[dict[str, object]]:

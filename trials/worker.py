@@ -45,7 +45,7 @@ def consume(queue: str, skew_ms: int = 0) -> None:
         started = time.process_time()
         invoke("consumer", event, services)
         used = {"processor_seconds": time.process_time() - started, "megabytes": peak_megabytes()}
-        print(MEASURED + json.dumps(used), flush=True)
+        print(MEASURED + json.dumps(used | {"frames": len(event["messages"])}), flush=True)
 
     poller = Poller(services.settings.broker_urls[0], queue, invoke_and_measure)
     poller.start()

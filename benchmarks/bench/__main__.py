@@ -11,7 +11,7 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.bench import contention, planning, sending, shared_parts
+from benchmarks.bench import contention, everyone, planning, sending, shared_parts
 from benchmarks.bench.api import api
 from benchmarks.bench.cold_start import cold_start
 from benchmarks.bench.direct import direct
@@ -36,6 +36,10 @@ def main(
     only: Annotated[list[str] | None, typer.Argument(help="Cases to run; all by default.")] = None,
     scale: Annotated[float, typer.Option(min=0.01, help="Multiplies every size, for a quick look.")] = 1,
     out: Annotated[Path, typer.Option(help="The folder for bench.json and bench.png.")] = Path("build"),
+    into: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="An earlier bench.json to put these cases into."),
+    ] = None,
 ) -> None:
     """Runs the benchmarks, which need an idle machine. Exits with 1 if a target is missed."""
     stay_offline()
@@ -43,6 +47,8 @@ def main(
     cases = _cases(scale)
     if unknown := set(only or ()) - cases.keys():
         raise typer.BadParameter(f"there is no {min(unknown)}; the cases are {', '.join(cases)}")
+    if into and (earlier := json.loads(into.read_text())["scale"]) != scale:
+        raise typer.BadParameter(f"{into} was measured at the scale {earlier}", param_hint="--into")
     names, results = only or list(cases), {}
     out.mkdir(parents=True, exist_ok=True)
     for number, name in enumerate(names, 1):
@@ -52,6 +58,9 @@ def main(
         runs = [results[name], *(_run(f"Again: {name}", cases[name]) for _ in range(2))]
         results[name] = sorted(runs, key=itemgetter(figure))[1] | {"median_of": [run[figure] for run in runs]}
         _save(results, scale, out)
+    if into:
+        report = json.loads(into.read_text())
+        into.write_text(json.dumps(report | {"cases": report["cases"] | results}) + "\n")
     if results.keys() >= {*LINES, "floor"}:
         plot(results, out / "bench.png")
     console.print(_table(results))
@@ -95,6 +104,11 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "creator-large": partial(planning.creator, 10 * planned),
         "release-creator": partial(released, "creator-large", scale),
         "api": partial(api, planned // 2),
+        "shared-put": partial(everyone.putting, planned),
+        "shared-reach": partial(everyone.reaching, planned),
+        "shared-send": partial(everyone.sending, planned),
+        "broadcast": partial(everyone.broadcast, planned),
+        "broadcast-large": partial(everyone.broadcast, 10 * planned),
         "permits": shared_parts.permits,
         "frames": partial(shared_parts.frames, round(1_000_000 * scale)),
         "cold-start": partial(cold_start, runs=15),

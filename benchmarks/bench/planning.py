@@ -10,7 +10,7 @@ from daybell.adapters.mongo.users import UserStore
 from trials.lab import Lab, LabError, clock
 from trials.population import store
 
-_SOON = timedelta(minutes=25)
+SOON = timedelta(minutes=25)
 _NOT_DUE = timedelta(hours=6)
 
 
@@ -21,7 +21,7 @@ def creator(due: int, *, idle: int = 0, runs: int = 1) -> Figures:
     """
     with fresh_lab() as lab:
         store(lab.services, users_due_at(idle, clock.now() + _NOT_DUE, first=due), planned=True)
-        instant = clock.now().replace(microsecond=0) + _SOON
+        instant = clock.now().replace(microsecond=0) + SOON
         store(lab.services, users_due_at(due, instant), planned=True)
         results = [_plan(lab, due, instant) for _ in range(runs)]
         sizes = _bytes_per_document(lab)

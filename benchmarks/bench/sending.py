@@ -30,13 +30,13 @@ from trials.population import Daily, Person, expected, key_of, store
 EXPO_LIMIT = 600
 _SAFETY_REMINDERS = 10
 
-_SCHEDULED_EVERY_SECONDS = 20
+SCHEDULED_EVERY_SECONDS = 20
 """More often than on AWS, so that each scheduled function runs during the peak, and finds receipts to check."""
 
 
 def capped(size: int) -> Figures:
     """Measures a peak on one queue under Expo's rate limit, with `safety` reminders falling due during it."""
-    with fresh_lab(receipt_delay_seconds=_SCHEDULED_EVERY_SECONDS / 2) as lab:
+    with fresh_lab(receipt_delay_seconds=SCHEDULED_EVERY_SECONDS / 2) as lab:
         lab.sandbox.rate_limit = EXPO_LIMIT
         consumers = lab.consumers(*["meal"] * CONSUMER_CONCURRENCY, "safety")
         due = instant_after_setup(size)
@@ -48,8 +48,8 @@ def capped(size: int) -> Figures:
         people = users_due_at(size, due) + urgent
         plan(lab, people, due)
         for function in ("sweeper", "receipts", "creator"):
-            lab.schedule(function, _SCHEDULED_EVERY_SECONDS)
-        figures = _send(lab, consumers, people, due) | claimed_and_unsent(lab, lab.sandbox.accepted)
+            lab.schedule(function, SCHEDULED_EVERY_SECONDS)
+        figures = send(lab, consumers, people, due) | claimed_and_unsent(lab, lab.sandbox.accepted)
         return (
             figures | throttling(lab) | {"worst_safety_seconds": max(lateness(lab.sandbox.accepted, urgent))}
         )
@@ -62,7 +62,7 @@ def uncapped(size: int, template: str | None = None) -> Figures:
         due = instant_after_setup(size)
         people = users_due_at(size, due, template=template)
         plan(lab, people, due)
-        return _send(lab, consumers, people, due)
+        return send(lab, consumers, people, due)
 
 
 def uncapped_with_the_loop(size: int) -> Figures:
@@ -77,7 +77,7 @@ def uncapped_with_the_loop(size: int) -> Figures:
         daily = Daily("lunch", "meal", due, "lunch", follow_up=FollowUp(every_minutes=10, times=2))
         people = [Person(number, (daily,), daily_cap=5) for number in range(size)]
         plan(lab, people, due)
-        return _send(lab, consumers, people, due)
+        return send(lab, consumers, people, due)
 
 
 def off_peak(seconds: int) -> Figures:
@@ -138,7 +138,7 @@ def wait_until_settled(lab: Lab) -> None:
         raise LabError("messages were left open")
 
 
-def _send(lab: Lab, consumers: Sequence[Process], people: Sequence[Person], due: datetime) -> Figures:
+def send(lab: Lab, consumers: Sequence[Process], people: Sequence[Person], due: datetime) -> Figures:
     clock.sleep_until(due - timedelta(seconds=1))
     costs = Costs(lab, consumers)
     return arrivals(_wait_for_pushes(lab, people), due) | costs.for_each_of(len(people))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from benchmarks.bench.api import REQUESTS
+from benchmarks.bench.everyone import WRITES
 from benchmarks.bench.fixtures import Figures
 from benchmarks.bench.sending import EXPO_LIMIT
 from benchmarks.bench.shared_parts import WANTED_RATE
@@ -40,6 +41,34 @@ class Target(NamedTuple):
 
 _ROTATING = "uncapped-rotating.per_second"
 _LARGE = "creator-large.seconds"
+
+
+def _for_everyone() -> Iterator[Target]:
+    yield Target("Putting a default or a broadcast: seconds", "at most", 1, "shared-put.worst_seconds")
+    for name in WRITES:
+        figures = f"shared-put.large_{name}_p50_seconds", f"shared-put.{name}_p50_seconds"
+        yield Target(f"API, {name}: large over small", "at most", 1.2, *figures)
+    for name in ("default", "broadcast"):
+        figures = f"shared-reach.large_{name}_seconds", f"shared-reach.{name}_seconds"
+        yield Target(f"Reaching ten times as many with a {name}: time", "at most", 11, *figures)
+    yield from _at_one_size("", "shared-reach.", "shared-send.", "broadcast.")
+    yield from _at_one_size(", large", "shared-reach.large_", "shared-send.large_", "broadcast-large.")
+
+
+def _at_one_size(size: str, reach: str, send: str, broadcast: str) -> Iterator[Target]:
+    for name in ("default", "broadcast"):
+        what, figure = f"Reaching all with a {name}{size}", reach + name
+        yield Target(f"{what}: times own", "at most", 1.2, f"{figure}_seconds", f"{reach}own_seconds")
+        yield Target(f"{what}: megabytes", "at most", 256, f"{figure}_megabytes")
+        yield Target(f"{what}: own seconds late", "at most", 2, f"{figure}_worst_reminder_seconds")
+    own, default, wordings = (f"{send}{name}_per_second" for name in ("own", "default", "wordings"))
+    yield Target(f"Sending a default{size}: times own", "at least", 1, default, own)
+    yield Target(f"Several wordings{size}: times a fixed text", "at least", 1, wordings, default)
+    what = f"Broadcast{size}"
+    yield Target(f"{what}: pushes a frame", "at least", 90, f"{broadcast}pushes", f"{broadcast}frames")
+    yield Target(f"{what}: a reminder's seconds late", "at most", 2, f"{broadcast}worst_reminder_seconds")
+    yield Target(f"{what}: duplicates", "at most", 0, f"{broadcast}duplicates")
+
 
 TARGETS = (
     Target("Peak: pushes a second", "at least", 0.97 * EXPO_LIMIT, "peak.per_second"),
@@ -85,6 +114,7 @@ TARGETS = (
         for name in REQUESTS
         for figure in [f"{name}_p99_seconds"]
     ),
+    *_for_everyone(),
 )
 
 
