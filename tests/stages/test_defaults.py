@@ -154,6 +154,27 @@ def test_deleting_a_default_and_making_it_again_rings_once_that_day(world):
     assert world.rung_at() == [at("12:30"), at("18:00"), at("2027-01-16T13:00")]
 
 
+@pytest.mark.parametrize(
+    ("zone", "slots"),
+    [
+        pytest.param("UTC", ["12:30", "14:00"], id="first as it was"),
+        pytest.param("UTC", ["13:30", "14:00"], id="twice for later"),
+        pytest.param("America/New_York", ["14:00"], id="after a flight west"),
+    ],
+)
+def test_a_default_that_has_rung_is_silent_that_day_however_it_is_made_again(world, zone, slots):
+    world.register()
+    put(world)
+    world.run_until("12:40")
+    world.patch(timezone=zone)
+    for slot in slots:
+        world.admin("DELETE", "/defaults/lunch")
+        put(world, slot)
+    world.run_until("23:00")
+
+    assert world.rung_at() == [at("12:30")]
+
+
 def test_a_default_with_a_tag_follows_the_tag(world):
     for user in ("today", "tomorrow", "removed", "none"):
         world.register(user)

@@ -8,12 +8,13 @@ the version that the user was last written in, and the next write stores the res
 from collections.abc import Mapping
 from datetime import date, datetime
 from functools import lru_cache
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
-from daybell.domain.occurrences.ids import DatedSlot
 from daybell.domain.occurrences.reminder_state import ReminderState
-from daybell.domain.occurrences.rescheduling import NO_PUSHES, Pushes
+from daybell.domain.occurrences.rescheduling import NO_PUSHES, Pushes, slots_of
+from daybell.domain.time.schedule import DAY
+from daybell.domain.time.zones import FIRST_ZONE
 from daybell.domain.users.default import Default, Override
 from daybell.domain.users.reminder import RECENT, LabelledState, Reminder
 from daybell.domain.users.shared import NOTHING_SHARED, Shared
@@ -200,14 +201,16 @@ def _with_own_state(
 
 
 def _possible_pushes(user: User, label: str, now: datetime) -> Pushes:
-    """Names the slots that have fallen due. Whether one has rung is asked when its replacement is due."""
+    """Names the slots that may have rung. Whether one has is asked when its replacement is due.
+
+    A slot may have rung before an earlier edit, or in a zone that the user has left. So these are the label's
+    present and former slots whose time has come in any zone.
+    """
+    if (state := user.state_of(label)) is None:
+        return NO_PUSHES
+    links = (*state.slot_edits.moved.items(), *state.slot_edits.dropped.items())
+    names = {name for present, earlier in links for name in (present, *earlier)}
     if reminder := user.find(label):
-        slots = reminder.planned_slots(user.zone_of(reminder), now - RECENT)
-        due = takewhile(lambda each: each.instant <= now, slots)
-        return Pushes(fell_due=[DatedSlot(day, slot, reminder.schedule.offset) for _, day, slot in due])
-    if (state := user.state_of(label)) and (zone := user.timezone):
-        names = (
-            name for present, earlier in state.slot_edits.dropped.items() for name in (present, *earlier)
-        )
-        return Pushes(fell_due=[name for name in names if name.due_in(zone).instant <= state.since])
-    return NO_PUSHES
+        days = (now.date() + offset * DAY for offset in range(-RECENT.days, 2))
+        names.update(name for day in days for name in slots_of(reminder.schedule, day))
+    return Pushes(fell_due=[name for name in names if name.due_in(FIRST_ZONE).instant <= now])
