@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from daybell.adapters.mongo.messages import MessageStore
+from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Status
 from daybell.domain.providers import ProviderName
-from daybell.domain.queues import QUEUES, Queue
+from daybell.domain.queues import BROADCAST_QUEUE, QUEUES, Queue
 from daybell.local.sandbox import Fault, Sandbox
 from daybell.local.sandbox.direct import DirectFault, DirectSandbox
 from daybell.local.servers import ReplicaSet
@@ -71,8 +72,9 @@ class Faults:
 
         def kill_on_first_request(pushes: list[dict[str, Any]]) -> None:
             if first.acquire(blocking=False):
-                category = pushes[0]["data"]["daybell"]["category"]
-                killed.append(self._lab.services.catalog.category(category).queue)
+                about = pushes[0]["data"]["daybell"]
+                queue = self._lab.services.catalog.category(about["category"]).queue
+                killed.append(BROADCAST_QUEUE if about["kind"] == Kind.NOTIFICATION else queue)
                 self.stop_consumers(killed[0])
                 done.set()
 

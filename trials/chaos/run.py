@@ -14,7 +14,7 @@ from daybell.local.sandbox.direct import DirectSandbox
 from daybell.local.servers import ReplicaSet
 from daybell.local.servers.errors import ServerError
 from trials.bus import BusSandbox
-from trials.chaos import plan
+from trials.chaos import everyone, plan
 from trials.chaos.faults import Faults
 from trials.chaos.heavy_user import HeavyUser
 from trials.chaos.loop_verdict import LoopEvidence, stored_changes
@@ -99,10 +99,13 @@ class Run:
             steps[:0] = plan.direct_faults(self._faults, rng, quick=quick)
         self._add_traffic(traffic_rng, start, _QUICK_SPAN if quick else self._first_span)
         self._add_passing_errors(start + 2 * _CALM)
+        self._add_followers()
         for function, seconds in _EVERY_SECONDS:
             self._lab.schedule(function, seconds)
         with self._noting_problems("the heavy user"):
             self._play_heavy_user(start)
+        with self._noting_problems("the default and the broadcasts"):
+            self._put_for_everyone(quick=quick)
         for step in steps:
             self._take(step)
         evidence = self._settle(clock.now())
@@ -146,6 +149,17 @@ class Run:
         self._traffic = self._traffic.plus(Traffic(people, set(), set(), set(), []))
         store(self._lab.services, people)
 
+    def _add_followers(self) -> None:
+        followers = everyone.FOLLOWERS
+        store(self._lab.services, map(with_native_tokens, followers) if self._direct else followers)
+        everyone.tag_followers(self._lab.services)
+
+    def _put_for_everyone(self, *, quick: bool) -> None:
+        """Everyone is planned by now, so the creator has to reach them again while the first faults strike."""
+        self._journal.promised |= everyone.put_default(self._lab.services)
+        for at in everyone.broadcast_instants(clock.now(), quick=quick):
+            self._journal.promised |= everyone.put_broadcast(self._lab.services, at)
+
     def _play_heavy_user(self, start: datetime) -> None:
         heavy = HeavyUser(self._lab.services, start + _BURST_AT)
         self._traffic = self._traffic.plus(
@@ -158,12 +172,12 @@ class Run:
         if clock.now() > start + _HEAVY_FROM:
             raise LabError("storing them took so long that the calm stretch had begun")
         clock.sleep_until(start + _HEAVY_FROM)
-        self._journal.tests |= heavy.send_tests(until=start + _HEAVY_UNTIL)
+        self._journal.promised |= heavy.send_tests(until=start + _HEAVY_UNTIL)
         self._journal.episodes.append(
             Episode("heavy user", EpisodeKind.HEAVY_USER, start + _HEAVY_FROM, start + _HEAVY_UNTIL)
         )
         clock.sleep_until(start + _CALM)
-        if not self._journal.tests:
+        if not self._journal.promised:
             raise LabError("every POST /test was refused")
 
     def _take(self, step: Step) -> None:

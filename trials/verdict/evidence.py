@@ -84,8 +84,8 @@ class Journal:
     """The arrivals of follow-ups and escalations."""
     failed_requests: list[FailedRequest] = field(default_factory=list)
     episodes: list[Episode] = field(default_factory=list)
-    tests: dict[PushKey, Due] = field(default_factory=dict)
-    """The pushes that `POST /test` promised."""
+    promised: dict[PushKey, Due] = field(default_factory=dict)
+    """The pushes that `POST /test`, a default or a broadcast promised."""
     problems: list[str] = field(default_factory=list)
     """Where the run didn't go as planned, such as a fault that never fired."""
 
@@ -159,7 +159,7 @@ def gather(
     now = services.clock.now()
     return Evidence(
         traffic=traffic,
-        due=pushes_due(traffic.people, now + LOOK_AHEAD) | journal.tests,
+        due=pushes_due(traffic.people, now + LOOK_AHEAD) | journal.promised,
         judged_until=judged_until,
         gathered_at=now,
         arrivals=journal.arrivals,

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import datetime, time
 from typing import Any, NamedTuple
 
 from daybell.domain.messages.kinds import Kind
@@ -16,7 +16,10 @@ class PushKey(NamedTuple):
     token: str
     label: str
     occurrence: str
-    """The local date and slot. Any kind but a reminder has its message's id here, since many share a slot."""
+    """The local date and slot. A broadcast has nothing here, as each user gets it once.
+
+    Any other kind has its message's id, since many share a slot.
+    """
     kind: str = Kind.REMINDER
 
     @property
@@ -62,5 +65,7 @@ def _key_of_push(push: Mapping[str, Any]) -> PushKey:
 def _key(token: str, message_id: str, fields: Mapping[str, Any]) -> PushKey:
     """Interns the parts, which a million keys share."""
     kind = Kind(fields["kind"])
-    occurrence = f"{fields['localDate']}/{fields['slot']}" if kind is Kind.REMINDER else message_id
+    occurrence = "" if kind is Kind.NOTIFICATION else message_id
+    if kind is Kind.REMINDER:  # The API writes a whole minute without its seconds.
+        occurrence = f"{fields['localDate']}/{time.fromisoformat(fields['slot'])}"
     return PushKey(sys.intern(token), sys.intern(fields["label"]), sys.intern(occurrence), kind)
