@@ -7,12 +7,12 @@ from types import SimpleNamespace
 import pytest
 
 from daybell.domain.time.zones import to_wall
-from daybell.local.demo.story import CITIES, LATE_LIMIT, DemoResult
+from daybell.local.demo.story import CITIES, DEFAULT_TITLE, LATE_LIMIT, DemoResult
 from daybell.local.demo.verdict import judge
 from tests.local.command import Command
 from tests.waiting import until
 
-TOKYO, _, NAIROBI, _, SAO_PAULO, _ = CITIES
+TOKYO, KATHMANDU, NAIROBI, REYKJAVIK, SAO_PAULO, _ = CITIES
 DUE = datetime(2027, 1, 15, 9, tzinfo=UTC)
 
 # No ActiveMQ, and three guards gone. Only the demo's own runs of the creator can give Tokyo three pushes.
@@ -42,6 +42,8 @@ def test_the_demo_keeps_every_promise_through_activemq(tmp_path):
     utc = datetime.strptime(demo.says(r"for (\S+) UTC")[1] + "Z", "%H:%M:%S%z").timetz()
     for city, ending in [
         (TOKYO, r"1 +\d+\.\ds +success +active"),
+        (KATHMANDU, r"1 +\d+\.\ds +success +active"),
+        (REYKJAVIK, r"1 +\d+\.\ds +success +active"),
         (NAIROBI, "0 +- +is_missed +opted_out +active"),
         (SAO_PAULO, r"1 +\d+\.\ds +failed +device_not_registered +retired"),
     ]:
@@ -77,12 +79,12 @@ def test_an_interrupted_demo_leaves_nothing_and_does_not_pass(tmp_path, mongod_t
     assert not list(tmp_path.glob("daybell-demo-*"))
 
 
-def outcome(city, *, late=(timedelta(),), ending=("success", None), retired=None):
+def outcome(city, *, late=(timedelta(),), ending=("success", None), retired=None, title=None):
     return DemoResult(
         city,
         DUE,
         messages=[SimpleNamespace(status=ending[0], reason=ending[1])],
-        pushes=[SimpleNamespace(at=DUE + each) for each in late],
+        pushes=[SimpleNamespace(at=DUE + each, push={"title": title or city.title}) for each in late],
         devices=[SimpleNamespace(active=not retired, retired_reason=retired)],
     )
 
@@ -93,6 +95,8 @@ def outcome(city, *, late=(timedelta(),), ending=("success", None), retired=None
         (outcome(TOKYO), []),
         (outcome(TOKYO, late=[timedelta(milliseconds=-1)]), ["On time"]),
         (outcome(TOKYO, late=[LATE_LIMIT + timedelta(milliseconds=1)]), ["On time"]),
+        (outcome(REYKJAVIK, title=DEFAULT_TITLE), []),
+        (outcome(TOKYO, title=DEFAULT_TITLE), ["One default"]),
         (outcome(TOKYO, late=[]), ["Once"]),
         (outcome(TOKYO, ending=("sending", None)), ["Accounted for"]),
         (outcome(TOKYO, retired="device_not_registered"), ["Live devices"]),

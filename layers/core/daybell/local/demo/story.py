@@ -1,4 +1,4 @@
-"""The demo's script: six users each set a reminder a few seconds ahead, in their own time zone."""
+"""The demo's script: six users each have a reminder a few seconds ahead, in their own time zone."""
 
 import time
 from collections.abc import Callable
@@ -20,6 +20,7 @@ CallApi = Callable[[str, str, object], ApiResponse]
 """Makes an HTTP request from a method, a path and a JSON body."""
 
 LATE_LIMIT = timedelta(minutes=1)
+DEFAULT_TITLE = "Drink some water"
 
 _MINIMUM_LEAD = timedelta(seconds=4)
 _LEAD_PER_LOGIN_TIME = 5
@@ -36,7 +37,8 @@ class Twist(StrEnum):
 class City(NamedTuple):
     name: str
     zone: str
-    title: str
+    title: str | None
+    """That of their own reminder. With None, they follow the default."""
     twist: Twist | None = None
 
     @property
@@ -52,12 +54,13 @@ class City(NamedTuple):
 # wall time a few seconds ahead would count as already past.
 CITIES = (
     City("Tokyo", "Asia/Tokyo", "Time to stretch"),
-    City("Kathmandu", "Asia/Kathmandu", "Drink some water"),
+    City("Kathmandu", "Asia/Kathmandu", None),
     City("Nairobi", "Africa/Nairobi", "Log your meal", Twist.OPTS_OUT),
-    City("Reykjavik", "Atlantic/Reykjavik", "How do you feel?"),
+    City("Reykjavik", "Atlantic/Reykjavik", None),
     City("Sao Paulo", "America/Sao_Paulo", "Go for a walk", Twist.UNINSTALLS),
     City("Honolulu", "Pacific/Honolulu", "Take a deep breath"),
 )
+_MOVES_THE_DEFAULT, _KEEPS_THE_DEFAULT = (city for city in CITIES if not city.title)
 
 
 class DemoResult(NamedTuple):
@@ -88,18 +91,31 @@ def play(stack: DevStack, call_api: CallApi, report: Callable[[str], object]) ->
             call_api, city, "PUT", "/devices/phone", {"token": city.token, "timezone": city.zone}
         )
     due = (clock.now() + _MINIMUM_LEAD + _LEAD_PER_LOGIN_TIME * (clock.now() - began)).replace(microsecond=0)
-    for city in CITIES:
-        _call_as_backend(call_api, city, "PUT", "/reminders/demo", _reminder(city, due))
-    report(f"{len(CITIES)} users set a reminder for {due:%H:%M:%S} UTC, each in local time")
+    _set_reminders(stack, call_api, due, report)
     _apply_twists(stack, call_api, report)
     again = _plan_again(stack) + _plan_again(stack)
     report(f"The creator went over the same reminders twice, and planned {again} more")
     return _wait_until_settled(stack, due)
 
 
+def _set_reminders(
+    stack: DevStack, call_api: CallApi, due: datetime, report: Callable[[str], object]
+) -> None:
+    keeps, moves, owners = _KEEPS_THE_DEFAULT, _MOVES_THE_DEFAULT, [city for city in CITIES if city.title]
+    _call(call_api, "PUT", "/v1/admin/defaults/demo", _reminder(keeps, due))
+    _call_as_backend(
+        call_api, moves, "PATCH", "/reminders/demo", {"schedule": _reminder(moves, due)["schedule"]}
+    )
+    for city in owners:
+        _call_as_backend(call_api, city, "PUT", "/reminders/demo", _reminder(city, due))
+    invoke("creator", {}, stack.services)  # It reaches the user who has done nothing.
+    report(f"All got a default. {keeps.name} kept it, and {moves.name} changed only its time")
+    report(f"The other {len(owners)} set their own. Each is for {due:%H:%M:%S} UTC, in local time")
+
+
 def _reminder(city: City, due: datetime) -> dict[str, object]:
     return {
-        "title": city.title,
+        "title": city.title or DEFAULT_TITLE,
         "schedule": {"at": to_wall(due, city.zone).isoformat()},
         "lateLimitMinutes": LATE_LIMIT // timedelta(minutes=1),
     }
@@ -127,7 +143,11 @@ def _plan_again(stack: DevStack) -> int:
 
 
 def _call_as_backend(call_api: CallApi, city: City, method: str, path: str, body: dict[str, object]) -> None:
-    status, answer = call_api(method, f"/v1/users/{city.user_id}{path}", body)
+    _call(call_api, method, f"/v1/users/{city.user_id}{path}", body)
+
+
+def _call(call_api: CallApi, method: str, path: str, body: dict[str, object]) -> None:
+    status, answer = call_api(method, path, body)
     if status >= 300:
         raise UnavailableError(f"the API refused the demo's {method}: {answer['detail']} (HTTP {status})")
 

@@ -8,7 +8,7 @@ from daybell.domain.messages.message import Status
 from daybell.domain.occurrences.reasons import PushError, Reason
 from daybell.domain.users.device import Retirement
 from daybell.local.demo.dose import closes_the_loop
-from daybell.local.demo.story import LATE_LIMIT, DemoResult, Twist
+from daybell.local.demo.story import DEFAULT_TITLE, LATE_LIMIT, DemoResult, Twist
 from daybell.local.simulate.timeline import TimelineEntry
 
 _EXPECTED_ENDINGS = {
@@ -60,10 +60,15 @@ def _live_devices(outcome: DemoResult) -> bool:
     return [(device.active, device.retired_reason) for device in outcome.devices] == [expected]
 
 
+def _right_text(outcome: DemoResult) -> bool:
+    return all(each.push["title"] == (outcome.city.title or DEFAULT_TITLE) for each in outcome.pushes)
+
+
 _PROMISES: list[tuple[str, str, Callable[[DemoResult], bool]]] = [
     ("On time", "no push before its local time or past its late limit", _on_time),
     ("Once", "one push each, though planning ran three times", _once),
     ("Accounted for", "every message ended, with the right reason", _accounted_for),
     ("Current intent", "the user who opted out got nothing", _current_intent),
     ("Live devices", "the dead token is retired, and no other", _live_devices),
+    ("One default", "its text reached its followers, and nobody else", _right_text),
 ]
