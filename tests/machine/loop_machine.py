@@ -11,19 +11,14 @@ from tests.machine.joined_alerts import LABELS, TwoDoses
 from tests.machine.loop_rig import LoopRig
 from tests.machine.model import MINUTE
 from tests.machine.places import LOOP_NUMBERED_CALLS, Place
-from tests.machine.strategies import choice, failures
+from tests.machine.strategies import actions, choice, failures
 
-
-def _actions(method, *arguments):
-    return st.builds(RigAction, st.just(method), st.tuples(*arguments))
-
-
-_answers = _actions("answer", choice("done", "skipped", None))
+_answers = actions("answer", choice("done", "skipped", None))
 _changes = st.one_of(
     _answers,
-    _actions("snooze", choice(1, 15)),
-    _actions("edit", choice("08:00", "08:15", "21:00"), choice(25, 5, 90)),
-    _actions("fly", choice("UTC", "Africa/Lagos", "America/Sao_Paulo")),
+    actions("snooze", choice(1, 15)),
+    actions("edit", choice("08:00", "08:15", "21:00"), choice(25, 5, 90)),
+    actions("fly", choice("UTC", "Africa/Lagos", "America/Sao_Paulo")),
 )
 _RINGS_AT_ANOTHER_TIME = (
     "answer_early_and_undo",

@@ -19,28 +19,34 @@ from tests.machine.loop_machine import LoopMachine
 from tests.machine.loop_rig import new_world
 from tests.machine.machine import Machine
 from tests.machine.safety import BrokenPromiseError
+from tests.machine.shared_machine import SHARED_START, SharedMachine
 from tests.machine.strategies import START
 from tests.world import World
 
 STEPS = 15
-RULES, LOOP_RULES = (
-    {rule.function.__name__ for rule in each.setup_state().rules} for each in (Machine, LoopMachine)
+RULES, LOOP_RULES, SHARED_RULES = (
+    {rule.function.__name__ for rule in each.setup_state().rules}
+    for each in (Machine, LoopMachine, SharedMachine)
 )
 
 _SETTINGS = {"database_timeout_seconds": 10}
 """Leaves a consumer that has stalled for a minute the time to go on and send."""
+
+_MACHINES = (
+    (Machine, RULES, partial(World, start=START, **_SETTINGS)),
+    (LoopMachine, LOOP_RULES, new_world),
+    (SharedMachine, SHARED_RULES, partial(World, start=SHARED_START)),
+)
 
 
 class Search:
     """Plays stories, each of up to `steps` of one machine's `rules`, and keeps the world of each."""
 
     def __init__(self, uri, database, rules=RULES, steps=STEPS):
-        machine, known = (LoopMachine, LOOP_RULES) if LOOP_RULES & set(rules) else (Machine, RULES)
+        machine, known, make_world = max(_MACHINES, key=lambda each: len(each[1] & set(rules)))
         if unknown := set(rules) - known:
             raise LookupError(f"the machine has no rule {', '.join(sorted(unknown))}")
-        self._new_world = partial(World, uri, database=database, start=START, **_SETTINGS)
-        if machine is LoopMachine:
-            self._new_world = partial(new_world, uri, database)
+        self._new_world = partial(make_world, uri, database=database)
         self._machine = type("Machine", (machine,), dict.fromkeys(known - set(rules)))
         self._steps = steps
         self.worlds = []

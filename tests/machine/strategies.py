@@ -32,6 +32,10 @@ def weighted(*strategies):
     return choice(*strategies).flatmap(lambda strategy: strategy)
 
 
+def actions(method, *arguments):
+    return st.builds(RigAction, st.just(method), st.tuples(*arguments))
+
+
 users = choice("u1", "u1", "u1", "u2")
 labels = choice(*CATEGORIES)
 zones = choice(*ZONES)

@@ -88,6 +88,26 @@ GUARDS = (
     Guard("P7", "undo-revives-the-escalation", _NEVER, "undo_after_the_escalation_was_due"),
     Guard("P7", "undo-revives-the-alert", _NEVER, "join_two_alerts"),
     Guard("P7", "decide-a-joined-alert-again", ReplaceValue("inserted"), "join_two_alerts"),
+    # Defaults and broadcasts
+    Guard(
+        "P1",
+        "new-schedule-waits-for-its-date",
+        ReplaceValue("phased(reminder.schedule, (), starts_on, reminder.timezone or zone)"),
+        "move_the_default",
+    ),
+    Guard("P2", "default-made-again-is-an-edit", ReplaceValue("NO_PUSHES"), "make_the_default_again"),
+    Guard(
+        "P2",
+        "no-zone-in-a-broadcasts-id",
+        ReplaceValue("request.message_id(device.device_id + zone)"),
+        "travel_around_a_broadcast",
+    ),
+    Guard(
+        "P3",
+        "record-the-version-that-was-read",
+        ReplaceValue("_stored(self._shared.get().version)"),
+        "race_two_creators",
+    ),
     # Live devices
     Guard("P5", "one-owner-index", Remove(), "log_in_twice_at_once"),
     Guard("P5", "login-retries", _ALWAYS, "log_in_twice_at_once"),

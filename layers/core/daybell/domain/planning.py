@@ -170,6 +170,7 @@ def _messages_of_notification(
     for device in devices:
         if request.plan_at >= device.active_since:
             yield Message(
+                # guard: no-zone-in-a-broadcasts-id
                 id=request.message_id(device.device_id),
                 user_id=user.id,
                 device_id=device.device_id,

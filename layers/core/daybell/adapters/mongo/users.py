@@ -207,9 +207,9 @@ class UserStore:
         for plan in plans:
             self._damage.report("reminder", len(plan.user.unreadable_labels))
             is_complete = plan.is_complete and not plan.user.unreadable_labels
-            revisions[plan.cursor, _stored(plan.user.shared.version), None if is_complete else now][
-                plan.user.id
-            ] = plan.user.revision
+            # guard: record-the-version-that-was-read
+            version = _stored(plan.user.shared.version)
+            revisions[plan.cursor, version, None if is_complete else now][plan.user.id] = plan.user.revision
         complete = {"planned_at": min((plan.made_at for plan in plans), default=now)}
         writes = [
             UpdateMany(

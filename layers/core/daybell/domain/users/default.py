@@ -78,6 +78,7 @@ class Default(Record):
         if override and (bridge := self._bridge_of(override, tags)):
             later = (each for each in earlier if each.replaced_on > bridge.replaced_on)
             starts_on, earlier = None, () if "schedule" in override.values else (bridge, *later)
+        # guard: new-schedule-waits-for-its-date
         schedule = phased(reminder.schedule, earlier, starts_on, reminder.timezone or zone)
         return (
             reminder if schedule is reminder.schedule else reminder.model_copy(update={"schedule": schedule})

@@ -213,4 +213,5 @@ def _possible_pushes(user: User, label: str, now: datetime) -> Pushes:
     if reminder := user.find(label):
         days = (now.date() + offset * DAY for offset in range(-RECENT.days, 2))
         names.update(name for day in days for name in slots_of(reminder.schedule, day))
+    # guard: default-made-again-is-an-edit
     return Pushes(fell_due=[name for name in names if name.due_in(FIRST_ZONE).instant <= now])
