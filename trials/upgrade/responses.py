@@ -29,11 +29,11 @@ _BOOKKEEPING = {
 
 _ADDED = {
     *("extra", "reachable", "caregivers", "localeChosen", "todayVars", "todayDate"),
-    *("tags", "source", "overridden"),
+    *("tags", "source", "overridden", "broadcast"),
     # Daybell's own records, in `GET /export`:
     *("plannedAt", "zoneChangedAt", "reconsideredAt", "overtaken", "neverDue", "deletedSchedule", "spacing"),
     *("givenAt", "dateGivenAt", "dateUndoneAt", "putOffUntil", "heldByPause"),
-    *("unrung", "escalateBy", "undoneAt", "overrides", "fixedBroadcasts"),
+    *("unrung", "escalateBy", "undoneAt", "defaults", "fixedBroadcasts"),
     *("backOff", "ignoredSince", "canBackOff"),
 }
 """The fields that responses and events have gained since the last release."""

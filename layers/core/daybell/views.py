@@ -272,7 +272,10 @@ def notification_view(request: NotificationRequest) -> NotificationView:
 
 
 def user_etag(user: User) -> str:
-    return _etag(user.model_dump_json(include=set(UserSettings.model_fields), exclude_defaults=True))
+    unseen = {"tags": {"__all__": {"set_at", "imported"}}}
+    return _etag(
+        user.model_dump_json(include=set(UserSettings.model_fields), exclude=unseen, exclude_defaults=True)
+    )
 
 
 def reminder_etag(reminder: Reminder) -> str:

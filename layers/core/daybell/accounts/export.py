@@ -11,6 +11,7 @@ from daybell.domain.users.erasure import history_start
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.tags import dates_of
 from daybell.domain.users.user import User
+from daybell.exported import touched_defaults
 from daybell.stages.finish_erasures import without_erased_caregivers
 from daybell.stages.invocation import Invocation
 from daybell.views import FULL_PAGE_BYTES, bytes_in_a_response
@@ -25,7 +26,10 @@ CURSOR_PATTERN = (
 
 _NOT_WITH_THE_USER = {
     "reminders": True,
+    "overrides": True,
     "default_states": True,
+    "defaults_version": True,
+    "planned_version": True,
     "deleted_reminders": {"__all__": {"state": {"stored_marks"}}},
     "caregivers": {"__all__": {"after_erasure"}},
 }
@@ -43,9 +47,8 @@ def export_user(invocation: Invocation, user_id: str, cursor: str | None) -> _Js
     ]
     if user.unreadable_labels:
         reminders += db.users.unreadable_reminders(user_id)
-    tags = {name: str(began) for name, began in dates_of(user.tags).items()}
     page: _Json = {name: [] for name in _PER_READ} | {
-        "user": _user(user) | {"tags": tags},
+        "user": _user(user),
         "reminders": reminders,
         "devices": [_to_json(device) for device in db.devices.of_user(user_id)],
         "counters": [_to_json(count, "fingerprint") for count in db.failure_counts.of_user(user_id)],
@@ -102,6 +105,8 @@ def _user(user: User) -> _Json:
     today = user.today_vars
     return _to_json(user, "userId", exclude=_NOT_WITH_THE_USER) | {
         "vars": user.variables,
+        "tags": {name: str(began) for name, began in dates_of(user.tags).items()},
+        "defaults": touched_defaults(user),
         "todayVars": today.variables if today else {},
         "todayDate": today and str(today.local_date),
     }

@@ -26,6 +26,7 @@ from daybell.api.routes import (
     operations,
     previews,
     reminders,
+    shared_imports,
     templates,
     user,
 )
@@ -51,6 +52,7 @@ _ROUTERS = {
     ADMIN: [
         operations.router,
         imports.router,
+        shared_imports.router,
         defaults.router,
         broadcasts.router,
         templates.router,

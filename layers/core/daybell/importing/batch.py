@@ -11,6 +11,7 @@ from datetime import datetime
 from daybell.adapters.mongo.devices import owner_of
 from daybell.adapters.mongo.imports import ImportStore
 from daybell.domain.errors import CorruptError, RefusedError
+from daybell.domain.messages.broadcast_requests import requests_to_plan
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.planning import plan_user
 from daybell.domain.time.backoff import contended_attempts
@@ -199,9 +200,9 @@ class _Batch:
         self._record(position, merge.result)
 
         changed = stored.revision is None or user != stored
-        can_ring = user.reminders and devices.active(stored.id)
-        left_unplanned = can_ring and stored.cursor is None  # by an earlier run that was interrupted
-        if changed or len(devices.writes) > earlier_writes or left_unplanned:
+        # An earlier run that was interrupted may have left them unplanned.
+        is_idle = not changed and stored.cursor is None and devices.active(stored.id)
+        if changed or len(devices.writes) > earlier_writes or (is_idle and _can_ring(user, now)):
             self.unplanned.add(stored.id)
         return user if changed else None
 
@@ -221,12 +222,17 @@ class _Batch:
         self.results[position] = result
 
 
+def _can_ring(user: User, now: datetime) -> bool:
+    """Whether they have a reminder, which may be a default, or a broadcast that is still to come."""
+    return bool(user.reminders) or any(requests_to_plan(user, now, now))
+
+
 def _is_being_sent_to(user: User, now: datetime, *, has_device: bool) -> bool:
     """Without a device, an unanswered reminder can still be escalated."""
     if user.send_from and user.send_from > now:
         return False
     if has_device:
-        return bool(user.reminders or user.notifies_until)
+        return bool(user.notifies_until) or _can_ring(user, now)
     return any(reminder.escalate_after_minutes for reminder in user.reminders)
 
 

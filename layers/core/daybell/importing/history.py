@@ -8,12 +8,12 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 MAX_REMOVED = 100
-"""How many of the reminders and variables that were removed in Daybell are remembered, once files leave them out."""
+"""How many reminders, variables and tags that were removed in Daybell are remembered, once files leave them out."""
 
 _KEPT = "="
 """Begins the digest of a value that Daybell kept against the last import."""
 
-_REMOVABLE = re.compile(r"(reminders/[^/]+/)?vars/.*|reminders/[^/]+", re.DOTALL)
+_REMOVABLE = re.compile(r"(reminders/[^/]+/)?vars/.*|(reminders|defaults|tags)/[^/]+", re.DOTALL)
 
 
 class Parts(NamedTuple):

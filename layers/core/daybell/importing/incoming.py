@@ -10,6 +10,7 @@ from daybell.domain.occurrences.answers import Answer, AnswerState
 from daybell.domain.occurrences.ids import parse_dated_slot
 from daybell.domain.occurrences.reminder_state import MarkName
 from daybell.domain.record import Record
+from daybell.domain.users.default import Override
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import ReminderDefinition
 
@@ -49,12 +50,21 @@ class IncomingReminder(NamedTuple):
     variables: dict[str, Any]
     """As the file gives them, with None for one to remove."""
 
-    def answers(self, offset: str) -> dict[MarkName, Answer]:
-        """Takes the offset of the schedule that is stored."""
-        return {
-            parse_dated_slot(name + offset) if "/" in name else date.fromisoformat(name): Answer(state=state)
-            for name, state in self.marks.items()
-        }
+
+class IncomingDefault(NamedTuple):
+    """What a user has made of a default that they follow."""
+
+    override: Override
+    marks: dict[str, AnswerState]
+    offset: str
+    """Of the schedule that the marks name, as the default may not be stored yet."""
+
+
+def as_answers(marks: dict[str, AnswerState], offset: str) -> dict[MarkName, Answer]:
+    return {
+        parse_dated_slot(name + offset) if "/" in name else date.fromisoformat(name): Answer(state=state)
+        for name, state in marks.items()
+    }
 
 
 @dataclass
@@ -70,6 +80,8 @@ class IncomingUser:
     """For a user who gets no zone from the file, and has none in Daybell."""
     devices: dict[int, IncomingDevice] = field(default_factory=dict)
     reminders: dict[int, IncomingReminder] = field(default_factory=dict)
+    defaults: dict[int, IncomingDefault] = field(default_factory=dict)
+    """The entry has them among its reminders."""
     send_from: datetime | None = None
     """The cutover: the instant at which Daybell takes over from the old system."""
     settings_rejected: bool = False
@@ -85,8 +97,10 @@ class IncomingUser:
         """Returns what is stored even if the user's rows are rejected."""
         off = {name: on for name, on in self.settings.get("categories", {}).items() if not on}
         settings = {"categories": off} | ({} if self.settings.get("enabled", True) else {"enabled": False})
-        nothing: dict[str, Any] = {"variables": {}, "devices": {}, "reminders": {}, "fallback_zone": None}
-        return replace(self, settings=settings, send_from=None, settings_rejected=True, **nothing)
+        nothing: dict[str, Any] = {"variables": {}, "devices": {}, "reminders": {}, "defaults": {}}
+        return replace(
+            self, settings=settings, send_from=None, fallback_zone=None, settings_rejected=True, **nothing
+        )
 
 
 @dataclass

@@ -8,19 +8,40 @@ from pydantic.alias_generators import to_camel
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.messages.recent_messages import RecentMessages
+from daybell.domain.occurrences.answers import AnswerState
+from daybell.domain.occurrences.reminder_state import ReminderState
 from daybell.domain.time.zones import may_replace
 from daybell.domain.users import today_vars
 from daybell.domain.users.device import Device
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
 from daybell.domain.users.settings_edits import with_settings
+from daybell.domain.users.tags import dates_of
 from daybell.domain.users.user import User
+from daybell.exported import override_as_sent
 from daybell.importing.history import MAX_REMOVED, ImportHistory, Parts
-from daybell.importing.incoming import ImportOutcome, IncomingReminder, IncomingUser, UserResult
+from daybell.importing.incoming import (
+    ImportOutcome,
+    IncomingDefault,
+    IncomingReminder,
+    IncomingUser,
+    UserResult,
+    as_answers,
+)
+from daybell.importing.merge_default import (
+    default_key,
+    is_as_imported,
+    offer_override,
+    with_override,
+    without_gained_default,
+)
 from daybell.importing.merge_reminder import key_of, merge_reminder, record_reminder
+from daybell.importing.merge_tags import merge_tags
 
 _OPT_OUT_FIELDS = {"enabled", "categories"}
-_MERGED_APART = {*_OPT_OUT_FIELDS, "locale", "locale_chosen", "today_vars", "today_date"}
+_MERGED_APART = {*_OPT_OUT_FIELDS, "locale", "locale_chosen", "today_vars", "today_date", "tags"}
+_NOT_REPORTED = ("zone_source", "fixed_broadcasts")
+_OF_REMINDERS = ("reminders", "default_labels", "overrides")
 _GUESSED_ZONE = "guessed_zone"
 """In the history: the zone that came from the command, which a later file's device replaces."""
 _TODAY_VARS_TAKEN = "today_vars_taken"
@@ -47,17 +68,24 @@ class UserMerge:
         self._merge_locale()
         self._merge_variables()
         self._merge_today_vars()
+        self._merge_tags()
         self._end_hold()
         self._merge_opt_outs()
         self._begin_hold()
         for position, reminder in incoming.reminders.items():
             self.result.reminders[position] = self._try_reminder(reminder)
+        for position, default in incoming.defaults.items():
+            self.result.reminders[position] = self._merge_default(default)
 
     def finish(self, *, gains_device: bool, paused: bool) -> User:
         """`gains_device` says that the import gives the user an active device, and `paused` that nothing is sent."""
+        user, stored = self._user, self._stored
+        gains_reminder = ImportOutcome.ADDED in self.result.reminders.values()
+        gains_shared = user.default_labels - stored.default_labels or {*(user.tags or ())} - {
+            *(stored.tags or ())
+        }
         self._merge_send_from(
-            gains_something_to_ring=gains_device or ImportOutcome.ADDED in self.result.reminders.values(),
-            paused=paused,
+            gains_something_to_ring=bool(gains_device or gains_reminder or gains_shared), paused=paused
         )
         self.result.user, self.result.held = self._outcome(), self._is_held()
         if len(self._stored.imported or ()) > MAX_REMOVED:
@@ -87,7 +115,7 @@ class UserMerge:
             current = getattr(self._user, name)
             if self._history.offer(name, current, value):
                 changed[name] = value
-            if value == current or name == "zone_source":
+            if value == current or name in _NOT_REPORTED:
                 continue
             if name not in changed:
                 self._keep(to_camel(name), _EDITED)
@@ -181,6 +209,16 @@ class UserMerge:
             self._history.record(_TODAY_VARS_TAKEN, new)
             self._set(today_vars=new)
 
+    def _merge_tags(self) -> None:
+        if not (given := self._incoming.settings.get("tags")):
+            return
+        tags, changed, kept = merge_tags(self._history, self._user, given, self._now)
+        self._set(tags=tags)
+        for name in changed:
+            self._note_change(f"tags.{name}: {'changed' if given[name] else 'removed'}")
+        for name in kept:
+            self._keep(f"tags.{name}", _EDITED)
+
     def _merge_opt_outs(self) -> None:
         """Applies the file's opt-outs. A file can switch a user or a category off, but not back on.
 
@@ -249,29 +287,59 @@ class UserMerge:
 
     def _try_reminder(self, incoming: IncomingReminder) -> ImportOutcome | RefusedError:
         """Forgets a refused attempt. Otherwise the corrected row would look like a reminder that the user deleted."""
-        new, history_before = incoming.definition, self._history.stored()
+        new, user_before, history_before = incoming.definition, self._user, self._history.stored()
         if new.label in self._user.unreadable_labels:
             return RefusedError("corrupt", "the stored reminder with this label can't be read")
         with suppress(RefusedError):  # One without a zone is refused below, unless it was deleted in Daybell.
             new = self._user.as_stored(new)
         try:
-            old = self._user.find(new.label)
+            old = None if new.label in self._user.default_labels else self._user.find(new.label)
             return self._update_reminder(old, new, incoming) if old else self._add_reminder(new, incoming)
         except RefusedError as refusal:
-            self._history = ImportHistory(history_before)
+            self._user, self._history = user_before, ImportHistory(history_before)
             return refusal
 
     def _add_reminder(self, new: ReminderDefinition, incoming: IncomingReminder) -> ImportOutcome:
-        key = key_of(new.label)
-        if self._history.has_any_of(key):
-            self.result.note(ImportOutcome.KEPT, f"reminder {new.label}: deleted in Daybell")
+        """It takes the place of a default with its label. What the user has changed of that counts as edited."""
+        label, key = new.label, key_of(new.label)
+        override, is_followed = self._user.override_of(label), label in self._stored.default_labels
+        if override and self._incoming.is_exported and is_as_imported(self._history, override):
+            override = None
+        if self._history.has_any_of(key) or (override and override.removed):
+            why = "follows the default" if is_followed else "deleted"
+            self.result.note(ImportOutcome.KEPT, f"reminder {label}: {why} in Daybell")
             return ImportOutcome.KEPT
         record_reminder(self._history, new)
         self._is_new_opt_out(f"{key}/enabled", on=new.enabled)
+        if override:
+            new = override.applied_to(new)
+            new = new.model_copy(update={"enabled": new.enabled and incoming.definition.enabled})
+            merge_reminder(
+                self._history, new, incoming.definition, incoming.variables
+            )  # Records what is kept.
+        self._user = without_gained_default(self._user, self._stored, label)
         self._store_reminder(new, incoming)
         if self._stored.reminders or self._stored.rescheduled_at:
-            self._note_change(f"reminder {new.label}: added")
+            self._note_change(f"reminder {label}: added" + ", in place of the default" * is_followed)
+        if override:
+            self.result.note(ImportOutcome.KEPT, f"reminder {label}: {', '.join(override.sent)} {_EDITED}")
         return ImportOutcome.ADDED
+
+    def _merge_default(self, incoming: IncomingDefault) -> ImportOutcome:
+        new, before = incoming.override, self._user
+        label, old = new.label, before.override_of(new.label)
+        if before.has_reminder(label) and label not in before.default_labels:
+            self.result.note(ImportOutcome.KEPT, f"default {label}: the user has their own in Daybell")
+            return ImportOutcome.KEPT
+        if not (is_taken := offer_override(self._history, before, new)):
+            self.result.note(ImportOutcome.KEPT, f"default {label}: {_EDITED}")
+        elif override_as_sent(old) != override_as_sent(new):
+            self._user = with_override(without_gained_default(before, self._stored, label), new, self._now)
+        self._merge_marks(default_key(label), label, incoming.marks, incoming.offset)
+        if self._user is before:
+            return ImportOutcome.UNCHANGED if is_taken else ImportOutcome.KEPT
+        self._note_change(f"default {label}: changed")
+        return ImportOutcome.UPDATED if old or self._stored.state_of(label) else ImportOutcome.ADDED
 
     def _update_reminder(
         self, old: Reminder, new: ReminderDefinition, incoming: IncomingReminder
@@ -299,19 +367,25 @@ class UserMerge:
         if not self._incoming.is_exported:  # An export has only rules that were stored before.
             self._user.check_rule_of(chosen)
         self._user = self._user.with_reminder(chosen, self._now, self._messages.pushes_of(label))
-        if not (incoming.marks and self._history.record(f"{key_of(label)}/done", sorted(incoming.marks))):
+        return self._merge_marks(
+            key_of(label), label, incoming.marks, self._user.reminder(label).schedule.offset
+        )
+
+    def _merge_marks(self, key: str, label: str, marks: dict[str, AnswerState], offset: str) -> bool:
+        """Returns whether one is new. Those of a default that isn't stored yet are remembered until it is."""
+        if not (marks and self._history.record(f"{key}/done", sorted(marks))):
             return False
-        stored = self._user.reminder(label)
-        marked = stored.state.with_imported_marks(incoming.answers(stored.schedule.offset))
-        self._user = self._user.with_state(label, marked)
-        return marked != stored.state
+        state = self._user.state_of(label) or ReminderState(since=self._now)
+        if (marked := state.with_imported_marks(as_answers(marks, offset))) != state:
+            self._user = self._user.with_state(label, marked)
+        return marked != state
 
     def _merge_send_from(self, *, gains_something_to_ring: bool, paused: bool) -> None:
         """Sets the cutover of a user whom Daybell isn't sending to.
 
         A cutover that lies ahead moves if an import set it. One that has passed moves only while everything is
-        paused, as in a rollback. But a user who gains a device or a reminder waits for a later cutover, because the
-        old system is still sending those pushes, unless a PATCH has set when their reminders begin.
+        paused, as in a rollback. But a user who gains a device, a reminder or a tag waits for a later cutover, because
+        the old system is still sending those pushes, unless a PATCH has set when their reminders begin.
         """
         given, current = self._incoming.send_from, self._user.send_from
         if given is None:
@@ -333,8 +407,12 @@ class UserMerge:
             self._keep("sendFrom", _EDITED if is_waiting or current is None else "their cutover has passed")
 
     def _keys_in_use(self) -> set[str]:
-        """Returns the keys of the reminders and variables that Daybell or the file has."""
-        keys = {f"vars/{name}" for name in self._user.variables | self._incoming.variables}
+        """Returns the keys of the reminders, variables and tags that Daybell or the file has."""
+        user, incoming = self._user, self._incoming
+        keys = {f"vars/{name}" for name in user.variables | incoming.variables}
+        keys |= {f"tags/{name}" for name in dates_of(user.tags) | incoming.settings.get("tags", {})}
+        overrides = (*(user.overrides or ()), *(each.override for each in incoming.defaults.values()))
+        keys |= {default_key(each.label) for each in overrides}
         for reminder in (
             *self._user.reminders,
             *(each.definition for each in self._incoming.reminders.values()),
@@ -348,6 +426,6 @@ class UserMerge:
         stored = self._stored
         if stored.revision is None:
             return ImportOutcome.ADDED
-        if self._user.model_copy(update={"reminders": stored.reminders}) != stored:
+        if self._user.model_copy(update={name: getattr(stored, name) for name in _OF_REMINDERS}) != stored:
             return ImportOutcome.UPDATED
         return ImportOutcome.KEPT if self._keeps_a_setting else ImportOutcome.UNCHANGED

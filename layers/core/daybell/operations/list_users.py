@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from operator import not_
 from typing import Any, Literal
 
 from pydantic import Field
@@ -14,6 +15,7 @@ from daybell.domain.users.tags import dates_of
 from daybell.domain.users.today_vars import holding
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource
+from daybell.exported import fixed_broadcasts, touched_defaults
 from daybell.stages.finish_erasures import without_erased_caregivers
 from daybell.stages.invocation import Invocation
 from daybell.views import (
@@ -49,6 +51,14 @@ class ExportedUser(UserSettings):
     caregivers: list[CaregiverView] | None = None
     devices: list[ExportedDevice]
     reminders: list[dict[str, Any]] = Field(description="As for `PUT`, with `label`, `done` and `skipped`.")
+    defaults: list[dict[str, Any]] = Field(
+        [],
+        exclude_if=not_,
+        description="Those that the user has touched: `label`, `overridden` and those fields, `removed`, and marks.",
+    )
+    fixed_broadcasts: list[dict[str, Any]] = Field(
+        [], exclude_if=not_, description="Those that fell due before a recent change of zone."
+    )
 
 
 class UsersPage(View):
@@ -115,8 +125,12 @@ def _exported(user: User, devices: list[Device], now: datetime) -> ExportedUser:
         **today_fields(holding(user.today_vars, user.timezone, now)),
         caregivers=[CaregiverView.of(each) for each in user.caregivers or ()] or None,
         devices=[ExportedDevice.of_device(device) for device in listed(devices)],
+        defaults=touched_defaults(user),
+        fixed_broadcasts=fixed_broadcasts(user, now),
         reminders=[
-            reminder_view(reminder, []).model_dump(mode="json", exclude={"next", "etag"})
+            reminder_view(reminder, []).model_dump(
+                mode="json", exclude={"next", "etag", "source", "overridden"}
+            )
             for reminder in user.own_reminders
         ],
     )

@@ -70,6 +70,15 @@ class ImportStore:
         """
         return set((self._control.find_one({"_id": f"import/{batch}"}) or {}).get("stored", ()))
 
+    @driver_errors()
+    def history_of(self, item: str) -> list[str]:
+        """Returns the digests of what the last import gave for a shared item. They outlast its deletion."""
+        return list((self._control.find_one({"_id": f"imported/{item}"}) or {}).get("digests", ()))
+
+    @driver_errors()
+    def save_history(self, item: str, digests: Sequence[str]) -> None:
+        self._control.replace_one({"_id": f"imported/{item}"}, {"digests": digests}, upsert=True)
+
 
 def _guarded_write(device: ImportedDevice, old: Device | None) -> InsertOne[Document] | UpdateOne:
     key = {"_id": device_key(device.user_id, device.device_id)}

@@ -55,6 +55,11 @@ class SharedStore:
     def has_damaged(self, list_name: str, name: str) -> bool:
         return any(_name_of(each) == name for each in self._read().damaged.get(list_name, ()))
 
+    def damaged_names(self) -> list[str]:
+        """Returns them as `default lunch`."""
+        damaged = self._read().damaged.items()
+        return [f"{name.removesuffix('s')} {_name_of(each) or '?'}" for name, own in damaged for each in own]
+
     @driver_errors()
     def _read(self) -> _Read:
         """MongoDB sends the lists only if the revision has changed. Damage may be repaired without that."""

@@ -17,7 +17,8 @@ from daybell.api.models.caregiver import CaregiverInput
 from daybell.api.models.device import DeviceInput
 from daybell.api.models.fields import Input, Moment, Zone, parsed_by
 from daybell.api.models.ids import DeviceId, Label, UserId
-from daybell.api.models.reminder import ReminderInput
+from daybell.api.models.reminder import ReminderInput, ReminderPatch
+from daybell.api.models.shared import Nonce
 from daybell.api.models.user import UserPatch
 from daybell.api.problems import Cause, causes
 from daybell.domain.catalog import Catalog
@@ -25,12 +26,15 @@ from daybell.domain.errors import RefusedError
 from daybell.domain.history.answering import MAX_DONE_MARKS
 from daybell.domain.occurrences.answers import AnswerState
 from daybell.domain.occurrences.ids import DatedSlot
+from daybell.domain.record import Record
 from daybell.domain.time.parsing import parse_date, parse_slot
+from daybell.domain.users.broadcast import FixedBroadcast
 from daybell.domain.users.caregiver import MAX_CAREGIVERS, Caregiver
+from daybell.domain.users.default import TEXT, Override, why_no_default
 from daybell.domain.users.device import Retirement
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource
-from daybell.importing.incoming import IncomingDevice, IncomingReminder, IncomingUser
+from daybell.importing.incoming import IncomingDefault, IncomingDevice, IncomingReminder, IncomingUser
 
 
 def _none_if_invalid(value: Any, validate: Callable[[Any], Any]) -> Any:
@@ -45,7 +49,13 @@ def _parse_mark(text: str) -> str:
     return str(DatedSlot(parse_date(day), parse_slot(slot)) if slot else parse_date(day))
 
 
-_AS_GIVEN = {"vars", "today_vars", "today_date"}
+def _parse_field_name(text: str) -> str:
+    if text not in (field.alias for field in ReminderPatch.model_fields.values()):
+        raise RefusedError("unknown_field", "a reminder has no field of this name")
+    return text
+
+
+_AS_GIVEN = {"vars", "today_vars", "today_date", "tags"}
 _NONE_IF_INVALID = WrapValidator(_none_if_invalid)
 _Marks = Annotated[list[Annotated[str, parsed_by(_parse_mark)]], Field(max_length=2 * MAX_DONE_MARKS)]
 
@@ -61,7 +71,9 @@ class ImportEntry(Input):
         description="`PUT`'s body and `deviceId`. Optional: `active`, `lastSeenAt`, `retiredAt` and `retiredReason`.",
     )
     reminders: list[dict[str, Any]] = Field(
-        default_factory=list, description="As for `PUT`, with `label`, and optionally `done` and `skipped`."
+        default_factory=list,
+        description="As for `PUT`, with `label`, and optionally `done` and `skipped`. "
+        "One with `source: default` is as among an export's `defaults`, and leaves the user a follower.",
     )
     exported: StrictBool = Field(False, description="The settings are whole, so none is taken from a device.")
 
@@ -97,8 +109,14 @@ class _Caregiver(CaregiverInput):
     caregiver_id: UserId
 
 
+class _FixedBroadcast(FixedBroadcast):
+    nonce: Nonce
+    due_at: Moment
+
+
 class _Settings(UserPatch):
     zone_source: ZoneSource | None = None
+    fixed_broadcasts: Annotated[tuple[_FixedBroadcast, ...], Field(max_length=500)] | None = None
     caregivers: Annotated[list[_Caregiver], Field(max_length=MAX_CAREGIVERS)] | None = None
 
     def applied_to(self, user: User, catalog: Catalog, now: datetime) -> User:
@@ -108,6 +126,9 @@ class _Settings(UserPatch):
             .applied_to(user, catalog, now)
             .model_copy(update={"caregivers": None, "locale_chosen": self.locale_chosen})
         )
+        if self.fixed_broadcasts:
+            fixed = tuple(FixedBroadcast(**dict(each)) for each in self.fixed_broadcasts)
+            user = user.model_copy(update={"fixed_broadcasts": fixed})
         for each in self.caregivers or ():
             user = user.with_caregiver(Caregiver(caregiver_id=each.caregiver_id, name=each.name))
         return user
@@ -143,11 +164,24 @@ class _Device(DeviceInput):
 
 
 class _Reminder(ReminderInput):
-    READ_ONLY = frozenset({"next", "etag"})
+    READ_ONLY = frozenset({"next", "etag", "source", "overridden"})
 
     label: Label = Field(exclude=True)
     done: _Marks | None = Field(None, exclude=True)
     skipped: _Marks | None = Field(None, exclude=True)
+
+    @property
+    def marks(self) -> dict[str, AnswerState]:
+        done = dict.fromkeys(self.done or (), AnswerState.DONE)
+        return done | dict.fromkeys(self.skipped or (), AnswerState.SKIPPED)
+
+
+class _Followed(Record):
+    """The fields that the entry of a default has besides a reminder's."""
+
+    overridden: list[Annotated[str, parsed_by(_parse_field_name)]] = Field([])
+    removed: StrictBool = False
+    offset: str = Field("", pattern=r"^([+-][01][0-9]:[0-5][0-9])?$")
 
 
 class EntryValidator:
@@ -162,7 +196,7 @@ class EntryValidator:
     def settings(self, body: dict[str, Any]) -> dict[str, Any]:
         """Returns the values that the body gives, by the name of their field in `User`. Nulls are left out.
 
-        `vars` are as the body has them, nulls too. So are `today_vars` and `today_date`, which need the user's zone.
+        `vars` are as the body has them, nulls too. So are the others in `_AS_GIVEN`, which need the user's zone.
         """
         if (key := to_json(body)) not in self._settings:
             patch = _Settings.model_validate(body)
@@ -179,12 +213,30 @@ class EntryValidator:
             if is_exported and reminder.back_off and self.catalog.category(reminder.category).urgent:
                 # Its category became urgent after it was set. Rejecting it would lose the reminder.
                 reminder = reminder.model_copy(update={"back_off": None})
-            marks = dict.fromkeys(reminder.done or (), AnswerState.DONE)
-            marks |= dict.fromkeys(reminder.skipped or (), AnswerState.SKIPPED)
             definition = reminder.definition(reminder.label, self.catalog)
             self._check_template(definition.template)
-            self._reminders[key] = IncomingReminder(definition, marks, reminder.vars or {})
+            self._reminders[key] = IncomingReminder(definition, reminder.marks, reminder.vars or {})
         return self._reminders[key]
+
+    def default(self, body: dict[str, Any]) -> IncomingDefault:
+        """Validates the overridden fields as part of a made-up reminder, as the default may not be stored yet."""
+        followed = _Followed.model_validate(body)
+        made_up: dict[str, Any] = (
+            {} if TEXT.intersection(followed.overridden) else {"title": "-", "template": None}
+        )
+        made_up |= {} if "schedule" in followed.overridden else {"schedule": {"times": ["12:00"]}}
+        fields = {name: value for name, value in body.items() if name not in _Followed.model_fields}
+        definition, marks, _ = self.reminder(fields | made_up, is_exported=True)
+        if "category" in followed.overridden and (refusal := why_no_default(definition, self.catalog)):
+            raise refusal
+        if definition.schedule.start_at and not definition.schedule.offset:
+            raise RefusedError(
+                "missing", "give its offset, as in 2027-01-11T14:00+01:00", "/schedule/startAt"
+            )
+        override = Override(label=definition.label, removed=followed.removed or None)
+        if not followed.removed:
+            override = override.with_fields_of(definition, followed.overridden)
+        return IncomingDefault(override, marks, followed.offset)
 
 
 class ValidatedEntry:
@@ -219,12 +271,17 @@ class ValidatedEntry:
                 )
         for position, reminder in enumerate(self._entry.reminders):
             with self._collecting_errors(f"/reminders/{position}"):
-                incoming.reminders[position] = self._validator.reminder(
-                    reminder, is_exported=incoming.is_exported
-                )
+                if reminder.get("source") == "default":
+                    incoming.defaults[position] = self._validator.default(reminder)
+                else:
+                    incoming.reminders[position] = self._validator.reminder(
+                        reminder, is_exported=incoming.is_exported
+                    )
         if incoming.settings_rejected:
             return self._only_opt_outs(incoming.send_from)
-        if self.causes and not (incoming.settings or incoming.devices or incoming.reminders):
+        if self.causes and not (
+            incoming.settings or incoming.devices or incoming.reminders or incoming.defaults
+        ):
             return None
         incoming.variables = incoming.settings.pop("vars", {})
         instants = [incoming.settings.pop("send_from", None), incoming.send_from]

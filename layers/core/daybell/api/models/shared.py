@@ -12,6 +12,8 @@ from daybell.api.problems import InvalidBodyError
 from daybell.domain.catalog import FALLBACK_CATEGORY
 from daybell.domain.users.broadcast import ProgrammeDay, Timing
 
+Nonce = Annotated[int, Field(strict=True, ge=1, le=2**48)]
+
 _TAG = "Only for users with this tag, from its date on."
 
 

@@ -1,6 +1,5 @@
-"""`daybell export`: writes all users to a file that `daybell import` reads back."""
+"""`daybell export`: writes all users, and what they share, to a file that `daybell import` reads back."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,11 +16,14 @@ from daybell.cli.reporting import print_json
 from daybell.cli.retries import PatientClient, refusal
 from daybell.domain.record import Record
 from daybell.operations.phrases import counted
+from daybell.views import to_body
 
 commands = typer.Typer()
 
 _USERS_PER_PAGE = 1000
 _UNREADABLE_NAMED = 20
+_OF_USERS = ("users", "devices", "reminders")
+_SHARED = ("templates", "defaults", "broadcasts")
 
 
 class Summary(Record):
@@ -29,8 +31,14 @@ class Summary(Record):
     users: int
     devices: int
     reminders: int
+    templates: int
+    defaults: int
+    broadcasts: int
     unreadable: int
     first_unreadable: list[str]
+    unreadable_shared: list[str]
+    retimed_broadcasts: list[str]
+    """They are left out, as some users would get them twice."""
 
 
 @commands.command(epilog="Example: daybell export users.jsonl")
@@ -41,38 +49,46 @@ def export(
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Write every user with their devices and reminders. Exits with 1 if something couldn't be read."""
-    counts = dict.fromkeys(("users", "devices", "reminders", "unreadable"), 0)
+    """Write every user, template, default and coming broadcast. Exits with 1 if something couldn't be read."""
+    client = PatientClient(ApiClient(url))
+    counts = dict.fromkeys((*_OF_USERS, *_SHARED, "unreadable"), 0)
+    left_out: dict[str, list[str]] = {"unreadable_shared": [], "retimed_broadcasts": []}
     named: list[str] = []
     with _replacing(file) as stream, progress_bar() as progress:
         task = progress.add_task("Exporting", total=None)
-        for page in _pages(PatientClient(ApiClient(url))):
+        for page in _pages(client, "/v1/admin/users", limit=_USERS_PER_PAGE):
             for user in page["items"]:
-                stream.write(json.dumps(user, ensure_ascii=False, separators=(",", ":")) + "\n")
+                stream.write(to_body(user) + "\n")
                 counts["devices"] += len(user["devices"])
                 counts["reminders"] += len(user["reminders"])
             counts["users"] += len(page["items"])
             counts["unreadable"] += len(page["unreadable"])
             named = (named + page["unreadable"])[:_UNREADABLE_NAMED]
             progress.update(task, completed=counts["users"], total=page["totalUsers"])
-    summary = Summary(file=str(file), first_unreadable=named, **counts)
+        for page in _pages(client, "/v1/admin/shared"):
+            for item in page["items"]:
+                stream.write(to_body(item) + "\n")
+                counts[f"{item['shared']}s"] += 1
+            left_out["unreadable_shared"] += page["unreadable"]
+            left_out["retimed_broadcasts"] += page["retimed"]
+    summary = Summary(file=str(file), first_unreadable=named, **counts, **left_out)
     if as_json:
         print_json(summary)
     else:
         _show(summary)
-    if summary.unreadable:
+    if summary.unreadable or summary.unreadable_shared:
         raise typer.Exit(Exit.FINDINGS)
 
 
-def _pages(client: PatientClient) -> Iterator[dict[str, Any]]:
-    cursor = ""
-    while cursor is not None:
-        query = urlencode({"limit": _USERS_PER_PAGE} | ({"cursor": cursor} if cursor else {}))
-        answer = client.call("GET", f"/v1/admin/users?{query}")
+def _pages(client: PatientClient, path: str, **query: object) -> Iterator[dict[str, Any]]:
+    while True:
+        answer = client.call("GET", f"{path}?{urlencode(query)}")
         if not (isinstance(answer.body, dict) and "items" in answer.body):
             raise refusal(answer)
         yield answer.body
-        cursor = answer.body["cursor"]
+        if answer.body["cursor"] is None:
+            return
+        query["cursor"] = answer.body["cursor"]
 
 
 @contextmanager
@@ -98,11 +114,10 @@ def _replacing(path: Path) -> Iterator[IO[str]]:
 
 
 def _show(summary: Summary) -> None:
-    users, devices, reminders = (
-        counted(getattr(summary, f"{kind}s"), kind) for kind in ("user", "device", "reminder")
-    )
+    kinds = (*_OF_USERS, *(kind for kind in _SHARED if getattr(summary, kind)))
+    *others, last = (counted(getattr(summary, kind), kind.removesuffix("s")) for kind in kinds)
     lines = [
-        f"Wrote {users}, {devices} and {reminders} to {summary.file}.",
+        f"Wrote {', '.join(others)} and {last} to {summary.file}.",
         "It holds live tokens. Import a copy while it is paused, or with --send-from, or each phone rings twice.",
     ]
     if summary.unreadable:
@@ -111,6 +126,13 @@ def _show(summary: Summary) -> None:
         )
         lines.append(
             f"Left out as unreadable: all or part of {counted(summary.unreadable, 'user')}: {listed}"
+        )
+    if summary.unreadable_shared:
+        lines.append(f"Left out as unreadable: {', '.join(summary.unreadable_shared)}")
+    if summary.retimed_broadcasts:
+        listed = ", ".join(summary.retimed_broadcasts)
+        lines.append(
+            f"Left out, as they got another time after they began and could reach a user twice: {listed}"
         )
     for line in lines:
         out.print(printable(line), soft_wrap=True)

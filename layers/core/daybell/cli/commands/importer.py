@@ -22,6 +22,7 @@ from daybell.cli.importing.entry import UserEntry
 from daybell.cli.importing.field_names import FieldNames
 from daybell.cli.importing.questions import check_nothing_is_sent, check_phones, check_switches
 from daybell.cli.importing.row import Row, RowParser
+from daybell.cli.importing.shared_upload import SharedUpload
 from daybell.cli.importing.staging import Staging
 from daybell.cli.importing.summary import SHOWN_REJECTS, RejectedRow, Summary, Tally, print_notes, show
 from daybell.cli.importing.text_file import TextFile
@@ -33,6 +34,8 @@ from daybell.cli.progress import progress_bar
 from daybell.cli.reporting import print_json
 from daybell.domain.errors import RefusedError, UnavailableError
 from daybell.domain.time.zones import parse_zone
+from daybell.domain.users.shared import SharedKind
+from daybell.importing.incoming import ImportOutcome
 
 commands = typer.Typer()
 
@@ -91,7 +94,7 @@ def import_file(
         _refuse_what_is_unclear(source, names, staging)
         if staging.has_exported_rows and not cutover:
             check_nothing_is_sent(remote)
-        tally = _upload(staging, Upload(remote, options))
+        tally = _upload(staging, Upload(remote, options), SharedUpload(remote, dry_run=dry_run))
         rejects_written = (rejects_path or rejects_file.free_path(file)) if staging.rejected else None
         if rejects_written:
             rejects_file.write(rejects_written, source.columns, source.delimiter, staging.rejects())
@@ -178,15 +181,30 @@ def _refuse_what_is_unclear(source: _Source, names: FieldNames, staging: Staging
         check_phones(UserEntry.of(rows))
 
 
-def _upload(staging: Staging, upload: Upload) -> Tally:
+def _upload(staging: Staging, upload: Upload, shared: SharedUpload) -> Tally:
+    """Templates go first, as the rest may name them. Defaults and broadcasts go after the cutovers and opt-outs."""
     tally = Tally()
     with _saying_how_to_resume(tally), progress_bar() as progress:
         task = progress.add_task("Importing", total=staging.rows, completed=staging.rejected)
-        for result in upload.send(map(UserEntry.of, staging.by_user())):
+        progress.advance(task, _upload_shared(staging, shared, tally, SharedKind.TEMPLATE))
+        for result in upload.send(map(UserEntry.of, map(shared.with_stand_ins, staging.by_user()))):
             tally.add(result.item)
             staging.reject(rejected_rows(result))
             progress.advance(task, len(result.entry.rows))
+        for kind in (SharedKind.DEFAULT, SharedKind.BROADCAST):
+            progress.advance(task, _upload_shared(staging, shared, tally, kind))
     return tally
+
+
+def _upload_shared(staging: Staging, upload: SharedUpload, tally: Tally, kind: SharedKind) -> int:
+    """Returns how many there were."""
+    for row in staging.shared(kind):
+        assert row.shared, "only such rows are staged as shared"
+        outcome, detail = upload.send(row.shared)
+        tally.add_shared(row.shared, outcome, detail)
+        if outcome is ImportOutcome.REJECTED:
+            staging.reject([rejects_file.Reject(row.line, f"{kind}, {detail}", row.cells)])
+    return sum(tally.of(f"{kind}s").values())
 
 
 @contextmanager
@@ -217,7 +235,11 @@ def _summary(
         users=tally.of("users"),
         devices=tally.of("devices"),
         reminders=tally.of("reminders"),
+        templates=tally.of("templates"),
+        defaults=tally.of("defaults"),
+        broadcasts=tally.of("broadcasts"),
         held=tally.held,
+        shared_notes=tally.shared_notes,
         notes=tally.notes,
         ignored_columns=list(map(escaped, parser.names.unknown)),
         read_as_empty={escaped(name): count for name, count in parser.read_as_empty.items()},

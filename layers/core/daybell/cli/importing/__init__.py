@@ -4,7 +4,7 @@
    field_names.py. Daybell's own exports go through exported.py instead.
 2. staging.py keeps the rows on disk and groups them by user. questions.py stops at what is ambiguous.
 3. entry.py combines one user's rows into an entry, and upload.py sends the entries in batches.
-   unsendable.py finds the values that spoil a request.
+   unsendable.py finds the values that spoil a request. shared_upload.py sends what belongs to no user.
 4. trace_errors.py maps the API's errors back to rows, which rejects_file.py writes out. summary.py reports.
 
 Only the API decides what is valid. Even a value that can't be parsed here is sent, as one that the API will

@@ -8,8 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from daybell.cli.importing.fields import Values
-from daybell.cli.importing.row import Row
+from daybell.cli.importing.row import Row, SharedItem
 from daybell.domain.occurrences.reminder_state import ReminderState
+from daybell.domain.users.shared import SharedKind
 from daybell.views import EXPORT_FORMAT
 
 _ONE_USERS_EXPORT = {"user", "reminders", "devices", "counters", "messages"}
@@ -39,18 +40,30 @@ def read_exported(line: int, text: str) -> Row | None:
     with suppress(ValueError, RecursionError):
         match document := json.loads(text):
             case {"user": dict(user)} if document.keys() >= _ONE_USERS_EXPORT:
-                lists = {name: document[name] for name in ("devices", "reminders")}
+                lists = {"devices": document["devices"], "reminders": _own(document["reminders"])}
                 flat = {"format": EXPORT_FORMAT} | user | lists
                 return _row(line, json.dumps(flat, ensure_ascii=False), flat)
+            case {"format": marker, "shared": kind} if marker == EXPORT_FORMAT:
+                if kind not in list(SharedKind):
+                    return Row(line, [text], error=f"shared: must be one of {', '.join(SharedKind)}")
+                item = SharedItem(SharedKind(kind), document.get("name"), document.get("body"))
+                return Row(line, [text], is_exported=True, shared=item)
             case {"format": marker} if marker == EXPORT_FORMAT:
                 return _row(line, text, document)
     return None
 
 
+def _own(reminders: Any) -> Any:
+    """Leaves out the defaults. The user's `defaults` say what they have made of those."""
+    if not isinstance(reminders, list):
+        return reminders
+    return [each for each in reminders if not (isinstance(each, dict) and each.get("source") == "default")]
+
+
 def _row(line: int, text: str, document: dict[str, Any]) -> Row:
     row = Row(line, [text], is_exported=True)
-    user_id, devices, reminders, _ = (
-        document.pop(name, None) for name in ("userId", "devices", "reminders", "format")
+    user_id, devices, reminders, defaults, _ = (
+        document.pop(name, None) for name in ("userId", "devices", "reminders", "defaults", "format")
     )
     if not isinstance(user_id, str):
         row.error = "userId: missing"
@@ -59,6 +72,7 @@ def _row(line: int, text: str, document: dict[str, Any]) -> Row:
     for name, items, parsed in (
         ("devices", devices or [], row.devices),
         ("reminders", reminders or [], row.reminders),
+        ("defaults", defaults or [], row.reminders),
     ):
         if isinstance(items, list) and all(isinstance(item, dict) for item in items):
             parsed += [_values(item, name) for item in items]
@@ -68,8 +82,9 @@ def _row(line: int, text: str, document: dict[str, Any]) -> Row:
 
 
 def _values(members: dict[str, Any], part: str) -> Values:
+    given = members | {"source": "default"} if part == "defaults" else members
     return {
         (name,): value
-        for name, value in members.items()
-        if value is not None and name not in _BOOKKEEPING[part]
+        for name, value in given.items()
+        if value is not None and name not in _BOOKKEEPING.get(part, ())
     }

@@ -16,7 +16,7 @@ from daybell.cli.importing.fields import (
     normalize_name,
 )
 
-_MEMBER = re.compile(r"\s*(categories|vars|today_?vars)[._ ](.+?)\s*", re.IGNORECASE)
+_MEMBER = re.compile(r"\s*(categories|vars|today_?vars|tags(?=\.))[._ ](.+?)\s*", re.IGNORECASE)
 _IGNORED_SILENTLY = {"", "id", "v", "createdat", "activesince", "fingerprint", "next", "etag", "notsending"}
 _MAY_AFFECT_SENDING = re.compile(
     "opt(ed)?(in|out)|subscri|abled|activ|valid|status|state$|dead|delet|revok|expir|mute|block|paus|consent|allow"
@@ -35,6 +35,7 @@ _HARMLESS_WHEN_NESTED = {
     "body",
     "url",
     "data",
+    "tags",
 }
 _NAMES_THAT_DIFFER: dict[Location, str] = {
     ("native", "token"): "nativeToken",
@@ -99,7 +100,11 @@ class FieldNames:
         if not (member := _MEMBER.fullmatch(name)):
             return None
         if (owner := normalize_name(member[1])) != "categories":
-            return Field("user", (*SCOPES["user"][owner].location, member[2]), values.as_is)
+            return Field(
+                "user",
+                (*SCOPES["user"][owner].location, member[2]),
+                values.tag_date if owner == "tags" else values.as_is,
+            )
         return Field("user", ("categories", member[2].lower()), values.on_off)
 
     def field(self, name: str, scope: Scope) -> Field | None:

@@ -50,12 +50,12 @@ class Field(NamedTuple):
     @property
     def is_date(self) -> bool:
         return self.location[-1] in ("startDate", "endDate", "at", "startAt", "lastSeenAt", "todayDate") or (
-            self.location[0] == "pause" and len(self.location) > 1
+            self.location[0] in ("pause", "tags") and len(self.location) > 1
         )
 
     @property
     def is_object(self) -> bool:
-        return self.read is values.json_object and self.location != ("data",)
+        return self.read in (values.json_object, values.tags) and self.location != ("data",)
 
     @property
     def is_on_off(self) -> bool:
@@ -113,6 +113,7 @@ _USER = _fields(
     ("quietHours/to", values.as_is, "quietTo quietHours.to"),
     *_under_own_names(values.json_object, "categories quietHours vars todayVars"),
     *_under_own_names(values.day, "todayDate"),
+    *_under_own_names(values.tags, "tags"),
     *_pause_fields("user"),
     *_under_own_names(values.whole_number, "dailyCap"),
     *_under_own_names(values.on_off, "discreet"),

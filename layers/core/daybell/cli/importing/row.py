@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from daybell.cli.common import CommandError
 from daybell.cli.importing.dates import DateOrder, year_first
@@ -23,7 +23,8 @@ from daybell.cli.importing.fields import (
     Values,
     normalize_name,
 )
-from daybell.cli.importing.values import WeekdayNumbers, as_is, named_weekdays
+from daybell.cli.importing.values import WeekdayNumbers, as_is, is_off, named_weekdays
+from daybell.domain.users.shared import SharedKind
 
 _ACTIVE: Location = ("active",)
 _COUNT: Location = ("schedule", "count")
@@ -32,6 +33,12 @@ _BLANK = {"", "NULL", "\\N"}
 _BLANK_UNLESS_FREE_TEXT = {"null", "n/a", "nan", "none", "undefined", "-"}
 _FREE_TEXT_FIELDS = {"title", "body", "label", "vars", "todayVars"}
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!|NAME\?)")
+
+
+class SharedItem(NamedTuple):
+    kind: SharedKind
+    name: Any
+    body: Any
 
 
 @dataclass
@@ -52,6 +59,8 @@ class Row:
     is_a_user: bool = False
     """Whether it is a document about the user, and not one about a token or a reminder of theirs."""
     is_exported: bool = False
+    shared: SharedItem | None = None
+    """In a line of an export that isn't a user's."""
 
     @property
     def is_empty(self) -> bool:
@@ -140,8 +149,11 @@ class RowParser:
 
         So `"schedule": {"times": ...}` is read like a column named `schedule.times`.
         """
-        if raw is None and known_field.location[0] == "vars":
-            yield known_field.location, None  # It removes the variable, as in a PATCH.
+        owner, *members = known_field.location
+        if (raw is None and owner == "vars") or (
+            owner == "tags" and members and (raw is None or is_off(raw))
+        ):
+            yield known_field.location, None  # It removes the variable or the tag, as in a PATCH.
             return
         if _is_blank(known_field, raw):
             if isinstance(raw, str) and raw.strip() not in _BLANK:

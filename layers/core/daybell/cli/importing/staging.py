@@ -14,6 +14,7 @@ from daybell.cli.importing.fields import NATIVE_TOKEN, TOKEN
 from daybell.cli.importing.limits import MAX_CHARACTERS_PER_USER, MAX_ROWS_PER_USER
 from daybell.cli.importing.rejects_file import Reject
 from daybell.cli.importing.row import Row
+from daybell.domain.users.shared import SharedKind
 
 
 class Staging:
@@ -22,6 +23,7 @@ class Staging:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.execute("CREATE TABLE parsed_rows (user BLOB, data BLOB)")
+        self._db.execute("CREATE TABLE shared_rows (kind TEXT, data BLOB)")
         self._db.execute("CREATE TABLE rejects (line INTEGER, reject BLOB)")
         self._db.execute(
             "CREATE TABLE sizes (user BLOB PRIMARY KEY, rows INTEGER, characters INTEGER) WITHOUT ROWID"
@@ -38,7 +40,7 @@ class Staging:
         self.has_vague_switches |= bool(row.vague_switch)
         self.has_lone_native_tokens |= any(TOKEN not in each and NATIVE_TOKEN in each for each in row.devices)
         self.has_exported_rows |= row.is_exported
-        if row.user_id is None or row.is_empty:
+        if not row.shared and (row.user_id is None or row.is_empty):
             self.reject([Reject(row.line, row.error or "", row.cells)])
             return
         try:
@@ -46,7 +48,10 @@ class Staging:
         except RecursionError:
             self.reject([Reject(row.line, "it is nested too deep", row.cells)])
             return
-        user = row.user_id.encode(errors="surrogatepass")
+        if row.shared:
+            self._db.execute("INSERT INTO shared_rows VALUES (?, ?)", (str(row.shared.kind), data))
+            return
+        user = str(row.user_id).encode(errors="surrogatepass")
         self._db.execute("INSERT INTO parsed_rows VALUES (?, ?)", (user, data))
         self._count(user, row)
 
@@ -74,6 +79,10 @@ class Staging:
         found = self._db.execute("SELECT user, data FROM parsed_rows ORDER BY user, rowid")
         for _, rows in groupby(found, itemgetter(0)):
             yield [pickle.loads(data) for _, data in rows]
+
+    def shared(self, kind: SharedKind) -> Iterator[Row]:
+        found = self._db.execute("SELECT data FROM shared_rows WHERE kind = ? ORDER BY rowid", (str(kind),))
+        return (pickle.loads(data) for (data,) in found)
 
     def reject(self, rejects: Iterable[Reject]) -> None:
         for reject in rejects:

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from daybell.cli.common import out, printable
+from daybell.cli.importing.row import SharedItem
 from daybell.cli.reporting import print_heading, print_rows
 from daybell.domain.record import Record
 from daybell.importing.incoming import ImportNote, ImportOutcome
@@ -17,6 +18,7 @@ from daybell.operations.phrases import counted
 SHOWN_REJECTS = 10
 
 _KINDS = ("users", "devices", "reminders")
+_SHARED_KINDS = ("templates", "defaults", "broadcasts")
 _MEANINGS = {
     ImportOutcome.KEPT: "Kept: Daybell keeps its own value. To take the file's, set it through the API.",
     ImportOutcome.ERASED: "Erased: these users were erased in Daybell. --restore-erased brings them back.",
@@ -27,9 +29,10 @@ class Tally:
     """Counts the outcomes in the API's answers."""
 
     def __init__(self) -> None:
-        self._counts: dict[str, Counter[str]] = {kind: Counter() for kind in _KINDS}
+        self._counts: dict[str, Counter[str]] = {kind: Counter() for kind in (*_KINDS, *_SHARED_KINDS)}
         self.held = 0
         self.notes: list[ImportNote] = []
+        self.shared_notes: list[str] = []
 
     def add(self, item: dict[str, Any]) -> None:
         self._counts["users"][item["user"]] += 1
@@ -37,6 +40,13 @@ class Tally:
         self._counts["reminders"].update(item["reminders"])
         self.held += item["held"]
         self.notes += map(ImportNote.model_validate, item["notes"])
+
+    def add_shared(self, item: SharedItem, outcome: ImportOutcome, detail: str | None) -> None:
+        self._counts[f"{item.kind}s"][outcome] += 1
+        if outcome in (ImportOutcome.UPDATED, ImportOutcome.KEPT):
+            self.shared_notes.append(
+                f"{outcome.capitalize():7}  {item.kind} {item.name}: {detail or 'changed'}"
+            )
 
     def of(self, kind: str) -> dict[ImportOutcome, int]:
         return {outcome: self._counts[kind][outcome] for outcome in ImportOutcome}
@@ -54,8 +64,12 @@ class Summary(Record):
     users: dict[ImportOutcome, int]
     devices: dict[ImportOutcome, int]
     reminders: dict[ImportOutcome, int]
+    templates: dict[ImportOutcome, int]
+    defaults: dict[ImportOutcome, int]
+    broadcasts: dict[ImportOutcome, int]
     held: int
     notes: list[ImportNote]
+    shared_notes: list[str]
     ignored_columns: list[str]
     read_as_empty: dict[str, int]
     """For each field, the cells that had a placeholder such as n/a."""
@@ -69,10 +83,15 @@ def show(summary: Summary, retry_command: str) -> None:
     rows = counted(summary.rows, "row")
     title = f"Dry run of {rows}: nothing was stored." if summary.dry_run else f"Read {rows}."
     out.print(Text(title, "bold"))
-    counts = [[kind.capitalize(), *getattr(summary, kind).values()] for kind in _KINDS]
+    shown = (*_KINDS, *(kind for kind in _SHARED_KINDS if any(getattr(summary, kind).values())))
+    counts = [[kind.capitalize(), *getattr(summary, kind).values()] for kind in shown]
     print_rows(counts, ["", *(outcome.capitalize() for outcome in ImportOutcome)])
     for remark in _remarks(summary):
         out.print(printable(remark), soft_wrap=True)
+    if summary.shared_notes:
+        print_heading("For everyone")
+        for note in summary.shared_notes:
+            out.print(printable(f"  {note}"), soft_wrap=True)
     if summary.notes:
         print_heading("By user")
         print_notes(summary.notes, out)
@@ -96,7 +115,7 @@ def print_notes(notes: Sequence[ImportNote], console: Console) -> None:
 
 def _remarks(summary: Summary) -> Iterator[str]:
     for outcome, meaning in _MEANINGS.items():
-        if any(getattr(summary, kind)[outcome] for kind in _KINDS):
+        if any(getattr(summary, kind)[outcome] for kind in (*_KINDS, *_SHARED_KINDS)):
             yield meaning
     if summary.held:
         users = counted(summary.held, "user")
@@ -108,7 +127,9 @@ def _remarks(summary: Summary) -> Iterator[str]:
             f"{name} in {counted(rows, 'row')}" for name, rows in summary.read_as_empty.items()
         )
         yield f"Read as empty, for holding n/a, none or the like: {listed}."
+    if summary.defaults[ImportOutcome.ADDED] or summary.broadcasts[ImportOutcome.ADDED]:
+        yield "Defaults and broadcasts also reach the users who aren't in this file, from their own cutover or at once."
     if summary.send_from:
         yield f"Cutover: what is due before {summary.send_from:%Y-%m-%d %H:%M:%S} UTC isn't sent."
-    elif summary.reminders[ImportOutcome.ADDED] or summary.devices[ImportOutcome.ADDED]:
+    elif any(getattr(summary, kind)[ImportOutcome.ADDED] for kind in _KINDS):
         yield "No --send-from: reminders ring at once, unless their user already has a cutover."

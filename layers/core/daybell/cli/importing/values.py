@@ -169,6 +169,22 @@ def switched_off(value: Any) -> dict[str, bool]:
     return dict.fromkeys(category_names(value), False)
 
 
+def tags(value: Any) -> Any:
+    """Turns `trial=2027-01-15 vip`, or a list of such, into {"trial": "2027-01-15", "vip": True}."""
+    if isinstance(value, dict) or str(value).lstrip().startswith("{"):
+        return json_object(value)
+    listed = _split(value, r"[,;| ]")
+    if not (isinstance(listed, list) and all(isinstance(each, str) for each in listed)):
+        raise ValueError("write names, each with its date if it has one, such as trial=2027-01-15 vip")
+    return {name: began or True for name, _, began in (each.partition("=") for each in listed)}
+
+
+def tag_date(value: Any) -> Any:
+    with suppress(ValueError):
+        return on_off(value)
+    return day(value)
+
+
 def _split(value: Any, separator: str) -> Any:
     if not isinstance(value, str):
         return value

@@ -75,9 +75,11 @@ def _timeline(
 def _request(
     user: User, broadcast: Broadcast, due: datetime, tag: Tag | None, start: datetime | None = None
 ) -> BroadcastRequest | None:
-    """Returns None if it was past its late limit when it became this user's, or is planned before `start`."""
+    """Returns None if it was too late when it became this user's, or is planned before `start`."""
     if user.fixed_broadcasts:
         due = next((each.due_at for each in user.fixed_broadcasts if each.nonce == broadcast.nonce), due)
+    if due < (broadcast.imported_at or due) or (tag and tag.imported and due < tag.set_at):
+        return None
     known_at = max(broadcast.timed, tag.set_at) if tag else broadcast.timed
     if known_at > due + broadcast.content.late_limit or (start and max(due, known_at) < start):
         return None

@@ -75,6 +75,8 @@ class Broadcast(Record):
     begins_at: Instant
     """When the first user may get it. Once that has passed, it stays."""
     cancelled_at: Instant | None = None
+    imported_at: Instant | None = None
+    """What was due before this isn't planned, as the deployment that exported it may have sent it."""
 
     @property
     def ends_at(self) -> datetime:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from datetime import date
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import Field
 
@@ -14,6 +14,8 @@ from daybell.domain.users.reminder import Reminder, ReminderDefinition
 
 MAX_DEFAULTS = 20
 TEXT = frozenset({"title", "body", "template"})
+
+_Definition = TypeVar("_Definition", bound=ReminderDefinition)
 
 
 class Bridge(Phase):
@@ -39,6 +41,11 @@ class Override(Record):
         stored = reminder.model_dump(mode="json", exclude_none=True)
         values = self.values | {name: stored.get(name) for name in names}
         return self.model_copy(update={"sent": tuple(sorted({*self.sent, *sent})), "values": values})
+
+    def applied_to(self, reminder: _Definition) -> _Definition:
+        model = type(reminder)
+        stored = {field.alias: getattr(reminder, name) for name, field in model.model_fields.items()}
+        return model.model_validate(stored | self.values)
 
 
 class Default(Record):
@@ -71,8 +78,7 @@ class Default(Record):
         """Returns it as a user has it. Nothing rings before `first_date_for` them, unless their copy was adopted."""
         reminder, earlier = self.reminder, self.earlier
         if override and override.values:
-            stored = {field.alias: getattr(reminder, name) for name, field in Reminder.model_fields.items()}
-            reminder = Reminder.model_validate(stored | override.values)
+            reminder = override.applied_to(reminder)
             earlier = () if "schedule" in override.values else earlier
         starts_on = self.first_date_for(tags)
         if override and (bridge := self._bridge_of(override, tags)):

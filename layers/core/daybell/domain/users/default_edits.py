@@ -12,16 +12,22 @@ from daybell.domain.users.default import MAX_DEFAULTS, TEXT, Default
 from daybell.domain.users.reminder import RECENT, ReminderDefinition
 from daybell.domain.users.shared import Shared
 
+MAX_PHASES = 20
+
 _MAX_ENDED = 60
-_MAX_PHASES = 20
 _READ_AT_SEND_TIME = TEXT | {"url", "data", "vars"}
 """A change of only these needs no user to be planned again."""
 
 
 def with_default(
-    shared: Shared, definition: ReminderDefinition, tag: str | None, from_: date | None, now: datetime
+    shared: Shared,
+    definition: ReminderDefinition,
+    tag: str | None,
+    from_: date | None,
+    now: datetime,
+    earlier: tuple[Phase, ...] = (),
 ) -> Shared:
-    """Returns `shared` itself if it has this default already."""
+    """Returns `shared` itself if it has this default already. A new one may come with its `earlier` schedules."""
     old, changed = shared.present_defaults.get(definition.label), shared.in_next_version(now)
     definition = _with_checked_schedule(definition, old.reminder.schedule if old else None)
     reminder = definition.with_state(old.reminder.state if old else ReminderState(since=now))
@@ -29,9 +35,8 @@ def with_default(
     if old is None:
         if len(shared.present_defaults) >= MAX_DEFAULTS:
             raise RefusedError("too_many_defaults", f"there are at most {MAX_DEFAULTS} defaults")
-        return _adding(
-            changed, Default(reminder=reminder, tag=tag, starts_on=from_, made=changed.version), now
-        )
+        first = Default(reminder=reminder, tag=tag, starts_on=from_, earlier=earlier, made=changed.version)
+        return _adding(changed, first, now)
 
     new = _rescheduled(old, reminder.schedule, from_, now).model_copy(
         update={"reminder": reminder, "tag": tag}
@@ -102,8 +107,8 @@ def _rescheduled(old: Default, schedule: Schedule, from_: date | None, now: date
 
     kept = [each for each in earlier if (now - RECENT).date() <= each.replaced_on < from_]
     last = next((each.schedule for each in earlier if each.replaced_on >= from_), before)
-    if len(kept) >= _MAX_PHASES:
-        raise RefusedError("too_many_changes", f"at most {_MAX_PHASES} changes of schedule can wait", "/from")
+    if len(kept) >= MAX_PHASES:
+        raise RefusedError("too_many_changes", f"at most {MAX_PHASES} changes of schedule can wait", "/from")
     return old.model_copy(update={"earlier": (*kept, Phase(schedule=last, replaced_on=from_))})
 
 

@@ -7,6 +7,7 @@ their last plan read, so a change is one write however many users it reaches.
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
@@ -17,6 +18,14 @@ NO_VERSION = datetime(1970, 1, 1, tzinfo=UTC)
 
 _VERSIONS_KEPT = 500
 _STORED_PRECISION = timedelta(milliseconds=1)
+
+
+class SharedKind(StrEnum):
+    """What is stored once for all users. Templates have a store of their own, as no plan depends on them."""
+
+    TEMPLATE = "template"
+    DEFAULT = "default"
+    BROADCAST = "broadcast"
 
 
 @dataclass(frozen=True, eq=False)

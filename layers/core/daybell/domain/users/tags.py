@@ -15,6 +15,8 @@ class Tag(Record):
     began: LocalDate
     set_at: Instant
     """When it got that date. A broadcast that was too late by then isn't planned."""
+    imported: bool | None = None
+    """An import set it. What was due before that isn't planned at all, as the other system may have sent it."""
 
 
 def dates_of(tags: Iterable[Tag] | None) -> dict[str, date]:
@@ -22,7 +24,12 @@ def dates_of(tags: Iterable[Tag] | None) -> dict[str, date]:
 
 
 def patched_tags(
-    tags: Iterable[Tag] | None, patch: Mapping[str, date | Literal[True] | None], today: date, now: datetime
+    tags: Iterable[Tag] | None,
+    patch: Mapping[str, date | Literal[True] | None],
+    today: date,
+    now: datetime,
+    *,
+    imported: bool | None = None,
 ) -> tuple[Tag, ...] | None:
     """True keeps a tag's date, and gives a new tag today's. None removes one."""
     by_name = {tag.name: tag for tag in tags or ()}
@@ -30,7 +37,9 @@ def patched_tags(
         if value is None:
             by_name.pop(name, None)
         elif name not in by_name or value not in (True, by_name[name].began):
-            by_name[name] = Tag(name=name, began=today if value is True else value, set_at=now)
+            by_name[name] = Tag(
+                name=name, began=today if value is True else value, set_at=now, imported=imported
+            )
     if len(by_name) > MAX_TAGS:
         raise RefusedError("too_many_tags", f"a user has at most {MAX_TAGS} tags", "/tags")
     return tuple(by_name[name] for name in sorted(by_name)) or None

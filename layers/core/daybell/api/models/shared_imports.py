@@ -1,0 +1,62 @@
+"""The bodies of the requests that import a line of an export that isn't a user's."""
+
+from typing import Self
+
+from pydantic import Field, StrictBool, model_validator
+
+from daybell.api.models.fields import Date, Input
+from daybell.api.models.ids import Label, NotificationId, TemplateName
+from daybell.api.models.schedule import ScheduleInput
+from daybell.api.models.shared import BroadcastInput, DefaultInput, Nonce
+from daybell.domain.errors import RefusedError
+from daybell.domain.templates import StoredTemplate
+from daybell.domain.time.phased_schedule import Phase
+from daybell.domain.users.default_edits import MAX_PHASES
+
+
+class EarlierSchedule(Input):
+    schedule: ScheduleInput
+    replaced_on: Date
+
+
+class ExportedDefault(DefaultInput):
+    """Here `from` is the default's first date."""
+
+    earlier: list[EarlierSchedule] = Field([], max_length=MAX_PHASES)
+
+    @model_validator(mode="after")
+    def _check_earlier(self) -> Self:
+        dates = [each.replaced_on for each in self.earlier]
+        if dates != sorted(set(dates)):
+            raise RefusedError("invalid_schedule", "list them in the order of their dates", "/earlier")
+        if any(each.schedule.offset != self.schedule.to_store().offset for each in self.phases()):
+            raise RefusedError("invalid_schedule", "each must have the offset of the latest", "/earlier")
+        return self
+
+    def phases(self) -> tuple[Phase, ...]:
+        return tuple(
+            Phase(schedule=each.schedule.to_store(), replaced_on=each.replaced_on) for each in self.earlier
+        )
+
+
+class ExportedBroadcast(BroadcastInput):
+    nonce: Nonce
+
+
+class _SharedImport(Input):
+    dry_run: StrictBool = False
+
+
+class TemplateImport(_SharedImport):
+    name: TemplateName
+    body: StoredTemplate
+
+
+class DefaultImport(_SharedImport):
+    name: Label
+    body: ExportedDefault
+
+
+class BroadcastImport(_SharedImport):
+    name: NotificationId
+    body: ExportedBroadcast

@@ -1,0 +1,80 @@
+"""How an export writes defaults and broadcasts, and what a user has made of them. An import compares in this form."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+from daybell.domain.occurrences.answers import AnswerState
+from daybell.domain.time.schedule import Schedule
+from daybell.domain.users.broadcast import Timing
+from daybell.domain.users.content import Content
+from daybell.domain.users.default import Default, Override
+from daybell.domain.users.reminder import RECENT
+from daybell.domain.users.user import User
+
+Json = dict[str, Any]
+
+_STORED_AS_TEXT = ("data", "vars")
+
+
+def default_as_put(default: Default) -> Json:
+    """Returns the body of its `PUT`, without `from`."""
+    return _given(_as_sent(default.reminder, "label", "state") | {"tag": default.tag})
+
+
+def default_dates(default: Default) -> Json:
+    """Returns its first date, and the schedules that hold before the latest one."""
+    earlier = [
+        {"schedule": _schedule(each.schedule), "replacedOn": str(each.replaced_on)}
+        for each in default.earlier
+    ]
+    return _given({"from": default.starts_on and str(default.starts_on), "earlier": earlier or None})
+
+
+def broadcast_as_put(content: Content, timing: Timing) -> Json:
+    return _given(_as_sent(content) | timing.model_dump(mode="json"))
+
+
+def override_as_sent(override: Override | None) -> Json:
+    if not override:
+        return {}
+    own = {"overridden": list(override.sent) or None, "removed": override.removed}
+    return _given(own | _from_stored(dict(sorted(override.values.items()))))
+
+
+def touched_defaults(user: User) -> list[Json]:
+    """Lists the defaults that the user has changed, removed or answered. The others follow without an entry."""
+    entries = []
+    for label in sorted(user.default_labels.union(each.label for each in user.overrides or ())):
+        entry = override_as_sent(user.override_of(label))
+        if label in user.default_labels and (reminder := user.reminder(label)).state.stored_marks:
+            marks = _given({str(state): reminder.shown_marks(state) or None for state in AnswerState})
+            entry |= marks and _given(marks | {"offset": reminder.schedule.offset or None})
+        entries += [{"label": label} | entry] if entry else []
+    return entries
+
+
+def fixed_broadcasts(user: User, now: datetime) -> list[Json]:
+    """Lists the broadcasts that fell due before a recent journey, and would otherwise come round again."""
+    return [
+        each.model_dump(mode="json") for each in user.fixed_broadcasts or () if now - each.due_at < RECENT
+    ]
+
+
+def _as_sent(content: Content, *left_out: str) -> Json:
+    return _from_stored(content.model_dump(mode="json", exclude=set(left_out), exclude_none=True))
+
+
+def _from_stored(fields: Json) -> Json:
+    parsed = {name: json.loads(fields[name]) for name in _STORED_AS_TEXT if fields.get(name)}
+    if "schedule" in fields:
+        parsed["schedule"] = _schedule(Schedule.model_validate(fields["schedule"]))
+    return fields | parsed
+
+
+def _schedule(schedule: Schedule) -> Json:
+    return schedule.model_dump(mode="json", exclude={"rule_ends", "until_zone"}, exclude_none=True)
+
+
+def _given(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
