@@ -12,6 +12,7 @@ import pytest
 from moto import mock_aws
 
 from daybell import wiring
+from daybell.accounts.restore import Gap, prepare_restored
 from daybell.adapters.audit_log import AuditEntry, reaches_back_to, read_writes, write
 from daybell.local.servers import conda
 from daybell.local.simulate.simulation import Simulation
@@ -140,6 +141,8 @@ def test_after_it_only_what_was_never_sent_rings_and_the_erased_stay_erased(inci
         "sendsFrom": "2027-01-15T08:21:00Z",
         "erased": ["gone", "left"],
         "changedSince": ["later", "left"],
+        "sharedSince": [],
+        "cancelledBroadcasts": [],
     }
 
     assert restore(incident.name, *options, "--dry-run", "--json").json == expected | {"paused": []}
@@ -229,3 +232,52 @@ def test_what_could_let_a_mistake_through_is_refused_with_its_cause(restore, clo
 def test_an_audit_log_that_cannot_be_read_stops_it(restore, cloudwatch):
     ran = restore("empty", "--audit-log", "misspelt", "--erased", os.devnull)
     assert (ran.code, "the audit log misspelt can't be read" in ran.text) == (3, True)
+
+
+def backed_up_with_broadcasts(world):
+    """Each broadcast falls in the gap for one user, and after it for the other."""
+    world.register("east")
+    world.register("west", zone="Etc/GMT+1")
+    for id_ in ("untouched", "cancelled", "moved"):
+        world.admin("PUT", f"/broadcasts/{id_}", {"title": id_, "localAt": "2027-01-15T08:10"})
+    world.run_until("07:55")
+    world.clock.sleep_until(at("08:25"))
+
+
+def test_a_broadcast_that_was_touched_in_the_gap_is_cancelled_and_each_lost_change_is_named(world):
+    backed_up_with_broadcasts(world)
+    audited = [
+        AuditEntry(
+            at=at("08:00"), caller="ops", action="change", user_ids=(), item=item, route=route, status=status
+        )
+        for route, item, status in (
+            ("DELETE /v1/admin/broadcasts/{id}", "cancelled", 204),
+            ("PUT /v1/admin/broadcasts/{id}", "moved", 503),
+            ("PUT /v1/admin/broadcasts/{id}", "untouched", 422),
+            ("PUT /v1/admin/defaults/{label}", "untouched", 200),
+            ("DELETE /v1/admin/defaults/{label}", "untouched", 204),
+            ("POST /v1/admin/import/templates", "tip", 200),
+        )
+    ]
+    gap = Gap(at("07:55"), at("08:20"), audited, [], is_all_audited=True)
+
+    restored = prepare_restored(world.new_invocation(), gap, dry_run=False)
+    world.run_until("10:00")
+
+    assert [(push["to"], push["title"]) for push in world.pushes()] == [(token("west-d1"), "untouched")]
+    assert [(each.kind, each.name, each.deleted) for each in restored.shared_since] == [
+        ("broadcast", "cancelled", True),
+        ("broadcast", "moved", False),
+        ("default", "untouched", True),
+        ("template", "tip", False),
+    ]
+
+
+@pytest.mark.parametrize(("options", "pushes"), [((), 0), (("--keep-broadcasts",), 3), (("--dry-run",), 3)])
+def test_without_an_audit_log_every_coming_broadcast_is_cancelled(world, restore, options, pushes):
+    backed_up_with_broadcasts(world)
+    ran = restore(world.services.settings.database, "--erased", os.devnull, *options)
+    world.run_until("10:00")
+    assert "No audit log covers the gap" in ran.text
+    assert ("since: cancelled, moved, untouched." in ran.text) == ("--keep-broadcasts" not in options)
+    assert [push["to"] for push in world.pushes()].count(token("west-d1")) == pushes

@@ -1,7 +1,9 @@
 """Makes a database that was restored from a backup safe to use. It has forgotten what was sent and erased since."""
 
+import re
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from functools import partial, reduce
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -12,13 +14,28 @@ from daybell.accounts.preconditions import Preconditions
 from daybell.adapters.audit_log import Action, AuditEntry
 from daybell.domain.errors import ConfigError
 from daybell.domain.record import Instant, Record
+from daybell.domain.time.backoff import contended_attempts
+from daybell.domain.users.broadcast_edits import with_cancelled
+from daybell.domain.users.shared import Shared, SharedKind
 from daybell.stages.invocation import Invocation
+
+_KIND_IN_A_ROUTE = re.compile(rf"/v1/admin/(?:import/)?({'|'.join(SharedKind)})s")
+
+
+class SharedChange(Record):
+    kind: SharedKind
+    name: str
+    deleted: bool
 
 
 class Restored(Record):
     sends_from: Instant = Field(description="Nothing that was due earlier is sent, followed up or escalated.")
     erased: list[str] = Field(description="Users who have been erased since the backup.")
     changed_since: list[str] = Field(description="Users whom the backend or an import has changed since.")
+    shared_since: list[SharedChange] | None = Field(
+        description="The last thing that was done since to each template, default and broadcast. Null if unknown."
+    )
+    cancelled_broadcasts: list[str] = Field(description="They may have been sent or cancelled since.")
     paused: list[str] = Field(description="What an operator had paused at the time of the backup.")
 
 
@@ -30,22 +47,33 @@ class Gap(NamedTuple):
     audited: Sequence[AuditEntry]
     """The oldest first."""
     also_erased: Collection[str]
+    is_all_audited: bool
 
 
-def prepare_restored(invocation: Invocation, gap: Gap, *, dry_run: bool) -> Restored:
+def prepare_restored(
+    invocation: Invocation, gap: Gap, *, dry_run: bool, keep_broadcasts: bool = False
+) -> Restored:
     """It can be repeated until the functions use the database."""
     _check_database(invocation, gap.backup_at)
     db, (erased, changed) = invocation.db, _erased_and_changed(gap)
     # A push that left at "08:00" was due at 08:00, so the whole of that minute counts as sent.
     sends_from = gap.stopped_at.replace(second=0, microsecond=0) + timedelta(minutes=1)
     paused = list(db.operator_pauses.get().paused)
+    shared_since = _shared_changes(gap)
+    cancelled = [] if keep_broadcasts else _broadcasts_in_doubt(db.shared.get(), shared_since, sends_from)
     if not dry_run:
+        _cancel(invocation, cancelled)
         db.operator_pauses.note_restored(sends_from)
         db.last_times.note("restore", invocation.clock.now())
         for user_id in erased:
             erase_user(invocation, user_id, Preconditions())
     return Restored(
-        sends_from=sends_from, erased=sorted(erased), changed_since=sorted(changed), paused=paused
+        sends_from=sends_from,
+        erased=sorted(erased),
+        changed_since=sorted(changed),
+        shared_since=shared_since,
+        cancelled_broadcasts=cancelled,
+        paused=paused,
     )
 
 
@@ -61,14 +89,48 @@ def _check_database(invocation: Invocation, backup_at: datetime) -> None:
 
 
 def _erased_and_changed(gap: Gap) -> tuple[set[str], set[str]]:
-    """A 4xx changed nothing. A 5xx may have taken effect, and it was asked for, so it counts."""
     erased, changed = set(gap.also_erased), set[str]()
-    for entry in gap.audited:
-        if HTTPStatus.BAD_REQUEST <= entry.status < HTTPStatus.INTERNAL_SERVER_ERROR:
-            continue
+    for entry in filter(_may_have_happened, gap.audited):
         if entry.action is Action.ERASE:
             erased.update(entry.user_ids)
             changed.difference_update(entry.user_ids)
         else:
             changed.update(entry.user_ids)
     return erased, changed - set(gap.also_erased)
+
+
+def _shared_changes(gap: Gap) -> list[SharedChange] | None:
+    if not gap.is_all_audited:
+        return None
+    deleted = {
+        (SharedKind(kind[1]), entry.item): entry.route.startswith("DELETE")
+        for entry in filter(_may_have_happened, gap.audited)
+        if entry.item and (kind := _KIND_IN_A_ROUTE.search(entry.route))
+    }
+    return [SharedChange(kind=kind, name=name, deleted=deleted[kind, name]) for kind, name in sorted(deleted)]
+
+
+def _broadcasts_in_doubt(
+    shared: Shared, changes: list[SharedChange] | None, sends_from: datetime
+) -> list[str]:
+    """Returns those that are still to come, and may have been cancelled or have gone out at another time.
+
+    One that wasn't touched goes on, since the cut-off stops it for the users whose time came in the gap.
+    """
+    touched = {each.name for each in changes or () if each.kind is SharedKind.BROADCAST}
+    coming = (each.id for each in shared.broadcasts if each.is_to_come(sends_from - timedelta.resolution))
+    return sorted(id_ for id_ in coming if changes is None or id_ in touched)
+
+
+def _cancel(invocation: Invocation, broadcast_ids: list[str]) -> None:
+    store = invocation.db.shared
+    for _ in contended_attempts(invocation.clock) if broadcast_ids else ():
+        if store.save(
+            reduce(partial(with_cancelled, now=invocation.clock.now()), broadcast_ids, store.get())
+        ):
+            return
+
+
+def _may_have_happened(entry: AuditEntry) -> bool:
+    """A 4xx changed nothing. A 5xx may have taken effect, and it was asked for, so it counts."""
+    return not HTTPStatus.BAD_REQUEST <= entry.status < HTTPStatus.INTERNAL_SERVER_ERROR

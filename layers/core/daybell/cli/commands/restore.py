@@ -1,5 +1,6 @@
 """`daybell restore`. It connects to MongoDB itself, because it must finish before any function sees the database."""
 
+from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -11,7 +12,7 @@ from daybell import wiring
 from daybell.accounts.restore import Gap, Restored, prepare_restored
 from daybell.adapters.audit_log import reaches_back_to, read_writes
 from daybell.api.models.ids import USER_ID
-from daybell.cli.common import AsJson, CommandError, out
+from daybell.cli.common import AsJson, CommandError, out, printable
 from daybell.cli.reporting import print_json
 from daybell.domain.decoding import NotUnicodeError, decode
 from daybell.domain.errors import RefusedError
@@ -57,6 +58,10 @@ def restore(
         Path | None,
         typer.Option(help="A file of users who were erased since the backup, one id on each line."),
     ] = None,
+    keep_broadcasts: Annotated[
+        bool,
+        typer.Option("--keep-broadcasts", help="Cancel no broadcast, as none has changed since the backup."),
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -69,7 +74,8 @@ def restore(
         )
     if not backup_at <= stopped_at <= now:
         raise CommandError("--backup-at must be before --stopped-at, and both in the past")
-    if audit_log and not erased and not reaches_back_to(audit_log, backup_at, now):
+    is_all_audited = bool(audit_log and reaches_back_to(audit_log, backup_at, now))
+    if not (erased or is_all_audited):
         raise CommandError(
             "the audit log has no entry from before the backup, or later ones have expired, so it may lack erasures; "
             "add --erased, with a file of those that it lacks (it may be empty)"
@@ -77,9 +83,10 @@ def restore(
     listed = _read_user_ids(erased) if erased else []
     settings = read_settings(database=database, event_bus=None, database_timeout_seconds=30)
     with closing(wiring.build(settings)) as services:
-        gap = Gap(backup_at, stopped_at, read_writes(audit_log, backup_at) if audit_log else [], listed)
+        audited = read_writes(audit_log, backup_at) if audit_log else []
+        gap = Gap(backup_at, stopped_at, audited, listed, is_all_audited)
         invocation = services.start_invocation(timedelta(days=1))
-        restored = prepare_restored(invocation, gap, dry_run=dry_run)
+        restored = prepare_restored(invocation, gap, dry_run=dry_run, keep_broadcasts=keep_broadcasts)
     if as_json:
         print_json(restored)
     else:
@@ -109,8 +116,26 @@ def _print(restored: Restored, *, dry_run: bool) -> None:
     out.print(f"{'To erase' if dry_run else 'Erased'} again: {counted(len(restored.erased), 'user')}.")
     if changed := restored.changed_since:
         out.print(f"Your backend's changes to {counted(len(changed), 'user')} are lost. --json lists them.")
+    for line in _about_shared_items(restored, dry_run=dry_run):
+        out.print(printable(line), soft_wrap=True)
     if restored.paused:
         out.print(
             "The backup was made during a pause. It lasts, and drops what is due, until `daybell resume`."
         )
     out.print("This was a dry run: nothing is changed." if dry_run else "The database is ready for use.")
+
+
+def _about_shared_items(restored: Restored, *, dry_run: bool) -> Iterator[str]:
+    if restored.shared_since is None:
+        yield "No audit log covers the gap, so check your templates, defaults and broadcasts for lost changes."
+    for deleted, advice in (
+        (False, "Put again, as their changes are lost"),
+        (True, "Deleted since the backup"),
+    ):
+        if own := [
+            f"{each.kind} {each.name}" for each in restored.shared_since or () if each.deleted is deleted
+        ]:
+            yield f"{advice}: {', '.join(own)}."
+    if ids := ", ".join(restored.cancelled_broadcasts):
+        done = "To cancel" if dry_run else "Cancelled"
+        yield f"{done}, as these broadcasts may have been sent or cancelled since: {ids}."
