@@ -110,6 +110,29 @@ def test_a_category_or_template_that_is_in_use_and_gone_is_named_and_counted(wor
     assert len(world.pushes()) == 3
 
 
+def test_a_name_that_a_default_an_override_or_a_broadcast_uses_is_missed_too(world, run_doctor, daybell):
+    world.register()
+    world.admin("PUT", "/templates/tip", {"en": {"wordings": [{"title": "Hi"}]}})
+    world.admin("PUT", "/defaults/water", {"template": "tip", "schedule": {"times": ["09:00"]}})
+    world.admin("PUT", "/broadcasts/news", {"template": "tip", "at": "2027-01-15T09:00Z"})
+    world.ok("PATCH", "/reminders/water", {"template": "tip"})
+    assert run_doctor(world)["names"].result == "ok"
+    world.collection("Template").delete_many({})
+
+    for_everyone = "templates.tip (default water), templates.tip (broadcast news)"
+    assert f"templates.tip (1 reminder), {for_everyone}" in run_doctor(world)["names"].detail
+    assert for_everyone in daybell(world, "status").text
+
+
+def test_a_default_that_cannot_be_read_is_named(world, run_doctor, daybell):
+    world.admin("PUT", "/defaults/water", {"title": "Drink", "schedule": {"times": ["09:00"]}})
+    world.collection("Control").update_one(
+        {"_id": "shared"}, {"$set": {"defaults.0.made": [], "revision": "x"}}
+    )
+    for text in (run_doctor(world)["names"].detail, daybell(world, "status").text):
+        assert "can't be read: default water." in text
+
+
 def test_queues_with_no_consumer_and_a_broker_with_its_scheduler_off_are_both_found(
     start_live_world, run_doctor, tmp_path
 ):

@@ -67,16 +67,20 @@ class Reports:
 
     @driver_errors()
     def count_unknown_names(self, field: Literal["category", "template"], known: Many[str]) -> Counter[str]:
-        """Counts by name the reminders whose category or template is none of these."""
-        # With `$nin`, MongoDB would read every user. The gaps between the known names are ranges of the index.
+        """Counts by name the reminders whose category or template, as their user has set it, is none of these."""
         names = sorted(known)
+        own = self._count_unknown("reminders", field, names)
+        return own + self._count_unknown("overrides", f"values.{field}", names)
+
+    def _count_unknown(self, array: str, field: str, names: list[str]) -> Counter[str]:
+        # With `$nin`, MongoDB would read every user. The gaps between the known names are ranges of the index.
         gaps = [{"$lt": names[0]}, *({"$gt": a, "$lt": b} for a, b in pairwise(names)), {"$gt": names[-1]}]
         pipeline: list[Document] = [
-            {"$match": {"$or": [{"reminders": {"$elemMatch": {field: gap}}} for gap in gaps]}},
+            {"$match": {"$or": [{array: {"$elemMatch": {field: gap}}} for gap in gaps]}},
             {"$limit": self._limit},
-            {"$unwind": "$reminders"},
-            {"$match": {f"reminders.{field}": {"$type": "string", "$nin": names}}},
-            {"$sortByCount": f"$reminders.{field}"},
+            {"$unwind": f"${array}"},
+            {"$match": {f"{array}.{field}": {"$type": "string", "$nin": names}}},
+            {"$sortByCount": f"${array}.{field}"},
         ]
         return Counter({str(group["_id"]): group["count"] for group in self._users.aggregate(pipeline)})
 

@@ -61,6 +61,7 @@ class UserStore:
         IndexModel("caregivers.caregiverId", name="by_caregiver", sparse=True),
         IndexModel("reminders.category", name="by_category"),
         IndexModel("reminders.template", name="by_template"),
+        IndexModel("overrides.values.category", name="by_overridden_category", sparse=True),
         IndexModel("overrides.values.template", name="by_overridden_template", sparse=True),
         carried_events.INDEX,
     )

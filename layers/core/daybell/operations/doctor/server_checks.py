@@ -24,8 +24,9 @@ from daybell.operations.doctor.zone_rules import check_zone_rules
 from daybell.operations.pauses import unreadable_pauses
 from daybell.stages.invocation import Invocation
 
+_NAME_INDEXES = ("category", "template", "overridden_category", "overridden_template")
 _INDEXED_CHECKS: tuple[tuple[str, Callable[[Invocation], Check], tuple[str, ...]], ...] = (
-    ("names", check_names, ("NotificationUser.by_category", "NotificationUser.by_template")),
+    ("names", check_names, tuple(f"NotificationUser.by_{name}" for name in _NAME_INDEXES)),
     ("devices", check_devices, ("NotificationToken.native_only",)),
     ("push credentials", check_push_credentials, ("NotificationMessage.lost", "NotificationMessage.refused")),
 )

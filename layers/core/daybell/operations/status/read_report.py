@@ -7,6 +7,7 @@ from daybell.domain.errors import UnreadablePausesError
 from daybell.domain.planning import LOOK_BACK
 from daybell.domain.providers import ProviderName
 from daybell.domain.rules.operator_pauses import EVERYTHING, OperatorPauses
+from daybell.operations.doctor.names import shared_findings
 from daybell.operations.doctor.scheduled_runs import MAX_MISSED_RUNS, read_last_runs
 from daybell.operations.limits import COUNT_LIMIT
 from daybell.operations.pauses import Pauses
@@ -53,7 +54,7 @@ def read_report(
     )
     troubles = count_troubles(invocation, now - window, now, late_after, limit)
     found = findings(report, troubles, late_after, pauses_are_readable=pauses_are_readable)
-    return report.model_copy(update={"findings": found})
+    return report.model_copy(update={"findings": [*found, *shared_findings(invocation)]})
 
 
 def _held_until(invocation: Invocation, provider: ProviderName, now: datetime) -> datetime | None:
