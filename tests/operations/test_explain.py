@@ -242,3 +242,29 @@ def test_a_held_dose_an_extra_one_and_an_unreachable_caregiver_are_told(loop, da
     assert "Caregivers leo (no active device)" in text
     assert "23:00 pill, moved from 20:00" in text
     assert "An extra dose, taken" in text
+
+
+def test_it_says_how_each_default_stands_for_the_user_and_names_a_broadcast(world, run_explain):
+    world.register()
+    world.tag(trial="2027-01-14")
+    for label, tag in (("lunch", None), ("plain", None), ("moved", "trial"), ("gone", None), ("vip", "paid")):
+        body = {"category": "meal", "title": "Hi", "schedule": {"times": ["12:00"]}, "tag": tag}
+        world.admin("PUT", f"/defaults/{label}", body)
+    world.remind("13:00")
+    world.ok("PATCH", "/reminders/moved", {"schedule": {"times": ["14:00"]}})
+    world.ok("DELETE", "/reminders/gone")
+    world.admin("PUT", "/broadcasts/news", {"title": "News", "at": "2027-01-15T00:10Z"})
+    world.run_until("00:11")
+
+    text = run_explain("u1").text
+
+    for expected in (
+        "Tags trial from 2027-01-14",
+        "13:00. The user's own, in place of the default.",
+        "12:00. A default. ",
+        "14:00. A default, with the user's own schedule.",
+        "gone meal A default that the user has removed.",
+        "vip meal A default for the tag paid, which the user lacks.",
+        "00:10 the broadcast news",
+    ):
+        assert expected in text

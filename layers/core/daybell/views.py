@@ -13,7 +13,7 @@ from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, field_ser
 
 from daybell.domain.history.listing import Occurrence, State
 from daybell.domain.messages.kinds import Kind
-from daybell.domain.messages.message import Status
+from daybell.domain.messages.message import Message, Status
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.occurrences.answers import AnswerState
 from daybell.domain.occurrences.reasons import Reason
@@ -166,6 +166,15 @@ class MessageView(View):
         None,
         description="True for an urgent push that was sent although its category was among `mutedCategories`.",
     )
+    broadcast: bool = Field(
+        False, description="Whether this notification is a broadcast, with its id as `label`."
+    )
+
+    @classmethod
+    def of(cls, record: Record, **fields: Any) -> Self:
+        return super().of(
+            record, broadcast=isinstance(record, Message) and record.is_of_a_broadcast, **fields
+        )
 
 
 class OccurrenceView(View):

@@ -497,3 +497,17 @@ def test_on_a_laptop_the_phone_and_its_buttons_fit_without_scrolling(page):
 
     for part in (page.locator("#phone"), button(page, "Send a test"), page.get_by_text("Add a caregiver")):
         expect(part).to_be_in_viewport(ratio=1)
+
+
+def test_a_default_shows_what_is_overridden_and_can_be_reset_and_a_broadcast_is_named(loop, page):
+    loop.admin("PUT", "/defaults/water", {"title": "Drink", "schedule": {"times": ["10:00"]}})
+    loop.admin("PUT", "/broadcasts/news", {"title": "News", "at": "2027-01-15T07:10Z"})
+    loop.ok("PATCH", "/reminders/water", {"schedule": {"times": ["11:00"]}})
+    loop.run_until("07:11")
+    expect(page.locator("#timeline")).to_contain_text(in_order("News", "broadcast"))
+    expect(page.locator("#reminders")).to_contain_text(in_order("Drink", "default", "Overridden: schedule."))
+
+    page.get_by_role("button", name="Delete water").click()
+    expect(page.locator("#reminders")).to_contain_text("Removed by this user.")
+    page.get_by_role("button", name="Reset water").click()
+    expect(page.locator("#reminders")).to_contain_text("10:00")

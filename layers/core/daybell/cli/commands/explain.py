@@ -99,6 +99,8 @@ def _preference_rows(user: UserView, user_time: UserTime) -> Iterator[tuple[str,
     yield "Daily maximum", "none" if user.daily_cap is None else str(user.daily_cap)
     language = user.locale if user.locale_chosen else "each device's language"
     yield "Text", f"{language}" + (", discreet" if user.discreet else "")
+    if user.tags:
+        yield "Tags", ", ".join(f"{name} from {began}" for name, began in user.tags.items())
     if user.pause:
         yield "On pause", f"{pause_dates(user.pause)}, except urgent reminders"
     if user.send_from:
@@ -121,7 +123,7 @@ def _device_state(device: DeviceView, user_time: UserTime) -> str:
 
 def _next_times(reminder: UpcomingReminder, user_time: UserTime) -> str:
     instants = ", ".join(map(user_time.format, reminder.next[:_NEXT_SHOWN]))
-    notes = " ".join(filter(None, [reminder.note, reminder.if_unanswered]))
+    notes = " ".join(filter(None, [reminder.origin, reminder.note, reminder.if_unanswered]))
     return ". ".join(filter(None, [instants, notes]))
 
 

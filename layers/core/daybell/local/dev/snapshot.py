@@ -46,6 +46,9 @@ def snapshot(services: Services, phones: Phones, bus: LocalBus, user_id: str) ->
         notSendingBecause=[explain_reason(reason) for reason in view.not_sending],
         categoryNames={id_: category.name for id_, category in invocation.catalog.categories.items()},
         reminders=reader.reminders(),
+        removedDefaults=[
+            each.label for each in user.overrides or () if each.removed and user.default_for(each.label)
+        ],
         today=reader.today(),
         events=reader.events(bus),
         caregivers=[
@@ -137,12 +140,13 @@ class _Reader:
         )
 
     def _reminder(self, reminder: Reminder, upcoming: Upcoming) -> Json:
-        view = reminder_view(reminder, upcoming.next(reminder))
+        view = reminder_view(reminder, upcoming.next(reminder), self._user)
         scheduled = next(reminder.planned_slots(self._user.zone_of(reminder), self._now), None)
         return _extended(
             view,
             nextLocal=[self._local(instant) for instant in view.next],
             isOver=scheduled is None,
+            hasDefault=self._user.default_for(reminder.label) is not None,
             silencedBy=scheduled and upcoming.why_silent(reminder, scheduled),
         )
 

@@ -14,6 +14,7 @@ from daybell.domain.record import Instant, Record
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.zones import to_wall
 from daybell.operations.explain.answers import ExplainedAnswer, explain_answer
+from daybell.operations.explain.defaults import lacking_defaults, origin_of, read_defaults
 from daybell.operations.explain.occurrences import ExplainedOccurrence, UserTime, explain_occurrences
 from daybell.operations.explain.reasons import explain_reason
 from daybell.operations.pauses import Pauses
@@ -66,6 +67,8 @@ class UpcomingReminder(Record):
     note: str | None
     """Why it won't ring, or what has to happen first. None if nothing is in its way."""
     if_unanswered: str | None = None
+    origin: str | None = None
+    """How it relates to a default, if there is one with its label."""
 
 
 class Explanation(Record):
@@ -102,7 +105,7 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
     path = f"/v1/users/{quote(user_id, safe='')}"
     user, paused = get(remote, UserView, path), _paused_categories(remote)
     messages = _read_messages(remote, path, filters)
-    stored = get(remote, _Reminders, f"{path}/reminders")
+    stored, defaults = get(remote, _Reminders, f"{path}/reminders"), read_defaults(remote)
     reminders = [
         UpcomingReminder(
             label=r.label,
@@ -110,12 +113,17 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
             next=r.next,
             note=_note(r, user, paused, now),
             if_unanswered=_if_unanswered(r),
+            origin=origin_of(r, defaults),
         )
         for r in stored.items
     ]
     reminders += [
         UpcomingReminder(label=label, category="", next=[], note=explain_reason(Reason.CORRUPT))
         for label in stored.unreadable
+    ]
+    reminders += [
+        UpcomingReminder(label=default.label, category=default.category, next=[], note=why)
+        for default, why in lacking_defaults(defaults, user, {each.label for each in reminders})
     ]
     day, user_time = filters.day or to_wall(now, _zone(user)).date(), UserTime(_zone(user), now)
     query = {"from": day, "to": day, "label": filters.label, "limit": _MOST_ANSWERS}

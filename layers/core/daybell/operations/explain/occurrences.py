@@ -86,7 +86,7 @@ def _title(message: MessageView, zone: str) -> str:
         case Kind.ESCALATION:
             return f"as a caregiver, about someone's {message.slot} reminder"
         case Kind.NOTIFICATION:
-            return f"the notification {title}"
+            return f"the {'broadcast' if message.broadcast else 'notification'} {title}"
     there = to_wall(message.scheduled_at, message.timezone)
     if message.kind is Kind.REMINDER and f"{there:%H:%M}" != message.slot[:5]:
         return f"{title}, moved from {message.slot}"

@@ -9,7 +9,8 @@ import { dayOf, momentOf, placeOf } from "./time.js";
 
 export function drawReminders(user) {
   const keyOf = ({ label }) => `${user.userId}/${label}`;
-  drawList(byId("reminders"), user.reminders, keyOf, (reminder) => drawReminder(reminder, user));
+  const rows = [...user.reminders, ...user.removedDefaults.map((label) => ({ label, removed: true }))];
+  drawList(byId("reminders"), rows, keyOf, (each) => (each.removed ? drawRemoved : drawReminder)(each, user));
   const finished = user.reminders.filter((reminder) => isFinished(reminder, user)).length;
   setText(byId("finished-count"), `Show ${finished} finished`);
   byId("finished").hidden = !finished;
@@ -26,19 +27,38 @@ function drawReminder(reminder, user) {
   const next = nextLocal.length && `Next: ${nextLocal.map((wall) => momentOf(wall, user.nowLocal)).join(" · ")}`;
   const onchange = action((event) => call("PATCH", target, { enabled: event.target.checked }));
   const toggle = el("input", { type: "checkbox", role: "switch", checked: enabled, ariaLabel: `${label} on`, onchange });
-  const tags = [title && label, user.categoryNames[category] ?? category, enabled && !next && silencedBy];
+  const isDefault = reminder.source === "default";
+  const tags = [title && label, isDefault && "default", user.categoryNames[category] ?? category, enabled && !next && silencedBy];
   return el(
     "li",
     { className: isFinished(reminder, user) ? "finished" : "" },
-    what(title ?? label, tags, rule, pauseOf(reminder), stepsOf(reminder), next),
+    what(title ?? label, tags, rule, originOf(reminder), pauseOf(reminder), stepsOf(reminder), next),
     el(
       "span",
       { className: "controls" },
       el("span", {}, statusOf(reminder, user)),
       el("label", { className: "switch" }, toggle),
+      originOf(reminder) && resetButton(label, user),
       button("Delete", () => call("DELETE", target), label),
     ),
   );
+}
+
+const drawRemoved = ({ label }, user) =>
+  el(
+    "li",
+    {},
+    what(label, ["default"], "Removed by this user."),
+    el("span", { className: "controls" }, resetButton(label, user)),
+  );
+
+const resetButton = (label, { userId }) =>
+  button("Reset", () => call("POST", path`/v1/users/${userId}/reminders/${label}/reset`), label);
+
+/** Says how it differs from the default with its label. Empty if it doesn't, or if there is none. */
+function originOf({ source, overridden, hasDefault }) {
+  if (source === "own") return hasDefault && "In place of the default.";
+  return overridden.length > 0 && `Overridden: ${overridden.join(", ")}.`;
 }
 
 function statusOf(reminder, user) {

@@ -22,7 +22,7 @@ export function drawTimeline(user) {
 function drawMessage(message, user) {
   const { label, kind, status, scheduledLocal, willBeSkipped, push } = message;
   const tags = [
-    kind !== "reminder" && kind.replace("_", "-"),
+    message.broadcast ? "broadcast" : kind !== "reminder" && kind.replace("_", "-"),
     user.devices.length > 1 && message.deviceId,
     isInAnotherZone(message, user) && `${message.slot} ${placeOf(message.timezone)} time`,
     PROVIDERS[message.provider],
