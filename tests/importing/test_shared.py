@@ -88,6 +88,7 @@ def test_an_export_is_read_back_to_the_same_shared_items_and_followers(world, mo
     lines = [json.loads(line) for line in (tmp_path / "all.jsonl").read_text().splitlines()]
     assert [line["userId"] for line in lines if "defaults" in line] == ["changed", "lapsed", "removed"]
 
+    world.run_until("00:06")
     world.admin("POST", "/pause", {})
     stored = [list(world.collection(name).find()) for name in ("User", "Control", "Template")]
     assert {outcome for own in counts(run_import(tmp_path / "all.jsonl")).values() for outcome in own} == {

@@ -67,7 +67,10 @@ def test_the_command_prints_the_timeline_in_the_manual_and_leaves_nothing_behind
     assert f"clock-change.json\n{result.stdout}```" in manual("time.md")
 
 
-@pytest.mark.parametrize(("name", "page"), [("travel.json", "time.md"), ("preferences.json", "simulator.md")])
+@pytest.mark.parametrize(
+    ("name", "page"),
+    [("travel.json", "time.md"), ("preferences.json", "simulator.md"), ("everyone.json", "simulator.md")],
+)
 def test_the_manual_shows_what_a_shipped_scenario_does(play, name, page):
     timeline = "".join(f"{line(entry, 3).plain}\n" for entry in play(shipped(name)))
     assert f"\n\n{timeline}```" in manual(page)
