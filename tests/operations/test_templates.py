@@ -197,7 +197,7 @@ def test_a_damaged_one_stops_no_push_is_reported_and_can_be_replaced(world, dama
 
     assert sorted(each["wording"].split(".")[0] for each in world.messages()) == ["discreet", "test"]
     assert world.call("GET", PATH).body["unreadable"] == ["streak", "test"]
-    assert "streak, test" in names_check(world)["detail"]
+    assert "template streak, template test" in names_check(world)["detail"]
     assert put(world, "streak", STREAK) == world.call("GET", f"{PATH}/streak").body
 
 

@@ -192,6 +192,7 @@ def make_the_rarer_queries(world, user):
     [device, *_] = imports.devices([user], db.devices.of_user(user)).records
     imports.write_devices([DeviceWrite(device, device)])
     imports.stored_before("batch")
+    imports.save_history("default/walk", imports.history_of("default/walk"))
     db.erased_ids.add("nobody")
     db.erased_ids.forget(db.erased_ids.among(["nobody", user]))
 

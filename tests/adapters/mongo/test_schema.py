@@ -140,6 +140,7 @@ def test_every_index_is_tried_above_or_only_bounds_a_history_or_a_report_or_expi
         *(
             "User.by_category",
             "User.by_template",
+            "User.by_overridden_category",
             "User.by_overridden_template",
             "Request.by_template",
             "Token.native_only",

@@ -19,7 +19,7 @@ from daybell.domain.users.broadcast_edits import with_cancelled
 from daybell.domain.users.shared import Shared, SharedKind
 from daybell.stages.invocation import Invocation
 
-_KIND_IN_A_ROUTE = re.compile(rf"/v1/admin/(?:import/)?({'|'.join(SharedKind)})s")
+_KIND_IN_A_ROUTE = re.compile(rf"/v1/admin/(?:import/)?({'|'.join(SharedKind)})s(/[^/]+)?$")
 
 
 class SharedChange(Record):
@@ -47,7 +47,7 @@ class Gap(NamedTuple):
     audited: Sequence[AuditEntry]
     """The oldest first."""
     also_erased: Collection[str]
-    is_all_audited: bool
+    is_all_audited: bool = False
 
 
 def prepare_restored(

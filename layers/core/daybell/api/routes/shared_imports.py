@@ -7,16 +7,15 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from pydantic import Field
 
 from daybell.api.models.shared_imports import BroadcastImport, DefaultImport, TemplateImport
-from daybell.api.models.user import check_category
 from daybell.api.request import audit_item, current
-from daybell.domain.users.content import Content
-from daybell.domain.users.default import why_no_default
+from daybell.api.routes.broadcasts import checked_content
+from daybell.api.routes.defaults import checked_definition
 from daybell.domain.users.shared import SharedKind
 from daybell.importing.incoming import ImportOutcome
 from daybell.importing.shared_items import SharedImport
 from daybell.operations import list_shared
 from daybell.operations.list_shared import SharedPage
-from daybell.operations.templates import check_can_be_stored, check_template
+from daybell.operations.templates import check_can_be_stored
 from daybell.views import View
 
 router = Router()
@@ -43,10 +42,7 @@ def import_template(item: TemplateImport) -> ImportedItem:
 @router.post("/import/defaults", summary="Merge an exported default; what Daybell has wins")
 def import_default(item: DefaultImport) -> ImportedItem:
     invocation, body = current(router).invocation, item.body
-    definition = body.definition(item.name, invocation.catalog)
-    check_template(invocation, definition.template)
-    if refusal := why_no_default(definition, invocation.catalog):
-        raise refusal
+    definition = checked_definition(invocation, item.name, body)
     result = _import(SharedKind.DEFAULT, item).default(definition, body.tag, body.from_, body.phases())
     return ImportedItem(**result._asdict())
 
@@ -54,9 +50,8 @@ def import_default(item: DefaultImport) -> ImportedItem:
 @router.post("/import/broadcasts", summary="Merge an exported broadcast; what was due before isn't sent")
 def import_broadcast(item: BroadcastImport) -> ImportedItem:
     invocation, body = current(router).invocation, item.body
-    check_template(invocation, body.template)
-    check_category(body.category, invocation.catalog, "/category")
-    result = _import(SharedKind.BROADCAST, item).broadcast(body.to_store(Content), body.timing(), body.nonce)
+    content = checked_content(invocation, body)
+    result = _import(SharedKind.BROADCAST, item).broadcast(content, body.timing(), body.nonce)
     return ImportedItem(**result._asdict())
 
 
