@@ -303,3 +303,15 @@ def test_a_row_with_a_defaults_label_gives_the_user_their_own_but_undoes_none_of
     assert [reminders(world, user)["lunch"]["source"] for user in ("follows", "moved", "new")] == ["own"] * 3
     assert world.rung_at() == [at("11:00"), at("12:30"), at("13:00")]
     assert pushed_tokens(world) == [token("bare"), token("follows"), token("moved")]
+
+
+def test_a_file_cannot_bring_endless_overrides_or_an_earlier_interval_without_its_offset(run_import):
+    earlier = {"schedule": {"intervalMinutes": 60, "startAt": "2027-01-01T00:00"}, "replacedOn": "2027-01-20"}
+    body = {"title": "T", "schedule": {"times": ["09:00"]}, "earlier": [earlier]}
+    lines = [
+        {"userId": "u1", "defaults": [{"label": f"d{number}", "removed": True} for number in range(201)]},
+        {"shared": "default", "name": "x", "body": body},
+    ]
+    ran = run_import([{"format": "daybell/1"} | line for line in lines], "--send-from", "2027-01-15T00:00Z")
+    assert ran.counts("reminders") == {"added": 200, "rejected": 1}
+    assert ran.causes[2] == "default, earlier: each must have the offset of the latest"

@@ -8,6 +8,9 @@ from daybell.domain.users.user import User
 from daybell.exported import override_as_sent
 from daybell.importing.history import ImportHistory
 
+MAX_OVERRIDES = 200
+"""Overrides outlast their defaults, so the limit of those doesn't bound what a file can bring."""
+
 
 def default_key(label: str) -> str:
     return f"defaults/{label}"

@@ -29,6 +29,7 @@ from daybell.importing.incoming import (
     as_answers,
 )
 from daybell.importing.merge_default import (
+    MAX_OVERRIDES,
     default_key,
     is_as_imported,
     offer_override,
@@ -325,12 +326,16 @@ class UserMerge:
             self.result.note(ImportOutcome.KEPT, f"reminder {label}: {', '.join(override.sent)} {_EDITED}")
         return ImportOutcome.ADDED
 
-    def _merge_default(self, incoming: IncomingDefault) -> ImportOutcome:
+    def _merge_default(self, incoming: IncomingDefault) -> ImportOutcome | RefusedError:
         new, before = incoming.override, self._user
         label, old = new.label, before.override_of(new.label)
         if before.has_reminder(label) and label not in before.default_labels:
             self.result.note(ImportOutcome.KEPT, f"default {label}: the user has their own in Daybell")
             return ImportOutcome.KEPT
+        if not old and len(before.overrides or ()) >= MAX_OVERRIDES:
+            return RefusedError(
+                "too_many_overrides", f"an import gives a user at most {MAX_OVERRIDES} overrides"
+            )
         if not (is_taken := offer_override(self._history, before, new)):
             self.result.note(ImportOutcome.KEPT, f"default {label}: {_EDITED}")
         elif override_as_sent(old) != override_as_sent(new):

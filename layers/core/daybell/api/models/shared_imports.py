@@ -29,7 +29,8 @@ class ExportedDefault(DefaultInput):
         dates = [each.replaced_on for each in self.earlier]
         if dates != sorted(set(dates)):
             raise RefusedError("invalid_schedule", "list them in the order of their dates", "/earlier")
-        if any(each.schedule.offset != self.schedule.to_store().offset for each in self.phases()):
+        offset, schedules = self.schedule.to_store().offset, (each.schedule for each in self.phases())
+        if any(each.offset != offset or (each.start_at and not offset) for each in schedules):
             raise RefusedError("invalid_schedule", "each must have the offset of the latest", "/earlier")
         return self
 
