@@ -15,7 +15,7 @@ from daybell.importing.incoming import ImportOutcome
 from daybell.importing.shared_items import SharedImport
 from daybell.operations import list_shared
 from daybell.operations.list_shared import SharedPage
-from daybell.operations.templates import check_can_be_stored
+from daybell.operations.templates import check_put
 from daybell.views import View
 
 router = Router()
@@ -35,7 +35,7 @@ def export_shared(cursor: Annotated[str | None, Query(max_length=1024)] = None) 
 
 @router.post("/import/templates", summary="Merge an exported template; what Daybell has wins")
 def import_template(item: TemplateImport) -> ImportedItem:
-    check_can_be_stored(current(router).invocation, item.name, item.body)
+    check_put(current(router).invocation, item.name, item.body)
     return ImportedItem(**_import(SharedKind.TEMPLATE, item).template(item.body)._asdict())
 
 
