@@ -776,6 +776,48 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/me/reminders/{label}/reset": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post: {
+            parameters: {
+                query?: never;
+                header?: {
+                    /** @description An ETag; 412 if it is stale */
+                    "if-match"?: string | null;
+                };
+                path: {
+                    label: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        /** @description To send as `If-Match` */
+                        ETag?: string;
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ReminderView"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/me/reminders/{label}/skipped/{date}": {
         parameters: {
             query?: never;
@@ -961,6 +1003,23 @@ export interface components {
              * @description The instant of the press. Now, if left out or ahead. Of two requests, the one that was given last counts.
              */
             givenAt?: string | null;
+        };
+        /** BackOff */
+        BackOff: {
+            /** Afterdays */
+            afterDays: number;
+            /** Everydays */
+            everyDays: number;
+        };
+        /**
+         * BackOffInput
+         * @description Ignored on `afterDays` dates in a row, it rings at most every `everyDays`. Not in an urgent category.
+         */
+        BackOffInput: {
+            /** Afterdays */
+            afterDays: number;
+            /** Everydays */
+            everyDays: number;
         };
         /** Caregivers */
         Caregivers: {
@@ -1213,6 +1272,12 @@ export interface components {
              * @description True for an urgent push that was sent although its category was among `mutedCategories`.
              */
             channelBlocked?: boolean | null;
+            /**
+             * Broadcast
+             * @description Whether this notification is a broadcast, with its id as `label`.
+             * @default false
+             */
+            broadcast?: boolean;
         };
         /** Messages */
         Messages: {
@@ -1397,6 +1462,7 @@ export interface components {
             schedule: components["schemas"]["ScheduleInput"];
             pause?: components["schemas"]["PauseDates"] | null;
             followUp?: components["schemas"]["FollowUpInput"] | null;
+            backOff?: components["schemas"]["BackOffInput"] | null;
         };
         /**
          * ReminderPatch
@@ -1452,6 +1518,10 @@ export interface components {
             followUp?: {
                 [key: string]: unknown;
             } | null;
+            /** Backoff */
+            backOff?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** ReminderView */
         ReminderView: {
@@ -1497,6 +1567,7 @@ export interface components {
             followUp: components["schemas"]["FollowUp"] | null;
             /** Escalateafterminutes */
             escalateAfterMinutes: number | null;
+            backOff: components["schemas"]["BackOff"] | null;
             /**
              * Etag
              * @description The same as the header `ETag`, to send as `If-Match`. Ringing and answers don't change it.
@@ -1519,6 +1590,18 @@ export interface components {
              * @description The next five instants at which it will ring.
              */
             next: string[];
+            /**
+             * Source
+             * @default own
+             * @enum {string}
+             */
+            source?: "own" | "default";
+            /**
+             * Overridden
+             * @description The fields in which the user doesn't follow the default.
+             * @default []
+             */
+            overridden?: string[];
         };
         /** Reminders */
         Reminders: {
@@ -1663,11 +1746,30 @@ export interface components {
             vars?: {
                 [key: string]: string | number | null;
             } | null;
+            /**
+             * Todayvars
+             * @description They override `vars` until the user's date ends.
+             */
+            todayVars?: {
+                [key: string]: string | number | null;
+            } | null;
+            /**
+             * Todaydate
+             * @description As a GET gave it. Unless it is the user's date, the values in `todayVars` are ignored.
+             */
+            todayDate?: string | null;
             /** Discreet */
             discreet?: boolean | null;
             /** Sendfrom */
             sendFrom?: string | null;
             pause?: components["schemas"]["PausePatch"] | null;
+            /**
+             * Tags
+             * @description Only the backend sets them. `true` is today, or keeps the date that the tag has.
+             */
+            tags?: {
+                [key: string]: string | true | null;
+            } | null;
         };
         /** UserView */
         UserView: {
@@ -1690,11 +1792,32 @@ export interface components {
             vars: {
                 [key: string]: string | number;
             };
+            /**
+             * Todayvars
+             * @description Those that were set on the user's date.
+             * @default {}
+             */
+            todayVars?: {
+                [key: string]: string | number;
+            };
+            /**
+             * Todaydate
+             * @description The date of `todayVars`. Null if there are none.
+             */
+            todayDate?: string | null;
             /** Discreet */
             discreet: boolean;
             /** Sendfrom */
             sendFrom: string | null;
             pause?: components["schemas"]["Pause"] | null;
+            /**
+             * Tags
+             * @description Each with the local date on which it began.
+             * @default {}
+             */
+            tags?: {
+                [key: string]: string;
+            };
             /**
              * Localechosen
              * @description Whether `locale` was set or imported. If not, each device gets its own language.

@@ -99,6 +99,7 @@ def test_a_broadcast_that_is_planned_can_still_be_moved(world, to):
     world.run_until("12:00")
 
     assert world.rung_at() == [at(to)]
+    assert world.messages()[0]["slot"] == world.pushes()[0]["data"]["daybell"]["slot"] == to
 
 
 def test_a_broadcast_and_a_notification_with_one_id_are_two_pushes(world):
@@ -136,6 +137,7 @@ def test_a_past_broadcast_is_put_away_and_its_id_stays_used(world):
         ({"localAt": "2027-01-14T11:00"}, "/localAt", "in_the_past"),
         ({"localAt": "2029-01-14T11:00"}, "/localAt", "too_far_ahead"),
         ({"at": "2027-02-01T10:00:00Z", "localAt": "2027-02-01T10:00"}, "/localAt", "invalid_timing"),
+        ({"at": "2027-01-15T00:00:00Z", "lateLimitMinutes": 2}, "/lateLimitMinutes", "too_short"),
         ({"day": 1, "time": "09:00"}, "/tag", "missing"),
         ({"day": 1, "tag": "trial"}, "/time", "missing"),
         ({"day": 0, "time": "09:00", "tag": "trial"}, "/day", "greater_than_equal"),
@@ -149,3 +151,36 @@ def test_a_bad_broadcast_is_refused_and_nothing_is_stored(world, fields, pointer
         code,
     )
     assert world.admin("GET", "/broadcasts")["items"] == []
+
+
+def test_a_user_who_never_had_it_gets_it_when_its_time_comes_in_the_west(world):
+    put(world, localAt="2027-01-15T10:00")
+    world.run_until("15:00")
+    world.patch(timezone="UTC")
+    world.register(zone="America/Los_Angeles")
+    world.run_until("20:00")
+
+    assert world.rung_at() == [at("18:00")]
+
+
+def test_a_broadcast_that_gets_another_time_follows_a_traveller_again(world):
+    world.register(zone="Europe/Madrid")
+    world.patch(quietHours={"from": "09:00", "to": "20:00"})
+    put(world, localAt="2027-01-15T10:00")
+    world.run_until("09:30")
+    world.patch(timezone="Europe/London")
+    put(world, localAt="2027-01-16T21:00")
+    world.run_until("2027-01-17T00:00")
+
+    assert world.rung_at() == [at("2027-01-16T21:00")]
+    assert world.messages()[0]["localDate"] == "2027-01-16"
+
+
+def test_a_tag_that_is_set_before_the_phone_registers_begins_on_the_users_own_date(world):
+    put(world, tag="trial", day=1, time="19:00")
+    world.run_until("01:00")
+    world.tag(trial=True)
+    world.register(zone="America/Los_Angeles")
+    world.run_until("2027-01-16T06:00")
+
+    assert (world.tag(trial=True), world.rung_at()) == ({"trial": "2027-01-14"}, [at("03:00")])

@@ -298,3 +298,27 @@ def test_a_stored_template_serves_defaults_overrides_and_broadcasts_and_stays_wh
         assert refusal(world, "DELETE", f"/v1/admin/templates/{name}") == (409, "", "in_use")
         world.admin("DELETE", f"/{user}")
         world.admin("DELETE", f"/templates/{name}")
+
+
+def test_a_slot_that_a_user_once_moved_rings_when_the_default_gains_it(world):
+    world.register()
+    put(world, "13:00")
+    world.ok("PATCH", "/reminders/lunch", {"schedule": {"times": ["09:00"]}})
+    world.ok("POST", "/reminders/lunch/reset")
+    put(world, "09:00", "13:00")
+    world.run_until("2027-01-16T14:00")
+
+    assert world.rung_at() == [at("13:00"), at("2027-01-16T09:00"), at("2027-01-16T13:00")]
+
+
+def test_an_answer_that_was_given_ahead_follows_the_defaults_new_time(world):
+    world.register()
+    put(world)
+    world.ok("PUT", "/reminders/lunch/skipped/2027-01-20/12:30")
+    put(world, "12:45")
+    put(world, "13:00")
+    world.clock.sleep_until(at("2027-01-20T12:00"))
+    world.run_until("2027-01-20T14:00")
+
+    [occurrence] = world.ok("GET", "/occurrences?from=2027-01-20&to=2027-01-20")["items"]
+    assert (occurrence["state"], world.pushes()) == ("skipped", [])

@@ -181,6 +181,7 @@ def make_the_rarer_queries(world, user):
     db.day_logs.record_rings([(user, messages[0].occurrence, outcome)])
     db.users.touch_many([user], world.clock.now())
     db.users.unreadable_reminders(user)
+    db.messages.broadcasts_sent_to("newcomer", world.clock.now())
     db.users.delete("nobody")
     db.devices.drop_native_tokens(messages)
     db.messages.note_press(messages, messages[0].id)

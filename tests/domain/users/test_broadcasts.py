@@ -23,7 +23,9 @@ def put(shared, id_="news", now=NOW, **timing):
     shared = shared.in_next_version(now)
     old, nonce = shared.broadcasts_by_id.get(id_), len(shared.versions)
     return with_broadcast(
-        shared, requested_broadcast(id_, NEWS, Timing(**timing), old, nonce, shared.version), now
+        shared,
+        requested_broadcast(id_, NEWS, Timing(**timing), old, nonce, shared.version, timedelta(days=4)),
+        now,
     )
 
 
@@ -83,3 +85,12 @@ def test_at_most_200_are_still_to_come():
         put(shared, at=at("23:00"))
     assert len(put(shared, "news-0", at=at("23:00")).broadcasts) == 200
     assert len(put(shared, now=at("10:01"), at=at("23:00")).broadcasts) == 201
+
+
+def test_a_programmes_step_moves_only_as_far_from_its_earliest_day_as_messages_are_kept():
+    shared = NOTHING_SHARED
+    for day in (9, 2, 5):
+        shared = put(shared, day=day, time="09:00", tag="trial")
+
+    with pytest.raises(ConflictError, match="at most 3 days"):
+        put(shared, day=6, time="09:00", tag="trial")

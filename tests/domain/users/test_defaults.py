@@ -203,3 +203,39 @@ def test_there_are_at_most_twenty_defaults_and_the_record_of_deleted_ones_is_bou
         shared = put(without_default(shared, "lunch", NOON))
     with pytest.raises(LimitReachedError):
         put(without_default(shared, "lunch", NOON))
+
+
+def test_a_default_that_is_made_again_long_after_finds_an_answer_that_was_given_ahead():
+    later, ahead = NOON + timedelta(days=4), TODAY + timedelta(days=5)
+    user = with_defaults(ANA, SHARED)
+    marks = dict.fromkeys((TODAY, ahead), Answer(state=AnswerState.DONE))
+    user = user.with_state("lunch", user.reminder("lunch").state.with_imported_marks(marks))
+    deleted = without_default(SHARED, "lunch", NOON)
+    user = reread(user, deleted).without_old_deletions(later)
+
+    assert reread(user, put(deleted, now=later)).marked_dates() == {("lunch", ahead)}
+
+
+def test_a_user_keeps_their_count_of_ignored_days_after_the_old_tag_is_forgotten():
+    back_off = {"backOff": {"afterDays": 3, "everyDays": 3}}
+    tagged = put(NOTHING_SHARED, tag="trial", now=MORNING, **back_off)
+    user = answered(with_defaults(ANA.model_copy(update={"tags": TRIAL}), tagged))
+    for_all = without_old_defaults(put(tagged, **back_off), NOON + timedelta(days=4))
+
+    assert reread(user, for_all).reminder("lunch").state.ignored_since == MORNING
+
+
+def test_a_schedule_that_is_forgotten_leaves_its_dates_to_no_other():
+    weekly = put(NOTHING_SHARED, schedule={"times": ["13:00"], "weekdays": ["thu"]}, now=MORNING)
+    shared = put(put(weekly, "13:00"), "14:00", now=at("2027-01-21T12:00"))
+
+    assert rings(shared, count=1) == ["17 13:00"]
+
+
+def test_a_one_off_or_a_first_date_that_has_begun_somewhere_cannot_be_put_off():
+    once = put(NOTHING_SHARED, schedule={"at": "2027-01-16T12:00"})
+
+    with pytest.raises(RefusedError, match="on 2027-01-16 too"):
+        put(once, schedule={"at": "2027-01-18T12:00"})
+    with pytest.raises(RefusedError, match="has begun on 2027-01-16"):
+        put(put(SHARED, "13:00", now=MORNING), "13:00", day=20)

@@ -137,5 +137,5 @@ def _without_a_finished_one_off(invocation: Invocation, user: User) -> User:
         instant, day, slot = one_offs[label]
         has_ended = recent.is_over(OccurrenceId(label, day, slot))
         if label not in waiting and (has_ended or now > instant + user.reminder(label).late_limit):
-            return user.without_reminder(label, now)
+            return user.with_reminder_ended(label, now)
     return user

@@ -6,6 +6,7 @@ from daybell.accounts.marks import copy_dropped_marks
 from daybell.accounts.preconditions import Preconditions
 from daybell.domain.errors import NotFoundError, UnavailableError
 from daybell.domain.time.backoff import contended_attempts
+from daybell.domain.users.settings_edits import fixed_although_ahead
 from daybell.domain.users.user import User
 from daybell.stages.archive import delete_logs_of_the_erased
 from daybell.stages.invocation import Invocation
@@ -46,6 +47,7 @@ def save_edit(invocation: Invocation, user_id: str, edit: Edit, *, create: bool)
         next(attempts)
         stored = read(invocation, user_id)
         edited = edit(stored.without_old_deletions(invocation.clock.now()))
+        edited = _with_unsent_broadcasts_to_come(invocation, stored, edited)
         # After the edit, nobody knows what the old schedule had.
         if edited.rescheduled_at != stored.rescheduled_at:
             _record_unplanned(invocation, stored)
@@ -54,6 +56,15 @@ def save_edit(invocation: Invocation, user_id: str, edit: Edit, *, create: bool)
             return saved[0]
         if has_copied:
             delete_logs_of_the_erased(invocation, [user_id])
+
+
+def _with_unsent_broadcasts_to_come(invocation: Invocation, stored: User, edited: User) -> User:
+    """After a move west, a broadcast that the user never got comes round again after all."""
+    if not (ahead := fixed_although_ahead(stored, edited, invocation.clock.now())):
+        return edited
+    sent = invocation.db.messages.broadcasts_sent_to(stored.id, since=min(each.due_at for each in ahead))
+    kept = (each for each in edited.fixed_broadcasts or () if each not in ahead or each.nonce in sent)
+    return edited.model_copy(update={"fixed_broadcasts": tuple(kept) or None})
 
 
 def _record_unplanned(invocation: Invocation, user: User) -> None:

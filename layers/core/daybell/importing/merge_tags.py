@@ -35,4 +35,4 @@ def merge_tags(
             taken[name] = new
         elif new != old:
             kept.append(name)
-    return MergedTags(patched_tags(user.tags, taken, today, now, imported=True), list(taken), kept)
+    return MergedTags(patched_tags(user.tags, taken, user.timezone, now, imported=True), list(taken), kept)

@@ -90,8 +90,9 @@ class SharedImport:
             if result.outcome not in _TAKEN or timing.last_at <= now:
                 return shared, _OVER if timing.last_at <= now and result != _UNCHANGED else result
             changed = shared.in_next_version(now)
+            retention = self._invocation.settings.retention
             try:
-                new = requested_broadcast(self._name, content, timing, old, nonce, changed.version)
+                new = requested_broadcast(self._name, content, timing, old, nonce, changed.version, retention)
             except ConflictError as conflict:
                 return shared, ItemResult(ImportOutcome.KEPT, str(conflict))
             if not old or new.timed != old.timed:

@@ -101,7 +101,9 @@ def draft_broadcast(
 ) -> tuple[Shared, Broadcast]:
     """Returns what a PUT would store, and the broadcast in it. For a repeat, that is `shared` itself."""
     old, changed = _find(invocation, shared, id_), shared.in_next_version(now)
-    new = requested_broadcast(id_, content, timing, old, new_nonce(), changed.version)
+    new = requested_broadcast(
+        id_, content, timing, old, new_nonce(), changed.version, invocation.settings.retention
+    )
     if new is old:
         return shared, new
     # Its text is read at send time. All else can change what is planned.

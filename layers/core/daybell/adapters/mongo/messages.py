@@ -303,6 +303,12 @@ class MessageStore:
         self._messages.delete_many(own | untried | {"queue": {"$ne": BROADCAST_QUEUE}})
 
     @driver_errors()
+    def broadcasts_sent_to(self, user_id: str, since: datetime) -> set[int]:
+        """Returns the nonces of those that were sent to the user, may have been, or are waiting to be."""
+        query = {"userId": user_id, "scheduledAt": {"$gte": since}, "queue": BROADCAST_QUEUE}
+        return set(self._messages.distinct("nonce", query | {"status": {"$ne": Status.MISSED}}))
+
+    @driver_errors()
     def count_of_broadcast(self, id_prefix: str, nonce: int) -> Counter[tuple[Status, str | None]]:
         """Counts those whose ids begin with this, by status and reason."""
         own = {"_id": {"$gte": id_prefix, "$lt": f"{id_prefix}g"}, "nonce": nonce}
@@ -345,6 +351,8 @@ def parse_message(document: Document) -> Message:
 
 
 def _to_update(fields: dict[str, Any]) -> Document:
+    if "local_date" in fields:
+        fields = fields | {"local_date": str(fields["local_date"])}
     replaces = fields.get("replaces")
     return to_update(fields | {"replaces": list(map(str, replaces))} if replaces else fields)
 

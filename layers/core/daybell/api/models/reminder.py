@@ -106,8 +106,8 @@ class ReminderPatch(_PlainFields):
     ) -> ReminderDefinition:
         """An app can't know which kind of text a default has today, so there a title replaces a template, and back."""
         patch = self.model_dump(exclude_unset=True)
-        if is_default and (self.title or self.template):
-            patch = dict.fromkeys(["template"] if self.title else ["title", "body"]) | patch
+        if is_default and (self.title or self.body or self.template):
+            patch = dict.fromkeys(["title", "body"] if self.template else ["template"]) | patch
         if isinstance(times := (self.schedule or {}).get("weekdayTimes"), dict):
             with suppress(RefusedError):  # It is refused below, with its place.
                 patch["schedule"]["weekdayTimes"] = by_weekday(times)

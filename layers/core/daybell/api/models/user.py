@@ -24,7 +24,6 @@ from daybell.domain.record import Record
 from daybell.domain.time.parsing import parse_date
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
-from daybell.domain.time.zones import to_wall
 from daybell.domain.users import today_vars
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.settings_edits import with_settings
@@ -128,7 +127,7 @@ class UserPatch(Input):
                 user.today_vars, self.today_vars, self.today_date, zone, now
             )
         if self.tags is not None:
-            fields["tags"] = patched_tags(user.tags, self.tags, to_wall(now, zone or "UTC").date(), now)
+            fields["tags"] = patched_tags(user.tags, self.tags, zone, now)
         return fields
 
 

@@ -77,7 +77,8 @@ def _request(
 ) -> BroadcastRequest | None:
     """Returns None if it was too late when it became this user's, or is planned before `start`."""
     if user.fixed_broadcasts:
-        due = next((each.due_at for each in user.fixed_broadcasts if each.nonce == broadcast.nonce), due)
+        own = broadcast.nonce, broadcast.timing.wall_time_for(dates_of(user.tags))
+        due = next((each.due_at for each in user.fixed_broadcasts if (each.nonce, each.local_at) == own), due)
     if due < (broadcast.imported_at or due) or (tag and tag.imported and due < tag.set_at):
         return None
     known_at = max(broadcast.timed, tag.set_at) if tag else broadcast.timed

@@ -64,7 +64,8 @@ class Transition(NamedTuple):
         """
         if stored is self.before:
             return self
-        refreshed = {name: getattr(self.before, name) for name in _REFRESHED_FIELDS}
+        names = (*_REFRESHED_FIELDS, "local_date", "slot") if stored.is_of_a_broadcast else _REFRESHED_FIELDS
+        refreshed = {name: getattr(self.before, name) for name in names}
         return self._replace(before=stored, fields=refreshed | self.fields)
 
 

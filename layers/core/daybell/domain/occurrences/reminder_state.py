@@ -48,6 +48,11 @@ class ReminderState(Record):
     def marks(self) -> dict[date, DayAnswers]:
         return {day: _parse(text) for day, text in self.stored_marks.items()}
 
+    def reaches(self, day: date) -> bool:
+        """Whether it has a mark or an edit on this date or a later one."""
+        edited = (name.local_date for name in (*self.slot_edits.moved, *self.slot_edits.dropped))
+        return any(each >= day for each in (*self.stored_marks, *edited))
+
     def is_answered(self, name: DatedSlot) -> bool:
         return bool(self.stored_marks and self.answer_to(name))
 

@@ -10,6 +10,7 @@ from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.ring_times import RingTimes, first_chance, is_passed_over
 from daybell.domain.sending.origins import Origin
 from daybell.domain.time.schedule import due_slot
+from daybell.domain.time.zones import to_wall
 from daybell.domain.users.content import Content
 from daybell.domain.users.reminder import Reminder
 
@@ -47,6 +48,11 @@ def refreshed(
         "put_off_until": instant if instant > due else message.put_off_until,
         "can_back_off": backs_off or None,
     }
+    if (
+        message.is_of_a_broadcast and origin.request
+    ):  # Its id stays when it or the user moves, and these are for show.
+        wall = to_wall(origin.request.scheduled_at, zone := user.timezone or "UTC")
+        fields |= {"timezone": zone, "local_date": wall.date(), "slot": f"{wall:%H:%M}"}
     unchanged = all(getattr(message, name) == value for name, value in fields.items())
     return message if unchanged else message.model_copy(update=fields)
 

@@ -9,11 +9,12 @@ from pydantic import AfterValidator, Field, model_validator
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.parsing import parse_wall
-from daybell.domain.time.schedule import DAY, Slot, due_slot
+from daybell.domain.time.schedule import DAY, Slot
 from daybell.domain.time.zones import FIRST_ZONE, LAST_ZONE, to_instant, to_wall
 from daybell.domain.users.content import Content
 
 ProgrammeDay = Annotated[int, Field(ge=1, le=3660)]
+_Wall = Annotated[str, AfterValidator(parse_wall)]
 
 _NEVER = datetime(9000, 1, 1, tzinfo=UTC)
 
@@ -23,7 +24,7 @@ class Timing(Record):
 
     tag: str | None = None
     at: Instant | None = None
-    local_at: Annotated[str, AfterValidator(parse_wall)] | None = None
+    local_at: _Wall | None = None
     day: ProgrammeDay | None = None
     time: Slot | None = None
 
@@ -42,25 +43,27 @@ class Timing(Record):
     @property
     def first_at(self) -> datetime | None:
         """When it is due in the zone that is furthest ahead. None for a programme's, as each user has their date."""
-        return None if self.day else self._instant(FIRST_ZONE, None)
+        return None if self.day else self._instant(FIRST_ZONE, {})
 
     @property
     def last_at(self) -> datetime:
-        return self._instant(LAST_ZONE, None) or _NEVER
+        return self._instant(LAST_ZONE, {}) or _NEVER
 
     def due_for(self, zone: str | None, tags: Mapping[str, date]) -> datetime | None:
         """Returns None for a user who lacks its tag by then, or who lacks a zone that it needs."""
         began = tags.get(self.tag or "")
-        if (self.tag and not began) or not (due := self._instant(zone, began)):
+        if (self.tag and not began) or not (due := self._instant(zone, tags)):
             return None
         return None if began and to_wall(due, zone or "UTC").date() < began else due
 
-    def _instant(self, zone: str | None, began: date | None) -> datetime | None:
-        if zone and self.local_at:
-            return to_instant(datetime.fromisoformat(self.local_at), zone)
-        if zone and began and self.day and self.time:
-            return due_slot(began + (self.day - 1) * DAY, self.time, zone).instant
-        return self.at
+    def wall_time_for(self, tags: Mapping[str, date]) -> str | None:
+        """Returns the local date and time at which it is due. None for `at`, and for a programme without its tag."""
+        began = tags.get(self.tag or "")
+        return f"{began + (self.day - 1) * DAY}T{self.time}" if began and self.day else self.local_at
+
+    def _instant(self, zone: str | None, tags: Mapping[str, date]) -> datetime | None:
+        wall = self.wall_time_for(tags)
+        return to_instant(datetime.fromisoformat(wall), zone) if wall and zone else self.at
 
 
 class Broadcast(Record):
@@ -74,6 +77,8 @@ class Broadcast(Record):
     """The version of all that is shared in which it got its timing, or was put again after being cancelled."""
     begins_at: Instant
     """When the first user may get it. Once that has passed, it stays."""
+    earliest_day: ProgrammeDay | None = None
+    """For a programme's: the earliest `day` that it has had."""
     cancelled_at: Instant | None = None
     imported_at: Instant | None = None
     """What was due before this isn't planned, as the deployment that exported it may have sent it."""
@@ -96,4 +101,6 @@ class FixedBroadcast(Record):
     """The instant of a broadcast for one user, where their zone no longer gives it."""
 
     nonce: int
+    local_at: _Wall
+    """When it was due by the clock. If the broadcast or its tag gets another time, this entry no longer holds."""
     due_at: Instant

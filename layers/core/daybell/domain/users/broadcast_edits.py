@@ -4,9 +4,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from daybell.domain.errors import ConflictError, RefusedError
+from daybell.domain.time.schedule import DAY
 from daybell.domain.users.broadcast import Broadcast, Timing
 from daybell.domain.users.content import FURTHEST_AHEAD, Content
-from daybell.domain.users.reminder import RECENT
 from daybell.domain.users.shared import Shared
 
 MAX_BROADCASTS_TO_COME = 200
@@ -15,28 +15,29 @@ _MAX_BROADCASTS = 500
 """With those whose time has come, and that can still ring. All of them have to fit one document."""
 _JUST_NOW = timedelta(minutes=1)
 """A caller that means "now" names an instant that has passed by the time it arrives."""
+_PLANNED_WITHIN = timedelta(minutes=5)
+"""The time between the creator's runs."""
 _LONGEST_QUIET_HOURS = timedelta(days=1)
 
 
 def requested_broadcast(
-    id_: str, content: Content, timing: Timing, old: Broadcast | None, nonce: int, version: datetime
+    id_: str,
+    content: Content,
+    timing: Timing,
+    old: Broadcast | None,
+    nonce: int,
+    now: datetime,
+    retention: timedelta,
 ) -> Broadcast:
-    """Returns what to store in this version, or `old` itself if the request is a repeat.
+    """Returns what to store, or `old` itself if the request is a repeat. `now` is the version to store it in.
 
     Once it has begun it keeps its nonce, so a change reaches only those who haven't had it.
     """
-    now = version
+    start = {"begins_at": timing.first_at or now, "earliest_day": timing.day}
     if old is None or old.was_called_off:
-        _check_is_ahead(timing, now)
-        begins_at = timing.first_at or now
+        _check_is_ahead(timing, content, now)
         return Broadcast(
-            id=id_,
-            content=content,
-            timing=timing,
-            nonce=nonce,
-            created_at=now,
-            timed=now,
-            begins_at=begins_at,
+            id=id_, content=content, timing=timing, nonce=nonce, created_at=now, timed=now, **start
         )
     if (content, timing) == (old.content, old.timing) and not (old.cancelled_at and timing.day):
         return old
@@ -47,25 +48,14 @@ def requested_broadcast(
     if timing == old.timing and not old.cancelled_at:
         return old.model_copy(update={"content": content})
 
-    has_begun = old.begins_at <= now
     if timing != old.timing:
-        _check_is_ahead(timing, now)
-        # A stored message is what stops a second push, and it may be kept for as little as four days.
-        stays_near = timing.day if old.timing.day else timing.last_at <= old.begins_at + RECENT
-        if has_begun and not stays_near:
-            detail = (
-                f"this broadcast has begun, so it must end within {RECENT.days} days of that; use another id"
-            )
-            raise ConflictError("already_sent", "this id is a programme's" if old.timing.day else detail)
-    begins_at = old.begins_at if has_begun else timing.first_at or now
-    changed = {
-        "content": content,
-        "timing": timing,
-        "timed": now,
-        "begins_at": begins_at,
-        "cancelled_at": None,
-    }
-    return old.model_copy(update=changed)
+        _check_is_ahead(timing, content, now)
+    if old.begins_at <= now:
+        _check_stays_near(old, timing, retention)
+        start = {"earliest_day": min(filter(None, (old.earliest_day, timing.day)), default=None)}
+    return old.model_copy(
+        update={"content": content, "timing": timing, "timed": now, "cancelled_at": None} | start
+    )
 
 
 def with_broadcast(shared: Shared, new: Broadcast, now: datetime) -> Shared:
@@ -97,10 +87,31 @@ def finished_broadcasts(shared: Shared, now: datetime) -> list[Broadcast]:
     ]
 
 
-def _check_is_ahead(timing: Timing, now: datetime) -> None:
+def _check_stays_near(old: Broadcast, timing: Timing, retention: timedelta) -> None:
+    """A stored message is what stops a second push, so the new time must come before the first messages expire."""
+    if bool(timing.day) != bool(old.earliest_day):
+        raise ConflictError(
+            "already_sent", "this broadcast has begun, so it can't gain or lose a day; use another id"
+        )
+    later_by = (
+        (timing.day - old.earliest_day) * DAY
+        if timing.day and old.earliest_day
+        else timing.last_at - old.begins_at
+    )
+    if later_by > retention - DAY:
+        detail = (
+            f"this broadcast has begun, so it can move by at most {retention.days - 1} days; use another id"
+        )
+        raise ConflictError("already_sent", detail)
+
+
+def _check_is_ahead(timing: Timing, content: Content, now: datetime) -> None:
     pointer = "/at" if timing.at else "/localAt"
     if timing.last_at <= now - _JUST_NOW:
         raise RefusedError("in_the_past", "this time has passed everywhere", pointer)
+    if timing.last_at + content.late_limit < now + _PLANNED_WITHIN:
+        detail = f"it would be too late before it is planned, which takes up to {_PLANNED_WITHIN.seconds // 60} minutes"
+        raise RefusedError("too_short", detail, "/lateLimitMinutes")
     if timing.first_at and timing.first_at > now + FURTHEST_AHEAD:
         raise RefusedError(
             "too_far_ahead", f"a broadcast is at most {FURTHEST_AHEAD.days} days ahead", pointer

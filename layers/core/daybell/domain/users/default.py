@@ -10,6 +10,7 @@ from daybell.domain.catalog import Catalog
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import Instant, LocalDate, Record
 from daybell.domain.time.phased_schedule import Phase, phased
+from daybell.domain.time.schedule import Schedule
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
 
 MAX_DEFAULTS = 20
@@ -48,12 +49,23 @@ class Override(Record):
         return model.model_validate(stored | self.values)
 
 
+class FormerSchedule(Record):
+    """A default's schedule as it was before a change. A user's answers and edits of coming dates may refer to it."""
+
+    schedule: Schedule
+    earlier: tuple[Phase, ...]
+    until: Instant
+    """The version of all that is shared in which it changed."""
+
+
 class Default(Record):
     reminder: Reminder
     """With the latest schedule, and the state of a user who has had it from the start and done nothing."""
     tag: str | None = None
     starts_on: LocalDate | None = None
     earlier: tuple[Phase, ...] = ()
+    former: tuple[FormerSchedule, ...] = ()
+    """From its last few changes, oldest first."""
     made: Instant
     """The version of all that is shared in which it was made, or last got another tag or pinned zone."""
     ended: Instant | None = None
@@ -67,6 +79,10 @@ class Default(Record):
     def schedule_from(self) -> date | None:
         """The first date of its latest schedule."""
         return self.earlier[-1].replaced_on if self.earlier else self.starts_on
+
+    def with_schedule(self, former: FormerSchedule) -> Self:
+        reminder = self.reminder.model_copy(update={"schedule": former.schedule})
+        return self.model_copy(update={"reminder": reminder, "earlier": former.earlier})
 
     def applies_to(self, zone: str | None, tags: Mapping[str, date]) -> bool:
         return zone is not None and (self.tag is None or self.tag in tags)

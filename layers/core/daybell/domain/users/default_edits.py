@@ -1,5 +1,6 @@
 """Puts and deletes a default. `following.py` carries the result over to each user."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
@@ -7,14 +8,15 @@ from daybell.domain.errors import LimitReachedError, RefusedError
 from daybell.domain.occurrences.reminder_state import ReminderState
 from daybell.domain.time.phased_schedule import Phase
 from daybell.domain.time.schedule import DAY, Schedule
-from daybell.domain.time.zones import FIRST_ZONE, to_wall
-from daybell.domain.users.default import MAX_DEFAULTS, TEXT, Default
+from daybell.domain.time.zones import FIRST_ZONE, LAST_ZONE, to_wall
+from daybell.domain.users.default import MAX_DEFAULTS, TEXT, Default, FormerSchedule
 from daybell.domain.users.reminder import RECENT, ReminderDefinition
 from daybell.domain.users.shared import Shared
 
 MAX_PHASES = 20
 
 _MAX_ENDED = 60
+_FORMER_KEPT = 5
 _READ_AT_SEND_TIME = TEXT | {"url", "data", "vars"}
 """A change of only these needs no user to be planned again."""
 
@@ -41,6 +43,9 @@ def with_default(
     new = _rescheduled(old, reminder.schedule, from_, now).model_copy(
         update={"reminder": reminder, "tag": tag}
     )
+    if (reminder.schedule, new.earlier) != (old.reminder.schedule, old.earlier):
+        former = FormerSchedule(schedule=old.reminder.schedule, earlier=old.earlier, until=changed.version)
+        new = new.model_copy(update={"former": (*old.former, former)[-_FORMER_KEPT:]})
     if (tag, reminder.timezone) != (old.tag, old.reminder.timezone):
         reminder = reminder.with_state(reminder.state.model_copy(update={"since": now}))
         new = new.model_copy(update={"reminder": reminder, "made": changed.version})
@@ -81,35 +86,68 @@ def _with_checked_schedule(definition: ReminderDefinition, before: Schedule | No
 
 
 def _rescheduled(old: Default, schedule: Schedule, from_: date | None, now: datetime) -> Default:
-    """Returns the old default with the dates on which this schedule takes over.
-
-    With the schedule that it has, `from_` only moves a first date that hasn't begun.
-    """
-    earliest, before, earlier = first_date_not_begun(now), old.reminder.schedule, old.earlier
-    is_waiting = bool(old.schedule_from and old.schedule_from >= earliest)
-    if schedule == before and (from_ in (None, old.schedule_from) or not is_waiting):
-        return old
+    """Returns the old default with the dates on which this schedule takes over."""
+    earliest, before = first_date_not_begun(now), old.reminder.schedule
+    if schedule == before:
+        return _with_date_moved(old, from_, now)
     if from_ and from_ < earliest:
-        detail = f"from can't be before {earliest}, the first date that hasn't begun in any zone"
-        raise RefusedError("already_begun", detail, "/from")
-    if is_waiting and not earlier:
+        raise _too_early(earliest)
+    if old.starts_on and old.starts_on >= earliest and not old.earlier:
         return old.model_copy(update={"starts_on": from_ or old.starts_on})
-    if schedule.offset != before.offset:
+    _check_can_change_on(from_ or earliest, before, schedule, now)
+    return _ending_on(
+        from_ or earliest, old, (*old.earlier, Phase(schedule=before, replaced_on=date.max)), now
+    )
+
+
+def _with_date_moved(old: Default, from_: date | None, now: datetime) -> Default:
+    """Moves the first date of the latest schedule. Once that date is over everywhere, `from_` means nothing."""
+    earliest, stored = first_date_not_begun(now), old.schedule_from
+    if from_ is None or stored is None or from_ == stored or stored < to_wall(now, LAST_ZONE).date():
+        return old
+    if stored < earliest:
+        raise RefusedError("already_begun", f"this schedule has begun on {stored} in some zones", "/from")
+    if from_ < earliest:
+        raise _too_early(earliest)
+    if not old.earlier:
+        return old.model_copy(update={"starts_on": from_})
+    last = old.earlier[-1].model_copy(update={"replaced_on": date.max})
+    return _ending_on(from_, old, (*old.earlier[:-1], last), now)
+
+
+def _ending_on(from_: date, old: Default, phases: Sequence[Phase], now: datetime) -> Default:
+    """Cuts the phases off at this date. It forgets those that are long over, and their dates with them."""
+    recently = (now - RECENT).date()
+    kept = [each for each in phases if recently <= each.replaced_on < from_]
+    if len(kept) >= MAX_PHASES:
+        raise RefusedError("too_many_changes", f"at most {MAX_PHASES} changes of schedule can wait", "/from")
+    last = next(each.schedule for each in phases if each.replaced_on >= from_)
+    starts_on = max(
+        (each.replaced_on for each in phases if each.replaced_on < recently), default=old.starts_on
+    )
+    return old.model_copy(
+        update={"starts_on": starts_on, "earlier": (*kept, Phase(schedule=last, replaced_on=from_))}
+    )
+
+
+def _check_can_change_on(from_: date, before: Schedule, after: Schedule, now: datetime) -> None:
+    if after.offset != before.offset:
         detail = (
             "a default can't change to or from an interval, or change its offset; delete it and put it again"
         )
         raise RefusedError("invalid_schedule", detail, "/schedule")
-    from_ = from_ or earliest
-    if schedule.once and schedule.once[0] < from_:
+    if after.once and after.once[0] < from_:
         raise RefusedError("never_rings", f"a change of schedule applies only from {from_}", "/schedule/at")
-    if schedule == before:
-        earlier, before = earlier[:-1], earlier[-1].schedule
+    if after.once and before.once and to_wall(now, LAST_ZONE).date() <= before.once[0] < from_:
+        detail = (
+            f"it would ring on {before.once[0]} too, as that is before {from_}; delete it and put it again"
+        )
+        raise RefusedError("already_begun", detail, "/schedule/at")
 
-    kept = [each for each in earlier if (now - RECENT).date() <= each.replaced_on < from_]
-    last = next((each.schedule for each in earlier if each.replaced_on >= from_), before)
-    if len(kept) >= MAX_PHASES:
-        raise RefusedError("too_many_changes", f"at most {MAX_PHASES} changes of schedule can wait", "/from")
-    return old.model_copy(update={"earlier": (*kept, Phase(schedule=last, replaced_on=from_))})
+
+def _too_early(earliest: date) -> RefusedError:
+    detail = f"from can't be before {earliest}, the first date that hasn't begun in any zone"
+    return RefusedError("already_begun", detail, "/from")
 
 
 def _adding(shared: Shared, new: Default, now: datetime) -> Shared:

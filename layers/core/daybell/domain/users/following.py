@@ -5,17 +5,17 @@ and changing its tag or its pinned zone are edits of each user's reminder. Those
 the version that the user was last written in, and the next write stores the result.
 """
 
-from collections.abc import Mapping
 from datetime import date, datetime
 from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
 from daybell.domain.occurrences.reminder_state import ReminderState
-from daybell.domain.occurrences.rescheduling import NO_PUSHES, Pushes, slots_of
-from daybell.domain.time.schedule import DAY
+from daybell.domain.occurrences.rescheduling import NO_PUSHES, EditContext, Pushes, rescheduled, slots_of
+from daybell.domain.time.schedule import DAY, Schedule
 from daybell.domain.time.zones import FIRST_ZONE
 from daybell.domain.users.default import Default, Override
+from daybell.domain.users.default_edits import first_date_not_begun
 from daybell.domain.users.reminder import RECENT, LabelledState, Reminder
 from daybell.domain.users.shared import NOTHING_SHARED, Shared
 from daybell.domain.users.tags import dates_of
@@ -101,14 +101,16 @@ def following(user: User, default: Default, now: datetime) -> User:
     assert user.timezone, "a default applies only to a user who has a zone"
     override = user.override_of(default.label) or Override(label=default.label)
     reminder = default.reminder_for(user.timezone, dates_of(user.tags), override)
-    return user.with_reminder(reminder, now, _possible_pushes(user, default.label, now), override)
+    old = user.find(default.label)
+    pushes = _possible_pushes(user.state_of(default.label), old.schedule if old else None, now)
+    return user.with_reminder(reminder, now, pushes, override)
 
 
 def no_longer_following(user: User, label: str, now: datetime) -> User:
     """Keeps the marks in any case, as the day log may not have them yet."""
     if (old := user.find(label)) is None:
         return user
-    user = user.with_reminder_ended(label, now, _possible_pushes(user, label, now))
+    user = user.with_reminder_ended(label, now, _possible_pushes(old.state, old.schedule, now))
     if old.state.stored_marks and not user.state_of(label):
         return user.with_state(label, ReminderState(since=now, stored_marks=old.state.stored_marks))
     return user
@@ -137,28 +139,56 @@ def _replayed(
     if not (zone and unseen):
         return _Followed(None, state or deleted)
 
-    first, reminder = unseen[0], None
-    if not deleted and (first.made <= version or not state):
-        given = (
-            _untouched(shared, label, follower).reminder if state and not (override or first.ended) else None
-        )
-        reminder = _with_own_state(
-            given or first.reminder_for(zone, tags, override), state, override, version
-        )
-        if not first.ended:
-            return _Followed(reminder)
+    first, last = unseen[0], unseen[-1]
+    start = None if deleted else _as_last_written(shared, first, follower, override, state)
+    if start and not first.ended:
+        return _Followed(start)
 
-    user = _alone(shared, label, follower, override, reminder, None if reminder else state or deleted)
+    user = _alone(shared, label, follower, override, start, deleted)
     for default, successor in zip_longest(unseen, unseen[1:]):
-        if not (reminder and default is first):
+        if not (start and default is first):
             user = following(user, default, default.reminder.state.since)
         if default.ended and not (successor and successor.made == default.ended):
             user = no_longer_following(user, label, default.ended)
     if reminder := user.find(label):
-        reminder = _with_own_state(
-            reminder.with_state(unseen[-1].reminder.state), reminder.state, override, version
-        )
+        reminder = reminder.with_state(_with_start_times_of(last, reminder.state, override, version))
     return _Followed(reminder, None if reminder else user.state_of(label), user.rescheduled_at)
+
+
+def _as_last_written(
+    shared: Shared,
+    default: Default,
+    follower: _Follower,
+    override: Override | None,
+    state: ReminderState | None,
+) -> Reminder:
+    """Joins a default with the user's stored state, and brings that up to date with the default's changes."""
+    zone, tags, version = follower.zone or "UTC", dict(follower.tags), follower.version
+    is_plain = state and not (override or default.ended)
+    cached = _untouched(shared, default.label, follower).reminder if is_plain else None
+    reminder = cached or default.reminder_for(zone, tags, override)
+    if state is None:
+        return reminder
+    if (
+        default.made > version and state.since < reminder.state.since
+    ):  # The one that it was stored for is forgotten.
+        state = state.model_copy(update={"since": reminder.state.since})
+    former = next((each for each in default.former if each.until > version), None)
+    if former and state.reaches(first_date_not_begun(former.until)):
+        before = default.with_schedule(former).reminder_for(zone, tags, override).schedule
+        state = _rescheduled(state, before, reminder.schedule, reminder.timezone or zone, former.until)
+    return reminder.model_copy(update={"state": _with_start_times_of(default, state, override, version)})
+
+
+def _rescheduled(
+    state: ReminderState, before: Schedule, after: Schedule, zone: str, at: datetime
+) -> ReminderState:
+    """Has the answers and edits of coming dates follow their slots. Unlike a user's edit, it holds back no slot."""
+    if before == after:
+        return state
+    new = rescheduled(state, before, after, EditContext(at, zone, _possible_pushes(state, before, at)))
+    edits = new.edits and new.edits.model_copy(update={"spacing": state.slot_edits.spacing})
+    return new.model_copy(update={"edits": edits})
 
 
 def _alone(
@@ -184,34 +214,30 @@ def _alone(
     return user.with_state(label, deleted) if deleted else user
 
 
-def _with_own_state(
-    reminder: Reminder, own: ReminderState | None, override: Override | None, stored_in: datetime
-) -> Reminder:
+def _with_start_times_of(
+    default: Default, own: ReminderState, override: Override | None, stored_in: datetime
+) -> ReminderState:
     """Follow-ups, an escalation or `backOff` that the default has got since the state was stored count from then."""
-    if own is None:
-        return reminder
-    overridden: Mapping[str, object] = override.values if override else {}
     later = {
         name: start
         for name, field in _START_TIMES.items()
-        if (start := getattr(reminder.state, name)) and field not in overridden
+        if (start := getattr(default.reminder.state, name)) and not (override and field in override.values)
         if not getattr(own, name) or max(getattr(own, name), stored_in) < start
     }
-    return reminder.model_copy(update={"state": own.model_copy(update=later) if later else own})
+    return own.model_copy(update=later) if later else own
 
 
-def _possible_pushes(user: User, label: str, now: datetime) -> Pushes:
+def _possible_pushes(state: ReminderState | None, schedule: Schedule | None, now: datetime) -> Pushes:
     """Names the slots that may have rung. Whether one has is asked when its replacement is due.
 
     A slot may have rung before an earlier edit, or in a zone that the user has left. So these are the label's
     present and former slots whose time has come in any zone.
     """
-    if (state := user.state_of(label)) is None:
+    if state is None:
         return NO_PUSHES
     links = (*state.slot_edits.moved.items(), *state.slot_edits.dropped.items())
     names = {name for present, earlier in links for name in (present, *earlier)}
-    if reminder := user.find(label):
-        days = (now.date() + offset * DAY for offset in range(-RECENT.days, 2))
-        names.update(name for day in days for name in slots_of(reminder.schedule, day))
+    days = (now.date() + offset * DAY for offset in range(-RECENT.days, 2))
+    names.update(name for day in days for name in slots_of(schedule, day))
     # guard: default-made-again-is-an-edit
     return Pushes(fell_due=[name for name in names if name.due_in(FIRST_ZONE).instant <= now])

@@ -3,16 +3,19 @@
 from datetime import datetime
 from typing import Any
 
+from daybell.domain.time.zones import to_instant
 from daybell.domain.users.broadcast import FixedBroadcast
 from daybell.domain.users.following import following, no_longer_following
 from daybell.domain.users.reminder import RECENT
-from daybell.domain.users.tags import dates_of
+from daybell.domain.users.tags import dates_of, in_first_zone
 from daybell.domain.users.user import User
 
 
 def with_settings(user: User, now: datetime, **fields: Any) -> User:
     """Refuses a change that would leave a reminder of the user's own without a zone."""
     before, old_tags = user, dates_of(user.tags)
+    if fields.get("timezone") and not user.timezone:
+        fields["tags"] = in_first_zone(fields.get("tags", user.tags), fields["timezone"])
     zone, tags = fields.get("timezone", user.timezone), dates_of(fields.get("tags", user.tags))
     if (zone, tags) == (user.timezone, old_tags):
         return user.with_fields(now, **fields)
@@ -35,10 +38,23 @@ def with_settings(user: User, now: datetime, **fields: Any) -> User:
 
 def _fixed_by_a_move(user: User, zone: str, now: datetime) -> tuple[FixedBroadcast, ...] | None:
     """A broadcast that has fallen due doesn't come round again, and one that the move jumps over is due now."""
-    fixed, tags = {each.nonce: each.due_at for each in user.fixed_broadcasts or ()}, dates_of(user.tags)
+    tags = dates_of(user.tags)
+    fixed = {
+        (each.nonce, each.local_at): each
+        for each in user.fixed_broadcasts or ()
+        if now - each.due_at < RECENT
+    }
     for broadcast in user.shared.broadcasts:
         old, new = (broadcast.timing.due_for(each, tags) for each in (user.timezone, zone))
-        if old and new and old != new and min(old, new) <= now:
-            fixed.setdefault(broadcast.nonce, min(old, now))
-    recent = (FixedBroadcast(nonce=nonce, due_at=at) for nonce, at in fixed.items() if now - at < RECENT)
-    return tuple(recent) or None
+        local_at = broadcast.timing.wall_time_for(tags)
+        if old and new and local_at and old != new and now - RECENT < old and min(old, new) <= now:
+            entry = FixedBroadcast(nonce=broadcast.nonce, local_at=local_at, due_at=min(old, now))
+            fixed.setdefault((entry.nonce, entry.local_at), entry)
+    return tuple(fixed.values()) or None
+
+
+def fixed_although_ahead(before: User, after: User, now: datetime) -> list[FixedBroadcast]:
+    """Returns the broadcasts that an edit has just kept from coming round again."""
+    added = (each for each in after.fixed_broadcasts or () if each not in (before.fixed_broadcasts or ()))
+    zone = after.timezone or "UTC"
+    return [each for each in added if to_instant(datetime.fromisoformat(each.local_at), zone) > now]

@@ -21,6 +21,7 @@ from daybell.domain.occurrences.rescheduling import (
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
+from daybell.domain.time.schedule import DAY
 from daybell.domain.time.zones import Zone
 from daybell.domain.users.broadcast import FixedBroadcast
 from daybell.domain.users.caregiver import MAX_CAREGIVERS, Caregiver
@@ -274,10 +275,18 @@ class User(Record):
         return self.model_copy(update={"deleted_reminders": remembered[-MAX_REMINDERS:]})
 
     def without_old_deletions(self, now: datetime) -> Self:
-        """Forgets the reminders that were deleted too long ago to matter."""
-        recent = (
-            tuple(each for each in self.deleted_reminders or () if now - each.state.since < RECENT) or None
-        )
+        """Forgets the reminders that were deleted too long ago to matter, but for their answers to coming dates.
+
+        A default may come back, and then nothing reads the day logs.
+        """
+        kept, yesterday = [], now.date() - DAY
+        for each in self.deleted_reminders or ():
+            if now - each.state.since < RECENT:
+                kept.append(each)
+            elif ahead := {day: text for day, text in each.state.stored_marks.items() if day >= yesterday}:
+                state = ReminderState(since=each.state.since, stored_marks=ahead)
+                kept.append(LabelledState(label=each.label, state=state))
+        recent = tuple(kept) or None
         return (
             self
             if recent == self.deleted_reminders
