@@ -21,7 +21,10 @@ from .nag import acknowledge
 
 _APP, _BACKEND, _OPERATOR, _HEALTH = "/v1/me", "/v1/users", "/v1/admin", "/health"
 
-_SUPPORT_CALLS = (f"GET{_BACKEND}/*", f"GET{_OPERATOR}/pauses", f"GET{_OPERATOR}/status")
+_SUPPORT_CALLS = (
+    f"GET{_BACKEND}/*",
+    *(f"GET{_OPERATOR}/{name}" for name in ("defaults", "pauses", "status")),
+)
 _NOT_FOR_SUPPORT = (f"GET{_BACKEND}/*/export*",)
 """An export holds push tokens, with which anyone can send to the user's phone.
 

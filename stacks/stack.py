@@ -17,6 +17,7 @@ class EnvironmentStack(Stack):
             env=Environment(account=deployment.account, region=deployment.region),
             permissions_boundary=_boundary(deployment.permissions_boundary),
             termination_protection=deployment.termination_protection,
+            suppress_template_indentation=True,  # With every partition, it would near CloudFormation's 1 MB.
         )
         # Set here and not in cdk.json, so that a team's own app gives the same policies.
         self.node.set_context("@aws-cdk/aws-iam:minimizePolicies", True)

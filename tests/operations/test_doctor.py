@@ -224,7 +224,7 @@ def test_a_migration_is_a_warning_until_it_fails_or_makes_no_progress_for_half_a
 
     assert seen == ["warning", "warning", "failed"]
     assert checks["migrations"].detail == (
-        "14 steps left, beginning with migration 2: build NotificationMessage.expiry. "
+        "18 steps left, beginning with migration 2: build NotificationMessage.expiry. "
         "The last try failed (MongoDB: OperationFailure 13)."
     )
     assert results(checks, "indexes", "migrations") == ["ok", "failed"]  # The stand-in does the work.

@@ -13,7 +13,6 @@ from daybell.local.aws.consumers import QueuedConsumers
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.local.sandbox import Fault
 from daybell.operations.status.read_report import read_report
-from daybell.stages.enqueue import enqueue
 from daybell.stages.send.backlog import Backlog
 from daybell.telemetry import MetricBuffer
 from tests.world import at
@@ -22,17 +21,13 @@ DUE = at("00:10")
 
 
 def broadcast(world, users, **fields):
-    """Puts a notification for each of that many users on the queue of broadcasts. Call it first: it drops frames."""
-    body = {"title": "News", "at": DUE.isoformat(), "category": "safety"} | fields
+    """Plans a broadcast for that many users. Those who come later lack its tag."""
     for number in range(users):
         world.register(f"b{number}")
-        status, answer = world.call("PUT", f"/v1/users/b{number}/notifications/news", body)
-        assert status == 200, answer
+        world.tag(f"b{number}", news=True)
+    body = {"title": "News", "at": DUE.isoformat(), "category": "safety", "tag": "news"}
+    world.admin("PUT", "/broadcasts/news", body | fields)
     world.simulation.run("creator")
-    messages = world.collection("Message")
-    messages.update_many({}, {"$set": {"queue": BROADCAST_QUEUE}})
-    world.queue.close()
-    enqueue(world.new_invocation(), world.services.db.messages.pending(messages.distinct("_id")))
 
 
 def titles(world):

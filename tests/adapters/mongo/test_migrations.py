@@ -20,7 +20,7 @@ from tests.world import World, at
 
 RETENTION_STEPS = [
     f"migration 2: {action} Notification{collection}.{index}"
-    for collection in ("Message", "Counter", "Watch", "Request")
+    for collection in ("Message", "Counter", "Watch", "Request", "Broadcast")
     for action, index in [
         ("build", "expiry_stand_in"),
         ("drop", "expiry"),
