@@ -238,7 +238,9 @@ def test_a_broadcast_is_cancelled_in_mid_flight_counted_and_not_revived_by_its_l
     world.admin("PUT", "/broadcasts/hi", {"title": "Hi", "localAt": "2027-01-15T10:00"})
     world.run_until("09:50")
 
-    assert preview(daybell, world, "broadcasts", "cancel", "hi")["reached"] == 1
+    assert (
+        preview(daybell, world, "broadcasts", "cancel", "hi")["reached"] == 2
+    )  # One is within its late limit.
     assert daybell(world, "broadcasts", "cancel", "hi").out == "The broadcast hi is cancelled.\n"
     world.run_until("11:00")
 

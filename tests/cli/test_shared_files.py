@@ -5,7 +5,7 @@ import json
 import pytest
 
 from daybell.cli.common import CommandError
-from daybell.cli.shared.files import read_items
+from daybell.cli.shared.files import items_in, read_items
 from daybell.cli.shared.kinds import BROADCASTS, DEFAULTS, TEMPLATES
 
 LUNCH = {"title": "Lunch", "schedule": {"times": ["12:30:00"]}, "from": "2027-02-01"}
@@ -55,7 +55,7 @@ def test_a_name_takes_the_apis_body_or_picks_one_of_several(read):
     [
         'default_locale = "en"\n[categories.meal]\n[templates.hi.en]\nwordings = [{title = "Hi"}]',
         {"hi": TEXT},
-        {"items": [{"name": "hi", "source": "file", "locales": TEXT}]},
+        {"items": [{"name": "hi", "source": "stored", "locales": TEXT}]},
         {"name": "hi", "locales": TEXT},
     ],
     ids=range(4),
@@ -95,3 +95,10 @@ def test_a_file_that_is_wrong_is_named_with_the_cause(read, content, cause):
         read(content)
 
     assert cause in str(raised.value)
+
+
+def test_a_listed_template_of_the_configuration_is_put_only_if_it_is_named():
+    listed = {"items": [{"name": name, "source": name, "locales": {"en": {}}} for name in ("file", "stored")]}
+
+    assert list(items_in(listed, TEMPLATES)) == ["stored"]
+    assert "file" in items_in(listed, TEMPLATES, "file")

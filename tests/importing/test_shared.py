@@ -315,3 +315,28 @@ def test_a_file_cannot_bring_endless_overrides_or_an_earlier_interval_without_it
     ran = run_import([{"format": "daybell/1"} | line for line in lines], "--send-from", "2027-01-15T00:00Z")
     assert ran.counts("reminders") == {"added": 200, "rejected": 1}
     assert ran.causes[2] == "default, earlier: each must have the offset of the latest"
+
+
+def test_an_adopted_copy_rings_until_its_default_starts_through_a_new_tag_and_a_move(world, move):
+    world.register()
+    world.tag(old="2027-01-01")
+    world.remind("12:30")
+    put_default(world, category="meal", **{"from": "2027-01-20"})
+    world.admin("POST", "/defaults/lunch/adoption", {})
+    put_default(world, category="meal", tag="old")
+
+    assert move().code == 0
+    lunch = reminders(world)["lunch"]
+    assert (lunch["source"], lunch["next"][0]) == ("default", "2027-01-15T12:30:00Z")
+
+
+def test_a_broadcast_that_was_sent_before_a_move_does_not_come_round_again_in_the_west(world, move):
+    world.register(zone="Europe/Berlin")
+    world.admin("PUT", "/broadcasts/news", {"title": "News", "localAt": "2027-01-15T10:00"})
+    world.run_until("09:30")
+    move()
+    world.run_until("12:00")
+    world.register(zone="America/Los_Angeles")
+    world.run_until("20:00")
+
+    assert world.rung_at() == [at("09:00")]

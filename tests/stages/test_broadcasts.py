@@ -184,3 +184,18 @@ def test_a_tag_that_is_set_before_the_phone_registers_begins_on_the_users_own_da
     world.run_until("2027-01-16T06:00")
 
     assert (world.tag(trial=True), world.rung_at()) == ({"trial": "2027-01-14"}, [at("03:00")])
+
+
+def test_the_preview_of_a_cancellation_counts_those_who_may_still_be_waiting(world):
+    world.register("quiet")
+    world.register()
+    world.patch("quiet", quietHours={"from": "23:00", "to": "07:00"})
+    put(world, at="2027-01-15T00:00:00Z")
+
+    def reach():
+        return world.admin("GET", "/broadcasts/news/deletion-preview")["reach"]
+
+    world.clock.sleep_until(at("00:01"))
+    assert reach() == {"reached": 2}
+    world.run_until("02:00")
+    assert reach() == {"reached": 1, "passed": 1}

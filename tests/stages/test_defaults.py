@@ -322,3 +322,20 @@ def test_an_answer_that_was_given_ahead_follows_the_defaults_new_time(world):
 
     [occurrence] = world.ok("GET", "/occurrences?from=2027-01-20&to=2027-01-20")["items"]
     assert (occurrence["state"], world.pushes()) == ("skipped", [])
+
+
+def test_an_answer_that_was_given_ahead_follows_a_waiting_change_when_its_copy_is_adopted(world):
+    world.register()
+    world.remind("12:30")
+    world.ok("PUT", "/reminders/lunch/skipped/2027-01-16/12:30")
+    put(world)
+    put(world, "13:00")
+    world.admin("POST", "/defaults/lunch/adoption", {})
+
+    assert reminders(world)["lunch"]["next"][:2] == ["2027-01-15T12:30:00Z", "2027-01-17T13:00:00Z"]
+
+
+def test_a_new_one_off_that_has_passed_everywhere_is_refused(world):
+    body = {"title": "Once", "schedule": {"at": "2027-01-14T11:00"}}
+
+    assert refusal(world, "PUT", "/v1/admin/defaults/once", body) == (422, "/schedule/at", "in_the_past")

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from daybell.domain.occurrences.answers import AnswerState
+from daybell.domain.time.phased_schedule import Phase
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.users.broadcast import Timing
 from daybell.domain.users.content import Content
@@ -24,10 +25,7 @@ def default_as_put(default: Default) -> Json:
 
 def default_dates(default: Default) -> Json:
     """Returns its first date, and the schedules that hold before the latest one."""
-    earlier = [
-        {"schedule": _schedule(each.schedule), "replacedOn": str(each.replaced_on)}
-        for each in default.earlier
-    ]
+    earlier = list(map(_phase, default.earlier))
     return _given({"from": default.starts_on and str(default.starts_on), "earlier": earlier or None})
 
 
@@ -38,7 +36,8 @@ def broadcast_as_put(content: Content, timing: Timing) -> Json:
 def override_as_sent(override: Override | None) -> Json:
     if not override:
         return {}
-    own = {"overridden": list(override.sent) or None, "removed": override.removed}
+    own: Json = {"overridden": list(override.sent) or None, "removed": override.removed}
+    own |= {"bridge": _phase(override.bridge)} if override.bridge else {}
     return _given(own | _from_stored(dict(sorted(override.values.items()))))
 
 
@@ -70,6 +69,10 @@ def _from_stored(fields: Json) -> Json:
     if "schedule" in fields:
         parsed["schedule"] = _schedule(Schedule.model_validate(fields["schedule"]))
     return fields | parsed
+
+
+def _phase(phase: Phase) -> Json:
+    return {"schedule": _schedule(phase.schedule), "replacedOn": str(phase.replaced_on)}
 
 
 def _schedule(schedule: Schedule) -> Json:

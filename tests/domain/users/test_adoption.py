@@ -142,11 +142,11 @@ def test_a_default_that_is_changed_before_it_starts_leaves_the_copys_dates_alone
     assert rings(read(user, put(lunch("13:00"), shared, from_=17))) == daily(*["12:30"] * 3, *["13:00"] * 2)
 
 
-def test_a_later_date_of_the_tag_and_a_default_that_is_made_again_are_new_starts():
+def test_a_later_date_of_the_tag_and_a_default_that_is_made_again_later_are_new_starts():
     shared = put(lunch(), tag="trial")
     user = adopt(lunch(), shared, tags=tagged(15))
     again = put(
-        lunch(), without_default(shared, "lunch", NOW), tag="trial", from_=20, now=NOW + timedelta(hours=1)
+        lunch(), without_default(shared, "lunch", NOW), tag="trial", from_=20, now=NOW + timedelta(days=2)
     )
 
     assert rings(with_settings(user, NOW, tags=tagged(20)))[0] == "20 12:30"

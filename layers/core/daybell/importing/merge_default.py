@@ -29,7 +29,7 @@ def is_as_imported(history: ImportHistory, override: Override) -> bool:
 def with_override(user: User, new: Override, now: datetime) -> User:
     """Stores it also if no such default applies to them yet, as an export's defaults are imported after its users."""
     overrides = [each for each in user.overrides or () if each.label != new.label]
-    overrides += [new] if new.sent or new.removed else []
+    overrides += [new] if new.sent or new.removed or new.bridge else []
     user = user.model_copy(
         update={"overrides": tuple(sorted(overrides, key=lambda each: each.label)) or None}
     )

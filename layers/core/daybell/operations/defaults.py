@@ -7,7 +7,7 @@ from pydantic import Field
 from daybell.domain.errors import NotFoundError
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.default import Default
-from daybell.domain.users.default_edits import with_default, without_default
+from daybell.domain.users.default_edits import check_is_not_over, with_default, without_default
 from daybell.domain.users.reminder import ReminderDefinition
 from daybell.stages.invocation import Invocation
 from daybell.views import DefinitionView, View
@@ -40,6 +40,7 @@ def put_default(
     store = invocation.db.shared
     for _ in contended_attempts(invocation.clock):
         old = store.get()
+        check_is_not_over(old, definition, invocation.clock.now())
         new = with_default(old, definition, tag, from_, invocation.clock.now())
         if new is old or store.save(new, replacing=("defaults", definition.label)):
             break

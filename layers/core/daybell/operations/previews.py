@@ -12,7 +12,7 @@ from daybell.domain.users.broadcast import Timing
 from daybell.domain.users.broadcast_edits import MAX_BROADCASTS_TO_COME
 from daybell.domain.users.content import Content
 from daybell.domain.users.default import MAX_DEFAULTS
-from daybell.domain.users.default_edits import with_default
+from daybell.domain.users.default_edits import check_is_not_over, with_default
 from daybell.domain.users.reminder import ReminderDefinition
 from daybell.operations import templates
 from daybell.operations.broadcasts import draft_broadcast, read_broadcast
@@ -58,6 +58,7 @@ def preview_default(
     from_: date | None,
 ) -> PreviewPage:
     old = invocation.db.shared.get()
+    check_is_not_over(old, definition, paging.now)
     new = with_default(old, definition, tag, from_, paging.now)
     default = new.present_defaults[definition.label]
     draft = Draft(

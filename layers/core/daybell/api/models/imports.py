@@ -19,6 +19,7 @@ from daybell.api.models.fields import Input, Moment, Zone, parsed_by
 from daybell.api.models.ids import DeviceId, Label, UserId
 from daybell.api.models.reminder import ReminderInput, ReminderPatch
 from daybell.api.models.shared import Nonce
+from daybell.api.models.shared_imports import EarlierSchedule
 from daybell.api.models.user import UserPatch
 from daybell.api.problems import Cause, causes
 from daybell.domain.catalog import Catalog
@@ -181,6 +182,7 @@ class _Followed(Record):
 
     overridden: list[Annotated[str, parsed_by(_parse_field_name)]] = Field([])
     removed: StrictBool = False
+    bridge: EarlierSchedule | None = None
     offset: str = Field("", pattern=r"^([+-][01][0-9]:[0-5][0-9])?$")
 
 
@@ -235,7 +237,10 @@ class EntryValidator:
             )
         override = Override(label=definition.label, removed=followed.removed or None)
         if not followed.removed:
-            override = override.with_fields_of(definition, followed.overridden)
+            bridge = followed.bridge.to_store() if followed.bridge else None
+            override = Override(label=definition.label, bridge=bridge).with_fields_of(
+                definition, followed.overridden
+            )
         return IncomingDefault(override, marks, followed.offset)
 
 

@@ -18,6 +18,9 @@ class EarlierSchedule(Input):
     schedule: ScheduleInput
     replaced_on: Date
 
+    def to_store(self) -> Phase:
+        return Phase(schedule=self.schedule.to_store(), replaced_on=self.replaced_on)
+
 
 class ExportedDefault(DefaultInput):
     """Here `from` is the default's first date."""
@@ -35,9 +38,7 @@ class ExportedDefault(DefaultInput):
         return self
 
     def phases(self) -> tuple[Phase, ...]:
-        return tuple(
-            Phase(schedule=each.schedule.to_store(), replaced_on=each.replaced_on) for each in self.earlier
-        )
+        return tuple(each.to_store() for each in self.earlier)
 
 
 class ExportedBroadcast(BroadcastInput):

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from daybell.cli.common import CommandError
+from daybell.cli.common import CommandError, err, printable
 from daybell.cli.shared.kinds import BROADCASTS, DEFAULTS, TEMPLATES, ItemKind
 from daybell.domain.catalog import parse_toml
 from daybell.domain.decoding import NotUnicodeError, decode
@@ -51,6 +51,7 @@ def items_in(document: object, kind: ItemKind, name: str | None = None) -> dict[
             document = {name: document} if name else [document]
     if isinstance(document, list):
         document = _without_repeats([(_name_of(each, kind, n), each) for n, each in enumerate(document, 1)])
+        document = document if name else _without_those_of_the_catalog(document)
     if not isinstance(document, dict):
         raise RefusedError("object_type", f"it must hold a {kind.singular}, or a table or a list of them")
     return {own_name: _body(own_name, item, kind) for own_name, item in document.items()}
@@ -79,6 +80,14 @@ def _is_one_body(document: dict[str, Any], kind: ItemKind) -> bool:
     if kind is TEMPLATES and any(isinstance(each, dict) and "wordings" in each for each in document.values()):
         return True
     return "schedule" in document or not all(isinstance(each, dict) for each in document.values())
+
+
+def _without_those_of_the_catalog(listed: dict[str, Any]) -> dict[str, Any]:
+    """A stored copy of one of daybell.toml's templates would hide its later edits."""
+    if left_out := [name for name, each in listed.items() if each.get("source") == "file"]:
+        names = printable(", ".join(left_out))
+        err.print(f"Left out, as they are daybell.toml's; name one to store it: {names}.", soft_wrap=True)
+    return {name: each for name, each in listed.items() if name not in left_out}
 
 
 def _name_of(item: object, kind: ItemKind, number: int) -> str:

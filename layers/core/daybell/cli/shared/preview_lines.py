@@ -62,7 +62,7 @@ def _print_reach(kind: ItemKind, preview: Preview) -> None:
         _say(f"Estimated from {preview.users_read:,} drawn at random; --sample 0 reads every user.")
     if is_deleted and kind is BROADCASTS:
         _say(
-            "It also stops the pushes that are due and unsent, which `daybell broadcasts show` counts as pending."
+            "Within its late limit, that includes users who have had it. `daybell broadcasts show` counts those."
         )
     if preview.left_out:
         print_heading("Not getting it anyway" if is_deleted else "Left out")

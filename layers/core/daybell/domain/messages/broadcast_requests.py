@@ -42,8 +42,7 @@ def request_of(user: User, broadcast_id: str) -> BroadcastRequest | None:
     if not broadcast or broadcast.cancelled_at:
         return None
     due = broadcast.timing.due_for(user.timezone, dates_of(user.tags))
-    tag = next((each for each in user.tags or () if each.name == broadcast.timing.tag), None)
-    return _request(user, broadcast, due, tag) if due else None
+    return _request(user, broadcast, due, user.tag(broadcast.timing.tag)) if due else None
 
 
 def requests_to_plan(user: User, start: datetime, end: datetime) -> Iterator[BroadcastRequest]:
@@ -79,7 +78,7 @@ def _request(
     if user.fixed_broadcasts:
         own = broadcast.nonce, broadcast.timing.wall_time_for(dates_of(user.tags))
         due = next((each.due_at for each in user.fixed_broadcasts if (each.nonce, each.local_at) == own), due)
-    if due < (broadcast.imported_at or due) or (tag and tag.imported and due < tag.set_at):
+    if broadcast.was_due_before_import(due, tag):
         return None
     known_at = max(broadcast.timed, tag.set_at) if tag else broadcast.timed
     if known_at > due + broadcast.content.late_limit or (start and max(due, known_at) < start):

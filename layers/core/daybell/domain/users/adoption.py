@@ -8,9 +8,11 @@ from enum import StrEnum
 from typing import Any
 
 from daybell.domain.catalog import Catalog
+from daybell.domain.time.phased_schedule import Phase
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.time.zones import to_wall
-from daybell.domain.users.default import Bridge, Default, Override, why_no_default
+from daybell.domain.users.default import Default, Override, why_no_default
+from daybell.domain.users.following import with_slots_followed
 from daybell.domain.users.reminder import RECENT, Reminder, ReminderDefinition
 from daybell.domain.users.tags import dates_of
 from daybell.domain.users.user import User
@@ -53,11 +55,14 @@ def adopted(user: User, default: Default, catalog: Catalog, now: datetime) -> Us
     joins_on = max(filter(None, (agrees_from, default.first_date_for(tags))), default=date.min)
     bridge = None
     if joins_on > today - RECENT:
-        bridge = Bridge(schedule=copy.schedule, replaced_on=joins_on, made=default.made)
+        bridge = Phase(schedule=copy.schedule, replaced_on=joins_on)
     override = Override(label=default.label, bridge=bridge)
     override = override.with_fields_of(copy, differing) if differing else override
     followed = default.reminder_for(user.timezone, tags, override)
-    return user.with_copy_replaced(followed.model_copy(update={"state": copy.state}), override)
+    state, waiting = copy.state, [each.replaced_on for each in default.earlier if each.replaced_on > today]
+    if waiting and state.reaches(waiting[0]):
+        state = with_slots_followed(state, copy.schedule, followed.schedule, user.clock_zone(copy), now)
+    return user.with_copy_replaced(followed.model_copy(update={"state": state}), override)
 
 
 def _comparable(reminder: Reminder) -> dict[str, Any]:

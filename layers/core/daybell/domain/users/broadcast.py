@@ -12,6 +12,7 @@ from daybell.domain.time.parsing import parse_wall
 from daybell.domain.time.schedule import DAY, Slot
 from daybell.domain.time.zones import FIRST_ZONE, LAST_ZONE, to_instant, to_wall
 from daybell.domain.users.content import Content
+from daybell.domain.users.tags import Tag
 
 ProgrammeDay = Annotated[int, Field(ge=1, le=3660)]
 _Wall = Annotated[str, AfterValidator(parse_wall)]
@@ -92,6 +93,10 @@ class Broadcast(Record):
     def was_called_off(self) -> bool:
         """Whether it was cancelled before anyone could get it. Its id can then be used again."""
         return bool(self.cancelled_at and self.cancelled_at < self.begins_at)
+
+    def was_due_before_import(self, due: datetime, tag: Tag | None) -> bool:
+        """If so, the system that it or the user's tag came from may have sent it."""
+        return due < (self.imported_at or due) or bool(tag and tag.imported and due < tag.set_at)
 
     def is_to_come(self, now: datetime) -> bool:
         return not self.cancelled_at and self.timing.last_at > now

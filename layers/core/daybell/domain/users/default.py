@@ -19,13 +19,6 @@ TEXT = frozenset({"title", "body", "template"})
 _Definition = TypeVar("_Definition", bound=ReminderDefinition)
 
 
-class Bridge(Phase):
-    """The schedule of an adopted copy, for the dates on which the default doesn't yet ring as the copy did."""
-
-    made: Instant
-    """That of the default. One that is made again owes the copy nothing."""
-
-
 class Override(Record):
     """How a user has changed a default. It outlasts the default, which may be made again."""
 
@@ -35,7 +28,8 @@ class Override(Record):
     values: dict[str, Any] = Field(default_factory=dict)
     """Those fields as a reminder stores them. With one part of the text come the others."""
     removed: bool | None = None
-    bridge: Bridge | None = None
+    bridge: Phase | None = None
+    """The schedule of an adopted copy, for the dates on which the default doesn't yet ring as the copy did."""
 
     def with_fields_of(self, reminder: ReminderDefinition, sent: Collection[str]) -> Self:
         names = TEXT.union(sent) if TEXT.intersection(sent) else sent
@@ -108,7 +102,7 @@ class Default(Record):
 
     def _bridge_of(self, override: Override, tags: Mapping[str, date]) -> Phase | None:
         """It grows if the default's first date is put off. A tag that is dated later is a new start, and ends it."""
-        if not (bridge := override.bridge) or bridge.made != self.made:
+        if not (bridge := override.bridge) or bridge.replaced_on < self.made.date():
             return None
         end = max(bridge.replaced_on, self.starts_on or date.min)
         is_ended = tags.get(self.tag or "", end) > end

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from daybell.domain.errors import LimitReachedError, RefusedError
 from daybell.domain.occurrences.reminder_state import ReminderState
 from daybell.domain.time.phased_schedule import Phase
-from daybell.domain.time.schedule import DAY, Schedule
+from daybell.domain.time.schedule import DAY, Schedule, due_slot
 from daybell.domain.time.zones import FIRST_ZONE, LAST_ZONE, to_wall
 from daybell.domain.users.default import MAX_DEFAULTS, TEXT, Default, FormerSchedule
 from daybell.domain.users.reminder import RECENT, ReminderDefinition
@@ -16,7 +16,7 @@ from daybell.domain.users.shared import Shared
 MAX_PHASES = 20
 
 _MAX_ENDED = 60
-_FORMER_KEPT = 5
+_FORMER_KEPT = 20
 _READ_AT_SEND_TIME = TEXT | {"url", "data", "vars"}
 """A change of only these needs no user to be planned again."""
 
@@ -55,6 +55,13 @@ def with_default(
     but_text = {"reminder": set(_READ_AT_SEND_TIME)}
     is_replanned = new.model_dump(exclude=but_text) != old.model_dump(exclude=but_text)
     return _replacing(changed if is_replanned else shared, old, new)
+
+
+def check_is_not_over(shared: Shared, definition: ReminderDefinition, now: datetime) -> None:
+    """Refuses a new one-off that could reach nobody."""
+    once, zone = definition.schedule.once, definition.timezone or LAST_ZONE
+    if once and definition.label not in shared.present_defaults and due_slot(*once, zone).instant < now:
+        raise RefusedError("in_the_past", "this time has passed everywhere", "/schedule/at")
 
 
 def without_default(shared: Shared, label: str, now: datetime) -> Shared:

@@ -176,11 +176,11 @@ def _as_last_written(
     former = next((each for each in default.former if each.until > version), None)
     if former and state.reaches(first_date_not_begun(former.until)):
         before = default.with_schedule(former).reminder_for(zone, tags, override).schedule
-        state = _rescheduled(state, before, reminder.schedule, reminder.timezone or zone, former.until)
+        state = with_slots_followed(state, before, reminder.schedule, reminder.timezone or zone, former.until)
     return reminder.model_copy(update={"state": _with_start_times_of(default, state, override, version)})
 
 
-def _rescheduled(
+def with_slots_followed(
     state: ReminderState, before: Schedule, after: Schedule, zone: str, at: datetime
 ) -> ReminderState:
     """Has the answers and edits of coming dates follow their slots. Unlike a user's edit, it holds back no slot."""

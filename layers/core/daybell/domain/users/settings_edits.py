@@ -54,7 +54,13 @@ def _fixed_by_a_move(user: User, zone: str, now: datetime) -> tuple[FixedBroadca
 
 
 def fixed_although_ahead(before: User, after: User, now: datetime) -> list[FixedBroadcast]:
-    """Returns the broadcasts that an edit has just kept from coming round again."""
-    added = (each for each in after.fixed_broadcasts or () if each not in (before.fixed_broadcasts or ()))
-    zone = after.timezone or "UTC"
-    return [each for each in added if to_instant(datetime.fromisoformat(each.local_at), zone) > now]
+    """Returns the broadcasts that an edit has just kept from coming round again, unless another system had them."""
+    zone, found = after.timezone or "UTC", []
+    for entry in set(after.fixed_broadcasts or ()) - set(before.fixed_broadcasts or ()):
+        broadcast = next(each for each in after.shared.broadcasts if each.nonce == entry.nonce)
+        was_anothers = entry.due_at < (after.send_from or entry.due_at) or broadcast.was_due_before_import(
+            entry.due_at, after.tag(broadcast.timing.tag)
+        )
+        if not was_anothers and to_instant(datetime.fromisoformat(entry.local_at), zone) > now:
+            found.append(entry)
+    return found

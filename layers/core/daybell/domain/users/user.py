@@ -124,6 +124,9 @@ class User(Record):
         own = [*(each.label for each in self.own_reminders), *self.unreadable_labels]
         return label in own or len(own) < MAX_REMINDERS
 
+    def tag(self, name: str | None) -> Tag | None:
+        return next((each for each in self.tags or () if each.name == name), None)
+
     def override_of(self, label: str) -> Override | None:
         return next((each for each in self.overrides or () if each.label == label), None)
 

@@ -98,10 +98,17 @@ class Audience:
         results += [
             self._add_request(each, preferences, devices)
             for each in (*notifications, *self._broadcasts_of(user))
-            if each.plan_at >= self.now and self.includes(each, preferences)
+            if self._may_be_unsent(each, preferences) and self.includes(each, preferences)
         ]
         best = Reach.REACHED if Reach.REACHED in results else next(iter(results), None)
         self.users[best or self._why_not_theirs(user)] += 1
+
+    def _may_be_unsent(self, request: NotificationRequest, preferences: Preferences) -> bool:
+        """A broadcast that is due counts until its late limit, since its push may not have left yet."""
+        if not isinstance(request, BroadcastRequest):
+            return request.plan_at >= self.now
+        due = preferences.after_quiet_hours(request.content, request.scheduled_at)
+        return due + request.content.late_limit >= self.now
 
     def _broadcasts_of(self, user: User) -> list[BroadcastRequest]:
         if isinstance(self.item, Broadcast):
@@ -131,6 +138,7 @@ class Audience:
     def _add_request(
         self, request: NotificationRequest, preferences: Preferences, devices: Sequence[Recipient]
     ) -> Reach | Reason:
+        request = request.model_copy(update={"plan_at": max(request.plan_at, self.now)})
         reason = self.counts.add_notification(request, preferences, devices)
         return reason or _by_devices(request.content, preferences, devices)
 
