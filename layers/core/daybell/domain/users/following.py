@@ -169,9 +169,8 @@ def _as_last_written(
     reminder = cached or default.reminder_for(zone, tags, override)
     if state is None:
         return reminder
-    if (
-        default.made > version and state.since < reminder.state.since
-    ):  # The one that it was stored for is forgotten.
+    # The state is from an earlier default with this label, which has been forgotten.
+    if default.made > version and state.since < reminder.state.since:
         state = state.model_copy(update={"since": reminder.state.since})
     former = next((each for each in default.former if each.until > version), None)
     if former and state.reaches(first_date_not_begun(former.until)):
