@@ -10,7 +10,8 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from benchmarks.bench.fixtures import Figures, api_alone, call
-from daybell.domain.time.schedule import MAX_TIMES_PER_DAY, due_slot
+from daybell.domain.time.schedule import due_slot
+from daybell.domain.time.schedule_checks import MAX_TIMES_PER_DAY
 from daybell.domain.users.user import MAX_REMINDERS
 from daybell.stages.invocation import Services
 

@@ -16,7 +16,8 @@ from daybell.domain.batching import batched
 from daybell.domain.follow_ups.watch import Watch, queue_for_watches, rules_of, watch_id
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import TEST_LABEL, Message, Status, message_id
-from daybell.domain.time.schedule import DAY, MAX_TIMES_PER_DAY, Schedule
+from daybell.domain.time.schedule import DAY, Schedule
+from daybell.domain.time.schedule_checks import MAX_TIMES_PER_DAY
 from daybell.domain.time.zones import to_wall
 from daybell.domain.users.caregiver import MAX_CAREGIVERS, Caregiver
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES

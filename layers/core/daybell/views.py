@@ -16,13 +16,14 @@ from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message, Status
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.occurrences.answers import AnswerState
-from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.providers import ProviderName
 from daybell.domain.record import Record
-from daybell.domain.time.pause import Pause
+from daybell.domain.time.parsing import clock_time
+from daybell.domain.time.pause import UserPause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.users.device import Device
+from daybell.domain.users.dose import Dose
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
 from daybell.domain.users.tags import dates_of
 from daybell.domain.users.today_vars import TodayVars, holding
@@ -71,7 +72,7 @@ class UserSettings(View):
     today_date: date | None = Field(None, description="The date of `todayVars`. Null if there are none.")
     discreet: bool
     send_from: datetime | None
-    pause: Pause | None = None
+    pause: UserPause | tuple[UserPause, ...] | None = None
     tags: dict[str, date] = Field({}, description="Each with the local date on which it began.")
 
 
@@ -127,8 +128,16 @@ class DefinitionView(ReminderDefinition, _ReminderHeading):
         return {
             name: value
             for name, value in fields
-            if value is not None and name not in ("ruleEnds", "untilZone")
+            if value is not None and name not in ("ruleEnds", "untilZone", "progress")
         }
+
+    @field_serializer("dose", mode="wrap")
+    def _entries_as_written(self, dose: Dose | None, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        if not isinstance(dose, tuple):
+            return dose
+        return [
+            {name: value for name, value in each.items() if value is not None} for each in serialize(dose)
+        ]
 
 
 class ReminderView(DefinitionView):
@@ -169,12 +178,15 @@ class MessageView(View):
     broadcast: bool = Field(
         False, description="Whether this notification is a broadcast, with its id as `label`."
     )
+    labels: list[str] | None = Field(
+        None, description="If `label` is a group's name: the reminders in the push."
+    )
 
     @classmethod
     def of(cls, record: Record, **fields: Any) -> Self:
-        return super().of(
-            record, broadcast=isinstance(record, Message) and record.is_of_a_broadcast, **fields
-        )
+        assert isinstance(record, Message)
+        public = {"label": record.group or record.label, "slot": clock_time(record.slot)}
+        return super().of(record, broadcast=record.is_of_a_broadcast, **public | fields)
 
 
 class OccurrenceView(View):
@@ -192,6 +204,11 @@ class OccurrenceView(View):
     )
     reason: str | None = Field(description="Why it didn't ring, or won't. `unconfirmed` if that isn't known.")
     extra: bool = Field(False, description="It was marked as done for a slot that its date never had.")
+    title: str | None = Field(
+        None, description="As it was last shown before the answer, or held. Null if unknown."
+    )
+    dose: str | None = Field(None, description="The same for its dose.")
+    group: str | None = Field(None, description="The group that its reminder is in now.")
 
 
 class CaregiverView(View):
@@ -255,19 +272,23 @@ def reminder_view(reminder: Reminder, upcoming: list[datetime], user: User | Non
     )
 
 
-def occurrence_view(occurrence: Occurrence, now: datetime) -> OccurrenceView:
-    id_, outcome, answer = occurrence
+def occurrence_view(occurrence: Occurrence, user: User, now: datetime) -> OccurrenceView:
+    (id_, outcome, answer, _), shown = occurrence, occurrence.shown
+    reminder = user.find(id_.label)
     return OccurrenceView(
         label=id_.label,
         category=outcome.category,
         local_date=id_.local_date,
-        slot=id_.slot,
+        slot=clock_time(id_.slot),
         scheduled_at=outcome.scheduled_at,
         state=occurrence.state(now),
         answered_at=answer and answer.answered_at,
         rang=outcome.rang,
-        reason=None if answer and outcome.reason == Reason.ALREADY_DONE else outcome.reason,
+        reason=occurrence.reason,
         extra=occurrence.is_extra,
+        title=shown and shown.title,
+        dose=shown and shown.dose,
+        group=reminder and reminder.group,
     )
 
 

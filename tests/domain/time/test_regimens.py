@@ -90,7 +90,7 @@ def test_an_interval_obeys_quiet_hours_and_a_pause_by_the_users_clock(world):
         ({"intervalMinutes": 60, "startAt": "2027-01-15T09:00+19:00"}, "/schedule/startAt", "offsets run"),
         (EVERY_8_HOURS | {"weekdays": ["mon"]}, "/schedule", "no days or dates"),
         (EVERY_8_HOURS | {"times": ["09:00"]}, "/schedule", "exactly one"),
-        ({"times": ["09:00"], "count": 3}, "/schedule", "go with intervalMinutes"),
+        ({"times": ["09:00"], "count": 3}, "/schedule/startAt", "count counts from startAt"),
         ({"times": ["09:00"], "cycle": {"daysOn": 21, "daysOff": 7}}, "/schedule/startDate", "missing"),
         ({"times": ["09:00"], "rrule": "FREQ=DAILY"}, "/schedule/startDate", "missing"),
         ({"times": ["09:00"], "cycle": {"daysOn": 0, "daysOff": 7}}, "/schedule/cycle/daysOn", "1"),

@@ -1,20 +1,25 @@
 """Answering an occurrence as done or skipped, and undoing that."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import date, timedelta
+from itertools import groupby
 
 from daybell.accounts.marks import copy_dropped_marks, copy_new_marks
 from daybell.accounts.users import read_user
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
 from daybell.adapters.mongo.users import UserStore
 from daybell.domain.errors import RefusedError, UnavailableError
+from daybell.domain.history import last_done
 from daybell.domain.history.answering import Answered, AnswerRequest, answered
-from daybell.domain.history.listing import Listing
+from daybell.domain.history.group_answers import GroupAnswer
+from daybell.domain.history.listing import Listing, Occurrence
 from daybell.domain.history.records import Answers, answers_as_marks, logged_answers
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.time.backoff import contended_attempts
+from daybell.domain.time.parsing import clock_time
 from daybell.domain.time.schedule import DAY
 from daybell.domain.users.user import User
 from daybell.stages.archive import delete_logs_of_the_erased
@@ -26,7 +31,7 @@ _CLOCK_SKEW = timedelta(minutes=5)
 
 
 def answer(invocation: Invocation, user_id: str, request: AnswerRequest, read: User | None = None) -> None:
-    """One write to the user stores the mark and the event. The mark is then copied to the day log.
+    """One write to the user stores the marks and the events, a whole group's too. The day log then gets a copy.
 
     Pass the user if this request has already read them.
     """
@@ -34,38 +39,111 @@ def answer(invocation: Invocation, user_id: str, request: AnswerRequest, read: U
         raise RefusedError("in_the_future", "at is when it was taken, and can't be in the future", "/at")
     for _ in contended_attempts(invocation.clock):
         user, read = read or read_user(invocation, user_id), None
-        (marked, marks, event, needs_planning), logged = _answered(invocation, user, request)
+        requests, history = _resolved(invocation, user, request)
+        marked, marks, events, needs_planning = _answered(invocation, user, requests, history)
         # Only a label without a reminder can push out another label's marks, whose day logs haven't been read.
-        has_copied = copy_dropped_marks(
-            invocation, user, marked, logged if user.find(request.label) else None
-        )
+        is_all_read = all(user.find(each.label) for each in requests)
+        has_copied = copy_dropped_marks(invocation, user, marked, history.logged if is_all_read else None)
         replan_at = invocation.clock.now() if needs_planning else None
-        if invocation.db.users.save_marks(marked, invocation.if_published(event), replan_at):
+        if invocation.db.users.save_marks(marked, map(invocation.if_published, events), replan_at):
             break
         if has_copied:
             delete_logs_of_the_erased(invocation, [user_id])
-    if event:
-        invocation.metrics.add(Metric.ANSWERED, state=request.state or "undone")
+    if events:
+        invocation.metrics.add(Metric.ANSWERED, len(events), state=request.state or "undone")
         invocation.publish_later(UserStore.NAME, [user_id])
-    copy_new_marks(invocation, user_id, marks, logged)
+    copy_new_marks(invocation, user_id, marks, history.logged)
     if needs_planning:
         with suppress(UnavailableError):  # The write made the user due, so the creator will plan them.
             plan(invocation, invocation.db.users.get_many([user_id]).records)
 
 
-def _answered(invocation: Invocation, user: User, request: AnswerRequest) -> tuple[Answered, Answers]:
-    """Returns what the day logs have of the label too."""
-    label, first, last = request.label, request.local_date - DAY, request.local_date + DAY
+def is_a_first_answer(invocation: Invocation, user: User, request: AnswerRequest) -> bool:
+    """Whether it covers an occurrence that has no answer."""
+    requests, history = _resolved(invocation, user, request)
+    meant = {(each.label, each.slot) for each in requests}
+    return any(
+        not each.answer and not meant.isdisjoint({(label, None), (label, clock_time(each.id.slot))})
+        for label in {each.label for each in requests}
+        for each in history.listed(user, label)
+        if each.id.local_date == request.local_date
+    )
+
+
+class _History:
+    """What is recorded of some labels on some dates, from one query."""
+
+    def __init__(self, invocation: Invocation, user: User, labels: set[str], first: date, last: date) -> None:
+        self._catalog, self._first, self._last = invocation.catalog, first, last
+        marked = {key for key in user.marked_dates() if key[0] in labels}
+        self._records = OccurrenceRecords(invocation.db, user.erased_at).between(
+            user.id, first - DAY, last + DAY, labels, marked
+        )
+        self.now, self.logged = invocation.clock.now(), logged_answers(self._records.logs)
+
+    def answers(self, user: User, label: str) -> Answers:
+        logged = {key: own for key, own in self.logged.items() if key[0] == label}
+        return answers_as_marks(user, label, logged, self.now)
+
+    def listed(self, user: User, label: str) -> list[Occurrence]:
+        """An answer needs to know which occurrences there are, and not whether a device would ring for them."""
+        records = self._records.of_label(label)
+        upcoming = Upcoming(Preferences(user, self._catalog), RecentMessages(records.messages), self.now)
+        return Listing(user, upcoming, self.now, has_device=True).between(
+            self._first, self._last, records.outcomes(), self.answers(user, label), label
+        )
+
+
+def _resolved(
+    invocation: Invocation, user: User, request: AnswerRequest
+) -> tuple[list[AnswerRequest], _History]:
+    """Returns the request or, if it names a group, one for each occurrence that it covers."""
+    label, day = request.label, request.local_date
     if user.has_reminder(label):
         user.reminder(label)  # Raises if it is damaged.
-    records = OccurrenceRecords(invocation.db, user.erased_at).between(
-        user.id, first - DAY, last + DAY, label, user.marked_dates(label)
+    else:
+        pushes = invocation.db.messages.of_group(user.id, label, day)
+        own = (each for each in pushes if user.owns(each.scheduled_at))
+        if (group := GroupAnswer(user, request, own, invocation.clock.now())).is_meant:
+            labels = group.labels - set(user.unreadable_labels)
+            history = _History(invocation, user, labels, day - DAY, day + DAY)
+            listed = (each for member in sorted(labels) for each in history.listed(user, member))
+            return group.requests([each for each in listed if each.id.local_date == day]), history
+    if request.excepted:
+        raise RefusedError(
+            "not_a_group", "except is for a group, and this label isn't a group's name", "/except"
+        )
+    return [request], _History(invocation, user, {label}, day - DAY, day + DAY)
+
+
+def _answered(
+    invocation: Invocation, user: User, requests: Sequence[AnswerRequest], history: _History
+) -> Answered:
+    result = Answered(user, {})
+    for label, own in groupby(sorted(requests, key=lambda each: each.label), lambda each: each.label):
+        listed, events_before = history.listed(user, label), len(result.events)
+        for request in own:
+            answers = history.answers(result.user, label)
+            result = result.then(answered(result.user, request, answers, listed, history.now))
+        if len(result.events) > events_before:
+            result = _with_next_dose_retimed(invocation, user, result, label)
+    return result
+
+
+def _with_next_dose_retimed(invocation: Invocation, before: User, result: Answered, label: str) -> Answered:
+    reminder, now = result.user.find(label), invocation.clock.now()
+    if not (
+        reminder
+        and reminder.schedule.from_last_done
+        and (dates := last_done.dates_that_matter(reminder, now))
+    ):
+        return result
+    history = _History(invocation, result.user, {label}, *dates)
+    retimed = last_done.retimed(
+        reminder, history.listed(before, label), history.listed(result.user, label), now
     )
-    now, logged = invocation.clock.now(), logged_answers(records.logs)
-    answers = answers_as_marks(user, label, logged, now)
-    # An answer needs to know which occurrences there are, and not whether a device would ring for them.
-    upcoming = Upcoming(Preferences(user, invocation.catalog), RecentMessages(records.messages), now)
-    listed = Listing(user, upcoming, now, has_device=True).between(
-        first, last, records.outcomes(), answers, label
-    )
-    return answered(user, request, answers, listed, now), logged
+    if retimed is None:
+        return result
+    user = result.user.with_retimed(retimed, now)
+    marks = {key: user.marks_on(*key) for key in result.marks}
+    return result._replace(user=user, marks=marks, needs_planning=True)

@@ -10,14 +10,16 @@ from daybell.stages.invocation import Invocation
 
 
 def note_attention(invocation: Invocation, message: Message, at: datetime, read: User | None = None) -> None:
-    """Ends the backing off of the message's reminder. Pass the user if this request has already read them."""
+    """Ends the backing off of the message's reminders. Pass the user if this request has already read them."""
     if not RULES[message.kind].is_of_a_reminder:
         return
     users = invocation.db.users
     for _ in contended_attempts(invocation.clock):
         user, read = read or users.get_many([message.user_id]).by_id.get(message.user_id), None
-        if not (user and (reminder := user.find(message.label))):
+        if (attended := user) is None:
             return
-        state = reminder.state_after_attention(at)
-        if state is reminder.state or users.save_marks(user.with_state(reminder.label, state), None):
+        for reminder in filter(None, map(attended.find, message.labels or [message.label])):
+            if (state := reminder.state_after_attention(at)) is not reminder.state:
+                attended = attended.with_state(reminder.label, state)
+        if attended is user or users.save_marks(attended):
             return

@@ -52,7 +52,6 @@ def mark_opened(invocation: Invocation, user_id: str, message_id: str) -> Messag
         invocation.metrics.add(Metric.OPENED, wording=message.wording or "own")
     if (opened := invocation.db.messages.get(user_id, message_id)) is None:
         raise NotFoundError("the user has no such message")
-    note_attention(
-        invocation, opened, opened.opened_at or now
-    )  # A repeat completes a request that failed here.
+    # A repeat completes a request that failed here.
+    note_attention(invocation, opened, opened.opened_at or now)
     return opened

@@ -8,8 +8,9 @@ from operator import itemgetter
 
 from daybell.accounts.outlook import read_upcoming
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
-from daybell.domain.history.listing import Listing, Occurrence, State
+from daybell.domain.history.listing import Listing, Occurrence
 from daybell.domain.history.records import latest_answers, logged_answers
+from daybell.domain.occurrences.meanings import Ending
 from daybell.domain.time.schedule import DAY
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
@@ -42,7 +43,7 @@ class Occurrences:
     ) -> tuple[list[Occurrence], Position | None]:
         """Returns them oldest first, and the position at which the page ends if there is another."""
         oldest = self.now - self._invocation.settings.answer_retention
-        first = max(first, (max(after[0], oldest) if after else oldest).date() - DAY)
+        first = max(first, (max(after[0], oldest) if after else oldest).date() - 2 * DAY)
         wanted = (
             each for each in self._in_order(first, last, limit) if not after or position_of(each) > after
         )
@@ -94,6 +95,7 @@ class Occurrences:
 
     def _is_retained(self, occurrence: Occurrence) -> bool:
         """MongoDB deletes what has expired only after a while."""
-        settings, is_silenced = self._invocation.settings, occurrence.state(self.now) is State.SILENCED
+        settings = self._invocation.settings
+        is_silenced = occurrence.outcome.ending is Ending.SILENCED and not occurrence.answer
         age = self.now - occurrence.outcome.scheduled_at
         return age <= (settings.retention if is_silenced else settings.answer_retention)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import NamedTuple
 
+from daybell.accounts.locks import check_reminder_edit
 from daybell.accounts.marks import with_logged_answers
 from daybell.accounts.preconditions import Preconditions
 from daybell.accounts.users import edit_user
@@ -44,6 +45,8 @@ def put_reminder(
     label: str,
     make: Callable[[User], Wanted],
     conditions: Preconditions,
+    *,
+    by_the_app: bool = False,
 ) -> User:
     """Stores the reminder that `make` returns. It is given the stored user, again after each lost race."""
 
@@ -59,14 +62,21 @@ def put_reminder(
         pushes = _pushes(invocation, user, label) if is_rescheduled else NO_PUSHES
         if is_rescheduled and (step := step_of(user.as_stored(reminder).schedule, invocation.clock.now())):
             user, pushes = _with_the_last_dose(invocation, user, label, pushes, step / 2)
-        return user.with_reminder(reminder, invocation.clock.now(), pushes, override)
+        edited = user.with_reminder(reminder, invocation.clock.now(), pushes, override)
+        if by_the_app:
+            check_reminder_edit(user.find(label), edited.find(label))
+        return edited
 
     return edit_user(invocation, user_id, put, create=True)
 
 
-def delete_reminder(invocation: Invocation, user_id: str, label: str, conditions: Preconditions) -> None:
+def delete_reminder(
+    invocation: Invocation, user_id: str, label: str, conditions: Preconditions, *, by_the_app: bool = False
+) -> None:
     def delete(user: User) -> User:
         conditions.check(_etag(user, label))
+        if by_the_app:
+            check_reminder_edit(user.find(label), None)
         pushes = NO_PUSHES
         if user.find(label):
             user, pushes = with_logged_answers(invocation, user, label), _pushes(invocation, user, label)

@@ -20,6 +20,7 @@ from daybell.domain.occurrences.meanings import meaning_of
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.sending.decision import why_it_cannot_ring
+from daybell.domain.sending.grouping import counterpart
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.request_limits import SNOOZES
 from daybell.domain.users.user import User
@@ -61,14 +62,47 @@ def snooze(invocation: Invocation, user_id: str, snoozed_id: str, minutes: int) 
         raise RefusedError("not_a_reminder", "a notification or a push to a caregiver can't be snoozed")
     if not snoozed.has_rung:
         raise RefusedError("not_sent", "only a message that was sent can be snoozed")
-    press, attempts = _Press(invocation, snoozed, minutes), contended_attempts(invocation.clock)
+    if snoozed.group:
+        return _snooze_group(invocation, snoozed, minutes)
+    return _snooze_occurrence(invocation, _Press(invocation, snoozed, minutes))
+
+
+def _snooze_group(invocation: Invocation, lead: Message, minutes: int) -> Message:
+    """Snoozes, until one instant, all that was pushed under the group's name and can still ring."""
+    user, snoozes, refusals = read_user(invocation, lead.user_id), list[Message](), []
+    pushes = invocation.db.messages.of_group(user.id, lead.group or "", lead.local_date)
+    labels = {
+        label for each in pushes if each.slot == lead.slot and each.has_rung for label in each.labels or ()
+    }
+    for member in filter(None, map(user.find, sorted(labels))):
+        own = counterpart(lead, member).model_copy(update={"id": lead.id, "group": None, "labels": None})
+        press = _Press(invocation, own, minutes, snoozes[0].scheduled_at if snoozes else None)
+        try:
+            snoozes.append(_snooze_occurrence(invocation, press))
+        except RefusedError as refusal:
+            refusals.append(refusal)
+    if not snoozes:
+        raise next(iter(refusals), _refusal(Reason.CANCELLED))
+    return snoozes[0].model_copy(
+        update={"group": lead.group, "labels": tuple(each.label for each in snoozes)}
+    )
+
+
+def _snooze_occurrence(invocation: Invocation, press: "_Press") -> Message:
+    attempts = contended_attempts(invocation.clock)
     while True:
         next(attempts)
         if found := press.apply():
             _tell_the_watch(invocation, found)
             if press.user:
-                note_attention(invocation, snoozed, invocation.clock.now(), press.user)
+                note_attention(invocation, found, invocation.clock.now(), press.user)
             return found
+
+
+def _refusal(reason: Reason) -> RefusedError:
+    return RefusedError(
+        reason, f"the snooze wouldn't ring: {_CAUSES.get(reason) or meaning_of(reason).sentence}"
+    )
 
 
 def _tell_the_watch(invocation: Invocation, snooze: Message) -> None:
@@ -83,8 +117,11 @@ def _tell_the_watch(invocation: Invocation, snooze: Message) -> None:
 class _Press:
     """One request to snooze. The snooze's ids follow from the occurrence, so two requests at once meet in one."""
 
-    def __init__(self, invocation: Invocation, snoozed: Message, minutes: int) -> None:
-        self._invocation, self._snoozed, self._minutes = invocation, snoozed, minutes
+    def __init__(
+        self, invocation: Invocation, snoozed: Message, minutes: int, until: datetime | None = None
+    ) -> None:
+        """`until` is the instant that another member of its group has got from the same request."""
+        self._invocation, self._snoozed, self._minutes, self._until = invocation, snoozed, minutes, until
         self._active = active_device_ids(invocation, snoozed.user_id)
         self._now = invocation.clock.now()
         self.user: User | None = None
@@ -107,10 +144,11 @@ class _Press:
         """Makes a new snooze, moves the pending one if its minutes differ, or else completes it."""
         same = next((copy for copy in pending if self._has_these_minutes(copy)), None)
         wanted = self._new_message(
-            snooze_count, same.scheduled_at if same else self._now + timedelta(minutes=self._minutes)
+            snooze_count,
+            same.scheduled_at if same else self._until or self._now + timedelta(minutes=self._minutes),
         )
         self._refuse_if_it_cannot_ring(wanted)
-        if not same:
+        if not (same or self._until):
             wanted = self._new_message(
                 snooze_count, wanted.scheduled_at + self._count(wanted, is_move=bool(pending))
             )
@@ -155,8 +193,7 @@ class _Press:
         preferences = Preferences(self.user, self._invocation.catalog)
         with suppress(CorruptError):  # A damaged reminder may be repaired by then.
             if reason := why_it_cannot_ring(wanted, preferences, has_device=bool(self._active)):
-                cause = _CAUSES.get(reason) or meaning_of(reason).sentence
-                raise RefusedError(reason, f"the snooze wouldn't ring: {cause}")
+                raise _refusal(reason)
 
     def _count(self, wanted: Message, *, is_move: bool) -> timedelta:
         """Counts the request against the limit. Returns a random delay for a user who snoozes far more than most.

@@ -12,6 +12,7 @@ from daybell.domain.errors import (
     AlreadyExistsError,
     ConflictError,
     CorruptError,
+    ForbiddenError,
     LimitReachedError,
     NotFoundError,
     RefusedError,
@@ -95,6 +96,8 @@ def _status_code_and_detail(error: Exception) -> tuple[HTTPStatus, str, str]:
     match error:
         case HttpError():
             return error.status, error.code, str(error)
+        case ForbiddenError():
+            return HTTPStatus.FORBIDDEN, error.code, str(error)
         case NotFoundError():
             return HTTPStatus.NOT_FOUND, "not_found", str(error)
         case AlreadyExistsError():

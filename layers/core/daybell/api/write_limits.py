@@ -1,10 +1,12 @@
 """Limits how many writes a user's app makes in a minute. The backend's and the operators' routes have no such limit."""
 
-from daybell.accounts.occurrences import Occurrences
+from daybell.accounts.answers import is_a_first_answer
 from daybell.api.request import ME
 from daybell.api.routing import Route
-from daybell.domain.errors import LimitReachedError, RefusedError
-from daybell.domain.time.parsing import parse_date, parse_slot
+from daybell.domain.errors import LimitReachedError, NotFoundError, RefusedError
+from daybell.domain.history.answering import AnswerRequest
+from daybell.domain.occurrences.answers import AnswerState
+from daybell.domain.time.parsing import clock_time, parse_date, parse_slot
 from daybell.domain.users.request_limits import DEVICE_WRITES, WRITES
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
@@ -40,11 +42,11 @@ def count_write(invocation: Invocation, user_id: str, route: Route | None, path:
 
 
 def _is_first_answer(invocation: Invocation, user: User, parameters: dict[str, str]) -> bool:
-    """Whether the path names an occurrence that has no answer, or a date that has such an occurrence."""
     try:
         day = parse_date(parameters["date"])
-        slot = parse_slot(parameters["slot"]) if "slot" in parameters else None
-    except RefusedError:
+        slot = clock_time(parse_slot(parameters["slot"])) if "slot" in parameters else None
+        return is_a_first_answer(
+            invocation, user, AnswerRequest(parameters["label"], day, slot, AnswerState.DONE)
+        )
+    except (RefusedError, NotFoundError):
         return False
-    listed = Occurrences(invocation, user, parameters["label"]).between(day, day)
-    return any(slot in (None, each.id.slot) and not (each.answer and each.answer.state) for each in listed)

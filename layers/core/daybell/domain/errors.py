@@ -27,6 +27,14 @@ class NotFoundError(Exception):
     pass
 
 
+class ForbiddenError(Exception):
+    """Only the backend may do this, and the app has asked."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(detail)
+        self.code = code
+
+
 class AlreadyExistsError(Exception):
     pass
 

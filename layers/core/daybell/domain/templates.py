@@ -26,6 +26,8 @@ from daybell.domain.time.parsing import parse_locale
 
 MAX_WORDING_BYTES = 2000
 MAX_STORED_TEMPLATES = 500
+BETWEEN_PARTS = " \N{MIDDLE DOT} "
+_DOSE = "dose"
 
 
 class Text(NamedTuple):
@@ -36,6 +38,24 @@ class Text(NamedTuple):
 
     None for a reminder's own text.
     """
+    dose: str | None = None
+    """It begins the body, unless the wording has its own place for it."""
+
+    @property
+    def begins_with_dose(self) -> bool:
+        return bool(self.dose) and f"{self.body}{BETWEEN_PARTS}".startswith(f"{self.dose}{BETWEEN_PARTS}")
+
+    @property
+    def body_without_dose(self) -> str:
+        body = self.body or ""
+        return body[len(f"{self.dose}{BETWEEN_PARTS}") :] if self.begins_with_dose else body
+
+    def led_by(self, dose: str | None) -> Self:
+        return (
+            self._replace(body=BETWEEN_PARTS.join(filter(None, (dose, self.body))), dose=dose)
+            if dose
+            else self
+        )
 
     def shown(self) -> dict[str, str]:
         """Returns the title and the body, leaving out an empty one."""
@@ -124,16 +144,17 @@ class TemplateWording(_AsWritten):
         if sum(size for size, _ in largest) > MAX_WORDING_BYTES:
             raise refusal("push_too_big", f"is over {MAX_WORDING_BYTES} bytes", *max(largest)[1])
 
-    def filled_in(self, values: Mapping[str, str], locale: str) -> tuple[str, str]:
-        """Returns the title and the body. A `$` inside a value is not expanded again."""
+    def filled_in(self, values: Mapping[str, str], locale: str, name: str, dose: str | None) -> Text:
+        """A `$` inside a value is not expanded again."""
         category = OTHER if self.count is None else plural_category(values[self.count], locale)
-        title, body = (
-            string.Template(text if isinstance(text, str) else text.get(category, text[OTHER])).substitute(
-                values
-            )
+        forms = [
+            string.Template(text if isinstance(text, str) else text.get(category, text[OTHER]))
             for text in (self.title, self.body)
-        )
-        return title, body
+        ]
+        title, body = (form.substitute({**values, _DOSE: dose} if dose else values) for form in forms)
+        if dose and any(_DOSE in form.get_identifiers() for form in forms):
+            return Text(title, body or None, name, dose)
+        return Text(title, body or None, name).led_by(dose)
 
 
 def _check_not_empty(wordings: tuple[TemplateWording, ...]) -> tuple[TemplateWording, ...]:
@@ -160,17 +181,19 @@ class Translation(_AsWritten):
             seen.add(wording.as_json)
         return self
 
-    def render(self, template: str, locale: str, turn: int, variables: Mapping[str, object]) -> Text:
+    def render(
+        self, template: str, locale: str, turn: int, variables: Mapping[str, object], dose: str | None = None
+    ) -> Text:
         """Fills in the wording whose turn it is. `locale` is this translation's own, whose plural rules apply."""
         index = turn % len(self.wordings)
         wording = self.wordings[index]
-        title, body = wording.filled_in(self._values(variables), locale)
-        return Text(title, body or None, f"{template}.{locale}.{index + 1}.{wording.digest}")
+        name = f"{template}.{locale}.{index + 1}.{wording.digest}"
+        return wording.filled_in(self._values(variables), locale, name, dose)
 
     def _values(self, variables: Mapping[str, object]) -> dict[str, str]:
-        """A blank variable gets its default."""
+        """A blank variable gets its default. `$dose` needs none."""
         given = {name: shown for name, value in variables.items() if (shown := str(value)).strip()}
-        return {name: str(value) for name, value in self.vars.items()} | given
+        return {_DOSE: ""} | {name: str(value) for name, value in self.vars.items()} | given
 
 
 def _check_locales(translations: Any) -> Any:

@@ -10,10 +10,11 @@ from daybell.adapters.mongo.occurrence_records import EXPIRING, OccurrenceRecord
 from daybell.domain.users.erasure import history_start
 from daybell.stages.invocation import Invocation
 
-_FINAL_AFTER = timedelta(hours=36)
-"""After a date's end in UTC: 12 hours until it is over in every zone, and 24 in which it may still be planned.
+_FINAL_AFTER = timedelta(hours=48)
+"""After a date's end in UTC: 12 hours until midnight in the last zone, 12 that `dayStartsAt` can add, and 24 in which
+it may still be planned.
 
-The shortest retention period leaves 22 hours more.
+The shortest retention period leaves 10 hours more.
 """
 _DOCUMENTS_PER_PAGE = 2000
 _TIME_LIMIT = timedelta(minutes=1)

@@ -11,6 +11,7 @@ from daybell.domain.messages.transitions import Transition
 from daybell.domain.time.backoff import backoff
 from daybell.stages.enqueue import enqueue
 from daybell.stages.invocation import Invocation
+from daybell.stages.riders import of_riders
 from daybell.telemetry import Metric, MetricBuffer
 
 
@@ -24,23 +25,32 @@ def commit(
     """
     if invocation.bus:
         transitions = [transition.with_its_event(invocation.clock.now()) for transition in transitions]
-    won = _store(invocation, transitions, retry=retry)
+    won, of_their_riders = _store(invocation, transitions, retry=retry)
     invocation.publish_later(
         MessageStore.NAME, (transition.before.id for transition in won if transition.event)
     )
     for transition in won:
         _count(invocation.metrics, transition)
-    enqueue(invocation, [transition.after for transition in won if transition.new_status is Status.PENDING])
+    enqueue(
+        invocation, [each.after for each in (*won, *of_their_riders) if each.new_status is Status.PENDING]
+    )
     return won
 
 
-def _store(invocation: Invocation, transitions: Sequence[Transition], *, retry: bool) -> list[Transition]:
+def _store(
+    invocation: Invocation, transitions: Sequence[Transition], *, retry: bool
+) -> tuple[list[Transition], list[Transition]]:
+    """Returns those that won, and the changes to their riders."""
     # Every try has the same id, so a later one recognizes the updates of a try whose answer was lost.
     commit_id = new_revision()
     time_for_a_try = timedelta(seconds=invocation.settings.database_timeout_seconds + 1)
+    store, riders = invocation.db.messages, list[Transition]()
     while True:
         try:
-            return invocation.db.messages.apply(transitions, commit_id)
+            # guard: riders-end-as-their-lead
+            riders = riders or of_riders(invocation, transitions)
+            won_riders = store.apply(riders, commit_id) if riders else []
+            return store.apply(transitions, commit_id), won_riders
         except UnavailableError:
             # guard: answer-outlasts-a-failover
             if not (retry and invocation.has_time(time_for_a_try)):
@@ -50,6 +60,8 @@ def _store(invocation: Invocation, transitions: Sequence[Transition], *, retry: 
 
 def _count(metrics: MetricBuffer, transition: Transition) -> None:
     before, fields = transition.before, transition.fields
+    if fields.get("lead_id"):
+        return  # A group's push counts once.
     if (status := fields.get("status")) in (Status.SUCCESS, Status.FAILED, Status.MISSED):
         metrics.add(Metric.MESSAGES, category=fields.get("category", before.category), status=status)
     if status is Status.SUCCESS:

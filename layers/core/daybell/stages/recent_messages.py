@@ -17,7 +17,7 @@ from daybell.domain.rules.back_off import can_back_off
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.ring_times import is_passed_over, keeps_doses_apart
 from daybell.domain.time.schedule import DAY
-from daybell.domain.time.zones import MAX_DATES_APART, to_wall
+from daybell.domain.time.zones import MAX_DATES_APART
 from daybell.domain.users.device import ActiveDevices
 from daybell.domain.users.reminder import RECENT
 from daybell.domain.users.user import User
@@ -44,7 +44,7 @@ def read_recent(invocation: Invocation, users: Sequence[User]) -> defaultdict[st
     """Returns, by user id, the messages that what rings from now on depends on. Any other id gets an empty one."""
     start, queries = invocation.clock.now() - _LONGEST_FORECAST_RUN, []
     for user in users:
-        todays = {to_wall(start, user.zone_of(reminder)).date() for reminder in user.reminders}
+        todays = {each.schedule.date_at(start, user.zone_of(each)) for each in user.reminders}
         if dates := {today + days * DAY for today in todays for days in range(_DATES_AHEAD)}:
             queries.append(RecentQuery(user.id, _with_dates_moved_from(user, dates)))
             queries += _of_other_doses(
@@ -103,7 +103,9 @@ def read_recent_to_plan(
         if user.rescheduled_at and (start := plan_start(user, now)) < now:
             is_new = any(device.active_since > start for device in devices.of(user.id))
             dates = {
-                each.label: {to_wall(now, user.zone_of(each)).date()} for each in user.reminders if is_new
+                each.label: {each.schedule.date_at(now, user.zone_of(each))}
+                for each in user.reminders
+                if is_new
             }
             queries += _of_other_doses(invocation, user, dates)
     found = _read(invocation, queries, users)
@@ -163,7 +165,7 @@ def _with_rung_dates(
 ) -> defaultdict[str, RecentMessages]:
     """Adds the dates on which these labels rang, by user id. It makes two queries, or none if none can back off.
 
-    The messages have the last three days, and the ring logs what is older than 36 hours.
+    The messages have the last three days, and the ring logs what is older than two.
     """
     db, by_id = invocation.db, {user.id: user for user in users}
     rung: dict[tuple[str, str], dict[date, datetime]] = {

@@ -26,12 +26,16 @@ from daybell.telemetry import Metric
 _TIME_LEFT_FOR_THE_REST = timedelta(seconds=30)
 
 
-def review_named(invocation: Invocation, ids: Sequence[str]) -> None:
-    """A frame is stale if its watch has been given another instant since. That one has its own frame."""
+def review_named(invocation: Invocation, ids: Sequence[str]) -> bool:
+    """Returns whether any was due. One that has been given another instant since has its own frame."""
+    was_due = False
     for some in batched(dict.fromkeys(ids), GROUP_SIZE):
         watches = invocation.db.watches.named(some)
         now = invocation.clock.now()
-        _review_all(invocation, [watch for watch in watches if watch.wake_at and watch.wake_at <= now])
+        due = [watch for watch in watches if watch.wake_at and watch.wake_at <= now]
+        _review_all(invocation, due)
+        was_due |= bool(due)
+    return was_due
 
 
 def review_overdue(invocation: Invocation, *, framed: bool) -> None:

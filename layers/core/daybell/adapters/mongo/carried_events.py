@@ -1,5 +1,7 @@
 """An event is stored in the document whose change it reports, in the same write. `outbox.py` reads them back."""
 
+from collections.abc import Iterable
+
 from pymongo import IndexModel
 
 from daybell.adapters.mongo.documents import Document, to_document
@@ -15,6 +17,11 @@ INDEX = IndexModel(AT, name="unpublished", partialFilterExpression=CARRIES_ONE)
 def adding(event: Event | None) -> Document:
     """Returns the part of an update that stores the event."""
     return {"$push": {FIELD: to_document(event)}} if event else {}
+
+
+def adding_all(events: Iterable[Event | None]) -> Document:
+    documents = [to_document(each) for each in events if each]
+    return {"$push": {FIELD: {"$each": documents}}} if documents else {}
 
 
 def holding(event: Event | None) -> Document:

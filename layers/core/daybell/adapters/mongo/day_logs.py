@@ -24,12 +24,15 @@ from daybell.domain.history.day_log import DayLog, RingLog
 from daybell.domain.history.records import Answers
 from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
+from daybell.domain.occurrences.shown import ShownLater
 from daybell.domain.time.schedule import DAY
 from daybell.domain.users.reminder import MAX_BACK_OFF_DAYS
 
 OVER_AT = "overAt"
 """When the date has ended in every zone. The retention period counts from then."""
 
+Labels = str | set[str] | None
+"""One label, several, or all."""
 _STORED_VERSION = {"$cond": [{"$isNumber": "$answers.version"}, "$answers.version", 0]}
 
 
@@ -90,6 +93,23 @@ class DayLogStore:
             self._logs.bulk_write(writes, ordered=False)
 
     @driver_errors()
+    def note_shown_later(self, shown: Iterable[tuple[str, OccurrenceId, ShownLater]]) -> None:
+        """Takes them with their users' ids."""
+        writes = [
+            UpdateOne(
+                {"_id": log_key(user_id, id_.local_date, id_.label)},
+                {
+                    "$setOnInsert": _heading(user_id, id_.local_date, id_.label),
+                    "$addToSet": {f"shownLater.{id_.full_slot}": to_document(each)},
+                },
+                upsert=True,
+            )
+            for user_id, id_, each in shown
+        ]
+        if writes:
+            self._logs.bulk_write(writes, ordered=False)
+
+    @driver_errors()
     def ring_logs(self, reminders: Iterable[tuple[str, str]]) -> list[RingLog]:
         """Takes users' ids with labels."""
         keys = [_ring_log_key(*each) for each in reminders]
@@ -127,10 +147,14 @@ def log_key(user_id: str, day: date, label: str) -> str:
     return f"{user_id}/{day}/{label}"
 
 
-def logs_between(user_id: str, first: date, last: date, label: str | None) -> Document:
-    """Returns the query for a user's logs of these dates, of one label or of all."""
+def logs_between(user_id: str, first: date, last: date, label: Labels) -> Document:
+    """Returns the query for a user's logs of these dates."""
     keys = {"$gt": f"{user_id}/{first}", "$lt": f"{user_id}/{last}{AFTER_THE_SLASH}"}
-    return {"_id": keys} | ({"label": label} if label else {})
+    return {"_id": keys} | with_labels(label)
+
+
+def with_labels(labels: Labels) -> Document:
+    return {} if labels is None else {"label": labels if isinstance(labels, str) else {"$in": sorted(labels)}}
 
 
 def _ring_log_key(user_id: str, label: str) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pymongo import IndexModel, UpdateMany, UpdateOne
@@ -24,7 +25,13 @@ from daybell.adapters.mongo.documents import (
 from daybell.adapters.mongo.format_2 import upgrade_message
 from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_each
 from daybell.adapters.mongo.message_pages import NEWEST_FIRST, PageQuery, Place, find_page
-from daybell.adapters.mongo.recent_messages import RecentQuery, read_occurrences, read_rings, read_summaries
+from daybell.adapters.mongo.recent_messages import (
+    BY_DATE,
+    RecentQuery,
+    read_occurrences,
+    read_rings,
+    read_summaries,
+)
 from daybell.adapters.mongo.replanning import READ_BY_PLANNERS, updates_for
 from daybell.domain.errors import CorruptError
 from daybell.domain.follow_ups.watch import Watch
@@ -78,6 +85,11 @@ class MessageStore:
         IndexModel(
             [("userId", 1), ("localDate", 1), ("label", 1), ("slot", 1), ("serial", 1)],
             name="by_occurrence",
+        ),
+        IndexModel(
+            [("userId", 1), ("localDate", 1), ("group", 1)],
+            name="by_group",
+            partialFilterExpression={"group": {"$exists": True}},
         ),
         IndexModel([("wakeAt", 1)], name="open", sparse=True),
         IndexModel([("checkAt", 1)], name="to_check", sparse=True),
@@ -230,8 +242,8 @@ class MessageStore:
         return read_rings(self._messages, reminders, first)
 
     @driver_errors()
-    def of_occurrences(self, watches: Sequence[Watch]) -> list[Message]:
-        """Returns the scheduled pushes and the snoozes of the watched occurrences, on every device."""
+    def of_occurrences(self, watches: Sequence[Watch | Message]) -> list[Message]:
+        """Returns the scheduled pushes and the snoozes of these occurrences, on every device."""
         found = readable(parse_message, read_occurrences(self._messages, self.NAME, watches))
         return [message for message in found if message.kind in (Kind.REMINDER, Kind.SNOOZE)]
 
@@ -246,6 +258,18 @@ class MessageStore:
         """Raises CorruptError if one of them can't be read."""
         read = read_all("message", parse_message, self._messages.find({"_id": {"$in": list(ids)}}))
         return [message for id_ in ids if (message := read.get(id_))]
+
+    def readable(self, ids: Sequence[str]) -> list[Message]:
+        """Returns them in any status, less those that can't be read or updated."""
+        return (
+            self._find_to_update({"_id": {"$in": list(ids)}}, batch_size=len(ids) + 1).records if ids else []
+        )
+
+    @driver_errors()
+    def of_group(self, user_id: str, group: str, day: date) -> list[Message]:
+        """Returns the leads of the group's pushes, of every kind."""
+        query = {"userId": user_id, "localDate": str(day), "group": group}
+        return readable(parse_message, self._messages.find(query, sort=BY_DATE))
 
     @driver_errors()
     def labels_still_open(self, user_id: str, labels: Sequence[str], since: datetime) -> set[str]:
@@ -280,8 +304,8 @@ class MessageStore:
     @driver_errors()
     def page(self, query: PageQuery) -> tuple[list[Message], Place | None]:
         ids, end = find_page(self._messages, query)
-        found = self._messages.find({"_id": {"$in": ids}} | query.filters, hint="_id_", sort=NEWEST_FIRST)
-        return readable(parse_message, found), end
+        found = self._messages.find({"_id": {"$in": ids}}, hint="_id_", sort=NEWEST_FIRST)
+        return readable(parse_message, filter(query.matches, found)), end
 
     @driver_errors()
     def mark_opened(self, message: Message, now: datetime, event: Event | None) -> bool:
@@ -300,12 +324,12 @@ class MessageStore:
         """Deletes a notification's messages that no consumer has claimed yet, so that they are planned anew."""
         own = {"userId": request.user_id, "scheduledAt": request.scheduled_at, "label": request.label}
         untried = {"kind": Kind.NOTIFICATION, "status": Status.PENDING, "attempts": 0}
-        self._messages.delete_many(own | untried | {"queue": {"$ne": BROADCAST_QUEUE}})
+        self._messages.delete_many(own | untried | on_queues(of_broadcasts=False))
 
     @driver_errors()
     def broadcasts_sent_to(self, user_id: str, since: datetime) -> set[int]:
         """Returns the nonces of those that were sent to the user, may have been, or are waiting to be."""
-        query = {"userId": user_id, "scheduledAt": {"$gte": since}, "queue": BROADCAST_QUEUE}
+        query: Document = {"userId": user_id, "scheduledAt": {"$gte": since}} | on_queues(of_broadcasts=True)
         return set(self._messages.distinct("nonce", query | {"status": {"$ne": Status.MISSED}}))
 
     @driver_errors()
@@ -350,9 +374,14 @@ def parse_message(document: Document) -> Message:
     return Message.model_validate(upgrade_message(document))
 
 
+_shown_document = lru_cache(maxsize=4096)(to_document)
+
+
 def _to_update(fields: dict[str, Any]) -> Document:
     if "local_date" in fields:
         fields = fields | {"local_date": str(fields["local_date"])}
+    if shown := fields.get("shown"):
+        fields = fields | {"shown": _shown_document(shown)}
     replaces = fields.get("replaces")
     return to_update(fields | {"replaces": list(map(str, replaces))} if replaces else fields)
 

@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 from daybell.adapters.mongo.damage import readable
 from daybell.adapters.mongo.database import Database
-from daybell.adapters.mongo.day_logs import DayLogStore, log_key, logs_between
+from daybell.adapters.mongo.day_logs import DayLogStore, Labels, log_key, logs_between, with_labels
 from daybell.adapters.mongo.documents import Document, driver_errors
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.recent_messages import BY_DATE, SCHEDULED, due_from
@@ -26,7 +26,16 @@ Found = tuple[str, OccurrenceId, OccurrenceOutcome]
 """With the user's id."""
 
 _RESULT_FIELDS = [field.alias or name for name, field in MessageResult.model_fields.items()]
-_SAME_BUT_FOR_THE_DEVICE = ("label", "localDate", "slot", "offset", "status", "reason", "underlyingReason")
+_SAME_BUT_FOR_THE_DEVICE = (
+    "label",
+    "localDate",
+    "slot",
+    "offset",
+    "status",
+    "reason",
+    "underlyingReason",
+    "shown",
+)
 _MAX_ROWS_A_BATCH = 20_000
 
 
@@ -41,7 +50,7 @@ class OccurrenceRecords:
         user_id: str,
         first: date,
         last: date,
-        label: str | None,
+        label: Labels,
         more_logs: Iterable[tuple[str, date]] = (),
     ) -> Records:
         """Makes one query. `more_logs` are the labels and dates of day logs to read outside the span."""
@@ -112,8 +121,8 @@ class OccurrenceRecords:
         found = [(each.user_id, each.occurrence, outcome) for each in records if (outcome := each.outcome)]
         return found, documents[-1]["_id"] if documents else None
 
-    def _of_dates(self, user_id: str, first: date, last: date, label: str | None) -> Document:
+    def _of_dates(self, user_id: str, first: date, last: date, label: Labels) -> Document:
         query: Document = {"userId": user_id, "localDate": {"$gte": str(first), "$lte": str(last)}}
         if self._erased_at:
             query["$and"] = [due_from(user_id, history_start(self._erased_at))]
-        return query | ({"label": label} if label else {})
+        return query | with_labels(label)

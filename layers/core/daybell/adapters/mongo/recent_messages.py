@@ -11,7 +11,7 @@ from daybell.adapters.mongo.documents import Collection, Document
 from daybell.domain.batching import batched
 from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.history.day_log import RingLog
-from daybell.domain.messages.message import MessageSummary, Status
+from daybell.domain.messages.message import Message, MessageSummary, Status
 from daybell.domain.time.schedule import DAY, MAX_SLOTS_PER_DAY
 from daybell.domain.time.zones import MAX_DATES_APART
 from daybell.domain.users.default import MAX_DEFAULTS
@@ -57,7 +57,9 @@ def due_from(user_id: str, start: datetime) -> Document:
     return {"userId": user_id, "localDate": {"$gte": str(first)}, "scheduledAt": {"$gte": start}}
 
 
-def read_occurrences(messages: Collection, name: str, watches: Sequence[Watch]) -> Iterable[Document]:
+def read_occurrences(
+    messages: Collection, name: str, watches: Sequence[Watch | Message]
+) -> Iterable[Document]:
     """Returns the scheduled pushes and the snoozes. Users whose occurrences have one name share a subquery."""
     users: defaultdict[tuple[date, str, str], list[str]] = defaultdict(list)
     for watch in watches:

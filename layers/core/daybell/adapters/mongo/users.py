@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Collection as Many
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -142,10 +142,12 @@ class UserStore:
         return [user for user in saved if user.id in won]
 
     @driver_errors()
-    def save_marks(self, user: User, event: Event | None, replan_at: datetime | None = None) -> bool:
-        """Like `save`, for an answer and its event. The cursor stays, unless an undo has the user planned again."""
+    def save_marks(
+        self, user: User, events: Iterable[Event | None] = (), replan_at: datetime | None = None
+    ) -> bool:
+        """Like `save`, for an answer and its events. The cursor stays, unless the answer has the user planned again."""
         fields = editable_fields(user, self._stored_if_damaged([user]).get(user.id))
-        update = to_update(fields | {"revision": new_revision()}) | carried_events.adding(event)
+        update = to_update(fields | {"revision": new_revision()}) | carried_events.adding_all(events)
         update |= {"$min": {"cursor": replan_at - LOOK_BACK}} if replan_at else {}
         return bool(self._users.update_one(_unchanged(user.id, user.revision), update).matched_count)
 

@@ -1,35 +1,28 @@
 """The bodies of the requests that set a reminder, or change part of one."""
 
 from contextlib import suppress
+from datetime import date
 from typing import Annotated, Any, Self
 
 from pydantic import Field, StrictBool, ValidationError, model_validator
 
 from daybell.api.models.content import ContentInput
+from daybell.api.models.dose import DoseInput
 from daybell.api.models.fields import (
     ONLY_KNOWN_FIELDS,
-    Date,
     Whole,
     Zone,
 )
+from daybell.api.models.ids import Label
 from daybell.api.models.merge_patch import merged
-from daybell.api.models.schedule import ScheduleInput, by_weekday
+from daybell.api.models.pause import ReminderPauses, pause_to_patch
+from daybell.api.models.schedule import ScheduleInput, by_date, by_weekday
 from daybell.api.models.user import check_category
 from daybell.api.problems import InvalidBodyError
 from daybell.domain.catalog import FALLBACK_CATEGORY, Catalog
 from daybell.domain.errors import RefusedError
-from daybell.domain.time.pause import Pause
 from daybell.domain.users.reminder import MAX_BACK_OFF_DAYS, BackOff, FollowUp, Reminder, ReminderDefinition
 from daybell.views import reminder_view
-
-
-class PauseDates(Pause):
-    """Local dates, both included. Without `from` it begins at once."""
-
-    model_config = ONLY_KNOWN_FIELDS
-
-    from_: Date | None = Field(None, alias="from")
-    until: Date
 
 
 class FollowUpInput(FollowUp):
@@ -58,12 +51,17 @@ class _PlainFields(ContentInput):
     escalate_after_minutes: Annotated[Whole, Field(ge=5, le=720)] | None = Field(
         None, description="If it is still unanswered then, the backend and the user's caregivers are told."
     )
+    group: Label | None = Field(None, description="The reminders with this name share one push at each slot.")
+    dose: DoseInput = Field(None, description="A text, or a list of entries of which the first match counts.")
+    locked: StrictBool | None = Field(
+        None, description="Only the backend sets it, and then only it can edit."
+    )
 
 
 class ReminderInput(_PlainFields):
     category: str = FALLBACK_CATEGORY
     schedule: ScheduleInput
-    pause: PauseDates | None = None
+    pause: ReminderPauses = None
     follow_up: FollowUpInput | None = None
     back_off: BackOffInput | None = None
 
@@ -80,6 +78,7 @@ class ReminderInput(_PlainFields):
         if not (patched and patched.category == self.category):
             check_category(self.category, catalog, "/category")
         new = self.to_store(ReminderDefinition, label=label, schedule=self.schedule.to_store())
+        new.check_fields_agree()
         is_kept = patched and (patched.category, patched.back_off) == (new.category, new.back_off)
         if new.back_off and catalog.category(new.category).urgent and not is_kept:
             raise RefusedError(
@@ -93,7 +92,7 @@ class ReminderPatch(_PlainFields):
 
     category: str | None = None
     schedule: dict[str, Any] | None = Field(None, description="Any of a schedule's fields. Null removes one.")
-    pause: dict[str, Any] | None = None
+    pause: dict[str, Any] | list[dict[str, Any]] | None = None
     follow_up: dict[str, Any] | None = None
     back_off: dict[str, Any] | None = None
 
@@ -102,16 +101,20 @@ class ReminderPatch(_PlainFields):
         return list(self.model_dump(exclude_unset=True))
 
     def applied_to(
-        self, reminder: Reminder, catalog: Catalog, *, is_default: bool = False
+        self, reminder: Reminder, catalog: Catalog, today: date, *, is_default: bool = False
     ) -> ReminderDefinition:
         """An app can't know which kind of text a default has today, so there a title replaces a template, and back."""
         patch = self.model_dump(exclude_unset=True)
         if is_default and (self.title or self.body or self.template):
             patch = dict.fromkeys(["title", "body"] if self.template else ["template"]) | patch
-        if isinstance(times := (self.schedule or {}).get("weekdayTimes"), dict):
-            with suppress(RefusedError):  # It is refused below, with its place.
-                patch["schedule"]["weekdayTimes"] = by_weekday(times)
-        body = merged(reminder_view(reminder, []).model_dump(mode="json"), patch)
+        for name, with_standard_keys in (("weekdayTimes", by_weekday), ("dateTimes", by_date)):
+            if isinstance(times := (self.schedule or {}).get(name), dict):
+                with suppress(RefusedError):  # It is refused below, with its place.
+                    patch["schedule"][name] = with_standard_keys(times)
+        stored = reminder_view(reminder, []).model_dump(mode="json")
+        if isinstance(self.pause, dict):
+            stored["pause"] = pause_to_patch(reminder.pauses, self.pause, today)
+        body = merged(stored, patch)
         try:
             return ReminderInput.model_validate(body).definition(reminder.label, catalog, reminder)
         except ValidationError as error:

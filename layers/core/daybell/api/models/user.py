@@ -18,12 +18,13 @@ from daybell.api.models.fields import (
 )
 from daybell.api.models.ids import TAG
 from daybell.api.models.merge_patch import merged
+from daybell.api.models.pause import UserPauses, patched_user_pauses
 from daybell.domain.catalog import Catalog
 from daybell.domain.errors import RefusedError, json_pointer
 from daybell.domain.record import Record
 from daybell.domain.time.parsing import parse_date
-from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
+from daybell.domain.time.zones import to_wall
 from daybell.domain.users import today_vars
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.settings_edits import with_settings
@@ -55,13 +56,6 @@ class QuietHoursPatch(Input):
     to: EndTime | None = None
 
 
-class PausePatch(Input):
-    """Local dates, both included. Without `from` it begins at once. It spares urgent categories."""
-
-    from_: Date | None = Field(None, alias="from")
-    until: Date | None = None
-
-
 class UserPatch(Input):
     READ_ONLY = frozenset({"userId", "notSending", "etag"})
 
@@ -82,7 +76,7 @@ class UserPatch(Input):
     )
     discreet: StrictBool | None = None
     send_from: Moment | None = None
-    pause: PausePatch | None = None
+    pause: UserPauses = None
     tags: Annotated[dict[str, _TagDate], AfterValidator(_check_tag_names)] | None = Field(
         None, description="Only the backend sets them. `true` is today, or keeps the date that the tag has."
     )
@@ -107,11 +101,6 @@ class UserPatch(Input):
             detail = "quiet hours need both from and to, and the two must differ"
             refusal = RefusedError("invalid_quiet_hours", detail, "/quietHours")
             fields["quiet_hours"] = _patched(QuietHours, user.quiet_hours, self.quiet_hours, refusal)
-        if self.pause is not None:
-            refusal = RefusedError(
-                "invalid_pause", "a pause needs until, and until can't be before from", "/pause"
-            )
-            fields["pause"] = _patched(Pause, user.pause, self.pause, refusal)
         if "timezone" in fields:
             fields.setdefault("zone_source", self.timezone and ZoneSource(timezone=self.timezone))
         if "enabled" in fields:
@@ -126,6 +115,8 @@ class UserPatch(Input):
             fields["today_vars"] = today_vars.patched(
                 user.today_vars, self.today_vars, self.today_date, zone, now
             )
+        if self.pause is not None:
+            fields["pause"] = patched_user_pauses(user.pauses, self.pause, to_wall(now, zone or "UTC").date())
         if self.tags is not None:
             fields["tags"] = patched_tags(user.tags, self.tags, zone, now)
         return fields

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Body, Path, Query
-from pydantic import ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
 
 from daybell.accounts.answers import answer
 from daybell.accounts.occurrences import Occurrences, Position
@@ -14,11 +14,14 @@ from daybell.api.request import counted_user, current
 from daybell.domain.errors import RefusedError
 from daybell.domain.history.answering import AnswerRequest
 from daybell.domain.occurrences.answers import AnswerState
+from daybell.domain.time.parsing import clock_time
+from daybell.domain.users.user import MAX_REMINDERS
 from daybell.views import OccurrenceView, View, occurrence_view
 
 router = Router()
 
 _GIVEN_AT = "The instant of the press. Now, if left out or ahead. Of two requests, the one that was given last counts."
+_EXCEPT = "If the label is a group's name: the reminders to leave as they are."
 
 
 class AnswerInput(fields.Input):
@@ -28,6 +31,9 @@ class AnswerInput(fields.Input):
         None, description="When it was taken or skipped. `givenAt`, if left out."
     )
     given_at: fields.Moment | None = Field(None, description=_GIVEN_AT)
+    excepted: list[ids.Label] | None = Field(
+        None, alias="except", max_length=MAX_REMINDERS, description=_EXCEPT
+    )
 
 
 class OccurrencePage(View):
@@ -37,10 +43,11 @@ class OccurrencePage(View):
 
 Label = Annotated[ids.Label, Path()]
 Date = Annotated[fields.Date, Path(description="A local date")]
-Slot = Annotated[fields.AnySlot, Path(description="The occurrence's wall time")]
+Slot = Annotated[fields.AnySlot, AfterValidator(clock_time), Path(description="The occurrence's wall time")]
 GivenAt = Annotated[
     fields.Moment | None, Query(alias="givenAt", description=f"{_GIVEN_AT} Write `+` as `%2B`.")
 ]
+Except = Annotated[str | None, Query(alias="except", description=f"{_EXCEPT} Put commas between them.")]
 When = Annotated[AnswerInput | None, Body()]
 Cursor = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,10}(~([0-9a-f]{2}){1,64}){2}$")]
 
@@ -60,57 +67,64 @@ def list_occurrences(
         return OccurrencePage(items=[])
     occurrences = Occurrences(invocation, user, label)
     page, end = occurrences.page(first, last, _position(cursor) if cursor else None, limit)
-    items = [occurrence_view(each, occurrences.now) for each in page]
+    items = [occurrence_view(each, user, occurrences.now) for each in page]
     return OccurrencePage(items=items, cursor=_cursor(end) if end else None)
 
 
 @router.put("/reminders/<label>/done/<date>", summary="Mark a local date as done", status_code=204)
 def mark_date(label: Label, date: Date, when: When = None) -> None:
-    _answer(AnswerRequest(label, date, None, AnswerState.DONE, *_times(when)))
+    _answer(AnswerRequest(label, date, None, AnswerState.DONE, *_given(when)))
 
 
 @router.put("/reminders/<label>/done/<date>/<slot>", summary="Mark one occurrence as done", status_code=204)
 def mark_occurrence(label: Label, date: Date, slot: Slot, when: When = None) -> None:
-    _answer(AnswerRequest(label, date, slot, AnswerState.DONE, *_times(when)))
+    _answer(AnswerRequest(label, date, slot, AnswerState.DONE, *_given(when)))
 
 
 @router.put("/reminders/<label>/skipped/<date>", summary="Mark a local date as skipped", status_code=204)
 def skip_date(label: Label, date: Date, when: When = None) -> None:
-    _answer(AnswerRequest(label, date, None, AnswerState.SKIPPED, *_times(when)))
+    _answer(AnswerRequest(label, date, None, AnswerState.SKIPPED, *_given(when)))
 
 
 @router.put(
     "/reminders/<label>/skipped/<date>/<slot>", summary="Mark one occurrence as skipped", status_code=204
 )
 def skip_occurrence(label: Label, date: Date, slot: Slot, when: When = None) -> None:
-    _answer(AnswerRequest(label, date, slot, AnswerState.SKIPPED, *_times(when)))
+    _answer(AnswerRequest(label, date, slot, AnswerState.SKIPPED, *_given(when)))
 
 
 @router.delete(
     "/reminders/<label>/skipped/<date>", summary="Undo every answer on a local date", status_code=204
 )
 @router.delete("/reminders/<label>/done/<date>", summary="Undo every answer on a local date", status_code=204)
-def unmark_date(label: Label, date: Date, given_at: GivenAt = None) -> None:
-    _answer(AnswerRequest(label, date, None, None, given_at=given_at))
+def unmark_date(label: Label, date: Date, given_at: GivenAt = None, excepted: Except = None) -> None:
+    _answer(AnswerRequest(label, date, None, None, given_at=given_at, excepted=_labels(excepted)))
 
 
 @router.delete("/reminders/<label>/skipped/<date>/<slot>", summary="Undo one answer", status_code=204)
 @router.delete("/reminders/<label>/done/<date>/<slot>", summary="Undo one answer", status_code=204)
-def unmark_occurrence(label: Label, date: Date, slot: Slot, given_at: GivenAt = None) -> None:
-    _answer(AnswerRequest(label, date, slot, None, given_at=given_at))
+def unmark_occurrence(
+    label: Label, date: Date, slot: Slot, given_at: GivenAt = None, excepted: Except = None
+) -> None:
+    _answer(AnswerRequest(label, date, slot, None, given_at=given_at, excepted=_labels(excepted)))
 
 
 def _answer(request: AnswerRequest) -> None:
-    """Refuses a misplaced `givenAt`. Ignored, it would count as now, and could override a later answer."""
+    """Refuses a misplaced field. Ignored, `givenAt` could override a later answer, and `except` tick a drug."""
     event, is_undo = router.current_event, request.state is None
-    if "givenAt" in ((event.json_body or {}) if is_undo else event.query_string_parameters):
-        detail = "givenAt goes in the body of an answer, and in the query of an undo"
-        raise RefusedError("misplaced", detail, "/givenAt")
+    for name in ("givenAt", "except"):
+        if name in ((event.json_body or {}) if is_undo else event.query_string_parameters):
+            detail = f"{name} goes in the body of an answer, and in the query of an undo"
+            raise RefusedError("misplaced", detail, f"/{name}")
     answer(*current(router), request, counted_user(router))
 
 
-def _times(when: AnswerInput | None) -> tuple[datetime | None, datetime | None]:
-    return (when.at, when.given_at) if when else (None, None)
+def _given(when: AnswerInput | None) -> tuple[datetime | None, datetime | None, tuple[str, ...]]:
+    return (when.at, when.given_at, tuple(when.excepted or ())) if when else (None, None, ())
+
+
+def _labels(in_the_query: str | None) -> tuple[str, ...]:
+    return tuple(filter(None, (in_the_query or "").split(",")))
 
 
 def _cursor(position: Position) -> str:

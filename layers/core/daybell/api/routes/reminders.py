@@ -1,6 +1,6 @@
 """Reading, setting and deleting reminders."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated
 
@@ -14,7 +14,7 @@ from daybell.accounts.preconditions import Preconditions
 from daybell.accounts.users import read_user, read_user_or_default
 from daybell.api.models import ids
 from daybell.api.models.reminder import ReminderInput, ReminderPatch
-from daybell.api.request import current, set_etag
+from daybell.api.request import current, is_from_the_app, set_etag
 from daybell.api.routes.user import IfMatch
 from daybell.domain.users.default import Override, why_no_default
 from daybell.domain.users.reminder import Reminder
@@ -54,20 +54,20 @@ def get_reminder(label: Label) -> ReminderView:
 def put_reminder(
     label: Label, reminder: ReminderInput, if_none_match: IfNoneMatch = None, if_match: IfMatch = None
 ) -> ReminderView:
-    invocation, user_id = current(router)
+    invocation = current(router).invocation
     new = reminders.Wanted(reminder.definition(label, invocation.catalog))
     check_template(invocation, reminder.template)
-    conditions = Preconditions(if_match, if_none_match)
-    return _one(reminders.put_reminder(invocation, user_id, label, lambda _: new, conditions), label)
+    return _put(label, lambda _: new, Preconditions(if_match, if_none_match))
 
 
 @router.patch("/reminders/<label>", summary="Merge a patch into a reminder")
 def patch_reminder(label: Label, patch: ReminderPatch, if_match: IfMatch = None) -> ReminderView:
-    invocation, user_id = current(router)
+    invocation = current(router).invocation
 
     def patched(user: User) -> reminders.Wanted:
         old, is_default = user.reminder(label), label in user.default_labels
-        new = patch.applied_to(old, invocation.catalog, is_default=is_default)
+        today = old.schedule.date_at(invocation.clock.now(), user.clock_zone(old))
+        new = patch.applied_to(old, invocation.catalog, today, is_default=is_default)
         if new.template != old.template:  # It may keep one that no longer exists.
             check_template(invocation, new.template)
         if not is_default or why_no_default(new, invocation.catalog):
@@ -75,19 +75,27 @@ def patch_reminder(label: Label, patch: ReminderPatch, if_match: IfMatch = None)
         override = user.override_of(label) or Override(label=label)
         return reminders.as_default(user, override.with_fields_of(user.as_stored(new), patch.names))
 
-    return _one(reminders.put_reminder(invocation, user_id, label, patched, Preconditions(if_match)), label)
+    return _put(label, patched, Preconditions(if_match))
 
 
 @router.delete("/reminders/<label>", summary="Delete a reminder", status_code=204)
 def delete_reminder(label: Label, if_match: IfMatch = None) -> None:
-    reminders.delete_reminder(*current(router), label, Preconditions(if_match))
+    reminders.delete_reminder(
+        *current(router), label, Preconditions(if_match), by_the_app=is_from_the_app(router)
+    )
 
 
 @router.post("/reminders/<label>/reset", summary="Follow the default with this label again, in every field")
 def reset_reminder(label: Label, if_match: IfMatch = None) -> ReminderView:
-    invocation, user_id = current(router)
     unchanged = partial(reminders.as_default, override=Override(label=label))
-    return _one(reminders.put_reminder(invocation, user_id, label, unchanged, Preconditions(if_match)), label)
+    return _put(label, unchanged, Preconditions(if_match))
+
+
+def _put(label: str, make: Callable[[User], reminders.Wanted], conditions: Preconditions) -> ReminderView:
+    by_the_app = is_from_the_app(router)
+    return _one(
+        reminders.put_reminder(*current(router), label, make, conditions, by_the_app=by_the_app), label
+    )
 
 
 def _one(user: User, label: str) -> ReminderView:

@@ -1,18 +1,18 @@
 """The user, their categories, and everything that is stored about them."""
 
-from http import HTTPStatus
 from typing import Annotated, Any
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Header, Query
 from pydantic import Field, StringConstraints
 
-from daybell.accounts import erasure, export, users
+from daybell.accounts import erasure, export, locks, users
 from daybell.accounts.outlook import read_not_sending
 from daybell.accounts.preconditions import Preconditions
 from daybell.api.models.user import UserPatch
-from daybell.api.problems import HttpError
 from daybell.api.request import current, is_from_the_app, set_etag
+from daybell.domain.errors import ForbiddenError
+from daybell.domain.time.zones import to_wall
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 from daybell.views import CategoryView, UserView, View, user_view
@@ -51,10 +51,12 @@ def patch_user(patch: UserPatch, if_match: IfMatch = None) -> UserView:
 
     def edit(user: User) -> User:
         users.check_user(user, Preconditions(if_match))
-        edited = patch.applied_to(user, invocation.catalog, invocation.clock.now())
-        if edited.tags != user.tags and is_from_the_app(router):
-            raise HttpError(HTTPStatus.FORBIDDEN, "backend_only", "only the backend can change a user's tags")
-        return edited
+        edited = patch.applied_to(user, invocation.catalog, now := invocation.clock.now())
+        if not is_from_the_app(router):
+            return edited
+        if edited.tags != user.tags:
+            raise ForbiddenError("backend_only", "only the backend can change a user's tags")
+        return locks.as_edited_by_the_app(user, edited, to_wall(now, user.timezone or "UTC").date())
 
     return _with_etag(view_of(invocation, users.edit_user(invocation, user_id, edit, create=True)))
 

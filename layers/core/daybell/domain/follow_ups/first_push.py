@@ -11,7 +11,12 @@ from daybell.domain.occurrences.outcome import OccurrenceOutcome, greatest
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.occurrences.second_chance import has_a_second_chance
 from daybell.domain.rules.ring_times import RingTimes, timing_of
-from daybell.domain.rules.will_ring import Candidate, Circumstances, first_reason_not_to_ring
+from daybell.domain.rules.will_ring import (
+    Candidate,
+    Circumstances,
+    escalates_anyway,
+    first_reason_not_to_ring,
+)
 from daybell.domain.time.schedule import DueSlot
 from daybell.domain.users.reminder import Reminder
 
@@ -140,5 +145,7 @@ class FirstPush:
         was_scheduled = due >= reminder.state.since or name in reminder.state.slot_edits.untouched
         if not was_scheduled or name.offset != reminder.schedule.offset:
             reason = Reason.CANCELLED
-        replaces = reminder.state.slot_edits.moved.get(name)
-        return OccurrenceOutcome.unsent(reason or Reason.NO_DEVICE, due, reminder.category, replaces)
+        outcome = reminder.unsent(candidate.due_slot, reason or Reason.NO_DEVICE)
+        if escalates_anyway(reminder, candidate.due_slot, reason, around.preferences):
+            return outcome.model_copy(update={"escalates_anyway": True})
+        return outcome

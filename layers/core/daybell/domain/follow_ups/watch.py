@@ -18,7 +18,7 @@ from daybell.domain.queues import Queue
 from daybell.domain.record import Instant, LocalDate, Record, StoredInstant
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.will_ring import why_not_to_pursue
-from daybell.domain.time.schedule import Slot
+from daybell.domain.time.schedule import StoredSlot, wall_time
 from daybell.domain.time.zones import to_wall
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
@@ -44,7 +44,7 @@ class Watch(Record):
     user_id: str
     label: str
     local_date: LocalDate
-    slot: Slot
+    slot: StoredSlot
     offset: str | None = None
     scheduled_at: Instant
 
@@ -92,9 +92,9 @@ class Watch(Record):
 
     def on_the_users_clock(self, reminder: Reminder, user: User) -> tuple[date, str]:
         """Returns the date and the time that a caregiver is told."""
-        if not (self.offset or reminder.timezone):
-            return self.local_date, self.slot[:5]
-        wall = to_wall(self.scheduled_at, user.timezone or user.clock_zone(reminder))
+        wall = wall_time(self.local_date, self.slot)
+        if self.offset or reminder.timezone:
+            wall = to_wall(self.scheduled_at, user.timezone or user.clock_zone(reminder))
         return wall.date(), f"{wall:%H:%M}"
 
     def changed(self, **fields: Any) -> Self:

@@ -4,8 +4,8 @@ Requests can arrive in any order, and the one that was given last counts. So one
 has to outweigh an earlier one that is still on its way.
 """
 
-from collections.abc import Collection, Iterable, Sequence
-from datetime import date, datetime
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
 from daybell.domain.errors import NotFoundError, RefusedError
@@ -16,6 +16,8 @@ from daybell.domain.occurrences.answers import Answer, AnswerState, DayAnswers
 from daybell.domain.occurrences.ids import DatedSlot
 from daybell.domain.occurrences.reminder_state import ReminderState
 from daybell.domain.occurrences.rescheduling import slots_of
+from daybell.domain.occurrences.shown import Shown
+from daybell.domain.time.parsing import clock_time
 from daybell.domain.time.schedule import DAY
 from daybell.domain.users.reminder import RECENT, Reminder
 from daybell.domain.users.user import User
@@ -24,6 +26,8 @@ MAX_DONE_MARKS = 500
 _MAX_STORED_SLOTS = 2 * MAX_DONE_MARKS
 """Counts undos too, and the copies of a whole date's answer."""
 
+_MAX_STORED_BYTES = 250_000
+"""Each holds a title and a dose, and all of a user's have to fit in one document."""
 _EVENT_TYPES = {
     AnswerState.DONE: EventType.DONE,
     AnswerState.SKIPPED: EventType.SKIPPED,
@@ -42,16 +46,24 @@ class AnswerRequest(NamedTuple):
     """None to undo."""
     at: datetime | None = None
     given_at: datetime | None = None
+    excepted: tuple[str, ...] = ()
+    """If the label is a group's name: the reminders to leave out."""
+    group: str | None = None
+    """For one member's part of such a request: the group's name."""
 
 
 class Answered(NamedTuple):
     user: User
     marks: Answers
     """Those of the dates that the request was about, as the user now has them."""
-    event: Event | None
-    """None if the request is a repeat, or came too late to count."""
+    events: Sequence[Event] = ()
+    """None for a repeat, or for a request that came too late to count."""
     needs_planning: bool = False
     """An answer was withdrawn, so something may ring that didn't."""
+
+    def then(self, later: "Answered") -> "Answered":
+        marks, events = {**self.marks, **later.marks}, [*self.events, *later.events]
+        return Answered(later.user, marks, events, self.needs_planning or later.needs_planning)
 
 
 def answered(
@@ -75,11 +87,12 @@ def answered(
     marks = {each: own for each, own in (days | changed).items() if own.version}
     before = {(each, *answer) for each in changed for answer in known.marks_on(each).as_shown}
     after = {(each, *answer) for each, own in changed.items() for answer in own.as_shown}
-    if request.state and before != after and (reminder := user.find(label)):
+    day_start = reminder.schedule.day_start if (reminder := user.find(label)) else timedelta()
+    if request.state and before != after and reminder:
         stored = reminder.state_after_attention(now)
-    state = stored.without_old_marks((now - RECENT).date(), now.date() + DAY).with_marks(marks)
+    state = stored.without_old_marks((now - RECENT - day_start).date(), now.date() + DAY).with_marks(marks)
     if not before - after or request.state:  # A real undo is never refused.
-        _check_size(state.marks().values())
+        _check_size(state)
     # After a change of zone, the next dose may be waiting for the time of the answer that this one replaces.
     may_ring = day >= (now - RECENT).date() and (request.state is None or state.zone_changed_at)
     needs_planning = bool(may_ring and before - after)
@@ -89,7 +102,7 @@ def answered(
     return Answered(
         user.with_state(label, state.reconsidered(now) if needs_planning else state),
         {(label, each): own for each, own in marks.items()},
-        event if before != after else None,
+        [event] if before != after else [],
         needs_planning,
     )
 
@@ -112,7 +125,11 @@ class _Answering:
         self._given = given.replace(microsecond=given.microsecond // 1000 * 1000)  # as the day log stores it
         answered_at = (request.at or given) if request.state else None
         self._answer = Answer(
-            state=request.state, answered_at=answered_at, stored_at=now, given_at=self._given
+            state=request.state,
+            answered_at=answered_at,
+            stored_at=now,
+            given_at=self._given,
+            group=request.group,
         )
 
     def whole_date(self) -> dict[date, DayAnswers]:
@@ -120,6 +137,14 @@ class _Answering:
         day, is_undo = self._request.local_date, self._request.state is None
         own, listed = self._state.marks_on(day), self._listed_on(day)
         self._check_exists(listed)
+        if (
+            self._schedule
+            and self._schedule.as_needed
+            and not (is_undo or any(not e.is_extra for e in listed))
+        ):
+            raise RefusedError(
+                "missing", "with asNeeded each intake has its own slot, so add its time to the path", "/slot"
+            )
         is_stale = own.overrides(self._given)
         new = own if is_stale else self._for_all_slots(own, [each for each in listed if not each.is_extra])
         slots = {slot: each for slot, each in new.slots.items() if not each.extra} | {
@@ -150,7 +175,7 @@ class _Answering:
         slots = {
             each.id.full_slot: self._answer_to(each)
             for each in listed
-            if each in due or each.id.full_slot in own.slots
+            if each in due or each.id.full_slot in own.slots or (each.shown and each.shown.dose)
         }
         if not listed:  # The date is from before the reminder was set.
             slots = {
@@ -166,7 +191,7 @@ class _Answering:
         # Each name has its answer so far, and the new one.
         changes = {each.id.dated_slot: (each.answer, self._answer_to(each)) for each in meant}
         if self._reminder and not meant:
-            name = self._reminder.name_of(self._request.local_date, slot)
+            name = self._name_for(self._reminder, slot)
             own, new = self._state.marks_on(name.local_date), self._answer_to_unlisted(self._reminder, name)
             changes[name] = (
                 own.slots.get(name.full_slot, None if new.state or new.extra else own.whole_date),
@@ -186,7 +211,14 @@ class _Answering:
     def _is_overridden(self, names: Sequence[DatedSlot], answer: Answer) -> bool:
         stored = (self._state.marks_on(name.local_date).slots.get(name.full_slot) for name in names)
         by_its_date = self._state.marks_on(names[0].local_date).overrides(self._given, extra=answer.extra)
-        return by_its_date or any(each.was_given_after(self._given) for each in stored if each)
+        return by_its_date or any(
+            each.was_given_after(self._given)
+            for each in stored
+            if each
+            and (
+                each.state or not each.group or answer.group
+            )  # A group's undo stops only the group's answers.
+        )
 
     def _with_the_time_alone(self, name: DatedSlot, answer: Answer) -> DayAnswers:
         """A slot's answer has the better time, also if it arrives after the whole date's that agrees with it."""
@@ -199,6 +231,8 @@ class _Answering:
     def _unless_a_repeat(self, answer: Answer, before: Answer | None) -> Answer:
         """A repeat keeps the times of the answer that it repeats."""
         before = before or Answer()
+        if before.shown and before.state == answer.state:  # Correcting its time changes no amount.
+            answer = answer.model_copy(update={"shown": before.shown})
         if not before.is_repeated_by(self._request.state, self._request.at):
             return answer
         return answer.model_copy(update={"answered_at": before.answered_at, "stored_at": before.stored_at})
@@ -241,10 +275,12 @@ class _Answering:
         then means the latest that was due when the user answered. Taking the one that is still ahead would silence a
         dose.
         """
-        namesakes = [each for each in self._listed_on(self._request.local_date) if each.id.slot == slot]
+        namesakes = [
+            each for each in self._listed_on(self._request.local_date) if clock_time(each.id.slot) == slot
+        ]
         if self._reminder is None:
             return namesakes
-        name = self._reminder.name_of(self._request.local_date, slot)
+        name = self._name_for(self._reminder, slot)
         if due := sorted(
             (e.outcome.scheduled_at, e.id) for e in namesakes if e.outcome.scheduled_at <= self._now
         ):
@@ -254,7 +290,10 @@ class _Answering:
             name = latest.dated_slot
         names = self._state.slot_edits.names_of(name)
         found = [each for each in self._listed if each.id.dated_slot in names] or namesakes
-        return sorted(found, key=lambda each: each.id.slot != slot)
+        return sorted(found, key=lambda each: clock_time(each.id.slot) != slot)
+
+    def _name_for(self, reminder: Reminder, time_of_day: str) -> DatedSlot:
+        return reminder.name_of(self._request.local_date, reminder.schedule.slot_for(time_of_day))
 
     def _listed_on(self, day: date) -> list[Occurrence]:
         return [each for each in self._listed if each.id.local_date == day]
@@ -265,7 +304,17 @@ class _Answering:
 
     def _answer_to(self, occurrence: Occurrence) -> Answer:
         outcome, answer = occurrence.outcome, self._answer.model_copy(update={"extra": occurrence.is_extra})
-        return answer.to_occurrence(outcome.scheduled_at, outcome.category) if answer.state else answer
+        if not answer.state:
+            return answer
+        return answer.to_occurrence(outcome.scheduled_at, outcome.category, self._shown_of(occurrence))
+
+    def _shown_of(self, occurrence: Occurrence) -> Shown | None:
+        """Returns what was last shown before the answer was given, or else what held then."""
+        outcome, given, reworded_at = occurrence.outcome, self._given, self._state.reworded_at
+        was_shown = outcome.rang or any(each.at <= given for each in outcome.shown_later)
+        if was_shown or self._reminder is None or (reworded_at and reworded_at > given):
+            return outcome.last_shown(given)
+        return self._reminder.shown_on(occurrence.id.local_date, occurrence.id.slot)
 
     def _answer_to_unlisted(self, reminder: Reminder, name: DatedSlot) -> Answer:
         """A dose that was taken is always listed. It is an extra one, unless an edit has removed its slot."""
@@ -275,19 +324,24 @@ class _Answering:
         was_scheduled = len(edits.names_of(name)) > 1 or name in edits.dropped
         answer = self._answer.model_copy(update={"extra": not was_scheduled})
         instant = name.due_in(self._user.clock_zone(reminder)).instant
+        shown = reminder.shown_on(name.local_date, name.slot)
         return (
-            answer.to_occurrence(instant, reminder.category) if answer.state is AnswerState.DONE else answer
+            answer.to_occurrence(instant, reminder.category, shown)
+            if answer.state is AnswerState.DONE
+            else answer
         )
 
     def _answer_as_scheduled(self, name: DatedSlot) -> Answer:
-        return (
-            as_scheduled(self._answer, self._user, name.of(self._request.label))
-            if self._answer.state
-            else self._answer
-        )
+        if not (self._answer.state and self._reminder):
+            return self._answer
+        shown = self._reminder.shown_on(name.local_date, name.slot)
+        return as_scheduled(self._answer, self._user, name.of(self._request.label), shown)
 
 
-def _check_size(marks: Collection[DayAnswers]) -> None:
+def _check_size(state: ReminderState) -> None:
+    marks, size = state.marks().values(), sum(len(text.encode()) for text in state.stored_marks.values())
+    if size > _MAX_STORED_BYTES:
+        raise RefusedError("too_many_marks", f"a reminder's marks take at most {_MAX_STORED_BYTES} bytes")
     answers = sum(bool(own.whole_date) + sum(bool(e.state) for e in own.own_slots.values()) for own in marks)
     if answers > MAX_DONE_MARKS or sum(len(own.slots) for own in marks) > _MAX_STORED_SLOTS:
         raise RefusedError("too_many_marks", f"a reminder holds at most {MAX_DONE_MARKS} marks ahead")

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from daybell.domain.occurrences.answers import DayAnswers
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
+from daybell.domain.occurrences.shown import ShownLater
 from daybell.domain.record import Instant, LocalDate, Record
 
 
@@ -13,6 +14,8 @@ class DayLog(Record):
     answers: DayAnswers | None = None
     outcomes: dict[str, OccurrenceOutcome] = Field(default_factory=dict)
     """By slot, with its offset if it is an interval's. They are copied from the messages a few days later."""
+    shown_later: dict[str, list[ShownLater]] = Field(default_factory=dict)
+    """By slot in the same way."""
 
 
 class RingLog(Record):

@@ -5,12 +5,14 @@ from datetime import UTC, date, datetime, time
 from enum import StrEnum
 from typing import NamedTuple
 
+from daybell.domain.history.backdating import Backdating
 from daybell.domain.history.records import Answers
 from daybell.domain.occurrences.answers import Answer, AnswerState
 from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
 from daybell.domain.occurrences.meanings import Ending
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reasons import Reason
+from daybell.domain.occurrences.shown import Shown
 from daybell.domain.planning import LOOK_BACK, unplanned_from
 from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.time.schedule import DAY, due_slot
@@ -32,6 +34,18 @@ class Occurrence(NamedTuple):
     id: OccurrenceId
     outcome: OccurrenceOutcome
     answer: Answer | None
+    is_paused_afterwards: bool = False
+
+    @property
+    def shown(self) -> Shown | None:
+        """An answer that was imported or carried over has none of its own."""
+        return (self.answer and self.answer.shown) or self.outcome.last_shown()
+
+    @property
+    def reason(self) -> str | None:
+        if self.answer:
+            return None if self.outcome.reason == Reason.ALREADY_DONE else self.outcome.reason
+        return Reason.ON_PAUSE if self.is_paused_afterwards else self.outcome.reason
 
     @property
     def is_extra(self) -> bool:
@@ -41,7 +55,7 @@ class Occurrence(NamedTuple):
     def state(self, now: datetime) -> State:
         if self.answer and self.answer.state:
             return State(self.answer.state)
-        if self.outcome.ending is Ending.SILENCED:
+        if self.outcome.ending is Ending.SILENCED or self.is_paused_afterwards:
             return State.SILENCED
         is_ahead = self.outcome.scheduled_at > now and not self.outcome.rang
         return State.UPCOMING if is_ahead else State.UNANSWERED
@@ -74,13 +88,15 @@ class Listing:
         outcomes = dict(self._known_only_by_answers(answers, outcomes)) | outcomes
 
         listed: dict[OccurrenceId, Occurrence] = {}
+        backdating = Backdating(self._upcoming.preferences, first, last)
         for id_, outcome in sorted(outcomes.items(), key=lambda item: len(item[1].replaces or ())):
             earlier = [name.of(id_.label) for name in outcome.replaces or ()]
             # A slot and the one that it replaced are one occurrence, if that one rang or was answered.
             if not any(
                 listed[each].outcome.rang or listed[each].answer for each in earlier if each in listed
             ):
-                listed[id_] = Occurrence(id_, outcome, _answer_to([id_, *earlier], outcome, answers))
+                answer = _answer_to([id_, *earlier], outcome, answers)
+                listed[id_] = Occurrence(id_, outcome, answer, backdating.covers(id_, outcome))
         return [each for each in listed.values() if first <= each.id.local_date <= last]
 
     def _predicted(self, reminder: Reminder, first: date, last: date) -> Iterator[_IdAndOutcome]:
@@ -99,10 +115,7 @@ class Listing:
             reason = self._upcoming.why_silent(reminder, found)
             if not (reason or self._has_device or instant > self._now):
                 reason = Reason.NO_DEVICE
-            outcome = OccurrenceOutcome.unsent(
-                reason, instant, reminder.category, reminder.replaced_by(day, slot)
-            )
-            yield reminder.occurrence(day, slot), outcome
+            yield reminder.occurrence(day, slot), reminder.unsent(found, reason)
 
     def _known_only_by_answers(
         self, answers: Answers, known: Iterable[OccurrenceId]
@@ -113,7 +126,9 @@ class Listing:
             for slot, answer in own.slots.items():
                 is_listed = answer.state is AnswerState.DONE if answer.extra else answer.state
                 if is_listed and answer.scheduled_at and answer.category:
-                    outcome = OccurrenceOutcome.unsent(None, answer.scheduled_at, answer.category, None)
+                    outcome = OccurrenceOutcome.unsent(
+                        None, answer.scheduled_at, answer.category, None, answer.shown
+                    )
                     yield DatedSlot.on(day, slot).of(label), outcome
             reminder = self._user.find(label)
             if reminder and own.whole_date and not own.slots and (label, day) not in known_dates:

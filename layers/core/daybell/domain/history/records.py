@@ -15,6 +15,7 @@ from daybell.domain.messages.message import MessageResult
 from daybell.domain.occurrences.answers import NO_ANSWERS, Answer, DayAnswers
 from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
 from daybell.domain.occurrences.outcome import OccurrenceOutcome, greatest
+from daybell.domain.occurrences.shown import Shown
 from daybell.domain.time.schedule import due_slot
 from daybell.domain.users.reminder import RECENT
 from daybell.domain.users.user import User
@@ -33,7 +34,7 @@ class Records(NamedTuple):
 
     def outcomes(self) -> dict[OccurrenceId, OccurrenceOutcome]:
         found: defaultdict[OccurrenceId, list[OccurrenceOutcome]] = defaultdict(list)
-        for message in self.messages:
+        for message in sorted(self.messages, key=lambda each: each.sent_at or each.scheduled_at):
             found[message.occurrence].append(message.outcome)
         for watch in self.watches:
             if watch.outcome:
@@ -41,7 +42,16 @@ class Records(NamedTuple):
         for log in self.logs:
             for slot, outcome in log.outcomes.items():
                 found[DatedSlot.on(log.local_date, slot).of(log.label)].append(outcome)
-        return {occurrence: greatest(own) for occurrence, own in found.items()}
+        outcomes = {occurrence: greatest(own) for occurrence, own in found.items()}
+        for log in self.logs:
+            for slot, later in log.shown_later.items():
+                if first := outcomes.get(id_ := DatedSlot.on(log.local_date, slot).of(log.label)):
+                    in_order = tuple(sorted(later, key=lambda each: each.at))
+                    outcomes[id_] = first.model_copy(update={"shown_later": in_order})
+        return outcomes
+
+    def of_label(self, label: str) -> "Records":
+        return Records._make([each for each in own if each.label == label] for own in self)
 
 
 def logged_answers(logs: Sequence[DayLog]) -> Answers:
@@ -75,13 +85,13 @@ def answers_as_marks(user: User, label: str, logged: Answers, now: datetime) -> 
     return answers
 
 
-def as_scheduled(answer: Answer, user: User, occurrence: OccurrenceId) -> Answer:
+def as_scheduled(answer: Answer, user: User, occurrence: OccurrenceId, shown: Shown | None = None) -> Answer:
     """Adds the occurrence's instant and category, if the schedule has its slot."""
     reminder = user.find(occurrence.label)
     if not (reminder and reminder.schedule.has_slot(occurrence.local_date, occurrence.slot)):
         return answer
     due = due_slot(occurrence.local_date, occurrence.full_slot, user.zone_of(reminder))
-    return answer.to_occurrence(due.instant, reminder.category)
+    return answer.to_occurrence(due.instant, reminder.category, shown)
 
 
 def _placed(mark: DayAnswers, user: User, label: str, day: date) -> DayAnswers:

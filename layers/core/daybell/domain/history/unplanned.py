@@ -33,5 +33,4 @@ def unplanned_outcome(
     instant, day, name = slot
     lost = Reason.UNCONFIRMED if pauses.may_have_forgotten(instant) else Reason.TOO_LATE
     reason = upcoming.why_silent(reminder, slot) or lost
-    outcome = OccurrenceOutcome.unsent(reason, instant, reminder.category, reminder.replaced_by(day, name))
-    return reminder.occurrence(day, name), outcome
+    return reminder.occurrence(day, name), reminder.unsent(slot, reason)

@@ -3,12 +3,13 @@
 import uuid
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from daybell.domain.messages.message import Message
 from daybell.domain.record import Instant, LocalDate, Record
+from daybell.domain.time.parsing import clock_time
 
 
 class EventType(StrEnum):
@@ -39,8 +40,10 @@ class Event(Record):
     at: Instant
     user_id: str
     label: str | None = None
+    labels: tuple[str, ...] | None = None
+    """If `label` is a group's name: the reminders in its push."""
     local_date: LocalDate | None = None
-    slot: str | None = None
+    slot: Annotated[str, AfterValidator(clock_time)] | None = None
     device_id: str | None = None
     reason: str | None = None
     caregivers: int | None = None
@@ -49,9 +52,9 @@ class Event(Record):
     @classmethod
     def about(cls, message: Message, type_: EventType, now: datetime, **fields: Any) -> Self:
         own = message.model_dump(
-            by_alias=False, include={"user_id", "label", "local_date", "slot", "device_id"}
+            by_alias=False, include={"user_id", "labels", "local_date", "slot", "device_id"}
         )
-        return cls(type=type_, at=now, **own | fields)
+        return cls(type=type_, at=now, **own | {"label": message.group or message.label} | fields)
 
-    def detail(self) -> dict[str, str | int]:
+    def detail(self) -> dict[str, str | int | list[str]]:
         return self.model_dump(mode="json", exclude_none=True)

@@ -14,10 +14,11 @@ from daybell.domain.occurrences.ids import OccurrenceId, StoredDatedSlot
 from daybell.domain.occurrences.meanings import Ending
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reasons import Reason
+from daybell.domain.occurrences.shown import Shown
 from daybell.domain.providers import ProviderName
 from daybell.domain.queues import BROADCAST_QUEUE, Queue
 from daybell.domain.record import Instant, LocalDate, Record
-from daybell.domain.time.schedule import Slot
+from daybell.domain.time.schedule import StoredSlot
 from daybell.domain.time.zones import Zone
 
 TEST_LABEL = "daybell-test"
@@ -69,7 +70,7 @@ class MessageSummary(Record):
     user_id: str
     label: str
     local_date: LocalDate
-    slot: Slot
+    slot: StoredSlot
     offset: str | None = None
     """For an interval: the offset that the date and the slot are in."""
     category: str
@@ -107,17 +108,22 @@ class MessageResult(MessageSummary):
     """If it was skipped: the slots that an edit had turned into this one."""
     can_back_off: bool | None = None
     """Its reminder had `backOff` when it was decided. Only such a push can count as ignored."""
+    shown: Shown | None = None
+    escalates_anyway: bool | None = None
 
     @property
     def outcome(self) -> OccurrenceOutcome:
         if self.status in (Status.SENDING, Status.SUCCESS):
             outcome = OccurrenceOutcome(
-                ending=Ending.RANG, scheduled_at=self.scheduled_at, category=self.category
+                ending=Ending.RANG, scheduled_at=self.scheduled_at, category=self.category, shown=self.shown
             )
         else:
             reason = Reason.UNCONFIRMED if self.unconfirmed else self.underlying_reason or self.reason
-            outcome = OccurrenceOutcome.unsent(reason, self.scheduled_at, self.category, self.replaces)
-        return outcome.model_copy(update={"can_back_off": True}) if self.can_back_off else outcome
+            outcome = OccurrenceOutcome.unsent(
+                reason, self.scheduled_at, self.category, self.replaces, self.shown
+            )
+        flags = {"can_back_off": self.can_back_off, "escalates_anyway": self.escalates_anyway}
+        return outcome.model_copy(update=flags) if any(flags.values()) else outcome
 
 
 class Message(MessageResult):
@@ -139,6 +145,14 @@ class Message(MessageResult):
     """For an escalation: the watches of all the occurrences that were escalated in its minute."""
     collapse_id: str | None = None
     """For a follow-up: the id of the message whose push it replaces on the screen."""
+    group: str | None = None
+    """If it leads a group's push: the group's name, which is then its public label."""
+    labels: tuple[str, ...] | None = None
+    """The reminders in that push, its own too."""
+    rider_ids: tuple[str, ...] | None = None
+    """The other members' messages."""
+    lead_id: str | None = None
+    """If it rides on another member's push: that one's message."""
     queue: Queue
     timezone: Zone
     late_after: Instant | None = None
@@ -203,6 +217,11 @@ class Message(MessageResult):
     def key(self) -> str:
         """Names its push among the user's. Every device's copy has the same one."""
         return self.occurrence.key(self.number)
+
+    def had_rung_by(self, instant: datetime) -> bool:
+        """After an unconfirmed attempt, `sent_at` is that of a later one."""
+        sent_at = None if self.unconfirmed else self.sent_at
+        return self.has_rung and (sent_at or self.scheduled_at) <= instant
 
     def category_in(self, catalog: Catalog) -> Category:
         if RULES[self.kind].is_for_a_caregiver:

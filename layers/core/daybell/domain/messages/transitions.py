@@ -16,6 +16,7 @@ _UNREADABLE_DELAYS = (timedelta(minutes=1), timedelta(minutes=5))
 """The shortest and the longest wait before a message is tried again whose reminder couldn't be read."""
 
 _ENDED: dict[str, Any] = {"wake_at": None, "retry_at": None, "claim": None}
+UNGROUPED: dict[str, Any] = dict.fromkeys(("group", "labels", "rider_ids", "lead_id"))
 _REFRESHED_FIELDS = (
     "category",
     "timezone",
@@ -111,6 +112,22 @@ def claimed(message: Message, claim: str, until: datetime) -> Transition:
     return Transition(message, fields)
 
 
+def riding(message: Message, lead_id: str, sent_at: datetime) -> Transition:
+    """Claims a member for its group's push. It counts as sent, so that a success needs no further write."""
+    fields = {"status": Status.SUCCESS, "sent_at": sent_at, "attempts": message.attempts + 1, "receipt": None}
+    return Transition(message, _ENDED | fields | UNGROUPED | {"lead_id": lead_id})
+
+
+def like_its_lead(rider: Message, of_the_lead: Transition) -> Transition:
+    """Gives a rider the failure or the release of its lead. Only the lead has a receipt to check."""
+    lead = of_the_lead.after
+    names = {"status", "reason", "wake_at", "retry_at", "last_error", "sent_at", "ticket", "receipt"}
+    unconfirmed = rider.unconfirmed + lead.unconfirmed - of_the_lead.before.unconfirmed
+    is_unsent = lead.is_open and not unconfirmed
+    fields = lead.model_dump(by_alias=False, include=names) | {"unconfirmed": unconfirmed}
+    return Transition(rider, fields | (UNGROUPED if is_unsent else {}))
+
+
 def accepted(message: Message, ticket: str, sent_at: datetime, check_at: datetime | None) -> Transition:
     """Without `check_at` there is no receipt to fetch."""
     fields = {"status": Status.SUCCESS, "ticket": ticket, "sent_at": sent_at, "check_at": check_at}
@@ -128,6 +145,11 @@ def after_error_receipt(message: Message, error: PushError, now: datetime, *, is
 
 def released(message: Message, retry_at: datetime) -> Transition:
     """Returns a message to `pending`, to be decided again at `retry_at`. Use it only if nothing was sent."""
+    transition = _pending_again(message, retry_at)
+    return transition.also(**UNGROUPED) if message.group and not message.unconfirmed else transition
+
+
+def _pending_again(message: Message, retry_at: datetime) -> Transition:
     return Transition(
         message, {"status": Status.PENDING, "claim": None, "retry_at": retry_at, "wake_at": retry_at}
     )
@@ -153,8 +175,8 @@ def undecidable(message: Message, now: datetime) -> Transition:
 def unconfirmed(message: Message, now: datetime, *, resend: bool) -> Transition:
     """Records an attempt that the provider may or may not have accepted. The message fails unless it may be resent."""
     if resend and message.unconfirmed < len(RESEND_DELAYS):
-        resend_at = now + RESEND_DELAYS[message.unconfirmed]
-        transition = released(message, resend_at).also(last_error=Reason.UNCONFIRMED)
+        transition = _pending_again(message, now + RESEND_DELAYS[message.unconfirmed])
+        transition = transition.also(last_error=Reason.UNCONFIRMED)
     else:
         transition = failed(message, Reason.UNCONFIRMED)
     return transition.also(unconfirmed=message.unconfirmed + 1)

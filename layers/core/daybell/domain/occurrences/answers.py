@@ -12,6 +12,7 @@ from typing import Self
 
 from pydantic import Field
 
+from daybell.domain.occurrences.shown import Shown
 from daybell.domain.record import Instant, Record
 
 
@@ -38,6 +39,9 @@ class Answer(Record):
 
     extra: bool = Field(False, exclude_if=operator.not_)
     """It is for a slot that its date never had. A whole date's answer doesn't cover such a dose."""
+    shown: Shown | None = None
+    group: str | None = None
+    """The group by whose name it was given or undone."""
 
     def was_due_since(self, start: datetime | None) -> bool:
         """Whether its occurrence had fallen due when the answer arrived, and not before `start`."""
@@ -50,8 +54,8 @@ class Answer(Record):
     def is_repeated_by(self, state: AnswerState | None, at: datetime | None) -> bool:
         return not self.lifted and state == self.state and at in (None, self.answered_at)
 
-    def to_occurrence(self, scheduled_at: datetime, category: str) -> Self:
-        return self.model_copy(update={"scheduled_at": scheduled_at, "category": category})
+    def to_occurrence(self, scheduled_at: datetime, category: str, shown: Shown | None) -> Self:
+        return self.model_copy(update={"scheduled_at": scheduled_at, "category": category, "shown": shown})
 
 
 class DayAnswers(Record):

@@ -62,7 +62,7 @@ def _row(reason: Reason | PushError | RequestError) -> Meaning:  # noqa: C901
             return Meaning(
                 Ending.SILENCED,
                 _LEFT_ALONE,
-                "The reminder, or all that aren't urgent, had been paused for that date in the settings.",
+                "The reminder, or the whole account, had been paused for that date in the settings.",
                 SecondChance.IF_ITS_TIME_RETURNS,
             )
         case Reason.CANCELLED:

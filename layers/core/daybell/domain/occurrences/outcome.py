@@ -8,6 +8,7 @@ from pydantic import Field
 
 from daybell.domain.occurrences.ids import DatedSlot, StoredDatedSlot
 from daybell.domain.occurrences.meanings import Ending, meaning_of
+from daybell.domain.occurrences.shown import Shown, ShownLater, shown
 from daybell.domain.record import Instant, Record
 
 
@@ -21,15 +22,31 @@ class OccurrenceOutcome(Record):
     """The slots that an edit had turned into this one."""
     can_back_off: bool | None = Field(None, exclude=True)
     """As on its message. The day log doesn't keep it."""
+    shown: Shown | None = None
+    """What its push showed, or would have."""
+    shown_later: tuple[ShownLater, ...] = Field((), exclude=True)
+    """Oldest first. The day log keeps these apart."""
+    escalates_anyway: bool | None = None
+    """It is of a locked reminder, and the app had switched it off."""
 
     @classmethod
     def unsent(
-        cls, reason: str | None, scheduled_at: datetime, category: str, replaces: tuple[DatedSlot, ...] | None
+        cls,
+        reason: str | None,
+        scheduled_at: datetime,
+        category: str,
+        replaces: tuple[DatedSlot, ...] | None,
+        shown: Shown | None = None,
     ) -> Self:
         """Without a reason, it has yet to be sent."""
         ending = meaning_of(reason).ending if reason else Ending.UNSENT
         return cls(
-            ending=ending, scheduled_at=scheduled_at, category=category, reason=reason, replaces=replaces
+            ending=ending,
+            scheduled_at=scheduled_at,
+            category=category,
+            reason=reason,
+            replaces=replaces,
+            shown=shown,
         )
 
     @property
@@ -40,7 +57,12 @@ class OccurrenceOutcome(Record):
     @property
     def is_wanted(self) -> bool:
         """An unwanted occurrence is neither followed up nor escalated."""
-        return self.reason is None or meaning_of(self.reason).is_followed_up
+        return self.reason is None or meaning_of(self.reason).is_followed_up or bool(self.escalates_anyway)
+
+    def last_shown(self, by: datetime | None = None) -> Shown | None:
+        """Returns what the last push showed, of those that were sent by then."""
+        later = [each for each in self.shown_later if by is None or each.at <= by]
+        return shown(later[-1].title, later[-1].dose) if later else self.shown
 
     @property
     def is_kept(self) -> bool:

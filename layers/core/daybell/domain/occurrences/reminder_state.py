@@ -31,6 +31,8 @@ class ReminderState(Record):
     zone_changed_at: Instant | None = None
     reconsidered_at: Instant | None = None
     """The last change of zone, edit or withdrawn answer. Messages that were planned before it are decided again."""
+    reworded_at: Instant | None = None
+    """The last edit after which an occurrence may show another title or dose than it did before."""
     edits: SlotEdits | None = None
     stored_marks: dict[LocalDate, str] = Field(default_factory=dict, alias="marks")
     """The answers of recent and future dates, each date's as JSON text.

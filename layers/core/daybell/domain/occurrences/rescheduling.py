@@ -84,6 +84,7 @@ class _Edit:
         self, state: ReminderState, before: Schedule | None, after: Schedule | None, context: EditContext
     ) -> None:
         self._old, self._before, self._after, self._context = state, before, after, context
+        self._day_start = schedule.day_start if (schedule := after or before) else timedelta()
         self._marks: dict[date, DayAnswers] = state.marks()
         self._arrivals: set[DatedSlot] = set()
         """The slots that have come over midnight to a date that is marked as done, and aren't done themselves."""
@@ -93,6 +94,9 @@ class _Edit:
         self._rung = context.pushes.may_have_rung
         today = to_wall(context.now, context.zone).date()
         self._near = {today - DAY, today, today + DAY}
+        self._near |= (
+            {today - 2 * DAY} if any(each and each.day_starts_at for each in (before, after)) else set()
+        )
         self._forget_before = today - MAX_DATES_APART * DAY
         self._moved = self._recent(state.slot_edits.moved)
         self._dropped = self._recent(state.slot_edits.dropped)
@@ -155,6 +159,9 @@ class _Edit:
             start = self._on_the_users_clock(datetime.fromisoformat(after.start_at))
             begins = start - timedelta(minutes=after.interval_minutes / 2)
             removed = {name: wall for name, wall in removed.items() if self._had_at(name, wall) > begins}
+        removed, added = (
+            {name: wall - self._day_start for name, wall in side.items()} for side in (removed, added)
+        )
         return same | pair_slots(removed, added, first, last)
 
     def _had_at(self, name: DatedSlot, wall: datetime) -> datetime:
@@ -169,12 +176,12 @@ class _Edit:
         dropped = {
             name: wall
             for name in _without(self._dropped, restored)
-            if first <= (wall := self._wall(name)).date() <= last
+            if first <= ((wall := self._wall(name)) - self._day_start).date() <= last
         }
         partners = {}
-        if dropped:
+        if dates := [(wall - self._day_start).date() for wall in dropped.values()]:
             left = _without(added, taken | restored.keys())
-            partners = self._pair(dropped, left, min(dropped.values()).date(), max(dropped.values()).date())
+            partners = self._pair(dropped, left, min(dates), max(dates))
         for name, partner in (restored | partners).items():
             self._link(partner, name, self._dropped.pop(name))
 

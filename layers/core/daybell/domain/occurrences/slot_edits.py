@@ -39,7 +39,7 @@ class SlotEdits(Record):
     """Slots that were past when the schedule was set, until a move west. Moving back doesn't make them due."""
     spacing: Spacing | None = None
     deleted_schedule: Schedule | None = None
-    """A deleted reminder's, if it has a step to keep. Making the reminder again adds none of these slots."""
+    """A deleted reminder's, if it has a step or a count to keep. Making the reminder again adds none of these slots."""
 
     def names_of(self, name: DatedSlot) -> tuple[DatedSlot, ...]:
         """Takes any name that an occurrence has had, and returns them all, the present one first."""

@@ -23,7 +23,9 @@ def step_of(schedule: Schedule, now: datetime) -> timedelta | None:
     """Returns an interval's step, or the least time between doses if that is two days or more."""
     if schedule.interval_minutes:
         return timedelta(minutes=schedule.interval_minutes)
-    endless = schedule.model_copy(update={"end_date": None})
+    # One date that is moved doesn't change the step, but dates alone are all that a rota has.
+    endless = schedule.model_copy(update={"end_date": None, "progress": None, "date_times": None})
+    endless = endless if next(endless.dates_from(now.date()), None) else schedule.with_progress(None)
     dates = islice(endless.dates_from(now.date() - DAY), _DATES_COMPARED)
     walls = (wall_time(day, slot) for day in dates for slot in endless.slots_on(day)[:2])
     step = min((later - earlier for earlier, later in pairwise(walls)), default=timedelta())
@@ -45,9 +47,7 @@ def spacing_after(
     names = {DatedSlot(each.local_date, each.slot, after.offset): each.instant for each in first}
     earlier = old.added if old else ()
     # Another time on the same date is the same dose, unless the schedule had one on most dates.
-    by_date = (
-        before if before and not (before.start_at or after.start_at) and step_of(before, start) else None
-    )
+    by_date = before if before and not (before.offset or after.offset) and step_of(before, start) else None
     added = tuple(
         name
         for name, at in names.items()

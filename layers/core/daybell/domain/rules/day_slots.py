@@ -10,7 +10,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from daybell.domain.rules.preferences import Preferences
-from daybell.domain.time.parsing import FIRST_DATE
+from daybell.domain.time.parsing import FIRST_DATE, LAST_DATE
 from daybell.domain.time.schedule import DAY, DueSlot, due_slot
 from daybell.domain.time.zones import MAX_DATES_APART, steady_difference
 from daybell.domain.users.reminder import Reminder
@@ -37,7 +37,7 @@ class ReminderSlots:
         self._quiet_hours_zone = preferences.users_zone(reminder)
         self._on_steady_dates: dict[tuple[timedelta, tuple[str, ...]], DaySlots] = {}
         self._inside_pauses = [
-            ((pause.from_ or FIRST_DATE) + _BETWEEN_ZONES, pause.until - _BETWEEN_ZONES)
+            ((pause.from_ or FIRST_DATE) + _BETWEEN_ZONES, (pause.until or LAST_DATE) - _BETWEEN_ZONES)
             for pause, _ in preferences.pauses(reminder)
         ]
 
@@ -76,6 +76,10 @@ class ReminderSlots:
         03:30, which is after 03:15 and outside quiet hours that end at 03:00.
         """
         difference = steady_difference(day, self.zone, self._quiet_hours_zone)
+        if slots[-1] >= "24" and difference != steady_difference(
+            day + DAY, self.zone, self._quiet_hours_zone
+        ):
+            difference = None
         if difference is None:
             due_slots = sorted(self.due_slot(day, slot) for slot in slots)
             wanted = due_slots if self._preferences.wants(self.reminder) else ()

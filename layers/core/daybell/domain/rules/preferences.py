@@ -7,10 +7,9 @@ from daybell.domain.catalog import Catalog
 from daybell.domain.time.pause import Pause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import due_slot
-from daybell.domain.time.zones import to_wall
 from daybell.domain.users.content import Content
 from daybell.domain.users.reminder import Reminder
-from daybell.domain.users.user import User
+from daybell.domain.users.user import EVERYTHING_OFF, User
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,22 +22,34 @@ class Preferences:
         return (not isinstance(content, Reminder) or content.enabled) and self.user.wants(content.category)
 
     def pauses(self, content: Content) -> list[tuple[Pause, str]]:
-        """Returns the pauses that apply, each with the zone of its dates. The user's spares urgent categories."""
-        found = []
-        if isinstance(content, Reminder) and content.pause:
-            found.append((content.pause, self.user.clock_zone(content)))
-        if self.user.pause and not self.is_urgent(content):
-            found.append((self.user.pause, self.users_zone(content)))
+        """Returns the pauses that apply, each with the zone of its dates."""
+        found: list[tuple[Pause, str]] = []
+        if isinstance(content, Reminder) and content.pause is not None:
+            found += [(pause, self.user.clock_zone(content)) for pause in content.pauses]
+        if self.user.pause is not None:
+            applying = (
+                each for each in self.user.pauses if each.include_urgent or not self.is_urgent(content)
+            )
+            found += [(pause, self.users_zone(content)) for pause in applying]
         return found
 
     def is_on_pause(self, content: Content, day: date, slot: str) -> bool:
-        for pause, zone in self.pauses(content):
-            own_zone = self.user.zone_of(content) if isinstance(content, Reminder) else zone
-            if pause.covers(
-                day if zone == own_zone else to_wall(due_slot(day, slot, own_zone).instant, zone).date()
-            ):
-                return True
-        return False
+        return any(
+            pause.covers(self.date_in(zone, content, day, slot)) for pause, zone in self.pauses(content)
+        )
+
+    def date_in(self, zone: str, content: Content, day: date, slot: str) -> date:
+        """Returns the date that a slot belongs to in the zone of a pause."""
+        if not isinstance(content, Reminder) or (own_zone := self.user.zone_of(content)) == zone:
+            return day
+        return content.schedule.date_at(due_slot(day, slot, own_zone).instant, zone)
+
+    def is_switched_off_by_the_app_alone(self, reminder: Reminder) -> bool:
+        """Whether it is locked, and would ring but for the app's changes of `enabled` and `categories`."""
+        if not (reminder.locked and reminder.enabled):
+            return False
+        off = self.user.switched_off & {EVERYTHING_OFF, reminder.category}
+        return bool(off) and off.issubset(self.user.switched_off_by_app or ())
 
     def is_quiet(self, content: Content, instant: datetime) -> bool:
         hours = self.quiet_hours(content)

@@ -18,6 +18,7 @@ from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.rules.back_off import Projection
+from daybell.domain.rules.cap_places import CapPlaces
 from daybell.domain.rules.day_slots import ReminderSlots
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.ring_times import RingTimes
@@ -34,6 +35,7 @@ class _Admitted(NamedTuple):
 
     occurrences: set[OccurrenceId]
     slots_by_label: dict[str, list[str]]
+    is_full: bool
 
 
 class _Competitor(NamedTuple):
@@ -44,7 +46,7 @@ class _Competitor(NamedTuple):
 
 class Upcoming:
     def __init__(self, preferences: Preferences, recent: RecentMessages, now: datetime) -> None:
-        self._preferences = preferences
+        self.preferences = preferences
         self._start = max(now, preferences.user.send_from or now)
         self._present = Circumstances(preferences, recent, projected_back_off=self._is_backed_off)
         self._with_cap = replace(
@@ -58,6 +60,8 @@ class Upcoming:
         self._ring_times = {
             r.label: RingTimes(r, preferences, recent, now) for r in preferences.user.reminders
         }
+        self._places = CapPlaces(preferences.user)
+        self._has_groups = any(slots.reminder.group for slots in self._capped)
         self._admitted: dict[date, _Admitted] = {}
         self._projections: dict[str, Projection] = {}
 
@@ -66,7 +70,7 @@ class Upcoming:
 
     def due_slots(self, reminder: Reminder, until: datetime | None = None) -> Iterator[DueSlot]:
         """Yields the slots of one of the user's reminders that will be sent, in order."""
-        if not self._preferences.wants(reminder):
+        if not self.preferences.wants(reminder):
             return
         slots = self._slots[reminder.label]
         chosen = self._dates_that_ring(slots, until.date() + DAY if until else date.max)
@@ -113,8 +117,8 @@ class Upcoming:
 
     def _possible_on(self, slots: ReminderSlots, day: date) -> Sequence[str]:
         """Returns the slots that neither quiet hours nor a full cap rule out."""
-        audible, cap = slots.on(day).audible, self._preferences.daily_cap(slots.reminder)
-        if audible and cap is not None and len((admitted := self._admitted_on(day)).occurrences) >= cap:
+        audible, cap = slots.on(day).audible, self.preferences.daily_cap(slots.reminder)
+        if audible and cap is not None and (admitted := self._admitted_on(day)).is_full:
             return admitted.slots_by_label.get(slots.reminder.label, [])
         return audible
 
@@ -165,20 +169,29 @@ class Upcoming:
         """Gives a date's places to the occurrences that are counted, and then to the earliest that would ring."""
         if day not in self._admitted:
             counted = self._present.counted_occurrences(day)
-            free_places = max(0, (self._preferences.user.daily_cap or 0) - len(counted))
-            uncounted = (each for each in self._competing(day) if each.occurrence not in counted)
-            audible = (
-                each for each in uncounted if self._rings(each.reminder, each.due_slot, self._without_cap)
-            )
-            winners = list(islice(audible, free_places))
+            winners = list(self._winners(day, counted))
             still_due = (
                 [each for each in self._competing(day) if each.occurrence in counted] if counted else []
             )
             slots_by_label = defaultdict(list)
             for each in winners + still_due:
                 slots_by_label[each.reminder.label].append(each.due_slot.slot)
-            self._admitted[day] = _Admitted(counted | {each.occurrence for each in winners}, slots_by_label)
+            admitted = counted | {each.occurrence for each in winners}
+            is_full = len(self._places.of_all(admitted)) >= (self.preferences.user.daily_cap or 0)
+            self._admitted[day] = _Admitted(admitted, slots_by_label, is_full)
         return self._admitted[day]
+
+    def _winners(self, day: date, counted: set[OccurrenceId]) -> Iterator[_Competitor]:
+        """Once all places are taken, only the other members of a group that has one can join."""
+        cap, taken = self.preferences.user.daily_cap or 0, set(self._places.of_all(counted))
+        for each in self._competing(day):
+            place = self._places.of(each.occurrence)
+            if len(taken) >= cap and not self._has_groups:
+                return
+            has_room = each.occurrence not in counted and (place in taken or len(taken) < cap)
+            if has_room and self._rings(each.reminder, each.due_slot, self._without_cap):
+                taken.add(place)
+                yield each
 
     def _competing(self, day: date) -> Iterator[_Competitor]:
         """Yields the occurrences that may want one of a date's places, the earliest first."""

@@ -14,6 +14,7 @@ from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.rules.back_off import can_back_off, is_backed_off
+from daybell.domain.rules.cap_places import CapPlaces
 from daybell.domain.rules.doses import follows_a_dose_too_soon, is_a_later_dose_taken
 from daybell.domain.rules.operator_pauses import OperatorPauses
 from daybell.domain.rules.preferences import Preferences
@@ -124,12 +125,20 @@ def why_not_to_pursue(
     if reminder.state.is_answered(name):
         return Reason.ALREADY_DONE
     due = DueSlot(scheduled_at, name.local_date, name.full_slot)
-    if reason := next(_from_the_users_choices(reminder, due, preferences, is_answered=False), None):
-        return reason
+    for reason in _from_the_users_choices(reminder, due, preferences, is_answered=False):
+        if not (reason is Reason.OPTED_OUT and preferences.is_switched_off_by_the_app_alone(reminder)):
+            return reason
     is_superseded = is_a_later_dose_taken(
         reminder, name, preferences.user.zone_of(reminder), now, scheduled_at
     )
     return Reason.CANCELLED if is_superseded or not reminder.still_has(name, scheduled_at) else None
+
+
+def escalates_anyway(reminder: Reminder, due: DueSlot, reason: str | None, preferences: Preferences) -> bool:
+    """Takes why an occurrence didn't ring. The app can silence a locked reminder, but can't keep that a secret."""
+    if not (reason == Reason.OPTED_OUT and preferences.is_switched_off_by_the_app_alone(reminder)):
+        return False
+    return set(_from_the_users_choices(reminder, due, preferences, is_answered=False)) == {Reason.OPTED_OUT}
 
 
 def cap_for(candidate: Candidate, preferences: Preferences) -> int | None:
@@ -234,5 +243,6 @@ def _is_over_the_cap(candidate: Candidate, reminder: Reminder, circumstances: Ci
     if (cap := cap_for(candidate, circumstances.preferences)) is None:
         return False
     _, day, slot = candidate.due_slot
-    counted = circumstances.counted_occurrences(day)
-    return reminder.occurrence(day, slot) not in counted and len(counted) >= cap
+    places = CapPlaces(circumstances.preferences.user)
+    taken = places.of_all(circumstances.counted_occurrences(day))
+    return places.of(reminder.occurrence(day, slot)) not in taken and len(taken) >= cap

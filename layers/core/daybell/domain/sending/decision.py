@@ -11,6 +11,7 @@ from daybell.domain.messages.message import Message
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.occurrences.ids import DatedSlot
 from daybell.domain.occurrences.reasons import Reason
+from daybell.domain.occurrences.shown import Shown, shown
 from daybell.domain.providers import ProviderName
 from daybell.domain.rules.operator_pauses import OperatorPauses
 from daybell.domain.rules.preferences import Preferences
@@ -19,6 +20,7 @@ from daybell.domain.rules.will_ring import (
     Candidate,
     Circumstances,
     cap_for,
+    escalates_anyway,
     first_reason_not_to_ring,
     reasons_not_to_ring,
 )
@@ -27,10 +29,11 @@ from daybell.domain.sending.origins import NO_ORIGIN, Origin, content_of
 from daybell.domain.sending.refreshing import refreshed
 from daybell.domain.sending.routing import providers_for
 from daybell.domain.sending.text import choose_text
+from daybell.domain.templates import Text
 from daybell.domain.time.schedule import DueSlot
 from daybell.domain.users.content import Content
 from daybell.domain.users.device import Device
-from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.reminder import RECENT, Reminder
 from daybell.domain.users.send_state import SendState
 
 
@@ -53,6 +56,8 @@ class Skip(NamedTuple):
     replaces: tuple[DatedSlot, ...] | None = None
     may_have_rung: bool = False
     """A restored database has forgotten whether it was sent."""
+    shown: Shown | None = None
+    escalates_anyway: bool = False
 
 
 class Send(NamedTuple):
@@ -98,15 +103,15 @@ def decide(
     reason, is_paused = next(reasons, None), operator_pauses.is_paused(content.category)
     if reason is Reason.TOO_LATE and (is_paused or message.held_by_pause):
         return _skip(
-            message.model_copy(update={"held_by_pause": True}), content, Reason.PAUSED, (), operator_pauses
+            message.model_copy(update={"held_by_pause": True}), content, Reason.PAUSED, (), circumstances
         )
     if reason:
         if is_paused and reason is Reason.NO_DEVICE:  # Its escalation waits for the resume.
             message = message.model_copy(update={"held_by_pause": True})
-        return _skip(message, content, reason, reasons, operator_pauses)
+        return _skip(message, content, reason, reasons, circumstances)
     assert device, "without a device there is a reason"
     if not (providers := providers_for(message, device, direct)):
-        return _skip(message, content, Reason.NO_PROVIDER, (), operator_pauses)
+        return _skip(message, content, Reason.NO_PROVIDER, (), circumstances)
     # guard: hold-in-a-pause
     if is_paused:
         return Hold(message)
@@ -156,7 +161,7 @@ def _skip(
     content: Content,
     reason: Reason,
     others: Iterable[Reason],
-    operator_pauses: OperatorPauses,
+    circumstances: Circumstances,
 ) -> Skip:
     """Notes on an occurrence's own message what its history needs, and can't work out after later edits."""
     if not (message.kind is Kind.REMINDER and isinstance(content, Reminder)):
@@ -165,13 +170,19 @@ def _skip(
     if reason in (Reason.NO_DEVICE, Reason.PAUSED):
         others = (each for each in others if each not in (Reason.TOO_LATE, Reason.MUTED))
         underlying = min(others, key=lambda each: each is Reason.PAUSED, default=None)
-    may_have_rung = (
-        reason is Reason.PAUSED
-        and not underlying
-        and operator_pauses.may_have_forgotten(message.scheduled_at)
+    pauses, due = (
+        circumstances.operator_pauses,
+        DueSlot(message.scheduled_at, message.local_date, message.slot),
     )
+    is_forgotten = bool(pauses and pauses.may_have_forgotten(due.instant))
     return Skip(
-        message, reason, underlying, content.replaced_by(message.local_date, message.slot), may_have_rung
+        message,
+        reason,
+        underlying,
+        content.replaced_by(due.local_date, due.slot),
+        may_have_rung=reason is Reason.PAUSED and not underlying and is_forgotten,
+        shown=content.shown_on(due.local_date, due.slot),
+        escalates_anyway=escalates_anyway(content, due, underlying or reason, circumstances.preferences),
     )
 
 
@@ -197,4 +208,23 @@ def _send(
     channel = (device.channels or {}).get(preferences.catalog.name_in_use(message.category))
     notification = compose(message, content, category, text, channel)
     is_blocked = circumstances.is_muted(content)
-    return Send(Push(message, category, device, notification, expires_at, providers, is_blocked), state)
+    noted = (
+        _for_the_history(message, content, text, candidate.send_at) if isinstance(content, Reminder) else ()
+    )
+    return Send(
+        Push(message, category, device, notification, expires_at, providers, is_blocked, *noted), state
+    )
+
+
+def _for_the_history(
+    message: Message, reminder: Reminder, text: Text, now: datetime
+) -> tuple[Shown | None, bool]:
+    """Returns what the push shows, and whether an earlier push of the occurrence may have shown something else.
+
+    A discreet push counts as showing the reminder's own. A template's title is kept only beside a dose.
+    """
+    own, at = reminder.shown_on(message.local_date, message.slot), reminder.state.reworded_at
+    is_reworded = (
+        at and now - at < RECENT and (message.kind is not Kind.REMINDER or at >= message.scheduled_at)
+    )
+    return shown(text.title, text.dose) if text.dose else own, bool(is_reworded)

@@ -10,10 +10,14 @@ from daybell.domain.errors import RefusedError
 from daybell.domain.messages.kinds import RULES
 from daybell.domain.messages.message import Message
 from daybell.domain.messages.priority import Priority, priority
+from daybell.domain.occurrences.shown import Shown
 from daybell.domain.providers import ProviderName
-from daybell.domain.templates import Text
+from daybell.domain.templates import BETWEEN_PARTS, Text
+from daybell.domain.time.parsing import clock_time
 from daybell.domain.users.content import Content
 from daybell.domain.users.device import Device
+from daybell.domain.users.dose import texts_of
+from daybell.domain.users.reminder import ReminderDefinition
 
 MAX_PUSH_BYTES = 4096
 MAX_TOKEN_LENGTH = 200
@@ -55,6 +59,17 @@ class Push(NamedTuple):
     providers: tuple[ProviderName, ...] = (ProviderName.EXPO,)
     """Those that may take it, the first choice first."""
     channel_blocked: bool = False
+    shown: Shown | None = None
+    """For the history."""
+    is_reworded: bool = False
+    """Whether an earlier push of its occurrence may have shown something else."""
+    group: str | None = None
+    members: tuple["Push", ...] = ()
+    """For a group's: what each member would have sent alone, the lead too."""
+
+    @property
+    def riders(self) -> list["Push"]:
+        return [each for each in self.members if each.message.id != self.message.id]
 
     def provider(self, suspended: Collection[ProviderName]) -> ProviderName | None:
         """Returns its first provider whose circuit breaker isn't open."""
@@ -82,7 +97,7 @@ def compose(
         "label": message.label,
         "category": message.category,
         "localDate": str(message.local_date),
-        "slot": message.slot,
+        "slot": clock_time(message.slot),
         "kind": message.kind.value,
     }
     data = _data(content) | {"daybell": about}
@@ -99,22 +114,44 @@ def compose(
 
 
 def fitted(text: Text, write: Callable[[Text], _Payload], size_of: Callable[[_Payload], int]) -> _Payload:
-    """Writes a provider's payload, and cuts the longer of title and body until it fits."""
-    while (excess := size_of(payload := write(text)) - MAX_PUSH_BYTES) > 0:
+    """Writes a provider's payload, and cuts the longer of title and body until it fits.
+
+    If anything has to be cut, the dose begins the body, where no cut reaches it.
+    """
+    if size_of(payload := write(text)) <= MAX_PUSH_BYTES:
+        return payload
+    dose, text = text.dose, text._replace(body=text.body_without_dose, dose=None)
+    while (excess := size_of(payload := write(text.led_by(dose))) - MAX_PUSH_BYTES) > 0:
         title, body = text.title or "", text.body or ""
         if len(longer := max(body, title, key=len)) <= 1:
             break
         cut = min(len(longer) // 2, excess // _MOST_BYTES_FOR_A_CHARACTER) + 1
-        shorter = longer[: max(0, len(longer) - cut - 1)] + "…"
+        shorter = _cut_at(longer, max(0, len(longer) - cut - 1), dose)
         text = text._replace(body=shorter) if longer == body else text._replace(title=shorter)
     return payload
+
+
+def _cut_at(text: str, length: int, dose: str | None) -> str:
+    """Leaves no part of the dose: "Take 1…" would be a wrong amount for 15 mg."""
+    if dose and 0 <= (start := text.find(dose, max(0, length - len(dose) + 1))) < length:
+        length = start
+    return text[:length] + "…"
+
+
+def surely_fits(push: Push) -> bool:
+    """Whether no provider has to cut it. On Android, Expo sends the text twice."""
+    text, data = push.notification.text, push.notification.data
+    size = json_size([text.title, text.body]) * (2 if push.device.is_android else 1)
+    return size + json_size(data) + _ENVELOPE_BYTES <= MAX_PUSH_BYTES
 
 
 def check_size(content: Content) -> None:
     """Refuses a push that could be too big on some device."""
     data = {"data": _data(content)}
-    own = json_size(Text(content.title, content.body).shown() | data)
-    attached = json_size(data) + _TEMPLATE_BYTES
+    doses = texts_of(content.dose) if isinstance(content, ReminderDefinition) else []
+    dose = max((json_size(each + BETWEEN_PARTS) for each in doses), default=0)
+    own = json_size(Text(content.title, content.body).shown() | data) + dose
+    attached = json_size(data) + _TEMPLATE_BYTES + 2 * dose
     if (excess := max(own, attached) + _ENVELOPE_BYTES - MAX_PUSH_BYTES) > 0:
         parts = {name: getattr(content, name) or "" for name in ("body", "title", "data", "url")}
         largest = max(parts, key=lambda name: json_size(parts[name]))

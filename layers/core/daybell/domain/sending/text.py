@@ -26,7 +26,8 @@ def choose_text(
 ) -> Text:
     """The category's discreet text replaces that of a discreet user, and a template that no longer exists.
 
-    It never gets the reminder's own variables, which may name a drug. If every push is discreet, it gets none at all.
+    It never gets the reminder's dose, or its variables, which may name a drug. If every push is discreet, it gets no
+    variables at all.
     """
     user, catalog, template = preferences.user, preferences.catalog, content.template
     # guard: discreet
@@ -37,15 +38,18 @@ def choose_text(
         template = DISCREET_CAREGIVER_TEMPLATE
     elif all_discreet or is_discreet:
         template = catalog.category(content.category).discreet
+    dose = None
+    if isinstance(content, Reminder) and content.dose and not (all_discreet or is_discreet):
+        dose = content.dose_on(message.local_date, message.slot)
     if template is None:
-        return Text(content.title, content.body)
+        return Text(content.title, content.body).led_by(dose)
     locale, translation = catalog.translation(template, user.locale_on(device))
     turn = turn_of(message, content) if len(translation.wordings) > 1 else 0
     today = holding(user.today_vars, user.timezone, now)
     variables = (
         user.variables | (today.variables if today else {}) | ({} if is_discreet else content.variables)
     )
-    return translation.render(template, locale, turn, {} if all_discreet else variables)
+    return translation.render(template, locale, turn, {} if all_discreet else variables, dose)
 
 
 def turn_of(message: Message, content: Content) -> int:

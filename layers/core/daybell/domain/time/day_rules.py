@@ -41,6 +41,23 @@ class OnMonthDays(NamedTuple):
             yield from (day for day in _in_month(self.days, months // 12, months % 12 + 1) if day >= start)
 
 
+class EveryMonths(NamedTuple):
+    """The day of `first` in every `step`th month, or that month's last day."""
+
+    first: date
+    step: int
+
+    def includes(self, day: date) -> bool:
+        return next(self.dates_from(day)) == day
+
+    def dates_from(self, start: date) -> Iterator[date]:
+        earliest, first = (day.year * 12 + day.month - 1 for day in (start, self.first))
+        for months in count(earliest + (first - earliest) % self.step, self.step):
+            (day,) = _in_month((self.first.day,), months // 12, months % 12 + 1)
+            if day >= start:
+                yield day
+
+
 class InCycle(NamedTuple):
     """The first `days_on` of every `length` dates, counted from `first`. Every third date is 1 of every 3."""
 

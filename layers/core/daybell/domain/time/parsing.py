@@ -144,6 +144,16 @@ def slot_at(minute: int) -> str:
     return f"{minute // 60 % 24:02}:{minute % 60:02}"
 
 
+def slot_after(minutes: int) -> str:
+    """Like `slot_at`, but it counts on past 24:00, for a date that `dayStartsAt` extends beyond midnight."""
+    return f"{minutes // 60:02}:{minutes % 60:02}"
+
+
+def clock_time(slot: str) -> str:
+    """Returns a slot as the clock and the API show it. Friday's 24:30 is 00:30, early on Saturday."""
+    return slot if slot < "24" else f"{int(slot[:2]) - 24:02}{slot[2:]}"
+
+
 def _from_half_day(hour: int, half: str) -> int:
     if hour > 12:
         raise RefusedError("invalid_time", "with AM or PM the hour is at most 12")

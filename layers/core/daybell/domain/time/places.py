@@ -20,7 +20,19 @@ def place_in(schedule: Schedule, day: date, slot: str) -> int:
     """A slot that the schedule doesn't have, as after an edit, gets the place of the next one."""
     if isinstance(schedule, PhasedSchedule):
         schedule = schedule.earlier_on(day) or schedule
+    if schedule.course:
+        schedule = schedule.with_progress(None)
+    if schedule.date_times:
+        return _place_among_dated_times(schedule, day, slot)
     return _slots_before(schedule, day) + bisect_left(schedule.slots_on(day), slot)
+
+
+def _place_among_dated_times(schedule: Schedule, day: date, slot: str) -> int:
+    """Corrects the place in the regular times by what each earlier date of `dateTimes` adds or takes away."""
+    regular = schedule.model_copy(update={"date_times": None})
+    changed = {each + later * DAY for each in schedule.date_times or () for later in (0, 1)}
+    added = sum(len(schedule.slots_on(each)) - len(regular.slots_on(each)) for each in changed if each < day)
+    return _slots_before(regular, day) + added + bisect_left(schedule.slots_on(day), slot)
 
 
 def _slots_before(schedule: Schedule, day: date) -> int:

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import Record
-from daybell.domain.time.parsing import minute_of, slot_at
+from daybell.domain.time.parsing import clock_time, minute_of, slot_at
 from daybell.domain.time.schedule import DAY, EndSlot, Slot, due_slot
 from daybell.domain.time.zones import to_wall
 
@@ -33,7 +33,7 @@ class QuietHours(Record):
         start, end = (
             slot_at(minute_of(bound) - ahead // timedelta(minutes=1)) for bound in (self.from_, self.to)
         )
-        return [slot for slot in slots if not _is_between(start, end, slot)]
+        return [slot for slot in slots if not _is_between(start, end, clock_time(slot))]
 
     def next_start(self, after: datetime, zone: str) -> datetime:
         return _next(self.from_, after, zone)

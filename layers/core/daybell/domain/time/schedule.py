@@ -1,10 +1,15 @@
-"""When a reminder rings. A schedule names slots (wall times) on local dates; a zone turns them into instants."""
+"""When a reminder rings. A schedule names slots (wall times) on local dates; a zone turns them into instants.
 
+With `dayStartsAt`, a time before it is a slot past 24:00: Friday's bedtime at 00:30 is Friday's 24:30. So a date's
+slots still sort by time, and a date and a slot still name one instant. All that is public shows `clock_time(slot)`.
+"""
+
+import heapq
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -12,26 +17,32 @@ from pydantic.json_schema import SkipJsonSchema
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import LocalDate, Record
-from daybell.domain.time.day_rules import DayRule, InCycle, OnMonthDays, OnWeekdays
+from daybell.domain.time.day_rules import DayRule, EveryMonths, InCycle, OnMonthDays, OnWeekdays
 from daybell.domain.time.interval import Interval
-from daybell.domain.time.parsing import FIRST_DATE, LAST_DATE, WEEKDAYS, minute_of, slot_at
+from daybell.domain.time.parsing import FIRST_DATE, LAST_DATE, WEEKDAYS, clock_time, minute_of, slot_after
+from daybell.domain.time.progress import Course, Leg, Retiming
 from daybell.domain.time.recurrence import Recurrence
 from daybell.domain.time.rule_text import check_unambiguous, parse_rule
+from daybell.domain.time.schedule_checks import check_schedule
 from daybell.domain.time.zones import Zone, load_zone, to_instant, to_wall
 
-MAX_TIMES_PER_DAY = 48
 MAX_SLOTS_PER_DAY = 96
 """More than `times` or a window may have, as an interval can be 15 minutes."""
 DAY = timedelta(days=1)
 _DAY_MINUTES = 24 * 60
+_AT_MIDNIGHT = timedelta()
 _SLOT_PATTERN = r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$"
 _START_AT = re.compile(r"([0-9-]{10}T[0-9:]{5,8})([+-][0-9]{2}:[0-9]{2})?")
 
 Slot = Annotated[str, StringConstraints(pattern=_SLOT_PATTERN)]
+StoredSlot = Annotated[str, StringConstraints(pattern=r"^([0-2][0-9]|3[0-5]):[0-5][0-9](:[0-5][0-9])?$")]
+"""It may be past 24:00."""
+DayStart = Annotated[str, StringConstraints(pattern=r"^((0[0-9]|1[01]):[0-5][0-9]|12:00)$")]
 EndSlot = Annotated[str, StringConstraints(pattern=r"^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$")]
 Weekday = Annotated[str, StringConstraints(pattern=f"^({'|'.join(WEEKDAYS)})$")]
 EveryMinutes = Annotated[int, Field(ge=15, le=_DAY_MINUTES)]
 EveryDays = Annotated[int, Field(ge=1, le=366)]
+MonthsApart = Annotated[int, Field(ge=1, le=120)]
 MonthDay = Annotated[int, Field(ge=1, le=31)]
 DaysOff = Annotated[int, Field(ge=0, le=366)]
 IntervalMinutes = Annotated[int, Field(ge=15, le=366 * _DAY_MINUTES)]
@@ -52,7 +63,9 @@ def due_slot(local_date: date, slot: str, zone: str) -> DueSlot:
 
 
 def wall_time(local_date: date, slot: str) -> datetime:
-    return datetime.combine(local_date, time.fromisoformat(slot))
+    return datetime.combine(
+        local_date if slot < "24" else local_date + DAY, time.fromisoformat(clock_time(slot))
+    )
 
 
 class Cycle(Record):
@@ -81,11 +94,21 @@ class Schedule(Record):
     interval_minutes: IntervalMinutes | None = None
     start_at: str | None = None
     count: Count | None = None
+    every_months: MonthsApart | None = None
+    date_times: dict[LocalDate, tuple[Slot, ...]] | None = None
+    day_starts_at: DayStart | None = None
+    from_last_done: bool | None = None
+    as_needed: bool | None = None
+    progress: SkipJsonSchema[Course | Retiming | None] = None
+    """Without it, times have no bound from `count`. `occurrences/progress_edits.py` works it out."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self._check_slots()
-        self._check_days()
+        check_schedule(self)
+        if self.start_at:
+            _split_start(self.start_at)
+        if self.at is not None and not re.fullmatch(_SLOT_PATTERN, self.at.partition("T")[2]):
+            raise RefusedError("invalid_schedule", "at needs a date and a time", "/at")
         return self
 
     def __hash__(self) -> int:
@@ -95,7 +118,32 @@ class Schedule(Record):
     @property
     def offset(self) -> str:
         """The offset that an interval's dates and slots are in, such as `+01:00`. Empty for any other schedule."""
-        return _split_start(self.start_at)[1] if self.start_at else ""
+        return _split_start(self.start_at)[1] if self.interval_minutes and self.start_at else ""
+
+    @property
+    def is_a_course(self) -> bool:
+        """Whether it counts doses that are by the clock."""
+        return bool(self.count and not self.interval_minutes)
+
+    @property
+    def course(self) -> Course | None:
+        return self.progress if isinstance(self.progress, Course) else None
+
+    @property
+    def day_start(self) -> timedelta:
+        return timedelta(minutes=minute_of(self.day_starts_at)) if self.day_starts_at else _AT_MIDNIGHT
+
+    def slot_for(self, time_of_day: str) -> str:
+        """The reverse of `clock_time`."""
+        is_early = self.day_starts_at and time_of_day < self.day_starts_at
+        return f"{int(time_of_day[:2]) + 24}{time_of_day[2:]}" if is_early else time_of_day
+
+    def date_at(self, instant: datetime, zone: str) -> date:
+        """Returns the local date that an instant belongs to."""
+        return (to_wall(instant, zone) - self.day_start).date()
+
+    def with_progress(self, progress: Course | Retiming | None) -> Self:
+        return self if progress == self.progress else self.model_copy(update={"progress": progress})
 
     @property
     def once(self) -> tuple[date, str] | None:
@@ -154,9 +202,11 @@ class Schedule(Record):
         own, past_midnight = self.slots_if_it_runs(day)
         carried = past_midnight if past_midnight and self._runs_on(day - DAY) else ()
         slots = _in_order(carried, own if self._runs_on(day) else ())
-        if self.until_zone and (end := self._until_instant()) and day >= end.date() - 2 * DAY:
-            return [slot for slot in slots if due_slot(day, slot, self.until_zone).instant <= end]
-        return list(slots)
+        if self.until_zone and (end := self._until_instant()) and day >= end.date() - 3 * DAY:
+            slots = tuple(slot for slot in slots if due_slot(day, slot, self.until_zone).instant <= end)
+        if self.date_times and self._has_own_times(day):
+            slots = _in_order(slots, self._slots_for(self.date_times[day]))
+        return course.among(day, slots) if self.progress and (course := self.course) else list(slots)
 
     def has_slot(self, day: date, slot: str) -> bool:
         return slot in self.slots_on(day)
@@ -178,7 +228,7 @@ class Schedule(Record):
         """
         shown = to_wall(candidate.instant, zone)
         moved = shown != wall_time(candidate.local_date, candidate.slot)
-        return moved and self.has_slot(shown.date(), f"{shown:%H:%M}")
+        return moved and self.has_slot((shown - self.day_start).date(), self.slot_for(f"{shown:%H:%M}"))
 
     def due_slots(self, zone: str, start: datetime) -> Iterator[DueSlot]:
         """Yields every due slot from `start` on, with strictly increasing instants."""
@@ -190,20 +240,15 @@ class Schedule(Record):
         return self.dates_from(to_wall(start, zone).date() - DAY)
 
     def dates_from(self, start: date) -> Iterator[date]:
-        """Yields the dates from `start` on that have slots, in order. An UNTIL in UTC may leave the last ones none."""
+        """Yields the dates from `start` on that have slots, in order. An UNTIL or a course may leave a few none."""
         if interval := self.interval():
-            yield from interval.dates_from(start)
-            return
-        spills = bool(self.slots_if_it_runs(start)[1])
-        first, last = self.span()
-        chosen = self.day_rule(first, last).dates_from(max(first, start - DAY if spills else start))
-        unseen = start
-        for day in takewhile(lambda day: day <= last, chosen):
-            if day >= unseen:
-                yield day
-            if spills:
-                yield day + DAY
-                unseen = day + 2 * DAY
+            return interval.dates_from(start)
+        first, last = course.dates if (course := self.course) else (start, None)
+        dates = self._regular_dates_from(start := max(start, first))
+        if self.date_times:
+            own = sorted(day for day in self.date_times if day >= start and self._has_own_times(day))
+            dates = (day for day, _ in groupby(heapq.merge(dates, own)))
+        return takewhile(last.__ge__, dates) if last else dates
 
     def due_slots_of(
         self, chosen: Iterable[tuple[date, Iterable[str]]], zone: str, start: datetime
@@ -223,15 +268,16 @@ class Schedule(Record):
     def interval(self) -> Interval | None:
         if not (self.interval_minutes and self.start_at):
             return None
-        return Interval(_split_start(self.start_at)[0], timedelta(minutes=self.interval_minutes), self.count)
+        retimed = self.progress.legs if isinstance(self.progress, Retiming) else None
+        return Interval(retimed or _one_leg(self.start_at, self.interval_minutes), self.count, self.day_start)
 
     def slots_if_it_runs(self, day: date) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Returns the slots of a date if the schedule runs on it, and those that spill into the next date."""
         if self.every_minutes and self.from_ and self.to:
-            return _window(self.from_, self.to, self.every_minutes)
+            return _window(self.from_, self.to, self.every_minutes, self.day_starts_at or "00:00")
         if self.weekday_times and (own := self.weekday_times.get(WEEKDAYS[day.weekday()])):
-            return own, ()
-        return ((self.at.partition("T")[2],) if self.at else self.times or ()), ()
+            return self._slots_for(own), ()
+        return ((self.at.partition("T")[2],) if self.at else self._slots_for(self.times or ())), ()
 
     def span(self) -> tuple[date, date]:
         if self.at:
@@ -256,63 +302,47 @@ class Schedule(Record):
             return OnMonthDays(self.month_days)
         if self.rrule:
             return Recurrence(self.rrule, first, last)
+        if self.every_months:
+            return EveryMonths(first, self.every_months)
         if self.cycle:
             return InCycle(first, self.cycle.days_on, self.cycle.days_on + self.cycle.days_off)
         return InCycle(first, 1, self.every_days or 1)
 
     def _runs_on(self, day: date) -> bool:
+        """Whether it has its regular times on that date."""
         first, last = self.span()
-        return first <= day <= last and self.day_rule(first, last).includes(day)
+        is_replaced = self.date_times and day in self.date_times
+        return not is_replaced and first <= day <= last and self.day_rule(first, last).includes(day)
 
-    def _check_slots(self) -> None:
-        forms = [self.times or self.weekday_times, self.every_minutes, self.at, self.interval_minutes]
-        if forms.count(None) != 3:
-            raise _invalid("give exactly one of times, everyMinutes, intervalMinutes and at")
-        if [self.every_minutes, self.from_, self.to].count(None) not in (0, 3):
-            raise _invalid("everyMinutes, from and to go together")
-        if (self.start_at or self.count) and not self.interval_minutes:
-            raise _invalid("startAt and count go with intervalMinutes")
-        if self.interval_minutes and not self.interval():
-            raise RefusedError("missing", "intervalMinutes counts from startAt, which is missing", "/startAt")
-        own, past_midnight = self.slots_if_it_runs(FIRST_DATE)
-        if self.at is not None and not re.fullmatch(_SLOT_PATTERN, own[0] if own else ""):
-            raise _invalid("at needs a date and a time", "/at")
-        days = [{*own, *past_midnight}, self.times or (), *(self.weekday_times or {}).values()]
-        if max(map(len, days)) > MAX_TIMES_PER_DAY:
-            raise RefusedError("too_many_times", f"a reminder rings at most {MAX_TIMES_PER_DAY} times a day")
+    def _has_own_times(self, day: date) -> bool:
+        is_within = (self.start_date or day) <= day <= (self.end_date or day)
+        return bool(is_within and self.date_times and self.date_times.get(day))
 
-    def _check_days(self) -> None:
-        counted = {"everyDays": self.every_days, "cycle": self.cycle, "rrule": self.rrule}
-        rules = [rule for rule in (self.weekdays, self.month_days, *counted.values()) if rule]
-        if (self.at or self.interval_minutes) and (rules or self.start_date or self.end_date):
-            why = "at rings once" if self.at else "intervalMinutes runs from startAt until count is reached"
-            raise _invalid(f"{why}, so it takes no days or dates")
-        if len(rules) > 1:
-            raise _invalid("give at most one of weekdays, monthDays, everyDays, cycle and rrule")
-        if not self.start_date and (name := next(filter(counted.get, counted), None)):
-            raise RefusedError("missing", f"{name} counts from startDate, which is missing", "/startDate")
-        if self.start_date and self.end_date and self.end_date < self.start_date:
-            raise _invalid("endDate is before startDate", "/endDate")
-        if self.rrule:
-            parse_rule(self.rrule)
-        if self.weekday_times:
-            if not self.weekday_times.keys() <= set(self.weekdays or WEEKDAYS):
-                raise _invalid("weekdayTimes has a day that isn't among the weekdays", "/weekdayTimes")
-            if not self.times and rules and self.weekday_times.keys() != set(self.weekdays or ()):
-                raise RefusedError(
-                    "missing", "give times too, for the days that weekdayTimes leaves out", "/times"
-                )
+    def _regular_dates_from(self, start: date) -> Iterator[date]:
+        if not (self.times or self.weekday_times or self.every_minutes or self.at):
+            return
+        spills = bool(self.slots_if_it_runs(start)[1])
+        first, last = self.span()
+        chosen = self.day_rule(first, last).dates_from(max(first, start - DAY if spills else start))
+        unseen = start
+        for day in takewhile(last.__ge__, chosen):
+            if self.date_times and day in self.date_times:
+                continue
+            if day >= unseen:
+                yield day
+            if spills:
+                yield day + DAY
+                unseen = day + 2 * DAY
 
-
-def _invalid(detail: str, pointer: str = "") -> RefusedError:
-    return RefusedError("invalid_schedule", detail, pointer)
+    def _slots_for(self, times: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(sorted(map(self.slot_for, times))) if self.day_starts_at else times
 
 
 @lru_cache(maxsize=1024)
 def _split_start(start_at: str) -> tuple[datetime, str]:
     """Returns the wall time and the offset."""
     if not (match := _START_AT.fullmatch(start_at)):
-        raise _invalid("startAt needs a date and a time", "/startAt")
+        raise RefusedError("invalid_schedule", "startAt needs a date and a time", "/startAt")
     return datetime.fromisoformat(start_at).replace(tzinfo=None), match[2] or ""
 
 
@@ -322,14 +352,26 @@ def _in_order(carried: tuple[str, ...], own: tuple[str, ...]) -> tuple[str, ...]
 
 
 @lru_cache(maxsize=1024)
-def _window(opens: str, closes: str, step: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Returns a window's slots before midnight, and those from midnight on.
+def _one_leg(start_at: str, step_minutes: int) -> tuple[Leg]:
+    return (Leg(number=0, start=_split_start(start_at)[0], step_minutes=step_minutes),)
+
+
+@lru_cache(maxsize=1024)
+def _window(
+    opens: str, closes: str, step: int, day_starts_at: str
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Returns a window's slots on the date on which it opens, and those on the next.
 
     A window of a whole day leaves out its closing midnight, which opens the next day's.
     """
-    first, last = minute_of(opens), minute_of(closes)
-    last += _DAY_MINUTES if last < first else 0
-    minutes = range(first, min(last + 1, first + _DAY_MINUTES), step)
-    slots = tuple(map(slot_at, minutes))
-    before_midnight = sum(minute < _DAY_MINUTES for minute in minutes)
-    return slots[:before_midnight], slots[before_midnight:]
+    first, length = minute_of(opens), minute_of(closes) - minute_of(opens)
+    first += _DAY_MINUTES if opens < day_starts_at else 0
+    length += _DAY_MINUTES if length < 0 else 0
+    minutes, end = (
+        range(first, first + min(length + 1, _DAY_MINUTES), step),
+        minute_of(day_starts_at) + _DAY_MINUTES,
+    )
+    return (
+        tuple(slot_after(minute) for minute in minutes if minute < end),
+        tuple(slot_after(minute - _DAY_MINUTES) for minute in minutes if minute >= end),
+    )

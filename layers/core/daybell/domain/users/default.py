@@ -1,6 +1,6 @@
 """A default is a reminder that is stored once, for every user or for those with a tag. An override is one user's."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 from typing import Any, Self, TypeVar
 
@@ -113,4 +113,19 @@ def why_no_default(reminder: ReminderDefinition, catalog: Catalog) -> RefusedErr
     """Medication is one person's, and no change for everyone may move it."""
     if catalog.category(reminder.category).urgent:
         return RefusedError("urgent_default", "a default can't be in an urgent category", "/category")
+    personal = {name: getattr(reminder, name) for name in ("dose", "group", "locked")}
+    for name, value in (personal | {"schedule/fromLastDone": reminder.schedule.from_last_done}).items():
+        if value:
+            return RefusedError(
+                "personal_default", f"a default can't have {name.rpartition('/')[2]}", f"/{name}"
+            )
     return None
+
+
+def with_override(
+    overrides: Iterable[Override], label: str, new: Override | None
+) -> tuple[Override, ...] | None:
+    """Replaces a label's, or with None removes it. One that changes nothing isn't kept."""
+    kept = [each for each in overrides if each.label != label]
+    kept += [new] if new and (new.sent or new.removed or new.bridge) else []
+    return tuple(sorted(kept, key=lambda each: each.label)) or None

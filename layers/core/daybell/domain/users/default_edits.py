@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date, datetime
 
 from daybell.domain.errors import LimitReachedError, RefusedError
+from daybell.domain.occurrences.courses import new_course
 from daybell.domain.occurrences.reminder_state import ReminderState
 from daybell.domain.time.phased_schedule import Phase
 from daybell.domain.time.schedule import DAY, Schedule, due_slot
@@ -83,13 +84,24 @@ def _with_checked_schedule(definition: ReminderDefinition, before: Schedule | No
     schedule = definition.schedule
     if definition.timezone:
         schedule = schedule.with_offset(definition.timezone, before)
-    if schedule.start_at and not schedule.offset:
+    if schedule.is_a_course:
+        schedule = _with_course(schedule, definition.timezone)
+    elif schedule.start_at and not schedule.offset:
         detail = (
             "a default's interval is the same for everyone, so give its offset, as in 2027-01-11T14:00+01:00"
         )
         raise RefusedError("missing", detail, "/schedule/startAt")
     schedule.with_rule_end(definition.timezone or FIRST_ZONE, None).check_rule_if_new(before)
     return definition.model_copy(update={"schedule": schedule})
+
+
+def _with_course(schedule: Schedule, pinned_zone: str | None) -> Schedule:
+    if not pinned_zone and datetime.fromisoformat(schedule.start_at or "").tzinfo:
+        detail = (
+            "a default's count begins on each user's own clock, so give startAt no offset, or pin timezone"
+        )
+        raise RefusedError("invalid_schedule", detail, "/schedule/startAt")
+    return schedule.with_progress(new_course(schedule.with_progress(None), pinned_zone or "UTC"))
 
 
 def _rescheduled(old: Default, schedule: Schedule, from_: date | None, now: datetime) -> Default:
@@ -141,6 +153,11 @@ def _check_can_change_on(from_: date, before: Schedule, after: Schedule, now: da
     if after.offset != before.offset:
         detail = (
             "a default can't change to or from an interval, or change its offset; delete it and put it again"
+        )
+        raise RefusedError("invalid_schedule", detail, "/schedule")
+    if before.is_a_course or after.is_a_course or before.day_start != after.day_start:
+        detail = (
+            "a default can't change its dayStartsAt, or a schedule with count; delete it and put it again"
         )
         raise RefusedError("invalid_schedule", detail, "/schedule")
     if after.once and after.once[0] < from_:

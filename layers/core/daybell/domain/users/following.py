@@ -48,7 +48,10 @@ def with_defaults(user: User, shared: Shared) -> User:
         return user
     states = {each.label: each.state for each in user.default_states or ()}
     deleted = {each.label: each.state for each in user.deleted_reminders or ()}
-    own, tags = {each.label for each in user.reminders}.union(user.unreadable_labels), dates_of(user.tags)
+    own, tags = (
+        {each.label for each in user.reminders}.union(user.unreadable_labels, user.groups),
+        dates_of(user.tags),
+    )
     followed, rescheduled_at = [], user.rescheduled_at
     for label, defaults in shared.defaults_by_label.items():
         override = user.override_of(label)

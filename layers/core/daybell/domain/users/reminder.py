@@ -9,14 +9,19 @@ from typing import Self
 from pydantic import Field
 from pydantic_core import to_json
 
+from daybell.domain.errors import RefusedError
 from daybell.domain.occurrences.answers import AnswerState
 from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
+from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reminder_state import ReminderState
+from daybell.domain.occurrences.shown import Shown, shown
 from daybell.domain.record import Record
-from daybell.domain.time.pause import Pause
+from daybell.domain.time.parsing import clock_time
+from daybell.domain.time.pause import Pause, as_tuple
 from daybell.domain.time.schedule import DueSlot, Schedule
 from daybell.domain.time.zones import Zone
 from daybell.domain.users.content import Content
+from daybell.domain.users.dose import Dose, check_dose, dose_on
 
 RECENT = timedelta(days=3)
 """How long an occurrence can still ring, or affect what rings.
@@ -32,6 +37,9 @@ _HASHED_FIRST = (
     *("lateLimitMinutes", "ignoreQuietHours", "vars", "pause", "followUp", "escalateAfterMinutes"),
 )
 """ETags and the stored digests of imports hash the fields in this order. A new field needs no place here."""
+
+
+_ONLY_IF_IT_RINGS = {"follow_up", "escalate_after_minutes", "back_off", "group"}
 
 
 class FollowUp(Record):
@@ -51,10 +59,28 @@ class ReminderDefinition(Content):
     schedule: Schedule
     enabled: bool = True
     timezone: Zone | None = None
-    pause: Pause | None = None
+    pause: Pause | tuple[Pause, ...] | None = None
     follow_up: FollowUp | None = None
     escalate_after_minutes: int | None = None
     back_off: BackOff | None = None
+    group: str | None = None
+    dose: Dose | None = None
+    locked: bool = False
+
+    @property
+    def pauses(self) -> tuple[Pause, ...]:
+        return as_tuple(self.pause)
+
+    def check_fields_agree(self) -> None:
+        """Refuses those that have no meaning together. It is for a write, so that no push pays for it."""
+        check_dose(self.dose, self.schedule)
+        if self.group == self.label:
+            raise RefusedError("group_is_a_label", "group can't be the reminder's own label", "/group")
+        for name, value in self.model_dump(include=_ONLY_IF_IT_RINGS).items():
+            if value and self.schedule.as_needed:
+                raise RefusedError(
+                    "invalid_schedule", f"asNeeded never rings, so it takes no {name}", f"/{name}"
+                )
 
     @property
     def is_watched(self) -> bool:
@@ -67,7 +93,8 @@ class ReminderDefinition(Content):
     def canonical_json(self, *, exclude: Iterable[str] = ()) -> str:
         """Returns the definition, for comparing. It leaves out defaults, so that a new field changes nothing."""
         fields = self.model_dump(mode="json", exclude={"state", *exclude}, exclude_defaults=True)
-        fields["schedule"].pop("untilZone", None)  # Travel changes it, and that isn't an edit.
+        for name in ("untilZone", "progress"):  # Travel and answers change these, and that isn't an edit.
+            fields["schedule"].pop(name, None)
         return to_json({name: fields[name] for name in _HASHED_FIRST if name in fields} | fields).decode()
 
     def in_zone(self, zone: str) -> Self:
@@ -124,6 +151,21 @@ class Reminder(ReminderDefinition):
         edits = self.state.edits
         return edits.moved.get(DatedSlot(day, slot, self.schedule.offset)) if edits else None
 
+    def dose_on(self, day: date, slot: str) -> str | None:
+        """An occurrence that an edit has moved has the dose of its present slot."""
+        if isinstance(self.dose, tuple) and self.state.edits:
+            day, slot, _ = self.state.slot_edits.names_of(self.name_of(day, slot))[0]
+        return dose_on(self.dose, day, slot)
+
+    def shown_on(self, day: date, slot: str) -> Shown | None:
+        return shown(self.title, self.dose_on(day, slot))
+
+    def unsent(self, due: DueSlot, reason: str | None) -> OccurrenceOutcome:
+        """Returns the outcome of a slot that has no message. Without a reason, it has yet to be sent."""
+        instant, day, slot = due
+        replaces, text = self.replaced_by(day, slot), self.shown_on(day, slot)
+        return OccurrenceOutcome.unsent(reason, instant, self.category, replaces, text)
+
     def shown_marks(self, state: AnswerState) -> list[str]:
         """Returns the marks as the API has them, less those in another offset, which would read as present slots."""
         names = [name for name, own in self.state.named_marks().items() if own is state]
@@ -131,7 +173,7 @@ class Reminder(ReminderDefinition):
             name for name in names if isinstance(name, DatedSlot) and name.offset == self.schedule.offset
         )
         dates = (name for name in names if isinstance(name, date))
-        return sorted(map(str, [*dates, *(name._replace(offset="") for name in slots)]))
+        return sorted({*map(str, dates), *(f"{day}/{clock_time(slot)}" for day, slot, _ in slots)})
 
     def with_start_times_from(self, old: "Reminder | None", now: datetime) -> Self:
         """Sets since when it has followed up, escalated and been ignored. What `old` had too keeps its start."""
@@ -144,6 +186,13 @@ class Reminder(ReminderDefinition):
             "ignored_since": ignored if self.back_off else None,
         }
         return self.model_copy(update={"state": self.state.model_copy(update=starts)})
+
+    def reworded(self, now: datetime) -> Self:
+        return self.model_copy(update={"state": self.state.model_copy(update={"reworded_at": now})})
+
+    def may_show_other_text_than(self, old: "Reminder") -> bool:
+        is_moved = isinstance(self.dose, tuple) and self.schedule != old.schedule
+        return is_moved or (self.title, self.dose) != (old.title, old.dose)
 
     def state_after_attention(self, at: datetime) -> ReminderState:
         """Returns the state after an answer, a tap or a snooze. It is the same one if there is nothing to store."""

@@ -27,7 +27,7 @@ def with_settings(user: User, now: datetime, **fields: Any) -> User:
     user = user.with_fields(now, **fields)
     for label, default in defaults.items():
         override, tag = user.override_of(label), default.tag or ""
-        is_new = not (user.has_reminder(label) or (override and override.removed))
+        is_new = not (user.has_reminder(label) or label in user.groups or (override and override.removed))
         has_moved = label in user.default_labels and tags.get(tag) != old_tags.get(tag)
         if default.applies_to(zone, tags) and (is_new or has_moved):
             user = following(user, default, now)

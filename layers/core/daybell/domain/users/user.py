@@ -1,31 +1,27 @@
 """A user: zone, preferences and reminders in one record, so that an edit is atomic."""
 
 import json
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from daybell.domain.errors import CorruptError, NotFoundError, RefusedError
+from daybell.domain.occurrences import progress_edits
 from daybell.domain.occurrences.answers import NO_ANSWERS, DayAnswers
 from daybell.domain.occurrences.ids import DatedSlot
 from daybell.domain.occurrences.overtaking import KEPT_APART_FOR, in_another_zone
 from daybell.domain.occurrences.reminder_state import ReminderState
-from daybell.domain.occurrences.rescheduling import (
-    NO_PUSHES,
-    EditContext,
-    Pushes,
-    rescheduled,
-    with_new_one_off,
-)
+from daybell.domain.occurrences.rescheduling import NO_PUSHES, EditContext, Pushes, with_new_one_off
 from daybell.domain.record import Instant, Record
-from daybell.domain.time.pause import Pause
+from daybell.domain.time.pause import BackdatedPause, Pause, UserPause, as_tuple, with_backdated
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import DAY
-from daybell.domain.time.zones import Zone
+from daybell.domain.time.zones import FIRST_ZONE, Zone, to_wall
 from daybell.domain.users.broadcast import FixedBroadcast
 from daybell.domain.users.caregiver import MAX_CAREGIVERS, Caregiver
-from daybell.domain.users.default import Default, Override
+from daybell.domain.users.default import Default, Override, with_override
 from daybell.domain.users.device import Device
 from daybell.domain.users.erasure import history_start
 from daybell.domain.users.reminder import RECENT, LabelledState, Reminder, ReminderDefinition
@@ -37,6 +33,8 @@ from daybell.domain.users.zone_source import ZoneSource
 
 MAX_REMINDERS = 50
 
+EVERYTHING_OFF = "*"
+"""Stands for `enabled` among the names of categories."""
 NO_LABEL = "?"
 """Stands in `unreadable_labels` for a stored reminder whose label can't be read either."""
 
@@ -59,7 +57,11 @@ class User(Record):
     today_vars: TodayVars | None = None
     discreet: bool = False
     send_from: Instant | None = None
-    pause: Pause | None = None
+    pause: UserPause | tuple[UserPause, ...] | None = None
+    backdated_pauses: tuple[BackdatedPause, ...] | None = None
+    """Their own and their reminders'."""
+    switched_off_by_app: tuple[str, ...] | None = None
+    """Those of `switched_off` that the app switched, and not the backend. They stop no locked reminder's escalation."""
     caregivers: tuple[Caregiver, ...] | None = None
     tags: tuple[Tag, ...] | None = None
     reminders: tuple[Reminder, ...] = ()
@@ -116,6 +118,24 @@ class User(Record):
         return self.locale if self.has_chosen_locale else device.locale or self.locale
 
     @property
+    def pauses(self) -> tuple[UserPause, ...]:
+        return as_tuple(self.pause)
+
+    @property
+    def switched_off(self) -> set[str]:
+        off = {name for name, is_on in self.categories.items() if not is_on}
+        return off if self.enabled else off | {EVERYTHING_OFF}
+
+    @property
+    def groups(self) -> dict[str, list[Reminder]]:
+        """The members, by their group's name."""
+        groups: dict[str, list[Reminder]] = {}
+        for reminder in self.reminders:
+            if reminder.group:
+                groups.setdefault(reminder.group, []).append(reminder)
+        return groups
+
+    @property
     def own_reminders(self) -> tuple[Reminder, ...]:
         return tuple(each for each in self.reminders if each.label not in self.default_labels)
 
@@ -133,7 +153,10 @@ class User(Record):
     def default_for(self, label: str) -> Default | None:
         """Returns the default that applies to them, even if they have removed it or have a reminder of their own."""
         default = self.shared.present_defaults.get(label)
-        return default if default and default.applies_to(self.timezone, dates_of(self.tags)) else None
+        applies = (
+            default and default.applies_to(self.timezone, dates_of(self.tags)) and label not in self.groups
+        )
+        return default if applies else None
 
     def owns(self, scheduled_at: datetime) -> bool:
         """Whether a message or a watch with their id is theirs, and not left from an erased user."""
@@ -204,15 +227,27 @@ class User(Record):
     def with_fields(self, now: datetime, **fields: Any) -> Self:
         """The part of `settings_edits.with_settings` that follows the reminders into another zone."""
         edited = self.model_copy(update=fields)
+        edited = edited._with_backdated(set(edited.pauses) - set(self.pauses), None, now)
+        if self.switched_off_by_app:
+            edited = edited.with_switches_of_the_app(self.switched_off_by_app)
         reminders = tuple(reminder.in_zone(edited.clock_zone(reminder)) for reminder in edited.reminders)
         edited = edited.model_copy(update={"reminders": reminders})
         return edited._moved_from(self, now) if self.timezone and edited.timezone != self.timezone else edited
+
+    def with_switches_of_the_app(self, names: Iterable[str]) -> Self:
+        still_off = tuple(sorted(self.switched_off.intersection(names)))
+        return self.model_copy(update={"switched_off_by_app": still_off or None})
 
     def as_stored(self, reminder: ReminderDefinition) -> ReminderDefinition:
         """Returns a reminder with what its `startAt` and its UNTIL mean for this user. Refuses one without a zone."""
         old = self.find(reminder.label)
         zone, before = self.clock_zone(reminder), old.schedule if old else None
+        if not old and (state := self.state_of(reminder.label)) and reminder.schedule.start_at:
+            reminder = reminder.model_copy(
+                update={"schedule": reminder.schedule.with_offset(zone, state.slot_edits.deleted_schedule)}
+            )
         schedule = reminder.schedule.with_offset(zone, before).with_rule_end(zone, before)
+        schedule = progress_edits.with_progress(schedule, before, zone)
         return (
             reminder if schedule is reminder.schedule else reminder.model_copy(update={"schedule": schedule})
         )
@@ -224,7 +259,7 @@ class User(Record):
     def is_rescheduled_by(self, reminder: ReminderDefinition) -> bool:
         """Whether storing this reminder would change a schedule, or bring back slots that are remembered."""
         if old := self.find(reminder.label):
-            return old.schedule != reminder.schedule
+            return old.schedule != reminder.schedule.with_progress(old.schedule.progress)
         deleted = self._find_deleted(reminder.label)
         return bool(deleted and deleted.state.edits)
 
@@ -242,7 +277,19 @@ class User(Record):
         """
         if not (override or self.has_room_for(new.label)):
             raise RefusedError("too_many_reminders", f"a user has at most {MAX_REMINDERS} reminders")
-        return self._with_definition(new, now, pushes)._with_override(new.label, override)
+        self._check_group_of(new)
+        old, user = self.find(new.label), self._with_definition(new, now, pushes)
+        stored = user.reminder(new.label)
+        if stored.may_show_other_text_than(old) if old else self.state_of(new.label):
+            user = user._replacing(stored.reworded(now))
+        if override and stored.schedule.progress and "schedule" in override.values:
+            override = override.with_fields_of(stored, ["schedule"])
+        user = user._with_backdated(set(new.pauses) - set(old.pauses if old else ()), new.label, now)
+        return user._with_override(new.label, override)
+
+    def with_retimed(self, reminder: Reminder, now: datetime) -> Self:
+        """Takes one of their reminders, whose coming doses an answer has moved."""
+        return self._replacing(reminder)._rescheduled(now)
 
     def with_copy_replaced(self, followed: Reminder, override: Override) -> Self:
         """Puts a default in the place of their own reminder. That is no edit, as it rings alike."""
@@ -264,7 +311,9 @@ class User(Record):
         }
         user = self.model_copy(update=kept).without_old_deletions(now)._rescheduled(now)
         if old := self.find(label):
-            state = rescheduled(old.state, old.schedule, None, EditContext(now, self.clock_zone(old), pushes))
+            state = progress_edits.deleted(
+                old.state, old.schedule, EditContext(now, self.clock_zone(old), pushes)
+            )
             edits = state.slot_edits
             if edits.deleted_schedule or (edits.dropped and (state.named_marks() or not old.schedule.once)):
                 return user.with_state(label, state)
@@ -329,19 +378,36 @@ class User(Record):
             return self._replacing(repinned)._moved_from(self, now)._with_definition(new, now, pushes)
         if old.schedule == new.schedule:
             return self._replacing(new.with_state(old.state).with_start_times_from(old, now))
-        state = rescheduled(old.state, old.schedule, new.schedule, context)
-        return self._replacing(new.with_state(state).with_start_times_from(old, now))._rescheduled(now)
+        schedule, state = progress_edits.edited(old.state, old.schedule, new.schedule, context)
+        edited = new.model_copy(update={"schedule": schedule}).with_state(state)
+        return self._replacing(edited.with_start_times_from(old, now))._rescheduled(now)
+
+    def _check_group_of(self, new: ReminderDefinition) -> None:
+        """An answer names either a reminder or a group, so no name may be both."""
+        if new.label in self.groups:
+            raise RefusedError(
+                "label_is_a_group", "label can't be the group of one of the user's reminders", "/label"
+            )
+        if new.group and self.has_reminder(new.group):
+            raise RefusedError(
+                "group_is_a_label", "group can't be the label of one of the user's reminders", "/group"
+            )
+
+    def _with_backdated(self, new: Iterable[Pause], label: str | None, now: datetime) -> Self:
+        in_order = sorted(new, key=lambda pause: pause.from_ or date.max)
+        reminder = self.find(label) if label else None
+        today = to_wall(now, self.clock_zone(reminder) if reminder else self.timezone or FIRST_ZONE).date()
+        known = with_backdated(self.backdated_pauses, in_order, label, today, now)
+        return self if known == self.backdated_pauses else self.model_copy(update={"backdated_pauses": known})
 
     def _with_override(self, label: str, override: Override | None) -> Self:
-        """With None, the label is the user's own. An override that changes nothing isn't kept."""
+        """With None, the label is the user's own."""
         if not (override or self.overrides or self.default_labels):
             return self
-        overrides = [each for each in self.overrides or () if each.label != label]
-        overrides += [override] if override and (override.sent or override.removed or override.bridge) else []
         is_followed = override and not override.removed
         return self.model_copy(
             update={
-                "overrides": tuple(sorted(overrides, key=lambda each: each.label)) or None,
+                "overrides": with_override(self.overrides or (), label, override),
                 "default_labels": self.default_labels | {label}
                 if is_followed
                 else self.default_labels - {label},
@@ -355,7 +421,8 @@ class User(Record):
     def _adding(self, new: ReminderDefinition, context: EditContext) -> Self:
         user, now, old = self, context.now, self.state_of(new.label)
         if old and old.edits:
-            user, state = self._rescheduled(now), rescheduled(old, None, new.schedule, context)
+            schedule, state = progress_edits.edited(old, None, new.schedule, context)
+            user, new = self._rescheduled(now), new.model_copy(update={"schedule": schedule})
         else:
             state = ReminderState(since=now, stored_marks=old.stored_marks if old else {})
             if old and new.schedule.once:

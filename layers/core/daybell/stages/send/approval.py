@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from daybell.domain.messages import transitions
-from daybell.domain.messages.message import Message
+from daybell.domain.messages.message import Message, Status
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.sending.decision import Hold, Send, Skip, Wait
+from daybell.domain.sending.grouping import promised_ids
 from daybell.domain.sending.notification import Push
 from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
@@ -15,6 +16,7 @@ from daybell.stages.send.snapshot import Snapshot
 
 _MAX_TRIES = 3
 _DELAY_AFTER_LAST_TRY = timedelta(seconds=1)
+_WHILE_ITS_LEAD_IS_SENT = timedelta(seconds=5)
 
 
 class Approved(NamedTuple):
@@ -24,12 +26,18 @@ class Approved(NamedTuple):
     """As it was read. The push's own message may have a newer category, zone and instant."""
     push: Push
     decided_at: datetime
+    riders: tuple[Message, ...] = ()
+    """For a group's push: the other members' messages, as they were read."""
+
+    @property
+    def all_stored(self) -> tuple[Message, ...]:
+        return self.stored, *self.riders
 
 
 def approve_group(invocation: Invocation, messages: Sequence[Message]) -> list[Approved]:
     """Returns the messages to send. The others are ended, or enqueued again if they aren't due.
 
-    If another consumer changed a user's daily count first, that user's messages are decided again.
+    A user's messages are decided again if another consumer changed their daily count, or a group's member, first.
     """
     approved: list[Approved] = []
     for _ in range(_MAX_TRIES):
@@ -38,7 +46,8 @@ def approve_group(invocation: Invocation, messages: Sequence[Message]) -> list[A
         decisions = _Decisions(invocation, messages)
         conflicts = decisions.store()
         approved += [each for each in decisions.approved if each.stored.user_id not in conflicts]
-        messages = [each.stored for each in decisions.approved if each.stored.user_id in conflicts]
+        again = (each for each in decisions.approved if each.stored.user_id in conflicts)
+        messages = [stored for each in again for stored in each.all_stored]
     retry_at = invocation.clock.now() + _DELAY_AFTER_LAST_TRY
     commit(invocation, [transitions.released(message, retry_at) for message in messages])
     return approved
@@ -46,9 +55,13 @@ def approve_group(invocation: Invocation, messages: Sequence[Message]) -> list[A
 
 def unchanged_ids(invocation: Invocation, pushes: Sequence[Push]) -> set[str]:
     """Decides the pushes again without storing anything, and returns the ids of those that come out the same."""
-    decisions = _Decisions(invocation, [push.message for push in pushes])
-    before = {push.message.id: push for push in pushes}
-    return {stored.id for stored, push, _ in decisions.approved if push.is_the_same_as(before[stored.id])}
+    decisions = _Decisions(invocation, [each.message for push in pushes for each in push.members or [push]])
+    now = {each.stored.id: each.push for each in decisions.approved}
+    return {
+        push.message.id
+        for push in pushes
+        if push.message.id in now and push.is_the_same_as(now[push.message.id])
+    }
 
 
 class _Decisions:
@@ -58,18 +71,35 @@ class _Decisions:
         self._invocation = invocation
         self._now = invocation.clock.now()
         self._snapshot = Snapshot(invocation, messages)
-        self.approved: list[Approved] = []
+        self._pushes: list[Push] = []
         self._transitions: list[Transition] = []
         self._of_erased_users: list[Message] = []
-        for message in sorted(messages, key=lambda message: (message.scheduled_at, message.label)):
-            self._decide(message)
+        stored = {each.id: each for each in self._snapshot.messages}
+        promised = promised_ids((*messages, *self._snapshot.others))
+        for message in sorted(stored.values(), key=lambda message: (message.scheduled_at, message.label)):
+            # guard: riders-wait-for-their-lead
+            if message.id in promised and message.status is Status.PENDING:
+                self._transitions.append(transitions.released(message, self._now + _WHILE_ITS_LEAD_IS_SENT))
+            else:
+                self._decide(message)
+        self.approved = [
+            Approved(
+                stored[push.message.id],
+                push,
+                self._now,
+                tuple(stored[each.message.id] for each in push.riders),
+            )
+            for push in self._snapshot.joined(self._pushes)
+        ]
 
     def store(self) -> set[str]:
-        """Returns the users to decide again, because another consumer updated their send state first."""
+        """Returns the users to decide again, because another consumer wrote first."""
         db = self._invocation.db
-        commit(self._invocation, self._transitions)
+        won = {each.before.id for each in commit(self._invocation, self._transitions)}
+        lost = (each.before for each in self._transitions if each.before.id not in won)
         db.messages.delete(self._of_erased_users)
-        return db.users.save_send_states(self._snapshot.send_states)
+        may_be_led_by_another = {each.user_id for each in lost if self._snapshot.is_of_a_group(each)}
+        return may_be_led_by_another | db.users.save_send_states(self._snapshot.send_states)
 
     def _decide(self, stored: Message) -> None:
         try:
@@ -86,10 +116,14 @@ class _Decisions:
                 self._transitions.append(transitions.requeued(message, self._now).rebased_on(stored))
             case Hold(message):
                 self._transitions.append(transitions.held_by_pause(message).rebased_on(stored))
-            case Skip(message, reason, underlying_reason, replaces, may_have_rung):
+            case Skip(message, reason, underlying_reason, replaces, may_have_rung, shown, escalates_anyway):
                 missed = transitions.missed(message, reason).rebased_on(stored)
                 if may_have_rung:  # If an edit now moves its slot, that doesn't ring on the same day.
                     missed = missed.also(unconfirmed=max(1, message.unconfirmed))
-                self._transitions.append(missed.also(underlying_reason=underlying_reason, replaces=replaces))
+                missed = missed.also(underlying_reason=underlying_reason, replaces=replaces)
+                noted = (
+                    {} if message.has_rung else {"shown": shown, "escalates_anyway": escalates_anyway or None}
+                )
+                self._transitions.append(missed.also(**noted))
             case Send(push):
-                self.approved.append(Approved(stored, push, self._now))
+                self._pushes.append(push)

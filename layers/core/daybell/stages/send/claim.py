@@ -4,17 +4,22 @@ import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import Any
 
 from daybell.domain.errors import UnavailableError, UnreadablePausesError
 from daybell.domain.messages import transitions
+from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message
+from daybell.domain.occurrences.shown import Shown, ShownLater
 from daybell.domain.providers import ProviderName
 from daybell.domain.sending.notification import Push
+from daybell.stages.archive import delete_logs_of_the_erased
 from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
 from daybell.stages.send.approval import Approved, unchanged_ids
 
 _CLOCK_SKEW = timedelta(seconds=5)
+_A_MOMENT = timedelta(seconds=1)
 
 
 def claim(
@@ -28,7 +33,9 @@ def claim(
     if needed := times.to_allow_for(len(group)):
         clock.sleep_until(by - needed)
     began = clock.now()
-    pushes = _store_claims(invocation, group, provider)
+    # guard: one-claim-for-each-message
+    pushes = _store_claims(invocation, _without_repeats(group), provider)
+    _note_rewordings(invocation, pushes)
     times.note(len(group), clock.now() - began)
     return pushes
 
@@ -39,16 +46,10 @@ def _store_claims(invocation: Invocation, group: Sequence[Approved], provider: P
     # guard: claim-outlasts-its-worker
     until = invocation.deadline + _CLOCK_SKEW
     claims = [
-        transitions.claimed(push.message, claim_id, until)
-        .also(
-            provider=provider,
-            channel_blocked=push.channel_blocked or None,
-            fingerprint=push.device.fingerprint_at(provider),
-            platform=push.device.platform,
-            wording=push.notification.text.wording,
-        )
-        .rebased_on(stored)
-        for stored, push, _ in group
+        transitions.claimed(each.push.message, claim_id, until)
+        .also(**_what_is_sent(each.push, provider), **_membership(each.push))
+        .rebased_on(each.stored)
+        for each in group
     ]
     try:
         won = {transition.before.id: transition.after for transition in commit(invocation, claims)}
@@ -57,7 +58,95 @@ def _store_claims(invocation: Invocation, group: Sequence[Approved], provider: P
         # guard: release-a-doubtful-claim
         _release(invocation, [transition.after for transition in claims])
         raise
-    return [push._replace(message=won[stored.id]) for stored, push, _ in group if stored.id in won]
+    claimed = [
+        each._replace(push=each.push._replace(message=won[each.stored.id]))
+        for each in group
+        if each.stored.id in won
+    ]
+    if not any(each.push.group for each in group):
+        return [each.push for each in claimed]
+    # Another consumer has their lead, and may not know of them.
+    _release(
+        invocation, [rider for each in group if each.stored.id not in won for rider in each.riders], _A_MOMENT
+    )
+    return _with_riders(invocation, claimed, provider)
+
+
+def _with_riders(invocation: Invocation, claimed: Sequence[Approved], provider: ProviderName) -> list[Push]:
+    """Claims the other members of groups. If one is lost, the push is released, to be decided again without it.
+
+    The write is repeated until it is answered. A rider that was claimed without our knowing would count as sent.
+    """
+    now = invocation.clock.now()
+    claims = [
+        transitions.riding(rider.message, each.stored.id, now)
+        .also(**_what_is_sent(rider, provider))
+        .rebased_on(stored)
+        for each in claimed
+        for rider, stored in zip(each.push.riders, each.riders, strict=True)
+    ]
+    won = {transition.before.id: transition.after for transition in commit(invocation, claims, retry=True)}
+    pushes, incomplete = [], []
+    for push in (each.push for each in claimed):
+        # guard: every-rider-is-claimed
+        if all(rider.message.id in won for rider in push.riders):
+            members = (each._replace(message=won.get(each.message.id, push.message)) for each in push.members)
+            pushes.append(push._replace(members=tuple(members)))
+        else:
+            incomplete.append(push.message)
+    _release(invocation, incomplete)
+    return pushes
+
+
+def _what_is_sent(push: Push, provider: ProviderName) -> dict[str, Any]:
+    own = next((each for each in push.members if each.message.id == push.message.id), push)
+    return {
+        "provider": provider,
+        "channel_blocked": push.channel_blocked or None,
+        "fingerprint": push.device.fingerprint_at(provider),
+        "platform": push.device.platform,
+        "wording": own.notification.text.wording,
+    } | (
+        {"shown": push.shown}
+        if push.message.kind is Kind.REMINDER and (push.shown or push.message.shown)
+        else {}
+    )
+
+
+def _membership(push: Push) -> dict[str, Any]:
+    if not push.group:
+        return transitions.UNGROUPED if push.message.group or push.message.lead_id else {}
+    return {
+        "group": push.group,
+        "labels": tuple(each.message.label for each in push.members),
+        "rider_ids": tuple(each.message.id for each in push.riders) or None,
+        "lead_id": None,
+    }
+
+
+def _without_repeats(group: Sequence[Approved]) -> list[Approved]:
+    """A group whose members came in two reads is approved twice. In one write, both claims would seem to win."""
+    seen: set[str] = set()
+    kept = []
+    for each in group:
+        if seen.isdisjoint(ids := [message.id for message in each.all_stored]):
+            kept.append(each)
+            seen.update(ids)
+    return kept
+
+
+def _note_rewordings(invocation: Invocation, pushes: Sequence[Push]) -> None:
+    """An answer takes the dose that was last shown. This write is needed only after a change of dose or title."""
+    reworded = [each for push in pushes for each in push.members or [push] if each.is_reworded]
+    if not reworded:
+        return
+    now = invocation.clock.now()
+    with suppress(UnavailableError):  # The dose matters more than its record.
+        invocation.db.day_logs.note_shown_later(
+            (each.message.user_id, each.message.occurrence, ShownLater(**vars(each.shown or Shown()), at=now))
+            for each in reworded
+        )
+        delete_logs_of_the_erased(invocation, {each.message.user_id for each in reworded})
 
 
 def release_changed(invocation: Invocation, claimed: list[Push]) -> list[Push]:
@@ -69,6 +158,6 @@ def release_changed(invocation: Invocation, claimed: list[Push]) -> list[Push]:
     return [push for push in claimed if push.message.id in unchanged]
 
 
-def _release(invocation: Invocation, messages: Sequence[Message]) -> None:
-    now = invocation.clock.now()
-    commit(invocation, [transitions.released(message, now) for message in messages], retry=True)
+def _release(invocation: Invocation, messages: Sequence[Message], delay: timedelta = timedelta()) -> None:
+    retry_at = invocation.clock.now() + delay
+    commit(invocation, [transitions.released(message, retry_at) for message in messages], retry=True)

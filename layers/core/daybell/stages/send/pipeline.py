@@ -101,7 +101,9 @@ class Pipeline:
         soon = self._clock.now() + _LAST_CHANCE
         self._read_and_decide(lambda: self._line.take_unread_late_by(soon))
         urgent = (
-            push.expires_at for _, push, _ in self._line.approved if push.priority(soon).rank is Rank.URGENT
+            each.push.expires_at
+            for each in self._line.approved
+            if each.push.priority(soon).rank is Rank.URGENT
         )
         last_chance = max((expires_at for expires_at in urgent if expires_at <= soon), default=None)
         breakers = [self._providers[name].breaker for name in self._line.suspended]
@@ -114,7 +116,7 @@ class Pipeline:
         invocation = self._invocation
         while self._has_time() and (ids := take_ids()):
             messages = invocation.db.messages.pending(ids)
-            self._line.approved += approve_group(invocation, messages)
+            self._line.add(approve_group(invocation, messages))
 
     def _take_permit(self, group: NextGroup) -> Permit | None:
         """Step 3. Returns None if there is none yet."""
@@ -130,8 +132,10 @@ class Pipeline:
         invocation, clock, provider = self._invocation, self._clock, gated.provider.name
         # guard: decide-again-after-waiting
         if any(clock.now() - approved.decided_at > _MAX_DECISION_AGE_AT_CLAIM for approved in group):
-            group = approve_group(invocation, [approved.stored for approved in group])
-        if gated.breaker.is_open() or any(provider not in push.providers for _, push, _ in group):
+            group = approve_group(
+                invocation, [stored for approved in group for stored in approved.all_stored]
+            )
+        if gated.breaker.is_open() or any(provider not in each.push.providers for each in group):
             return group
         decided_at = min((approved.decided_at for approved in group), default=clock.now())
         breaker_read_at = clock.now()

@@ -1,4 +1,4 @@
-"""One read of everything that a group of messages depends on, from which each is decided. It stores nothing."""
+"""One read of everything that a group of messages depends on, from which each is decided."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,14 +9,17 @@ from daybell.adapters.mongo.notification_requests import request_key
 from daybell.domain.catalog import Catalog
 from daybell.domain.messages.broadcast_requests import request_of
 from daybell.domain.messages.kinds import Kind
-from daybell.domain.messages.message import Message
+from daybell.domain.messages.message import Message, Status
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.sending.decision import Decision, Send, decide
+from daybell.domain.sending.grouping import joined
+from daybell.domain.sending.notification import Push
 from daybell.domain.sending.origins import NO_ORIGIN, Origin, content_of, own_watch_id
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 from daybell.stages.recent_messages import read_recent_for
+from daybell.stages.send.gathering import by_gathering, read_absent
 
 
 class Snapshot:
@@ -24,15 +27,20 @@ class Snapshot:
         db = invocation.db
         self._invocation = invocation
         self._operator_pauses = db.operator_pauses.get()
-        self._watches = db.watches.get_many(
-            {id_ for m in messages for id_ in (own_watch_id(m), *m.watch_ids) if id_}
-        )
+        self._watches = db.watches.get_many(_watch_ids(messages))
         self._requests = db.notifications.get_many(
             (m.user_id, m.label) for m in messages if m.kind is Kind.NOTIFICATION and not m.is_of_a_broadcast
         )
         self._users = db.users.get_many(
             {m.user_id for m in messages} | {w.user_id for w in self._watches.records}
         )
+        self._grouped_users = {each.id: each for each in self._users.records if each.groups}
+        absent = read_absent(invocation, messages, self._grouped_users) if self._grouped_users else []
+        self.messages = messages = [*messages, *(each for each in absent if each.status is Status.PENDING)]
+        """Those to decide: the given ones, and those of their groups' other members."""
+        self.others = [each for each in absent if each.status is not Status.PENDING]
+        if more := _watch_ids(absent):
+            self._watches = db.watches.get_many(_watch_ids(messages) | more)
         self._devices = db.devices.get_many((message.user_id, message.device_id) for message in messages)
         self._recent = read_recent_for(invocation, self._users.records, messages)
         self._catalog = self._read_catalog(messages)
@@ -59,6 +67,27 @@ class Snapshot:
             self.send_states[user.id] = decision.send_state
             self._users.by_id[user.id] = user.model_copy(update={"send_state": decision.send_state})
         return decision
+
+    def joined(self, pushes: Sequence[Push]) -> list[Push]:
+        """Makes one push of each group's."""
+        if not self._grouped_users:
+            return list(pushes)
+        by_id = {push.message.id: push for push in pushes}
+        gatherings = by_gathering((push.message for push in pushes), self._grouped_users)
+        rung = by_gathering((each for each in self.others if each.has_rung), self._grouped_users)
+        replaced = [each.collapse_id for own in gatherings.values() for each in own if each.collapse_id]
+        first_pushes = {each.id: each for each in self._invocation.db.messages.readable(replaced)}
+        found = [
+            push
+            for gathering, own in gatherings.items()
+            for push in joined(
+                gathering, [by_id.pop(each.id) for each in own], rung.get(gathering, ()), first_pushes
+            )
+        ]
+        return found + list(by_id.values())
+
+    def is_of_a_group(self, message: Message) -> bool:
+        return bool(by_gathering([message], self._grouped_users))
 
     def _read_catalog(self, messages: Sequence[Message]) -> Catalog:
         """Returns the file's catalog, with the stored templates that these messages may use.
@@ -90,3 +119,7 @@ class Snapshot:
             return NO_ORIGIN
         joined = [each for id_ in stored.watch_ids if (each := self._watches.by_id.get(id_))]
         return Origin(watch, self._users.get(watch.user_id), joined=joined if stored.joined_watch_ids else ())
+
+
+def _watch_ids(messages: Sequence[Message]) -> set[str]:
+    return {id_ for each in messages for id_ in (own_watch_id(each), *each.watch_ids) if id_}

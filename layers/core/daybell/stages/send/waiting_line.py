@@ -1,7 +1,7 @@
 """The messages that one invocation has yet to send, in the order of their priority."""
 
 from collections import Counter, deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ class WaitingLine:
         for entry in sorted(entries, key=lambda entry: (not entry.urgent, entry.late_after or entry.due)):
             self._entries.setdefault(entry.id, entry)
         self._unread = deque(self._entries.values())
+        self._gathered: set[str] = set()
         self.approved: list[Approved] = []
         self.suspended: Collection[ProviderName] = ()
         """The providers whose circuit breaker is open."""
@@ -43,7 +44,11 @@ class WaitingLine:
     def take_unread(self) -> list[str]:
         """Returns the next ids to read, or none while a full group is approved for a provider that can take it."""
         wanted = GROUP_SIZE if max(self._ready().values(), default=0) < GROUP_SIZE else 0
-        return [self._unread.popleft().id for _ in range(min(wanted, len(self._unread)))]
+        ids: list[str] = []
+        while self._unread and len(ids) < wanted:
+            if (id_ := self._unread.popleft().id) not in self._gathered:
+                ids.append(id_)
+        return ids
 
     def take_unread_late_by(self, instant: datetime) -> list[str]:
         """Returns the next ids of messages that pass their late limit by then, or whose frames don't say when."""
@@ -51,6 +56,11 @@ class WaitingLine:
         taken = set(late)
         self._unread = deque(entry for entry in self._unread if entry.id not in taken)
         return late
+
+    def add(self, approved: Sequence[Approved]) -> None:
+        """A group's push may have members that are further back in the line."""
+        self.approved += approved
+        self._gathered.update(stored.id for each in approved if each.riders for stored in each.all_stored)
 
     def next_group(self, now: datetime) -> NextGroup | None:
         """Moves the next group to the front. It has one rank, so that no ordinary push rides with an urgent one.
@@ -78,8 +88,10 @@ class WaitingLine:
 
     def unfinished(self) -> list[FrameEntry]:
         decided = [
-            self._entries[stored.id]._replace(urgent=push.category.urgent, late_after=push.message.late_after)
-            for stored, push, _ in self.approved
+            entry._replace(urgent=each.push.category.urgent, late_after=each.push.message.late_after)
+            for each in self.approved
+            for stored in each.all_stored
+            if (entry := self._entries.get(stored.id))
         ]
         return [*decided, *self._unread]
 

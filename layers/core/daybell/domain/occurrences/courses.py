@@ -1,0 +1,145 @@
+"""Lays a course's `count` doses on its slots, and lays those that are left anew when its times are edited."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import lru_cache
+from itertools import islice
+
+from daybell.domain.errors import RefusedError
+from daybell.domain.occurrences.answers import AnswerState
+from daybell.domain.occurrences.ids import DatedSlot, parse_dated_slot
+from daybell.domain.occurrences.reminder_state import ReminderState
+from daybell.domain.occurrences.rescheduling import EditContext, rescheduled, slots_of
+from daybell.domain.time.parsing import LAST_DATE
+from daybell.domain.time.progress import Course
+from daybell.domain.time.schedule import DAY, Schedule
+from daybell.domain.time.zones import MAX_DATES_APART, to_instant
+
+_NEAR = MAX_DATES_APART * DAY
+"""A flight can put a slot ahead again that is this far in the past, and one that has rung this far ahead."""
+_NO_END = f"{LAST_DATE}/35:59"
+
+
+@lru_cache(maxsize=64)
+def new_course(schedule: Schedule, zone: str) -> Course:
+    """Counts from `startAt`. Without an offset, as a default's, that is a wall time."""
+    start = datetime.fromisoformat(schedule.start_at or "")
+    slots = _slots(schedule.with_progress(None), zone, start if start.tzinfo else to_instant(start, zone))
+    if not (doses := [name for name, _ in islice(slots, schedule.count)]):
+        detail = "no time falls at or after startAt, as endDate, rrule or dateTimes ends before it"
+        raise RefusedError("never_rings", detail, "/schedule/startAt")
+    return Course(first=str(doses[0]), last=str(doses[-1]), owed=(schedule.count or 0) - len(doses))
+
+
+def continued(
+    state: ReminderState, before: Schedule, after: Schedule, context: EditContext, *, was_deleted: bool
+) -> tuple[Schedule, ReminderState]:
+    """Takes two courses with one `startAt`. The doses that were due keep their part of `count`.
+
+    Rosa has had 4 of 21, and changes from three a day to two. The other 17 fall on the next slots that will ring.
+    """
+    old, (now, _, pushes) = _course_of(before), context
+    to_come = _doses_to_come(state, before, context)
+    left = len(to_come) + old.owed + (after.count or 0) - (before.count or 0)
+    first = _first_slot(before, after, context)
+    endless = after.with_progress(Course(first=first, last=_NO_END, left_out=old.left_out))
+    state = rescheduled(state, None if was_deleted else before, endless, context)
+
+    def is_dose(name: DatedSlot) -> bool:
+        """Whether it stands for a dose that has been counted."""
+        was_due = name not in to_come and before.has_slot(name.local_date, name.slot)
+        return was_due or _is_used(name, state, context)
+
+    def will_ring(name: DatedSlot, instant: datetime) -> bool:
+        is_ahead = instant >= now or name in pushes.waiting or state.slot_edits.overtaken.get(name) == now
+        return is_ahead and not _is_too_soon(name, instant, state)
+
+    return after.with_progress(_laid(endless, left, old, context, is_dose, will_ring)), state
+
+
+def interrupted(state: ReminderState, schedule: Schedule, context: EditContext) -> Schedule:
+    """Returns a deleted course as it is remembered: it ends now, and owes the doses that were still to come."""
+    old, to_come = _course_of(schedule), _doses_to_come(state, schedule, context)
+    nothing = old.model_copy(update={"left_out": (*old.left_out, old.first), "last": old.first})
+    begun = old if parse_dated_slot(old.first) not in to_come else nothing
+    left = len(to_come) + old.owed
+    ended = _laid(schedule, 0, begun, context, lambda name: name not in to_come, lambda *_: False)
+    return schedule.with_progress(ended.model_copy(update={"owed": left}))
+
+
+def _laid(
+    schedule: Schedule,
+    left: int,
+    old: Course,
+    context: EditContext,
+    is_dose: Callable[[DatedSlot], bool],
+    will_ring: Callable[[DatedSlot, datetime], bool],
+) -> Course:
+    """Gives the doses that are `left` to the first slots that will ring. Recent doses keep their slots."""
+    now, first, others = context.now, _course_of(schedule).first, []
+    last = min(old.last, str(DatedSlot((now - _NEAR).date() - _NEAR, "00:00")))
+    for name, instant in _slots(schedule, context.zone, now - 2 * _NEAR - DAY):
+        if left <= 0 and instant > now + _NEAR:
+            break
+        if is_dose(name):
+            last = str(name)
+        elif left > 0 and will_ring(name, instant):
+            last, left = str(name), left - 1
+        elif instant > now - _NEAR:
+            others.append(str(name))
+    recent = (name for name in old.left_out if name >= str((now - 2 * _NEAR).date()))
+    left_out = sorted(name for name in {*recent, *others} if name <= last)
+    return Course(first=first, last=last, left_out=tuple(left_out), owed=left)
+
+
+def _doses_to_come(state: ReminderState, schedule: Schedule, context: EditContext) -> set[DatedSlot]:
+    return {
+        name
+        for name, instant in _slots(schedule, context.zone, context.now - _NEAR)
+        if (instant > context.now or name in context.pushes.waiting) and not _is_used(name, state, context)
+    }
+
+
+def _is_used(name: DatedSlot, state: ReminderState, context: EditContext) -> bool:
+    rang = any(each in context.pushes.rang_at for each in state.slot_edits.names_of(name))
+    return rang or state.is_answered(name)
+
+
+def _is_too_soon(name: DatedSlot, instant: datetime, state: ReminderState) -> bool:
+    """Whether the edit added it less than half a step after a dose, so that it won't ring."""
+    if not (spacing := state.slot_edits.spacing) or name not in spacing.added:
+        return False
+    answers = ((state.answer_to(dose), rang_at) for dose, rang_at in spacing.rang_at.items())
+    times = (
+        (answer and answer.answered_at) or rang_at
+        for answer, rang_at in answers
+        if not (answer and answer.state is AnswerState.SKIPPED)
+    )
+    return any(abs(instant - at) < spacing.half_a_step for at in times)
+
+
+def _first_slot(before: Schedule, after: Schedule, context: EditContext) -> str:
+    """Once a course has begun, its first dose may move to before `startAt`, as far as the time that came before it."""
+    first = parse_dated_slot(_course_of(before).first)
+    if (began := first.due_in(context.zone).instant) > context.now and first not in context.pushes.rang_at:
+        return new_course(after.with_progress(None), context.zone).first
+    old, new = (
+        [
+            each
+            for day in (first.local_date - DAY, first.local_date)
+            for each in slots_of(own.with_progress(None), day)
+        ]
+        for own in (before, after)
+    )
+    instants = {name: name.due_in(context.zone).instant for name in (*old, *new)}
+    previous = max((instants[name] for name in old if name < first), default=began - DAY / 2)
+    return str(min([first, *(name for name in new if instants[name] > previous)]))
+
+
+def _course_of(schedule: Schedule) -> Course:
+    assert schedule.course, "a stored course has its progress"
+    return schedule.course
+
+
+def _slots(schedule: Schedule, zone: str, start: datetime) -> Iterator[tuple[DatedSlot, datetime]]:
+    return ((DatedSlot(day, slot), instant) for instant, day, slot in schedule.due_slots(zone, start))

@@ -1,0 +1,139 @@
+"""Joins the pushes of a group's members into one.
+
+Each member has its own message, and is decided by itself. Of those that are to be sent together, one *leads*: its
+message is the push's, and is claimed first. The others *ride* on it, and end as it does.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from daybell.domain.messages.kinds import RULES, Kind
+from daybell.domain.messages.message import Message, Status, message_id
+from daybell.domain.sending.group_text import group_text
+from daybell.domain.sending.notification import Push, surely_fits
+from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.user import User
+
+
+class Gathering(NamedTuple):
+    """What the messages of one push have in common, besides their instant."""
+
+    user_id: str
+    device_id: str
+    group: str
+    category: str
+    kind: Kind
+    local_date: date
+    slot: str
+
+
+def gathering_of(message: Message, user: User) -> Gathering | None:
+    reminder = user.find(message.label) if RULES[message.kind].is_of_a_reminder else None
+    if not (reminder and reminder.group):
+        return None
+    return Gathering(
+        user.id,
+        message.device_id,
+        reminder.group,
+        reminder.category,
+        message.kind,
+        message.local_date,
+        message.slot,
+    )
+
+
+def absent_members(gathering: Gathering, present: Sequence[Message], user: User) -> list[Reminder]:
+    """Returns the members that may have a message for this push, other than those present."""
+    day, slot, labels = gathering.local_date, gathering.slot, {each.label for each in present}
+
+    def may_have_one(member: Reminder) -> bool:
+        if gathering.kind is Kind.REMINDER:
+            return member.schedule.has_slot(day, slot)
+        name = member.name_of(day, slot)
+        is_pursued = member.still_has(name, present[0].scheduled_at) and not member.state.is_answered(name)
+        return is_pursued and (gathering.kind is Kind.SNOOZE or bool(member.follow_up))
+
+    return [
+        each
+        for each in user.reminders
+        if (each.group, each.category) == (gathering.group, gathering.category)
+        and each.label not in labels
+        and may_have_one(each)
+    ]
+
+
+def counterpart(message: Message, member: Reminder) -> Message:
+    """Returns a message as another member would have it. A snooze's id may differ, as each counts its own."""
+    occurrence = member.name_of(message.local_date, message.slot).of(member.label)
+    id_ = message_id(message.user_id, message.device_id, occurrence, message.number)
+    return message.model_copy(update={"id": id_, "label": member.label, "offset": occurrence.offset or None})
+
+
+def promised_ids(messages: Iterable[Message]) -> set[str]:
+    """Returns the riders of the leads that are being sent. Their consumer has yet to take them, or has died."""
+    return {id_ for each in messages if each.status is Status.SENDING for id_ in each.rider_ids or ()}
+
+
+def joined(
+    gathering: Gathering,
+    pushes: Sequence[Push],
+    others: Iterable[Message],
+    first_pushes: Mapping[str, Message],
+) -> list[Push]:
+    """Takes the members' pushes, and those of their messages that have rung. Returns the pushes to send.
+
+    A dose that is held until after the others rings under its own label. Done on a push with the group's name would
+    answer those others too.
+    """
+    by_instant: defaultdict[datetime, list[Push]] = defaultdict(list)
+    for push in sorted(pushes, key=lambda each: each.message.label):
+        by_instant[push.message.scheduled_at].append(push)
+    first = min([*by_instant, *(each.scheduled_at for each in others)])
+    found = []
+    for instant, own in by_instant.items():
+        is_held = instant > first and gathering.kind is Kind.REMINDER
+        together = [] if is_held else _those_that_fit(gathering.group, own)
+        found += [as_one(gathering.group, together, first_pushes)] if together else []
+        riding = {each.message.id for each in together}
+        found += [each for each in own if each.message.id not in riding]
+    return found
+
+
+def as_one(group: str, members: Sequence[Push], first_pushes: Mapping[str, Message]) -> Push:
+    """A resend keeps its lead if it can, and it replaces the earlier push on the screen, as a follow-up does."""
+    lead = max(members, key=lambda each: bool(each.message.group))
+    earlier = first_pushes.get(lead.notification.id, lead.message)
+    notification = lead.notification._replace(id=earlier.lead_id or lead.notification.id)
+    return with_members(lead._replace(notification=notification), group, members)
+
+
+def with_members(lead: Push, group: str, members: Sequence[Push]) -> Push:
+    """Returns the push with the text, `url` and `data` of these members, of whom the lead is one."""
+    first, *others = (each.notification.data for each in members)
+    labels = [each.message.label for each in members]
+    data: dict[str, Any] = {
+        name: value
+        for name, value in first.items()
+        if all(name in each and each[name] == value for each in others)
+    }
+    data["daybell"] = lead.notification.data["daybell"] | {"label": group, "labels": labels}
+    text = group_text([each.notification.text for each in members])
+    return lead._replace(
+        notification=lead.notification._replace(text=text, data=data),
+        expires_at=min(each.expires_at for each in members),
+        group=group,
+        members=tuple(members),
+    )
+
+
+def _those_that_fit(group: str, pushes: Sequence[Push]) -> Sequence[Push]:
+    """A group's text is never cut, as that could leave a drug without its amount."""
+    if surely_fits(with_members(pushes[0], group, pushes)):
+        return pushes
+    chosen: list[Push] = []
+    for push in pushes:
+        more = [*chosen, push]
+        chosen = more if surely_fits(with_members(more[0], group, more)) else chosen
+    return chosen

@@ -1,0 +1,25 @@
+"""The messages that ride on a group's push count as sent from when they are claimed. If the push fails, so do they."""
+
+from collections.abc import Sequence
+
+from daybell.domain.messages import transitions
+from daybell.domain.messages.message import Status
+from daybell.domain.messages.transitions import Transition
+from daybell.stages.invocation import Invocation
+
+
+def of_riders(invocation: Invocation, changes: Sequence[Transition]) -> list[Transition]:
+    """Returns what these changes mean for riders, to store first. For a push that succeeds, that is nothing."""
+    setbacks = {
+        each.before.id: each
+        for each in changes
+        if each.before.rider_ids
+        and each.before.status in (Status.SENDING, Status.SUCCESS)
+        and each.new_status in (Status.PENDING, Status.FAILED)
+    }
+    ids = [id_ for each in setbacks.values() for id_ in each.before.rider_ids or ()]
+    return [
+        transitions.like_its_lead(rider, setbacks[rider.lead_id])
+        for rider in invocation.db.messages.readable(ids)
+        if rider.status is Status.SUCCESS and rider.lead_id and rider.lead_id in setbacks
+    ]
