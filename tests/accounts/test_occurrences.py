@@ -45,6 +45,9 @@ def test_a_today_screen_has_each_occurrence_once_whatever_the_devices(loop):
         "rang": True,
         "reason": None,
         "extra": False,
+        "title": "Warfarin",
+        "dose": None,
+        "group": None,
     }
     assert [each["slot"] for each in loop.occurrences(query="&label=lunch")] == ["23:00"]
     reminder = loop.ok("GET", "/reminders/pill")

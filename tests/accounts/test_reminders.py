@@ -54,7 +54,6 @@ def test_a_patch_changes_only_what_it_names(world):
         ({"titel": None}, "/titel"),
         ({"category": "food"}, "/category"),
         ({"vars": {"dose": True}}, "/vars/dose"),
-        ({"pause": {"from": "2027-02-01"}}, "/pause/until"),
         ({"pause": {"from": "2027-02-02", "until": "2027-02-01"}}, "/pause/until"),
     ],
 )

@@ -29,12 +29,14 @@ _BOOKKEEPING = {
 
 _ADDED = {
     *("extra", "reachable", "caregivers", "localeChosen", "todayVars", "todayDate"),
-    *("tags", "source", "overridden", "broadcast"),
+    *("tags", "source", "overridden", "broadcast", "group", "dose", "locked", "labels", "title"),
     # Daybell's own records, in `GET /export`:
     *("plannedAt", "zoneChangedAt", "reconsideredAt", "overtaken", "neverDue", "deletedSchedule", "spacing"),
     *("givenAt", "dateGivenAt", "dateUndoneAt", "putOffUntil", "heldByPause"),
     *("unrung", "escalateBy", "undoneAt", "defaults", "fixedBroadcasts"),
     *("backOff", "ignoredSince", "canBackOff"),
+    *("everyMonths", "dateTimes", "dayStartsAt", "fromLastDone", "asNeeded", "progress", "rewordedAt"),
+    *("shown", "shownLater", "escalatesAnyway", "riderIds", "leadId", "backdatedPauses", "switchedOffByApp"),
 }
 """The fields that responses and events have gained since the last release."""
 

@@ -47,7 +47,6 @@ def _store(
     store, riders = invocation.db.messages, list[Transition]()
     while True:
         try:
-            # guard: riders-end-as-their-lead
             riders = riders or of_riders(invocation, transitions)
             won_riders = store.apply(riders, commit_id) if riders else []
             return store.apply(transitions, commit_id), won_riders

@@ -151,7 +151,7 @@ class _Reader:
         )
 
     def _occurrence(self, occurrence: Occurrence, steps: NextSteps) -> Json:
-        view = occurrence_view(occurrence, user, self._now)
+        view = occurrence_view(occurrence, self._user, self._now)
         return _extended(
             view,
             scheduledLocal=self._local(view.scheduled_at),

@@ -77,7 +77,6 @@ class _Decisions:
         stored = {each.id: each for each in self._snapshot.messages}
         promised = promised_ids((*messages, *self._snapshot.others))
         for message in sorted(stored.values(), key=lambda message: (message.scheduled_at, message.label)):
-            # guard: riders-wait-for-their-lead
             if message.id in promised and message.status is Status.PENDING:
                 self._transitions.append(transitions.released(message, self._now + _WHILE_ITS_LEAD_IS_SENT))
             else:

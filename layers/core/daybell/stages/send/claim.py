@@ -33,7 +33,6 @@ def claim(
     if needed := times.to_allow_for(len(group)):
         clock.sleep_until(by - needed)
     began = clock.now()
-    # guard: one-claim-for-each-message
     pushes = _store_claims(invocation, _without_repeats(group), provider)
     _note_rewordings(invocation, pushes)
     times.note(len(group), clock.now() - began)
@@ -88,7 +87,6 @@ def _with_riders(invocation: Invocation, claimed: Sequence[Approved], provider: 
     won = {transition.before.id: transition.after for transition in commit(invocation, claims, retry=True)}
     pushes, incomplete = [], []
     for push in (each.push for each in claimed):
-        # guard: every-rider-is-claimed
         if all(rider.message.id in won for rider in push.riders):
             members = (each._replace(message=won.get(each.message.id, push.message)) for each in push.members)
             pushes.append(push._replace(members=tuple(members)))
