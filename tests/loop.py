@@ -28,6 +28,19 @@ class Loop(World):
         )
         return self.remind(*times or ["08:00"], label="pill", **body)
 
+    def drug(self, label, *times, dose="1 tablet", **fields):
+        """A member of the group `morning`, whose title is its label in capitals."""
+        body = {"category": "safety", "title": label.upper(), "group": "morning", "dose": dose} | fields
+        return self.remind(*times or ["08:00"], label=label, **body)
+
+    def named(self):
+        """Each push as its minute, its label and a group's labels: `08:00 morning a,b`."""
+        about = ((each.at, each.push["data"]["daybell"]) for each in self.sandbox.accepted)
+        return [f"{at:%H:%M} {own['label']} {','.join(own.get('labels', ()))}".strip() for at, own in about]
+
+    def shown(self, field, first=TODAY, last=None):
+        return [each[field] for each in self.occurrences(first, last)]
+
     def add_caregiver(self, caregiver="leo", name="Mum", **device):
         self.register(caregiver, **device)
         self.backend("PUT", f"/caregivers/{caregiver}", {"name": name})

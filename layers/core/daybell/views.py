@@ -181,11 +181,18 @@ class MessageView(View):
     labels: list[str] | None = Field(
         None, description="If `label` is a group's name: the reminders in the push."
     )
+    part_of: str | None = Field(
+        None, description="For one reminder's share of a group's push: that push's message."
+    )
 
     @classmethod
     def of(cls, record: Record, **fields: Any) -> Self:
         assert isinstance(record, Message)
-        public = {"label": record.group or record.label, "slot": clock_time(record.slot)}
+        public = {
+            "label": record.group or record.label,
+            "slot": clock_time(record.slot),
+            "part_of": record.lead_id,
+        }
         return super().of(record, broadcast=record.is_of_a_broadcast, **public | fields)
 
 

@@ -81,6 +81,6 @@ class GroupAnswer:
                 yield own._replace(at=None)
 
     def _reaches(self, occurrence: Occurrence, time_of_day: str) -> bool:
-        if pushed := self._pushed.get(time_of_day):
-            return occurrence.id.label in pushed
+        if self._pushed and (self._request.slot is None or time_of_day in self._pushed):
+            return occurrence.id.label in self._pushed.get(time_of_day, ())
         return occurrence.id.label in self._members and occurrence.state(self._now) is not State.SILENCED

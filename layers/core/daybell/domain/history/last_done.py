@@ -1,7 +1,7 @@
 """`fromLastDone`: works out from an answer when an interval's next dose is due."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 from daybell.domain.history.listing import Occurrence
 from daybell.domain.occurrences.answers import AnswerState
@@ -46,12 +46,13 @@ def retimed(
     if not any(numbers.get(id_) == number - 1 for id_ in taken):  # Unanswered, it keeps its step.
         start = datetime.fromisoformat(reminder.schedule.start_at or "")
         counted_from.append(doses.instant(number - 1) if number else start - doses.step)
-    due, was_due = max(counted_from, default=now) + doses.step, doses.instant(number)
-    if (
-        not doses.has(number)
-        or timedelta() <= was_due - due < timedelta(seconds=1)
-        or max(due, was_due) <= now
-    ):
+    due = max(counted_from, default=now) + doses.step
+    if doses.falls_at(number, due) or max(due, doses.instant(number)) <= now:
+        number, due = (
+            number + 1,
+            doses.instant(number) + doses.step,
+        )  # An undone Done may have moved that one.
+    if not doses.has(number) or doses.falls_at(number, due):
         return None
     schedule = reminder.schedule.with_progress(doses.moved(number, due, doses.step, now))
     state = with_doses_followed(reminder.state, doses, Doses(schedule), number, now)

@@ -114,8 +114,8 @@ def claimed(message: Message, claim: str, until: datetime) -> Transition:
 
 def riding(message: Message, lead_id: str, sent_at: datetime) -> Transition:
     """Claims a member for its group's push. It counts as sent, so that a success needs no further write."""
-    fields = {"status": Status.SUCCESS, "sent_at": sent_at, "attempts": message.attempts + 1, "receipt": None}
-    return Transition(message, _ENDED | fields | UNGROUPED | {"lead_id": lead_id})
+    as_sent = accepted(message, None, sent_at, None).also(attempts=message.attempts + 1)
+    return as_sent.also(**UNGROUPED | {"lead_id": lead_id})
 
 
 def like_its_lead(rider: Message, of_the_lead: Transition) -> Transition:
@@ -128,9 +128,16 @@ def like_its_lead(rider: Message, of_the_lead: Transition) -> Transition:
     return Transition(rider, fields | (UNGROUPED if is_unsent else {}))
 
 
-def accepted(message: Message, ticket: str, sent_at: datetime, check_at: datetime | None) -> Transition:
+def accepted(
+    message: Message, ticket: str | None, sent_at: datetime, check_at: datetime | None
+) -> Transition:
     """Without `check_at` there is no receipt to fetch."""
-    fields = {"status": Status.SUCCESS, "ticket": ticket, "sent_at": sent_at, "check_at": check_at}
+    fields: dict[str, Any] = {
+        "status": Status.SUCCESS,
+        "ticket": ticket,
+        "sent_at": sent_at,
+        "check_at": check_at,
+    }
     if (lateness := sent_at - message.scheduled_at) > ON_TIME_WITHIN and not message.is_of_a_broadcast:
         fields["late_seconds"] = lateness.total_seconds()
     return Transition(message, _ENDED | fields | ({"receipt": None} if message.receipt else {}))

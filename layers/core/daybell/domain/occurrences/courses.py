@@ -1,15 +1,15 @@
 """Lays a course's `count` doses on its slots, and lays those that are left anew when its times are edited."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.occurrences.answers import AnswerState
 from daybell.domain.occurrences.ids import DatedSlot, parse_dated_slot
 from daybell.domain.occurrences.reminder_state import ReminderState
-from daybell.domain.occurrences.rescheduling import EditContext, rescheduled, slots_of
+from daybell.domain.occurrences.rescheduling import EditContext, rescheduled
 from daybell.domain.time.parsing import LAST_DATE
 from daybell.domain.time.progress import Course
 from daybell.domain.time.schedule import DAY, Schedule
@@ -22,9 +22,7 @@ _NO_END = f"{LAST_DATE}/35:59"
 
 @lru_cache(maxsize=64)
 def new_course(schedule: Schedule, zone: str) -> Course:
-    """Counts from `startAt`. Without an offset, as a default's, that is a wall time."""
-    start = datetime.fromisoformat(schedule.start_at or "")
-    slots = _slots(schedule.with_progress(None), zone, start if start.tzinfo else to_instant(start, zone))
+    slots = _slots(schedule.with_progress(None), zone, _start_of(schedule, zone))
     if not (doses := [name for name, _ in islice(slots, schedule.count)]):
         detail = "no time falls at or after startAt, as endDate, rrule or dateTimes ends before it"
         raise RefusedError("never_rings", detail, "/schedule/startAt")
@@ -51,7 +49,11 @@ def continued(
         return was_due or _is_used(name, state, context)
 
     def will_ring(name: DatedSlot, instant: datetime) -> bool:
-        is_ahead = instant >= now or name in pushes.waiting or state.slot_edits.overtaken.get(name) == now
+        edits = state.slot_edits
+        was_to_come = was_deleted or not to_come.isdisjoint(edits.names_of(name))
+        is_ahead = (
+            instant >= now or name in pushes.waiting or (edits.overtaken.get(name) == now and was_to_come)
+        )
         return is_ahead and not _is_too_soon(name, instant, state)
 
     return after.with_progress(_laid(endless, left, old, context, is_dose, will_ring)), state
@@ -119,21 +121,26 @@ def _is_too_soon(name: DatedSlot, instant: datetime, state: ReminderState) -> bo
 
 
 def _first_slot(before: Schedule, after: Schedule, context: EditContext) -> str:
-    """Once a course has begun, its first dose may move to before `startAt`, as far as the time that came before it."""
-    first = parse_dated_slot(_course_of(before).first)
-    if (began := first.due_in(context.zone).instant) > context.now and first not in context.pushes.rang_at:
-        return new_course(after.with_progress(None), context.zone).first
-    old, new = (
-        [
-            each
-            for day in (first.local_date - DAY, first.local_date)
-            for each in slots_of(own.with_progress(None), day)
-        ]
-        for own in (before, after)
+    """Returns the first of the new slots that comes after those which the course didn't have.
+
+    Until its first dose is due, that is also at or after `startAt`. Later, that dose may move to before it.
+    """
+    first, zone = parse_dated_slot(_course_of(before).first), context.zone
+    began = first.due_in(zone).instant
+    earlier = takewhile(lambda each: each[0] < first, _slots(before.with_progress(None), zone, began - DAY))
+    previous = max((instant + timedelta.resolution for _, instant in earlier), default=None)
+    has_begun = began <= context.now or first in context.pushes.rang_at
+    start = (
+        (previous or began - DAY / 2) if has_begun else max(filter(None, (previous, _start_of(after, zone))))
     )
-    instants = {name: name.due_in(context.zone).instant for name in (*old, *new)}
-    previous = max((instants[name] for name in old if name < first), default=began - DAY / 2)
-    return str(min([first, *(name for name in new if instants[name] > previous)]))
+    new, _ = next(_slots(after.with_progress(None), zone, start), (first, None))
+    return str(min(first, new) if has_begun else new)
+
+
+def _start_of(schedule: Schedule, zone: str) -> datetime:
+    """Without an offset, as a default's, `startAt` is a wall time."""
+    start = datetime.fromisoformat(schedule.start_at or "")
+    return start if start.tzinfo else to_instant(start, zone)
 
 
 def _course_of(schedule: Schedule) -> Course:

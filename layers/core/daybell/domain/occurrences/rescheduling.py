@@ -103,6 +103,8 @@ class _Edit:
 
         noted = [name.local_date for name in (*self._rung, *self._moved, *self._dropped)]
         marked = [day for day, own in self._marks.items() if not own.is_empty]
+        # A slot may come over midnight to a date that is answered as a whole.
+        marked += [day + step for day in marked if self._marks[day].whole_date for step in (-DAY, DAY)]
         self._dates = self._near | {day for day in noted + marked if day >= self._forget_before}
         for first, last in _spans(self._dates):
             self._follow(first, last)

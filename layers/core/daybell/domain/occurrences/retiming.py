@@ -34,6 +34,9 @@ class Doses:
     def instant(self, number: int) -> datetime:
         return to_instant(self._interval.wall_of(number), self._zone)
 
+    def falls_at(self, number: int, instant: datetime) -> bool:
+        return self.instant(number) == _to_the_second(instant)
+
     def name(self, number: int) -> DatedSlot:
         wall, schedule = self._interval.wall_of(number), self.schedule
         slot = schedule.slot_for(wall.time().isoformat("seconds" if wall.second else "minutes"))
@@ -96,6 +99,6 @@ def with_doses_followed(
     return state.model_copy(update={"edits": edits}).reconsidered(now)
 
 
-def _to_the_second(wall: datetime) -> datetime:
+def _to_the_second(time: datetime) -> datetime:
     """Rounds up, so that no dose is early."""
-    return (wall + timedelta(microseconds=999_999)).replace(microsecond=0)
+    return (time + timedelta(microseconds=999_999)).replace(microsecond=0)

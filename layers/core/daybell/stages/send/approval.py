@@ -1,6 +1,6 @@
 """Approves a group: decides each message from a snapshot, stores what isn't sent, and returns what is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from daybell.domain.messages import transitions
 from daybell.domain.messages.message import Message, Status
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.sending.decision import Hold, Send, Skip, Wait
-from daybell.domain.sending.grouping import promised_ids
+from daybell.domain.sending.grouping import Gathering, promised_ids
 from daybell.domain.sending.notification import Push
 from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
@@ -72,6 +72,7 @@ class _Decisions:
         self._now = invocation.clock.now()
         self._snapshot = Snapshot(invocation, messages)
         self._pushes: list[Push] = []
+        self._waiting: list[Message] = []
         self._transitions: list[Transition] = []
         self._of_erased_users: list[Message] = []
         stored = {each.id: each for each in self._snapshot.messages}
@@ -88,7 +89,7 @@ class _Decisions:
                 self._now,
                 tuple(stored[each.message.id] for each in push.riders),
             )
-            for push in self._snapshot.joined(self._pushes)
+            for push in self._snapshot.joined(list(self._not_waiting_for_members(stored)))
         ]
 
     def store(self) -> set[str]:
@@ -97,8 +98,24 @@ class _Decisions:
         won = {each.before.id for each in commit(self._invocation, self._transitions)}
         lost = (each.before for each in self._transitions if each.before.id not in won)
         db.messages.delete(self._of_erased_users)
-        may_be_led_by_another = {each.user_id for each in lost if self._snapshot.is_of_a_group(each)}
+        may_be_led_by_another = {each.user_id for each in lost if self._snapshot.gathering_of(each)}
         return may_be_led_by_another | db.users.save_send_states(self._snapshot.send_states)
+
+    def _not_waiting_for_members(self, stored: Mapping[str, Message]) -> Iterator[Push]:
+        """If one of a group's members waits to be tried again, the others wait for it."""
+        retries: dict[tuple[Gathering | None, datetime], datetime] = {
+            (gathering, message.scheduled_at): message.due_at
+            for message in sorted(self._waiting, key=lambda each: each.due_at)
+            if (gathering := self._snapshot.gathering_of(message))
+        }
+        for push in self._pushes:
+            message = push.message
+            if retries and (
+                retry_at := retries.get((self._snapshot.gathering_of(message), message.scheduled_at))
+            ):
+                self._transitions.append(transitions.released(stored[message.id], retry_at))
+            else:
+                yield push
 
     def _decide(self, stored: Message) -> None:
         try:
@@ -112,6 +129,7 @@ class _Decisions:
             case None:
                 self._of_erased_users.append(stored)
             case Wait(message):
+                self._waiting.append(message)
                 self._transitions.append(transitions.requeued(message, self._now).rebased_on(stored))
             case Hold(message):
                 self._transitions.append(transitions.held_by_pause(message).rebased_on(stored))

@@ -12,7 +12,7 @@ from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message, Status
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.sending.decision import Decision, Send, decide
-from daybell.domain.sending.grouping import joined
+from daybell.domain.sending.grouping import Gathering, gathering_of, joined
 from daybell.domain.sending.notification import Push
 from daybell.domain.sending.origins import NO_ORIGIN, Origin, content_of, own_watch_id
 from daybell.domain.users.send_state import SendState
@@ -86,8 +86,9 @@ class Snapshot:
         ]
         return found + list(by_id.values())
 
-    def is_of_a_group(self, message: Message) -> bool:
-        return bool(by_gathering([message], self._grouped_users))
+    def gathering_of(self, message: Message) -> Gathering | None:
+        user = self._grouped_users.get(message.user_id)
+        return gathering_of(message, user) if user else None
 
     def _read_catalog(self, messages: Sequence[Message]) -> Catalog:
         """Returns the file's catalog, with the stored templates that these messages may use.
