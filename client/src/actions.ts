@@ -1,20 +1,20 @@
 // The actions that the outbox holds, and the request that each one makes. Every one is safe to repeat.
 import { ApiError, InvalidCallError } from "./errors.js";
 import type { Send } from "./http.js";
-import type { Mark } from "./types.js";
+import type { Mark, Target } from "./types.js";
 
 const MINUTE_MS = 60_000;
 const MAX_SNOOZE_MINUTES = 1440;
 const SNOOZE_LATE_LIMIT_MINUTES = 60;
 
-export interface Answer extends Mark {
+export interface Answer extends Target {
   /** When it was taken or skipped. By default, the moment of the call, however long the phone then stays offline. */
   at?: Date;
 }
 
 export type Action =
-  | ({ kind: "done" | "skipped"; messageId?: string; at?: string } & Mark)
-  | ({ kind: "undo" } & Mark)
+  | ({ kind: "done" | "skipped"; messageId?: string; at?: string } & Target)
+  | ({ kind: "undo" } & Target)
   | { kind: "snooze"; messageId: string; minutes: number }
   | { kind: "opened"; messageId: string }
   | { kind: "logout"; deviceId: string };
@@ -37,9 +37,20 @@ export function checkSnooze(minutes: number): number {
   throw new InvalidCallError(`a snooze lasts 1 to ${MAX_SNOOZE_MINUTES} whole minutes, not ${minutes}`);
 }
 
-export function answerOf(kind: "done" | "skipped", { label, localDate, slot, at }: Answer): Action {
-  if (at && Number.isNaN(at.getTime())) throw new InvalidCallError("at is not a valid date");
-  return { kind, label, localDate, slot, at: at?.toISOString() };
+export function checkDate(at: Date): Date {
+  if (Number.isNaN(at.getTime())) throw new InvalidCallError("at is not a valid date");
+  return at;
+}
+
+export function answerOf(kind: "done" | "skipped", answer: Answer): Action {
+  return { kind, ...targetOf(answer), at: answer.at && checkDate(answer.at).toISOString() };
+}
+
+export const undoOf = (target: Target): Action => ({ kind: "undo", ...targetOf(target) });
+
+/** Copies these fields alone. An app may pass a whole push or occurrence, whose text must not be stored. */
+function targetOf({ label, localDate, slot, except }: Target): Target {
+  return { label, localDate, slot, except: except?.length ? [...except] : undefined };
 }
 
 export async function perform(entry: Entry, send: Send): Promise<unknown> {
@@ -64,21 +75,23 @@ export async function perform(entry: Entry, send: Send): Promise<unknown> {
 
 /** If the server refuses the app's own `at` as lying ahead, the answer is sent without one. */
 async function sendAnswer(entry: Entry & { kind: "done" | "skipped" }, send: Send) {
-  const { kind, label, localDate: date, slot, givenAt } = entry;
-  const put = (body: { at?: string; givenAt?: string }) =>
-    slot === undefined
+  const { kind, label, localDate: date, slot, givenAt, except } = entry;
+  const put = (at?: string) => {
+    const body = { at, givenAt, except };
+    return slot === undefined
       ? send("put", `/v1/me/reminders/{label}/${kind}/{date}`, { path: { label, date }, body })
       : send("put", `/v1/me/reminders/{label}/${kind}/{date}/{slot}`, { path: { label, date, slot }, body });
+  };
   try {
-    return await put({ at: entry.at ?? givenAt, givenAt });
+    return await put(entry.at ?? givenAt);
   } catch (error) {
-    if (error instanceof ApiError && error.errors.some(({ code }) => code === "in_the_future")) return put({ givenAt });
+    if (error instanceof ApiError && error.errors.some(({ code }) => code === "in_the_future")) return put();
     throw error;
   }
 }
 
-function sendUndo({ label, localDate: date, slot, givenAt }: Entry & Mark, send: Send) {
-  const query = { givenAt };
+function sendUndo({ label, localDate: date, slot, givenAt, except }: Entry & Target, send: Send) {
+  const query = { givenAt, except: except?.join(",") };
   return slot === undefined
     ? send("delete", "/v1/me/reminders/{label}/done/{date}", { path: { label, date }, query })
     : send("delete", "/v1/me/reminders/{label}/done/{date}/{slot}", { path: { label, date, slot }, query });

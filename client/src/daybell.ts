@@ -2,11 +2,12 @@ import * as Notifications from "expo-notifications";
 import { AppState, Platform } from "react-native";
 
 import { Account } from "./account.js";
-import { type Action, type Answer, answerOf, checkSnooze, isAnswer } from "./actions.js";
+import { type Action, type Answer, answerOf, checkDate, checkSnooze, isAnswer, undoOf } from "./actions.js";
 import { type Api, apiOver } from "./api.js";
 import { ServerClock } from "./clock.js";
 import { InvalidCallError, isFinal, isWriteLimit } from "./errors.js";
 import { sender, type Server } from "./http.js";
+import { type IntakeReminder, markOfIntake } from "./intake.js";
 import { Loop } from "./loop.js";
 import type { Options } from "./options.js";
 import { Outbox } from "./outbox.js";
@@ -17,7 +18,7 @@ import { Registration } from "./registration.js";
 import { Store } from "./store.js";
 import { canGetPushes, PushTokens } from "./token.js";
 import { dismissAnswered, dismissMessage, showIfUndrawn } from "./tray.js";
-import type { Mark, Session } from "./types.js";
+import type { Mark, Session, Target } from "./types.js";
 
 const CHECK_FOR_CHANGES_EVERY_MS = 60_000;
 const NO_PUSHES = "Expo Go gets no pushes on Android, so this device isn't registered. Use a development build.";
@@ -111,8 +112,14 @@ export class Daybell {
   }
 
   /** Undoes either answer. */
-  undoDone({ label, localDate, slot }: Mark): Promise<Status> {
-    return this.submit({ kind: "undo", label, localDate, slot });
+  undoDone(target: Target): Promise<Status> {
+    return this.submit(undoOf(target));
+  }
+
+  /** Records an intake of a drug that is taken when needed, by default now. `undoDone` takes the `mark` it returns. */
+  async logIntake(reminder: IntakeReminder, at?: Date): Promise<Status & { mark: Required<Mark> }> {
+    const mark = markOfIntake(reminder, checkDate(at ?? new Date()));
+    return { ...(await this.markDone({ ...mark, at })), mark };
   }
 
   async snooze(messageId: string, minutes = this.options.snoozeMinutes ?? DEFAULT_SNOOZE_MINUTES): Promise<Status> {

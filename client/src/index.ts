@@ -2,6 +2,7 @@ export type { Answer } from "./actions.js";
 export type { Api } from "./api.js";
 export { Daybell, type Status } from "./daybell.js";
 export { ApiError, InvalidCallError } from "./errors.js";
+export type { IntakeReminder } from "./intake.js";
 export type { Options } from "./options.js";
 export type { Permission } from "./permission.js";
 export { type Push, pushOf } from "./push.js";
@@ -19,6 +20,7 @@ export type {
   ReminderInput,
   ReminderPatch,
   Session,
+  Target,
   User,
   UserPatch,
 } from "./types.js";

@@ -2,7 +2,7 @@ import { type Action, type Entry, isAnswer, perform } from "./actions.js";
 import { ApiError, isFinal, isWriteLimit } from "./errors.js";
 import { type Send, sender, type Server } from "./http.js";
 import type { Store } from "./store.js";
-import { dismissAnsweredByTag } from "./tray.js";
+import { dismissConfirmed } from "./tray.js";
 import type { Report, Session } from "./types.js";
 import { partingToken, randomId } from "./vault.js";
 
@@ -105,7 +105,7 @@ export class Outbox {
       if (entry.kind === "logout") {
         await this.store.update(({ owners }) => ({ owners: owners.filter((id) => id !== entry.userId) }));
       } else if (isAnswer(entry)) {
-        await dismissAnsweredByTag(entry, send).catch(this.report);
+        await dismissConfirmed(entry, send).catch(this.report);
       }
     } catch (error) {
       if (!isFinal(error)) throw error;

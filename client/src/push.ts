@@ -6,8 +6,10 @@ import type { Message } from "./types.js";
 export interface Push {
   messageId: string;
   kind: Message["kind"];
-  /** For a notification, its id. */
+  /** For a notification, its id. For a group's push, the group's name. */
   label: string;
+  /** Only on a group's push: the reminders that it is for. */
+  labels?: string[];
   category: string;
   localDate: string;
   slot: string;

@@ -3,7 +3,7 @@ import * as Notifications from "expo-notifications";
 
 import type { Send } from "./http.js";
 import { type Push, pushOf } from "./push.js";
-import type { Mark, Message } from "./types.js";
+import type { Message, Occurrence, Target } from "./types.js";
 
 /**
  * On Android, Firebase draws a push that came through Expo while the app wasn't in front. expo-notifications lists
@@ -38,21 +38,52 @@ export const dismissPushes = () => dismissWhere(() => true);
 export const dismissMessage = (id: string) => dismissWhere(({ messageId }) => messageId === id);
 
 /** Removes the notifications that an answer settles, as far as the phone can tell by itself. */
-export const dismissAnswered = (mark: Mark) => dismissWhere(({ push }) => push !== null && settles(mark, push));
+export const dismissAnswered = (answer: Target) => dismissWhere(({ push }) => push !== null && settles(answer, push));
 
-/** Removes those that Firebase drew too, by asking the server which messages the answer settles. */
-export async function dismissAnsweredByTag(mark: Mark, send: Send): Promise<void> {
-  if ((await readTray()).every(({ push }) => push)) return;
-  const { label, localDate } = mark;
-  const { items } = await send("get", "/v1/me/messages", { query: { label, localDate, limit: 1000 } });
-  const settled = new Set(items.filter((message) => settles(mark, message)).map(({ id }) => id));
-  await dismissWhere(({ messageId }) => settled.has(messageId));
+/**
+ * Removes those that only the server can tell of, once it has the answer: what Firebase drew, and a group's push whose
+ * reminders now all have answers.
+ */
+export async function dismissConfirmed(answer: Target, send: Send): Promise<void> {
+  const { localDate } = answer;
+  const concerned = (await identifyShown(localDate, send)).filter(([, push]) => concerns(answer, push));
+  const occurrences = concerned.some(([, push]) => isOfGroup(push))
+    ? (await send("get", "/v1/me/occurrences", { query: { from: localDate, to: localDate, limit: 1000 } })).items
+    : [];
+  const settled = concerned.filter(([, push]) => !isOfGroup(push) || isAnswered(push, occurrences));
+  await dismissWhere(({ messageId }) => settled.some(([id]) => id === messageId));
 }
 
+/** Pairs each message id in the tray with its push or, if Firebase drew it, with its message on that date. */
+async function identifyShown(localDate: string, send: Send): Promise<[string, Push | Message][]> {
+  const tray = await readTray();
+  const messages = tray.some(({ push }) => !push)
+    ? (await send("get", "/v1/me/messages", { query: { localDate, limit: 1000 } })).items
+    : [];
+  return tray.flatMap(({ messageId, push }) => {
+    const known = push ?? messages.find(({ id }) => id === messageId);
+    return known ? [[messageId, known]] : [];
+  });
+}
+
+const isOfGroup = (push: Push | Message) => Boolean(push.labels?.length);
+const labelsOf = (push: Push | Message) => (push.labels?.length ? push.labels : [push.label]);
+
 /** A push of the kind `notification` is no reminder, even if its id equals a reminder's label. */
-function settles({ label, localDate, slot }: Mark, push: Push | Message): boolean {
-  const isOnThatDate = push.kind !== "notification" && push.label === label && push.localDate === localDate;
-  return isOnThatDate && (slot === undefined || push.slot === slot);
+function concerns({ label, localDate, slot }: Target, push: Push | Message): boolean {
+  const isForThatTime = push.localDate === localDate && (slot === undefined || push.slot === slot);
+  return push.kind !== "notification" && isForThatTime && [push.label, ...labelsOf(push)].includes(label);
+}
+
+/** Whether this answer alone covers every reminder on the push. */
+function settles(answer: Target, push: Push): boolean {
+  const covers = (label: string) => [label, push.label].includes(answer.label) && !answer.except?.includes(label);
+  return concerns(answer, push) && labelsOf(push).every(covers);
+}
+
+function isAnswered(push: Push | Message, occurrences: Occurrence[]): boolean {
+  const answered = occurrences.filter(({ slot, state }) => slot === push.slot && ["done", "skipped"].includes(state));
+  return labelsOf(push).every((label) => answered.some((occurrence) => occurrence.label === label));
 }
 
 /**

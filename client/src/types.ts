@@ -27,9 +27,16 @@ export type UserPatch = Schemas["UserPatch"];
 
 /** Identifies one occurrence of a reminder or, without `slot`, all of its occurrences on that local date. */
 export interface Mark {
+  /** A reminder's label, or a group's name. */
   label: string;
   localDate: string;
   slot?: string;
+}
+
+/** What an answer or an undo is for. */
+export interface Target extends Mark {
+  /** With a group's name: the labels of the reminders to leave as they are. */
+  except?: string[];
 }
 
 /**
