@@ -2,9 +2,11 @@ import type { Occurrence, ReminderInput } from "daybell-client";
 import { ActivityIndicator, Button, ScrollView, Text, View } from "react-native";
 
 import { daybell } from "./daybell";
+import { GroupCard } from "./GroupCard";
 import { Notice } from "./Notice";
+import { byGroup, groupOf, isAnswered, nameOf, timeOf } from "./occurrences";
 import { styles } from "./styles";
-import { useServer } from "./useServer";
+import { type Apply, useServer } from "./useServer";
 
 const PILL: ReminderInput = {
   category: "safety",
@@ -25,7 +27,7 @@ async function load() {
     occurrences.push(...page.items);
     cursor = page.cursor;
   } while (cursor);
-  return { occurrences, titles: new Map(reminders.map(({ label, title }) => [label, title])) };
+  return { occurrences, hasReminders: reminders.length > 0 };
 }
 
 function localDate(now: Date): string {
@@ -42,33 +44,22 @@ export function TodayScreen() {
     <ScrollView contentContainerStyle={styles.screen}>
       <View pointerEvents={busy ? "none" : "auto"}>
         {failure}
-        {data.titles.size === 0 && <Notice text="You have no reminders." button="Add a pill" onPress={addPill} />}
-        {data.occurrences.map((occurrence) => (
-          <Row
-            key={`${occurrence.label} ${occurrence.slot}`}
-            title={data.titles.get(occurrence.label) ?? occurrence.label}
-            occurrence={occurrence}
-            apply={apply}
-          />
-        ))}
+        {!data.hasReminders && <Notice text="You have no reminders." button="Add a pill" onPress={addPill} />}
+        {[...byGroup(data.occurrences)].map(([key, occurrences]) => {
+          const group = groupOf(occurrences[0]);
+          if (group) return <GroupCard key={key} group={group} occurrences={occurrences} apply={apply} />;
+          return <Row key={key} occurrence={occurrences[0]} apply={apply} />;
+        })}
       </View>
     </ScrollView>
   );
 }
 
-interface RowProps {
-  title: string;
-  occurrence: Occurrence;
-  apply: (change: () => Promise<unknown>) => void;
-}
-
-function Row({ title, occurrence, apply }: RowProps) {
-  const { scheduledAt, state } = occurrence;
-  const time = new Date(scheduledAt).toLocaleTimeString(undefined, { timeStyle: "short" });
+function Row({ occurrence, apply }: { occurrence: Occurrence; apply: Apply }) {
   return (
     <View style={styles.row}>
-      <Text style={styles.text}>{`${title}\n${time}, ${state}`}</Text>
-      {state === "done" || state === "skipped" ? (
+      <Text style={styles.text}>{`${nameOf(occurrence)}\n${timeOf(occurrence)}, ${occurrence.state}`}</Text>
+      {isAnswered(occurrence) ? (
         <Button title="Undo" onPress={() => apply(() => daybell.undoDone(occurrence))} />
       ) : (
         <>

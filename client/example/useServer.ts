@@ -1,6 +1,8 @@
 import { useCallback, useEffect, useState } from "react";
 import { AppState } from "react-native";
 
+export type Apply = (change: () => Promise<unknown>) => void;
+
 /**
  * Loads a screen's data, and loads it again after each change and whenever the app comes to the front. So a screen
  * shows only what the server has confirmed: a switch that looks on is on.

@@ -1,0 +1,49 @@
+import type { Occurrence } from "daybell-client";
+import { Button, Pressable, Text, View } from "react-native";
+
+import { daybell } from "./daybell";
+import { isAnswered, nameOf, timeOf } from "./occurrences";
+import { styles } from "./styles";
+import type { Apply } from "./useServer";
+
+interface Props {
+  group: string;
+  /** Those of one date and slot. */
+  occurrences: [Occurrence, ...Occurrence[]];
+  apply: Apply;
+}
+
+export function GroupCard({ group, occurrences, apply }: Props) {
+  const [first] = occurrences;
+  const all = { label: group, localDate: first.localDate, slot: first.slot };
+  return (
+    <View style={styles.card}>
+      <Text style={styles.cardTitle}>{`${group}, ${timeOf(first)}`}</Text>
+      {occurrences.map((occurrence) => (
+        <Drug key={occurrence.label} occurrence={occurrence} apply={apply} />
+      ))}
+      {!occurrences.every(isAnswered) && <Button title="All done" onPress={() => apply(() => daybell.markDone(all))} />}
+    </View>
+  );
+}
+
+function Drug({ occurrence, apply }: { occurrence: Occurrence; apply: Apply }) {
+  const checked = occurrence.state === "done";
+  const take = () => apply(() => daybell.markDone(occurrence));
+  const undo = () => apply(() => daybell.undoDone(occurrence));
+  return (
+    <View style={styles.row}>
+      <Pressable
+        accessibilityRole="checkbox"
+        accessibilityLabel={nameOf(occurrence)}
+        accessibilityState={{ checked }}
+        onPress={checked ? undo : take}
+        style={styles.tick}
+      >
+        <Text style={styles.text}>{`${checked ? "☑" : "☐"} ${nameOf(occurrence)}, ${occurrence.state}`}</Text>
+      </Pressable>
+      {!isAnswered(occurrence) && <Button title="Skip" onPress={() => apply(() => daybell.markSkipped(occurrence))} />}
+      {occurrence.state === "skipped" && <Button title="Undo" onPress={undo} />}
+    </View>
+  );
+}
