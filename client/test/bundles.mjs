@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { Script } from "node:vm";
 import { build, stop } from "esbuild";
 
+/** The folder with the client's source, which is today's or a release's. */
+const [, source] = process.argv.slice(2);
 const native = join(import.meta.dirname, "native.js");
 
 async function bundle(os) {
@@ -15,7 +17,13 @@ async function bundle(os) {
     globalName: "app",
     mainFields: ["react-native", "browser", "main"],
     resolveExtensions: [`.${os}`, ".native", ""].flatMap((kind) => [".ts", ".tsx", ".js"].map((end) => kind + end)),
-    alias: { expo: native, "expo-modules-core": native, "react-native": native },
+    nodePaths: [join(import.meta.dirname, "../node_modules")],
+    alias: {
+      "daybell-client": join(source, "index.ts"),
+      expo: native,
+      "expo-modules-core": native,
+      "react-native": native,
+    },
     define: { __DEV__: "false", "process.env.NODE_ENV": '"production"' },
   });
   return new Script(outputFiles[0].text, { filename: `${os}.js` });

@@ -132,6 +132,7 @@ export const Linking = { openURL: async (url) => void phone.links.push(url) };
 export const StyleSheet = { create: (styles) => styles };
 export const ActivityIndicator = "ActivityIndicator";
 export const Button = "Button";
+export const Pressable = "Pressable";
 export const ScrollView = "ScrollView";
 export const Switch = "Switch";
 export const Text = "Text";

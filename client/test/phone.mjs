@@ -6,6 +6,10 @@ import { trayOf } from "./tray.mjs";
 
 const [API_URL] = process.argv.slice(2);
 const DEV_URL = "http://127.0.0.1:8787";
+const VIRTUAL_DATE = `Date = class extends Date {
+  static now = clock;
+  constructor(...given) { super(...(given.length > 0 ? given : [clock()])); }
+}`;
 
 /** What outlives the app's process. Tests read and set these fields. */
 const phone = {
@@ -143,7 +147,7 @@ function boot() {
     console: { warn: report, error: report, debug() {} },
     clock: () => now,
   });
-  runInContext("Date.now = clock; global = globalThis", context);
+  runInContext(`${VIRTUAL_DATE}; global = globalThis`, context);
   bundles[phone.os].runInContext(context);
   app = context.app;
 }
@@ -166,6 +170,7 @@ const commands = {
     now += seconds * 1000;
     for (const timer of timers) timer.at += seconds * 1000;
   },
+  setClock: (instant) => commands.shiftClock((Date.parse(instant) - now) / 1000),
   emit: (event, payload) => app.emit(event, payload),
 
   kill() {
@@ -217,6 +222,8 @@ const commands = {
     const { onValueChange, value } = find("Switch").find((props) => props.accessibilityLabel.startsWith(label));
     onValueChange(!value);
   },
+  ticks: () => Object.fromEntries(find("Pressable").map((it) => [it.accessibilityLabel, it.accessibilityState.checked])),
+  tick: (label) => void find("Pressable").find((props) => props.accessibilityLabel.startsWith(label)).onPress(),
   buttonTitles: () => find("Button").map((props) => props.title),
   click: (title) => void find("Button").find((props) => props.title === title).onPress(),
 };

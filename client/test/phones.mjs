@@ -1,8 +1,9 @@
-// Phones for tests/client to drive, with a JSON line for each command and answer: node test/phones.mjs API_URL
+// Phones for tests/client to drive, with a JSON line for each command and answer:
+// node test/phones.mjs API_URL CLIENT_SOURCE
 import { createInterface } from "node:readline";
 
 for await (const line of createInterface(process.stdin)) {
-  const [id, ...command] = JSON.parse(line);
+  const [id, ...command] = JSON.parse(line, (_, value) => (value?.$date ? new Date(value.$date) : value));
   try {
     // A module is evaluated once for each URL, so each id is a phone of its own.
     const { perform } = await import(`./phone.mjs?${id}`);

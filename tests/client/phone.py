@@ -14,15 +14,20 @@ TAP = "expo.modules.notifications.actions.DEFAULT"
 DONE, SNOOZE = "daybell.done", "daybell.snooze"
 
 
-def running_phones(api_url, zone):
-    """Starts the process in which the phones live. `zone` is that of their JavaScript `Date`."""
+def running_phones(api_url, zone, source=CLIENT / "src"):
+    """Starts the process in which the phones live. `zone` is that of their `Date`, and `source` has their client."""
     return subprocess.Popen(
-        [find_node() / "node", CLIENT / "test/phones.mjs", api_url],
+        [find_node() / "node", CLIENT / "test/phones.mjs", api_url, source],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         encoding="utf-8",
         env=os.environ | {"TZ": zone},
     )
+
+
+def as_date(text):
+    """A parameter that reaches the app as a JavaScript `Date`."""
+    return {"$date": text}
 
 
 class Push(NamedTuple):
