@@ -682,6 +682,8 @@ export interface paths {
                 query?: {
                     /** @description The instant of the press. Now, if left out or ahead. Of two requests, the one that was given last counts. Write `+` as `%2B`. */
                     givenAt?: string | null;
+                    /** @description If the label is a group's name: the reminders to leave as they are. Put commas between them. */
+                    except?: string | null;
                 };
                 header?: never;
                 path: {
@@ -749,6 +751,8 @@ export interface paths {
                 query?: {
                     /** @description The instant of the press. Now, if left out or ahead. Of two requests, the one that was given last counts. Write `+` as `%2B`. */
                     givenAt?: string | null;
+                    /** @description If the label is a group's name: the reminders to leave as they are. Put commas between them. */
+                    except?: string | null;
                 };
                 header?: never;
                 path: {
@@ -858,6 +862,8 @@ export interface paths {
                 query?: {
                     /** @description The instant of the press. Now, if left out or ahead. Of two requests, the one that was given last counts. Write `+` as `%2B`. */
                     givenAt?: string | null;
+                    /** @description If the label is a group's name: the reminders to leave as they are. Put commas between them. */
+                    except?: string | null;
                 };
                 header?: never;
                 path: {
@@ -925,6 +931,8 @@ export interface paths {
                 query?: {
                     /** @description The instant of the press. Now, if left out or ahead. Of two requests, the one that was given last counts. Write `+` as `%2B`. */
                     givenAt?: string | null;
+                    /** @description If the label is a group's name: the reminders to leave as they are. Put commas between them. */
+                    except?: string | null;
                 };
                 header?: never;
                 path: {
@@ -1003,6 +1011,11 @@ export interface components {
              * @description The instant of the press. Now, if left out or ahead. Of two requests, the one that was given last counts.
              */
             givenAt?: string | null;
+            /**
+             * Except
+             * @description If the label is a group's name: the reminders to leave as they are.
+             */
+            except?: string[] | null;
         };
         /** BackOff */
         BackOff: {
@@ -1132,6 +1145,38 @@ export interface components {
         Devices: {
             /** Items */
             items: components["schemas"]["DeviceView"][];
+        };
+        /**
+         * DoseEntry
+         * @description It matches an occurrence that meets all of its conditions.
+         */
+        DoseEntry: {
+            /** Text */
+            text: string;
+            /** Weekdays */
+            weekdays?: string[] | null;
+            /** From */
+            from?: string | null;
+            /** Until */
+            until?: string | null;
+            /** Slot */
+            slot?: string | null;
+        };
+        /**
+         * DoseEntryInput
+         * @description It matches the occurrences that meet all of its conditions.
+         */
+        DoseEntryInput: {
+            /** Text */
+            text: string;
+            /** Weekdays */
+            weekdays?: string[] | null;
+            /** From */
+            from?: string | null;
+            /** Until */
+            until?: string | null;
+            /** Slot */
+            slot?: string | null;
         };
         /** Export */
         Export: {
@@ -1278,6 +1323,11 @@ export interface components {
              * @default false
              */
             broadcast?: boolean;
+            /**
+             * Labels
+             * @description If `label` is a group's name: the reminders in the push.
+             */
+            labels?: string[] | null;
         };
         /** Messages */
         Messages: {
@@ -1351,39 +1401,53 @@ export interface components {
              * @default false
              */
             extra?: boolean;
+            /**
+             * Title
+             * @description As it was last shown before the answer, or held. Null if unknown.
+             */
+            title?: string | null;
+            /**
+             * Dose
+             * @description The same for its dose.
+             */
+            dose?: string | null;
+            /**
+             * Group
+             * @description The group that its reminder is in now.
+             */
+            group?: string | null;
         };
         /**
          * Pause
-         * @description Local dates, both included. Without `from` it has already begun.
+         * @description Local dates, both included. Without `from` it has already begun, and without `until` it has no end.
          */
         Pause: {
             /** From */
             from?: string | null;
             /** Until */
-            until: string;
+            until?: string | null;
         };
         /**
          * PauseDates
-         * @description Local dates, both included. Without `from` it begins at once.
+         * @description Local dates, both included. Without `from` it begins at once, and without `until` it has no end.
          */
         PauseDates: {
             /** From */
             from?: string | null;
-            /**
-             * Until
-             * Format: date
-             */
-            until: string;
+            /** Until */
+            until?: string | null;
         };
         /**
          * PausePatch
-         * @description Local dates, both included. Without `from` it begins at once. It spares urgent categories.
+         * @description It spares urgent categories, unless it has `includeUrgent`.
          */
         PausePatch: {
             /** From */
             from?: string | null;
             /** Until */
             until?: string | null;
+            /** Includeurgent */
+            includeUrgent?: boolean | null;
         };
         /** Problem */
         Problem: {
@@ -1455,12 +1519,28 @@ export interface components {
              */
             escalateAfterMinutes?: number | null;
             /**
+             * Group
+             * @description The reminders with this name share one push at each slot.
+             */
+            group?: string | null;
+            /**
+             * Dose
+             * @description A text, or a list of entries of which the first match counts.
+             */
+            dose?: string | components["schemas"]["DoseEntryInput"][] | null;
+            /**
+             * Locked
+             * @description Only the backend sets it, and then only it can edit.
+             */
+            locked?: boolean | null;
+            /**
              * Category
              * @default reminder
              */
             category?: string;
             schedule: components["schemas"]["ScheduleInput"];
-            pause?: components["schemas"]["PauseDates"] | null;
+            /** Pause */
+            pause?: components["schemas"]["PauseDates"] | components["schemas"]["PauseDates"][] | null;
             followUp?: components["schemas"]["FollowUpInput"] | null;
             backOff?: components["schemas"]["BackOffInput"] | null;
         };
@@ -1501,6 +1581,21 @@ export interface components {
              * @description If it is still unanswered then, the backend and the user's caregivers are told.
              */
             escalateAfterMinutes?: number | null;
+            /**
+             * Group
+             * @description The reminders with this name share one push at each slot.
+             */
+            group?: string | null;
+            /**
+             * Dose
+             * @description A text, or a list of entries of which the first match counts.
+             */
+            dose?: string | components["schemas"]["DoseEntryInput"][] | null;
+            /**
+             * Locked
+             * @description Only the backend sets it, and then only it can edit.
+             */
+            locked?: boolean | null;
             /** Category */
             category?: string | null;
             /**
@@ -1513,7 +1608,9 @@ export interface components {
             /** Pause */
             pause?: {
                 [key: string]: unknown;
-            } | null;
+            } | {
+                [key: string]: unknown;
+            }[] | null;
             /** Followup */
             followUp?: {
                 [key: string]: unknown;
@@ -1563,11 +1660,21 @@ export interface components {
             enabled: boolean;
             /** Timezone */
             timezone: string | null;
-            pause: components["schemas"]["Pause"] | null;
+            /** Pause */
+            pause: components["schemas"]["Pause"] | components["schemas"]["Pause"][] | null;
             followUp: components["schemas"]["FollowUp"] | null;
             /** Escalateafterminutes */
             escalateAfterMinutes: number | null;
             backOff: components["schemas"]["BackOff"] | null;
+            /** Group */
+            group: string | null;
+            /** Dose */
+            dose: string | components["schemas"]["DoseEntry"][] | null;
+            /**
+             * Locked
+             * @default false
+             */
+            locked: boolean;
             /**
              * Etag
              * @description The same as the header `ETag`, to send as `If-Match`. Ringing and answers don't change it.
@@ -1648,12 +1755,25 @@ export interface components {
             startAt?: string | null;
             /** Count */
             count?: number | null;
+            /** Everymonths */
+            everyMonths?: number | null;
+            /** Datetimes */
+            dateTimes?: {
+                [key: string]: string[];
+            } | null;
+            /** Daystartsat */
+            dayStartsAt?: string | null;
+            /** Fromlastdone */
+            fromLastDone?: boolean | null;
+            /** Asneeded */
+            asNeeded?: boolean | null;
         };
         /**
          * ScheduleInput
-         * @description One of four forms: `times`; `everyMinutes` with `from` and `to`; `intervalMinutes` with `startAt`; or one `at`.
+         * @description One of: `times`; `everyMinutes` with `from` and `to`; `intervalMinutes` with `startAt`; one `at`; or `asNeeded`.
          *
-         *     The first two can be limited to certain days by one of `weekdays`, `monthDays`, `everyDays`, `cycle` and `rrule`.
+         *     The first two can be limited to certain days by one of `weekdays`, `monthDays`, `everyDays`, `everyMonths`, `cycle`
+         *     and `rrule`, and to `count` doses from `startAt`.
          */
         ScheduleInput: {
             /** Times */
@@ -1706,6 +1826,39 @@ export interface components {
             startAt?: string | null;
             /** Count */
             count?: number | null;
+            /**
+             * Everymonths
+             * @description On the day of `startDate`, or the month's last.
+             */
+            everyMonths?: number | null;
+            /**
+             * Datetimes
+             * @description The times of single dates. An empty list skips one.
+             * @example {
+             *       "2027-02-08": [
+             *         "05:41"
+             *       ]
+             *     }
+             */
+            dateTimes?: {
+                [key: string]: string[];
+            } | null;
+            /**
+             * Daystartsat
+             * @description Earlier times belong to the date before. Up to 12:00.
+             * @example 04:00
+             */
+            dayStartsAt?: string | null;
+            /**
+             * Fromlastdone
+             * @description An interval's next dose is one step after the last Done.
+             */
+            fromLastDone?: boolean | null;
+            /**
+             * Asneeded
+             * @description It never rings, and each intake is an extra dose.
+             */
+            asNeeded?: boolean | null;
         };
         /** SnoozeInput */
         SnoozeInput: {
@@ -1762,7 +1915,8 @@ export interface components {
             discreet?: boolean | null;
             /** Sendfrom */
             sendFrom?: string | null;
-            pause?: components["schemas"]["PausePatch"] | null;
+            /** Pause */
+            pause?: components["schemas"]["PausePatch"] | components["schemas"]["PausePatch"][] | null;
             /**
              * Tags
              * @description Only the backend sets them. `true` is today, or keeps the date that the tag has.
@@ -1770,6 +1924,21 @@ export interface components {
             tags?: {
                 [key: string]: string | true | null;
             } | null;
+        };
+        /**
+         * UserPause
+         * @description A pause of all of a user's reminders. It spares urgent categories, unless it has `includeUrgent`.
+         */
+        UserPause: {
+            /** From */
+            from?: string | null;
+            /** Until */
+            until?: string | null;
+            /**
+             * Includeurgent
+             * @default false
+             */
+            includeUrgent?: boolean;
         };
         /** UserView */
         UserView: {
@@ -1809,7 +1978,8 @@ export interface components {
             discreet: boolean;
             /** Sendfrom */
             sendFrom: string | null;
-            pause?: components["schemas"]["Pause"] | null;
+            /** Pause */
+            pause?: components["schemas"]["UserPause"] | components["schemas"]["UserPause"][] | null;
             /**
              * Tags
              * @description Each with the local date on which it began.
