@@ -16,13 +16,15 @@ interface Props {
 export function GroupCard({ group, occurrences, apply }: Props) {
   const [first] = occurrences;
   const all = { label: group, localDate: first.localDate, slot: first.slot };
+  // An answer by the group's name doesn't cover a drug that is paused, or that rang by itself. Each has its own tick.
+  const isOpen = occurrences.some(({ state }) => state === "upcoming" || state === "unanswered");
   return (
     <View style={styles.card}>
       <Text style={styles.cardTitle}>{`${group}, ${timeOf(first)}`}</Text>
       {occurrences.map((occurrence) => (
         <Drug key={occurrence.label} occurrence={occurrence} apply={apply} />
       ))}
-      {!occurrences.every(isAnswered) && <Button title="All done" onPress={() => apply(() => daybell.markDone(all))} />}
+      {isOpen && <Button title="All done" onPress={() => apply(() => daybell.markDone(all))} />}
     </View>
   );
 }

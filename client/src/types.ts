@@ -9,21 +9,28 @@ export type Caregiver = Schemas["LinkedCaregiverView"];
 export type Category = Schemas["CategoryView"];
 export type Device = Schemas["DeviceView"];
 export type DeviceInput = Schemas["DeviceInput"];
+/** One amount, or a list of which the first match counts. */
+export type Dose = string | DoseEntry[];
+export type DoseEntry = Schemas["DoseEntryInput"];
 export type Message = Schemas["MessageView"];
 export type MessageQuery = NonNullable<paths["/v1/me/messages"]["get"]["parameters"]["query"]>;
 export type NativeToken = Schemas["NativeInput"];
 export type Occurrence = Schemas["OccurrenceView"];
 export type OccurrenceQuery = paths["/v1/me/occurrences"]["get"]["parameters"]["query"];
+/** One pause of a reminder. Its `pause` is one of these, or a list. */
+export type Pause = Schemas["PauseDates"];
 export type Problem = Schemas["Problem"];
 export type Reminder = Schemas["ReminderView"];
 export type ReminderInput = Schemas["ReminderInput"];
 export type ReminderPatch = Omit<Schemas["ReminderPatch"], "schedule" | "pause" | "followUp"> & {
-  schedule?: Patch<Schemas["ScheduleInput"]>;
+  schedule?: Patch<Schedule>;
   followUp?: Patch<Schemas["FollowUpInput"]> | null;
-  pause?: Patch<Schemas["PauseDates"]> | null;
+  pause?: Patch<Pause> | Pause[] | null;
 };
+export type Schedule = Schemas["ScheduleInput"];
 export type User = Schemas["UserView"];
 export type UserPatch = Schemas["UserPatch"];
+export type UserPause = Schemas["UserPause"];
 
 /** Identifies one occurrence of a reminder or, without `slot`, all of its occurrences on that local date. */
 export interface Mark {

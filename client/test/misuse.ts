@@ -20,6 +20,12 @@ export async function misuse({ api }: Daybell) {
   await api.listMessages({ status: "sent" });
   // @ts-expect-error
   (await api.getReminder("lunch")).nextAt;
+  // @ts-expect-error
+  await api.patchReminder("pill", { dose: [{ weekdays: ["fri"] }] });
+  // @ts-expect-error
+  await api.patchReminder("pill", { pause: [{ includeUrgent: true }] });
+  // @ts-expect-error
+  await api.patchReminder("pill", { schedule: { dateTimes: { "2027-02-08": "05:41" } } });
 
   // @ts-expect-error
   await Notifications.setNotificationChannelAsync("meal", { name: "Meals", importance: "high" });

@@ -222,7 +222,8 @@ const commands = {
     const { onValueChange, value } = find("Switch").find((props) => props.accessibilityLabel.startsWith(label));
     onValueChange(!value);
   },
-  ticks: () => Object.fromEntries(find("Pressable").map((it) => [it.accessibilityLabel, it.accessibilityState.checked])),
+  ticks: () =>
+    Object.fromEntries(find("Pressable").map((props) => [props.accessibilityLabel, props.accessibilityState.checked])),
   tick: (label) => void find("Pressable").find((props) => props.accessibilityLabel.startsWith(label)).onPress(),
   buttonTitles: () => find("Button").map((props) => props.title),
   click: (title) => void find("Button").find((props) => props.title === title).onPress(),

@@ -198,15 +198,31 @@ class TestTheTray:
         phone.call("markDone", MORNING | {"label": "warfarin"})
         assert (phone["tray"], phone["errors"]) == ({}, [])
 
-    def test_an_answer_that_is_sent_late_leaves_a_later_push(self, patient, phone):
-        patient.prescribe(times=["08:00", "09:00"])
+    def test_an_answer_that_arrives_after_an_undo_leaves_the_follow_up(self, patient, phone):
+        patient.prescribe(followUp={"everyMinutes": 10, "times": 1})
         patient.wait_until("08:01")
         phone.set(network="down")
-        phone.call("markDone", {"label": "morning", "localDate": TODAY})
-        (later,) = patient.wait_until("09:01")
+        phone.call("markDone", MORNING)
+        (follow_up,) = patient.wait_until("08:11")
+        patient.undo(label="warfarin")  # on another phone
         phone.set(network="up")
-        assert (phone.call("sync")["pending"], list(phone["tray"])) == (0, [later.tag])
-        assert patient.states() == ["08:00 done"] * 3 + ["09:00 unanswered"] * 3
+        assert (phone.call("sync")["pending"], list(phone["tray"])) == (0, [follow_up.tag])
+        assert patient.answers() == {"aspirin": "done", "statin": "done", "warfarin": "unanswered"}
+
+
+def test_doses_schedules_and_lists_of_pauses_go_there_and_back(phone):
+    dose = [{"text": "3 mg", "weekdays": ["fri"]}, {"text": "5 mg"}]
+    pause = [{"from": "2027-01-16", "until": "2027-01-16"}, {"from": "2027-01-18"}]
+    schedule = {"times": ["00:30"], "dayStartsAt": "04:00"}
+    body = {"category": "safety", "title": "Warfarin", "group": "night", "dose": dose, "schedule": schedule}
+    phone.call("api.putReminder", "warfarin", body)
+    patched = phone.call("api.patchReminder", "warfarin", {"pause": pause})
+    saved = phone.call("api.putReminder", "warfarin", patched)
+    assert [each[:16] for each in saved["next"]] == ["2027-01-16T00:30", "2027-01-18T00:30"]
+    (friday,) = phone.call("api.listOccurrences", {"from": TODAY, "to": TODAY})["items"]
+    assert (friday["slot"], friday["dose"], friday["group"]) == ("00:30", "3 mg", "night")
+    phone.call("api.patchUser", {"pause": [{"includeUrgent": True}]})
+    assert phone.call("api.getReminder", "warfarin")["next"] == []
 
 
 class TestIntakes:
@@ -241,7 +257,9 @@ class TestIntakes:
         phone = patient.take_phone(phones, zone=phone_zone)
         schedule = {"asNeeded": True, "dayStartsAt": day_starts_at}
         body = WHEN_NEEDED | {"timezone": own_zone, "schedule": schedule}
-        phone.call("logIntake", phone.call("api.putReminder", "ibuprofen", body), as_date("2027-01-14T23:30Z"))
+        phone.call(
+            "logIntake", phone.call("api.putReminder", "ibuprofen", body), as_date("2027-01-14T23:30Z")
+        )
         (intake,) = patient.occurrences("2027-01-14", TODAY)
         assert (intake["localDate"], intake["slot"]) == name
         assert datetime.fromisoformat(intake["scheduledAt"]) == at("2027-01-14T23:30")
@@ -267,5 +285,10 @@ def test_the_example_shows_a_group_as_a_card_with_a_tick_for_each_drug(patient, 
     ]:
         phone.do(*press)
         assert phone.do("ticks") == dict(zip(names, ticked, strict=True))
-    assert patient.answers() == {"aspirin": "skipped", "statin": "done", "warfarin": "done", "lunch": "upcoming"}
+    assert patient.answers() == {
+        "aspirin": "skipped",
+        "statin": "done",
+        "warfarin": "done",
+        "lunch": "upcoming",
+    }
     assert ("All done" in phone.do("buttonTitles"), phone["tray"]) == (False, {})
