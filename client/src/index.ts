@@ -2,6 +2,7 @@ export type { Answer } from "./actions.js";
 export type { Api } from "./api.js";
 export { Daybell, type Status } from "./daybell.js";
 export { ApiError, InvalidCallError } from "./errors.js";
+export type { IntakeReminder } from "./intake.js";
 export type { Options } from "./options.js";
 export type { Permission } from "./permission.js";
 export { type Push, pushOf } from "./push.js";
@@ -9,16 +10,22 @@ export type {
   Caregiver,
   Category,
   Device,
+  Dose,
+  DoseEntry,
   Mark,
   Message,
   MessageQuery,
   Occurrence,
   OccurrenceQuery,
+  Pause,
   Problem,
   Reminder,
   ReminderInput,
   ReminderPatch,
+  Schedule,
   Session,
+  Target,
   User,
   UserPatch,
+  UserPause,
 } from "./types.js";
