@@ -224,7 +224,7 @@ def test_a_bad_tag_is_named(world, tags, pointer):
     ("fields", "pointer", "code"),
     [
         ({"category": "safety"}, "/category", "urgent_default"),
-        ({"dose": "5 mg"}, "/dose", "extra_forbidden"),
+        ({"dose": "5 mg"}, "/dose", "personal_default"),
         ({"title": None, "template": "nope"}, "/template", "unknown_template"),
         ({"body": "x" * 4000}, "/body", "push_too_big"),
         ({"schedule": {"times": ["13:00"]}, "from": "2027-01-15"}, "/from", "already_begun"),

@@ -84,6 +84,18 @@ def test_a_push_from_before_a_change_answers_its_own_dose(loop):
     assert loop.heard() == ["00:30 reminder"] * 2
 
 
+@pytest.mark.parametrize(("when", "rings"), [("14:00", ["16 00:30", "17 00:30"]), ("23:30", ["16 00:30"])])
+def test_on_the_date_of_the_change_a_done_at_bedtime_means_tonight(loop, when, rings):
+    loop.pill("00:30")
+    loop.reschedule(f"{SATURDAY}T12:00", dayStartsAt="04:00")
+    loop.run_until(f"{SATURDAY}T{when}")
+
+    loop.answer("00:30", day=SATURDAY)
+    loop.run_until("2027-01-17T01:00")
+
+    assert loop.rings() == rings
+
+
 def test_an_edit_pairs_the_times_of_one_waking_day(loop):
     loop.pill(schedule=BEDTIME | {"times": ["17:00"]})
 

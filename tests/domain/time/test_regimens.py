@@ -5,6 +5,7 @@ import re
 from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -12,7 +13,9 @@ from tests.world import at
 
 MANUAL = (Path(__file__).parents[3] / "docs/time.md").read_text(encoding="utf-8")
 TABLE = re.findall(
-    r"^\| (.+) \| `(\{.+\})` \| (.+) \|$", MANUAL.split("## From a prescription")[1].split("\n## ")[0], re.M
+    r"^\| (.+) \| `(\{[^`]+\})`(?: with .+ `(\[.+\])`)? \| (.+) \|$",
+    MANUAL.split("## From a prescription")[1].split("\n## ")[0],
+    re.M,
 )
 EVERY_8_HOURS = {"intervalMinutes": 480, "startAt": "2027-03-13T14:00", "count": 9}
 
@@ -22,20 +25,27 @@ def put(world, schedule, **fields):
 
 
 def test_the_table_is_found():
-    assert len(TABLE) >= 12
+    assert len(TABLE) >= 23
 
 
-@pytest.mark.parametrize(("prescription", "schedule", "first_rings"), TABLE, ids=[row[0] for row in TABLE])
-def test_each_prescription_rings_as_the_manual_says(world, prescription, schedule, first_rings):
+@pytest.mark.parametrize(
+    ("prescription", "schedule", "dose", "first_rings"), TABLE, ids=[row[0] for row in TABLE]
+)
+def test_each_prescription_rings_as_the_manual_says(world, prescription, schedule, dose, first_rings):
     world.register(zone="Europe/London")
-    expected = first_rings.removesuffix(", and no more").split(", ")
+    expected = [] if first_rings == "None" else first_rings.removesuffix(", and no more").split(", ")
 
-    promised = put(world, json.loads(schedule))["next"]
-    world.run_until(promised[len(expected) - 1][:16] + ":30")
+    promised = put(world, json.loads(schedule), dose=json.loads(dose or "null"))["next"]
+    world.run_until(promised[len(expected) - 1][:16] + ":30" if expected else "2027-01-17T00:00")
 
-    assert [f"{rung:%a} {rung.day} {rung:%b %H:%M}" for rung in world.rung_at()] == expected
+    rung = zip(
+        (each.astimezone(ZoneInfo("Europe/London")) for each in world.rung_at()), world.pushes(), strict=True
+    )
+    assert [
+        f"{at:%a} {at.day} {at:%b %H:%M}" + (f" ({push['body']})" if dose else "") for at, push in rung
+    ] == expected
     assert [at(instant[:16]) for instant in promised[: len(expected)]] == world.rung_at()
-    assert (len(promised) == len(expected)) == first_rings.endswith("no more")
+    assert (len(promised) == len(expected)) == first_rings.endswith(("no more", "None"))
 
 
 def test_an_interval_keeps_its_step_through_a_clock_change_and_a_flight(make_world):

@@ -28,6 +28,8 @@ _MAX_STORED_SLOTS = 2 * MAX_DONE_MARKS
 
 _MAX_STORED_BYTES = 250_000
 """Each holds a title and a dose, and all of a user's have to fit in one document."""
+_EARLY_FOR_TONIGHT = timedelta(hours=3)
+"""On the date that gets `dayStartsAt`, last night's 00:30 and tonight's have one name."""
 _EVENT_TYPES = {
     AnswerState.DONE: EventType.DONE,
     AnswerState.SKIPPED: EventType.SKIPPED,
@@ -281,9 +283,9 @@ class _Answering:
         if self._reminder is None:
             return namesakes
         name = self._name_for(self._reminder, slot)
-        if due := sorted(
-            (e.outcome.scheduled_at, e.id) for e in namesakes if e.outcome.scheduled_at <= self._now
-        ):
+        early = _EARLY_FOR_TONIGHT if len({each.id.slot for each in namesakes}) > 1 else timedelta()
+        answerable = ((each.outcome.scheduled_at - early, each.id) for each in namesakes)
+        if due := sorted(each for each in answerable if each[0] <= self._now):
             _, latest = max(
                 (each for each in due if each[0] <= (self._request.at or self._now)), default=due[0]
             )

@@ -16,6 +16,7 @@ from pydantic import Field, StringConstraints, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from daybell.domain.errors import RefusedError
+from daybell.domain.packed import Packed
 from daybell.domain.record import LocalDate, Record
 from daybell.domain.time.day_rules import DayRule, EveryMonths, InCycle, OnMonthDays, OnWeekdays
 from daybell.domain.time.interval import Interval
@@ -95,7 +96,7 @@ class Schedule(Record):
     start_at: str | None = None
     count: Count | None = None
     every_months: MonthsApart | None = None
-    date_times: dict[LocalDate, tuple[Slot, ...]] | None = None
+    date_times: Annotated[dict[LocalDate, tuple[Slot, ...]], Packed()] | None = None
     day_starts_at: DayStart | None = None
     from_last_done: bool | None = None
     as_needed: bool | None = None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 from itertools import islice, takewhile
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field
 from pydantic_core import to_json
@@ -15,6 +15,7 @@ from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reminder_state import ReminderState
 from daybell.domain.occurrences.shown import Shown, shown
+from daybell.domain.packed import Packed
 from daybell.domain.record import Record
 from daybell.domain.time.parsing import clock_time
 from daybell.domain.time.pause import Pause, as_tuple
@@ -64,7 +65,7 @@ class ReminderDefinition(Content):
     escalate_after_minutes: int | None = None
     back_off: BackOff | None = None
     group: str | None = None
-    dose: Dose | None = None
+    dose: Annotated[Dose, Packed()] | None = None
     locked: bool = False
 
     @property

@@ -10,6 +10,8 @@ from daybell.domain.messages.priority import Priority
 from daybell.domain.providers import ProviderName
 from daybell.stages.send.approval import Approved
 
+_MOST_READ_FOR_A_PUSH = 6
+
 
 class NextGroup(NamedTuple):
     provider: ProviderName
@@ -28,6 +30,8 @@ class WaitingLine:
         for entry in sorted(entries, key=lambda entry: (not entry.urgent, entry.late_after or entry.due)):
             self._entries.setdefault(entry.id, entry)
         self._unread = deque(self._entries.values())
+        self._messages_a_push = 1
+        """As in the last read. Among groups, a read takes more messages to fill a request."""
         self._gathered: set[str] = set()
         self.approved: list[Approved] = []
         self.suspended: Collection[ProviderName] = ()
@@ -43,7 +47,8 @@ class WaitingLine:
 
     def take_unread(self) -> list[str]:
         """Returns the next ids to read, or none while a full group is approved for a provider that can take it."""
-        wanted = GROUP_SIZE if max(self._ready().values(), default=0) < GROUP_SIZE else 0
+        is_full = max(self._ready().values(), default=0) >= GROUP_SIZE
+        wanted = 0 if is_full else GROUP_SIZE * self._messages_a_push
         ids: list[str] = []
         while self._unread and len(ids) < wanted:
             if (id_ := self._unread.popleft().id) not in self._gathered:
@@ -60,6 +65,9 @@ class WaitingLine:
     def add(self, approved: Sequence[Approved]) -> None:
         """A group's push may have members that are further back in the line."""
         self.approved += approved
+        if approved:
+            members = sum(len(each.all_stored) for each in approved)
+            self._messages_a_push = min(round(members / len(approved)), _MOST_READ_FOR_A_PUSH)
         self._gathered.update(stored.id for each in approved if each.riders for stored in each.all_stored)
 
     def next_group(self, now: datetime) -> NextGroup | None:
