@@ -315,9 +315,8 @@ class UserMerge:
         if override:
             new = override.applied_to(new)
             new = new.model_copy(update={"enabled": new.enabled and incoming.definition.enabled})
-            merge_reminder(
-                self._history, new, incoming.definition, incoming.variables
-            )  # Records what is kept.
+            # Records what is kept.
+            merge_reminder(self._history, new, incoming.definition, incoming.variables)
         self._user = without_gained_default(self._user, self._stored, label)
         self._store_reminder(new, incoming)
         if self._stored.reminders or self._stored.rescheduled_at:
