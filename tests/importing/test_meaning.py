@@ -228,8 +228,8 @@ def test_days_in_words_are_read(world, run_import, written, days):
     ("rows", "cause"),
     [
         (flat(done=True), "done: write the dates"),
-        (flat(schedule={"count": 3}), "go with intervalMinutes"),
-        (flat(count=3, rrule="FREQ=DAILY", startDate="2027-01-15"), "go with intervalMinutes"),
+        (flat(schedule={"count": 3}), "count counts from startAt"),
+        (flat(count=3, rrule="FREQ=DAILY", startDate="2027-01-15"), "count counts from startAt"),
         (flat(weekdays="Daily") + flat(weekdays="mon"), "disagree"),
     ],
 )

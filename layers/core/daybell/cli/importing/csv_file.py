@@ -8,12 +8,13 @@ from itertools import islice, product
 
 from daybell.cli.common import CommandError
 from daybell.cli.importing import json_file, rejects_file
-from daybell.cli.importing.dates import infer_order, year_first
+from daybell.cli.importing.dates import dates_in, infer_order, year_first
 from daybell.cli.importing.field_names import FieldNames
 from daybell.cli.importing.fields import USER_ID, Unreadable, normalize_name
 from daybell.cli.importing.limits import MAX_CELL, MAX_LINE, too_long
 from daybell.cli.importing.row import Row, RowParser
 from daybell.cli.importing.text_file import TextFile
+from daybell.cli.importing.values import is_json
 from daybell.operations.phrases import counted
 
 _DELIMITERS = ",;\t|"
@@ -80,7 +81,10 @@ class CsvFile:
 
         If they don't show it, the first ambiguous date stops the import.
         """
-        if not any(field and field.is_date for field in self._fields) or self._parser.date_order:
+        if (
+            not any(field and (field.is_date or field.lists_dates) for field in self._fields)
+            or self._parser.date_order
+        ):
             return
         order = self._parser.date_order = infer_order(text for _, text in self._dates())
         for line, text in () if order else self._dates():
@@ -90,10 +94,12 @@ class CsvFile:
                 raise self._file.error(line, str(error)) from None
 
     def _dates(self) -> Iterator[tuple[int, str]]:
-        date_columns = [at for at, field in enumerate(self._fields) if field and field.is_date]
-        return (
-            (line, cells[at]) for line, cells in self._records() for at in date_columns if at < len(cells)
-        )
+        single = [at for at, field in enumerate(self._fields) if field and field.is_date]
+        listed = [at for at, field in enumerate(self._fields) if field and field.lists_dates]
+        for line, cells in self._records():
+            yield from ((line, cells[at]) for at in single if at < len(cells))
+            lists = (cells[at] for at in listed if at < len(cells) and not is_json(cells[at]))
+            yield from ((line, text) for cell in lists for text in dates_in(cell))
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         """Yields the cells of each row that has data, with the line on which the row starts."""

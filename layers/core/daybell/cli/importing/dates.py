@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from enum import StrEnum
 
 from daybell.domain.time import parsing
@@ -16,6 +16,13 @@ _NAMED = [
     re.compile(rf"(?:[A-Za-z]+day, )?{one}[-. ]+{other}[-., ]+{_YEAR}")
     for one, other in [(_DAY, _MONTH), (_MONTH, _DAY)]
 ]
+_IN_A_LIST = re.compile(
+    r"(?<![\d:])(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?(?:[-/.]\d\d?[-/.]|-[A-Za-z]{3,9}-)(?:\d{4}|\d\d)"
+    r"|\d\d? [A-Za-z]{3,9} \d{4}(?![-/.]\d)|[A-Za-z]{3,9} \d\d?, \d{4})(?!\d)"
+)
+_DATE, _UNTIL = r"\d{4}[-/.]\d\d?[-/.]\d\d?", "(?:to|until|till|through)"
+SPAN = rf"(?:from )?{_DATE} ?(?:{_UNTIL}|-|\.\.\.?) ?{_DATE}|(?:from|on|{_UNTIL}) {_DATE}"
+"""A date alone is none, as it could be the first, the last or the only one."""
 _TIMESTAMP = re.compile(
     r"([\d/.-]{8,10})(?:[T ](.+?)(?:(?<=:\d\d:\d\d)\.\d+)?)? ?(?:Z|UTC|GMT|([+-]\d\d(?::?\d\d)?))?"
 )
@@ -44,6 +51,27 @@ def year_first(text: str, order: DateOrder | None) -> str:
         if (match := pattern.match(text)) and (month := _month(match["month"])):
             return _as_year_first(match, month, int(match["day"]))
     return text
+
+
+def dates_in(text: str) -> list[str]:
+    return _IN_A_LIST.findall(text)
+
+
+def all_year_first(text: str, order: DateOrder | None) -> str:
+    """Like `year_first`, for every date in a list."""
+    return _IN_A_LIST.sub(lambda match: year_first(match[0], order), text)
+
+
+def date_span(text: str) -> tuple[date | None, date | None]:
+    """Returns the first and the last date of `A to B`, `from A`, `until B` or `on A`."""
+    if not re.fullmatch(SPAN, text := parsing.tidy(text).lower()):
+        raise ValueError("write 2027-02-01 to 2027-02-05, or one date after from, until or on")
+    first, *last = map(parsing.parse_date, re.findall(_DATE, text))
+    if last and last[0] < first:
+        raise ValueError(f"{text} ends before it begins")
+    if last or text.startswith("on"):
+        return first, max([first, *last])
+    return (first, None) if text.startswith("from") else (None, first)
 
 
 def infer_order(texts: Iterable[str]) -> DateOrder | None:

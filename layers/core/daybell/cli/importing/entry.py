@@ -5,16 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from daybell.cli.importing import doses
 from daybell.cli.importing.devices import main_token
 from daybell.cli.importing.fields import (
+    DOSE,
     MUTED,
     NATIVE_TOKEN,
+    PAUSE,
+    TIMES,
     TOKEN,
     ZONE_AND_LOCALE,
     Location,
     Unreadable,
     Values,
 )
+from daybell.cli.importing.pauses import gather_pauses
 from daybell.cli.importing.row import Row
 from daybell.cli.importing.unsendable import escaped, why_unsendable
 from daybell.cli.importing.values import EVERY_DAY
@@ -24,9 +29,8 @@ _INVALID_VALUE: list[Any] = []
 
 The API then treats it like any invalid value. For example, it holds a user whose `enabled` is unreadable.
 """
-_LISTS = {("done",), ("skipped",), ("caregivers",), MUTED}
+_LISTS = {("done",), ("skipped",), ("caregivers",), MUTED, PAUSE}
 
-_TIMES: Location = ("schedule", "times")
 _WEEKDAYS: Location = ("schedule", "weekdays")
 
 
@@ -64,6 +68,7 @@ class UserEntry:
         devices = _grouped([EntryPart(v, [row]) for row in rows for v in row.devices], "deviceId")
         reminders = _grouped([EntryPart(v, [row]) for row in rows for v in row.reminders], "label")
         user = _combined([EntryPart(row.user, [row]) for row in rows])
+        gather_pauses(user.values)
         entry = cls(
             rows[0].user_id or "",
             rows,
@@ -141,14 +146,19 @@ def _combined(parts: Sequence[EntryPart]) -> EntryPart:
 
 
 def _combined_reminder(parts: Sequence[EntryPart]) -> EntryPart:
-    """Merges the rows of one reminder. Rows that differ only in their times add up, as in 08:00 and 20:00."""
+    """Merges the rows of one reminder. Rows that differ only in their times and doses add up, as in 08:00 and 20:00."""
     combined = _combined(parts)
-    times = [part.values.get(_TIMES) for part in parts]
-    others = [part.values | {_TIMES: None} for part in parts]
+    times, amounts = ([part.values.get(at) for part in parts] for at in (TIMES, DOSE))
+    others = [part.values | {TIMES: None, DOSE: None} for part in parts]
     if all(isinstance(some, list) for some in times) and others.count(others[0]) == len(others):
-        combined.values[_TIMES] = [time for some in times for time in some or ()]
+        combined.values[TIMES] = [time for some in times for time in some or ()]
+        if amounts.count(amounts[0]) < len(amounts):
+            combined.values[DOSE] = doses.by_time(amounts, times)
     if combined.values.get(_WEEKDAYS) == EVERY_DAY:
         del combined.values[_WEEKDAYS]
+    if isinstance(dose := combined.values.get(DOSE), tuple):
+        combined.values[DOSE] = doses.as_sent(dose, combined.body().get("schedule"))
+    gather_pauses(combined.values)
     return combined
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 from daybell.cli.common import CommandError
-from daybell.cli.importing import values
+from daybell.cli.importing import amounts, values
 from daybell.cli.importing.fields import (
     SCOPES,
     TOKEN_FIELDS,
@@ -17,13 +17,16 @@ from daybell.cli.importing.fields import (
 )
 
 _MEMBER = re.compile(r"\s*(categories|vars|today_?vars|tags(?=\.))[._ ](.+?)\s*", re.IGNORECASE)
+_DOSE_COLUMN = re.compile(r"\s*(?:dose[._ (-]?\(?(.{1,80}?)\)?|(.{1,80}?)[._ -]?dose)\s*", re.IGNORECASE)
 _IGNORED_SILENTLY = {"", "id", "v", "createdat", "activesince", "fingerprint", "next", "etag", "notsending"}
 _MAY_AFFECT_SENDING = re.compile(
     "opt(ed)?(in|out)|subscri|abled|activ|valid|status|state$|dead|delet|revok|expir|mute|block|paus|consent|allow"
     "|notif|prefer|quiet|days|repeat|recur|freq|interval|cron|schedul|until|zone|token|remind|devices"
     "|push(es)?(on|off)?$|^(is)?o(n|ff)$|silen|^dnd|dnd$|donot|alert|alarm|stop|cancel|archiv|suspend|banned"
     "|discontinu|snooz|finish|^(is)?(ended|completed?|removed|hidden)(at|on)?$|holiday|vacation|cycle|enable|disable"
+    r"|^datetimes\d"
 )
+_NO_SLIPS = {"datetime", "updatetimes"}
 _CATEGORIES = re.compile(r"meals?|mood|activity|hydration|sleep|safety|medications?")
 _HARMLESS_WHEN_NESTED = {
     "userId",
@@ -58,6 +61,7 @@ class FieldNames:
         self._found: dict[tuple[str, Scope], Field | None] = {}
         self._category_switches: set[str] = set()
         self.unknown: dict[str, None] = {}
+        self.has_doses = False
         for new in renamed.values():
             if not self.knows(new):
                 raise CommandError(f"--column: Daybell has no field named {new}{_suggestion(new)}")
@@ -95,9 +99,11 @@ class FieldNames:
         if self.ignores(name):
             return None
         name = self._renamed.get(normalize_name(name), name)
-        if (field := SCOPES[scope].get(normalize_name(name))) or scope not in ("row", "user"):
+        if field := SCOPES[scope].get(normalize_name(name)):
             return field
-        if not (member := _MEMBER.fullmatch(name)):
+        if scope in ("row", "reminder") and (field := _dose_column(name)):
+            return field
+        if scope not in ("row", "user") or not (member := _MEMBER.fullmatch(name)):
             return None
         if (owner := normalize_name(member[1])) != "categories":
             return Field(
@@ -147,13 +153,28 @@ class FieldNames:
             )
 
     def _is_risky(self, name: str) -> bool:
-        if self.is_redirected(name) or _suggestion(name) or (self.knows(name) and name.lower() != "count"):
+        if self.is_redirected(name) or _suggestion(name) or self._sure_field(name):
             return True
+        if self.has_doses and not self.knows(name) and _DOSE_COLUMN.fullmatch(name):
+            return True  # Without `eveningDose`, the evening's push would show the amount in `dose`.
         *parents, key = name.split(".")
-        nested = self.look_up(key, "row") if parents else None
-        return bool(nested and nested.location[0] not in _HARMLESS_WHEN_NESTED and key != "count") or any(
+        nested = self._sure_field(key) if parents else None
+        return bool(nested and nested.location[0] not in _HARMLESS_WHEN_NESTED) or any(
             _MAY_AFFECT_SENDING.search(normalize_name(each)) for each in (name, key)
         )
+
+    def _sure_field(self, name: str) -> Field | None:
+        """Returns the field of this name, unless another system may well mean something else by it."""
+        field = self.look_up(name, "row")
+        return None if not field or field.needs_a_reminder or name.lower() == "count" else field
+
+
+def _dose_column(name: str) -> Field | None:
+    """For a name such as `dose.fri`, `Dose 20:00` or `Weekend dose`."""
+    match = _DOSE_COLUMN.fullmatch(name)
+    if match and amounts.condition(when := (match[1] or match[2]).replace("_", " ")) is not None:
+        return Field("reminder", ("dose", when), amounts.one_amount)
+    return None
 
 
 def _suggestion(name: str) -> str:
@@ -161,4 +182,6 @@ def _suggestion(name: str) -> str:
     if not close or close[0] == normalize_name(name):
         return ""
     location = SCOPES["row"][close[0]].location
+    if SCOPES["row"][close[0]].needs_a_reminder or normalize_name(name) in _NO_SLIPS:
+        return ""  # `groups` and `lockedAt` are no slips either.
     return f" (did you mean {_NAMES_THAT_DIFFER.get(location, location[-1])}?)"

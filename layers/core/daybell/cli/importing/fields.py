@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, get_args, get_type_hints
 
-from daybell.cli.importing import values
+from daybell.cli.importing import amounts, values
 from daybell.cli.importing.dates import timestamp
 from daybell.domain.record import Record
 from daybell.domain.time.parsing import WEEKDAYS
@@ -27,6 +27,12 @@ NATIVE_TOKEN: Location = ("native", "token")
 TOKEN_FIELDS = (TOKEN, NATIVE_TOKEN, ("native", "apns"), ("native", "fcm"))
 """The last two are native tokens in a column that names the provider. devices.py moves them to NATIVE_TOKEN."""
 MUTED: Location = ("mutedCategories",)
+TIMES: Location = ("schedule", "times")
+AS_NEEDED: Location = ("schedule", "asNeeded")
+DOSE: Location = ("dose",)
+DOSE_UNIT: Location = ("doseUnit",)
+PAUSE: Location = ("pause",)
+INCLUDE_URGENT: Location = ("pause", "includeUrgent")
 ZONE_AND_LOCALE: tuple[Location, ...] = (("timezone",), ("locale",))
 """The fields that both a user and a device have."""
 
@@ -50,12 +56,23 @@ class Field(NamedTuple):
     @property
     def is_date(self) -> bool:
         return self.location[-1] in ("startDate", "endDate", "at", "startAt", "lastSeenAt", "todayDate") or (
-            self.location[0] in ("pause", "tags") and len(self.location) > 1
+            self.location[0] in ("pause", "tags")
+            and len(self.location) > 1
+            and self.location != INCLUDE_URGENT
         )
 
     @property
+    def lists_dates(self) -> bool:
+        return self.read in (values.pauses, values.date_times)
+
+    @property
+    def needs_a_reminder(self) -> bool:
+        """Whether another system may use its name for something else: a user's `group`, a `locked` account."""
+        return self.location[0] in ("dose", "doseUnit", "group", "locked") or self.location == AS_NEEDED
+
+    @property
     def is_object(self) -> bool:
-        return self.read in (values.json_object, values.tags) and self.location != ("data",)
+        return self.read in (values.json_object, values.tags, values.pauses) and self.location != ("data",)
 
     @property
     def is_on_off(self) -> bool:
@@ -94,8 +111,9 @@ def _own_fields(model: type[Record]) -> list[tuple[str, Any, str]]:
 
 def _pause_fields(owner: str) -> list[tuple[str, Any, str]]:
     return [
-        ("pause", values.json_object, f"pause {owner}Pause"),
-        *((f"pause/{end}", values.day, f"pause.{end} {owner}Pause.{end}") for end in ("from", "until")),
+        ("pause", values.pauses, f"pause pauses {owner}Pause {owner}Pauses"),
+        ("pause/from", values.day, f"pause.from {owner}Pause.from"),
+        ("pause/until", values.pause_end, f"pause.until {owner}Pause.until"),
     ]
 
 
@@ -115,6 +133,7 @@ _USER = _fields(
     *_under_own_names(values.day, "todayDate"),
     *_under_own_names(values.tags, "tags"),
     *_pause_fields("user"),
+    ("pause/includeUrgent", values.only_if_on, "includeUrgent pause.includeUrgent userPause.includeUrgent"),
     *_under_own_names(values.whole_number, "dailyCap"),
     *_under_own_names(values.on_off, "discreet"),
     *_under_own_names(values.as_is, "sendFrom"),
@@ -140,7 +159,12 @@ _DEVICE = _fields(
 _REMINDER = _fields(
     "reminder",
     *_own_fields(ReminderDefinition),
-    ("schedule/times", values.times, "times time schedule.times"),
+    ("schedule/times", values.times_or_as_needed, "times time schedule.times"),
+    ("schedule/asNeeded", values.as_needed, "asNeeded prn schedule.asNeeded"),
+    ("dose", amounts.dose, "dose"),
+    ("doseUnit", values.as_is, "doseUnit"),
+    ("group", values.identifier, "group reminderGroup"),
+    ("locked", values.on_off, "locked reminderLocked"),
     ("enabled", values.on_off, "enabled reminderEnabled"),
     ("enabled", values.not_deleted, "reminderDeleted"),
     ("timezone", values.as_is, "timezone reminderTimezone"),
@@ -162,8 +186,11 @@ _REMINDER = _fields(
         for day in WEEKDAYS
     ),
     *_under_own_names(values.month_days, "monthDays", under="schedule/"),
-    *_under_own_names(values.whole_number, "everyMinutes everyDays intervalMinutes count", under="schedule/"),
-    *_under_own_names(values.as_is, "from to rrule", under="schedule/"),
+    *_under_own_names(values.whole_number, "everyMinutes everyDays everyMonths", under="schedule/"),
+    *_under_own_names(values.whole_number, "intervalMinutes count", under="schedule/"),
+    *_under_own_names(values.as_is, "from to rrule dayStartsAt", under="schedule/"),
+    *_under_own_names(values.date_times, "dateTimes", under="schedule/"),
+    *_under_own_names(values.only_if_on, "fromLastDone", under="schedule/"),
     *_under_own_names(values.day, "at startAt startDate endDate", under="schedule/"),
 )
 SCOPES: dict[Scope, dict[str, Field]] = {

@@ -115,7 +115,9 @@ def _is_token_document(document: dict[str, Any], parser: RowParser) -> bool:
     has_token = isinstance(document.get("native"), dict) or any(
         field.location in TOKEN_FIELDS for field in fields.values()
     )
-    return has_token and all(parser.names.look_up(name, "device") for name in fields)
+    return has_token and all(
+        field.needs_a_reminder or parser.names.look_up(name, "device") for name, field in fields.items()
+    )
 
 
 def _match_start(file: TextFile) -> re.Match[str] | None:

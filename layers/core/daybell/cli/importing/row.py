@@ -8,11 +8,17 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from daybell.cli.common import CommandError
-from daybell.cli.importing.dates import DateOrder, year_first
+from daybell.cli.importing.amounts import one_amount
+from daybell.cli.importing.dates import DateOrder, all_year_first, year_first
 from daybell.cli.importing.devices import devices_in, names_a_device
+from daybell.cli.importing.doses import gather_amounts
 from daybell.cli.importing.field_names import FieldNames
 from daybell.cli.importing.fields import (
+    AS_NEEDED,
+    DOSE,
+    INCLUDE_URGENT,
     MUTED,
+    TIMES,
     USER_ID,
     ZONE_AND_LOCALE,
     Field,
@@ -23,14 +29,21 @@ from daybell.cli.importing.fields import (
     Values,
     normalize_name,
 )
-from daybell.cli.importing.values import WeekdayNumbers, as_is, is_off, named_weekdays
+from daybell.cli.importing.values import (
+    PLACEHOLDERS,
+    WHEN_NEEDED,
+    WeekdayNumbers,
+    as_is,
+    is_json,
+    is_off,
+    named_weekdays,
+)
 from daybell.domain.users.shared import SharedKind
 
 _ACTIVE: Location = ("active",)
 _COUNT: Location = ("schedule", "count")
-_COUNTED = {("schedule", "intervalMinutes"), ("schedule", "rrule")}
+_COUNTED = {("schedule", "intervalMinutes"), ("schedule", "rrule"), ("schedule", "startAt")}
 _BLANK = {"", "NULL", "\\N"}
-_BLANK_UNLESS_FREE_TEXT = {"null", "n/a", "nan", "none", "undefined", "-"}
 _FREE_TEXT_FIELDS = {"title", "body", "label", "vars", "todayVars"}
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!|NAME\?)")
 
@@ -91,6 +104,8 @@ class RowParser:
         """Parses these pairs into the row, adding at most one reminder, and a device for each token."""
         parts: dict[Part, Values] = {"user": row.user, "device": {}, "reminder": {}}
         known = list(self._known(pairs, scope))
+        if scope == "row":
+            known = self._without_strays(known)
         names: dict[Location, str] = {}
         for name, known_field, raw in known:
             for location, value in self._values(known_field, raw):
@@ -98,9 +113,7 @@ class RowParser:
                 if location != _ACTIVE or value is False:
                     names[location] = name
         device, reminder = parts["device"], parts["reminder"]
-        if normalize_name(names.get(_COUNT, "")) == "count" and not reminder.keys() & _COUNTED:
-            del reminder[_COUNT]  # It counts something else, such as the pills that are left.
-            self.names.unknown["count"] = None
+        self._relate_columns(reminder, names)
         if scope == "row" and reminder:
             self._refuse_a_bare_pause(row, names)
         if (
@@ -117,10 +130,32 @@ class RowParser:
         row.devices += devices_in(device)
         row.reminders += [reminder] if reminder else []
 
+    def _relate_columns(self, reminder: Values, names: dict[Location, str]) -> None:
+        """Settles the values whose meaning depends on another column."""
+        if normalize_name(names.get(_COUNT, "")) == "count" and not reminder.keys() & _COUNTED:
+            del reminder[_COUNT]  # It counts something else, such as the pills that are left.
+            self.names.unknown["count"] = None
+        if reminder.get(TIMES) == WHEN_NEEDED:
+            del reminder[TIMES]
+            reminder[AS_NEEDED] = True
+        gather_amounts(reminder)
+        self.names.has_doses |= DOSE in reminder
+
+    def _without_strays(self, known: list[tuple[str, Field, Any]]) -> list[tuple[str, Field, Any]]:
+        """Leaves out a column such as `group` in a row that has no reminder."""
+        strays = [name for name, each, _ in known if each.needs_a_reminder]
+        if not strays or any(
+            each.location == ("label",) and not _is_blank(each, raw) for _, each, raw in known
+        ):
+            return known
+        self.names.unknown |= dict.fromkeys(name for name in strays if not self.names.is_redirected(name))
+        return [each for each in known if each[0] not in strays]
+
     def _refuse_a_bare_pause(self, row: Row, names: dict[Location, str]) -> None:
         for location, name in names.items():
             if (
                 location[0] == "pause"
+                and location != INCLUDE_URGENT
                 and name.lower().startswith("pause")
                 and not self.names.is_redirected(name)
             ):
@@ -189,8 +224,11 @@ class RowParser:
         if isinstance(raw, float) and not math.isfinite(raw):
             return Unreadable(f"{raw} isn't a value that JSON has")
         try:
-            is_date_text = known_field.is_date and isinstance(raw, str)
-            return known_field.read(year_first(raw, self.date_order) if is_date_text else raw)
+            if isinstance(raw, str) and known_field.is_date:
+                raw = year_first(raw, self.date_order)
+            elif isinstance(raw, str) and known_field.lists_dates and not is_json(raw):
+                raw = all_year_first(raw, self.date_order)
+            return known_field.read(raw)
         except ValueError as error:
             return Unreadable(str(error))
 
@@ -213,14 +251,15 @@ def _is_blank(known_field: Field, raw: Any) -> bool:
     """Whether a value means "not given", like an empty cell, NULL or n/a.
 
     In an on/off field, "none" or "-" may mean off. There it counts as a value, and is refused as unreadable.
+    So it is under `dose.sun`, where it may mean that nothing is taken.
     """
     if not isinstance(raw, str):
         return raw is None
-    if known_field.is_on_off and normalize_name(raw) != "null":
+    if (known_field.is_on_off or known_field.read is one_amount) and normalize_name(raw) != "null":
         return raw.strip() in _BLANK
     text = raw.strip()
     return text in _BLANK or (
-        known_field.location[0] not in _FREE_TEXT_FIELDS and text.lower() in _BLANK_UNLESS_FREE_TEXT
+        known_field.location[0] not in _FREE_TEXT_FIELDS and text.lower() in PLACEHOLDERS
     )
 
 
@@ -242,6 +281,7 @@ def _put(values: Values, location: Location, value: Any) -> None:
 
 def _is_beside_a_devices(name: str, known: list[tuple[str, Field, Any]]) -> bool:
     """A timestamp such as updatedAt doesn't count, since any table has one."""
+    known = [each for each in known if not each[1].needs_a_reminder]
     position = [each for each, _, _ in known].index(name)
     neighbours = known[:position][-1:] + known[position + 1 :][:1]
     return any(each.part == "device" and each.location != ("lastSeenAt",) for _, each, _ in neighbours)

@@ -9,9 +9,13 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import Any
 
+from daybell.cli.importing.dates import date_span, dates_in
 from daybell.domain.time.parsing import WEEKDAYS, parse_weekday, tidy
 
 EVERY_DAY = "daily"
+WHEN_NEEDED = "as needed"
+NO_END = "open"
+PLACEHOLDERS = {"null", "n/a", "nan", "none", "undefined", "-"}
 
 _YES = {"true", "t", "yes", "y", "1", "1.0", "on", "active", "enabled", "wahr", "vrai", "verdadero"}
 _NO = {"false", "f", "no", "n", "0", "0.0", "off", "inactive", "disabled", "falsch", "faux", "falso"}
@@ -21,6 +25,9 @@ _WHOLE = re.compile(r"\d{1,9}(\.00?|(\.\d+)?[eE]\+?0?\d)?")
 _BRACKETS_AND_QUOTES = "[]{}\"' "
 _TOKENS = re.compile(r"""[\[{]?(?:[\s"',;|]*Expo(?:nent)?PushToken\[[^\]]+\])*[\s"',;|]*[\]}]?""")
 _DAILY = re.compile(r"daily|every ?day|all( days)?|each day")
+_AS_NEEDED = re.compile(r"p\.?r\.?n\.?|(as|when|if)[- ]?(needed|required|necessary)")
+_NO_END = re.compile(r"open([- ]ended)?|indefinite(ly)?|ongoing|no end|forever|(until )?further notice")
+_SKIPPED = {"skip", "skipped", "none", "off"}
 _NAMED_SPANS = {"weekday": "mon-fri", "workday": "mon-fri", "weekend": "sat-sun"}
 
 
@@ -67,6 +74,15 @@ def is_off(value: Any) -> bool:
 
 def inverted_on_off(value: Any) -> bool:
     return not on_off(value)
+
+
+def only_if_on(value: Any) -> bool | None:
+    """For a switch that the API takes only beside certain fields. A column has `no` in every other row."""
+    return on_off(value) or None
+
+
+def as_needed(value: Any) -> bool | None:
+    return bool(_AS_NEEDED.fullmatch(word(str(value)))) or only_if_on(value)
 
 
 def not_deleted(value: Any) -> bool:
@@ -131,6 +147,47 @@ def day(value: Any) -> Any:
 def times(value: Any) -> Any:
     """Splits a list of times. A space separates `08:00 20:00`, but doesn't split `9:05 PM`."""
     return _split(value, r"[,;|]|(?<=[\dmM]) (?=\d)")
+
+
+def times_or_as_needed(value: Any) -> Any:
+    return WHEN_NEEDED if isinstance(value, str) and _AS_NEEDED.fullmatch(word(value)) else times(value)
+
+
+def date_times(value: Any) -> Any:
+    """Turns `2027-02-08 05:41 18:02; 2027-02-09 skip` into the API's object."""
+    if not isinstance(day(value), str) or is_json(value):
+        return json_object(value)
+    rest, by_date = value, dict[str, list[str]]()
+    for written in reversed(dates_in(value)):
+        rest, _, after = rest.rpartition(written)
+        after = word(after).strip(":=,;| ").removeprefix("t").removeprefix("at ")
+        own = [] if after in _SKIPPED else times(after)
+        if not after or (written in by_date and not (own and by_date[written])):
+            raise ValueError(f"give {written} either its times or the word skip")
+        by_date[written] = own + by_date.get(written, [])
+    if rest.strip():
+        raise ValueError("write each date before its times, as in 2027-02-08 05:41 18:02; 2027-02-09 skip")
+    return dict(reversed(by_date.items()))
+
+
+def pauses(value: Any) -> Any:
+    """Turns `2027-02-01 to 2027-02-05; from 2027-03-01` into the API's list. `yes` is a pause without dates."""
+    if isinstance(value, dict | list) or is_json(str(day(value))):
+        return json_object(value) or None
+    if is_off(value):
+        return None
+    if word(str(value)) in _YES - {"active", "enabled"} or pause_end(value) == NO_END:
+        return [{}]
+    spans = (date_span(part) for part in re.split(r"[,;|\r\n]", str(value)) if part.strip())
+    return [{end: str(on) for end, on in zip(("from", "until"), each, strict=True) if on} for each in spans]
+
+
+def pause_end(value: Any) -> Any:
+    return NO_END if _NO_END.fullmatch(word(str(value))) else day(value)
+
+
+def is_json(text: str) -> bool:
+    return text.lstrip().startswith(("{", "["))
 
 
 def month_days(value: Any) -> Any:
