@@ -142,7 +142,7 @@ def test_a_year_of_nightly_imports_leaves_the_user_no_larger():
     def size(user):
         return len(bson.encode(user.model_dump(exclude_none=True)))
 
-    user, sizes = ANA, set()
+    user, sizes = after(ANA, pill()), set()
     for night in range(100, 465):
         variables = {"streak": night, f"day{night}": 1, f"day{night - 1}": None}
         user, _ = imported(user, pill(f"{night} mg", vars=f'{{"left": {night}}}'), variables=variables)

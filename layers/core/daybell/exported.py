@@ -1,10 +1,12 @@
-"""How an export writes defaults and broadcasts, and what a user has made of them. An import compares in this form."""
+"""How an export writes schedules, defaults, broadcasts and a user's overrides. An import compares in this form."""
 
 import json
+import re
 from datetime import datetime
 from typing import Any
 
 from daybell.domain.occurrences.answers import AnswerState
+from daybell.domain.time.parsing import clock_time
 from daybell.domain.time.phased_schedule import Phase
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.users.broadcast import Timing
@@ -16,11 +18,40 @@ from daybell.domain.users.user import User
 Json = dict[str, Any]
 
 _STORED_AS_TEXT = ("data", "vars")
+_LATE_SLOT = re.compile(r"((?:\d{4}-\d\d-\d\d/(?:[^/]+/)?)?)((?:2[4-9]|3[0-5]):\d\d[-+:/\d]*)")
+_NO_SLOTS = {"title", "body", "dose", "to", "name", "content", "lastError"}
+"""The fields that hold someone's text, or the end of a window."""
+
+
+def with_public_slots(stored: Any) -> Any:
+    """Shows Friday's 24:30 as its 00:30, throughout JSON that Daybell made. It isn't for `data` or `vars`.
+
+    A date can have both 00:30 and 24:30, if `dayStartsAt` changed on it. As keys, those two stay apart.
+    """
+    if isinstance(stored, str):
+        return match[1] + clock_time(match[2]) if (match := _LATE_SLOT.fullmatch(stored)) else stored
+    if isinstance(stored, list):
+        return list(map(with_public_slots, stored))
+    if not isinstance(stored, dict):
+        return stored
+    return {
+        key if (public := with_public_slots(key)) in stored else public: (
+            value if key in _NO_SLOTS else with_public_slots(value)
+        )
+        for key, value in stored.items()
+    }
+
+
+def exported_schedule(schedule: Schedule) -> Json:
+    """Unlike a view, it has `progress`: which of a course's doses are left, or where Done has put an interval's."""
+    fields = schedule.model_dump(mode="json", exclude={"rule_ends", "until_zone"}, exclude_none=True)
+    return fields | {"progress": with_public_slots(fields["progress"])} if schedule.progress else fields
 
 
 def default_as_put(default: Default) -> Json:
     """Returns the body of its `PUT`, without `from`."""
-    return _given(_as_sent(default.reminder, "label", "state") | {"tag": default.tag})
+    reminder = default.reminder.model_copy(update={"schedule": default.reminder.schedule.with_progress(None)})
+    return _given(_as_sent(reminder, "label", "state") | {"tag": default.tag})
 
 
 def default_dates(default: Default) -> Json:
@@ -48,7 +79,11 @@ def touched_defaults(user: User) -> list[Json]:
         entry = override_as_sent(user.override_of(label))
         if label in user.default_labels and (reminder := user.reminder(label)).state.stored_marks:
             marks = _given({str(state): reminder.shown_marks(state) or None for state in AnswerState})
-            entry |= marks and _given(marks | {"offset": reminder.schedule.offset or None})
+            naming = {
+                "offset": reminder.schedule.offset or None,
+                "dayStartsAt": reminder.schedule.day_starts_at,
+            }
+            entry |= marks and _given(marks | naming)
         entries += [{"label": label} | entry] if entry else []
     return entries
 
@@ -67,16 +102,12 @@ def _as_sent(content: Content, *left_out: str) -> Json:
 def _from_stored(fields: Json) -> Json:
     parsed = {name: json.loads(fields[name]) for name in _STORED_AS_TEXT if fields.get(name)}
     if "schedule" in fields:
-        parsed["schedule"] = _schedule(Schedule.model_validate(fields["schedule"]))
+        parsed["schedule"] = exported_schedule(Schedule.model_validate(fields["schedule"]))
     return fields | parsed
 
 
 def _phase(phase: Phase) -> Json:
-    return {"schedule": _schedule(phase.schedule), "replacedOn": str(phase.replaced_on)}
-
-
-def _schedule(schedule: Schedule) -> Json:
-    return schedule.model_dump(mode="json", exclude={"rule_ends", "until_zone"}, exclude_none=True)
+    return {"schedule": exported_schedule(phase.schedule), "replacedOn": str(phase.replaced_on)}
 
 
 def _given(fields: Json) -> Json:

@@ -11,13 +11,15 @@ from daybell.domain.users.erasure import history_start
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.tags import dates_of
 from daybell.domain.users.user import User
-from daybell.exported import touched_defaults
+from daybell.exported import touched_defaults, with_public_slots
 from daybell.stages.finish_erasures import without_erased_caregivers
 from daybell.stages.invocation import Invocation
 from daybell.views import FULL_PAGE_BYTES, bytes_in_a_response
 
 _PER_READ = {"messages": 500, "notifications": 20, "watches": 500, "dayLogs": 20, "devices": 50}
 """This many of a list take about 1 MB at their largest."""
+
+_WITH_SLOTS = {"messages", "watches", "dayLogs", "ledger", "deletedReminders", "unfiledAnswers"}
 
 CURSOR_PATTERN = (
     rf"{messages.CURSOR_PATTERN}|^(notifications|watches|dayLogs):[0-9A-Za-z._/-]{{0,80}}$"
@@ -67,6 +69,7 @@ def _fill(invocation: Invocation, user: User, page: _Json, cursor: str) -> str |
     while True:
         items, next_place = _read(invocation, user, remaining[0], after)
         items = [item for item in items if item not in listed]
+        items = with_public_slots(items) if remaining[0] in _WITH_SLOTS else items
         page[remaining[0]] += items
         size += bytes_in_a_response(items)
         after, remaining = next_place or "", remaining if next_place else remaining[1:]
@@ -102,8 +105,9 @@ def _read(invocation: Invocation, user: User, name: str, after: str) -> tuple[li
 
 def _user(user: User) -> _Json:
     """It has `todayVars` also after their date, for as long as they are stored."""
-    today = user.today_vars
-    return _to_json(user, "userId", exclude=_NOT_WITH_THE_USER) | {
+    today, stored = user.today_vars, _to_json(user, "userId", exclude=_NOT_WITH_THE_USER)
+    stored |= {name: with_public_slots(stored[name]) for name in _WITH_SLOTS & stored.keys()}
+    return stored | {
         "vars": user.variables,
         "tags": {name: str(began) for name, began in dates_of(user.tags).items()},
         "defaults": touched_defaults(user),
@@ -113,10 +117,12 @@ def _user(user: User) -> _Json:
 
 
 def _reminder(reminder: Reminder) -> _Json:
+    state: _Json = with_public_slots(_to_json(reminder.state, exclude={"stored_marks"}))
     return (
         _to_json(reminder, exclude={"state"})
-        | _to_json(reminder.state, exclude={"stored_marks"})
+        | state
         | {
+            "schedule": with_public_slots(_to_json(reminder.schedule)),
             "data": reminder.parsed_data,
             "vars": reminder.variables or None,
             "done": reminder.shown_marks(AnswerState.DONE),

@@ -15,6 +15,7 @@ from daybell.domain.messages.broadcast_requests import requests_to_plan
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.planning import plan_user
 from daybell.domain.time.backoff import contended_attempts
+from daybell.domain.users.reminder import ReminderDefinition
 from daybell.domain.users.user import User
 from daybell.importing.incoming import ImportOutcome, IncomingUser, UserResult
 from daybell.importing.merge_devices import DeviceMerge
@@ -136,7 +137,7 @@ class _Batch:
     def _recent(self, known: Mapping[str, User]) -> Mapping[str, RecentMessages]:
         """Reads what has rung of the reminders whose schedules this batch may change."""
         labels = {
-            user.id: [new.label for new, *_ in incoming.reminders.values() if user.is_rescheduled_by(new)]
+            user.id: [new.label for new, *_ in incoming.reminders.values() if _may_move_doses(new, user)]
             for incoming in self.incoming_users.values()
             if (user := known.get(incoming.user_id))
         }
@@ -220,6 +221,12 @@ class _Batch:
             changes = (note for note in earlier.notes if note.outcome is ImportOutcome.UPDATED)
             result.notes = list(dict.fromkeys([*changes, *result.notes]))
         self.results[position] = result
+
+
+def _may_move_doses(new: ReminderDefinition, user: User) -> bool:
+    old = user.find(new.label)
+    has_other_progress = old and new.schedule.progress not in (None, old.schedule.progress)
+    return bool(has_other_progress) or user.is_rescheduled_by(new)
 
 
 def _can_ring(user: User, now: datetime) -> bool:

@@ -10,6 +10,8 @@ from daybell.domain.occurrences.answers import Answer, AnswerState
 from daybell.domain.occurrences.ids import parse_dated_slot
 from daybell.domain.occurrences.reminder_state import MarkName
 from daybell.domain.record import Record
+from daybell.domain.time.parsing import clock_time
+from daybell.domain.time.schedule import Schedule, wall_time
 from daybell.domain.users.default import Override
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import ReminderDefinition
@@ -56,8 +58,29 @@ class IncomingDefault(NamedTuple):
 
     override: Override
     marks: dict[str, AnswerState]
+    """By name, with their slots as they are stored."""
     offset: str
     """Of the schedule that the marks name, as the default may not be stored yet."""
+
+
+def with_stored_slots(
+    marks: dict[str, AnswerState], given: Schedule, stored: Schedule | None = None
+) -> dict[str, AnswerState]:
+    """With a day that starts at 04:00, Friday's 00:30 is its 24:30.
+
+    If the stored schedule's day starts at another time than the given one's, a mark stays with its dose.
+    """
+    stored = stored or given
+    if not (given.day_starts_at or stored.day_starts_at):
+        return marks
+    renamed = {}
+    for name, state in marks.items():
+        day, _, time = name.partition("/")
+        if time:
+            wall = wall_time(date.fromisoformat(day), given.slot_for(time))
+            name = f"{(wall - stored.day_start).date()}/{stored.slot_for(clock_time(time))}"
+        renamed[name] = state
+    return renamed
 
 
 def as_answers(marks: dict[str, AnswerState], offset: str) -> dict[MarkName, Answer]:

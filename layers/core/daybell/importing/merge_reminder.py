@@ -6,6 +6,7 @@ So a file can change the dose in the title of a reminder whose time the user has
 import json
 from typing import Any, NamedTuple
 
+from daybell.domain.errors import RefusedError
 from daybell.domain.sending.notification import check_size
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.reminder import ReminderDefinition
@@ -55,9 +56,20 @@ def merge_reminder(
     if taken := {name: value for name, value in variables.items() if f"vars/{name}" in changed}:
         fields["vars"] = variables_to_json(old.variables | taken)
     definition = old.model_copy(update=fields)
+    kept = [name for name in differing if name not in changed]
     if changed:
         check_size(definition)
-    return MergedReminder(definition, changed, [name for name in differing if name not in changed])
+        _check_fields_agree(definition, kept)
+    return MergedReminder(definition, changed, kept)
+
+
+def _check_fields_agree(merged: ReminderDefinition, kept: list[str]) -> None:
+    """The file's dose may name a slot that the user has moved in Daybell."""
+    try:
+        merged.check_fields_agree()
+    except RefusedError as refusal:
+        detail = f"{refusal}, as Daybell keeps its own {', '.join(kept)}"
+        raise RefusedError(refusal.code, detail, refusal.pointer) from None
 
 
 def _parts(reminder: ReminderDefinition, variables: dict[str, Any]) -> Parts:

@@ -27,6 +27,7 @@ from daybell.importing.incoming import (
     IncomingUser,
     UserResult,
     as_answers,
+    with_stored_slots,
 )
 from daybell.importing.merge_default import (
     MAX_OVERRIDES,
@@ -36,13 +37,22 @@ from daybell.importing.merge_default import (
     with_override,
     without_gained_default,
 )
+from daybell.importing.merge_progress import with_exported_progress
 from daybell.importing.merge_reminder import key_of, merge_reminder, record_reminder
 from daybell.importing.merge_tags import merge_tags
 
 _OPT_OUT_FIELDS = {"enabled", "categories"}
-_MERGED_APART = {*_OPT_OUT_FIELDS, "locale", "locale_chosen", "today_vars", "today_date", "tags"}
+_MERGED_APART = {
+    *_OPT_OUT_FIELDS,
+    "switched_off_by_app",
+    "locale",
+    "locale_chosen",
+    "today_vars",
+    "today_date",
+    "tags",
+}
 _NOT_REPORTED = ("zone_source", "fixed_broadcasts")
-_OF_REMINDERS = ("reminders", "default_labels", "overrides")
+_OF_REMINDERS = ("reminders", "default_labels", "overrides", "backdated_pauses")
 _GUESSED_ZONE = "guessed_zone"
 """In the history: the zone that came from the command, which a later file's device replaces."""
 _TODAY_VARS_TAKEN = "today_vars_taken"
@@ -72,9 +82,9 @@ class UserMerge:
         self._merge_tags()
         self._end_hold()
         self._merge_opt_outs()
+        self._merge_switches_of_the_app()
         self._begin_hold()
-        for position, reminder in incoming.reminders.items():
-            self.result.reminders[position] = self._try_reminder(reminder)
+        self._merge_reminders()
         for position, default in incoming.defaults.items():
             self.result.reminders[position] = self._merge_default(default)
 
@@ -235,6 +245,14 @@ class UserMerge:
         ):
             self._set(enabled=False)
 
+    def _merge_switches_of_the_app(self) -> None:
+        """What a file switches off is the backend's doing, unless an export says that the app did it there."""
+        if self._incoming.is_exported and (given := self._incoming.settings.get("switched_off_by_app")):
+            turned_off = (self._user.switched_off - self._stored.switched_off).intersection(given)
+            self._user = self._user.with_switches_of_the_app(
+                turned_off.union(self._user.switched_off_by_app or ())
+            )
+
     def _switches_off(self, key: str, *, is_on: bool, given: bool) -> bool:
         if self._is_new_opt_out(key, on=given) and is_on:
             self._note_change(f"{key.replace('/', '.')}: switched off")
@@ -286,6 +304,15 @@ class UserMerge:
         history = self._history
         return not self._user.enabled and history.has("held", True) and not history.has("held", False)
 
+    def _merge_reminders(self) -> None:
+        """One whose label is a group's name is tried again, as a later row may have renamed that group."""
+        results, reminders = self.result.reminders, self._incoming.reminders
+        for position, reminder in reminders.items():
+            results[position] = self._try_reminder(reminder)
+        for position, result in results.items():
+            if isinstance(result, RefusedError) and result.code == "label_is_a_group":
+                results[position] = self._try_reminder(reminders[position])
+
     def _try_reminder(self, incoming: IncomingReminder) -> ImportOutcome | RefusedError:
         """Forgets a refused attempt. Otherwise the corrected row would look like a reminder that the user deleted."""
         new, user_before, history_before = incoming.definition, self._user, self._history.stored()
@@ -315,6 +342,7 @@ class UserMerge:
         if override:
             new = override.applied_to(new)
             new = new.model_copy(update={"enabled": new.enabled and incoming.definition.enabled})
+            new.check_fields_agree()
             # Records what is kept.
             merge_reminder(self._history, new, incoming.definition, incoming.variables)
         self._user = without_gained_default(self._user, self._stored, label)
@@ -367,13 +395,18 @@ class UserMerge:
 
     def _store_reminder(self, chosen: ReminderDefinition, incoming: IncomingReminder) -> bool:
         """Returns whether the file has brought an answer that Daybell didn't have."""
-        label = chosen.label
-        if not self._incoming.is_exported:  # An export has only rules that were stored before.
+        label, given, is_exported = chosen.label, incoming.definition, self._incoming.is_exported
+        old, pushes = self._user.find(label), self._messages.pushes_of(label)
+        if not is_exported:  # An export has only rules that were stored before.
             self._user.check_rule_of(chosen)
-        self._user = self._user.with_reminder(chosen, self._now, self._messages.pushes_of(label))
-        return self._merge_marks(
-            key_of(label), label, incoming.marks, self._user.reminder(label).schedule.offset
-        )
+        elif chosen.group:  # There, the group came before any default of its name.
+            self._user = without_gained_default(self._user, self._stored, chosen.group)
+        self._user = self._user.with_reminder(chosen, self._now, pushes)
+        if is_exported and given.schedule.progress:
+            self._user = with_exported_progress(self._history, self._user, old, given, self._now, pushes)
+        schedule = self._user.reminder(label).schedule
+        marks = with_stored_slots(incoming.marks, given.schedule, schedule)
+        return self._merge_marks(key_of(label), label, marks, schedule.offset)
 
     def _merge_marks(self, key: str, label: str, marks: dict[str, AnswerState], offset: str) -> bool:
         """Returns whether one is new. Those of a default that isn't stored yet are remembered until it is."""

@@ -15,7 +15,7 @@ from daybell.domain.users.tags import dates_of
 from daybell.domain.users.today_vars import holding
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource
-from daybell.exported import fixed_broadcasts, touched_defaults
+from daybell.exported import exported_schedule, fixed_broadcasts, touched_defaults
 from daybell.stages.finish_erasures import without_erased_caregivers
 from daybell.stages.invocation import Invocation
 from daybell.views import (
@@ -48,9 +48,14 @@ class ExportedUser(UserSettings):
     )
     locale_chosen: bool = Field(False, description=LOCALE_CHOSEN)
     zone_source: ZoneSource | None
+    switched_off_by_app: tuple[str, ...] | None = Field(
+        None, exclude_if=not_, description="The categories that the app switched off, and `*` for `enabled`."
+    )
     caregivers: list[CaregiverView] | None = None
     devices: list[ExportedDevice]
-    reminders: list[dict[str, Any]] = Field(description="As for `PUT`, with `label`, `done` and `skipped`.")
+    reminders: list[dict[str, Any]] = Field(
+        description="As for `PUT`, with `label`, `done`, `skipped` and the schedule's `progress`."
+    )
     defaults: list[dict[str, Any]] = Field(
         [],
         exclude_if=not_,
@@ -131,6 +136,7 @@ def _exported(user: User, devices: list[Device], now: datetime) -> ExportedUser:
             reminder_view(reminder, []).model_dump(
                 mode="json", exclude={"next", "etag", "source", "overridden"}
             )
+            | ({"schedule": exported_schedule(reminder.schedule)} if reminder.schedule.progress else {})
             for reminder in user.own_reminders
         ],
     )

@@ -15,7 +15,8 @@ from pydantic_core import to_json
 
 from daybell.api.models.caregiver import CaregiverInput
 from daybell.api.models.device import DeviceInput
-from daybell.api.models.fields import Input, Moment, Zone, parsed_by
+from daybell.api.models.exported_schedule import with_its_progress
+from daybell.api.models.fields import Input, Moment, Time, Zone, parsed_by
 from daybell.api.models.ids import DeviceId, Label, UserId
 from daybell.api.models.reminder import ReminderInput, ReminderPatch
 from daybell.api.models.shared import Nonce
@@ -35,7 +36,13 @@ from daybell.domain.users.default import TEXT, Override, why_no_default
 from daybell.domain.users.device import Retirement
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource
-from daybell.importing.incoming import IncomingDefault, IncomingDevice, IncomingReminder, IncomingUser
+from daybell.importing.incoming import (
+    IncomingDefault,
+    IncomingDevice,
+    IncomingReminder,
+    IncomingUser,
+    with_stored_slots,
+)
 
 
 def _none_if_invalid(value: Any, validate: Callable[[Any], Any]) -> Any:
@@ -117,6 +124,7 @@ class _FixedBroadcast(FixedBroadcast):
 
 class _Settings(UserPatch):
     zone_source: ZoneSource | None = None
+    switched_off_by_app: Annotated[tuple[str, ...], Field(max_length=100)] | None = None
     fixed_broadcasts: Annotated[tuple[_FixedBroadcast, ...], Field(max_length=500)] | None = None
     caregivers: Annotated[list[_Caregiver], Field(max_length=MAX_CAREGIVERS)] | None = None
 
@@ -184,6 +192,7 @@ class _Followed(Record):
     removed: StrictBool = False
     bridge: EarlierSchedule | None = None
     offset: str = Field("", pattern=r"^([+-][01][0-9]:[0-5][0-9])?$")
+    day_starts_at: Time | None = None
 
 
 class EntryValidator:
@@ -216,6 +225,8 @@ class EntryValidator:
                 # Its category became urgent after it was set. Rejecting it would lose the reminder.
                 reminder = reminder.model_copy(update={"back_off": None})
             definition = reminder.definition(reminder.label, self.catalog)
+            if is_exported and reminder.schedule.progress:
+                definition = definition.model_copy(update={"schedule": with_its_progress(reminder.schedule)})
             self._check_template(definition.template)
             self._reminders[key] = IncomingReminder(definition, reminder.marks, reminder.vars or {})
         return self._reminders[key]
@@ -226,12 +237,19 @@ class EntryValidator:
         made_up: dict[str, Any] = (
             {} if TEXT.intersection(followed.overridden) else {"title": "-", "template": None}
         )
-        made_up |= {} if "schedule" in followed.overridden else {"schedule": {"times": ["12:00"]}}
-        fields = {name: value for name, value in body.items() if name not in _Followed.model_fields}
+        if "schedule" not in followed.overridden:
+            made_up["schedule"] = {"times": ["12:00"], "dayStartsAt": followed.day_starts_at}
+        own = {field.alias for field in _Followed.model_fields.values()}
+        fields = {name: value for name, value in body.items() if name not in own}
         definition, marks, _ = self.reminder(fields | made_up, is_exported=True)
-        if "category" in followed.overridden and (refusal := why_no_default(definition, self.catalog)):
+        refusal = why_no_default(definition, self.catalog)
+        if refusal and (refusal.pointer != "/category" or "category" in followed.overridden):
             raise refusal
-        if definition.schedule.start_at and not definition.schedule.offset:
+        if definition.schedule.is_a_course and not definition.schedule.progress:
+            raise RefusedError(
+                "missing", "a default's count needs it, as an export has it", "/schedule/progress"
+            )
+        if definition.schedule.interval_minutes and not definition.schedule.offset:
             raise RefusedError(
                 "missing", "give its offset, as in 2027-01-11T14:00+01:00", "/schedule/startAt"
             )
@@ -241,7 +259,7 @@ class EntryValidator:
             override = Override(label=definition.label, bridge=bridge).with_fields_of(
                 definition, followed.overridden
             )
-        return IncomingDefault(override, marks, followed.offset)
+        return IncomingDefault(override, with_stored_slots(marks, definition.schedule), followed.offset)
 
 
 class ValidatedEntry:

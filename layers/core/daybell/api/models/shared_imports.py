@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import Field, StrictBool, model_validator
 
+from daybell.api.models.exported_schedule import with_its_progress
 from daybell.api.models.fields import Date, Input
 from daybell.api.models.ids import Label, NotificationId, TemplateName
 from daybell.api.models.schedule import ScheduleInput
@@ -19,7 +20,7 @@ class EarlierSchedule(Input):
     replaced_on: Date
 
     def to_store(self) -> Phase:
-        return Phase(schedule=self.schedule.to_store(), replaced_on=self.replaced_on)
+        return Phase(schedule=with_its_progress(self.schedule), replaced_on=self.replaced_on)
 
 
 class ExportedDefault(DefaultInput):
@@ -32,7 +33,14 @@ class ExportedDefault(DefaultInput):
         dates = [each.replaced_on for each in self.earlier]
         if dates != sorted(set(dates)):
             raise RefusedError("invalid_schedule", "list them in the order of their dates", "/earlier")
-        offset, schedules = self.schedule.to_store().offset, (each.schedule for each in self.phases())
+        latest, schedules = self.schedule.to_store(), [each.schedule for each in self.phases()]
+        if any(
+            each.day_start != latest.day_start or each.is_a_course or latest.is_a_course for each in schedules
+        ):
+            raise RefusedError(
+                "invalid_schedule", "dayStartsAt can't change, nor a schedule with count", "/earlier"
+            )
+        offset = latest.offset
         if any(each.offset != offset or (each.start_at and not offset) for each in schedules):
             raise RefusedError("invalid_schedule", "each must have the offset of the latest", "/earlier")
         return self

@@ -26,6 +26,7 @@ _BOOKKEEPING = {
         "deletedReminders",
         "unfiledAnswers",
         "notifiesUntil",
+        "backdatedPauses",
     },
     "devices": {"userId", "fingerprint", "nativeFingerprint", "activeSince", "project"},
     "reminders": {field.alias or name for name, field in ReminderState.model_fields.items()},
@@ -68,6 +69,8 @@ def _row(line: int, text: str, document: dict[str, Any]) -> Row:
     if not isinstance(user_id, str):
         row.error = "userId: missing"
         return row
+    if isinstance(pause := document.get("pause"), dict) and not any(pause.values()):
+        document["pause"] = [pause]  # It has no dates, and as an object a PATCH would take it for no pause.
     row.user_id, row.user = user_id, _values(document, "user")
     for name, items, parsed in (
         ("devices", devices or [], row.devices),
