@@ -55,6 +55,7 @@ def cause(part, *location):
         *("5 mg", "1,5 mg", "1.000 IU", "1½ tablets", "½", "1/2", "1-2 puffs", "1-0-1", "10%", "5 mg/5 ml"),
         *("2 tablets; with food", "Morning: 1 tablet; evening: 2", "daily: 15 mg", "1:1000 solution"),
         *("5 mg, on Fridays 3 mg", "mon 08:00, fri 20:00: 5 mg", "08:00-12:00: 5 mg"),
+        *("2.5-10 mg", "10-0-10 IU"),
     ],
 )
 def test_a_dose_stays_as_it_is_typed(reminder, text):

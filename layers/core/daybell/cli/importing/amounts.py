@@ -26,6 +26,7 @@ _CONVERTED = re.compile(
     r"|\d+:\d\d(:\d\d)?( [AP]M)?|[\d.,]+E[-+]\d+|#+",
     re.IGNORECASE,
 )
+_TIME_OF_A_DATE = re.compile(r"([ T][\d:]+( [AP]M)?)?")
 _DAY_COUNTS = range(36526, 55000)
 """The dates from 2000 to 2050, as a spreadsheet counts them."""
 
@@ -108,7 +109,8 @@ def condition(text: str) -> Condition | None:
 def with_unit(text: str, unit: str | None) -> str:
     """Returns the amount as a push will show it. Refuses one that a spreadsheet has changed, or that has no unit."""
     is_a_day_count = text.isdecimal() and int(text[:9]) in _DAY_COUNTS and not text.endswith("00")
-    if is_a_day_count or _CONVERTED.fullmatch(text) or dates_in(text) == [text.split(" ")[0]]:
+    is_a_date = any(_TIME_OF_A_DATE.fullmatch(text.removeprefix(each)) for each in dates_in(text)[:1])
+    if is_a_day_count or is_a_date or _CONVERTED.fullmatch(text):
         raise ValueError(
             f"a spreadsheet may have made {text} of an amount such as 1/2; type it again with its unit"
         )

@@ -17,7 +17,7 @@ _NAMED = [
     for one, other in [(_DAY, _MONTH), (_MONTH, _DAY)]
 ]
 _IN_A_LIST = re.compile(
-    r"(?<![\d:])(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?(?:[-/.]\d\d?[-/.]|-[A-Za-z]{3,9}-)(?:\d{4}|\d\d)"
+    r"(?<![\d:])(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?(?:-\d\d?-|/\d\d?/|\.\d\d?\.|-[A-Za-z]{3,9}-)(?:\d{4}|\d\d)"
     r"|\d\d? [A-Za-z]{3,9} \d{4}(?![-/.]\d)|[A-Za-z]{3,9} \d\d?, \d{4})(?!\d)"
 )
 _DATE, _UNTIL = r"\d{4}[-/.]\d\d?[-/.]\d\d?", "(?:to|until|till|through)"
