@@ -14,10 +14,10 @@ from daybell.accounts.preconditions import Preconditions
 from daybell.adapters.audit_log import Action, AuditEntry
 from daybell.domain.errors import ConfigError
 from daybell.domain.record import Instant, Record
-from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.broadcast_edits import with_cancelled
 from daybell.domain.users.shared import Shared, SharedKind
 from daybell.stages.invocation import Invocation
+from daybell.stages.shared_edits import edit_shared
 
 _KIND_IN_A_ROUTE = re.compile(rf"/v1/admin/(?:import/)?({'|'.join(SharedKind)})s(/[^/]+)?$")
 
@@ -62,7 +62,7 @@ def prepare_restored(
     shared_since = _shared_changes(gap)
     cancelled = [] if keep_broadcasts else _broadcasts_in_doubt(db.shared.get(), shared_since, sends_from)
     if not dry_run:
-        _cancel(invocation, cancelled)
+        edit_shared(invocation, lambda old, now: reduce(partial(with_cancelled, now=now), cancelled, old))
         db.operator_pauses.note_restored(sends_from)
         db.last_times.note("restore", invocation.clock.now())
         for user_id in erased:
@@ -120,15 +120,6 @@ def _broadcasts_in_doubt(
     touched = {each.name for each in changes or () if each.kind is SharedKind.BROADCAST}
     coming = (each.id for each in shared.broadcasts if each.is_to_come(sends_from - timedelta.resolution))
     return sorted(id_ for id_ in coming if changes is None or id_ in touched)
-
-
-def _cancel(invocation: Invocation, broadcast_ids: list[str]) -> None:
-    store = invocation.db.shared
-    for _ in contended_attempts(invocation.clock) if broadcast_ids else ():
-        if store.save(
-            reduce(partial(with_cancelled, now=invocation.clock.now()), broadcast_ids, store.get())
-        ):
-            return
 
 
 def _may_have_happened(entry: AuditEntry) -> bool:

@@ -10,12 +10,12 @@ from pydantic import Field
 from daybell.domain.errors import NotFoundError
 from daybell.domain.messages.broadcast_requests import message_id_prefix
 from daybell.domain.messages.message import Status, new_nonce
-from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.broadcast import Broadcast, Timing
 from daybell.domain.users.broadcast_edits import requested_broadcast, with_broadcast, with_cancelled
 from daybell.domain.users.content import Content
 from daybell.domain.users.shared import Shared
 from daybell.stages.invocation import Invocation
+from daybell.stages.shared_edits import edit_shared
 from daybell.views import View
 
 _PER_PAGE = 100
@@ -64,9 +64,7 @@ def list_broadcasts(invocation: Invocation, cursor: str) -> Broadcasts:
 
 
 def read_broadcast(invocation: Invocation, id_: str) -> Broadcast:
-    if broadcast := _find(invocation, invocation.db.shared.get(), id_):
-        return broadcast
-    raise NotFoundError("there is no such broadcast")
+    return _get(invocation, invocation.db.shared.get(), id_)
 
 
 def count_broadcast(invocation: Invocation, id_: str) -> CountedBroadcastView:
@@ -87,13 +85,10 @@ def count_broadcast(invocation: Invocation, id_: str) -> CountedBroadcastView:
 
 
 def put_broadcast(invocation: Invocation, id_: str, content: Content, timing: Timing) -> Broadcast:
-    store = invocation.db.shared
-    for _ in contended_attempts(invocation.clock):
-        old = store.get()
-        new, broadcast = draft_broadcast(invocation, old, id_, content, timing, invocation.clock.now())
-        if new is old or store.save(new, replacing=("broadcasts", id_)):
-            break
-    return broadcast
+    def put(old: Shared, now: datetime) -> Shared:
+        return draft_broadcast(invocation, old, id_, content, timing, now)[0]
+
+    return _get(invocation, edit_shared(invocation, put, ("broadcasts", id_)), id_)
 
 
 def draft_broadcast(
@@ -112,12 +107,7 @@ def draft_broadcast(
 
 
 def cancel_broadcast(invocation: Invocation, id_: str) -> None:
-    store = invocation.db.shared
-    for _ in contended_attempts(invocation.clock):
-        old = store.get()
-        new = with_cancelled(old, id_, invocation.clock.now())
-        if (new is old and not store.has_damaged("broadcasts", id_)) or store.save(new, ("broadcasts", id_)):
-            return
+    edit_shared(invocation, lambda old, now: with_cancelled(old, id_, now), ("broadcasts", id_), deletes=True)
 
 
 def broadcast_view(broadcast: Broadcast) -> BroadcastView:
@@ -130,6 +120,12 @@ def broadcast_view(broadcast: Broadcast) -> BroadcastView:
         vars=content.variables or None,
         cancelled=broadcast.cancelled_at is not None,
     )
+
+
+def _get(invocation: Invocation, shared: Shared, id_: str) -> Broadcast:
+    if broadcast := _find(invocation, shared, id_):
+        return broadcast
+    raise NotFoundError("there is no such broadcast")
 
 
 def _find(invocation: Invocation, shared: Shared, id_: str) -> Broadcast | None:

@@ -1,15 +1,16 @@
 """Reading, putting and deleting defaults. Each change is one write, whatever the number of users."""
 
-from datetime import date
+from datetime import date, datetime
 
 from pydantic import Field
 
 from daybell.domain.errors import NotFoundError
-from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.default import Default
 from daybell.domain.users.default_edits import check_is_not_over, with_default, without_default
 from daybell.domain.users.reminder import ReminderDefinition
+from daybell.domain.users.shared import Shared
 from daybell.stages.invocation import Invocation
+from daybell.stages.shared_edits import edit_shared
 from daybell.views import DefinitionView, View
 
 
@@ -37,23 +38,17 @@ def read_default(invocation: Invocation, label: str) -> Default:
 def put_default(
     invocation: Invocation, definition: ReminderDefinition, tag: str | None, from_: date | None
 ) -> Default:
-    store = invocation.db.shared
-    for _ in contended_attempts(invocation.clock):
-        old = store.get()
-        check_is_not_over(old, definition, invocation.clock.now())
-        new = with_default(old, definition, tag, from_, invocation.clock.now())
-        if new is old or store.save(new, replacing=("defaults", definition.label)):
-            break
-    return new.present_defaults[definition.label]
+    def put(old: Shared, now: datetime) -> Shared:
+        check_is_not_over(old, definition, now)
+        return with_default(old, definition, tag, from_, now)
+
+    return edit_shared(invocation, put, ("defaults", definition.label)).present_defaults[definition.label]
 
 
 def delete_default(invocation: Invocation, label: str) -> None:
-    store = invocation.db.shared
-    for _ in contended_attempts(invocation.clock):
-        old = store.get()
-        new = without_default(old, label, invocation.clock.now())
-        if (new is old and not store.has_damaged("defaults", label)) or store.save(new, ("defaults", label)):
-            return
+    edit_shared(
+        invocation, lambda old, now: without_default(old, label, now), ("defaults", label), deletes=True
+    )
 
 
 def default_view(default: Default) -> DefaultView:
