@@ -36,9 +36,22 @@ _EXIT_BY_PROBLEM_STATUS: dict[int | None, Exit] = {
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (demo, dev, simulate, importer, export, explain, status, forecast, pause, doctor, restore):
-    app.add_typer(module.commands)
-for module in (defaults, broadcasts, templates):
+for module in (
+    demo,
+    dev,
+    simulate,
+    importer,
+    export,
+    explain,
+    status,
+    forecast,
+    pause,
+    doctor,
+    restore,
+    defaults,
+    broadcasts,
+    templates,
+):
     app.add_typer(module.commands)
 
 
