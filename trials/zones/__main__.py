@@ -1,6 +1,6 @@
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -99,6 +99,10 @@ def _sent(zones: Sequence[Zone], start: datetime, end: datetime) -> dict[Occurre
             for reminder in zone.reminders:
                 body = {"schedule": reminder.schedule, "title": zone.name}
                 _put(services, f"/v1/users/u{number}/reminders/{reminder.label}", body)
+        for instant, path in sorted(_answers(zones)):
+            if start <= instant <= end:
+                simulation.run_until(instant)
+                _put(services, path)
         simulation.run_until(end)
         sent = defaultdict(list)
         for accepted in sandbox.accepted:
@@ -109,9 +113,16 @@ def _sent(zones: Sequence[Zone], start: datetime, end: datetime) -> dict[Occurre
         return sent
 
 
-def _put(services: Services, path: str, body: dict[str, Any]) -> None:
+def _answers(zones: Sequence[Zone]) -> Iterator[tuple[datetime, str]]:
+    for number, zone in enumerate(zones):
+        for reminder in zone.reminders:
+            for day, slot, instant in reminder.taken:
+                yield instant, f"/v1/users/u{number}/reminders/{reminder.label}/done/{day}/{slot}"
+
+
+def _put(services: Services, path: str, body: dict[str, Any] | None = None) -> None:
     status, answer = gateway.call(services, "PUT", path, body)
-    if status != 200:
+    if status not in (200, 204):
         raise RuntimeError(f"PUT {path} answered {status}: {answer}")
 
 

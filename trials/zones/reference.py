@@ -19,10 +19,19 @@ class Expected(NamedTuple):
     offset: timedelta
 
 
+class Taken(NamedTuple):
+    """A dose that the user marks as done, and when."""
+
+    local_date: str
+    slot: str
+    instant: datetime
+
+
 class Reminder(BaseModel):
     label: str
     schedule: dict[str, Any]
     due_slots: list[Expected]
+    taken: list[Taken] = []
 
 
 class Zone(BaseModel):
