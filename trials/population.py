@@ -37,6 +37,8 @@ class Daily(NamedTuple):
     """How many times a day it rings, evenly spaced."""
     follow_up: FollowUp | None = None
     escalate_after: timedelta | None = None
+    group: str | None = None
+    dose: str | None = None
 
     @property
     def interval(self) -> timedelta:
@@ -84,6 +86,12 @@ def from_native(native_token: str) -> str:
 
 def key_of(accepted: Accepted) -> Key:
     return accepted.push["to"], accepted.push["data"]["daybell"]["label"]
+
+
+def labels_of(accepted: Accepted) -> list[str]:
+    """Returns the reminders that a push is for. A group's is for several."""
+    about = accepted.push["data"]["daybell"]
+    return list(about.get("labels") or [about["label"]])
 
 
 def expected(people: Iterable[Person]) -> dict[Key, Daily]:
@@ -165,5 +173,7 @@ def _reminder(daily: Daily, zone: str, now: datetime) -> Reminder:
         url=URL,
         follow_up=daily.follow_up,
         escalate_after_minutes=daily.escalate_after // timedelta(minutes=1) if daily.escalate_after else None,
+        group=daily.group,
+        dose=daily.dose,
         state=ReminderState(since=now),
     )

@@ -17,9 +17,11 @@ from benchmarks.bench.cold_start import cold_start
 from benchmarks.bench.direct import direct
 from benchmarks.bench.fixtures import Figures
 from benchmarks.bench.floor import floor
+from benchmarks.bench.groups import drugs
 from benchmarks.bench.history import history
 from benchmarks.bench.neighbours import heavy_user
 from benchmarks.bench.plot import LINES, plot
+from benchmarks.bench.regimen_limits import refusals
 from benchmarks.bench.release import released
 from benchmarks.bench.rules import date_rules
 from benchmarks.bench.scheduler import apscheduler
@@ -88,13 +90,17 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "pills": partial(contention.pills, peak // 15, beside=peak // 3),
         "backlog": partial(contention.backlog, round(9000 * scale)),
         "heavy-user": heavy_user,
+        "heavy-regimens": partial(heavy_user, regimens=True),
         "next": next_ringings,
         "history": history,
         "rules": date_rules,
+        "refusals": refusals,
         "uncapped": partial(sending.uncapped, peak),
         "uncapped-rotating": partial(sending.uncapped, peak, template="lunch"),
         "release-rotating": partial(released, "uncapped-rotating", scale),
         "uncapped-loop": partial(sending.uncapped_with_the_loop, peak),
+        "one-drug": partial(drugs, peak // 3, grouped=False),
+        "six-drugs": partial(drugs, peak // 3, grouped=True),
         "direct": partial(direct, 10 * planned),
         "floor": partial(floor, peak),
         "apscheduler": partial(apscheduler, peak),

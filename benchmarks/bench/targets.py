@@ -80,6 +80,13 @@ TARGETS = (
     Target("Pills beside a peak: seconds", "at most", 6, "pills.worst_safety_seconds"),
     Target("Backlog: messages enqueued again", "at most", 0, "backlog.enqueued_again"),
     Target("Heavy user: others' seconds late", "at most", 2, "heavy-user.worst_neighbour_seconds"),
+    Target("Heavy regimens: others' seconds late", "at most", 2, "heavy-regimens.worst_neighbour_seconds"),
+    Target("Refusing a regimen past a limit: seconds", "at most", 0.1, "refusals.worst_refusal_seconds"),
+    *(
+        Target(f"Six drugs: times one, in {where}", "at most", 3, f"six-drugs.{figure}", f"one-drug.{figure}")
+        for where, figure in [("the consumers", "consumer_microseconds"), ("MongoDB", "mongo_microseconds")]
+    ),
+    Target("One drug: times the rate of six", "at most", 3, "one-drug.per_second", "six-drugs.per_second"),
     Target("Listing 50 reminders: seconds", "at most", 0.2, "next.worst_seconds"),
     Target("Refusing a date rule: seconds", "at most", 0.1, "rules.worst_refusal_seconds"),
     Target("A rule of ten years: times a new one", "at most", 1.2, "rules.old_seconds", "rules.new_seconds"),
