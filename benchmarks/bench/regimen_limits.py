@@ -74,8 +74,8 @@ def _requests() -> Iterator[tuple[str, str, str, Json]]:
     reminders = {
         "401 dates": _reminder({"dateTimes": date_times(today) | {str(today - DAY): []}}),
         "2,401 times": _reminder({"dateTimes": date_times(today) | one_more}),
-        "a body full of dates": _reminder({"dateTimes": date_times(today, 2800, 0)}),
-        "a body full of times": _reminder({"dateTimes": date_times(today, 110, 48)}),
+        "a body full of dates": _reminder({"dateTimes": date_times(today, 2800, 0)}, dose=None),
+        "a body full of times": _reminder({"dateTimes": date_times(today, 110, 48)}, dose=None),
         "a count of 2,001": _reminder({"count": COUNT + 1}),
         "every 121 months": _reminder({"everyMonths": 121, "startDate": str(today)}),
         "a day that starts at 12:01": _reminder({"dayStartsAt": "12:01"}),
