@@ -2,6 +2,7 @@ import pytest
 
 from daybell.cli.commands import explain
 from daybell.local.sandbox import Fault
+from tests.operations.drugs import take_together
 from tests.world import token
 
 
@@ -81,7 +82,7 @@ def test_pauses_and_a_finished_course_are_told(world, run_explain):
     assert "On pause from 2027-02-01 until 2027-02-07, except urgent reminders" in text
     assert "Tue 19 Jan 12:30. On pause until 2027-01-16." in text
     assert "course meal Its schedule has ended." in text
-    assert "lunch d1 Not sent. The reminder, or all that aren't urgent, had been paused" in text
+    assert "lunch d1 Not sent. The reminder, or the whole account, had been paused" in text
 
 
 def test_a_message_that_is_stuck_and_then_late_says_for_how_long(world, run_explain):
@@ -268,3 +269,54 @@ def test_it_says_how_each_default_stands_for_the_user_and_names_a_broadcast(worl
         "00:10 the broadcast news",
     ):
         assert expected in text
+
+
+class TestRegimens:
+    def test_a_groups_push_is_told_once_with_its_drugs_and_without_their_text(self, world, run_explain):
+        world.register()
+        take_together(world, "00:10", followUp={"everyMinutes": 10, "times": 1})
+        world.remind("00:10")
+        world.run_until("00:15")
+        world.ok("PUT", "/reminders/aspirin/done/2027-01-15/00:10")
+        world.run_until("00:40")
+        pushes = [
+            ("Fri 15 Jan 00:20", "pills (ramipril, warfarin), follow-up to 00:10"),
+            ("Fri 15 Jan 00:10", "pills (aspirin, ramipril, warfarin)"),
+        ]
+
+        whole = run_explain("u1", "--json")
+        group, member = (run_explain("u1", "--label", label, "--json") for label in ("pills", "warfarin"))
+
+        assert titles(whole) == [*pushes, ("Fri 15 Jan 00:10", "lunch")]
+        assert titles(group) == titles(member) == pushes
+        assert [len(ran.json["answers"]) for ran in (whole, group, member)] == [4, 3, 1]
+        assert [len(ran.json["reminders"]) for ran in (whole, group, member)] == [4, 3, 1]
+        assert "Apple or Google took it" in member.json["occurrences"][1]["devices"][0]["explanation"]
+        assert "tablets" not in whole.out
+        assert " mg" not in whole.out
+        assert run_explain("u1", "--label", "warfarin", "--limit", "1", "--json").json["hasOlder"]
+
+    def test_pauses_locks_and_the_new_schedules_are_put_into_words(self, world, run_explain):
+        world.register()
+        stay = {"from": "2027-02-01", "until": "2027-02-03", "includeUrgent": True}
+        world.patch(pause=[stay, {"from": "2027-03-01"}])
+        world.remind("09:00", label="stopped", pause=[{"from": "2027-01-02", "until": "2027-01-03"}, {}])
+        world.remind(label="pain", schedule={"asNeeded": True})
+        course = {"times": ["00:30"], "dayStartsAt": "04:00", "startAt": "2027-01-15T00:00", "count": 1}
+        body = {"title": "Pill", "schedule": course, "locked": True, "group": "night"}
+        assert world.call("PUT", "/v1/users/u1/reminders/course", body).status == 200
+        world.admin("PUT", "/defaults/night", {"title": "Sleep", "schedule": {"times": ["23:00"]}})
+        world.run_until("00:31")
+
+        text = run_explain("u1").text
+
+        assert "On pause from 2027-02-01 until 2027-02-03, including urgent reminders" in text
+        assert "On pause from 2027-03-01 until further notice, except urgent reminders" in text
+        assert "stopped meal On pause until further notice." in text
+        assert "pain meal Taken when needed, so it never rings." in text
+        assert (
+            "Its schedule has ended. In the group night. A course of 1 dose. "
+            "Times before 04:00 belong to the date before. Locked: the app can answer it, but not change it."
+        ) in text
+        assert "A default, which gives way to the user's group of that name." in text
+        assert "Fri 15 Jan 00:30 night (course) d1 The push service accepted it" in text

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from rich.table import Column, Table
 from rich.text import Text
@@ -14,7 +15,7 @@ _INDENT = "  "
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": "dim"}
 
 
-def print_json(record: Record, exclude: dict[str, set[str]] | None = None) -> None:
+def print_json(record: Record, exclude: dict[str, Any] | None = None) -> None:
     """Prints JSON in ASCII only, so that no control character in a user's text reaches the terminal."""
     print(json.dumps(record.model_dump(mode="json", exclude=exclude), indent=2))
 

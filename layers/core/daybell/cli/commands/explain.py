@@ -11,21 +11,24 @@ from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Url, out, printable
 from daybell.cli.reporting import print_heading, print_json, print_rows
 from daybell.domain.errors import RefusedError
+from daybell.domain.time.pause import as_tuple
 from daybell.operations.explain.explanation import (
     Explanation,
     Filters,
     UpcomingReminder,
     explain_user,
-    pause_dates,
 )
 from daybell.operations.explain.occurrences import UserTime
 from daybell.operations.explain.reasons import explain_reason
+from daybell.operations.explain.reminders import user_pause_in_words
 from daybell.views import DeviceView, UserView
 from daybell.wiring import SystemClock
 
 commands = typer.Typer()
 
 _NEXT_SHOWN = 3
+_TEXT = {"user": {"vars", "today_vars"}, "answers": {"__all__": {"occurrence": {"title", "dose"}}}}
+"""The parts of the API's answers that are a reminder's text, which a support ticket must not hold."""
 _WHEN_MESSAGES_EXIST = (
     "One is made for each active device half an hour before it is due, and old ones expire."
 )
@@ -38,7 +41,7 @@ _WHY_A_PHONE_MAY_HIDE_IT = (
 @commands.command(epilog="Example: daybell explain 'auth0|42' --label lunch --date 2027-01-15")
 def explain(
     user: Annotated[str, typer.Argument(help="The user's id. Put -- before one that begins with a hyphen.")],
-    label: Annotated[str | None, typer.Option(help="Only this reminder.")] = None,
+    label: Annotated[str | None, typer.Option(help="Only this reminder or group.")] = None,
     day: Annotated[
         str | None, typer.Option("--date", help="Only a local date's messages and answers.")
     ] = None,
@@ -53,8 +56,8 @@ def explain(
         raise CommandError(str(refusal)) from None
     filters = Filters(label, day, limit)
     explanation = explain_user(ApiClient(url), user.strip(), filters, SystemClock().now())
-    if as_json:  # without the template variables, which are part of a reminder's text
-        print_json(explanation, exclude={"user": {"vars", "today_vars"}})
+    if as_json:
+        print_json(explanation, exclude=_TEXT)
     else:
         _show(explanation, filters)
 
@@ -101,8 +104,8 @@ def _preference_rows(user: UserView, user_time: UserTime) -> Iterator[tuple[str,
     yield "Text", f"{language}" + (", discreet" if user.discreet else "")
     if user.tags:
         yield "Tags", ", ".join(f"{name} from {began}" for name, began in user.tags.items())
-    if user.pause:
-        yield "On pause", f"{pause_dates(user.pause)}, except urgent reminders"
+    for pause in as_tuple(user.pause):
+        yield "On pause", user_pause_in_words(pause)
     if user.send_from:
         yield "Sent from", user_time.format(user.send_from)
     if not user.timezone:
@@ -123,7 +126,7 @@ def _device_state(device: DeviceView, user_time: UserTime) -> str:
 
 def _next_times(reminder: UpcomingReminder, user_time: UserTime) -> str:
     instants = ", ".join(map(user_time.format, reminder.next[:_NEXT_SHOWN]))
-    notes = " ".join(filter(None, [reminder.origin, reminder.note, reminder.if_unanswered]))
+    notes = " ".join(filter(None, [reminder.origin, reminder.note, reminder.regimen, reminder.if_unanswered]))
     return ". ".join(filter(None, [instants, notes]))
 
 

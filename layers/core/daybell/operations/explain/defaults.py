@@ -24,11 +24,13 @@ def origin_of(reminder: ReminderView, defaults: Container[str]) -> str | None:
 
 
 def lacking_defaults(
-    defaults: dict[str, DefaultView], user: UserView, labels: Container[str]
+    defaults: dict[str, DefaultView], user: UserView, labels: Container[str], groups: Container[str]
 ) -> Iterator[tuple[DefaultView, str]]:
     """Yields each default whose label the user has no reminder with, and why."""
     for default in (each for each in defaults.values() if each.label not in labels):
-        if default.tag and default.tag not in user.tags:
+        if default.label in groups:
+            yield default, "A default, which gives way to the user's group of that name."
+        elif default.tag and default.tag not in user.tags:
             yield default, f"A default for the tag {default.tag}, which the user lacks."
         elif not user.timezone:
             yield default, "A default, which applies once the user has a time zone."

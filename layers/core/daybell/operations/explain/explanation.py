@@ -11,26 +11,31 @@ from daybell.domain.messages.message import Status
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.providers import is_direct
 from daybell.domain.record import Instant, Record
-from daybell.domain.time.pause import Pause
 from daybell.domain.time.zones import to_wall
 from daybell.operations.explain.answers import ExplainedAnswer, explain_answer
 from daybell.operations.explain.defaults import lacking_defaults, origin_of, read_defaults
 from daybell.operations.explain.occurrences import ExplainedOccurrence, UserTime, explain_occurrences
 from daybell.operations.explain.reasons import explain_reason
+from daybell.operations.explain.reminders import if_unanswered, note_on, regimen_of
 from daybell.operations.pauses import Pauses
-from daybell.operations.phrases import counted
 from daybell.operations.remote import Remote, get, parse
 from daybell.views import DeviceView, LinkedCaregiverView, MessageView, OccurrenceView, ReminderView, UserView
 
-_MOST_ANSWERS = 1000
+_LARGEST_PAGE = 1000
 
 
 class Filters(NamedTuple):
-    """`label` narrows everything. `day` chooses the messages and the answers, and `limit` narrows the messages."""
+    """`label`, which may be a group's name, narrows everything.
+
+    `day` chooses the messages and the answers, and `limit` narrows the messages.
+    """
 
     label: str | None
     day: str | None
     limit: int
+
+    def admit(self, *labels: str | None) -> bool:
+        return self.label is None or self.label in labels
 
 
 class _Devices(Record):
@@ -45,6 +50,11 @@ class _Reminders(Record):
 class _Messages(Record):
     items: list[MessageView]
     cursor: str | None
+
+
+class _History(NamedTuple):
+    items: list[MessageView]
+    has_older: bool
 
 
 class _Caregivers(Record):
@@ -69,6 +79,9 @@ class UpcomingReminder(Record):
     if_unanswered: str | None = None
     origin: str | None = None
     """How it relates to a default, if there is one with its label."""
+    group: str | None = None
+    regimen: str | None = None
+    """Whether it is in a group, counted, re-timed or locked."""
 
 
 class Explanation(Record):
@@ -106,13 +119,16 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
     user, paused = get(remote, UserView, path), _paused_categories(remote)
     messages = _read_messages(remote, path, filters)
     stored, defaults = get(remote, _Reminders, f"{path}/reminders"), read_defaults(remote)
+    groups = {each.group for each in stored.items if each.group}
     reminders = [
         UpcomingReminder(
             label=r.label,
             category=r.category,
             next=r.next,
-            note=_note(r, user, paused, now),
-            if_unanswered=_if_unanswered(r),
+            note=note_on(r, user, paused, now),
+            if_unanswered=if_unanswered(r),
+            group=r.group,
+            regimen=regimen_of(r),
             origin=origin_of(r, defaults),
         )
         for r in stored.items
@@ -123,10 +139,11 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
     ]
     reminders += [
         UpcomingReminder(label=default.label, category=default.category, next=[], note=why)
-        for default, why in lacking_defaults(defaults, user, {each.label for each in reminders})
+        for default, why in lacking_defaults(defaults, user, {each.label for each in reminders}, groups)
     ]
     day, user_time = filters.day or to_wall(now, _zone(user)).date(), UserTime(_zone(user), now)
-    query = {"from": day, "to": day, "label": filters.label, "limit": _MOST_ANSWERS}
+    label = None if filters.label in groups else filters.label
+    query = {"from": day, "to": day, "label": label, "limit": _LARGEST_PAGE}
     answers = get(remote, _Occurrences, f"{path}/occurrences", **query)
     caregivers = get(remote, _Caregivers, f"{path}/caregivers")
     return Explanation(
@@ -136,44 +153,31 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
             NotSendingReason(reason=reason, explanation=explain_reason(reason)) for reason in user.not_sending
         ],
         devices=get(remote, _Devices, f"{path}/devices").items,
-        reminders=[reminder for reminder in reminders if filters.label in (None, reminder.label)],
+        reminders=[reminder for reminder in reminders if filters.admit(reminder.label, reminder.group)],
         caregivers=[each.caregiver_id for each in caregivers.items],
         unreachable_caregivers=[each.caregiver_id for each in caregivers.items if not each.reachable],
-        answers=[explain_answer(each, user_time) for each in answers.items],
+        answers=[
+            explain_answer(each, user_time) for each in answers.items if filters.admit(each.label, each.group)
+        ],
         occurrences=explain_occurrences(messages.items, user_time),
-        has_older=bool(messages.cursor),
+        has_older=messages.has_older,
     )
 
 
-def _read_messages(remote: Remote, path: str, filters: Filters) -> _Messages:
-    """In a long history, a filtered page can end before it is full."""
+def _read_messages(remote: Remote, path: str, filters: Filters) -> _History:
+    """In a long history, a filtered page can end before it is full.
+
+    The API's filter by label would give a member's part in a group's push, which has no receipt and no tap.
+    """
     items: list[MessageView] = []
-    query = {"label": filters.label, "localDate": filters.day}
+    query = {"localDate": filters.day}
     while True:
-        page = get(remote, _Messages, f"{path}/messages", limit=filters.limit - len(items), **query)
-        items, query["cursor"] = items + page.items, page.cursor
-        if len(items) == filters.limit or not page.cursor:
-            return _Messages(items=items, cursor=page.cursor)
-
-
-def pause_dates(pause: Pause) -> str:
-    return (f"from {pause.from_} " if pause.from_ else "") + f"until {pause.until}"
-
-
-def _if_unanswered(reminder: ReminderView) -> str | None:
-    steps = []
-    if follow_up := reminder.follow_up:
-        steps.append(
-            f"rings again every {follow_up.every_minutes} min, up to {counted(follow_up.times, 'time')}"
-        )
-    if minutes := reminder.escalate_after_minutes:
-        steps.append(f"is escalated after {minutes} min")
-    if back_off := reminder.back_off:
-        after = counted(back_off.after_days, "day")
-        steps.append(
-            f"rings at most every {back_off.every_days} days once it has been ignored on {after} in a row"
-        )
-    return f"If unanswered, it {' and '.join(steps)}." if steps else None
+        size = _LARGEST_PAGE if filters.label else filters.limit - len(items)
+        page = get(remote, _Messages, f"{path}/messages", limit=size, **query)
+        items += [each for each in page.items if filters.admit(each.label, *each.labels or ())]
+        query["cursor"] = page.cursor
+        if len(items) >= filters.limit or not page.cursor:
+            return _History(items[: filters.limit], has_older=bool(page.cursor or items[filters.limit :]))
 
 
 def _paused_categories(remote: Remote) -> list[str]:
@@ -187,21 +191,3 @@ def _paused_categories(remote: Remote) -> list[str]:
 
 def _zone(user: UserView) -> str:
     return user.timezone or "UTC"
-
-
-def _note(reminder: ReminderView, user: UserView, paused: list[str], now: datetime) -> str | None:
-    """Returns the first of these notes that applies."""
-    zone = reminder.timezone or _zone(user)
-    has_ended = not any(reminder.schedule.due_slots(reminder.schedule.fixed_zone or zone, now))
-    pause = reminder.pause if reminder.pause and reminder.pause.until >= to_wall(now, zone).date() else None
-    notes = {
-        "All reminders are switched off.": not user.enabled,
-        "Switched off.": not reminder.enabled,
-        "Its category is switched off.": not user.categories.get(reminder.category, True),
-        "Its schedule has ended.": has_ended and not reminder.next,
-        f"On pause {pause and pause_dates(pause)}.": pause,
-        "Never: each of its times is in quiet hours, on pause, over the daily maximum or done.": not reminder.next,
-        "Only if its category is resumed by then: sending is paused.": reminder.category in paused,
-        "Only if a device is signed in by then.": "no_device" in user.not_sending,
-    }
-    return next((note for note, applies in notes.items() if applies), None)

@@ -59,8 +59,8 @@ def explain_occurrences(messages: Sequence[MessageView], user_time: UserTime) ->
     return [_explain_occurrence(list(group), user_time) for _, group in groupby(ordered, _occurrence_key)]
 
 
-def _occurrence_key(message: MessageView) -> tuple[datetime, str, str, Kind]:
-    return message.scheduled_at, message.label, message.slot, message.kind
+def _occurrence_key(message: MessageView) -> tuple[datetime, str, str, Kind, list[str]]:
+    return message.scheduled_at, message.label, message.slot, message.kind, message.labels or []
 
 
 def _explain_occurrence(messages: Sequence[MessageView], user_time: UserTime) -> ExplainedOccurrence:
@@ -78,6 +78,8 @@ def _explain_occurrence(messages: Sequence[MessageView], user_time: UserTime) ->
 def _title(message: MessageView, zone: str) -> str:
     """Returns the label, and notes the kind, a reminder that was put off, or one whose own zone shows another time."""
     title = "a test" if message.label == TEST_LABEL else message.label
+    if message.labels:
+        title += f" ({', '.join(message.labels)})"
     if message.snooze_of:
         return f"{title}, snoozed from {message.slot}"
     match message.kind:
