@@ -9,6 +9,7 @@ from daybell.cli.client import ApiClient
 from daybell.operations.forecast import count_pushes
 from daybell.operations.forecast.predict_lateness import MINUTE, Load, predict_lateness
 from daybell.operations.forecast.sum_pages import build_forecast
+from tests.operations.drugs import take_together
 from tests.world import at
 
 ONE_A_SECOND = {"rate_limit": 1, "reserved_rate": 0}
@@ -205,3 +206,46 @@ def test_notifications_are_counted_and_so_is_what_follows_if_nobody_answers(loop
     kinds = Counter(each[6:] for each in loop.heard())
     assert forecast["pushes"] == kinds["reminder"] + kinds["notification"] == 10
     assert forecast["ifUnanswered"] == {"followUps": kinds["follow_up"], "escalations": len(loop.events())}
+
+
+def test_a_group_is_one_push_and_so_is_each_of_its_follow_ups(world, daybell):
+    world.register()
+    take_together(world, "08:00", followUp={"everyMinutes": 10, "times": 2})
+    world.ok("PATCH", "/reminders/warfarin", {"followUp": {"everyMinutes": 20, "times": 2}})
+    world.remind("08:00", group="pills")  # Another category has a push of its own.
+    for label, schedule in {
+        "course": {"times": ["09:00", "10:00", "11:00"], "startAt": "2027-01-15T09:30", "count": 1},
+        "bed": {"times": ["00:30"], "dayStartsAt": "04:00", "weekdays": ["thu"]},
+        "dated": {"dateTimes": {"2027-01-15": ["05:41"]}},
+        "pain": {"asNeeded": True},
+    }.items():
+        world.remind(label=label, schedule=schedule)
+
+    forecast = daybell(world, "forecast", "--json").json
+    world.run_until("11:01")
+
+    kinds = [push["data"]["daybell"]["kind"] for push in world.pushes()]
+    first = Counter(minute for minute, kind in zip(world.rung_at(), kinds, strict=True) if kind == "reminder")
+    assert by_minute(forecast["minutes"]) == first
+    assert forecast["pushes"] == 5
+    assert forecast["ifUnanswered"]["followUps"] == kinds.count("follow_up") == 3
+
+
+def test_a_dry_run_counts_a_groups_push_once_and_not_again_among_the_others(world):
+    template = {"en": {"wordings": [{"title": "Take $dose"}]}}
+    world.admin("PUT", "/templates/take", template)
+    world.register()
+    take_together(world, "08:00")
+    for label in "aspirin", "ramipril":
+        world.ok("PATCH", f"/reminders/{label}", {"title": None, "template": "take"})
+
+    page = world.admin("POST", "/templates/take/preview", template)
+    default = world.admin(
+        "POST", "/defaults/pills/preview", {"title": "Pills", "schedule": {"times": ["09:00"]}}
+    )
+    unscheduled = world.admin(
+        "POST", "/defaults/pain/preview", {"title": "Pain", "schedule": {"asNeeded": True}}
+    )
+
+    assert (by_minute(page["ownLoads"]), page["loads"]) == ({at("08:00"): 1}, [])
+    assert (default["reach"], unscheduled["reach"]) == ({"own_group": 1}, {"as_needed": 1})

@@ -18,6 +18,7 @@ from daybell.local.servers import conda
 from daybell.local.simulate.simulation import Simulation
 from tests.commands import run_command
 from tests.loop import Loop
+from tests.operations.drugs import take_together
 from tests.telemetry import captured_log
 from tests.world import COLLECTIONS, at, token
 
@@ -281,3 +282,17 @@ def test_without_an_audit_log_every_coming_broadcast_is_cancelled(world, restore
     assert "No audit log covers the gap" in ran.text
     assert ("since: cancelled, moved, untouched." in ran.text) == ("--keep-broadcasts" not in options)
     assert [push["to"] for push in world.pushes()].count(token("west-d1")) == pushes
+
+
+def test_a_group_that_rang_in_the_gap_stays_silent_and_its_dose_stays_part_of_the_course(make_world):
+    world = make_world(Loop)
+    world.register()
+    course = {"times": ["08:00", "09:00", "10:00"], "startAt": "2027-01-15T07:00", "count": 2}
+    take_together(world, schedule=course, followUp={"everyMinutes": 30, "times": 1})
+    world.run_until("07:55")
+    world.clock.sleep_until(at("08:25"))
+
+    prepare_restored(world.new_invocation(), Gap(at("07:55"), at("08:20"), [], []), dry_run=False)
+    world.run_until("10:05")
+
+    assert world.heard() == ["09:00 reminder", "09:30 follow_up"]

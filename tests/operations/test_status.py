@@ -4,6 +4,7 @@ import pytest
 
 from daybell.local.sandbox import Fault
 from daybell.operations.status.read_report import read_report
+from tests.operations.drugs import take_together
 from tests.world import at, token
 
 
@@ -157,3 +158,16 @@ def test_answers_and_kinds_are_counted_and_an_overdue_follow_up_is_a_finding(loo
     loop.snooze_latest(5)
     loop.clock.sleep_until(at("08:00"))
     assert "A follow-up or an escalation is overdue for 1 occurrence." in daybell(loop, "status").text
+
+
+def test_a_group_has_a_message_and_an_answer_for_each_drug_and_one_push(world, daybell, findings):
+    world.register()
+    take_together(world, "00:10")
+    world.run_until("00:40")
+    world.ok("PUT", "/reminders/pills/done/2027-01-15/00:10", {"except": ["warfarin"]})
+
+    assert findings() == {}
+    report = daybell(world, "status", "--json").json
+    recent, answers = report["recent"], report["answers"]
+    assert (recent["messages"], recent["receipts"], recent["kinds"]) == (3, {"ok": 1}, {"reminder": 1})
+    assert (answers["done"], answers["unanswered"]) == (2, 1)

@@ -19,6 +19,8 @@ _LEFT_OUT: dict[str, str] = {
     Reach.NO_TAG: "without the tag, or tagged from a later date",
     Reach.NO_ZONE: "without a zone",
     Reach.OWN_REMINDER: "with a reminder of their own by this label; see `daybell defaults adopt`",
+    Reach.OWN_GROUP: "with a group by this name",
+    Reach.AS_NEEDED: "who take it when needed, so that it never rings",
     Reach.REMOVED: "who have removed it",
     Reach.PASSED: "for whom its time has passed",
     Reach.NOT_USED: "with nothing to come that uses it",

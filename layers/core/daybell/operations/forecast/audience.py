@@ -24,6 +24,7 @@ from daybell.domain.users.shared import Shared
 from daybell.domain.users.tags import dates_of
 from daybell.domain.users.user import User
 from daybell.operations.forecast.counts import Counts, Recipient, providers_for
+from daybell.operations.forecast.rings import Ring
 
 _LEAD = timedelta(hours=1)
 """A peak this much earlier may still be draining."""
@@ -41,6 +42,8 @@ class Reach(StrEnum):
     OWN_REMINDER = "own_reminder"
     REMOVED = "removed"
     PASSED = "passed"
+    AS_NEEDED = "as_needed"
+    OWN_GROUP = "own_group"
     NOT_USED = "not_used"
 
 
@@ -80,6 +83,11 @@ class Audience:
         discreet = preferences.catalog.category(content.category).discreet
         return self.item == (discreet if preferences.user.discreet else content.template)
 
+    def others_among(self, rings: Sequence[Ring], preferences: Preferences) -> list[Ring]:
+        """Leaves out the item's pushes. A group's push is the item's if any of its members is."""
+        own = {each.first_push for each in rings if self.includes(each.reminder, preferences)}
+        return [each for each in rings if each.first_push not in own]
+
     def add(
         self,
         preferences: Preferences,
@@ -90,11 +98,13 @@ class Audience:
         user = preferences.user
         if isinstance(self.item, Default) and (override := user.override_of(self.item.label)):
             self.overridden.update(override.sent if self.item.label in user.default_labels else ())
-        results = [
-            self._add_reminder(each, preferences, recent, devices)
-            for each in user.reminders
-            if self.includes(each, preferences)
-        ]
+        rings: list[Ring] = []
+        results: list[Reach | Reason] = []
+        for reminder in (each for each in user.reminders if self.includes(each, preferences)):
+            own, why_none = self._first_day_of(reminder, preferences, recent)
+            rings += own
+            results.append(why_none or _by_devices(reminder, preferences, devices))
+        self.counts.add_rings(rings, preferences, devices)
         results += [
             self._add_request(each, preferences, devices)
             for each in (*notifications, *self._broadcasts_of(user))
@@ -117,23 +127,18 @@ class Audience:
             ids = [each.id for each in self.shared.broadcasts if each.content.template == self.item]
         return [request for id_ in ids if (request := request_of(user, id_))]
 
-    def _add_reminder(
-        self,
-        reminder: Reminder,
-        preferences: Preferences,
-        recent: RecentMessages,
-        devices: Sequence[Recipient],
-    ) -> Reach | Reason:
+    def _first_day_of(
+        self, reminder: Reminder, preferences: Preferences, recent: RecentMessages
+    ) -> tuple[list[Ring], Reach | Reason | None]:
+        """Returns its rings, or why there are none."""
         zone = preferences.user.zone_of(reminder)
         coming = reminder.schedule.due_slots(zone, self._schedule_begins(zone))
         unanswered = (each for each in coming if not reminder.is_answered(each.local_date, each.slot))
         if (first := next(unanswered, None)) is None:
-            return Reach.PASSED
+            return [], Reach.AS_NEEDED if reminder.schedule.as_needed else Reach.PASSED
         upcoming = Upcoming(preferences, recent, first.instant)
-        if not (instants := [each.instant for each in upcoming.due_slots(reminder, first.instant + DAY)]):
-            return upcoming.why_silent(reminder, first) or Reach.PASSED
-        self.counts.add_reminder(reminder, instants, preferences, devices)
-        return _by_devices(reminder, preferences, devices)
+        rings = [Ring(reminder, each) for each in upcoming.due_slots(reminder, first.instant + DAY)]
+        return rings, None if rings else upcoming.why_silent(reminder, first) or Reach.PASSED
 
     def _add_request(
         self, request: NotificationRequest, preferences: Preferences, devices: Sequence[Recipient]
@@ -158,6 +163,8 @@ class Audience:
         if isinstance(item, Default):
             if has_copy(user, item.label):
                 return Reach.OWN_REMINDER
+            if item.label in user.groups:
+                return Reach.OWN_GROUP
             return Reach.REMOVED if user.timezone else Reach.NO_ZONE
         if not (user.timezone or item.timing.at):
             return Reach.NO_ZONE

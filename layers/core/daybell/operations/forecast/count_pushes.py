@@ -17,6 +17,7 @@ from daybell.domain.users.user import User
 from daybell.operations.forecast.audience import SPAN_AROUND_AN_ITEM, Audience
 from daybell.operations.forecast.counts import SPAN, Counts, recipients_by_user
 from daybell.operations.forecast.predict_lateness import Load
+from daybell.operations.forecast.rings import Ring
 from daybell.operations.forecast.unanswered import IfUnanswered
 from daybell.stages.invocation import Invocation
 from daybell.stages.recent_messages import read_recent
@@ -109,13 +110,16 @@ def _count(
         requests = [*notifications[user.id], *requests_to_plan(user, start, end)]
         if audience:
             audience.add(preferences, recent[user.id], own_devices, notifications[user.id])
-            reminders = tuple(each for each in reminders if not audience.includes(each, preferences))
+            reminders = tuple(
+                each for each in reminders if each.group or not audience.includes(each, preferences)
+            )
             requests = [each for each in requests if not audience.includes(each, preferences)]
         if reminders and (own_devices or any(reminder.escalate_after_minutes for reminder in reminders)):
             upcoming = Upcoming(preferences, recent[user.id], start)
-            for reminder in reminders:
-                instants = [due_slot.instant for due_slot in upcoming.due_slots(reminder, end)]
-                counts.add_reminder(reminder, instants, preferences, own_devices)
+            rings = [Ring(each, due) for each in reminders for due in upcoming.due_slots(each, end)]
+            counts.add_rings(
+                audience.others_among(rings, preferences) if audience else rings, preferences, own_devices
+            )
         for request in requests:
             if start < request.plan_at < end:
                 counts.add_notification(request, preferences, own_devices)

@@ -19,8 +19,8 @@ from daybell.domain.time.schedule import DueSlot
 from daybell.domain.time.zones import to_wall
 from daybell.domain.users.content import Content
 from daybell.domain.users.device import Device
-from daybell.domain.users.reminder import Reminder
 from daybell.operations.forecast.predict_lateness import MINUTE, Lane, Load
+from daybell.operations.forecast.rings import Ring, one_for_each_push
 from daybell.operations.forecast.unanswered import IfUnanswered, if_unanswered
 
 SPAN = timedelta(hours=24)
@@ -68,20 +68,20 @@ class Counts:
         for load in loads:
             self.pushes[load.minute, load.lane, load.late_limit_minutes].update(load.by_provider())
 
-    def add_reminder(
-        self,
-        reminder: Reminder,
-        instants: list[datetime],
-        preferences: Preferences,
-        devices: Sequence[Recipient],
+    def add_rings(
+        self, rings: Sequence[Ring], preferences: Preferences, devices: Sequence[Recipient]
     ) -> None:
-        providers = providers_for(reminder, devices, preferences.catalog)
-        for instant in instants:
-            self._add(instant, Lane(urgent=preferences.is_urgent(reminder)), reminder.late_limit, providers)
-        if reminder.is_watched:
-            self.if_unanswered = self.if_unanswered.plus(
-                if_unanswered(reminder, instants, preferences, len(providers))
-            )
+        """Takes one user's, each reminder's together and in order."""
+        by_category = {each.reminder.category: each.reminder for each in rings}
+        providers = {
+            name: providers_for(each, devices, preferences.catalog) for name, each in by_category.items()
+        }
+        for reminder, due in one_for_each_push(rings):
+            lane = Lane(urgent=preferences.is_urgent(reminder))
+            self._add(due.instant, lane, reminder.late_limit, providers[reminder.category])
+        if any(each.reminder.is_watched for each in rings):
+            reached = {name: len(own) for name, own in providers.items()}
+            self.if_unanswered = self.if_unanswered.plus(if_unanswered(rings, preferences, reached))
 
     def add_notification(
         self, request: NotificationRequest, preferences: Preferences, devices: Sequence[Recipient]

@@ -49,7 +49,8 @@ class Outcomes(Record):
 
     @classmethod
     def of(cls, messages: Sequence[Message]) -> Self:
-        accepted = [message for message in messages if message.ticket]
+        """Each of a group's members has a message. Their push counts once."""
+        accepted = [message for message in messages if message.ticket and not message.lead_id]
         return cls(
             messages=len(messages),
             counts=_counts(messages),
