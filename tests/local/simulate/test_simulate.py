@@ -69,7 +69,12 @@ def test_the_command_prints_the_timeline_in_the_manual_and_leaves_nothing_behind
 
 @pytest.mark.parametrize(
     ("name", "page"),
-    [("travel.json", "time.md"), ("preferences.json", "simulator.md"), ("everyone.json", "simulator.md")],
+    [
+        ("travel.json", "time.md"),
+        ("preferences.json", "simulator.md"),
+        ("everyone.json", "simulator.md"),
+        ("regimen.json", "simulator.md"),
+    ],
 )
 def test_the_manual_shows_what_a_shipped_scenario_does(play, name, page):
     timeline = "".join(f"{line(entry, 3).plain}\n" for entry in play(shipped(name)))
@@ -101,6 +106,19 @@ def test_json_lines_tell_the_story_of_every_preference_whatever_the_environment_
         ("2027-06-03T08:00:00Z", "Reminder"),
         ("2027-06-03T08:15:00Z", "device_not_registered"),
         ("2027-06-03T08:15:00Z", "device_not_registered"),
+    ]
+
+
+def test_a_groups_push_and_its_failure_are_one_entry_each_with_the_slot_that_the_api_shows(play):
+    night = {"group": "night", "schedule": {"times": ["00:30"], "dayStartsAt": "04:00"}}
+    drugs = [step("00:00", "PUT", f"/v1/users/u1/reminders/{x}", body=night | {"title": x}) for x in "ab"]
+    uninstall = {"at": "2027-01-15T00:00Z", "uninstall": token("u1")}
+
+    entries = play(scenario(user()[0], *drugs, uninstall, end="2027-01-15T01:00Z"))
+
+    told = [each.model_dump(mode="json") for each in entries if each.type in ("push", "failed")]
+    assert [[each[name] for name in ("type", "label", "labels", "localDate", "slot")] for each in told] == [
+        [kind, "night", ["a", "b"], "2027-01-14", "00:30"] for kind in ("push", "failed")
     ]
 
 

@@ -39,7 +39,7 @@ def _kind_style_and_words(entry: TimelineEntry) -> tuple[str, str, str]:
         case Uninstalled():
             return f"step {entry.step}", "dim", _with_note(entry.note, f"app removed from {entry.device_id}")
         case Pushed():
-            return "push", "green", f"{_occurrence(entry)}{_delivery(entry)}: {entry.title or ''}"
+            return "push", "green", f"{_occurrence(entry)}{_delivery(entry)}: {_text(entry)}"
         case Unsent():
             return entry.type, "yellow", f"{_occurrence(entry)}: {_reason(entry.reason)}"
         case Retired():
@@ -61,7 +61,14 @@ def _with_note(note: str | None, words: str) -> str:
 
 def _occurrence(entry: Pushed | Unsent) -> str:
     note = ", snoozed," if entry.snooze_of else ", follow-up," if entry.kind is Kind.FOLLOW_UP else ""
-    return f"{entry.label} {entry.slot}{note} to {entry.device_id}"
+    members = f" ({', '.join(entry.labels)})" if entry.labels else ""
+    return f"{entry.label} {entry.slot}{members}{note} to {entry.device_id}"
+
+
+def _text(push: Pushed) -> str:
+    """Shows the title, and also the body if doses or a group's members are in it."""
+    lines = (push.body or "").splitlines() if push.labels or push.has_dose else []
+    return " | ".join(filter(None, [push.title, *lines]))
 
 
 def _delivery(push: Pushed) -> str:

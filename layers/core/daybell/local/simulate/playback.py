@@ -24,6 +24,7 @@ from daybell.local.simulate.timeline import (
     Unsent,
 )
 from daybell.telemetry import Metric
+from daybell.views import MessageView
 
 _UNSENT = {Status.MISSED: "skipped", Status.FAILED: "failed"}
 _RETIREMENTS_BY_A_PROVIDER = [Retirement.DEVICE_NOT_REGISTERED, Retirement.REPEATED_FAILURES]
@@ -108,6 +109,8 @@ class Playback:
                 provider=accepted.provider,
                 push=accepted.push,
                 title=accepted.content["title"],
+                body=accepted.content.get("body"),
+                has_dose=bool(message.shown and message.shown.dose),
                 channel_blocked=bool(message.channel_blocked),
             )
 
@@ -116,7 +119,7 @@ class Playback:
         ended = self._messages({"scheduledAt": {"$gte": since}, "status": {"$in": list(_UNSENT)}})
         reported, self._unsent_reported = self._unsent_reported, {message.id for message in ended}
         for message in sorted(ended, key=lambda m: (m.scheduled_at, m.user_id, m.label, m.device_id)):
-            if message.id not in reported:
+            if message.id not in reported and not message.lead_id:
                 fields = {"type": _UNSENT[message.status], "reason": message.reason}
                 yield Unsent.model_validate(self._message_fields(message) | fields)
 
@@ -129,8 +132,9 @@ class Playback:
                 yield Retired(**self._entry_fields(device.user_id), device_id=device.device_id, reason=reason)
 
     def _message_fields(self, message: Message) -> dict[str, Any]:
-        own = message.model_dump(
-            by_alias=False, include={"device_id", "label", "local_date", "slot", "snooze_of", "kind"}
+        own = MessageView.of(message).model_dump(
+            by_alias=False,
+            include={"device_id", "label", "labels", "local_date", "slot", "snooze_of", "kind"},
         )
         return self._entry_fields(message.user_id) | own | {"message_id": message.id}
 

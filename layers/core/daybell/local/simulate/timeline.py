@@ -3,6 +3,8 @@
 from datetime import date, datetime
 from typing import Any, Literal
 
+from pydantic import Field
+
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.providers import ProviderName
 from daybell.domain.record import Record
@@ -37,6 +39,8 @@ class _MessageEntry(_Entry):
     message_id: str
     device_id: str
     label: str
+    labels: tuple[str, ...] | None
+    """If `label` is a group's name: the reminders in the push."""
     local_date: date
     slot: str
     snooze_of: str | None
@@ -49,6 +53,8 @@ class Pushed(_MessageEntry):
     push: dict[str, Any]
     """The push as the provider received it."""
     title: str | None
+    body: str | None
+    has_dose: bool = Field(exclude=True)
     channel_blocked: bool
 
 
@@ -71,7 +77,7 @@ class Retired(_Entry):
 
 class Published(_Entry):
     type: Literal["event"] = "event"
-    event: dict[str, str | int]
+    event: dict[str, str | int | list[str]]
     """Its detail, as the bus gets it."""
 
 
