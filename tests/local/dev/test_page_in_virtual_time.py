@@ -10,6 +10,7 @@ from daybell.local.dev.phones import Phones
 from daybell.local.dev.site import Site
 from daybell.local.sandbox.combined import Sandboxes
 from tests.local.dev.browser import add_user, button, items, press, show, travel, watched_page
+from tests.operations.drugs import take_together
 
 MARKUP = """<img src=x onerror="document.title='run'"><b>&amp;</b>"""
 
@@ -275,6 +276,44 @@ class TestReminders:
             expect(items(page, name)).to_contain_text(MARKUP)
         expect(page.locator("img[src=x]")).to_have_count(0)
         expect(page).to_have_title("Daybell dev")
+
+
+class TestRegimens:
+    def test_a_groups_push_is_shown_once_and_done_answers_each_drug(self, page, loop):
+        take_together(loop, "07:05")
+        loop.run_until("07:06")
+        loop.answer("07:05", "skipped", label="aspirin")
+        phone = items(page, "Notifications")
+
+        expect(items(page, "Timeline")).to_have_count(1)
+        expect(items(page, "Timeline")).to_contain_text("pills: aspirin, ramipril, warfarin")
+        expect(items(page, "Today")).to_contain_text([in_order("75 mg", "Skipped"), "10 mg", "3 mg"])
+        assert phone.locator("p").inner_text().splitlines()[-1] == "Warfarin tablets · 3 mg"
+        press(phone, "Done")
+
+        expect(phone).to_contain_text("Answered")
+        assert loop.states() == ["07:05 skipped", "07:05 done", "07:05 done"]
+
+    def test_each_schedule_dose_and_pause_is_described(self, page, loop):
+        daily, start = {"times": ["08:00"]}, {"startAt": "2027-01-15T08:00"}
+        schedules = {
+            "When needed": {"asNeeded": True},
+            "Every day at 08:00, 3 in all from Fri 15 Jan 08:00": daily | start | {"count": 3},
+            "Every 3 months at 08:00, from Fri 15 Jan": daily | {"everyMonths": 3, "startDate": "2027-01-15"},
+            "Only Sat 16 Jan at 05:41": {"dateTimes": {"2027-01-16": ["05:41"]}},
+            "Every day at 08:00, but not Sat 16 Jan": daily | {"dateTimes": {"2027-01-16": []}},
+            "at 00:30, with days that start at 04:00": {"times": ["00:30"], "dayStartsAt": "04:00"},
+            "(UTC+00:00), counted from the last Done": start | {"intervalMinutes": 480, "fromLastDone": True},
+        }
+        for number, schedule in enumerate(schedules.values()):
+            loop.remind(label=f"r{number}", schedule=schedule, dose="5 mg")
+        taper = [{"text": "40 mg", "until": "2027-01-15"}, {"text": "20 mg"}]
+        pauses = [{"from": "2027-01-18", "until": "2027-01-19"}, {"from": "2027-02-01"}]
+        loop.remind("08:00", label="taper", dose=taper, pause=pauses)
+        paused = "Paused from Mon 18 Jan until Tue 19 Jan, and from Mon 1 Feb until further notice"
+
+        expect(items(page, "Reminders")).to_contain_text([*schedules, f"Dose: varies{paused}"])
+        expect(items(page, "Reminders").first).to_contain_text("When neededDose: 5 mgDelete")
 
 
 class TestTheTimelineFollows:

@@ -12,6 +12,7 @@ from daybell.accounts.outlook import read_upcoming
 from daybell.accounts.users import read_user
 from daybell.api.routes.user import view_of
 from daybell.domain.history.listing import Occurrence
+from daybell.domain.occurrences.answers import AnswerState
 from daybell.domain.record import Record
 from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.time.schedule import DAY
@@ -79,9 +80,10 @@ class _Reader:
         pushes = {each.message_id: each for each in received}
         # A resend or a follow-up replaces the earlier push on the screen, because both have the same collapseId.
         on_screen = {each.content["collapseId"]: each.message_id for each in received}.values()
-        rung = [each.message for each in previews if each.message.id in on_screen]
+        messages = [each.message for each in previews]
+        rung = [each for each in messages if each.id in on_screen]
         answers = {
-            each.id: each.answer and each.answer.state
+            each.id: each.answer.state if each.answer else None
             for day in {message.local_date for message in rung}
             for each in self._occurrences(day, day)
         }
@@ -91,11 +93,17 @@ class _Reader:
             "nowLocal": user.timezone and self._local(self._now),
             "divertedTo": self._phones.diverted_to(None),
             "devices": [self._device(device) for device in db.devices.of_user(user.id)],
-            "messages": [self._message(each, pushes.get(each.message.id)) for each in previews],
+            "messages": [
+                self._message(each, pushes.get(each.message.id))
+                for each in previews
+                if not each.message.lead_id
+            ],
             "onScreen": [
                 {
                     "id": each.id,
-                    "answer": answers.get(each.occurrence),
+                    "answer": _common_answer(
+                        {answers.get(own.occurrence) for own in messages if each.id in (own.id, own.lead_id)}
+                    ),
                 }
                 for each in rung
             ],
@@ -145,7 +153,7 @@ class _Reader:
         return _extended(
             view,
             nextLocal=[self._local(instant) for instant in view.next],
-            isOver=scheduled is None,
+            isOver=scheduled is None and not reminder.schedule.as_needed,
             hasDefault=self._user.default_for(reminder.label) is not None,
             silencedBy=scheduled and upcoming.why_silent(reminder, scheduled),
         )
@@ -176,6 +184,11 @@ class _Reader:
 
     def _local(self, instant: datetime | None) -> datetime | None:
         return instant and to_wall(instant, self._zone)
+
+
+def _common_answer(states: set[AnswerState | None]) -> str | None:
+    """A group's push is answered once each of its members is."""
+    return None if None in states else "mixed" if len(states) > 1 else states.pop()
 
 
 def _explained(reason: str | None) -> str | None:

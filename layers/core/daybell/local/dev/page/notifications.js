@@ -6,7 +6,7 @@ import { el } from "./dom.js";
 import { minuteOf, momentOf } from "./time.js";
 
 const SNOOZE_MINUTES = 1;
-const ANSWERS = { done: "Marked as done", skipped: "Marked as skipped" };
+const ANSWERS = { done: "Marked as done", skipped: "Marked as skipped", mixed: "Answered" };
 const KIND_NAMES = { follow_up: "Follow-up", escalation: "To a caregiver" };
 const KINDS_TO_ANSWER = ["reminder", "snooze", "follow_up"];
 

@@ -57,7 +57,7 @@ function chosenSchedule(now) {
  */
 function unusedLabel({ reminders, messages, today }, title) {
   const stem = title.toLowerCase().match(/[a-z0-9]+/g)?.join("-").slice(0, 40) ?? "reminder";
-  const used = new Set([...reminders, ...messages, ...today].map(({ label }) => label));
+  const used = new Set([...reminders, ...messages, ...today].flatMap(({ label, group }) => [label, group]));
   let label = stem;
   for (let number = 2; used.has(label); number++) label = `${stem}-${number}`;
   return label;

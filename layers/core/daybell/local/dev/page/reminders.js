@@ -28,11 +28,18 @@ function drawReminder(reminder, user) {
   const onchange = action((event) => call("PATCH", target, { enabled: event.target.checked }));
   const toggle = el("input", { type: "checkbox", role: "switch", checked: enabled, ariaLabel: `${label} on`, onchange });
   const isDefault = reminder.source === "default";
-  const tags = [title && label, isDefault && "default", user.categoryNames[category] ?? category, enabled && !next && silencedBy];
+  const tags = [
+    title && label,
+    isDefault && "default",
+    reminder.group && `group ${reminder.group}`,
+    reminder.locked && "locked",
+    user.categoryNames[category] ?? category,
+    enabled && !next && silencedBy,
+  ];
   return el(
     "li",
     { className: isFinished(reminder, user) ? "finished" : "" },
-    what(title ?? label, tags, rule, originOf(reminder), pauseOf(reminder), stepsOf(reminder), next),
+    what(title ?? label, tags, rule, doseOf(reminder), originOf(reminder), pauseOf(reminder), stepsOf(reminder), next),
     el(
       "span",
       { className: "controls" },
@@ -64,11 +71,19 @@ function originOf({ source, overridden, hasDefault }) {
 function statusOf(reminder, user) {
   const { enabled, isOver, next } = reminder;
   if (!enabled) return badge(["Off", "warn"]);
+  if (reminder.schedule.asNeeded) return null;
   if (isOver) return isFinished(reminder, user) && badge(["Finished", "muted"]);
   return !next.length && badge(["Won't ring", "warn"]);
 }
 
-const pauseOf = ({ pause }) => pause && `Paused${pause.from ? ` from ${dayOf(pause.from)}` : ""} until ${dayOf(pause.until)}`;
+function pauseOf({ pause }) {
+  const datesOf = ({ from, until }) => `${from ? `from ${dayOf(from)} ` : ""}until ${until ? dayOf(until) : "further notice"}`;
+  const pauses = [pause ?? []].flat();
+  return pauses.length > 0 && `Paused ${pauses.map(datesOf).join(", and ")}`;
+}
+
+/** Of a list, only the entry that matches an occurrence is its dose. Today's rows show that. */
+const doseOf = ({ dose }) => dose && `Dose: ${Array.isArray(dose) ? (dose.length > 1 ? "varies" : dose[0].text) : dose}`;
 
 function stepsOf({ followUp, escalateAfterMinutes: after, backOff }) {
   const steps = [

@@ -3,6 +3,7 @@
 import { dateOf, dayOf, later, minuteOf, secondOf } from "./time.js";
 
 const HOUR = 3600;
+const DATES_SHOWN = 3;
 
 /** Each takes the wall time of the first ring, such as 2027-01-15T08:00:00. */
 export const REPEATS = {
@@ -21,14 +22,28 @@ export const REPEATS = {
 const fromToday = (first) => ({ times: [minuteOf(first)], startDate: dateOf(first) });
 
 export function describe(schedule) {
-  const { at, intervalMinutes, startAt, count, startDate, endDate } = schedule;
+  const { at, asNeeded, intervalMinutes, startAt, count, fromLastDone, startDate, endDate, dayStartsAt } = schedule;
   if (at) return `Once, on ${dayOf(at)} at ${secondOf(at)}`;
-  if (intervalMinutes) {
-    const first = `${dayOf(startAt)} ${minuteOf(startAt)} (UTC${startAt.slice(-6)})`;
-    return `Every ${stepOf(intervalMinutes)} from ${first}${count ? `, ${count} in all` : ""}`;
-  }
-  const span = [startDate && `from ${dayOf(startDate)}`, endDate && `until ${dayOf(endDate)}`];
-  return [timesOf(schedule), ...span].filter(Boolean).join(", ");
+  const first = startAt && `from ${dayOf(startAt)} ${minuteOf(startAt)} (UTC${startAt.slice(-6)})`;
+  const parts = [
+    asNeeded ? "When needed" : intervalMinutes ? `Every ${stepOf(intervalMinutes)} ${first}` : datedTimesOf(schedule),
+    fromLastDone && "counted from the last Done",
+    startDate && `from ${dayOf(startDate)}`,
+    endDate && `until ${dayOf(endDate)}`,
+    count && (intervalMinutes ? `${count} in all` : `${count} in all ${first}`),
+    dayStartsAt && `with days that start at ${dayStartsAt}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+function datedTimesOf(schedule) {
+  const { times, everyMinutes, weekdayTimes, dateTimes } = schedule;
+  const dates = Object.entries(dateTimes ?? {});
+  const shown = dates.slice(0, DATES_SHOWN).map(([day, own]) => (own.length ? `${dayOf(day)} at ${own.join(", ")}` : `not ${dayOf(day)}`));
+  const more = dates.length > DATES_SHOWN && `and ${counted(dates.length - DATES_SHOWN, "more date")}`;
+  const listed = [...shown, more].filter(Boolean).join("; ");
+  if (!(times?.length || everyMinutes || weekdayTimes)) return `Only ${listed}`;
+  return timesOf(schedule) + (listed && `, but ${listed}`);
 }
 
 function timesOf(schedule) {
@@ -40,10 +55,11 @@ function timesOf(schedule) {
   return `${days} at ${times.join(", ")}${exceptions.length ? `, but ${exceptions.join("; ")}` : ""}`;
 }
 
-function daysOf({ weekdays, monthDays, everyDays, cycle, rrule }) {
+function daysOf({ weekdays, monthDays, everyDays, everyMonths, cycle, rrule }) {
   if (weekdays) return `On ${weekdays.map(nameOf).join(", ")}`;
   if (monthDays) return `On day ${monthDays.join(", ")} of the month`;
   if (cycle) return `${counted(cycle.daysOn, "day")} on and ${cycle.daysOff} off`;
+  if (everyMonths) return everyMonths > 1 ? `Every ${everyMonths} months` : "Every month";
   if (rrule) return `On the dates of ${rrule}`;
   return everyDays > 1 ? `Every ${everyDays} days` : "Every day";
 }

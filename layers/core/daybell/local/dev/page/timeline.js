@@ -23,6 +23,7 @@ function drawMessage(message, user) {
   const { label, kind, status, scheduledLocal, willBeSkipped, push } = message;
   const tags = [
     message.broadcast ? "broadcast" : kind !== "reminder" && kind.replace("_", "-"),
+    message.labels && `${label}: ${message.labels.join(", ")}`,
     user.devices.length > 1 && message.deviceId,
     isInAnotherZone(message, user) && `${message.slot} ${placeOf(message.timezone)} time`,
     PROVIDERS[message.provider],

@@ -30,7 +30,7 @@ function drawOccurrence(occurrence, user) {
     "li",
     {},
     when(minuteOf(scheduledLocal), dateOf(scheduledLocal) < dateOf(user.nowLocal ?? user.now) && dayOf(scheduledLocal)),
-    what(titleOf(user, label), [reason], because, progressOf(occurrence, user)),
+    what(occurrence.title ?? titleOf(user, label), [occurrence.extra && "extra", reason], occurrence.dose, because, progressOf(occurrence, user)),
     el("span", { className: "controls" }, badge(STATES[state]), ...buttons),
   );
 }
