@@ -1328,6 +1328,11 @@ export interface components {
              * @description If `label` is a group's name: the reminders in the push.
              */
             labels?: string[] | null;
+            /**
+             * Partof
+             * @description For one reminder's share of a group's push: that push's message.
+             */
+            partOf?: string | null;
         };
         /** Messages */
         Messages: {
