@@ -115,7 +115,8 @@ def claimed(message: Message, claim: str, until: datetime) -> Transition:
 def riding(message: Message, lead_id: str, sent_at: datetime) -> Transition:
     """Claims a member for its group's push. It counts as sent, so that a success needs no further write."""
     as_sent = accepted(message, None, sent_at, None).also(attempts=message.attempts + 1)
-    return as_sent.also(**UNGROUPED | {"lead_id": lead_id})
+    fields = as_sent.fields | UNGROUPED | {"lead_id": lead_id}
+    return Transition(message, {name: new for name, new in fields.items() if new or getattr(message, name)})
 
 
 def like_its_lead(rider: Message, of_the_lead: Transition) -> Transition:

@@ -26,4 +26,4 @@ def group_text(texts: Sequence[Text]) -> Text:
     if set(lines) <= set(titles):  # The title says it all.
         lines = []
     body = "\n".join(filter(None, (*lines, first.body_without_dose if shares_body else "")))
-    return Text(", ".join(filter(None, titles)), body or None, first.wording)
+    return Text(", ".join(filter(None, titles)), body or None)

@@ -7,7 +7,7 @@ message is the push's, and is claimed first. The others *ride* on it, and end as
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message, Status, message_id
@@ -94,46 +94,40 @@ def joined(
     found = []
     for instant, own in by_instant.items():
         is_held = instant > first and gathering.kind is Kind.REMINDER
-        together = [] if is_held else _those_that_fit(gathering.group, own)
-        found += [as_one(gathering.group, together, first_pushes)] if together else []
-        riding = {each.message.id for each in together}
-        found += [each for each in own if each.message.id not in riding]
+        together = None if is_held else _as_many_as_fit(gathering.group, own, first_pushes)
+        inside = {each.message.id for each in together.members} if together else ()
+        found += [*filter(None, [together]), *(each for each in own if each.message.id not in inside)]
     return found
 
 
-def as_one(group: str, members: Sequence[Push], first_pushes: Mapping[str, Message]) -> Push:
+def _as_many_as_fit(group: str, pushes: Sequence[Push], first_pushes: Mapping[str, Message]) -> Push | None:
+    """A group's text is never cut, as that could leave a drug without its amount."""
+    if surely_fits(whole := _as_one(group, pushes, first_pushes)):
+        return whole
+    chosen = None
+    for push in pushes:
+        larger = _as_one(group, [*(chosen.members if chosen else ()), push], first_pushes)
+        chosen = larger if surely_fits(larger) else chosen
+    return chosen
+
+
+def _as_one(group: str, members: Sequence[Push], first_pushes: Mapping[str, Message]) -> Push:
     """A resend keeps its lead if it can, and it replaces the earlier push on the screen, as a follow-up does."""
     lead = max(members, key=lambda each: bool(each.message.group))
-    earlier = first_pushes.get(lead.notification.id, lead.message)
-    notification = lead.notification._replace(id=earlier.lead_id or lead.notification.id)
-    return with_members(lead._replace(notification=notification), group, members)
-
-
-def with_members(lead: Push, group: str, members: Sequence[Push]) -> Push:
-    """Returns the push with the text, `url` and `data` of these members, of whom the lead is one."""
-    first, *others = (each.notification.data for each in members)
-    labels = [each.message.label for each in members]
-    data: dict[str, Any] = {
+    own, earlier = lead.notification, first_pushes.get(lead.notification.id, lead.message)
+    data = {
         name: value
-        for name, value in first.items()
-        if all(name in each and each[name] == value for each in others)
+        for name, value in own.data.items()
+        if all((name, value) in each.notification.data.items() for each in members)
     }
-    data["daybell"] = lead.notification.data["daybell"] | {"label": group, "labels": labels}
-    text = group_text([each.notification.text for each in members])
+    data["daybell"] = own.data["daybell"] | {
+        "label": group,
+        "labels": [each.message.label for each in members],
+    }
+    text = group_text([each.notification.text for each in members])._replace(wording=own.text.wording)
     return lead._replace(
-        notification=lead.notification._replace(text=text, data=data),
+        notification=own._replace(id=earlier.lead_id or own.id, text=text, data=data),
         expires_at=min(each.expires_at for each in members),
         group=group,
         members=tuple(members),
     )
-
-
-def _those_that_fit(group: str, pushes: Sequence[Push]) -> Sequence[Push]:
-    """A group's text is never cut, as that could leave a drug without its amount."""
-    if surely_fits(with_members(pushes[0], group, pushes)):
-        return pushes
-    chosen: list[Push] = []
-    for push in pushes:
-        more = [*chosen, push]
-        chosen = more if surely_fits(with_members(more[0], group, more)) else chosen
-    return chosen

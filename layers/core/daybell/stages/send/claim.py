@@ -46,7 +46,7 @@ def _store_claims(invocation: Invocation, group: Sequence[Approved], provider: P
     until = invocation.deadline + _CLOCK_SKEW
     claims = [
         transitions.claimed(each.push.message, claim_id, until)
-        .also(**_what_is_sent(each.push, provider), **_membership(each.push))
+        .also(**_recipient(each.push, provider), **_text(each.push), **_membership(each.push))
         .rebased_on(each.stored)
         for each in group
     ]
@@ -68,19 +68,17 @@ def _store_claims(invocation: Invocation, group: Sequence[Approved], provider: P
     _release(
         invocation, [rider for each in group if each.stored.id not in won for rider in each.riders], _A_MOMENT
     )
-    return _with_riders(invocation, claimed, provider)
+    return _with_riders(invocation, claimed)
 
 
-def _with_riders(invocation: Invocation, claimed: Sequence[Approved], provider: ProviderName) -> list[Push]:
+def _with_riders(invocation: Invocation, claimed: Sequence[Approved]) -> list[Push]:
     """Claims the other members of groups. If one is lost, the push is released, to be decided again without it.
 
     The write is repeated until it is answered. A rider that was claimed without our knowing would count as sent.
     """
     now = invocation.clock.now()
     claims = [
-        transitions.riding(rider.message, each.stored.id, now)
-        .also(**_what_is_sent(rider, provider))
-        .rebased_on(stored)
+        transitions.riding(rider.message, each.stored.id, now).also(**_text(rider)).rebased_on(stored)
         for each in claimed
         for rider, stored in zip(each.push.riders, each.riders, strict=True)
     ]
@@ -96,19 +94,19 @@ def _with_riders(invocation: Invocation, claimed: Sequence[Approved], provider: 
     return pushes
 
 
-def _what_is_sent(push: Push, provider: ProviderName) -> dict[str, Any]:
-    own = next((each for each in push.members if each.message.id == push.message.id), push)
+def _recipient(push: Push, provider: ProviderName) -> dict[str, Any]:
     return {
         "provider": provider,
         "channel_blocked": push.channel_blocked or None,
         "fingerprint": push.device.fingerprint_at(provider),
         "platform": push.device.platform,
-        "wording": own.notification.text.wording,
-    } | (
-        {"shown": push.shown}
-        if push.message.kind is Kind.REMINDER and (push.shown or push.message.shown)
-        else {}
-    )
+    }
+
+
+def _text(push: Push) -> dict[str, Any]:
+    """The history reads what an occurrence's first push showed."""
+    is_kept = push.message.kind is Kind.REMINDER and (push.shown or push.message.shown)
+    return {"wording": push.notification.text.wording} | ({"shown": push.shown} if is_kept else {})
 
 
 def _membership(push: Push) -> dict[str, Any]:
