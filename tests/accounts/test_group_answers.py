@@ -128,3 +128,33 @@ def test_an_answer_for_the_date_leaves_the_slots_that_had_not_been_pushed(rung):
     rung.answer(None, label="morning")
 
     assert rung.shown("state") == [DONE, DONE, DONE, "upcoming"]
+
+
+def test_a_phone_whose_clock_is_slow_ticks_only_what_was_pushed(loop):
+    loop.drug("a")
+    loop.drug("b", body="b" * 2000)
+    loop.run_until("08:01")
+
+    loop.answer(label="morning", givenAt=f"{TODAY}T07:59:50Z")
+
+    assert loop.shown("state") == [DONE, OPEN]
+
+
+def test_done_on_a_push_reaches_what_had_the_name_when_it_rang(loop):
+    loop.remind("08:00", label="morning")
+    loop.drug("a", "08:00", "09:00", group=None)
+    loop.run_until("08:05")
+    loop.ok("DELETE", "/reminders/morning")
+    loop.ok("PATCH", "/reminders/a", {"group": "morning"})
+    loop.answer(label="morning")
+    loop.run_until("09:05")
+    loop.ok("PATCH", "/reminders/a", {"group": None})
+    loop.remind("20:00", label="morning")
+
+    loop.answer("09:00", label="morning")
+
+    assert list(zip(loop.shown("label"), loop.shown("state"), strict=True)) == [
+        ("a", OPEN),
+        ("morning", DONE),
+        ("a", DONE),
+    ]

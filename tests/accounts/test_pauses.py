@@ -55,6 +55,16 @@ def test_no_history_changes_without_from_or_for_medication_that_the_pause_spares
     assert (loop.states(), len(loop.pushes())) == (["08:00 unanswered"], 1 if path else 2)
 
 
+def test_a_flight_changes_nothing_that_a_pause_has_silenced(loop):
+    loop.pill(schedule={"intervalMinutes": 1440, "startAt": f"{TODAY}T08:00"})
+    loop.run_until("09:00")
+    loop.ok("PATCH", "/reminders/pill", {"pause": {"from": TODAY, "until": TODAY}})
+
+    loop.fly("10:00", "Pacific/Pago_Pago")
+
+    assert loop.states() == ["08:00 silenced on_pause"]
+
+
 def test_a_pause_that_an_earlier_release_stored_changes_no_history(loop):
     loop.pill()
     loop.run_until("09:00")
@@ -92,6 +102,23 @@ def test_a_patch_of_a_reminders_pause_discards_one_that_has_ended(loop):
         "from": None,
         "until": SAT,
     }
+
+
+@pytest.mark.parametrize(
+    ("stored", "patch", "coming"),
+    [
+        ({"until": SAT}, {"from": None, "until": None}, ["15 08:00"]),
+        (None, {"from": None, "until": None}, ["15 08:00"]),
+        ({}, {"from": None, "until": None}, []),
+        ([{"until": TODAY}, {"from": SUN}], {}, ["16 08:00"]),
+    ],
+)
+def test_clearing_a_reminders_dates_never_begins_a_pause_without_an_end(loop, stored, patch, coming):
+    loop.pill(pause=stored)
+
+    loop.ok("PATCH", "/reminders/pill", {"pause": patch})
+
+    assert loop.coming(1) == coming
 
 
 @pytest.fixture

@@ -53,6 +53,16 @@ REFUSED = [
         },
         "dose dateTimes 2027-01-16",
     ),
+    (
+        {
+            "dose": [{"text": "1 mg", "weekdays": ["fri"]}, REST],
+            "schedule": {
+                "times": ["18:00"],
+                "dateTimes": {"2027-01-15": [], "2027-01-16": ["08:00", "18:00"]},
+            },
+        },
+        "dose dateTimes 2027-01-16",
+    ),
     ({"dose": [{"text": "1 mg", "weekdays": ["fri"]}]}, "/dose/0 last"),
     ({"dose": [{"text": "1 mg", "weekday": "fri"}, REST]}, "/dose/0/weekday"),
     ({"dose": [{"text": "1 mg", "from": "2027-02-02", "until": "2027-02-01"}, REST]}, "/dose/0/until"),

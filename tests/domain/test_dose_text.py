@@ -22,6 +22,11 @@ def drug(title, dose=None, body=None):
         ([drug("Pills", "1 mg"), drug("Pills", "1 mg")], "Pills", ["1 mg", "1 mg"]),
         ([Text(name, "Take 1 mg", dose="1 mg") for name in "AB"], "A, B", ["A · Take 1 mg", "B · Take 1 mg"]),
         ([Text("Take 1 mg", name, dose="1 mg") for name in "AB"], "Take 1 mg", ["1 mg · A", "1 mg · B"]),
+        (
+            [Text(f"1 mg {name}", None, dose="1 mg") for name in "AAB"],
+            "1 mg A, 1 mg B",
+            ["1 mg A", "1 mg A", "1 mg B"],
+        ),
         ([drug("Reminder", body="Open the app")] * 3, "Reminder", ["Open the app"]),
     ],
 )

@@ -57,9 +57,9 @@ def test_medication_rings_whole_and_twice_only_after_an_unknown_outcome(loop, fa
         assert pushes == ["abc"] * (2 if call == "Expo.send" else 1), call
 
 
-def test_without_resends_a_crash_rings_no_member_twice(loop):
+def test_without_resends_a_crash_rings_all_members_or_none(loop):
     for call, pushes in at_each_call(loop, Failure.CRASH_AFTER, category="meal"):
-        assert len(pushes) <= 1, call
+        assert pushes in ([], ["abc"]), call
 
 
 @pytest.mark.parametrize("kind", ["reminder", "follow_up"])

@@ -93,6 +93,15 @@ def test_a_course_that_is_deleted_and_made_again_goes_on(loop, back_at):
     assert len(doses(loop)) == len(loop.rings()) == 6
 
 
+def test_a_rung_dose_that_lies_ahead_again_stays_counted_through_a_deletion(loop):
+    loop.pill(schedule=THREE_A_DAY)
+    loop.reschedule("14:30", times=["08:00", "18:00", "20:00"])
+    loop.ok("DELETE", "/reminders/pill")
+    loop.pill(schedule=THREE_A_DAY | {"times": ["08:00", "18:00", "20:00"]})
+
+    assert len(doses(loop)) == len(loop.rings()) == 6
+
+
 def test_a_finished_course_that_is_sent_back_or_retimed_stays_finished_until_its_count_grows(loop):
     stored = loop.pill(schedule=THREE_A_DAY | {"count": 2})
     loop.run_until("2027-01-16T09:00")
@@ -104,6 +113,15 @@ def test_a_finished_course_that_is_sent_back_or_retimed_stays_finished_until_its
 
     assert len(doses(loop)) == 3
     assert loop.rings() == ["15 14:00", "15 20:00", "18 10:00"]
+
+
+def test_a_course_that_has_begun_needs_a_new_start_to_become_an_interval(loop):
+    loop.pill(schedule=THREE_A_DAY)
+    loop.run_until("15:00")
+
+    patch = {"schedule": {"times": None, "intervalMinutes": 480}}
+
+    assert loop.refusal("PATCH", "/reminders/pill", patch) == (422, "invalid_schedule")
 
 
 def test_a_default_counts_from_each_users_own_clock(loop):
@@ -182,6 +200,24 @@ def test_the_next_dose_is_one_step_after_the_last_done(loop, acts, rings):
     assert len(doses(loop)) == 3
     assert ", ".join(loop.rings()) == rings
     assert set(promised) <= set(loop.rings())
+
+
+def test_a_slot_that_an_edit_moved_and_a_done_brings_back_is_escalated(loop):
+    loop.pill(schedule=EVERY_8_HOURS, escalate=30)
+    loop.reschedule("07:10", startAt=f"{TODAY}T07:45")
+    done("08:00", "07:45")(loop)
+
+    loop.run_until("2027-01-16T01:00")
+
+    assert [each["slot"] for each in loop.events("occurrence.unanswered")] == ["16:00", "00:00"]
+
+
+def test_switching_it_off_keeps_the_doses_where_they_are(loop):
+    loop.pill(schedule=EVERY_8_HOURS)
+    done("15:00")(loop)
+    loop.reschedule("17:00", fromLastDone=None)
+
+    assert (len(doses(loop)), loop.rings()) == (3, ["15 08:00", "15 23:00", "16 07:00"])
 
 
 def test_a_dose_that_waits_out_an_outage_is_put_off_by_a_done(loop):

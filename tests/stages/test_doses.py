@@ -2,6 +2,7 @@
 
 import pytest
 
+from daybell.local.sandbox import Fault
 from tests.loop import TODAY
 
 LATER = "2027-01-21"
@@ -120,3 +121,24 @@ def test_it_is_in_no_discreet_push_event_or_alert(loop):
     assert loop.heard() == ["08:00 reminder", "08:10 escalation"]
     assert "77 mg" not in f"{loop.pushes()} {loop.events()} {loop.ok('GET', '/export', user='leo')}"
     assert loop.shown("dose") == ["77 mg"]
+
+
+def test_a_dose_that_is_moved_over_midnight_after_ringing_keeps_the_amount_of_its_date(loop):
+    loop.pill("23:30", every=10, repeats=1, dose=[{"text": "3 mg", "weekdays": ["fri"]}, {"text": "5 mg"}])
+    change(loop, "23:35", schedule={"times": ["01:00"]})
+
+    loop.run_until("2027-01-16T02:00")
+
+    assert bodies(loop) == ["3 mg", "3 mg"]
+
+
+def test_an_answer_to_an_unconfirmed_push_keeps_its_dose_through_a_resend(loop):
+    loop.pill(dose="5 mg")
+    loop.sandbox.fail(Fault.ACCEPT_THEN_504)
+    change(loop, "08:00:05", dose="3 mg")
+    loop.run_until("08:05")
+    assert (bodies(loop), loop.shown("dose")) == (["5 mg", "3 mg"], ["3 mg"])
+
+    loop.answer(givenAt=f"{TODAY}T08:00:03Z")
+
+    assert loop.shown("dose") == ["5 mg"]

@@ -5,6 +5,7 @@ import pytest
 from daybell.local.sandbox import Fault
 from tests.devices import PHONE
 from tests.loop import TODAY
+from tests.world import at
 
 FOLLOW_UP = {"everyMinutes": 10, "times": 2}
 
@@ -109,7 +110,7 @@ def test_joining_a_group_after_ringing_adds_no_ring(three):
 
 def test_what_does_not_fit_rings_under_its_own_label(loop):
     for label in "abc":
-        loop.drug(label, body=label * 1200)
+        loop.drug(label, body=label * 600)
     loop.run_until("08:01")
 
     loop.answer(label="morning")
@@ -127,6 +128,70 @@ def test_a_dose_that_is_held_back_rings_under_its_own_label(loop):
     loop.run_until("15:00")
 
     assert loop.named() == ["08:00 morning a", "11:00 morning b", "14:00 a"]
+
+
+def test_what_rang_apart_is_followed_up_and_snoozed_apart(loop):
+    loop.drug("a", followUp=FOLLOW_UP)
+    loop.drug("b", body="b" * 2000, followUp=FOLLOW_UP)
+    loop.run_until("08:01")
+    loop.ok("PATCH", "/reminders/b", {"body": None})
+    loop.run_until("08:11")
+    [own] = {push["data"]["daybell"]["messageId"] for push in loop.pushes()[2:] if push["title"] == "B"}
+    loop.ok("POST", f"/messages/{own}/snooze", {"minutes": 4})
+
+    loop.run_until("08:26")
+
+    assert sorted(each for each in loop.named() if "b" in each) == [
+        "08:00 b",
+        "08:10 b",
+        "08:15 b",
+        "08:25 b",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("label", "patch", "on_screen"),
+    [
+        ("a", {"group": None}, 3),
+        ("b", {"group": "other"}, 3),
+        ("b", {"followUp": None}, 2),
+        ("b", {"pause": {}}, 1),
+    ],
+)
+def test_a_follow_up_takes_no_drug_that_is_still_to_take_off_the_screen(three, label, patch, on_screen):
+    three.run_until("08:05")
+    three.ok("PATCH", f"/reminders/{label}", patch)
+
+    three.run_until("08:11")
+
+    assert len({push["collapseId"] for push in three.pushes()}) == on_screen
+
+
+def test_follow_ups_stay_together_if_the_minute_turns_during_the_claim(three, monkeypatch):
+    three.run_until("07:59")
+    apply = three.services.db.messages.apply
+
+    def slowly(changes, *others):
+        if any(each.fields.get("lead_id") for each in changes):
+            three.clock.sleep_until(at("08:01"))
+        return apply(changes, *others)
+
+    monkeypatch.setattr(three.services.db.messages, "apply", slowly)
+    three.run_until("08:15")
+
+    assert three.named() == ["08:01 morning a,b,c", "08:11 morning a,b,c"]
+
+
+def test_a_discreet_push_with_several_wordings_shows_one(loop):
+    wordings = [{"title": f"Hello {number}", "body": f"Look {number}"} for number in range(5)]
+    loop.admin("PUT", "/templates/discreet", {"en": {"wordings": wordings}})
+    loop.patch(discreet=True)
+    for label in "abcd":
+        loop.drug(label, category="meal")
+
+    loop.run_until("08:01")
+
+    assert {name: loop.pushes()[0][name] for name in ("title", "body")} in wordings
 
 
 def test_a_discreet_push_shows_no_name_dose_or_count(three):

@@ -96,6 +96,22 @@ def test_on_the_date_of_the_change_a_done_at_bedtime_means_tonight(loop, when, r
     assert loop.rings() == rings
 
 
+@pytest.mark.parametrize(
+    ("weekday", "before", "after", "when", "rings"),
+    [
+        ("sat", None, "04:00", f"{SATURDAY}T12:00", ["16 00:30"]),
+        ("fri", "04:00", None, "12:00", ["15 12:02"]),
+    ],
+)
+def test_a_weekly_dose_rings_once_in_the_week_of_a_change(loop, weekday, before, after, when, rings):
+    loop.pill(schedule=BEDTIME | {"dayStartsAt": before, "weekdays": [weekday]})
+    loop.reschedule(when, dayStartsAt=after)
+
+    loop.run_until("2027-01-20T00:00")
+
+    assert loop.rings() == rings
+
+
 def test_an_edit_pairs_the_times_of_one_waking_day(loop):
     loop.pill(schedule=BEDTIME | {"times": ["17:00"]})
 

@@ -36,7 +36,16 @@ _ADDED = {
     *("unrung", "escalateBy", "undoneAt", "defaults", "fixedBroadcasts"),
     *("backOff", "ignoredSince", "canBackOff"),
     *("everyMonths", "dateTimes", "dayStartsAt", "fromLastDone", "asNeeded", "progress", "rewordedAt"),
-    *("shown", "shownLater", "escalatesAnyway", "riderIds", "leadId", "backdatedPauses", "switchedOffByApp"),
+    *(
+        "shown",
+        "shownLater",
+        "escalatesAnyway",
+        "riderIds",
+        "leadId",
+        "standsApart",
+        "backdatedPauses",
+        "switchedOffByApp",
+    ),
 }
 """The fields that responses and events have gained since the last release."""
 

@@ -14,6 +14,7 @@ from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
 from daybell.adapters.mongo.recent_messages import MAX_STAGES, RecentQuery
 from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.occurrences.meanings import Ending
+from daybell.domain.occurrences.shown import ShownLater
 from daybell.domain.time.schedule import MAX_SLOTS_PER_DAY
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES
 from daybell.domain.users.erasure import history_start
@@ -179,6 +180,8 @@ def make_the_rarer_queries(world, user):
     db.messages.rings([(user, "heavy-0")], today)
     outcome = messages[0].outcome.model_copy(update={"ending": Ending.RANG, "can_back_off": True})
     db.day_logs.record_rings([(user, messages[0].occurrence, outcome)])
+    db.day_logs.note_shown_later([(user, messages[0].occurrence, ShownLater(at=world.clock.now()))])
+    db.messages.of_group(user, "morning", today)
     db.users.touch_many([user], world.clock.now())
     db.users.unreadable_reminders(user)
     db.messages.broadcasts_sent_to("newcomer", world.clock.now())

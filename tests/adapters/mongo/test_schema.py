@@ -153,6 +153,7 @@ def test_every_index_is_tried_above_or_only_bounds_a_history_or_a_report_or_expi
             *INDEXES,
             "Token.one_native_owner",
             "Message.by_occurrence",
+            "Message.by_group",
             "User.by_version",
             *for_reports,
             *expiries,

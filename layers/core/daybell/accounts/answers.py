@@ -21,6 +21,7 @@ from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.time.parsing import clock_time
 from daybell.domain.time.schedule import DAY
+from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 from daybell.stages.archive import delete_logs_of_the_erased
 from daybell.stages.invocation import Invocation
@@ -99,11 +100,9 @@ def _resolved(
 ) -> tuple[list[AnswerRequest], _History]:
     """Returns the request or, if it names a group, one for each occurrence that it covers."""
     label, day = request.label, request.local_date
-    if user.has_reminder(label):
-        user.reminder(label)  # Raises if it is damaged.
-    else:
+    if not user.has_reminder(label) or _is_from_before(user, user.reminder(label), request):
         pushes = invocation.db.messages.of_group(user.id, label, day)
-        own = (each for each in pushes if user.owns(each.scheduled_at))
+        own = [each for each in pushes if user.owns(each.scheduled_at)]
         if (group := GroupAnswer(user, request, own, invocation.clock.now())).is_meant:
             labels = group.labels - set(user.unreadable_labels)
             history = _History(invocation, user, labels, day - DAY, day + DAY)
@@ -114,6 +113,14 @@ def _resolved(
             "not_a_group", "except is for a group, and this label isn't a group's name", "/except"
         )
     return [request], _History(invocation, user, {label}, day - DAY, day + DAY)
+
+
+def _is_from_before(user: User, reminder: Reminder, request: AnswerRequest) -> bool:
+    """Whether it names a slot from before the reminder's schedule, when its label may have been a group's name."""
+    if request.slot is None:
+        return False
+    name = reminder.name_of(request.local_date, reminder.schedule.slot_for(request.slot))
+    return name.due_in(user.clock_zone(reminder)).instant < reminder.state.since
 
 
 def _answered(

@@ -43,6 +43,7 @@ _COPIED = {
     "category",
     "queue",
     "timezone",
+    "stands_apart",
 }
 
 _CAUSES = {

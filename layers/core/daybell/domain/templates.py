@@ -40,6 +40,7 @@ class Text(NamedTuple):
     """
     dose: str | None = None
     """It begins the body, unless the wording has its own place for it."""
+    is_discreet: bool = False
 
     @property
     def begins_with_dose(self) -> bool:

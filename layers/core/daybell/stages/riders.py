@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from daybell.domain.messages import transitions
-from daybell.domain.messages.message import Status
+from daybell.domain.messages.message import Message, Status
 from daybell.domain.messages.transitions import Transition
 from daybell.stages.invocation import Invocation
 
@@ -20,6 +20,16 @@ def of_riders(invocation: Invocation, changes: Sequence[Transition]) -> list[Tra
     ids = [id_ for each in setbacks.values() for id_ in each.before.rider_ids or ()]
     return [
         transitions.like_its_lead(rider, setbacks[rider.lead_id])
-        for rider in invocation.db.messages.readable(ids)
+        for rider in invocation.db.messages.in_any_status(ids)
         if rider.status is Status.SUCCESS and rider.lead_id and rider.lead_id in setbacks
     ]
+
+
+def never_sent(invocation: Invocation, abandoned: Sequence[Message]) -> set[str]:
+    """Returns the ids of the leads whose consumer died before it had claimed their riders, and so sent nothing."""
+    leads = {id_: each.id for each in abandoned for id_ in each.rider_ids or ()}
+    return {
+        leads[each.id]
+        for each in invocation.db.messages.in_any_status(leads)
+        if each.lead_id != leads[each.id]
+    }

@@ -20,6 +20,7 @@ from daybell.stages.overdue import MESSAGES_PER_PAGE, of_existing_users
 from daybell.stages.publish import publish_what_is_left
 from daybell.stages.release import release_what_is_left
 from daybell.stages.review import review_overdue
+from daybell.stages.riders import never_sent
 from daybell.telemetry import Metric
 
 
@@ -46,7 +47,9 @@ def _end_abandoned_claims(invocation: Invocation) -> None:
     pages = invocation.db.messages.overdue(Status.SENDING, invocation.clock.now(), MESSAGES_PER_PAGE)
     # guard: sweep-abandoned-claims
     for page in of_existing_users(invocation, pages):
-        commit(invocation, [_after_expired_claim(invocation, message) for message in page])
+        unsent, now = never_sent(invocation, page), invocation.clock.now()
+        ended = [_after_expired_claim(invocation, each) for each in page if each.id not in unsent]
+        commit(invocation, ended + [transitions.released(each, now) for each in page if each.id in unsent])
 
 
 def _check_pauses(invocation: Invocation) -> bool:

@@ -15,7 +15,7 @@ INDEX = IndexModel(AT, name="unpublished", partialFilterExpression=CARRIES_ONE)
 
 
 def adding(event: Event | None) -> Document:
-    """Returns the part of an update that stores the event."""
+    """Returns the part of an update that stores the event. Guarded updates of this form can share one write."""
     return {"$push": {FIELD: to_document(event)}} if event else {}
 
 

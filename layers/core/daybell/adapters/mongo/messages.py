@@ -1,6 +1,7 @@
 """NotificationMessage: one document for each message, until its retention period ends."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection as Many
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from functools import lru_cache
@@ -259,8 +260,8 @@ class MessageStore:
         read = read_all("message", parse_message, self._messages.find({"_id": {"$in": list(ids)}}))
         return [message for id_ in ids if (message := read.get(id_))]
 
-    def readable(self, ids: Sequence[str]) -> list[Message]:
-        """Returns them in any status, less those that can't be read or updated."""
+    def in_any_status(self, ids: Many[str]) -> list[Message]:
+        """Leaves out those that can't be read or updated."""
         return (
             self._find_to_update({"_id": {"$in": list(ids)}}, batch_size=len(ids) + 1).records if ids else []
         )

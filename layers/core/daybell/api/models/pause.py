@@ -4,12 +4,13 @@ from datetime import date
 from functools import cache
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, StrictBool, TypeAdapter
+from pydantic import BeforeValidator, Field, StrictBool, TypeAdapter, ValidationError
 
 from daybell.api.models.fields import ONLY_KNOWN_FIELDS, Date
 from daybell.api.models.merge_patch import merged
 from daybell.domain.errors import RefusedError
 from daybell.domain.time.pause import MAX_PAUSES, Pause, UserPause
+from daybell.domain.users.user import User
 
 
 class PauseDates(Pause):
@@ -49,31 +50,34 @@ ReminderPauses = Annotated[PauseDates | tuple[PauseDates, ...] | None, _one_or_a
 UserPauses = Annotated[PausePatch | tuple[PausePatch, ...] | None, _one_or_a_list(PausePatch)]
 
 
-def pause_to_patch(stored: tuple[Pause, ...], patch: dict[str, Any], today: date) -> dict[str, Any]:
-    """Returns what an object is merged into. Left in, last year's `from` would silence a year of history.
+def patched_pause(stored: tuple[Pause, ...], patch: dict[str, Any], today: date) -> dict[str, Any] | None:
+    """Merges an object into the one pause that hasn't ended. Last year's `from` would silence a year of history.
 
     An `includeUrgent` stays only for a change of a running pause's end, so that no holiday stops medication unasked.
+    Null for both dates removes the pause, unless that only repeats it.
     """
-    unended = [each for each in stored if not each.has_ended(today)]
-    if len(unended) != 1:
-        return {}
-    is_extended = patch.keys() == {"until"} and unended[0].covers(today)
-    return unended[0].model_dump(
-        mode="json", exclude_none=True, exclude=None if is_extended else {"include_urgent"}
-    )
+    unended, base = [each for each in stored if not each.has_ended(today)], {}
+    if len(unended) == 1:
+        is_extended = patch.keys() <= {"until"} and unended[0].covers(today)
+        base = unended[0].model_dump(
+            mode="json", exclude_none=True, exclude=None if is_extended else {"include_urgent"}
+        )
+    fields: dict[str, Any] = merged(base, patch)
+    is_cleared = {"from", "until"} <= patch.keys() and not any(fields.values())
+    is_repeated = len(unended) == 1 and not base
+    return None if is_cleared and not is_repeated else fields
 
 
 def patched_user_pauses(
-    stored: tuple[UserPause, ...], patch: PausePatch | tuple[PausePatch, ...], today: date
+    user: User, patch: PausePatch | tuple[PausePatch, ...], today: date
 ) -> UserPause | tuple[UserPause, ...] | None:
-    """An object that leaves nothing of the pause removes it, unless it repeats a pause that has neither date."""
+    """An empty object changes nothing, and one that takes away a pause's last field removes the pause."""
     if isinstance(patch, tuple):
         return tuple(UserPause.model_validate(each.model_dump(exclude_none=True)) for each in patch)
-    given = patch.model_dump(mode="json", exclude_unset=True)
-    if not given and len(stored) > 1:
-        return stored
-    fields = merged(pause_to_patch(stored, given, today), given)
-    if fields.get("until", "9") < fields.get("from", ""):
-        raise RefusedError("invalid_pause", "until can't be before from", "/pause")
-    new = UserPause.model_validate(fields)
-    return None if new == UserPause() and stored != (new,) else new
+    if not (given := patch.model_dump(mode="json", exclude_unset=True)):
+        return user.pause
+    try:
+        new = UserPause.model_validate(patched_pause(user.pauses, given, today) or {})
+    except ValidationError:
+        raise RefusedError("invalid_pause", "until can't be before from", "/pause") from None
+    return None if new == UserPause() and user.pauses != (new,) else new

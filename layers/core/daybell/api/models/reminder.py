@@ -15,7 +15,7 @@ from daybell.api.models.fields import (
 )
 from daybell.api.models.ids import Label
 from daybell.api.models.merge_patch import merged
-from daybell.api.models.pause import ReminderPauses, pause_to_patch
+from daybell.api.models.pause import ReminderPauses, patched_pause
 from daybell.api.models.schedule import ScheduleInput, by_date, by_weekday
 from daybell.api.models.user import check_category
 from daybell.api.problems import InvalidBodyError
@@ -112,9 +112,10 @@ class ReminderPatch(_PlainFields):
                 with suppress(RefusedError):  # It is refused below, with its place.
                     patch["schedule"][name] = with_standard_keys(times)
         stored = reminder_view(reminder, []).model_dump(mode="json")
-        if isinstance(self.pause, dict):
-            stored["pause"] = pause_to_patch(reminder.pauses, self.pause, today)
         body = merged(stored, patch)
+        if isinstance(self.pause, dict):
+            is_kept = not self.pause and len(reminder.pauses) > 1
+            body["pause"] = stored["pause"] if is_kept else patched_pause(reminder.pauses, self.pause, today)
         try:
             return ReminderInput.model_validate(body).definition(reminder.label, catalog, reminder)
         except ValidationError as error:

@@ -116,7 +116,7 @@ class UserPatch(Input):
                 user.today_vars, self.today_vars, self.today_date, zone, now
             )
         if self.pause is not None:
-            fields["pause"] = patched_user_pauses(user.pauses, self.pause, to_wall(now, zone or "UTC").date())
+            fields["pause"] = patched_user_pauses(user, self.pause, to_wall(now, zone or "UTC").date())
         if self.tags is not None:
             fields["tags"] = patched_tags(user.tags, self.tags, zone, now)
         return fields

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from daybell.domain.errors import NotFoundError, RefusedError
 from daybell.domain.history.answering import AnswerRequest
@@ -11,26 +11,35 @@ from daybell.domain.messages.message import Message
 from daybell.domain.time.parsing import clock_time
 from daybell.domain.users.user import User
 
+_CLOCK_SKEW = timedelta(seconds=30)
+"""An answer that seems to be this much earlier than the first push was pressed on it."""
+
 
 class GroupAnswer:
-    def __init__(self, user: User, request: AnswerRequest, pushes: Iterable[Message], now: datetime) -> None:
+    def __init__(self, user: User, request: AnswerRequest, pushes: Sequence[Message], now: datetime) -> None:
         """`pushes` are the messages of the request's date that have its label as their group."""
         self._user, self._request, self._now = user, request, now
         self._given_at = min(request.given_at or now, now)
         self._members = {each.label for each in user.groups.get(request.label, ())}
-        self._ever_pushed: set[str] = set()
-        self._pushed: defaultdict[str, set[str]] = defaultdict(set)
+        self._ever_pushed = {label for push in pushes for label in push.labels or ()}
+        meant = [push for push in pushes if request.slot in (None, clock_time(push.slot))]
+        self._has_pushes = any(push.has_rung for push in meant)
+        self._pushed = _labels_pushed(meant, self._given_at) or _labels_pushed(
+            meant, self._given_at + _CLOCK_SKEW
+        )
         """The labels that were on the screen when the answer was given, by time of day."""
-        for push in pushes:
-            self._ever_pushed.update(push.labels or ())
-            if push.had_rung_by(self._given_at):
-                self._pushed[clock_time(push.slot)].update(push.labels or ())
 
     @property
     def is_meant(self) -> bool:
-        """A reminder may have had the label, and have been answered offline before its deletion."""
-        deleted = self._user.state_of(self._request.label)
-        return bool(self._ever_pushed or (self._members and not (deleted and self._given_at < deleted.since)))
+        """A reminder may have had the name before the group, or have got it since."""
+        user, (name, day, slot, *_) = self._user, self._request
+        if self._has_pushes or not (self._members or self._ever_pushed) or user.has_reminder(name):
+            return self._has_pushes
+        if (deleted := user.state_of(name)) is None:
+            return True
+        had = (each for each in deleted.slot_edits.removed_on(day) if slot in (None, clock_time(each.slot)))
+        was_due = any(each.due_in(user.timezone or "UTC").instant <= deleted.since for each in had)
+        return not (was_due or self._given_at < deleted.since)
 
     @property
     def labels(self) -> set[str]:
@@ -81,6 +90,14 @@ class GroupAnswer:
                 yield own._replace(at=None)
 
     def _reaches(self, occurrence: Occurrence, time_of_day: str) -> bool:
-        if self._pushed and (self._request.slot is None or time_of_day in self._pushed):
+        if self._pushed:
             return occurrence.id.label in self._pushed.get(time_of_day, ())
         return occurrence.id.label in self._members and occurrence.state(self._now) is not State.SILENCED
+
+
+def _labels_pushed(pushes: Iterable[Message], by: datetime) -> dict[str, set[str]]:
+    pushed: defaultdict[str, set[str]] = defaultdict(set)
+    for push in pushes:
+        if push.had_rung_by(by):
+            pushed[clock_time(push.slot)].update(push.labels or ())
+    return pushed

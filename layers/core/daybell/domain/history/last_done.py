@@ -26,6 +26,22 @@ def retimed(
     reminder: Reminder, before: Sequence[Occurrence], after: Sequence[Occurrence], now: datetime
 ) -> Reminder | None:
     """Takes the occurrences of the `dates_that_matter`, before and after an answer. None if no dose moves."""
+    if not _is_about_the_last_dose(before, after):
+        return None
+    doses = Doses(reminder.schedule)
+    number, due = _next_dose(reminder, doses, after, now)
+    if doses.falls_at(number, due) or max(due, doses.instant(number)) <= now:
+        # That one stays, but an undone Done may have moved the one after it.
+        number, due = number + 1, doses.instant(number) + doses.step
+    if not doses.has(number) or doses.falls_at(number, due):
+        return None
+    schedule = reminder.schedule.with_progress(doses.moved(number, due, doses.step, now))
+    state = with_doses_followed(reminder.state, doses, Doses(schedule), number, now)
+    return reminder.model_copy(update={"schedule": schedule, "state": state})
+
+
+def _is_about_the_last_dose(before: Sequence[Occurrence], after: Sequence[Occurrence]) -> bool:
+    """Whether a Done was given, changed or undone, and no later dose has rung or been taken."""
     was_taken, taken = _times_taken(before), _times_taken(after)
     changed = [
         own[each.id] if each.is_extra else each.outcome.scheduled_at
@@ -33,12 +49,15 @@ def retimed(
         for each in listed
         if each.id in own and was_taken.get(each.id) != taken.get(each.id)
     ]
-    scheduled = [each for each in after if not each.is_extra]
-    had = [each.outcome.scheduled_at for each in scheduled if each.outcome.rang or each.id in taken]
-    if not changed or max(had, default=max(changed)) > max(changed):
-        return None
+    had = (each for each in after if not each.is_extra and (each.outcome.rang or each.id in taken))
+    return bool(changed) and all(each.outcome.scheduled_at <= max(changed) for each in had)
 
-    doses = Doses(reminder.schedule)
+
+def _next_dose(
+    reminder: Reminder, doses: Doses, listed: Sequence[Occurrence], now: datetime
+) -> tuple[int, datetime]:
+    """Returns the number of the first dose that can still move, and when it should be due."""
+    taken, scheduled = _times_taken(listed), [each for each in listed if not each.is_extra]
     numbers = {each.id: _number_of(each, reminder, doses) for each in scheduled}
     over = (numbers[each.id] + 1 for each in scheduled if each.id in taken or _is_over(each, now))
     number = max([doses.first_after(now - reminder.late_limit), *over])
@@ -46,17 +65,7 @@ def retimed(
     if not any(numbers.get(id_) == number - 1 for id_ in taken):  # Unanswered, it keeps its step.
         start = datetime.fromisoformat(reminder.schedule.start_at or "")
         counted_from.append(doses.instant(number - 1) if number else start - doses.step)
-    due = max(counted_from, default=now) + doses.step
-    if doses.falls_at(number, due) or max(due, doses.instant(number)) <= now:
-        number, due = (
-            number + 1,
-            doses.instant(number) + doses.step,
-        )  # An undone Done may have moved that one.
-    if not doses.has(number) or doses.falls_at(number, due):
-        return None
-    schedule = reminder.schedule.with_progress(doses.moved(number, due, doses.step, now))
-    state = with_doses_followed(reminder.state, doses, Doses(schedule), number, now)
-    return reminder.model_copy(update={"schedule": schedule, "state": state})
+    return number, max(counted_from) + doses.step
 
 
 def _times_taken(listed: Sequence[Occurrence]) -> dict[OccurrenceId, datetime]:

@@ -153,6 +153,8 @@ class Message(MessageResult):
     """The other members' messages."""
     lead_id: str | None = None
     """If it rides on another member's push: that one's message."""
+    stands_apart: bool | None = None
+    """It rang outside its group's push. So do its snoozes and follow-ups, whose Done then answers no other drug."""
     queue: Queue
     timezone: Zone
     late_after: Instant | None = None

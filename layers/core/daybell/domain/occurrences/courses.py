@@ -37,7 +37,7 @@ def continued(
     Rosa has had 4 of 21, and changes from three a day to two. The other 17 fall on the next slots that will ring.
     """
     old, (now, _, pushes) = _course_of(before), context
-    to_come = _doses_to_come(state, before, context)
+    to_come = set() if was_deleted else _doses_to_come(state, before, context)
     left = len(to_come) + old.owed + (after.count or 0) - (before.count or 0)
     first = _first_slot(before, after, context)
     endless = after.with_progress(Course(first=first, last=_NO_END, left_out=old.left_out))
@@ -62,11 +62,12 @@ def continued(
 def interrupted(state: ReminderState, schedule: Schedule, context: EditContext) -> Schedule:
     """Returns a deleted course as it is remembered: it ends now, and owes the doses that were still to come."""
     old, to_come = _course_of(schedule), _doses_to_come(state, schedule, context)
-    nothing = old.model_copy(update={"left_out": (*old.left_out, old.first), "last": old.first})
-    begun = old if parse_dated_slot(old.first) not in to_come else nothing
-    left = len(to_come) + old.owed
-    ended = _laid(schedule, 0, begun, context, lambda name: name not in to_come, lambda *_: False)
-    return schedule.with_progress(ended.model_copy(update={"owed": left}))
+    if parse_dated_slot(old.first) in to_come:  # No dose has been due.
+        old = old.model_copy(update={"last": old.first, "left_out": (old.first,)})
+    ended = _laid(
+        schedule, 0, old, context, is_dose=lambda name: name not in to_come, will_ring=lambda *_: False
+    )
+    return schedule.with_progress(ended.model_copy(update={"owed": len(to_come) + old.owed}))
 
 
 def _laid(

@@ -1,5 +1,8 @@
 """Carries a schedule's `progress` through an edit. It lasts for as long as `startAt` stays."""
 
+from datetime import datetime
+
+from daybell.domain.errors import RefusedError
 from daybell.domain.occurrences.courses import continued, interrupted, new_course
 from daybell.domain.occurrences.reminder_state import ReminderState
 from daybell.domain.occurrences.rescheduling import EditContext, rescheduled
@@ -24,9 +27,23 @@ def edited(
     if old and old.start_at == after.start_at:
         if old.course and after.is_a_course:
             return continued(state, old, after, context, was_deleted=not before)
-        if old.from_last_done and after.from_last_done:
+        if old.count and after.count and old.is_a_course != after.is_a_course:
+            _check_has_not_begun(after, context)
+        if (
+            old.interval()
+            and after.interval()
+            and (old.progress or (old.from_last_done and after.from_last_done))
+        ):
             after = with_new_step(old, after, context.now)
     return after, rescheduled(state, before, after, context)
+
+
+def _check_has_not_begun(schedule: Schedule, context: EditContext) -> None:
+    """An interval counts from `startAt` by its step, which would lose or add doses."""
+    start = datetime.fromisoformat(schedule.start_at or "")
+    if start.tzinfo and start <= context.now:
+        detail = "to change between times and intervalMinutes, give a new startAt, and as count the doses that are left"
+        raise RefusedError("invalid_schedule", detail, "/schedule/startAt")
 
 
 def deleted(state: ReminderState, schedule: Schedule, context: EditContext) -> ReminderState:

@@ -161,10 +161,15 @@ class _Edit:
             start = self._on_the_users_clock(datetime.fromisoformat(after.start_at))
             begins = start - timedelta(minutes=after.interval_minutes / 2)
             removed = {name: wall for name, wall in removed.items() if self._had_at(name, wall) > begins}
-        removed, added = (
-            {name: wall - self._day_start for name, wall in side.items()} for side in (removed, added)
+        partners = pair_slots(
+            _earlier(removed, self._day_start), _earlier(added, self._day_start), first, last
         )
-        return same | pair_slots(removed, added, first, last)
+        if self._before and self._before.day_start != self._day_start:
+            # A weekly dose keeps its date, and so has moved by a whole day.
+            removed, added = _without(removed, partners), _without(added, set(partners.values()))
+            old, new = _earlier(removed, self._before.day_start), _earlier(added, self._day_start)
+            partners |= pair_slots(old, new, first, last)
+        return same | partners
 
     def _had_at(self, name: DatedSlot, wall: datetime) -> datetime:
         """Returns the time of the slot under which a dose rang or was answered, which an edit may since have moved."""
@@ -286,6 +291,11 @@ def _spans(dates: Iterable[date]) -> Iterator[tuple[date, date]]:
             first = day
         last = day
     yield first, last
+
+
+def _earlier(walls: _Walls, day_start: timedelta) -> _Walls:
+    """Shifts them so that midnight is where their date starts."""
+    return {name: wall - day_start for name, wall in walls.items()}
 
 
 def _without(named: Mapping[DatedSlot, _V], names: Collection[DatedSlot]) -> dict[DatedSlot, _V]:

@@ -1,6 +1,7 @@
 """Moves the coming doses of an interval with `fromLastDone`. Each keeps its number, so `count` goes on counting."""
 
 from datetime import datetime, timedelta
+from itertools import filterfalse
 
 from daybell.domain.occurrences.ids import DatedSlot
 from daybell.domain.occurrences.reminder_state import ReminderState
@@ -92,9 +93,18 @@ def with_doses_followed(
         for number in {first, *numbers}
         if number >= first
     }
-    for number, names in moving.items():
-        if gone := [name for name in names if not new.schedule.has_slot(name.local_date, name.slot)]:
-            links[new.name(number)] = tuple(dict.fromkeys((gone[0], *gone[-2:])))
+    links |= {
+        new.name(number): tuple(dict.fromkeys((names[0], *names[-2:]))) for number, names in moving.items()
+    }
+
+    def is_scheduled(name: DatedSlot) -> bool:
+        return name.offset == new.schedule.offset and new.schedule.has_slot(name.local_date, name.slot)
+
+    links = {
+        name: gone
+        for name, earlier in links.items()
+        if is_scheduled(name) and (gone := tuple(filterfalse(is_scheduled, earlier)))
+    }
     edits = state.slot_edits.model_copy(update={"moved": links, "spacing": None})
     return state.model_copy(update={"edits": edits}).reconsidered(now)
 

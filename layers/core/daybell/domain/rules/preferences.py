@@ -35,10 +35,10 @@ class Preferences:
 
     def is_on_pause(self, content: Content, day: date, slot: str) -> bool:
         return any(
-            pause.covers(self.date_in(zone, content, day, slot)) for pause, zone in self.pauses(content)
+            pause.covers(self._date_in(zone, content, day, slot)) for pause, zone in self.pauses(content)
         )
 
-    def date_in(self, zone: str, content: Content, day: date, slot: str) -> date:
+    def _date_in(self, zone: str, content: Content, day: date, slot: str) -> date:
         """Returns the date that a slot belongs to in the zone of a pause."""
         if not isinstance(content, Reminder) or (own_zone := self.user.zone_of(content)) == zone:
             return day

@@ -208,21 +208,22 @@ def _send(
     channel = (device.channels or {}).get(preferences.catalog.name_in_use(message.category))
     notification = compose(message, content, category, text, channel)
     is_blocked = circumstances.is_muted(content)
-    noted = (
-        _for_the_history(message, content, text, candidate.send_at) if isinstance(content, Reminder) else ()
-    )
+    kept, is_reworded = _for_the_history(message, content, text, candidate.send_at)
     return Send(
-        Push(message, category, device, notification, expires_at, providers, is_blocked, *noted), state
+        Push(message, category, device, notification, expires_at, providers, is_blocked, kept, is_reworded),
+        state,
     )
 
 
 def _for_the_history(
-    message: Message, reminder: Reminder, text: Text, now: datetime
+    message: Message, reminder: Content, text: Text, now: datetime
 ) -> tuple[Shown | None, bool]:
     """Returns what the push shows, and whether an earlier push of the occurrence may have shown something else.
 
     A discreet push counts as showing the reminder's own. A template's title is kept only beside a dose.
     """
+    if not isinstance(reminder, Reminder):
+        return None, False
     own, at = reminder.shown_on(message.local_date, message.slot), reminder.state.reworded_at
     is_reworded = (
         at and now - at < RECENT and (message.kind is not Kind.REMINDER or at >= message.scheduled_at)

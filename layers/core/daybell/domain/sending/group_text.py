@@ -8,22 +8,27 @@ from daybell.domain.templates import BETWEEN_PARTS, Text
 def group_text(texts: Sequence[Text]) -> Text:
     """Each line has its dose, even if all have the same. Said once, it could be read as the total."""
     first = texts[0]
-    if len(texts) == 1:
+    if len(texts) == 1 or all(each.is_discreet for each in texts):
         return first
     titles = list(dict.fromkeys(each.title for each in texts))
-    bodies = {each.body_without_dose for each in texts}
-    shares_title = len(titles) == 1
-    shares_body = len(bodies) == 1 and not any(
-        each.dose and each.dose in each.body_without_dose for each in texts if not each.begins_with_dose
-    )
+    bodies = [each.body_without_dose for each in texts]
+    shares_body = len(set(bodies)) == 1 and not any(map(_has_dose_within_its_body, texts))
     lines: list[str] = []
-    for each in texts:
-        title, body = "" if shares_title else each.title or "", "" if shares_body else each.body_without_dose
-        is_dose_said = not each.begins_with_dose and (not shares_title or (each.dose or "") in body)
-        line = BETWEEN_PARTS.join(filter(None, (title, "" if is_dose_said else each.dose, body)))
-        if each.dose or line not in lines:
+    for text, body in zip(texts, bodies, strict=True):
+        line = _line(text, text.title if len(titles) > 1 else None, None if shares_body else body)
+        if text.dose or line not in lines:
             lines.append(line)
-    if set(lines) <= set(titles):  # The title says it all.
+    if lines == titles:
         lines = []
-    body = "\n".join(filter(None, (*lines, first.body_without_dose if shares_body else "")))
+    body = "\n".join(filter(None, (*lines, bodies[0] if shares_body else None)))
     return Text(", ".join(filter(None, titles)), body or None)
+
+
+def _line(text: Text, title: str | None, body: str | None) -> str:
+    """Takes the title and the body that the line needs. A wording may have put the dose into one of them."""
+    has_it_already = _has_dose_within_its_body(text) or (title and not text.begins_with_dose)
+    return BETWEEN_PARTS.join(filter(None, (title, None if has_it_already else text.dose, body)))
+
+
+def _has_dose_within_its_body(text: Text) -> bool:
+    return bool(text.dose and not text.begins_with_dose and text.dose in (text.body or ""))

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message, Status, message_id
+from daybell.domain.rules.preferences import Preferences
+from daybell.domain.rules.will_ring import why_not_to_pursue
 from daybell.domain.sending.group_text import group_text
 from daybell.domain.sending.notification import Push, surely_fits
 from daybell.domain.users.reminder import Reminder
@@ -77,56 +79,64 @@ def promised_ids(messages: Iterable[Message]) -> set[str]:
 
 
 def joined(
-    gathering: Gathering,
-    pushes: Sequence[Push],
-    others: Iterable[Message],
-    first_pushes: Mapping[str, Message],
+    gathering: Gathering, pushes: Sequence[Push], rung: Iterable[Message], on_screen: Mapping[str, Message]
 ) -> list[Push]:
     """Takes the members' pushes, and those of their messages that have rung. Returns the pushes to send.
 
+    `on_screen` has, by message id, the message of the earlier push that a follow-up or a resend would replace.
     A dose that is held until after the others rings under its own label. Done on a push with the group's name would
     answer those others too.
     """
+    first = min(each.scheduled_at for each in (*rung, *(push.message for push in pushes)))
     by_instant: defaultdict[datetime, list[Push]] = defaultdict(list)
     for push in sorted(pushes, key=lambda each: each.message.label):
-        by_instant[push.message.scheduled_at].append(push)
-    first = min([*by_instant, *(each.scheduled_at for each in others)])
-    found = []
-    for instant, own in by_instant.items():
-        is_held = instant > first and gathering.kind is Kind.REMINDER
-        together = None if is_held else _as_many_as_fit(gathering.group, own, first_pushes)
-        inside = {each.message.id for each in together.members} if together else ()
-        found += [*filter(None, [together]), *(each for each in own if each.message.id not in inside)]
-    return found
+        message = push.message
+        is_held = message.scheduled_at > first and gathering.kind is Kind.REMINDER
+        if not (is_held or message.stands_apart or on_screen.get(message.id, message).stands_apart):
+            by_instant[message.scheduled_at].append(push)
+    together = list(filter(None, (_as_many_as_fit(gathering.group, own) for own in by_instant.values())))
+    inside = {member.message.id for each in together for member in each.members}
+    return together + [each._replace(stands_apart=True) for each in pushes if each.message.id not in inside]
 
 
-def _as_many_as_fit(group: str, pushes: Sequence[Push], first_pushes: Mapping[str, Message]) -> Push | None:
+def in_place_of(push: Push, earlier: Message, preferences: Preferences, now: datetime) -> Push:
+    """Has a push replace a group's earlier one on the screen, unless that has another drug that is still to take."""
+
+    def is_to_take(member: Reminder) -> bool:
+        name = member.name_of(earlier.local_date, earlier.slot)
+        return why_not_to_pursue(member, name, earlier.scheduled_at, preferences, now) is None
+
+    left_out = set(earlier.labels or ()) - {each.message.label for each in push.parts}
+    hides_a_drug = any(map(is_to_take, filter(None, map(preferences.user.find, left_out))))
+    return push._replace(
+        notification=push.notification._replace(id=push.message.id if hides_a_drug else earlier.id)
+    )
+
+
+def _as_many_as_fit(group: str, pushes: Sequence[Push]) -> Push | None:
     """A group's text is never cut, as that could leave a drug without its amount."""
-    if surely_fits(whole := _as_one(group, pushes, first_pushes)):
+    if surely_fits(whole := _as_one(group, pushes)):
         return whole
     chosen = None
     for push in pushes:
-        larger = _as_one(group, [*(chosen.members if chosen else ()), push], first_pushes)
+        larger = _as_one(group, [*(chosen.members if chosen else ()), push])
         chosen = larger if surely_fits(larger) else chosen
     return chosen
 
 
-def _as_one(group: str, members: Sequence[Push], first_pushes: Mapping[str, Message]) -> Push:
-    """A resend keeps its lead if it can, and it replaces the earlier push on the screen, as a follow-up does."""
+def _as_one(group: str, members: Sequence[Push]) -> Push:
+    """A resend keeps its lead if it can, as the first attempt may be on the screen with that message's id."""
     lead = max(members, key=lambda each: bool(each.message.group))
-    own, earlier = lead.notification, first_pushes.get(lead.notification.id, lead.message)
+    own, labels = lead.notification, [each.message.label for each in members]
     data = {
         name: value
         for name, value in own.data.items()
         if all((name, value) in each.notification.data.items() for each in members)
     }
-    data["daybell"] = own.data["daybell"] | {
-        "label": group,
-        "labels": [each.message.label for each in members],
-    }
+    data["daybell"] = own.data["daybell"] | {"label": group, "labels": labels}
     text = group_text([each.notification.text for each in members])._replace(wording=own.text.wording)
     return lead._replace(
-        notification=own._replace(id=earlier.lead_id or own.id, text=text, data=data),
+        notification=own._replace(text=text, data=data),
         expires_at=min(each.expires_at for each in members),
         group=group,
         members=tuple(members),

@@ -66,6 +66,13 @@ class Push(NamedTuple):
     group: str | None = None
     members: tuple["Push", ...] = ()
     """For a group's: what each member would have sent alone, the lead too."""
+    stands_apart: bool = False
+    """Its reminder is in a group, and it rings under its own label all the same."""
+
+    @property
+    def parts(self) -> tuple["Push", ...]:
+        """One for each occurrence that it rings for."""
+        return self.members or (self,)
 
     @property
     def riders(self) -> list["Push"]:
@@ -139,9 +146,9 @@ def _cut_at(text: str, length: int, dose: str | None) -> str:
 
 
 def surely_fits(push: Push) -> bool:
-    """Whether no provider has to cut it. On Android, Expo sends the text twice."""
+    """Whether no provider has to cut it, on any device. On Android, Expo sends the text twice."""
     text, data = push.notification.text, push.notification.data
-    size = json_size([text.title, text.body]) * (2 if push.device.is_android else 1)
+    size = 2 * json_size([text.title, text.body])
     return size + json_size(data) + _ENVELOPE_BYTES <= MAX_PUSH_BYTES
 
 

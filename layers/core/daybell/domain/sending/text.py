@@ -49,7 +49,8 @@ def choose_text(
     variables = (
         user.variables | (today.variables if today else {}) | ({} if is_discreet else content.variables)
     )
-    return translation.render(template, locale, turn, {} if all_discreet else variables, dose)
+    text = translation.render(template, locale, turn, {} if all_discreet else variables, dose)
+    return text._replace(is_discreet=True) if all_discreet or is_discreet else text
 
 
 def turn_of(message: Message, content: Content) -> int:

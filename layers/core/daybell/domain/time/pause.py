@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.record import Instant, LocalDate, Record
+from daybell.domain.time.zones import Zone, to_wall
 
 MAX_PAUSES = 10
 MAX_BACKDATED_PAUSES = 1000
@@ -46,6 +47,8 @@ class BackdatedPause(UserPause):
     label: str | None = None
     """None for a user's."""
     written_at: Instant
+    zone: Zone
+    """The one that its dates were in then."""
 
 
 _P = TypeVar("_P", bound=Pause)
@@ -60,14 +63,15 @@ def with_backdated(
     known: tuple[BackdatedPause, ...] | None,
     new: Iterable[Pause],
     label: str | None,
-    today: date,
+    zone: str,
     now: datetime,
 ) -> tuple[BackdatedPause, ...] | None:
     """Adds those of the new pauses that begin today or earlier, in place of any that they contain."""
+    today = to_wall(now, zone).date()
     for pause in new:
         if pause.from_ and pause.from_ <= today:
             until = min(today, pause.until or today)
-            added = BackdatedPause(**vars(pause) | {"until": until}, label=label, written_at=now)
+            added = BackdatedPause(**vars(pause) | {"until": until}, label=label, written_at=now, zone=zone)
             known = (*(each for each in known or () if not _contains(added, each)), added)
     return known and known[-MAX_BACKDATED_PAUSES:]
 

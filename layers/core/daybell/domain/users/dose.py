@@ -111,11 +111,14 @@ def _is_on_a_step(slot: str, schedule: Schedule) -> bool:
 def _check_added_dates(entries: Sequence[DoseEntry], schedule: Schedule) -> None:
     """Friday's 3 mg, moved to Saturday, would otherwise show Saturday's amount."""
     regular = schedule.model_copy(update={"date_times": None, "progress": None})
-    for day, times in (schedule.date_times or {}).items():
-        if times and not regular.slots_on(day):
-            matches = (_first_match(entries, day, each) for each in times)
-            if not all(entry.from_ or entry.until for entry in matches):
-                detail = (
-                    f"dateTimes adds {day}, so dose needs an entry with that date before any with weekdays"
-                )
-                raise RefusedError("dose_falls_through", detail, "/dose")
+    dated = schedule.date_times or {}
+    usual = {day: len(regular.slots_on(day)) for day in dated}
+    is_any_moved = any(len(times) < usual[day] for day, times in dated.items())
+    for day, times in dated.items():
+        is_added_to = len(times) > usual[day] and (is_any_moved or not usual[day])
+        matches = (_first_match(entries, day, each) for each in times)
+        if is_added_to and not all(entry.from_ or entry.until for entry in matches):
+            detail = (
+                f"dateTimes adds to {day}, so dose needs an entry with that date before any with weekdays"
+            )
+            raise RefusedError("dose_falls_through", detail, "/dose")

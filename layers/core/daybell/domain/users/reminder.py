@@ -153,9 +153,9 @@ class Reminder(ReminderDefinition):
         return edits.moved.get(DatedSlot(day, slot, self.schedule.offset)) if edits else None
 
     def dose_on(self, day: date, slot: str) -> str | None:
-        """An occurrence that an edit has moved has the dose of its present slot."""
+        """An occurrence that an edit has moved has the dose of its present slot, on the date on which it rang."""
         if isinstance(self.dose, tuple) and self.state.edits:
-            day, slot, _ = self.state.slot_edits.names_of(self.name_of(day, slot))[0]
+            slot = self.state.slot_edits.names_of(self.name_of(day, slot))[0].slot
         return dose_on(self.dose, day, slot)
 
     def shown_on(self, day: date, slot: str) -> Shown | None:

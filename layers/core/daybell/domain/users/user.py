@@ -18,7 +18,7 @@ from daybell.domain.record import Instant, Record
 from daybell.domain.time.pause import BackdatedPause, Pause, UserPause, as_tuple, with_backdated
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import DAY
-from daybell.domain.time.zones import FIRST_ZONE, Zone, to_wall
+from daybell.domain.time.zones import Zone
 from daybell.domain.users.broadcast import FixedBroadcast
 from daybell.domain.users.caregiver import MAX_CAREGIVERS, Caregiver
 from daybell.domain.users.default import Default, Override, with_override
@@ -240,13 +240,10 @@ class User(Record):
 
     def as_stored(self, reminder: ReminderDefinition) -> ReminderDefinition:
         """Returns a reminder with what its `startAt` and its UNTIL mean for this user. Refuses one without a zone."""
-        old = self.find(reminder.label)
+        old, state = self.find(reminder.label), self.state_of(reminder.label)
         zone, before = self.clock_zone(reminder), old.schedule if old else None
-        if not old and (state := self.state_of(reminder.label)) and reminder.schedule.start_at:
-            reminder = reminder.model_copy(
-                update={"schedule": reminder.schedule.with_offset(zone, state.slot_edits.deleted_schedule)}
-            )
-        schedule = reminder.schedule.with_offset(zone, before).with_rule_end(zone, before)
+        started = before or (state.slot_edits.deleted_schedule if state else None)
+        schedule = reminder.schedule.with_offset(zone, started).with_rule_end(zone, before)
         schedule = progress_edits.with_progress(schedule, before, zone)
         return (
             reminder if schedule is reminder.schedule else reminder.model_copy(update={"schedule": schedule})
@@ -396,8 +393,8 @@ class User(Record):
     def _with_backdated(self, new: Iterable[Pause], label: str | None, now: datetime) -> Self:
         in_order = sorted(new, key=lambda pause: pause.from_ or date.max)
         reminder = self.find(label) if label else None
-        today = to_wall(now, self.clock_zone(reminder) if reminder else self.timezone or FIRST_ZONE).date()
-        known = with_backdated(self.backdated_pauses, in_order, label, today, now)
+        zone = self.clock_zone(reminder) if reminder else self.timezone or "UTC"
+        known = with_backdated(self.backdated_pauses, in_order, label, zone, now)
         return self if known == self.backdated_pauses else self.model_copy(update={"backdated_pauses": known})
 
     def _with_override(self, label: str, override: Override | None) -> Self:

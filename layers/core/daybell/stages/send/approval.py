@@ -55,7 +55,7 @@ def approve_group(invocation: Invocation, messages: Sequence[Message]) -> list[A
 
 def unchanged_ids(invocation: Invocation, pushes: Sequence[Push]) -> set[str]:
     """Decides the pushes again without storing anything, and returns the ids of those that come out the same."""
-    decisions = _Decisions(invocation, [each.message for push in pushes for each in push.members or [push]])
+    decisions = _Decisions(invocation, [each.message for push in pushes for each in push.parts])
     now = {each.stored.id: each.push for each in decisions.approved}
     return {
         push.message.id
@@ -65,7 +65,7 @@ def unchanged_ids(invocation: Invocation, pushes: Sequence[Push]) -> set[str]:
 
 
 class _Decisions:
-    """The decisions for a group, made from one read of the database. Nothing is written until `store`."""
+    """The decisions for a group, made from one read of the database. None of them is written until `store`."""
 
     def __init__(self, invocation: Invocation, messages: Sequence[Message]) -> None:
         self._invocation = invocation
@@ -89,7 +89,7 @@ class _Decisions:
                 self._now,
                 tuple(stored[each.message.id] for each in push.riders),
             )
-            for push in self._snapshot.joined(list(self._not_waiting_for_members(stored)))
+            for push in self._snapshot.joined(list(self._not_waiting_for_members(stored)), self._now)
         ]
 
     def store(self) -> set[str]:

@@ -33,13 +33,15 @@ def claim(
     if needed := times.to_allow_for(len(group)):
         clock.sleep_until(by - needed)
     began = clock.now()
-    pushes = _store_claims(invocation, _without_repeats(group), provider)
+    pushes = _store_claims(invocation, _without_repeats(group), provider, by)
     _note_rewordings(invocation, pushes)
     times.note(len(group), clock.now() - began)
     return pushes
 
 
-def _store_claims(invocation: Invocation, group: Sequence[Approved], provider: ProviderName) -> list[Push]:
+def _store_claims(
+    invocation: Invocation, group: Sequence[Approved], provider: ProviderName, by: datetime
+) -> list[Push]:
     """A claim lasts until Lambda has stopped this invocation, so the sweeper takes none from a running consumer."""
     claim_id = secrets.token_hex(8)
     # guard: claim-outlasts-its-worker
@@ -68,17 +70,16 @@ def _store_claims(invocation: Invocation, group: Sequence[Approved], provider: P
     _release(
         invocation, [rider for each in group if each.stored.id not in won for rider in each.riders], _A_MOMENT
     )
-    return _with_riders(invocation, claimed)
+    return _with_riders(invocation, claimed, max(by, invocation.clock.now()))
 
 
-def _with_riders(invocation: Invocation, claimed: Sequence[Approved]) -> list[Push]:
+def _with_riders(invocation: Invocation, claimed: Sequence[Approved], sent_at: datetime) -> list[Push]:
     """Claims the other members of groups. If one is lost, the push is released, to be decided again without it.
 
     The write is repeated until it is answered. A rider that was claimed without our knowing would count as sent.
     """
-    now = invocation.clock.now()
     claims = [
-        transitions.riding(rider.message, each.stored.id, now).also(**_text(rider)).rebased_on(stored)
+        transitions.riding(rider.message, each.stored.id, sent_at).also(**_text(rider)).rebased_on(stored)
         for each in claimed
         for rider, stored in zip(each.push.riders, each.riders, strict=True)
     ]
@@ -104,14 +105,16 @@ def _recipient(push: Push, provider: ProviderName) -> dict[str, Any]:
 
 
 def _text(push: Push) -> dict[str, Any]:
-    """The history reads what an occurrence's first push showed."""
-    is_kept = push.message.kind is Kind.REMINDER and (push.shown or push.message.shown)
+    """The history reads what an occurrence's first push showed. An unconfirmed attempt may have been that push."""
+    is_first = push.message.kind is Kind.REMINDER and not push.message.unconfirmed
+    is_kept = is_first and (push.shown or push.message.shown)
     return {"wording": push.notification.text.wording} | ({"shown": push.shown} if is_kept else {})
 
 
 def _membership(push: Push) -> dict[str, Any]:
     if not push.group:
-        return transitions.UNGROUPED if push.message.group or push.message.lead_id else {}
+        former = transitions.UNGROUPED if push.message.group or push.message.lead_id else {}
+        return former | ({"stands_apart": True} if push.stands_apart else {})
     return {
         "group": push.group,
         "labels": tuple(each.message.label for each in push.members),
@@ -133,7 +136,7 @@ def _without_repeats(group: Sequence[Approved]) -> list[Approved]:
 
 def _note_rewordings(invocation: Invocation, pushes: Sequence[Push]) -> None:
     """An answer takes the dose that was last shown. This write is needed only after a change of dose or title."""
-    reworded = [each for push in pushes for each in push.members or [push] if each.is_reworded]
+    reworded = [each for push in pushes for each in push.parts if each.is_reworded]
     if not reworded:
         return
     now = invocation.clock.now()

@@ -40,13 +40,33 @@ def read_absent(
         return []
     _plan_follow_ups(invocation, [each for each in wanted if each.kind is Kind.FOLLOW_UP])
     store, snoozes = invocation.db.messages, [each for each in wanted if each.kind is Kind.SNOOZE]
-    found = store.readable([each.id for each in wanted if each.kind is not Kind.SNOOZE])
+    found = store.in_any_status([each.id for each in wanted if each.kind is not Kind.SNOOZE])
     alike = {(each.user_id, each.device_id, each.scheduled_at) for each in snoozes}
     return found + [
         each
         for each in store.of_occurrences(snoozes)
         if each.kind is Kind.SNOOZE and (each.user_id, each.device_id, each.scheduled_at) in alike
     ]
+
+
+def read_on_screen(invocation: Invocation, messages: Sequence[Message]) -> dict[str, Message]:
+    """Returns, by the id of a follow-up or a resend, the message that led its occurrence's earlier push."""
+    store = invocation.db.messages
+    first = {
+        each.id: each
+        for each in store.in_any_status({each.collapse_id for each in messages if each.collapse_id})
+    }
+    earlier = {each.id: each for each in messages if each.unconfirmed}
+    earlier |= {
+        each.id: first[each.collapse_id]
+        for each in messages
+        if each.collapse_id and each.collapse_id in first
+    }
+    leads = {
+        each.id: each
+        for each in store.in_any_status({own.lead_id for own in earlier.values() if own.lead_id})
+    }
+    return {id_: leads.get(own.lead_id or "", own) for id_, own in earlier.items()}
 
 
 def _plan_follow_ups(invocation: Invocation, wanted: Sequence[Message]) -> None:

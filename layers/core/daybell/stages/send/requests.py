@@ -118,7 +118,9 @@ class Requests:
         def transition(push: Push, reply: ProviderReply) -> Transition:
             match reply:
                 case Accepted(ticket):
-                    return transitions.accepted(push.message, ticket, sent_at, check_at)
+                    # A group's follow-ups stay together only if all its members count from one minute.
+                    with_its_riders = push.riders[0].message.sent_at if push.riders else None
+                    return transitions.accepted(push.message, ticket, with_its_riders or sent_at, check_at)
                 case NotSent(error) | Rejected(error) if falls_back(push, reply):
                     # After the first try, it may be going to and fro between two providers that fail.
                     at_once = push.message.attempts == 1

@@ -1,4 +1,7 @@
-"""One read of everything that a group of messages depends on, from which each is decided."""
+"""One read of everything that a group of messages depends on, from which each is decided.
+
+It stores nothing itself. To find all of a group's follow-ups, it may have their watches reviewed first.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,14 +15,14 @@ from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message, Status
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.sending.decision import Decision, Send, decide
-from daybell.domain.sending.grouping import Gathering, gathering_of, joined
+from daybell.domain.sending.grouping import Gathering, gathering_of, in_place_of, joined
 from daybell.domain.sending.notification import Push
 from daybell.domain.sending.origins import NO_ORIGIN, Origin, content_of, own_watch_id
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
 from daybell.stages.recent_messages import read_recent_for
-from daybell.stages.send.gathering import by_gathering, read_absent
+from daybell.stages.send.gathering import by_gathering, read_absent, read_on_screen
 
 
 class Snapshot:
@@ -68,23 +71,27 @@ class Snapshot:
             self._users.by_id[user.id] = user.model_copy(update={"send_state": decision.send_state})
         return decision
 
-    def joined(self, pushes: Sequence[Push]) -> list[Push]:
+    def joined(self, pushes: list[Push], now: datetime) -> list[Push]:
         """Makes one push of each group's."""
-        if not self._grouped_users:
-            return list(pushes)
+        if not (users := self._grouped_users):
+            return pushes
         by_id = {push.message.id: push for push in pushes}
-        gatherings = by_gathering((push.message for push in pushes), self._grouped_users)
-        rung = by_gathering((each for each in self.others if each.has_rung), self._grouped_users)
-        replaced = [each.collapse_id for own in gatherings.values() for each in own if each.collapse_id]
-        first_pushes = {each.id: each for each in self._invocation.db.messages.readable(replaced)}
+        messages = [push.message for push in pushes if push.message.user_id in users]
+        rung = by_gathering((each for each in self.others if each.has_rung), users)
+        on_screen = read_on_screen(self._invocation, messages)
         found = [
             push
-            for gathering, own in gatherings.items()
+            for gathering, own in by_gathering(messages, users).items()
             for push in joined(
-                gathering, [by_id.pop(each.id) for each in own], rung.get(gathering, ()), first_pushes
+                gathering, [by_id.pop(each.id) for each in own], rung.get(gathering, ()), on_screen
             )
         ]
-        return found + list(by_id.values())
+        return [
+            in_place_of(push, earlier, Preferences(users[earlier.user_id], self._catalog), now)
+            if (earlier := on_screen.get(push.message.id)) and earlier.group
+            else push
+            for push in (*found, *by_id.values())
+        ]
 
     def gathering_of(self, message: Message) -> Gathering | None:
         user = self._grouped_users.get(message.user_id)
