@@ -300,3 +300,12 @@ def test_a_group_wins_over_a_later_default(loop):
 
     assert loop.named() == ["08:00 morning a"]
     assert [each["label"] for each in loop.ok("GET", "/reminders")["items"]] == ["a"]
+    loop.ok("DELETE", "/reminders/a")
+    loop.run_until("2027-01-16T08:30")
+    assert (loop.named()[1:], loop.shown("label")) == (["08:00 morning"], ["a"])
+
+
+def test_the_users_export_has_every_members_message(three):
+    three.run_until("08:01")
+
+    assert sorted(each["label"] for each in three.ok("GET", "/export")["messages"]) == list("abc")

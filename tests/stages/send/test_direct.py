@@ -251,3 +251,18 @@ def test_a_connection_that_sticks_on_500_costs_only_the_push_that_was_on_it(worl
     world.run_until("09:03")
 
     assert world.outcomes() == [("failed", "unconfirmed"), ("success", None), ("success", None)]
+
+
+@on_each_provider
+def test_a_group_goes_direct_as_one_push_and_falls_back_as_one(world, provider):
+    world.register_native(provider)
+    for label in "abc":
+        world.remind("09:00", "09:10", label=label, group="morning", dose="1 mg")
+    world.run_until("09:05")
+    world.direct[provider].fail(DirectFault.REFUSE, times=None)
+
+    world.run_until("09:15")
+    world.direct[provider].recover()
+
+    assert (world.taken(), world.tally()) == ({"expo": 1, provider: 1}, {"success": 6})
+    assert world.pushes()[0]["data"]["daybell"]["labels"] == list("abc")

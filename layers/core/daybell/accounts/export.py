@@ -86,7 +86,7 @@ def _read(invocation: Invocation, user: User, name: str, after: str) -> tuple[li
     """
     db, limit = invocation.db, _PER_READ[name]
     if name == "messages":
-        found, place = messages.read_page(invocation, user.id, {}, after or None, limit)
+        found, place = messages.read_page(invocation, user.id, {}, after or None, limit, with_riders=True)
         return [_to_json(message, exclude={"watch_id", "joined_watch_ids"}) for message in found], place
     records: Sequence[tuple[str, Record]]
     if name == "notifications":

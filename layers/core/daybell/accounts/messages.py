@@ -33,13 +33,19 @@ def read_message(invocation: Invocation, user_id: str, message_id: str) -> Messa
 
 
 def read_page(
-    invocation: Invocation, user_id: str, filters: dict[str, str], cursor: str | None, limit: int
+    invocation: Invocation,
+    user_id: str,
+    filters: dict[str, str],
+    cursor: str | None,
+    limit: int,
+    *,
+    with_riders: bool = False,
 ) -> tuple[list[Message], str | None]:
     """Returns a page of messages, newest first, and the cursor of the next page if there is one."""
     milliseconds, _, last_id = (cursor or "").partition("-")
     after = (_EPOCH + int(milliseconds) * _MILLISECOND, last_id) if cursor else None
     since = read_history_start(invocation, user_id)
-    messages, end = invocation.db.messages.page(PageQuery(user_id, since, filters, after, limit))
+    messages, end = invocation.db.messages.page(PageQuery(user_id, since, filters, after, limit, with_riders))
     return messages, f"{(end[0] - _EPOCH) // _MILLISECOND}-{end[1]}" if end else None
 
 

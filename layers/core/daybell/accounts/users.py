@@ -6,6 +6,7 @@ from daybell.accounts.marks import copy_dropped_marks
 from daybell.accounts.preconditions import Preconditions
 from daybell.domain.errors import NotFoundError, UnavailableError
 from daybell.domain.time.backoff import contended_attempts
+from daybell.domain.users.following import with_freed_defaults
 from daybell.domain.users.settings_edits import fixed_although_ahead
 from daybell.domain.users.user import User
 from daybell.stages.archive import delete_logs_of_the_erased
@@ -47,6 +48,7 @@ def save_edit(invocation: Invocation, user_id: str, edit: Edit, *, create: bool)
         next(attempts)
         stored = read(invocation, user_id)
         edited = edit(stored.without_old_deletions(invocation.clock.now()))
+        edited = with_freed_defaults(stored, edited, invocation.clock.now())
         edited = _with_unsent_broadcasts_to_come(invocation, stored, edited)
         # After the edit, nobody knows what the old schedule had.
         if edited.rescheduled_at != stored.rescheduled_at:

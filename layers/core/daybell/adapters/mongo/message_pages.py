@@ -22,6 +22,7 @@ class PageQuery(NamedTuple):
     filters: dict[str, str]
     after: Place | None
     limit: int
+    with_riders: bool = False
 
     def matches(self, message: Document) -> bool:
         """A group's push is one message, which has the group's label. A member's own label finds its part in it."""
@@ -30,7 +31,9 @@ class PageQuery(NamedTuple):
             {name: own for name, own in self.filters.items() if name != "label"},
         )
         is_listed = (
-            label in (message.get("label"), message.get("group")) if label else "leadId" not in message
+            label in (message.get("label"), message.get("group"))
+            if label
+            else self.with_riders or "leadId" not in message
         )
         return is_listed and others.items() <= message.items()
 
@@ -46,7 +49,7 @@ def find_page(messages: Collection, query: PageQuery) -> tuple[list[str], Place 
 
 def _of_a_date(messages: Collection, query: PageQuery) -> tuple[list[str], Place | None]:
     """The client looks for its push in this one page, however many newer messages there are."""
-    user_id, since, filters, after, limit = query
+    user_id, since, filters, after, limit, _ = query
     own: Document = {"userId": user_id, "scheduledAt": {"$gte": since}} | filters
     label = own.pop("label")
     found = {

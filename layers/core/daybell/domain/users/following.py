@@ -109,6 +109,15 @@ def following(user: User, default: Default, now: datetime) -> User:
     return user.with_reminder(reminder, now, pushes, override)
 
 
+def with_freed_defaults(before: User, after: User, now: datetime) -> User:
+    """A default whose label a group had applies from when the group's last member leaves."""
+    for label in sorted(before.groups.keys() - after.groups.keys()):
+        override = after.override_of(label)
+        if (default := after.default_for(label)) and not (override and override.removed):
+            after = following(after, default, now)
+    return after
+
+
 def no_longer_following(user: User, label: str, now: datetime) -> User:
     """Keeps the marks in any case, as the day log may not have them yet."""
     if (old := user.find(label)) is None:
