@@ -36,12 +36,12 @@ def main(
     failed = Counter(dict.fromkeys([*CHECKS, _ORDER_OF_ANSWERS], 0))
     catalog = read_catalog()
     for each in wards:
-        for diary in play(each):
-            found = violations(diary)
+        for diaries in play(each):
+            found, name = violations(diaries), diaries[0].story.name
             if found or only:
-                print(tell(diary))
-            if wrong := next(wrong_orders(diary.story.name, catalog), None):
-                found[_ORDER_OF_ANSWERS] = [f"the answers of story {diary.story.name}: {wrong}"]
+                print(*map(tell, diaries), sep="\n")
+            if wrong := next(wrong_orders(name, catalog), None):
+                found[_ORDER_OF_ANSWERS] = [f"the answers of story {name}: {wrong}"]
             for check, sentences in found.items():
                 print(
                     *(f"VIOLATION of '{check}': {sentence}" for sentence in sentences), sep="\n", flush=True

@@ -1,49 +1,61 @@
-"""A patient who lives a story through the API, and keeps a diary."""
+"""A patient who lives a story through the API, and keeps a diary for each drug."""
 
-from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import Any
 
-from trials.patient.model.diary import Answer, Diary, Forecast, Listed, Push, Snooze
-from trials.patient.model.schedules import Dose
+from trials.patient.model.diary import Answer, Diary, Forecast, Snooze
+from trials.patient.model.presses import Target, covered, target_of
+from trials.patient.model.schedules import DAY, AsNeeded, FromLastDone
 from trials.patient.model.story import MINUTE, Press, Situation, Story
+from trials.patient.screen import labels_in, read_occurrences, read_push
 
 Call = Callable[[str, str, Any], tuple[int, Any]]
-_REMINDER = "/reminders/dose"
+_LONGEST_COURSE = 6 * DAY
 
 
 class Patient:
-    def __init__(self, story: Story, call: Call) -> None:
-        self.diary = Diary(story)
-        self._story = story
+    def __init__(self, drugs: Sequence[Story], call: Call) -> None:
+        self.diaries = {story.label: Diary(story) for story in drugs}
+        self.moments = sorted({step.at for story in drugs for step in story.steps})
+        self._story = drugs[0]
         self._call = call
 
-    def act(self, step: Situation | Press) -> None:
-        if isinstance(step, Situation):
-            self._change(step)
-        elif step.button == "snooze":
-            self._snooze(step)
-        else:
-            self._answer(step)
-        is_change = step.cause != "start" if isinstance(step, Situation) else step.button != "snooze"
-        another_follows = any(step.at < each.at < step.at + 2 * MINUTE for each in self._story.steps)
-        if is_change and not another_follows:
-            self._read_forecast(step.at)
+    def act(self, now: datetime) -> None:
+        for diary in self.diaries.values():
+            for situation in diary.story.situations:
+                if situation.at == now:
+                    self._change(diary.story, situation)
+        for press in self._story.presses:
+            if press.at == now and press.button == "snooze":
+                self._snooze(press)
+                return
+            if press.at == now:
+                self._answer(press)
+        for diary, forecast in self._forecasts(now):
+            diary.forecasts.append(forecast)
 
-    def receive(self, at: datetime, device: str, about: dict[str, Any]) -> None:
+    def receive(self, at: datetime, device: str, push: dict[str, Any]) -> None:
         if device == "caregiver":
-            self.diary.alerts.append(at)
+            for diary in self.diaries.values():
+                diary.alerts.append(at)
         else:
-            push = Push(at, self.dose(about), about["slot"], about["kind"], device, about["messageId"])
-            self.diary.pushes.append(push)
-
-    def dose(self, about: dict[str, Any]) -> Dose:
-        return self._story.situations[0].schedule.dose(date.fromisoformat(about["localDate"]), about["slot"])
+            for diary in (self.diaries[label] for label in labels_in(push)):
+                diary.pushes.append(read_push(diary.story, at, device, push))
 
     def read_history(self) -> None:
-        self.diary.history = self._occurrences(self._story.situations[0].at, self._story.end)
+        for diary, forecast in self._forecasts(self._story.end):
+            diary.history = forecast.listed
 
-    def _change(self, situation: Situation) -> None:
+    def _change(self, story: Story, situation: Situation) -> None:
+        if story is self._story:
+            self._change_user(situation)
+        if situation.cause == "deletion":
+            self._ok("DELETE", f"/reminders/{story.label}")
+        elif situation.cause not in ("flight", "stay"):
+            self._ok("PUT", f"/reminders/{story.label}", _reminder(story, situation))
+
+    def _change_user(self, situation: Situation) -> None:
         story = self._story
         if situation.cause == "start":
             self._ok(
@@ -52,83 +64,73 @@ class Patient:
             for device in reversed(story.devices):
                 self._ok("PUT", f"/devices/{device}", self._device(device, situation))
             self._ok("PUT", f"/caregivers/{story.name}-carer", {"name": "Mum"})
-        if situation.cause == "flight":
+        elif situation.cause == "flight":
             self._ok("PUT", "/devices/phone", self._device("phone", situation))
-        elif situation.is_deleted:
-            self._ok("DELETE", _REMINDER)
-        else:
-            self._ok("PUT", _REMINDER, self._reminder(situation))
+        elif situation.cause == "stay":
+            stays = [each.body() | {"includeUrgent": True} for each in situation.stays]
+            self._ok("PATCH", "", {"pause": stays or None})
 
     def _device(self, name: str, situation: Situation) -> dict[str, Any]:
         return {"token": f"ExponentPushToken[{self._story.name}_{name}]", "timezone": situation.zone.key}
 
-    def _reminder(self, situation: Situation) -> dict[str, Any]:
-        story, pause = self._story, situation.pause
-        return {
-            "category": "safety",
-            "title": "Time for it",
-            "schedule": situation.schedule.body(),
-            "lateLimitMinutes": story.late_limit // MINUTE,
-            "escalateAfterMinutes": story.escalate_after // MINUTE,
-            "followUp": {"everyMinutes": 10, "times": 1} if story.follows_up else None,
-            "pause": pause and {"from": str(pause[0]), "until": str(pause[1])},
-        }
-
     def _snooze(self, press: Press) -> None:
-        if self.diary.pushes:
-            push = self.diary.pushes[-1]
+        if pushes := self.diaries[press.label].pushes:
+            push, until = pushes[-1], press.at + press.minutes * MINUTE
             path = f"/v1/users/{self._story.name}/messages/{push.message_id}/snooze"
             status, snooze = self._call("POST", path, {"minutes": press.minutes})
             # A snooze that wouldn't ring is refused, and a repeat returns the snooze that there is.
-            if (
-                status == 200
-                and (until := _instant(snooze["scheduledAt"])) == press.at + press.minutes * MINUTE
-            ):
-                self.diary.snoozes.append(Snooze(press.at, push.dose, until))
+            if status == 200 and datetime.fromisoformat(snooze["scheduledAt"]) == until:
+                for diary, dose in covered(self.diaries, press, Target(push.dose, push.slot, push.group)):
+                    diary.snoozes.append(Snooze(press.at, dose, until))
 
     def _answer(self, press: Press) -> None:
-        if (target := self._target(press)) is None:
+        own = self.diaries[press.label]
+        if (target := target_of(own, press)) is None:
             return
-        dose, slot = target
-        if self._story.situation(press.at).is_deleted and not self.diary.rang(dose):
+        if own.story.situation(press.at).is_deleted and not own.rang(target.dose):
             return  # There is no such occurrence any more.
-        given = f"{press.given:%Y-%m-%dT%H:%M:%SZ}"
-        if press.button == "done" or press.button == "skipped":
-            self._ok("PUT", f"{_REMINDER}/{press.button}/{dose.day}/{slot}", {"at": given, "givenAt": given})
-            self.diary.answers.append(Answer(press.at, press.given, dose, slot, press.button))
-        else:
-            self._ok("DELETE", f"{_REMINDER}/done/{dose.day}/{slot}?givenAt={given}")
-            self.diary.answers.append(Answer(press.at, press.given, dose, slot, None))
+        if press.excepted is None:
+            target = target._replace(group=None)
+        for diary, forecast in self._forecasts(press.at):
+            diary.before_answers.append(forecast)
+        self._send_answer(press, target)
+        state = press.button if press.button == "done" or press.button == "skipped" else None
+        for diary, dose in covered(self.diaries, press, target):
+            diary.answers.append(Answer(press.at, press.given, dose, target.slot, state, target.group))
 
-    def _target(self, press: Press) -> tuple[Dose, str] | None:
-        """The dose and the slot that were on the screen at the press."""
-        situation = self._story.situation(press.given)
-        if press.target == "last answered":
-            return next(((each.dose, each.slot) for each in reversed(self.diary.answers)), None)
-        if press.target == "next" and situation.schedule.knows_partners and situation.at <= press.given:
-            soon = (
-                s
-                for s in situation.slots.values()
-                if timedelta() < s.instant - press.given < timedelta(hours=4)
-            )
-            if slot := next(soon, None):
-                return slot.dose, slot.name
-        return next(
-            ((each.dose, each.slot) for each in reversed(self.diary.rings) if each.at < press.given), None
+    def _send_answer(self, press: Press, target: Target) -> None:
+        reminder, occurrence = f"/reminders/{target.group or press.label}", f"{target.dose.day}/{target.slot}"
+        given, excepted = f"{press.given:%Y-%m-%dT%H:%M:%SZ}", press.excepted if target.group else None
+        if press.button == "undo":
+            query = f"givenAt={given}&except={','.join(excepted)}" if excepted else f"givenAt={given}"
+            self._ok("DELETE", f"{reminder}/done/{occurrence}?{query}")
+            return
+        # An intake on the minute keeps a re-timed slot on the minute.
+        is_retimed = any(
+            isinstance(each.story.situations[0].schedule, FromLastDone) for each in self.diaries.values()
+        )
+        body = {"at": f"{press.given:%Y-%m-%dT%H:%MZ}" if is_retimed else given, "givenAt": given}
+        self._ok(
+            "PUT",
+            f"{reminder}/{press.button}/{occurrence}",
+            body | ({"except": excepted} if excepted else {}),
         )
 
-    def _read_forecast(self, now: datetime) -> None:
-        reminders = self._ok("GET", "/reminders")["items"]
-        upcoming = [_instant(at) for reminder in reminders for at in reminder["next"]]
-        self.diary.forecasts.append(Forecast(now, upcoming, self._occurrences(now, self._story.end)))
-
-    def _occurrences(self, start: datetime, end: datetime) -> list[Listed]:
-        first, last = start.date() - timedelta(days=2), end.date() + timedelta(days=1)
+    def _forecasts(self, now: datetime) -> list[tuple[Diary, Forecast]]:
+        upcoming = {each["label"]: each["next"] for each in self._ok("GET", "/reminders")["items"]}
+        start = self._story.situations[0].at.date()
+        span = f"from={start - 2 * DAY}&to={start + _LONGEST_COURSE}&limit=1000"
+        items = self._ok("GET", f"/occurrences?{span}")["items"]
         return [
-            Listed(
-                self.dose(item), _instant(item["scheduledAt"]), item["state"], item["rang"], item["reason"]
+            (
+                diary,
+                Forecast(
+                    now,
+                    [datetime.fromisoformat(at) for at in upcoming.get(label, ())],
+                    read_occurrences(diary.story, items),
+                ),
             )
-            for item in self._ok("GET", f"/occurrences?from={first}&to={last}")["items"]
+            for label, diary in self.diaries.items()
         ]
 
     def _ok(self, method: str, path: str, body: Any = None, *, user: str | None = None) -> Any:
@@ -138,5 +140,17 @@ class Patient:
         return response
 
 
-def _instant(text: str) -> datetime:
-    return datetime.fromisoformat(text)
+def _reminder(story: Story, situation: Situation) -> dict[str, Any]:
+    schedule, pauses = situation.schedule, [each.body() for each in situation.pauses]
+    rings = not isinstance(schedule, AsNeeded)
+    return {
+        "category": "safety",
+        "title": story.label.title(),
+        "schedule": schedule.body(),
+        "dose": situation.amounts and situation.amounts.body(schedule),
+        "group": situation.group,
+        "lateLimitMinutes": story.late_limit // MINUTE,
+        "escalateAfterMinutes": story.escalate_after // MINUTE if rings else None,
+        "followUp": {"everyMinutes": 10, "times": 1} if story.follows_up and rings else None,
+        "pause": pauses[0] if len(pauses) == 1 else pauses or None,
+    }

@@ -12,16 +12,17 @@ from daybell.telemetry import logger
 from trials.patient.model.diary import Diary, Escalation
 from trials.patient.model.story import Story, Trouble
 from trials.patient.patient import Patient
+from trials.patient.screen import dose_of
 
 
-def play(stories: Sequence[Story]) -> list[Diary]:
-    """The stories must share their start, their end and their troubles."""
-    first = stories[0]
+def play(ward: Sequence[Sequence[Story]]) -> list[list[Diary]]:
+    """Returns each patient's diaries. All stories must share their start, their end and their troubles."""
+    first = ward[0][0]
     with simulator(first.situations[0].at) as daybell:
         logger.setLevel(logging.ERROR)  # An outage is thousands of warnings.
-        patients = {story.name: Patient(story, partial(gateway.call, daybell.services)) for story in stories}
+        patients = {drugs[0].name: Patient(drugs, partial(gateway.call, daybell.services)) for drugs in ward}
         agenda: list[tuple[datetime, Callable[[], None]]] = [
-            (step.at, partial(patients[story.name].act, step)) for story in stories for step in story.steps
+            (at, partial(patient.act, at)) for patient in patients.values() for at in patient.moments
         ]
         for trouble in first.troubles:
             agenda.append((trouble.start, partial(_begin, daybell, trouble)))
@@ -36,9 +37,9 @@ def play(stories: Sequence[Story]) -> list[Diary]:
         for event in daybell.bus.events_since(0):
             if event.type == "occurrence.unanswered":
                 about = {name: str(value) for name, value in event.detail().items()}
-                patient = patients[about["userId"]]
-                patient.diary.escalations.append(Escalation(event.at, patient.dose(about), about["slot"]))
-    return [patient.diary for patient in patients.values()]
+                diary = patients[about["userId"]].diaries[about["label"]]
+                diary.escalations.append(Escalation(event.at, dose_of(diary.story, about), about["slot"]))
+    return [[diary.as_listed() for diary in patient.diaries.values()] for patient in patients.values()]
 
 
 def _deliver(daybell: Simulator, patients: dict[str, Patient], delivered: int) -> int:
@@ -46,7 +47,7 @@ def _deliver(daybell: Simulator, patients: dict[str, Patient], delivered: int) -
     accepted = daybell.sandboxes.expo.accepted
     for each in accepted[delivered:]:
         name, device = each.push["to"].removeprefix("ExponentPushToken[").removesuffix("]").split("_")
-        patients[name].receive(each.at, device, each.push["data"]["daybell"])
+        patients[name].receive(each.at, device, each.push)
     return len(accepted)
 
 

@@ -1,11 +1,11 @@
-"""What the patient and the caregiver did and saw while a story was played."""
+"""What the patient and the caregiver did and saw while a drug's story was played."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
-from trials.patient.model.schedules import Dose
+from trials.patient.model.schedules import Dose, FromLastDone
 from trials.patient.model.story import State, Story
 
 
@@ -16,6 +16,9 @@ class Push(NamedTuple):
     kind: str
     device: str
     message_id: str
+    amount: str | None = None
+    group: str | None = None
+    """The group under whose name it came."""
 
 
 class Answer(NamedTuple):
@@ -25,6 +28,8 @@ class Answer(NamedTuple):
     slot: str
     state: State | None
     """None for an undo."""
+    group: str | None = None
+    """The group by whose name it was given."""
 
 
 class Snooze(NamedTuple):
@@ -47,14 +52,19 @@ class Listed(NamedTuple):
     state: str
     rang: bool
     reason: str | None
+    amount: str | None = None
 
 
 class Forecast(NamedTuple):
-    """What the API said just after a step."""
+    """What the API said at a step."""
 
     at: datetime
     next: list[datetime]
     listed: list[Listed]
+
+    @property
+    def doses(self) -> frozenset[Dose]:
+        return frozenset(each.dose for each in self.listed if not each.dose.is_extra)
 
 
 @dataclass
@@ -69,6 +79,25 @@ class Diary:
     forecasts: list[Forecast] = field(default_factory=list)
     history: list[Listed] = field(default_factory=list)
     """`GET /occurrences` at the story's end."""
+    before_answers: list[Forecast] = field(default_factory=list)
+
+    def as_listed(self) -> "Diary":
+        """Gives each situation the doses that the API listed in it. An answer may begin one, by `fromLastDone`."""
+        story, situations = self.story, {each.at: each for each in self.story.situations}
+        if isinstance(story.situations[0].schedule, FromLastDone):
+            for at in {each.at for each in self.answers}:
+                situations[at] = replace(story.situation(at), at=at, cause="answer")
+        for forecast in self.forecasts:
+            if each := situations.get(forecast.at):
+                situations[each.at] = replace(each, schedule=each.schedule.as_listed(forecast.doses))
+        return replace(
+            self, story=replace(story, situations=tuple(situations[at] for at in sorted(situations)))
+        )
+
+    def around_answers(self) -> list[tuple[Answer, Forecast, Forecast]]:
+        """Each answer and undo, with what the API said just before it and just after."""
+        before, after = ({each.at: each for each in said} for said in (self.before_answers, self.forecasts))
+        return [(each, before[each.at], after[each.at]) for each in self.answers if each.at in before]
 
     @property
     def rings(self) -> list[Push]:

@@ -6,22 +6,38 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
-from trials.patient.model.schedules import Dose, Schedule, Slot
+from trials.patient.model.amounts import Amounts
+from trials.patient.model.schedules import Dose, Interval, Schedule, Slot
 
 MINUTE = timedelta(minutes=1)
 State = Literal["done", "skipped"]
 
 
+class Pause(NamedTuple):
+    first: date | None
+    last: date | None
+
+    def covers(self, day: date) -> bool:
+        return (self.first or day) <= day <= (self.last or day)
+
+    def body(self) -> dict[str, str]:
+        return {name: str(day) for name, day in zip(("from", "until"), self, strict=True) if day}
+
+
 @dataclass(frozen=True)
 class Situation:
-    """The patient's zone and reminder from `at` until the next situation."""
+    """The patient's zone and one drug's reminder from `at` until the next situation."""
 
     at: datetime
-    cause: Literal["start", "flight", "edit", "deletion", "pause"]
+    cause: Literal["start", "flight", "edit", "deletion", "pause", "stay", "amounts", "group", "answer"]
     zone: ZoneInfo
     schedule: Schedule
     is_deleted: bool = False
-    pause: tuple[date, date] | None = None
+    pauses: tuple[Pause, ...] = ()
+    stays: tuple[Pause, ...] = ()
+    """The patient's own pauses, which include medication."""
+    amounts: Amounts | None = None
+    group: str | None = None
 
     @cached_property
     def slots(self) -> dict[Dose, Slot]:
@@ -29,10 +45,24 @@ class Situation:
         days = [] if self.is_deleted else [self.at.date() + timedelta(days=n) for n in range(-9, 14)]
         return {slot.dose: slot for day in days for slot in self.schedule.slots(day, self.zone)}
 
+    @property
+    def today(self) -> date:
+        return self.at.astimezone(self.zone).date()
+
+    def day(self, dose: Dose) -> date:
+        """The date by the patient's clock, which an interval's own date needn't be."""
+        if isinstance(self.schedule, Interval):
+            return self.schedule.slot(dose).instant.astimezone(self.zone).date()
+        return dose.day
+
+    def pauses_over(self, dose: Dose) -> list[Pause]:
+        return [each for each in self.pauses + self.stays if each.covers(self.day(dose))]
+
     def is_paused(self, dose: Dose) -> bool:
-        slot = self.slots.get(dose)
-        day = slot.instant.astimezone(self.zone).date() if slot else dose.day
-        return self.pause is not None and self.pause[0] <= day <= self.pause[1]
+        return bool(self.pauses_over(dose))
+
+    def amount(self, dose: Dose) -> str | None:
+        return self.amounts.of(dose) if self.amounts else None
 
     def before(self, dose: Dose) -> Slot | None:
         return max((slot for slot in self.slots.values() if slot < self.slots[dose]), default=None)
@@ -47,8 +77,11 @@ class Press(NamedTuple):
     at: datetime
     given: datetime
     button: Literal["done", "skipped", "undo", "snooze"]
-    target: Literal["last rung", "last answered", "next"]
+    target: Literal["last rung", "last answered", "next", "extra"]
+    label: str
     minutes: int = 0
+    excepted: tuple[str, ...] | None = None
+    """The drugs that an answer by the group's name leaves out. None for an answer by the drug's own label."""
 
 
 class Trouble(NamedTuple):
@@ -61,7 +94,10 @@ class Trouble(NamedTuple):
 
 @dataclass(frozen=True)
 class Story:
+    """The story of one drug. A patient's drugs share the name, devices, flights, stays, presses and troubles."""
+
     name: str
+    label: str
     devices: tuple[str, ...]
     late_limit: timedelta
     escalate_after: timedelta
@@ -81,6 +117,15 @@ class Story:
 
     def during(self, start: datetime, end: datetime) -> list[Situation]:
         return [self.situation(start), *(each for each in self.situations if start < each.at <= end)]
+
+    def may_be_backdated(self, dose: Dose) -> bool:
+        """Whether a pause with a first date ever covered the dose."""
+        return any(pause.first for each in self.situations for pause in each.pauses_over(dose))
+
+    def is_quiet(self, start: datetime, end: datetime) -> bool:
+        """Whether the story lasts from `start` to `end` with no step and no trouble."""
+        has_step = any(start <= step.at <= end for step in self.steps)
+        return end < self.end and not has_step and not self.troubles_during(start, end)
 
     def troubles_during(self, start: datetime, end: datetime) -> list[Trouble]:
         return [

@@ -11,26 +11,38 @@ def tell(diary: Diary) -> str:
     lines: list[tuple[datetime, str]] = [(each.at, _situation(each)) for each in story.situations]
     lines += [(each.start, f"trouble: {each.kind} until {each.end:%H:%M:%S}") for each in story.troubles]
     lines += [
-        (each.at, f"{each.state or 'undo'} for {each.dose}, given {each.given:%d %H:%M:%S}")
+        (
+            each.at,
+            f"{each.state or 'undo'} for {each.dose}, given {each.given:%d %H:%M:%S}{_under(each.group)}",
+        )
         for each in diary.answers
     ]
     lines += [(each.at, f"snooze of {each.dose} until {each.until:%d %H:%M}") for each in diary.snoozes]
     lines += [
-        (each.at, f"    {each.kind} for {each.dose} ({each.slot})")
+        (each.at, f"    {each.kind} for {each.dose} ({each.slot}), {each.amount}{_under(each.group)}")
         for each in diary.pushes
         if each.device == "phone"
     ]
     lines += [(each.at, f"    escalation of {each.dose}") for each in diary.escalations]
     lines += [(at, "    alert") for at in diary.alerts]
     lines.sort(key=lambda line: line[0])
-    heading = (
-        f"Story {story.name}, in UTC: late limit {story.late_limit}, escalation after {story.escalate_after}"
-    )
-    unrung = [f"listed: {each.dose}, {each.state}, {each.reason}" for each in diary.history if each.reason]
-    return "\n  ".join([heading, *(f"{at:%m-%d %H:%M:%S} {text}" for at, text in lines), *unrung])
+    limits = f"late limit {story.late_limit}, escalation after {story.escalate_after}"
+    heading = f"Story {story.name}, {story.label}, in UTC: {limits}"
+    listed = [f"listed: {each.dose}, {each.state}, {each.reason}, {each.amount}" for each in diary.history]
+    return "\n  ".join([heading, *(f"{at:%m-%d %H:%M:%S} {text}" for at, text in lines), *listed])
 
 
 def _situation(situation: Situation) -> str:
     place = f"{situation.zone} ({situation.at.astimezone(situation.zone):%d %H:%M %z})"
-    pause = f", paused from {situation.pause[0]} to {situation.pause[1]}" if situation.pause else ""
-    return f"{situation.cause}: {place}, {'no reminder' if situation.is_deleted else situation.schedule.body()}{pause}"
+    parts = [
+        place,
+        "no reminder" if situation.is_deleted else situation.schedule.body(),
+        situation.amounts and situation.amounts.body(situation.schedule),
+        *(f"pause {each.body()}" for each in situation.pauses),
+        *(f"stay {each.body()}" for each in situation.stays),
+    ]
+    return f"{situation.cause}: {', '.join(str(each) for each in parts if each)}{_under(situation.group)}"
+
+
+def _under(group: str | None) -> str:
+    return f", under {group}" if group else ""

@@ -1,6 +1,6 @@
 """A dose is escalated when the rules say so and at no other time, and each escalation reaches the caregiver."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -44,16 +44,16 @@ def wrong_escalations(diary: Diary) -> Iterator[str]:
             yield f"{dose} wasn't escalated; due: {allowed}"
 
 
-def wrong_alerts(diary: Diary) -> Iterator[str]:
-    story, unexplained = diary.story, list(diary.alerts)
-    for minute in sorted({_minute(each.at) for each in diary.escalations}):
-        together = [each for each in diary.escalations if _minute(each.at) == minute]
-        start, end = together[0].at, story.sent_by(together[-1].at + MINUTE)
-        own = (
-            at for at in unexplained if any(_may_alert(diary, each.dose, start, end, at) for each in together)
-        )
+def wrong_alerts(diaries: Sequence[Diary]) -> Iterator[str]:
+    story, unexplained = diaries[0].story, list(diaries[0].alerts)
+    escalations = [(each.at, diary, each.dose) for diary in diaries for each in diary.escalations]
+    for minute in sorted({_minute(at) for at, *_ in escalations}):
+        times = [at for at, *_ in escalations if _minute(at) == minute]
+        together = [(diary, dose) for at, diary, dose in escalations if at in times]
+        start, end = min(times), story.sent_by(max(times) + MINUTE)
+        own = (at for at in unexplained if any(_may_alert(*each, start, end, at) for each in together))
         is_dropped = any(each.kind == "dropping pause" for each in story.troubles_during(start, end))
-        is_owed = any(all(_wishes(diary, each.dose, start, end, if_unsure=False)) for each in together)
+        is_owed = any(all(_wishes(*each, start, end, if_unsure=False)) for each in together)
         if alert := next(own, None):
             unexplained.remove(alert)
         elif is_owed and end < story.end and not is_dropped:
@@ -80,6 +80,9 @@ def _readings(diary: Diary, owed: list[Due]) -> Iterator[list[Window]]:
         return
     story, dose = diary.story, owed[0].dose
     reasons = {each.reason for each in diary.history if each.dose == dose}
+    if "on_pause" in reasons and story.may_be_backdated(dose) and not diary.rang(dose):
+        reasons |= {"paused", "too_late"}  # The pause hides why it didn't ring.
+        yield []
     if rang := diary.rang(dose):
         yield list(_windows(diary, owed, _minute(rang) + story.escalate_after))
     for due in owed:

@@ -64,7 +64,7 @@ def _fault_of(diary: Diary, push: Push, at: datetime) -> str | None:
         and (situation.schedule.knows_partners or situation.is_deleted),
         "after a later dose was taken": not is_first and is_superseded(diary, push.dose, at),
         "before its time": is_first and (not slot or at < slot.instant),
-        "in a pause": is_first and situation.is_paused(push.dose),
+        "in a pause": (is_first or situation.schedule.knows_partners) and situation.is_paused(push.dose),
         "too soon after the dose that it replaces": is_first and _is_resting(diary, push.dose, at),
         "in an operator's pause": any(e.start < at < e.end and "pause" in e.kind for e in story.troubles),
     }
@@ -86,7 +86,7 @@ def _allowed_reasons(diary: Diary, due: Due, times: list[datetime]) -> Iterator[
         yield UNLISTED
     if any(dose in each.slots and each.slots[dose].instant < story.situations[0].at for each in later):
         yield UNLISTED  # A flight put it back before the reminder was set.
-    if any(each.is_paused(dose) for each in situations):
+    if any(each.is_paused(dose) for each in situations) or story.may_be_backdated(dose):
         yield "on_pause"
     if any(is_next_nearer(story, dose, each) for each in situations):
         yield "passed_over"

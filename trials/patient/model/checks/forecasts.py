@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from trials.patient.model.diary import Diary
+from trials.patient.model.owed import SETTLING
 from trials.patient.model.story import MINUTE
 
 
 def untrue(diary: Diary) -> Iterator[str]:
     story = diary.story
     for forecast in diary.forecasts:
-        if story.troubles_during(forecast.at, forecast.at):
+        is_unsettled = any(forecast.at < step.at < forecast.at + SETTLING for step in story.steps)
+        if is_unsettled or story.troubles_during(forecast.at, forecast.at):
             continue
         ends = [step.at for step in story.steps] + [each.start for each in story.troubles] + [story.end]
         start = forecast.at + MINUTE / 4  # what rings at once isn't to come

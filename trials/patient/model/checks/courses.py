@@ -1,0 +1,67 @@
+"""A course has exactly `count` doses, from its start on and with none left out, whatever happens to it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from trials.patient.model.diary import Diary, Forecast
+from trials.patient.model.owed import dues
+from trials.patient.model.schedules import Course, Dose, FromLastDone
+from trials.patient.model.story import Story
+
+
+def miscounted(diary: Diary) -> Iterator[str]:
+    story, course = diary.story, diary.story.situations[0].schedule
+    if not isinstance(course, Course | FromLastDone) or course.count is None:
+        return
+    if len(rung := {each.dose for each in diary.rings}) > course.count:
+        yield f"{len(rung)} doses rang in a course of {course.count}"
+    for forecast in [*diary.forecasts, Forecast(story.end, [], diary.history)]:
+        if story.situation(forecast.at).is_deleted:
+            continue
+        said = (
+            f"at {forecast.at:%d %H:%M}, the course of {course.count} had {sorted(map(str, forecast.doses))}"
+        )
+        if (
+            not course.count - _missed_while_deleted(story, forecast.at)
+            <= len(forecast.doses)
+            <= course.count
+        ):
+            yield said
+            return
+        if isinstance(course, Course) and (wrong := _misplaced(story, course, forecast)):
+            yield f"{said}, which is wrong about {wrong}"
+            return
+
+
+def _uncounted(story: Story) -> Story:
+    """The story as if the reminder had the same times, had no end, and was never deleted."""
+    situations = tuple(
+        replace(each, is_deleted=False, schedule=replace(each.schedule, listed=None))
+        for each in story.situations
+        if isinstance(each.schedule, Course | FromLastDone)
+    )
+    return replace(story, situations=situations)
+
+
+def _missed_while_deleted(story: Story, now: datetime) -> int:
+    """The rules leave open whether such doses use up the count."""
+    owed = dues(_uncounted(story)).values()
+    return sum(any(due.at <= now and story.situation(due.at).is_deleted for due in each) for each in owed)
+
+
+def _misplaced(story: Story, course: Course, forecast: Forecast) -> Dose | None:
+    """A dose that lies ahead and is left out before the last, or that is listed and was never after the start."""
+    situations = _uncounted(story).during(story.situations[0].at, forecast.at)
+    for dose in sorted(forecast.doses):
+        if not any(dose in each.slots and each.slots[dose].instant >= course.start for each in situations):
+            return dose
+    for dose, slot in situations[-1].slots.items():
+        is_ahead = slot.instant > forecast.at and slot.instant >= course.start
+        # Once a dose has been due, a flight west doesn't add another before it.
+        has_begun = any(each.at <= forecast.at for own in dues(story).values() for each in own)
+        is_inside = any(each < dose for each in forecast.doses) or not has_begun
+        is_pushed_out = not any(each.dose > dose and each.state == "upcoming" for each in forecast.listed)
+        if is_ahead and is_inside and not is_pushed_out and dose not in forecast.doses:
+            return dose
+    return None
