@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from trials.patient.model.diary import Diary, Push
 from trials.patient.model.owed import Due, dues, is_next_nearer, ring_times
@@ -90,8 +91,8 @@ def _allowed_reasons(diary: Diary, due: Due, times: list[datetime]) -> Iterator[
         yield "on_pause"
     if any(is_next_nearer(story, dose, each) for each in situations):
         yield "passed_over"
-        start = story.situations[0]
-        if dose in start.slots and start.slots[dose].instant < start.at:
+        starts = [story.situations[0], *(new for old, new in pairwise(story.situations) if old.is_deleted)]
+        if any(dose in each.slots and each.slots[dose].instant < each.at < due.at for each in starts):
             yield UNLISTED  # Only a flight west had made it due.
     for first in ring_times(diary, due, with_second_chances=True):
         yield from _reasons_from(diary, due, first)

@@ -42,9 +42,9 @@ def wrong_follow_ups(diary: Diary) -> Iterator[str]:
         # Follow-ups stop when the next dose is due.
         is_last = not any(each.dose > ring.dose and each.instant <= due for each in situation.slots.values())
         is_owed = (
-            story.is_quiet(ring.at, due + MINUTE) and is_last and not is_superseded(diary, ring.dose, due)
+            story.is_quiet(ring.at, due + 2 * MINUTE) and is_last and not is_superseded(diary, ring.dose, due)
         )
-        came = any(each.dose == ring.dose and due <= each.at <= story.sent_by(due) for each in pushes)
+        came = any(each.dose == ring.dose and due <= each.at <= story.sent_by(due + MINUTE) for each in pushes)
         if is_owed and not came:
             yield f"{ring.dose} rang at {ring.at:%d %H:%M}, and wasn't followed up"
 
