@@ -5,15 +5,14 @@ from datetime import date, datetime
 from typing import Any
 
 from trials.patient.model.diary import Listed, Push
-from trials.patient.model.schedules import Dose
+from trials.patient.model.schedules import EXTRA_SECOND, Dose
 from trials.patient.model.story import Story
 
 
 def dose_of(story: Story, about: dict[str, Any]) -> Dose:
-    """Only an extra dose has a slot with seconds."""
     day, slot = date.fromisoformat(about["localDate"]), about["slot"]
-    if slot.count(":") == 2:
-        return Dose(day, -int(slot.replace(":", "")))
+    if slot[5:] == EXTRA_SECOND:
+        return Dose.extra(day, slot)
     return story.situations[0].schedule.dose(day, slot)
 
 

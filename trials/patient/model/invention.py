@@ -18,6 +18,7 @@ _ZONES = (
 # An ordinary week, the end of February, and the days around the clock changes of the United States and of Europe.
 _STARTS = ((2027, 1, 11), (2027, 2, 27), (2027, 3, 13), (2027, 10, 30))
 _LABELS, _GROUPS = ("warfarin", "statin", "insulin"), ("pills", "others")
+_STEP_COUNTS = range(4, 15)
 _STEPS_END, _STORY_ENDS = timedelta(hours=36), timedelta(hours=56)
 # Slots are on the minute. Steps and troubles are off it, so that the order of any two things is plain.
 _STEP_SECOND, _TROUBLE_SECOND = timedelta(seconds=20), timedelta(seconds=40)
@@ -49,7 +50,7 @@ def _patient(name: str, start: datetime, troubles: tuple[Trouble, ...]) -> list[
     drugs = {label: [first] for label, first in _first_situations(rng, start).items()}
     presses: list[Press] = []
     now = start
-    for _ in range(rng.randint(4, 10) + 2 * (len(drugs) - 1)):
+    for _ in range(rng.choice(_STEP_COUNTS) + 2 * (len(drugs) - 1)):
         label = rng.choice(list(drugs))
         now = _next_moment(rng, now, drugs[label][-1], troubles)
         if now > start + _STEPS_END:

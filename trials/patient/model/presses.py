@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from trials.patient.model.diary import Diary
-from trials.patient.model.schedules import Dose, FromLastDone
+from trials.patient.model.schedules import EXTRA_SECOND, Dose, FromLastDone
 from trials.patient.model.story import Press
 
 
@@ -22,7 +22,8 @@ def target_of(diary: Diary, press: Press) -> Target | None:
         return next((Target(each.dose, each.slot, each.group) for each in reversed(diary.answers)), None)
     if press.target == "extra":
         local = press.given.astimezone(situation.zone)
-        return Target(Dose(local.date(), -int(f"{local:%H%M%S}")), f"{local:%H:%M:%S}")
+        name = f"{local:%H:%M}{EXTRA_SECOND}"
+        return Target(Dose.extra(local.date(), name), name)
     if press.target == "next" and (
         situation.schedule.knows_partners or isinstance(situation.schedule, FromLastDone)
     ):
@@ -52,7 +53,7 @@ def covered(drugs: Mapping[str, Diary], press: Press, target: Target) -> list[tu
         for diary in diaries
         for situation in [diary.as_listed().story.situation(press.at)]
         for slot in situation.slots.values()
-        if (situation.group, slot.dose.day, slot.name) == named
+        if (situation.group, slot.dose.day, slot.name) == named and not situation.is_paused(slot.dose)
     ]
     if press.button == "undo":
         reached = [

@@ -13,6 +13,8 @@ from zoneinfo import ZoneInfo
 
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 DAY = timedelta(days=1)
+EXTRA_SECOND = ":07"
+"""Ends the slot of each extra dose, and of no other."""
 
 
 class Dose(NamedTuple):
@@ -21,6 +23,10 @@ class Dose(NamedTuple):
     day: date
     number: int
     """Negative for an extra dose."""
+
+    @classmethod
+    def extra(cls, day: date, slot: str) -> Self:
+        return cls(day, -int(slot.replace(":", "")))
 
     @property
     def is_extra(self) -> bool:
@@ -37,7 +43,7 @@ class Slot(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.wall:%H:%M}"
+        return self.wall.time().isoformat("seconds" if self.wall.second else "minutes")
 
 
 class Schedule(ABC):
@@ -223,7 +229,7 @@ class Course(Times):
 
 @dataclass(frozen=True)
 class Interval(Schedule):
-    """An edit restarts it in the future. A dose's number is its minute of the day, in the offset of `start`."""
+    """An edit restarts it in the future. A dose's number is its second of the day, in the offset of `start`."""
 
     step: timedelta
     start: datetime
@@ -243,11 +249,12 @@ class Interval(Schedule):
         return [self.slot(self.dose(day, f"{at:%H:%M}")) for at in instants]
 
     def slot(self, dose: Dose) -> Slot:
-        wall = datetime.combine(dose.day, time(*divmod(dose.number, 60)))
+        wall = datetime.combine(dose.day, time()) + timedelta(seconds=dose.number)
         return Slot(wall.replace(tzinfo=self.start.tzinfo).astimezone(UTC), dose, wall)
 
     def dose(self, day: date, slot: str) -> Dose:
-        return Dose(day, int(slot[:2]) * 60 + int(slot[3:5]))
+        at = time.fromisoformat(slot)
+        return Dose(day, 3600 * at.hour + 60 * at.minute + at.second)
 
     def edited(self, rng: Random, now: datetime) -> Self:
         start = now.replace(second=0) + timedelta(minutes=rng.choice((5, 30, 120, 300)))

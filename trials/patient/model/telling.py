@@ -34,14 +34,17 @@ def tell(diary: Diary) -> str:
 
 def _situation(situation: Situation) -> str:
     place = f"{situation.zone} ({situation.at.astimezone(situation.zone):%d %H:%M %z})"
-    parts = [
-        place,
-        "no reminder" if situation.is_deleted else situation.schedule.body(),
-        situation.amounts and situation.amounts.body(situation.schedule),
-        *(f"pause {each.body()}" for each in situation.pauses),
-        *(f"stay {each.body()}" for each in situation.stays),
-    ]
-    return f"{situation.cause}: {', '.join(str(each) for each in parts if each)}{_under(situation.group)}"
+    schedule = situation.schedule.body()
+    amounts = situation.amounts and situation.amounts.body(situation.schedule)
+    changed = {
+        "start": f"{schedule}, {amounts}{_under(situation.group)}",
+        "edit": schedule,
+        "amounts": amounts,
+        "group": situation.group,
+        "pause": [each.body() for each in situation.pauses],
+        "stay": [each.body() for each in situation.stays],
+    }
+    return f"{situation.cause}: {place} {changed.get(situation.cause, '')}"
 
 
 def _under(group: str | None) -> str:

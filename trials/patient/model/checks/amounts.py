@@ -31,7 +31,8 @@ def _allowed(diary: Diary, listed: Listed, now: datetime) -> set[str | None]:
         return {
             amount
             for each in _repeats(diary, answer, now)
-            for amount in _last_shown(diary, dose, each.given) or _held(diary, dose, each.at, each.at)
+            for amount in _last_shown(diary, dose, each.given)
+            or {diary.story.situation(at).amount(dose) for at in (each.given, each.at)}
         }
     if listed.rang:
         return _last_shown(diary, dose, now)

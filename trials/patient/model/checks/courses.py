@@ -56,11 +56,11 @@ def _misplaced(story: Story, course: Course, forecast: Forecast) -> Dose | None:
     for dose in sorted(forecast.doses):
         if not any(dose in each.slots and each.slots[dose].instant >= course.start for each in situations):
             return dose
+    # A course keeps its doses through a flight, so one to the west adds none before the first.
+    has_flown = any(each.cause == "flight" for each in situations)
     for dose, slot in situations[-1].slots.items():
         is_ahead = slot.instant > forecast.at and slot.instant >= course.start
-        # Once a dose has been due, a flight west doesn't add another before it.
-        has_begun = any(each.at <= forecast.at for own in dues(story).values() for each in own)
-        is_inside = any(each < dose for each in forecast.doses) or not has_begun
+        is_inside = any(each < dose for each in forecast.doses) or not has_flown
         is_pushed_out = not any(each.dose > dose and each.state == "upcoming" for each in forecast.listed)
         if is_ahead and is_inside and not is_pushed_out and dose not in forecast.doses:
             return dose

@@ -44,7 +44,9 @@ def wrong_follow_ups(diary: Diary) -> Iterator[str]:
         is_owed = (
             story.is_quiet(ring.at, due + 2 * MINUTE) and is_last and not is_superseded(diary, ring.dose, due)
         )
-        came = any(each.dose == ring.dose and due <= each.at <= story.sent_by(due + MINUTE) for each in pushes)
+        came = any(
+            each.dose == ring.dose and due <= each.at <= story.sent_by(due + MINUTE) for each in pushes
+        )
         if is_owed and not came:
             yield f"{ring.dose} rang at {ring.at:%d %H:%M}, and wasn't followed up"
 
