@@ -187,6 +187,8 @@ GROUPED = [each._replace(group="pills") for each in (RING, FOLLOW_UP)]
             around_done([], [upcoming("20:00")]),
         ),
         ("no ring from Done", retimed_to("16:30"), retimed_to("12:30")),
+        ("answers", [morning()], [morning(answers=[DONE])]),
+        ("answers", [morning()], [morning(history=[RUNG._replace(state="done")])]),
         ("from last Done", retimed_to("16:30"), retimed_to("16:00")),
         ("pauses", paused(BACKDATED, "silenced"), paused(BACKDATED, "unanswered")),
         ("pauses", paused(FROM_NOW, "unanswered"), paused(FROM_NOW, "silenced")),

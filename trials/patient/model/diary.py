@@ -104,14 +104,28 @@ class Diary:
         """The first pushes on the phone, without snoozes and follow-ups."""
         return [push for push in self.pushes if push.kind == "reminder" and push.device == "phone"]
 
+    @property
+    def readings(self) -> list[Forecast]:
+        """What the API listed after each step, and at the end."""
+        return [*self.forecasts, Forecast(self.story.end, [], self.history)]
+
     def rang(self, dose: Dose) -> datetime | None:
         return next((push.at for push in self.rings if push.dose == dose), None)
 
     def answer(self, dose: Dose, at: datetime) -> Answer | None:
-        """The answer that counts at that instant: of those that have arrived, the one given last."""
+        """The answer that counts at that instant: of those that have arrived, the one given last.
+
+        An undo by a group's name reverses only an answer by that name.
+        """
         arrived = [each for each in self.answers if each.dose == dose and each.at <= at]
-        last = max(arrived, key=lambda each: (each.given, each.at), default=None)
+        last = None
+        for each in sorted(arrived, key=lambda each: (each.given, each.at)):
+            if each.state or not last or each.group in (None, last.group):
+                last = each
         return last if last and last.state else None
+
+    def counting_answers(self, at: datetime) -> list[Answer]:
+        return [each for each in self.answers if each == self.answer(each.dose, at)]
 
     def taken(self, dose: Dose, at: datetime) -> datetime | None:
         """When the dose was taken, as far as Daybell knows at that instant."""

@@ -41,7 +41,7 @@ def dues(story: Story) -> dict[Dose, list[Due]]:
             is_back = (
                 dose in never_due or dose not in story.situation(set_at).slots
             ) and slot.instant < set_at
-            is_certain = slot.instant > situation.at or (dose in ahead and not is_back)
+            is_certain = slot.instant >= situation.at or (dose in ahead and not is_back)
             if slot.instant < end and (is_certain or dose in removed):
                 found.setdefault(dose, []).append(
                     Due(max(slot.instant, situation.at), dose, situation, is_certain)

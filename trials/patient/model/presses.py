@@ -60,7 +60,7 @@ def covered(drugs: Mapping[str, Diary], press: Press, target: Target) -> list[tu
             (diary, each.dose)
             for diary in diaries
             for each in diary.answers
-            if (each.group, each.dose.day, each.slot) == named and each == diary.answer(each.dose, press.at)
+            if (each.group, each.dose.day, each.slot) == named
         ]
     else:
         reached = [(diary, dose) for diary, dose in pushed or due if not diary.answer(dose, press.at)]

@@ -32,6 +32,7 @@ CHECKS: dict[str, Check] = {
     "amounts pushed": _of_each_drug(amounts.wrong_in_pushes),
     "amounts listed": _of_each_drug(amounts.wrong_in_history),
     "courses": _of_each_drug(courses.miscounted),
+    "answers": _of_each_drug(done.wrongly_answered),
     "no ring from Done": _of_each_drug(done.added_rings),
     "from last Done": _of_each_drug(done.wrongly_timed),
     "pauses": _of_each_drug(pauses.wrongly_silenced),

@@ -15,10 +15,9 @@ def wrong_in_pushes(diary: Diary) -> Iterator[str]:
 
 
 def wrong_in_history(diary: Diary) -> Iterator[str]:
-    readings = [(each.at, each.listed) for each in diary.forecasts] + [(diary.story.end, diary.history)]
     wrong = {
         each.dose: f"at {at:%d %H:%M}, {each.dose} was listed as {each.state} with {each.amount}, not {allowed}"
-        for at, listed in reversed(readings)
+        for at, _, listed in reversed(diary.readings)
         for each in listed
         if each.amount not in (allowed := _allowed(diary, each, at))
     }

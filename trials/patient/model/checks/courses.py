@@ -16,7 +16,7 @@ def miscounted(diary: Diary) -> Iterator[str]:
         return
     if len(rung := {each.dose for each in diary.rings}) > course.count:
         yield f"{len(rung)} doses rang in a course of {course.count}"
-    for forecast in [*diary.forecasts, Forecast(story.end, [], diary.history)]:
+    for forecast in diary.readings:
         if story.situation(forecast.at).is_deleted:
             continue
         said = (

@@ -1,10 +1,20 @@
-"""No Done adds a ring, except as `fromLastDone` re-times one."""
+"""An answer reaches just the doses that it is for, and no Done adds a ring, except as `fromLastDone` re-times one."""
 
 from collections.abc import Iterator
 from datetime import datetime
 
 from trials.patient.model.diary import Answer, Diary, Forecast
 from trials.patient.model.schedules import Dose, FromLastDone
+
+
+def wrongly_answered(diary: Diary) -> Iterator[str]:
+    for forecast in diary.readings:
+        listed = {each.dose: each.state for each in forecast.listed if each.state in ("done", "skipped")}
+        given = {each.dose: each.state for each in diary.counting_answers(forecast.at)}
+        if wrong := {dose for dose, _ in listed.items() ^ given.items()}:
+            dose = min(wrong)
+            yield f"at {forecast.at:%d %H:%M}, {dose} was listed as {listed.get(dose)}, not {given.get(dose)}"
+            return
 
 
 def added_rings(diary: Diary) -> Iterator[str]:
@@ -47,9 +57,7 @@ def _expected(diary: Diary, schedule: FromLastDone, answer: Answer, before: Fore
         return unchanged if not dose.is_extra else None
     if any(each.scheduled <= now for each in later):
         return None  # A later dose fell due without ringing.
-    intakes = [
-        each for each in diary.answers if each.state == "done" and each == diary.answer(each.dose, now)
-    ]
+    intakes = [each for each in diary.counting_answers(now) if each.state == "done"]
     if answer in intakes:
         return _taken(answer) + schedule.step if answer.given == max(each.given for each in intakes) else None
     own = [(each, said) for each, said, _ in diary.around_answers() if each.dose == dose and each.at < now]

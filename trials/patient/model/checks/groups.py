@@ -19,7 +19,7 @@ def split_or_mixed(diaries: Sequence[Diary]) -> Iterator[str]:
             yield f"{_tell(diary, push)} came under {push.group or 'its own label'}, while in {groups}"
     for (diary, push), (other_diary, other) in combinations(pushes, 2):
         groups = _groups(diary, push) | _groups(other_diary, other)
-        is_one_group = diary is not other_diary and len(groups) == 1 and None not in groups
+        is_one_group = diary is not other_diary and len(groups) == 1 and bool(push.group or other.group)
         if (
             is_one_group
             and push.message_id != other.message_id

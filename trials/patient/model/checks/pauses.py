@@ -11,12 +11,9 @@ from trials.patient.model.story import Story
 def wrongly_silenced(diary: Diary) -> Iterator[str]:
     story = diary.story
     for each in diary.history:
-        if answer := diary.answer(each.dose, story.end):
-            if each.dose.is_extra and each.state != answer.state:
-                yield f"the extra {each.dose} is listed as {each.state}"
-        elif each.state in ("done", "skipped"):
-            yield f"{each.dose} has no answer, and is listed as {each.state}"
-        elif _is_backdated(story, each) and (each.state, each.reason) != ("silenced", "on_pause"):
+        if diary.answer(each.dose, story.end):
+            continue
+        if _is_backdated(story, each) and (each.state, each.reason) != ("silenced", "on_pause"):
             yield f"{each.dose} is in a backdated pause, and is listed as {each.state}, {each.reason}"
         elif each.rang and each.state == "silenced" and not story.may_be_backdated(each.dose):
             yield f"{each.dose} rang outside the dates of any pause, and is listed as silenced"
