@@ -18,7 +18,7 @@ _ZONES = (
 # An ordinary week, the end of February, and the days around the clock changes of the United States and of Europe.
 _STARTS = ((2027, 1, 11), (2027, 2, 27), (2027, 3, 13), (2027, 10, 30))
 _LABELS, _GROUPS = ("warfarin", "statin", "insulin"), ("pills", "others")
-_STEP_COUNTS = range(4, 15)
+_DRUG_COUNTS, _STEP_COUNTS = (1, 1, 1, 2, 3), range(4, 15)
 _STEPS_END, _STORY_ENDS = timedelta(hours=36), timedelta(hours=56)
 # Slots are on the minute. Steps and troubles are off it, so that the order of any two things is plain.
 _STEP_SECOND, _TROUBLE_SECOND = timedelta(seconds=20), timedelta(seconds=40)
@@ -83,7 +83,7 @@ def _patient(name: str, start: datetime, troubles: tuple[Trouble, ...]) -> list[
 def _first_situations(rng: Random, start: datetime) -> dict[str, Situation]:
     """One drug, or a group whose drugs mostly share their schedule."""
     zone, shared = ZoneInfo(rng.choice(_ZONES)), any_schedule(rng, start)
-    labels, situations = _LABELS[: rng.choice((1, 1, 1, 2, 3))], {}
+    labels, situations = _LABELS[: rng.choice(_DRUG_COUNTS)], {}
     for label in labels:
         schedule = shared if rng.random() < 0.85 else any_schedule(rng, start)
         amounts = any_amounts(rng, start, schedule) if rng.random() < 0.85 else None

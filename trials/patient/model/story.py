@@ -119,8 +119,10 @@ class Story:
         return [self.situation(start), *(each for each in self.situations if start < each.at <= end)]
 
     def may_be_backdated(self, dose: Dose) -> bool:
-        """Whether a pause with a first date ever covered the dose."""
-        return any(pause.first for each in self.situations for pause in each.pauses_over(dose))
+        """Whether a pause with a first date ever covered a date that the dose had in one of the story's zones."""
+        days = {each.day(dose) for each in self.situations}
+        pauses = {pause for each in self.situations for pause in each.pauses + each.stays if pause.first}
+        return any(pause.covers(day) for pause in pauses for day in days)
 
     def is_quiet(self, start: datetime, end: datetime) -> bool:
         """Whether the story lasts from `start` to `end` with no step and no trouble."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import pairwise
 
 from trials.patient.model.diary import Answer, Diary, Forecast
 from trials.patient.model.schedules import Dose, FromLastDone
@@ -44,6 +45,8 @@ def wrongly_timed(diary: Diary) -> Iterator[str]:
             if expected and expected > answer.at and ahead[0] != expected:
                 what = f"{answer.state or 'undo'} for {answer.dose} at {answer.at:%d %H:%M}"
                 yield f"after {what}, the next dose was at {ahead[0]:%d %H:%M}, not {expected:%d %H:%M}"
+            if close := [(one, other) for one, other in pairwise(ahead) if other - one < schedule.step / 2]:
+                yield f"at {answer.at:%d %H:%M}, doses lay ahead at {close[0][0]:%H:%M} and {close[0][1]:%H:%M}"
 
 
 def _expected(diary: Diary, schedule: FromLastDone, answer: Answer, before: Forecast) -> datetime | None:

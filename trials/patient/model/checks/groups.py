@@ -15,7 +15,9 @@ def split_or_mixed(diaries: Sequence[Diary]) -> Iterator[str]:
     pushes = [(diary, push) for diary in diaries for push in diary.pushes]
     for diary, push in pushes:
         groups = _groups(diary, push)
-        if push.group not in groups and (push.group or _is_at_its_slot(diary, push)):
+        # A drug that rings later than the others may have its own label.
+        is_behind = any(_about(each) == _about(push) and each.at < push.at - MINUTE for _, each in pushes)
+        if push.group not in groups and (push.group or (_is_at_its_slot(diary, push) and not is_behind)):
             yield f"{_tell(diary, push)} came under {push.group or 'its own label'}, while in {groups}"
     for (diary, push), (other_diary, other) in combinations(pushes, 2):
         groups = _groups(diary, push) | _groups(other_diary, other)
@@ -62,9 +64,13 @@ def _is_at_its_slot(diary: Diary, push: Push) -> bool:
     return rang is not None and slot is not None and rang - slot.instant < MINUTE / 4
 
 
+def _about(push: Push) -> tuple[object, ...]:
+    return push.kind, push.device, push.dose.day, push.slot
+
+
 def _key(diary: Diary, push: Push) -> tuple[object, ...]:
     """What pushes share if they must be one. After a trouble, those of several instants go out together."""
-    return push.kind, push.device, push.dose.day, push.slot, push.at.replace(microsecond=0), _due(diary, push)
+    return _about(push), push.at.replace(microsecond=0), _due(diary, push)
 
 
 def _due(diary: Diary, push: Push) -> object:
