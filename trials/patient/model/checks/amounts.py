@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from trials.patient.model.diary import Answer, Diary, Listed
-from trials.patient.model.owed import dues
+from trials.patient.model.owed import dues, ring_times
 from trials.patient.model.schedules import Dose
 
 
@@ -37,8 +37,9 @@ def _allowed(diary: Diary, listed: Listed, now: datetime) -> set[str | None]:
         return _last_shown(diary, dose, now)
     if listed.scheduled > now:
         return _held(diary, dose, now, now)
-    # One that didn't ring was judged at some time between falling due and the end of a trouble.
-    times = [listed.scheduled, *(each.at for each in dues(diary.story).get(dose, ()) if each.at <= now)]
+    # One that didn't ring was judged at some time between falling due and the end of its wait or of a trouble.
+    owed = [each for each in dues(diary.story).get(dose, ()) if each.at <= now]
+    times = [listed.scheduled, *(at for each in owed for at in ring_times(diary, each) if at >= each.at)]
     return _held(diary, dose, min(times), min(now, diary.story.sent_by(max(times)))) or {None}
 
 
