@@ -9,6 +9,7 @@ from trials.patient.model.story import MINUTE, Situation, Story
 
 SETTLING = 2 * MINUTE
 """How long a change must stand before a jumped dose rings."""
+_ZONES_APART = timedelta(hours=26)
 
 
 class Due(NamedTuple):
@@ -70,10 +71,10 @@ def ring_times(diary: Diary, due: Due, *, with_second_chances: bool = False) -> 
     """Each instant from which the dose's late limit may count, in order.
 
     The model doesn't say whether a dose is put off. It allows every wait that a change so far could have caused. A
-    second chance comes from a further change, within a day, that leaves the dose in the past.
+    second chance comes from a further change, within about a day, that leaves the dose in the past.
     """
     story, times = diary.story, {due.at, due.instant}
-    reach = timedelta(days=1) if with_second_chances else story.late_limit
+    reach = _ZONES_APART if with_second_chances else story.late_limit
     for situation in story.during(due.at, story.end):
         if situation.at > max(times) + reach or due.dose not in situation.slots:
             continue

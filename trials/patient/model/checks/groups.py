@@ -34,7 +34,9 @@ def wrong_follow_ups(diary: Diary) -> Iterator[str]:
     """A ring or a snooze has one follow-up at most, and has it if nothing intervenes."""
     story, pushes = diary.story, [each for each in diary.pushes if each.device == "phone"]
     for dose in sorted({each.dose for each in pushes}):
-        kinds = [each.kind for each in pushes if each.dose == dose]
+        # A dose that was missed is followed up, and again if a flight then lets it ring.
+        since = diary.rang(dose) or pushes[0].at
+        kinds = [each.kind for each in pushes if each.dose == dose and each.at >= since]
         snoozes = sum(each.dose == dose for each in diary.snoozes)
         if kinds.count("snooze") > snoozes or kinds.count("follow_up") > story.follows_up * (1 + snoozes):
             yield f"{dose} was snoozed {snoozes} times, and had the pushes {kinds}"
