@@ -32,6 +32,8 @@ def lost(diary: Diary) -> Iterator[str]:
                 allowed.update(
                     *(_allowed_reasons(diary, each, ring_times(diary, each)) for each in owed[:-1])
                 )
+            if allowed and any(is_next_nearer(story, dose, each) for each in story.during(due.at, story.end)):
+                allowed.add("passed_over")  # It was missed for another reason, and then jumped.
             if not reasons & allowed:
                 yield f"{dose} never rang, with the reason {reasons}; allowed: {sorted(allowed)}"
 
