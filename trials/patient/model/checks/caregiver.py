@@ -91,7 +91,10 @@ def _readings(diary: Diary, owed: list[Due]) -> Iterator[list[Window]]:
             troubles = story.troubles_during(max(start, due.at), limit)
             if rang and not (troubles and limit < rang):
                 continue  # Only a dose that was missed can be escalated before a change makes it ring.
-            resumes = [each.end for each in troubles if each.kind == "pause"]
+            is_dropped = any(
+                e.kind == "dropping pause" and e.start < max(start, due.at) < e.end for e in troubles
+            )
+            resumes = [each.end for each in troubles if each.kind == "pause" and not is_dropped]
             if "paused" in reasons or (rang and resumes):
                 yield [window for at in resumes for window in _windows(diary, [due], at, max(at, first))]
             if rang or reasons & {"too_late", "already_done"} or diary.answer(dose, story.end):
