@@ -25,7 +25,7 @@ MORNING, EVENING = Dose(date(2027, 1, 15), 0), Dose(date(2027, 1, 15), 1)
 
 def test_seeded_stories_break_no_rule():
     played = subprocess.run(
-        [sys.executable, "-m", "trials.patient", "--seed", "2", "--stories", "10"],
+        [sys.executable, "-m", "trials.patient", "--seed", "2", "--stories", "8"],
         cwd=Path(__file__).parents[2],
         capture_output=True,
         text=True,

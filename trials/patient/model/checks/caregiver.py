@@ -30,8 +30,10 @@ def wrong_escalations(diary: Diary) -> Iterator[str]:
     owed = dues(diary.story)
     for dose in sorted({*owed} | {each.dose for each in diary.escalations}):
         times = [each.at for each in diary.escalations if each.dose == dose]
-        readings = list(_readings(diary, owed.get(dose, [])))
-        windows = [window for reading in readings for window in reading]
+        own, reasons = owed.get(dose, []), {each.reason for each in diary.history if each.dose == dose}
+        readings = list(_readings(diary, own, reasons))
+        hidden = _readings(diary, own, {"paused", "too_late"}) if _may_hide_a_miss(diary, own) else ()
+        windows = [window for reading in [*readings, *hidden] for window in reading]
         allowed = sorted(set(map(str, windows)))
         if _is_escalated_twice(diary, dose):
             yield f"{dose} was escalated {len(times)} times"
@@ -74,15 +76,22 @@ def _is_escalated_twice(diary: Diary, dose: Dose) -> bool:
     return len({each.slot for each in own}) < len(own) or sum(bool(rang and rang < e.at) for e in own) > 1
 
 
-def _readings(diary: Diary, owed: list[Due]) -> Iterator[list[Window]]:
+def _may_hide_a_miss(diary: Diary, owed: list[Due]) -> bool:
+    """Whether a dose fell due in a trouble, and a flight or a backdated pause may since have replaced its reason."""
+    story = diary.story
+    return any(
+        story.may_be_backdated(due.dose)
+        or any(each.cause == "flight" and each.at > due.at for each in story.situations)
+        for due in owed
+        if any(story.troubles_during(at, at) for at in ring_times(diary, due))
+    )
+
+
+def _readings(diary: Diary, owed: list[Due], reasons: set[str | None]) -> Iterator[list[Window]]:
     """Yields the windows for each instant that the escalation may count from."""
     if not owed:
         return
     story, dose = diary.story, owed[0].dose
-    reasons = {each.reason for each in diary.history if each.dose == dose}
-    if "on_pause" in reasons and story.may_be_backdated(dose) and not diary.rang(dose):
-        reasons |= {"paused", "too_late"}  # The pause hides why it didn't ring.
-        yield []
     if rang := diary.rang(dose):
         yield list(_windows(diary, owed, _minute(rang) + story.escalate_after))
     for due in owed:

@@ -123,6 +123,8 @@ def _is_resting(diary: Diary, dose: Dose, at: datetime, *, at_most: bool = False
     if all(dose in each.slots for each in story.situations if each.at <= at and not each.is_deleted):
         return False
     added = max(each.at for each in story.situations if each.at <= at and dose not in each.slots)
+    if next((each.cause for each in story.situations if each.at > added), None) == "answer":
+        return False  # `fromLastDone` timed it, which has a check of its own.
     before = story.situation(at).before(dose) if dose in story.situation(at).slots else None
     if before and not at_most and before.dose not in story.situation(added).slots:
         return False  # It is the second that the edit added, and a late intake mustn't cost it.
