@@ -32,7 +32,9 @@ def wrong_escalations(diary: Diary) -> Iterator[str]:
         times = [each.at for each in diary.escalations if each.dose == dose]
         own, reasons = owed.get(dose, []), {each.reason for each in diary.history if each.dose == dose}
         readings = list(_readings(diary, own, reasons))
-        hidden = _readings(diary, own, {"paused", "too_late"}) if _may_hide_a_miss(diary, own) else ()
+        hidden = _readings(
+            diary, [due for due in own if _may_hide_a_miss(diary, due)], {"paused", "too_late"}
+        )
         windows = [window for reading in [*readings, *hidden] for window in reading]
         allowed = sorted(set(map(str, windows)))
         if _is_escalated_twice(diary, dose):
@@ -76,15 +78,12 @@ def _is_escalated_twice(diary: Diary, dose: Dose) -> bool:
     return len({each.slot for each in own}) < len(own) or sum(bool(rang and rang < e.at) for e in own) > 1
 
 
-def _may_hide_a_miss(diary: Diary, owed: list[Due]) -> bool:
-    """Whether a dose fell due in a trouble, and a flight or a backdated pause may since have replaced its reason."""
+def _may_hide_a_miss(diary: Diary, due: Due) -> bool:
+    """Whether a backdated pause, or a flight after a trouble, may have replaced the reason why a dose didn't ring."""
     story = diary.story
-    return any(
-        story.may_be_backdated(due.dose)
-        or any(each.cause == "flight" and each.at > due.at for each in story.situations)
-        for due in owed
-        if any(story.troubles_during(at, at) for at in ring_times(diary, due))
-    )
+    is_troubled = any(story.troubles_during(at, at) for at in ring_times(diary, due))
+    has_flown = any(each.cause == "flight" and each.at > due.at for each in story.situations)
+    return story.may_be_backdated(due.dose) or (is_troubled and has_flown)
 
 
 def _readings(diary: Diary, owed: list[Due], reasons: set[str | None]) -> Iterator[list[Window]]:

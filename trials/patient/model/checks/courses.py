@@ -35,7 +35,7 @@ def miscounted(diary: Diary) -> Iterator[str]:
 
 
 def _uncounted(story: Story) -> Story:
-    """The story as if the reminder had the same times, had no end, and was never deleted."""
+    """The story as if the reminder had no count, wasn't re-timed, and was never deleted."""
     situations = tuple(
         replace(each, is_deleted=False, schedule=replace(each.schedule, listed=None))
         for each in story.situations
@@ -46,8 +46,12 @@ def _uncounted(story: Story) -> Story:
 
 def _missed_while_deleted(story: Story, now: datetime) -> int:
     """The rules leave open whether such doses use up the count."""
-    owed = dues(_uncounted(story)).values()
-    return sum(any(due.at <= now and story.situation(due.at).is_deleted for due in each) for each in owed)
+    planned = [(due.dose, due.at) for each in dues(_uncounted(story)).values() for due in each]
+    listed = [(slot.dose, slot.instant) for each in story.situations for slot in each.slots.values()]
+    return max(
+        len({dose for dose, at in doses if at <= now and story.situation(at).is_deleted})
+        for doses in (planned, listed)
+    )
 
 
 def _misplaced(story: Story, course: Course, forecast: Forecast) -> Dose | None:
