@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from trials.patient.model.schedules import WEEKDAYS, Dose, Schedule
+from trials.patient.model.schedules import WEEKDAYS, Dated, Dose, Schedule
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,16 @@ class Amounts:
         return self.usual
 
     def body(self, schedule: Schedule) -> str | list[dict[str, Any]]:
-        """As the API takes them. If one slot is named, all are, as `dateTimes` demands."""
+        """As the API takes them. `dateTimes` demands an entry for each of its slots and dates, if any has one."""
         entries: list[dict[str, Any]] = []
         if self.until:
             entries.append({"text": self.until[1], "until": str(self.until[0])})
         if self.by_weekday:
-            entries.append({"text": self.by_weekday[1], "weekdays": [WEEKDAYS[self.by_weekday[0]]]})
+            weekday, text = self.by_weekday
+            for day in schedule.dates if isinstance(schedule, Dated) else ():
+                own = text if day.weekday() == weekday else self.usual
+                entries.append({"text": own, "from": str(day), "until": str(day)})
+            entries.append({"text": text, "weekdays": [WEEKDAYS[weekday]]})
         if self.by_number:
             number, text = self.by_number
             others = {name for each in range(3) for name in schedule.names(each) if each != number}

@@ -29,14 +29,13 @@ def any_schedule(rng: Random, now: datetime) -> Schedule:
 
 def any_amounts(rng: Random, now: datetime, schedule: Schedule) -> Amounts:
     usual, numbered, tapered, weekly = (f"{each} mg" for each in rng.sample(range(1, 1000), 4))
-    is_rota = isinstance(schedule, Dated) and schedule.is_rota
     return Amounts(
         usual,
         (rng.randrange(len(schedule.bands)), numbered)
         if isinstance(schedule, Times) and rng.random() < 0.4
         else None,
         (near(rng, now), tapered) if rng.random() < 0.3 else None,
-        (near(rng, now).weekday(), weekly) if rng.random() < 0.3 and not is_rota else None,
+        (near(rng, now).weekday(), weekly) if rng.random() < 0.3 else None,
     )
 
 
