@@ -32,13 +32,21 @@ class Amounts:
             entries.append({"text": self.until[1], "until": str(self.until[0])})
         if self.by_weekday:
             weekday, text = self.by_weekday
-            for day in schedule.dates if isinstance(schedule, Dated) else ():
-                own = text if day.weekday() == weekday else self.usual
-                entries.append({"text": own, "from": str(day), "until": str(day)})
             entries.append({"text": text, "weekdays": [WEEKDAYS[weekday]]})
         if self.by_number:
             number, text = self.by_number
             others = {name for each in range(3) for name in schedule.names(each) if each != number}
             entries[:0] = [{"text": text, "slot": name} for name in sorted(schedule.names(number))]
             entries += [{"text": self.usual, "slot": name} for name in sorted(others)]
+        if self.by_weekday and isinstance(schedule, Dated):
+            entries[:0] = [
+                {
+                    "text": self.of(Dose(day, number)),
+                    "slot": f"{each:%H:%M}",
+                    "from": str(day),
+                    "until": str(day),
+                }
+                for day, times in schedule.dates.items()
+                for number, each in enumerate(times)
+            ]
         return [*entries, {"text": self.usual}] if entries else self.usual
