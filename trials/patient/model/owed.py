@@ -9,6 +9,7 @@ from trials.patient.model.story import MINUTE, Situation, Story
 
 SETTLING = 2 * MINUTE
 """How long a change must stand before a jumped dose rings."""
+_ZONES_APART = timedelta(hours=26)
 
 
 class Due(NamedTuple):
@@ -41,7 +42,7 @@ def dues(story: Story) -> dict[Dose, list[Due]]:
             is_back = (
                 dose in never_due or dose not in story.situation(set_at).slots
             ) and slot.instant < set_at
-            is_certain = slot.instant > situation.at or (dose in ahead and not is_back)
+            is_certain = slot.instant >= situation.at or (dose in ahead and not is_back)
             if slot.instant < end and (is_certain or dose in removed):
                 found.setdefault(dose, []).append(
                     Due(max(slot.instant, situation.at), dose, situation, is_certain)
@@ -70,10 +71,10 @@ def ring_times(diary: Diary, due: Due, *, with_second_chances: bool = False) -> 
     """Each instant from which the dose's late limit may count, in order.
 
     The model doesn't say whether a dose is put off. It allows every wait that a change so far could have caused. A
-    second chance comes from a further change, within a day, that leaves the dose in the past.
+    second chance comes from a further change, within about a day, that leaves the dose in the past.
     """
     story, times = diary.story, {due.at, due.instant}
-    reach = timedelta(days=1) if with_second_chances else story.late_limit
+    reach = _ZONES_APART if with_second_chances else story.late_limit
     for situation in story.during(due.at, story.end):
         if situation.at > max(times) + reach or due.dose not in situation.slots:
             continue

@@ -1,6 +1,6 @@
 """A dose is escalated when the rules say so and at no other time, and each escalation reaches the caregiver."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -30,8 +30,12 @@ def wrong_escalations(diary: Diary) -> Iterator[str]:
     owed = dues(diary.story)
     for dose in sorted({*owed} | {each.dose for each in diary.escalations}):
         times = [each.at for each in diary.escalations if each.dose == dose]
-        readings = list(_readings(diary, owed.get(dose, [])))
-        windows = [window for reading in readings for window in reading]
+        own, reasons = owed.get(dose, []), {each.reason for each in diary.history if each.dose == dose}
+        readings = list(_readings(diary, own, reasons))
+        hidden = _readings(
+            diary, [due for due in own if _may_hide_a_miss(diary, due)], {"paused", "too_late"}
+        )
+        windows = [window for reading in [*readings, *hidden] for window in reading]
         allowed = sorted(set(map(str, windows)))
         if _is_escalated_twice(diary, dose):
             yield f"{dose} was escalated {len(times)} times"
@@ -44,16 +48,16 @@ def wrong_escalations(diary: Diary) -> Iterator[str]:
             yield f"{dose} wasn't escalated; due: {allowed}"
 
 
-def wrong_alerts(diary: Diary) -> Iterator[str]:
-    story, unexplained = diary.story, list(diary.alerts)
-    for minute in sorted({_minute(each.at) for each in diary.escalations}):
-        together = [each for each in diary.escalations if _minute(each.at) == minute]
-        start, end = together[0].at, story.sent_by(together[-1].at + MINUTE)
-        own = (
-            at for at in unexplained if any(_may_alert(diary, each.dose, start, end, at) for each in together)
-        )
+def wrong_alerts(diaries: Sequence[Diary]) -> Iterator[str]:
+    story, unexplained = diaries[0].story, list(diaries[0].alerts)
+    escalations = [(each.at, diary, each.dose) for diary in diaries for each in diary.escalations]
+    for minute in sorted({_minute(at) for at, *_ in escalations}):
+        times = [at for at, *_ in escalations if _minute(at) == minute]
+        together = [(diary, dose) for at, diary, dose in escalations if at in times]
+        start, end = min(times), story.sent_by(max(times) + MINUTE)
+        own = (at for at in unexplained if any(_may_alert(*each, start, end, at) for each in together))
         is_dropped = any(each.kind == "dropping pause" for each in story.troubles_during(start, end))
-        is_owed = any(all(_wishes(diary, each.dose, start, end, if_unsure=False)) for each in together)
+        is_owed = any(all(_wishes(*each, start, end, if_unsure=False)) for each in together)
         if alert := next(own, None):
             unexplained.remove(alert)
         elif is_owed and end < story.end and not is_dropped:
@@ -74,12 +78,19 @@ def _is_escalated_twice(diary: Diary, dose: Dose) -> bool:
     return len({each.slot for each in own}) < len(own) or sum(bool(rang and rang < e.at) for e in own) > 1
 
 
-def _readings(diary: Diary, owed: list[Due]) -> Iterator[list[Window]]:
+def _may_hide_a_miss(diary: Diary, due: Due) -> bool:
+    """Whether a backdated pause, or a flight after a trouble, may have replaced the reason why a dose didn't ring."""
+    story = diary.story
+    is_troubled = any(story.troubles_during(at, at) for at in ring_times(diary, due))
+    has_flown = any(each.cause == "flight" and each.at > due.at for each in story.situations)
+    return story.may_be_backdated(due.dose) or (is_troubled and has_flown)
+
+
+def _readings(diary: Diary, owed: list[Due], reasons: set[str | None]) -> Iterator[list[Window]]:
     """Yields the windows for each instant that the escalation may count from."""
     if not owed:
         return
     story, dose = diary.story, owed[0].dose
-    reasons = {each.reason for each in diary.history if each.dose == dose}
     if rang := diary.rang(dose):
         yield list(_windows(diary, owed, _minute(rang) + story.escalate_after))
     for due in owed:
@@ -88,7 +99,10 @@ def _readings(diary: Diary, owed: list[Due]) -> Iterator[list[Window]]:
             troubles = story.troubles_during(max(start, due.at), limit)
             if rang and not (troubles and limit < rang):
                 continue  # Only a dose that was missed can be escalated before a change makes it ring.
-            resumes = [each.end for each in troubles if each.kind == "pause"]
+            is_dropped = any(
+                e.kind == "dropping pause" and e.start < max(start, due.at) < e.end for e in troubles
+            )
+            resumes = [each.end for each in troubles if each.kind == "pause" and not is_dropped]
             if "paused" in reasons or (rang and resumes):
                 yield [window for at in resumes for window in _windows(diary, [due], at, max(at, first))]
             if rang or reasons & {"too_late", "already_done"} or diary.answer(dose, story.end):

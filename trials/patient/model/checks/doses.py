@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from trials.patient.model.diary import Diary, Push
 from trials.patient.model.owed import Due, dues, is_next_nearer, ring_times
@@ -31,6 +32,8 @@ def lost(diary: Diary) -> Iterator[str]:
                 allowed.update(
                     *(_allowed_reasons(diary, each, ring_times(diary, each)) for each in owed[:-1])
                 )
+            if allowed and any(is_next_nearer(story, dose, each) for each in story.during(due.at, story.end)):
+                allowed.add("passed_over")  # It was missed for another reason, and then jumped.
             if not reasons & allowed:
                 yield f"{dose} never rang, with the reason {reasons}; allowed: {sorted(allowed)}"
 
@@ -64,7 +67,7 @@ def _fault_of(diary: Diary, push: Push, at: datetime) -> str | None:
         and (situation.schedule.knows_partners or situation.is_deleted),
         "after a later dose was taken": not is_first and is_superseded(diary, push.dose, at),
         "before its time": is_first and (not slot or at < slot.instant),
-        "in a pause": is_first and situation.is_paused(push.dose),
+        "in a pause": (is_first or situation.schedule.knows_partners) and situation.is_paused(push.dose),
         "too soon after the dose that it replaces": is_first and _is_resting(diary, push.dose, at),
         "in an operator's pause": any(e.start < at < e.end and "pause" in e.kind for e in story.troubles),
     }
@@ -86,12 +89,12 @@ def _allowed_reasons(diary: Diary, due: Due, times: list[datetime]) -> Iterator[
         yield UNLISTED
     if any(dose in each.slots and each.slots[dose].instant < story.situations[0].at for each in later):
         yield UNLISTED  # A flight put it back before the reminder was set.
-    if any(each.is_paused(dose) for each in situations):
+    if any(each.is_paused(dose) for each in situations) or story.may_be_backdated(dose):
         yield "on_pause"
     if any(is_next_nearer(story, dose, each) for each in situations):
         yield "passed_over"
-        start = story.situations[0]
-        if dose in start.slots and start.slots[dose].instant < start.at:
+        starts = [story.situations[0], *(new for old, new in pairwise(story.situations) if old.is_deleted)]
+        if any(dose in each.slots and each.slots[dose].instant < each.at < due.at for each in starts):
             yield UNLISTED  # Only a flight west had made it due.
     for first in ring_times(diary, due, with_second_chances=True):
         yield from _reasons_from(diary, due, first)
@@ -120,6 +123,8 @@ def _is_resting(diary: Diary, dose: Dose, at: datetime, *, at_most: bool = False
     if all(dose in each.slots for each in story.situations if each.at <= at and not each.is_deleted):
         return False
     added = max(each.at for each in story.situations if each.at <= at and dose not in each.slots)
+    if next((each.cause for each in story.situations if each.at > added), None) == "answer":
+        return False  # `fromLastDone` timed it, which has a check of its own.
     before = story.situation(at).before(dose) if dose in story.situation(at).slots else None
     if before and not at_most and before.dose not in story.situation(added).slots:
         return False  # It is the second that the edit added, and a late intake mustn't cost it.
