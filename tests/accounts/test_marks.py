@@ -88,13 +88,15 @@ def test_an_undo_under_a_done_date_counts_when_a_deleted_reminder_is_made_again(
     assert loop.heard() == ["20:00 reminder"]
 
 
-def test_undoing_a_slot_that_moved_over_midnight_leaves_its_old_date_done(loop):
+def test_a_dates_answer_moves_over_midnight_with_its_slot_and_covers_no_slot_that_arrives(loop):
     loop.pill("01:00")
     loop.answer(None, day="2027-01-16")
     loop.pill("21:00")
+    assert loop.coming() == ["16 21:00", "17 21:00"]
+
     loop.undo("21:00")
 
-    assert loop.ok("GET", "/reminders/pill")["done"] == ["2027-01-16"]
+    assert loop.coming() == ["15 21:00", "16 21:00"]
 
 
 def test_a_one_off_at_an_answered_time_rings_and_the_answer_stays_in_the_history(loop):

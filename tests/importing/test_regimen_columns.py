@@ -183,7 +183,6 @@ def test_an_unread_column_that_may_change_a_dose_stops_the_import(read, name):
         ({"times": "When required"}, {"asNeeded": True}),
         ({"asNeeded": "no", "fromLastDone": "FALSE"}, {"times": ["08:00"]}),
         ({"count": "21"}, {"times": ["08:00"]}),
-        ({"count": "21", "startAt": ""}, {"times": ["08:00"], "count": 21}),  # The API then asks for startAt.
         (
             {"count": "21.0", "Start at": "15/01/2027 14:00"},
             {"times": ["08:00"], "count": 21, "startAt": "2027-01-15 14:00"},

@@ -388,3 +388,16 @@ def test_the_backend_learns_how_many_caregivers_could_be_told(loop):
     listed = loop.ok("GET", "/caregivers")["items"]
     assert [(each["caregiverId"], each["reachable"]) for each in listed] == [("eva", False), ("leo", True)]
     assert [each["caregivers"] for each in loop.events("occurrence.unanswered")] == [1]
+
+
+def test_a_snooze_after_twelve_hours_revives_no_escalation(loop):
+    loop.pill(escalate=30)
+    loop.run_until("08:10")
+    loop.answer()
+    loop.run_until("21:00")
+    loop.undo()
+
+    loop.snooze_latest(10)
+    loop.run_until("23:00")
+
+    assert (loop.heard()[-1], loop.events("occurrence.unanswered")) == ("21:10 snooze", [])

@@ -33,7 +33,7 @@ _ADDED = {
     # Daybell's own records, in `GET /export`:
     *("plannedAt", "zoneChangedAt", "reconsideredAt", "overtaken", "neverDue", "deletedSchedule", "spacing"),
     *("givenAt", "dateGivenAt", "dateUndoneAt", "putOffUntil", "heldByPause"),
-    *("unrung", "escalateBy", "undoneAt", "defaults", "fixedBroadcasts"),
+    *("unrung", "escalateBy", "undoneAt", "snoozedAt", "defaults", "fixedBroadcasts"),
     *("backOff", "ignoredSince", "canBackOff"),
     *("everyMonths", "dateTimes", "dayStartsAt", "fromLastDone", "asNeeded", "progress", "rewordedAt"),
     *(

@@ -109,7 +109,7 @@ class WatchStore:
         ]
         found = self._watches.find_one_and_update(
             {"_id": id_, "$or": is_news},
-            _woken(now, snooze_serial=count, snoozed_until=until),
+            _woken(now, snooze_serial=count, snoozed_at=now, snoozed_until=until),
             return_document=ReturnDocument.AFTER,
         )
         return readable(Watch.model_validate, filter(None, [found]))

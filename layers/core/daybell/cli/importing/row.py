@@ -103,7 +103,6 @@ class RowParser:
     def add(self, row: Row, pairs: Iterable[tuple[str, Any]], scope: Scope) -> None:
         """Parses these pairs into the row, adding at most one reminder, and a device for each token."""
         parts: dict[Part, Values] = {"user": row.user, "device": {}, "reminder": {}}
-        pairs = list(pairs)
         known = list(self._known(pairs, scope))
         if scope == "row":
             known = self._without_strays(known)
@@ -114,7 +113,7 @@ class RowParser:
                 if location != _ACTIVE or value is False:
                     names[location] = name
         device, reminder = parts["device"], parts["reminder"]
-        self._relate_columns(reminder, names, [name for name, _ in pairs])
+        self._relate_columns(reminder, names)
         if scope == "row" and reminder:
             self._refuse_a_bare_pause(row, names)
         if (
@@ -131,10 +130,9 @@ class RowParser:
         row.devices += devices_in(device)
         row.reminders += [reminder] if reminder else []
 
-    def _relate_columns(self, reminder: Values, names: dict[Location, str], columns: list[str]) -> None:
+    def _relate_columns(self, reminder: Values, names: dict[Location, str]) -> None:
         """Settles the values whose meaning depends on another column."""
-        is_bare = normalize_name(names.get(_COUNT, "")) == "count" and not reminder.keys() & _COUNTED
-        if is_bare and "startat" not in map(normalize_name, columns):
+        if normalize_name(names.get(_COUNT, "")) == "count" and not reminder.keys() & _COUNTED:
             del reminder[_COUNT]  # It counts something else, such as the pills that are left.
             self.names.unknown["count"] = None
         if reminder.get(TIMES) == WHEN_NEEDED:

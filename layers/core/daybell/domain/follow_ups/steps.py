@@ -43,7 +43,8 @@ class Steps:
         if not (due := self._escalation):
             return None
         is_spared = watch.spared_at and min(due, watch.snoozed_until or watch.spared_at) <= watch.spared_at
-        is_over = self._now > watch.scheduled_at + LONGEST_WATCH
+        is_too_late_to_revive = watch.spared_at and watch.snoozed_at and watch.snoozed_at > due
+        is_over = is_too_late_to_revive or self._now > watch.scheduled_at + LONGEST_WATCH
         return None if is_spared or is_over or due < (reminder.state.escalates_since or due) else due
 
     def reviving_undo(self) -> datetime | None:

@@ -69,6 +69,7 @@ class Watch(Record):
     """The end of an operator's pause that had kept it from ringing."""
     undone_at: Instant | None = None
     """The undo that revived its escalation."""
+    snoozed_at: Instant | None = None
     snoozed_until: Instant | None = None
     snooze_count: int = Field(0, alias="snoozeSerial")
     followed_up_at: Instant | None = None
