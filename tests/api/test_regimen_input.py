@@ -69,6 +69,7 @@ REFUSED = [
     ({"dose": 5}, "/dose text"),
     ({"dose": " "}, "/dose 100"),
     ({"dose": "x" * 101}, "/dose 100"),
+    ({"dose": [{"text": "錠" * 100}] * 34}, "/dose 10000"),
     ({"dose": [REST] * 101}, "/dose 100"),
     ({"dose": "x" * 100, "body": "x" * 3200}, "bytes"),
     ({"pause": [{}] * 11}, "/pause 10"),

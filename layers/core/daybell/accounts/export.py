@@ -19,7 +19,7 @@ from daybell.views import FULL_PAGE_BYTES, bytes_in_a_response
 _PER_READ = {"messages": 500, "notifications": 20, "watches": 500, "dayLogs": 20, "devices": 50}
 """This many of a list take about 1 MB at their largest."""
 
-_WITH_SLOTS = {"messages", "watches", "dayLogs", "ledger", "deletedReminders", "unfiledAnswers"}
+_WITH_SLOTS = {"messages", "watches", "dayLogs", "ledger", "deletedReminders"}
 
 CURSOR_PATTERN = (
     rf"{messages.CURSOR_PATTERN}|^(notifications|watches|dayLogs):[0-9A-Za-z._/-]{{0,80}}$"

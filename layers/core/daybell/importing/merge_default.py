@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from daybell.domain.users.default import Override
+from daybell.domain.users.default import Override, replacing_override
 from daybell.domain.users.following import following, no_longer_following
 from daybell.domain.users.user import User
 from daybell.exported import override_as_sent
@@ -28,11 +28,7 @@ def is_as_imported(history: ImportHistory, override: Override) -> bool:
 
 def with_override(user: User, new: Override, now: datetime) -> User:
     """Stores it also if no such default applies to them yet, as an export's defaults are imported after its users."""
-    overrides = [each for each in user.overrides or () if each.label != new.label]
-    overrides += [new] if new.sent or new.removed or new.bridge else []
-    user = user.model_copy(
-        update={"overrides": tuple(sorted(overrides, key=lambda each: each.label)) or None}
-    )
+    user = user.model_copy(update={"overrides": replacing_override(user.overrides or (), new.label, new)})
     if new.removed:
         return no_longer_following(user, new.label, now)
     return following(user, default, now) if (default := user.default_for(new.label)) else user

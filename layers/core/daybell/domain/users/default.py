@@ -122,7 +122,7 @@ def why_no_default(reminder: ReminderDefinition, catalog: Catalog) -> RefusedErr
     return None
 
 
-def with_override(
+def replacing_override(
     overrides: Iterable[Override], label: str, new: Override | None
 ) -> tuple[Override, ...] | None:
     """Replaces a label's, or with None removes it. One that changes nothing isn't kept."""

@@ -14,6 +14,8 @@ from daybell.domain.time.schedule import Schedule, Slot, Weekday
 
 MAX_DOSE_LENGTH = 100
 MAX_DOSE_ENTRIES = 100
+_MAX_LIST_BYTES = 10_000
+"""Of its texts. All of a user's reminders have to fit in one response."""
 
 
 class DoseEntry(Record):
@@ -56,6 +58,8 @@ def check_dose(dose: Dose | None, schedule: Schedule) -> None:
     """Refuses a list from which some dose could get an amount that wasn't meant for it."""
     if not isinstance(dose, tuple):
         return
+    if sum(len(entry.text.encode()) for entry in dose) > _MAX_LIST_BYTES:
+        raise RefusedError("invalid_dose", f"the texts of dose take at most {_MAX_LIST_BYTES} bytes", "/dose")
     if dose[-1] != DoseEntry(text=dose[-1].text):
         detail = "the last entry of dose must match all, so give it only its text"
         raise RefusedError("dose_without_default", detail, f"/dose/{len(dose) - 1}")

@@ -21,7 +21,7 @@ from daybell.domain.time.schedule import DAY
 from daybell.domain.time.zones import Zone
 from daybell.domain.users.broadcast import FixedBroadcast
 from daybell.domain.users.caregiver import MAX_CAREGIVERS, Caregiver
-from daybell.domain.users.default import Default, Override, with_override
+from daybell.domain.users.default import Default, Override, replacing_override
 from daybell.domain.users.device import Device
 from daybell.domain.users.erasure import history_start
 from daybell.domain.users.reminder import RECENT, LabelledState, Reminder, ReminderDefinition
@@ -404,7 +404,7 @@ class User(Record):
         is_followed = override and not override.removed
         return self.model_copy(
             update={
-                "overrides": with_override(self.overrides or (), label, override),
+                "overrides": replacing_override(self.overrides or (), label, override),
                 "default_labels": self.default_labels | {label}
                 if is_followed
                 else self.default_labels - {label},

@@ -1,8 +1,10 @@
 """Says in sentences what a reminder is set to do, and what stands in its way."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date, datetime
 
+from daybell.domain.errors import RefusedError
 from daybell.domain.occurrences.courses import new_course
 from daybell.domain.time.pause import Pause, UserPause
 from daybell.domain.time.zones import to_wall
@@ -53,7 +55,8 @@ def note_on(reminder: ReminderView, user: UserView, paused: list[str], now: date
     """
     schedule, zone = reminder.schedule, reminder.timezone or user.timezone or "UTC"
     if schedule.is_a_course:
-        schedule = schedule.with_progress(new_course(schedule, zone))
+        with suppress(RefusedError):  # After a flight, no time may fall at or after startAt.
+            schedule = schedule.with_progress(new_course(schedule, zone))
     has_ended = not any(schedule.due_slots(schedule.fixed_zone or zone, now))
     pauses = _still_to_end(reminder.pauses, to_wall(now, zone).date())
     silenced = "in quiet hours, on pause, over the daily maximum or done"
