@@ -18,6 +18,8 @@ from trials.zones.reference import Zone, ask_java, iana_names
 from trials.zones.verdict import OUTCOMES, Occurrence, judge
 
 _HALF_A_WEEK = timedelta(days=3.5)
+_RATE_LIMIT = 10_000
+"""Some 800 pushes share an instant when Europe's clocks change. Expo's limit would spread them past the due second."""
 
 console = Console(log_path=False)
 
@@ -92,7 +94,7 @@ def _expected(zones: Sequence[Zone], start: datetime, end: datetime) -> dict[Occ
 
 
 def _sent(zones: Sequence[Zone], start: datetime, end: datetime) -> dict[Occurrence, list[datetime]]:
-    with simulator(start) as (services, sandbox, simulation, _):
+    with simulator(start, rate_limit=_RATE_LIMIT) as (services, sandbox, simulation, _):
         for number, zone in enumerate(zones):
             device = {"token": f"ExponentPushToken[{number}]", "timezone": zone.name}
             _put(services, f"/v1/users/u{number}/devices/phone", device)

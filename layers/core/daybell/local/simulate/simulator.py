@@ -31,7 +31,9 @@ class Simulator(NamedTuple):
 
 
 @contextmanager
-def simulator(start: datetime, config: Path | None = None) -> Iterator[Simulator]:
+def simulator(
+    start: datetime, config: Path | None = None, rate_limit: int | None = None
+) -> Iterator[Simulator]:
     stay_offline()
     keep_stdout_clear()
     clock, queue, bus = VirtualClock(start), DelayQueue(), LocalBus()
@@ -42,6 +44,8 @@ def simulator(start: datetime, config: Path | None = None) -> Iterator[Simulator
         _stop_waiting_for_disk(mongo.uri)
         sandboxes = stack.enter_context(Sandboxes(Sandbox(clock.now), clock.now))
         settings = _settings(mongo.uri, sandboxes, config)
+        if rate_limit:
+            settings = settings.model_copy(update={"rate_limit": rate_limit})
         services = stack.enter_context(closing(wiring.build(settings, clock=clock, broker=queue, bus=bus)))
         set_up_database(services)
         yield Simulator(services, sandboxes, Simulation(services, queue), bus)
