@@ -1259,6 +1259,17 @@ export interface components {
              */
             name: string;
             /**
+             * Can
+             * @description Empty if the caregiver is only alerted.
+             * @default []
+             */
+            can?: components["schemas"]["Right"][];
+            /**
+             * Categories
+             * @description Where `can` holds. Null for the urgent ones.
+             */
+            categories?: string[] | null;
+            /**
              * Reachable
              * @description Whether the caregiver has an active device.
              */
@@ -1421,6 +1432,16 @@ export interface components {
              * @description The group that its reminder is in now.
              */
             group?: string | null;
+            /**
+             * Answeredby
+             * @description The caregiver who answered, unless they were erased. A caregiver sees only their own id.
+             */
+            answeredBy?: string | null;
+            /**
+             * Receivedat
+             * @description When its answer reached Daybell.
+             */
+            receivedAt?: string | null;
         };
         /**
          * Pause
@@ -1725,6 +1746,12 @@ export interface components {
              */
             unreadable: string[];
         };
+        /**
+         * Right
+         * @description What a caregiver may do with a user's occurrences. Neither implies the other.
+         * @enum {string}
+         */
+        Right: "view" | "answer";
         /** Schedule */
         Schedule: {
             /** Times */

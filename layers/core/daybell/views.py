@@ -22,6 +22,7 @@ from daybell.domain.time.parsing import clock_time
 from daybell.domain.time.pause import UserPause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import Schedule
+from daybell.domain.users.caregiver import Right
 from daybell.domain.users.device import Device
 from daybell.domain.users.dose import Dose
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
@@ -216,11 +217,18 @@ class OccurrenceView(View):
     )
     dose: str | None = Field(None, description="The same for its dose.")
     group: str | None = Field(None, description="The group that its reminder is in now.")
+    answered_by: str | None = Field(
+        None,
+        description="The caregiver who answered, unless they were erased. A caregiver sees only their own id.",
+    )
+    received_at: datetime | None = Field(None, description="When its answer reached Daybell.")
 
 
 class CaregiverView(View):
     caregiver_id: str
     name: str = Field(description="How the user is named to this caregiver.")
+    can: list[Right] = Field([], description="Empty if the caregiver is only alerted.")
+    categories: list[str] | None = Field(None, description="Where `can` holds. Null for the urgent ones.")
 
 
 class LinkedCaregiverView(CaregiverView):
@@ -296,6 +304,8 @@ def occurrence_view(occurrence: Occurrence, user: User, now: datetime) -> Occurr
         title=shown and shown.title,
         dose=shown and shown.dose,
         group=reminder and reminder.group,
+        answered_by=answer and user.who_gave(answer),
+        received_at=answer and answer.stored_at,
     )
 
 

@@ -34,6 +34,7 @@ _NOT_WITH_THE_USER = {
     "planned_version": True,
     "deleted_reminders": {"__all__": {"state": {"stored_marks"}}},
     "caregivers": {"__all__": {"after_erasure"}},
+    "answerers": {"__all__": {"after_erasure"}},
 }
 """Marks would fill a page. The day logs have their answers, and each reminder has its `done` and `skipped`."""
 

@@ -31,7 +31,7 @@ from daybell.domain.occurrences.ids import DatedSlot
 from daybell.domain.record import Record
 from daybell.domain.time.parsing import parse_date, parse_slot
 from daybell.domain.users.broadcast import FixedBroadcast
-from daybell.domain.users.caregiver import MAX_CAREGIVERS, Caregiver
+from daybell.domain.users.caregiver import MAX_CAREGIVERS
 from daybell.domain.users.default import TEXT, Override, why_no_default
 from daybell.domain.users.device import Retirement
 from daybell.domain.users.user import User
@@ -138,8 +138,10 @@ class _Settings(UserPatch):
         if self.fixed_broadcasts:
             fixed = tuple(FixedBroadcast(**dict(each)) for each in self.fixed_broadcasts)
             user = user.model_copy(update={"fixed_broadcasts": fixed})
-        for each in self.caregivers or ():
-            user = user.with_caregiver(Caregiver(caregiver_id=each.caregiver_id, name=each.name))
+        for position, each in enumerate(self.caregivers or ()):
+            user = user.with_caregiver(
+                each.to_caregiver(each.caregiver_id, catalog, f"/caregivers/{position}")
+            )
         return user
 
 

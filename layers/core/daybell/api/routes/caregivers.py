@@ -9,7 +9,6 @@ from daybell.accounts import caregivers
 from daybell.api.models import ids
 from daybell.api.models.caregiver import CaregiverInput
 from daybell.api.request import audit_users, current
-from daybell.domain.users.caregiver import Caregiver
 from daybell.views import CaregiverView, LinkedCaregiverView, View
 
 router, backend_router = Router(), Router()
@@ -34,9 +33,10 @@ def list_caregivers() -> Caregivers:
 
 @backend_router.put("/caregivers/<caregiverId>", summary="Link a caregiver, who is another user")
 def put_caregiver(caregiverId: CaregiverId, link: CaregiverInput) -> CaregiverView:  # noqa: N803
-    caregiver = Caregiver(caregiver_id=caregiverId, name=link.name)
+    invocation, user_id = current(backend_router)
+    caregiver = link.to_caregiver(caregiverId, invocation.catalog)
     audit_users(backend_router, [caregiverId])
-    caregivers.link(*current(backend_router), caregiver)
+    caregivers.link(invocation, user_id, caregiver)
     return CaregiverView.of(caregiver)
 
 

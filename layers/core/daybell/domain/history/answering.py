@@ -52,6 +52,8 @@ class AnswerRequest(NamedTuple):
     """If the label is a group's name: the reminders to leave out."""
     group: str | None = None
     """For one member's part of such a request: the group's name."""
+    answered_by: str | None = None
+    """The id of the caregiver who makes the request for the user."""
 
 
 class Answered(NamedTuple):
@@ -77,7 +79,8 @@ def answered(
     """
     label, stored = request.label, user.state_of(request.label) or ReminderState(since=now)
     known = stored.with_marks({day: own for (_, day), own in answers.items()})
-    answering = _Answering(user, request, known, listed, now)
+    user, answerer = user.with_answerer(request.answered_by) if request.answered_by else (user, None)
+    answering = _Answering(user, request, known, listed, now, answerer)
     if request.slot is None:
         day, slot, days = request.local_date, None, answering.moved_here() | answering.whole_date()
     else:
@@ -99,7 +102,13 @@ def answered(
     may_ring = day >= (now - RECENT).date() and (request.state is None or state.zone_changed_at)
     needs_planning = bool(may_ring and before - after)
     event = Event(
-        type=_EVENT_TYPES[request.state], at=now, user_id=user.id, label=label, local_date=day, slot=slot
+        type=_EVENT_TYPES[request.state],
+        at=now,
+        user_id=user.id,
+        label=label,
+        local_date=day,
+        slot=slot,
+        answered_by=request.answered_by,
     )
     return Answered(
         user.with_state(label, state.reconsidered(now) if needs_planning else state),
@@ -119,6 +128,7 @@ class _Answering:
         state: ReminderState,
         listed: Sequence[Occurrence],
         now: datetime,
+        answerer: int | None,
     ) -> None:
         self._user, self._request, self._state, self._listed, self._now = user, request, state, listed, now
         self._reminder = user.find(request.label)
@@ -132,6 +142,7 @@ class _Answering:
             stored_at=now,
             given_at=self._given,
             group=request.group,
+            answered_by=answerer,
         )
 
     def whole_date(self) -> dict[date, DayAnswers]:
@@ -231,13 +242,14 @@ class _Answering:
         return own.with_slot(name.full_slot, answer.model_copy(update={"given_at": (copy or whole).given_at}))
 
     def _unless_a_repeat(self, answer: Answer, before: Answer | None) -> Answer:
-        """A repeat keeps the times of the answer that it repeats."""
+        """A repeat keeps the times and the giver of the answer that it repeats."""
         before = before or Answer()
         if before.shown and before.state == answer.state:  # Correcting its time changes no amount.
             answer = answer.model_copy(update={"shown": before.shown})
         if not before.is_repeated_by(self._request.state, self._request.at):
             return answer
-        return answer.model_copy(update={"answered_at": before.answered_at, "stored_at": before.stored_at})
+        kept = ("answered_at", "stored_at", "answered_by")
+        return answer.model_copy(update={name: getattr(before, name) for name in kept})
 
     def moved_here(self) -> dict[date, DayAnswers]:
         """23:30 is answered and then moved to 01:00. A request for the later date overrides that, unless 23:30 rang."""

@@ -48,6 +48,8 @@ class Event(Record):
     reason: str | None = None
     caregivers: int | None = None
     """For `occurrence.unanswered`: how many of them had an active device."""
+    answered_by: str | None = None
+    """The caregiver who answered, or undid the answer."""
 
     @classmethod
     def about(cls, message: Message, type_: EventType, now: datetime, **fields: Any) -> Self:

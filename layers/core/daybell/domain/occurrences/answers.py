@@ -42,6 +42,8 @@ class Answer(Record):
     shown: Shown | None = None
     group: str | None = None
     """The group by whose name it was given or undone."""
+    answered_by: int | None = None
+    """If a caregiver gave it: their place in `User.answerers`. `User.who_gave` returns their id."""
 
     def was_due_since(self, start: datetime | None) -> bool:
         """Whether its occurrence had fallen due when the answer arrived, and not before `start`."""

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from daybell.domain.errors import CorruptError, NotFoundError, RefusedError
 from daybell.domain.occurrences import progress_edits
-from daybell.domain.occurrences.answers import NO_ANSWERS, DayAnswers
+from daybell.domain.occurrences.answers import NO_ANSWERS, Answer, DayAnswers
 from daybell.domain.occurrences.ids import DatedSlot
 from daybell.domain.occurrences.overtaking import KEPT_APART_FOR, in_another_zone
 from daybell.domain.occurrences.reminder_state import ReminderState
@@ -20,7 +20,7 @@ from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import DAY
 from daybell.domain.time.zones import Zone
 from daybell.domain.users.broadcast import FixedBroadcast
-from daybell.domain.users.caregiver import MAX_CAREGIVERS, Caregiver
+from daybell.domain.users.caregiver import MAX_CAREGIVERS, Answerer, Caregiver
 from daybell.domain.users.default import Default, Override, replacing_override
 from daybell.domain.users.device import Device
 from daybell.domain.users.erasure import history_start
@@ -63,6 +63,8 @@ class User(Record):
     switched_off_by_app: tuple[str, ...] | None = None
     """Those of `switched_off` that the app switched, and not the backend. They stop no locked reminder's escalation."""
     caregivers: tuple[Caregiver, ...] | None = None
+    answerers: tuple[Answerer, ...] | None = None
+    """Every caregiver who has answered for them. It only grows, as answers refer to its places."""
     tags: tuple[Tag, ...] | None = None
     reminders: tuple[Reminder, ...] = ()
     """Their own and, once `following.with_defaults` has added them, the defaults that apply to them."""
@@ -357,6 +359,19 @@ class User(Record):
     def without_caregiver(self, caregiver_id: str) -> Self:
         others = tuple(each for each in self.caregivers or () if each.caregiver_id != caregiver_id)
         return self.model_copy(update={"caregivers": others or None})
+
+    def who_gave(self, answer: Answer) -> str | None:
+        """Returns the id of the caregiver who gave an answer, if one did and hasn't been erased."""
+        known = enumerate(self.answerers or ())
+        return next((each.caregiver_id for place, each in known if place == answer.answered_by), None)
+
+    def with_answerer(self, caregiver_id: str) -> tuple[Self, int]:
+        """Returns the user, and the `answered_by` of this caregiver's answers."""
+        link, known = self.caregiver(caregiver_id), self.answerers or ()
+        answerer = Answerer(caregiver_id=caregiver_id, after_erasure=link.after_erasure if link else None)
+        if answerer in known:
+            return self, known.index(answerer)
+        return self.model_copy(update={"answerers": (*known, answerer)}), len(known)
 
     def _find_deleted(self, label: str) -> LabelledState | None:
         return next((each for each in self.deleted_reminders or () if each.label == label), None)
