@@ -484,6 +484,371 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/me/patients": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query?: {
+                    limit?: number;
+                    cursor?: string | null;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["PatientPage"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/patients/{patientId}/occurrences": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query: {
+                    from: string;
+                    to: string;
+                    label?: string | null;
+                    limit?: number;
+                    cursor?: string | null;
+                };
+                header?: never;
+                path: {
+                    patientId: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["OccurrencePage"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/patients/{patientId}/reminders/{label}/done/{date}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    patientId: string;
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["AnswerInput"] | null;
+                };
+            };
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        post?: never;
+        delete: {
+            parameters: {
+                query?: {
+                    /** @description The instant of the press. Now, if left out or ahead. Of two requests, the one that was given last counts. Write `+` as `%2B`. */
+                    givenAt?: string | null;
+                    /** @description If the label is a group's name: the reminders to leave as they are. Put commas between them. */
+                    except?: string | null;
+                };
+                header?: never;
+                path: {
+                    patientId: string;
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/patients/{patientId}/reminders/{label}/done/{date}/{slot}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    patientId: string;
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                    /** @description The occurrence's wall time */
+                    slot: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["AnswerInput"] | null;
+                };
+            };
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        post?: never;
+        delete: {
+            parameters: {
+                query?: {
+                    /** @description The instant of the press. Now, if left out or ahead. Of two requests, the one that was given last counts. Write `+` as `%2B`. */
+                    givenAt?: string | null;
+                    /** @description If the label is a group's name: the reminders to leave as they are. Put commas between them. */
+                    except?: string | null;
+                };
+                header?: never;
+                path: {
+                    patientId: string;
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                    /** @description The occurrence's wall time */
+                    slot: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/patients/{patientId}/reminders/{label}/skipped/{date}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    patientId: string;
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["AnswerInput"] | null;
+                };
+            };
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        post?: never;
+        delete: {
+            parameters: {
+                query?: {
+                    /** @description The instant of the press. Now, if left out or ahead. Of two requests, the one that was given last counts. Write `+` as `%2B`. */
+                    givenAt?: string | null;
+                    /** @description If the label is a group's name: the reminders to leave as they are. Put commas between them. */
+                    except?: string | null;
+                };
+                header?: never;
+                path: {
+                    patientId: string;
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/me/patients/{patientId}/reminders/{label}/skipped/{date}/{slot}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    patientId: string;
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                    /** @description The occurrence's wall time */
+                    slot: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": components["schemas"]["AnswerInput"] | null;
+                };
+            };
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        post?: never;
+        delete: {
+            parameters: {
+                query?: {
+                    /** @description The instant of the press. Now, if left out or ahead. Of two requests, the one that was given last counts. Write `+` as `%2B`. */
+                    givenAt?: string | null;
+                    /** @description If the label is a group's name: the reminders to leave as they are. Put commas between them. */
+                    except?: string | null;
+                };
+                header?: never;
+                path: {
+                    patientId: string;
+                    label: string;
+                    /** @description A local date */
+                    date: string;
+                    /** @description The occurrence's wall time */
+                    slot: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                204: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content?: never;
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/me/reminders": {
         parameters: {
             query?: never;
@@ -1442,6 +1807,25 @@ export interface components {
              * @description When its answer reached Daybell.
              */
             receivedAt?: string | null;
+        };
+        /** PatientPage */
+        PatientPage: {
+            /** Items */
+            items: components["schemas"]["PatientView"][];
+            /** Cursor */
+            cursor?: string | null;
+        };
+        /** PatientView */
+        PatientView: {
+            /** Userid */
+            userId: string;
+            /**
+             * Name
+             * @description How they are named to this caregiver.
+             */
+            name: string;
+            /** Can */
+            can: components["schemas"]["Right"][];
         };
         /**
          * Pause

@@ -19,7 +19,14 @@ BODIES = {
 
 
 def with_parameters(path, message_id="abc"):
-    ids = {"userId": "u1", "caregiverId": "u1", "deviceId": "d1", "id": message_id, "nonce": "abc"}
+    ids = {
+        "userId": "u1",
+        "caregiverId": "u1",
+        "patientId": "u1",
+        "deviceId": "d1",
+        "id": message_id,
+        "nonce": "abc",
+    }
     return path.format(label="lunch", date="2027-01-15", slot="09:00", provider="apns", name="lunch", **ids)
 
 

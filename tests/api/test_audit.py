@@ -61,17 +61,20 @@ def test_reading_changing_exporting_and_erasing_are_told_apart_and_hold_no_healt
     assert "lithium" not in log.getvalue().lower()
 
 
-def test_every_route_of_the_backend_and_the_operators_is_logged_and_of_the_apps_only_erasure(world, log):
+def test_every_route_of_the_backend_and_the_operators_is_logged_and_of_the_apps_those_that_reach_further(
+    world, log
+):
     for route in routes():
         is_the_apps = route.path.startswith("/v1/me")
         event = http_event(route.method, re.sub(r"{\w+}", "a1", route.path), {})
         caller = {"jwt": {"claims": {"sub": "a1"}}} if is_the_apps else {"iam": {"userArn": SUPPORT}}
         event["requestContext"]["authorizer"] = None if route.path == "/health" else caller
         invoke("api", event, world.services)
+    as_a_caregiver = [route.key for route in routes() if route.path.startswith("/v1/me/patients")]
     signed = {route.key: SUPPORT for route in routes() if route.path.startswith(("/v1/users", "/v1/admin"))}
-    assert {each["route"]: each["caller"] for each in audit_entries(log)} == signed | {
-        "DELETE /v1/me": "self"
-    }
+    assert {each["route"]: each["caller"] for each in audit_entries(log)} == signed | dict.fromkeys(
+        [*as_a_caregiver, "DELETE /v1/me", "DELETE /v1/me/caregivers/{caregiverId}"], "self"
+    )
 
 
 def test_an_import_and_an_export_name_every_user_in_lines_of_a_bounded_size(world, log):

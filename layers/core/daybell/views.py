@@ -11,6 +11,7 @@ from typing import Any, Final, Literal, Self
 
 from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, field_serializer
 
+from daybell.domain.history.grant import Grant
 from daybell.domain.history.listing import Occurrence, State
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message, Status
@@ -307,6 +308,15 @@ def occurrence_view(occurrence: Occurrence, user: User, now: datetime) -> Occurr
         answered_by=answer and user.who_gave(answer),
         received_at=answer and answer.stored_at,
     )
+
+
+def patients_occurrence_view(occurrence: Occurrence, grant: Grant, now: datetime) -> OccurrenceView:
+    """Names no other caregiver, and has no text from a time when the reminder was in another category."""
+    view, answer = occurrence_view(occurrence, grant.narrowed, now), occurrence.answer
+    hidden = [] if view.answered_by == grant.caregiver_id else ["answered_by"]
+    if answer and answer.category and answer.category not in grant.categories:
+        hidden += ["title", "dose"]
+    return view.model_copy(update=dict.fromkeys(hidden))
 
 
 def notification_view(request: NotificationRequest) -> NotificationView:

@@ -142,6 +142,21 @@ def use_the_api(world, heavy):
     call("PATCH", "/reminders/heavy-2", {"schedule": {"times": ["09:00"]}})
 
 
+def care(world):
+    """One caregiver has rights for half of the crowd, and a plain link to the others."""
+    ids = [Person(number, ()).id for number in range(CROWD)]
+    world.register("nurse")
+    for number, user_id in enumerate(ids):
+        link = {"caregiverId": "nurse", "name": "A"} | (
+            {"can": ["view", "answer"]} if number >= CROWD / 2 else {}
+        )
+        world.collection("User").update_one({"_id": user_id}, {"$set": {"caregivers": [link]}})
+    cursor = world.ok("GET", "/patients?limit=5", user="nurse")["cursor"]
+    world.ok("GET", f"/patients?limit=5&cursor={cursor}", user="nurse")
+    world.ok("PUT", f"/patients/{ids[-1]}/reminders/dose/done/{TODAY}", user="nurse")
+    world.ok("DELETE", "", user="nurse")
+
+
 def operate(world):
     for path in ("pause", "resume"):
         assert world.call("POST", f"/v1/admin/{path}", {}).status == 200
@@ -212,6 +227,7 @@ def measured(mongo):
         with measuring(world) as measured:
             send_and_recover(world, heavy)
             use_the_api(world, heavy)
+            care(world)
             operate(world)
             share(world)
             store_and_delete_a_template(world, heavy.person.id)

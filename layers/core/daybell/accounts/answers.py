@@ -1,17 +1,19 @@
 """Answering an occurrence as done or skipped, and undoing that."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from itertools import groupby
 
 from daybell.accounts.marks import copy_dropped_marks, copy_new_marks
+from daybell.accounts.patients import check_access
 from daybell.accounts.users import read_user
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
 from daybell.adapters.mongo.users import UserStore
-from daybell.domain.errors import RefusedError, UnavailableError
+from daybell.domain.errors import NoAccessError, NotFoundError, RefusedError, UnavailableError
 from daybell.domain.history import last_done
 from daybell.domain.history.answering import Answered, AnswerRequest, answered
+from daybell.domain.history.grant import Grant
 from daybell.domain.history.group_answers import GroupAnswer
 from daybell.domain.history.listing import Listing, Occurrence
 from daybell.domain.history.records import Answers, answers_as_marks, logged_answers
@@ -21,6 +23,7 @@ from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.time.parsing import clock_time
 from daybell.domain.time.schedule import DAY
+from daybell.domain.users.caregiver import Right
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 from daybell.stages.archive import delete_logs_of_the_erased
@@ -34,14 +37,18 @@ _CLOCK_SKEW = timedelta(minutes=5)
 def answer(invocation: Invocation, user_id: str, request: AnswerRequest, read: User | None = None) -> None:
     """One write to the user stores the marks and the events, a whole group's too. The day log then gets a copy.
 
-    Pass the user if this request has already read them.
+    Pass the user if this request has already read them. A caregiver's access is checked again after each lost race.
     """
     if request.at and request.at > invocation.clock.now() + _CLOCK_SKEW:
         raise RefusedError("in_the_future", "at is when it was taken, and can't be in the future", "/at")
     for _ in contended_attempts(invocation.clock):
-        user, read = read or read_user(invocation, user_id), None
-        requests, history = _resolved(invocation, user, request)
-        marked, marks, events, needs_planning = _answered(invocation, user, requests, history)
+        user, read = read or _read(invocation, user_id, request), None
+        with _grant_for(invocation, user, request) as grant:
+            requests, history = _resolved(invocation, user, request, grant)
+            marked, marks, events, needs_planning = _answered(invocation, user, requests, history)
+        if grant:
+            for label in {each.label for each in requests}:
+                grant.check_others_unchanged(history.listed(user, label), history.listed(marked, label))
         # Only a label without a reminder can push out another label's marks, whose day logs haven't been read.
         is_all_read = all(user.find(each.label) for each in requests)
         has_copied = copy_dropped_marks(invocation, user, marked, history.logged if is_all_read else None)
@@ -61,7 +68,8 @@ def answer(invocation: Invocation, user_id: str, request: AnswerRequest, read: U
 
 def is_a_first_answer(invocation: Invocation, user: User, request: AnswerRequest) -> bool:
     """Whether it covers an occurrence that has no answer."""
-    requests, history = _resolved(invocation, user, request)
+    with _grant_for(invocation, user, request) as grant:
+        requests, history = _resolved(invocation, user, request, grant)
     meant = {(each.label, each.slot) for each in requests}
     return any(
         not each.answer and not meant.isdisjoint({(label, None), (label, clock_time(each.id.slot))})
@@ -69,6 +77,24 @@ def is_a_first_answer(invocation: Invocation, user: User, request: AnswerRequest
         for each in history.listed(user, label)
         if each.id.local_date == request.local_date
     )
+
+
+def _read(invocation: Invocation, user_id: str, request: AnswerRequest) -> User:
+    if request.answered_by:
+        return check_access(invocation, request.answered_by, user_id, Right.ANSWER).patient
+    return read_user(invocation, user_id)
+
+
+@contextmanager
+def _grant_for(invocation: Invocation, user: User, request: AnswerRequest) -> Iterator[Grant | None]:
+    """Yields None for the user's own request. A caregiver isn't told what it was that wasn't found."""
+    if not request.answered_by:
+        yield None
+        return
+    try:
+        yield Grant(user, request.answered_by, Right.ANSWER, invocation.catalog)
+    except NotFoundError:
+        raise NoAccessError from None
 
 
 class _History:
@@ -96,23 +122,28 @@ class _History:
 
 
 def _resolved(
-    invocation: Invocation, user: User, request: AnswerRequest
+    invocation: Invocation, user: User, request: AnswerRequest, grant: Grant | None
 ) -> tuple[list[AnswerRequest], _History]:
     """Returns the request or, if it names a group, one for each occurrence that it covers."""
     label, day = request.label, request.local_date
-    if not user.has_reminder(label) or _is_from_before(user, user.reminder(label), request):
+    named = grant.for_naming(label) if grant else user
+    if not named.has_reminder(label) or _is_from_before(user, user.reminder(label), request):
         pushes = invocation.db.messages.of_group(user.id, label, day)
         own = [each for each in pushes if user.owns(each.scheduled_at)]
-        if (group := GroupAnswer(user, request, own, invocation.clock.now())).is_meant:
+        own = [each for each in own if not grant or each.category in grant.categories]
+        if (group := GroupAnswer(named, request, own, invocation.clock.now())).is_meant:
             labels = group.labels - set(user.unreadable_labels)
             history = _History(invocation, user, labels, day - DAY, day + DAY)
             listed = (each for member in sorted(labels) for each in history.listed(user, member))
-            return group.requests([each for each in listed if each.id.local_date == day]), history
+            covered = filter(grant.covers, listed) if grant else listed
+            return group.requests([each for each in covered if each.id.local_date == day]), history
+    history = _History(invocation, user, {label}, day - DAY, day + DAY)
+    requests = grant.requests(request, history.listed(user, label)) if grant else [request]
     if request.excepted:
         raise RefusedError(
             "not_a_group", "except is for a group, and this label isn't a group's name", "/except"
         )
-    return [request], _History(invocation, user, {label}, day - DAY, day + DAY)
+    return requests, history
 
 
 def _is_from_before(user: User, reminder: Reminder, request: AnswerRequest) -> bool:

@@ -8,6 +8,7 @@ from operator import itemgetter
 
 from daybell.accounts.outlook import read_upcoming
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
+from daybell.domain.history.grant import Grant
 from daybell.domain.history.listing import Listing, Occurrence
 from daybell.domain.history.records import latest_answers, logged_answers
 from daybell.domain.occurrences.meanings import Ending
@@ -29,14 +30,18 @@ def position_of(occurrence: Occurrence) -> Position:
 class Occurrences:
     """Those of one user, or of one of their labels. Pass a user who was read before anything else."""
 
-    def __init__(self, invocation: Invocation, user: User, label: str | None) -> None:
+    def __init__(
+        self, invocation: Invocation, user: User, label: str | None, grant: Grant | None = None
+    ) -> None:
+        """With a grant, the pages have only what it covers."""
         self._invocation, self._user, self._label = invocation, user, label
-        self._reminders = [each for each in user.reminders if label in (None, each.label)]
+        self._grant, scheduled = grant, grant.narrowed if grant else user
+        self._reminders = [each for each in scheduled.reminders if label in (None, each.label)]
         self._marked = user.marked_dates(label)
         self._reader = OccurrenceRecords(invocation.db, user.erased_at)
         self.now = invocation.clock.now()
         has_device = bool(invocation.db.devices.active([user.id]))
-        self._listing = Listing(user, read_upcoming(invocation, user), self.now, has_device=has_device)
+        self._listing = Listing(scheduled, read_upcoming(invocation, user), self.now, has_device=has_device)
 
     def page(
         self, first: date, last: date, after: Position | None, limit: int
@@ -63,11 +68,12 @@ class Occurrences:
         while day:
             end = min(max(day + span - DAY, self._date_that_fills(day, last, wanted)), last)
             found = self.between(day, end)
-            held = sorted([*held, *found], key=position_of)
+            covered = list(filter(self._grant.covers, found)) if self._grant else found
+            held = sorted([*held, *covered], key=position_of)
             settled = datetime.combine(end + DAY, time.min, UTC) - _EARLIEST_ZONE
             yield from (each for each in held if each.outcome.scheduled_at < settled)
             held = [each for each in held if each.outcome.scheduled_at >= settled]
-            span = min(span * 2, _LONGEST_READ) if found and len(found) < wanted / 2 else span
+            span = min(span * 2, _LONGEST_READ) if found and len(covered) < wanted / 2 else span
             day = None if end == last else end + DAY if found else self._next_date(end + DAY, last)
         yield from held
 

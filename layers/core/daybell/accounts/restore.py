@@ -11,7 +11,7 @@ from pydantic import Field
 
 from daybell.accounts.erasure import erase_user
 from daybell.accounts.preconditions import Preconditions
-from daybell.adapters.audit_log import Action, AuditEntry
+from daybell.adapters.audit_log import SELF, Action, AuditEntry
 from daybell.domain.errors import ConfigError
 from daybell.domain.record import Instant, Record
 from daybell.domain.users.broadcast_edits import with_cancelled
@@ -94,8 +94,8 @@ def _erased_and_changed(gap: Gap) -> tuple[set[str], set[str]]:
         if entry.action is Action.ERASE:
             erased.update(entry.user_ids)
             changed.difference_update(entry.user_ids)
-        else:
-            changed.update(entry.user_ids)
+        elif entry.caller != SELF:
+            changed.update(set(entry.user_ids) - {entry.caregiver_id})
     return erased, changed - set(gap.also_erased)
 
 

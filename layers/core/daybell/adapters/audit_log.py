@@ -15,6 +15,8 @@ from daybell.domain.errors import UnavailableError
 from daybell.domain.record import Instant, Record
 from daybell.telemetry import logger
 
+SELF = "self"
+
 _USERS_PER_LINE = 100
 _STACKS_CREATION = re.compile(r"-\d{8}T\d{6}$")
 
@@ -29,9 +31,11 @@ class Action(StrEnum):
 class AuditEntry(Record):
     at: Instant
     caller: str
-    """An IAM ARN, or `self` for a user who erased themselves."""
+    """An IAM ARN, or `SELF` for a user's own app."""
     action: Action
     user_ids: tuple[str, ...]
+    caregiver_id: str | None = None
+    """Under /patients: the user who acts. The others in `user_ids` are their patients."""
     item: str | None = None
     """The name of the shared item that an operator changed, such as a template. The route says of which kind."""
     route: str

@@ -9,6 +9,7 @@ from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
 from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from daybell.api.access import grant_for
 from daybell.api.audit import Audited, audit
 from daybell.api.problems import HttpError, problem_for
 from daybell.api.request import ADMIN, ME, USERS, RequestContext, authorized_user_id, normalize_event
@@ -24,6 +25,7 @@ from daybell.api.routes import (
     notifications,
     occurrences,
     operations,
+    patients,
     previews,
     reminders,
     shared_imports,
@@ -44,11 +46,15 @@ _FOR_A_USER = [
     occurrences.router,
     messages.router,
     caregivers.router,
+    patients.router,
 ]
+_FOR_A_PATIENT = [occurrences.router]
 _ROUTERS = {
     "": [health.router],
     ME: _FOR_A_USER,
     f"{USERS}/<userId>": [*_FOR_A_USER, caregivers.backend_router, notifications.backend_router],
+    f"{ME}/patients/<patientId>": _FOR_A_PATIENT,
+    f"{USERS}/<userId>/patients/<patientId>": _FOR_A_PATIENT,
     ADMIN: [
         operations.router,
         imports.router,
@@ -74,10 +80,15 @@ def answer(invocation: Invocation, event: dict[str, Any], context: LambdaContext
         request = RequestContext(invocation, authorized_user_id(event, invocation.settings.user_claim))
         audited.user_ids += filter(None, [request.user_id])
         check_not_misrouted(event, route)
-        counted = count_write(invocation, request.user_id, route, event["rawPath"])
+        grant = grant_for(invocation, request.user_id, route, event["rawPath"], audited)
+        counted = count_write(invocation, request.user_id, route, event["rawPath"], grant)
         headers = {"Content-Type": "application/json; charset=utf-8"}
         app.append_context(
-            request_context=request, response_headers=headers, audited=audited, counted_user=counted
+            request_context=request,
+            response_headers=headers,
+            audited=audited,
+            counted_user=counted,
+            grant=grant,
         )
         response = app.resolve(normalize_event(event), context)
         response["headers"] |= headers

@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import Any
 
 from daybell.adapters import audit_log
-from daybell.adapters.audit_log import Action, AuditEntry
+from daybell.adapters.audit_log import SELF, Action, AuditEntry
 from daybell.api.request import ADMIN, ME, USERS
 from daybell.api.routing import ERASURES, Route
 
 _EXPORTS = (Route("GET", USERS + "/{userId}/export"), Route("GET", f"{ADMIN}/users"))
+_UNLINKING = Route("DELETE", ME + "/caregivers/{caregiverId}")
 
 
 @dataclass
@@ -21,12 +22,12 @@ class Audited:
 
 
 def audit(event: dict[str, Any], route: Route | None, audited: Audited, status: int, now: datetime) -> None:
-    """Logs each call to a backend's or an operator's route, and a user's own erasure, which a restore must know of."""
+    """Logs each call to a backend's or an operator's route, and those of the app's that `_is_logged`."""
     if route is None:
         return
     request = event["requestContext"]
     if route.path.startswith(ME):
-        caller = "self" if route in ERASURES and audited.user_ids else None
+        caller = SELF if _is_logged(route) and audited.user_ids else None
     else:
         iam = (request.get("authorizer") or {}).get("iam") or {}
         caller = iam.get("userArn") or iam.get("userId")
@@ -36,11 +37,21 @@ def audit(event: dict[str, Any], route: Route | None, audited: Audited, status: 
             caller=caller,
             action=_action(route),
             user_ids=tuple(dict.fromkeys(audited.user_ids)),
+            caregiver_id=next(iter(audited.user_ids), None) if _is_a_caregivers(route) else None,
             item=audited.item,
             route=route.key,
             status=status,
         )
         audit_log.write(entry)
+
+
+def _is_logged(route: Route) -> bool:
+    """A caregiver's request reaches another user. A restore must know of an erasure, and of a link that was ended."""
+    return _is_a_caregivers(route) or route in (*ERASURES, _UNLINKING)
+
+
+def _is_a_caregivers(route: Route) -> bool:
+    return "/patients" in route.path
 
 
 def _action(route: Route) -> Action:

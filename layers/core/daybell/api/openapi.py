@@ -91,6 +91,8 @@ def _add_security_and_problems(operation: dict[str, Any], route: Route) -> None:
     caller = next((name for prefix, name in _CALLERS.items() if path.startswith(prefix)), None)
     operation["security"] = [{"jwt" if caller == "app" else "iam": []}] if caller else []
     operation["tags"] = [caller or "open"]
+    if route.reaches_a_patient:
+        operation["parameters"] = [_USER_ID | {"name": "patientId"}, *operation.get("parameters", [])]
     if path.startswith(USERS):
         operation["parameters"] = [_USER_ID, *operation.get("parameters", [])]
     responses = operation["responses"]

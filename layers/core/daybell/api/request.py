@@ -14,6 +14,7 @@ from daybell.api.models.ids import USER_ID
 from daybell.api.problems import HttpError
 from daybell.domain.decoding import NotUnicodeError, decode
 from daybell.domain.errors import RefusedError
+from daybell.domain.history.grant import Grant
 from daybell.domain.users.user import User
 from daybell.domain.users.user_claim import verification_of
 from daybell.stages.invocation import Invocation
@@ -54,6 +55,12 @@ def counted_user(router: BaseRouter) -> User | None:
     """Returns the user as they were read when the request was counted, if they were."""
     user: User | None = router.context["counted_user"]
     return user
+
+
+def current_grant(router: BaseRouter) -> Grant | None:
+    """Under /patients/{patientId}, returns what the user may reach of that patient. `current` still gives the user."""
+    grant: Grant | None = router.context["grant"]
+    return grant
 
 
 def current(router: BaseRouter) -> RequestContext:

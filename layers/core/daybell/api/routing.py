@@ -22,6 +22,10 @@ class Route(NamedTuple):
     def key(self) -> str:
         return f"{self.method} {self.path}"
 
+    @property
+    def reaches_a_patient(self) -> bool:
+        return "{patientId}" in self.path
+
     def parameters(self, path: str) -> dict[str, str] | None:
         """Returns the value of each parameter in a request's path, or None if the path isn't this route's."""
         names, values = self.path.split("/"), path.rstrip("/").split("/")

@@ -27,6 +27,15 @@ class NotFoundError(Exception):
     pass
 
 
+class NoAccessError(NotFoundError):
+    """A caregiver is refused. It has one text, so that it doesn't tell whether a user or a label exists."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "there is no such patient or occurrence, or the link to the patient doesn't allow this"
+        )
+
+
 class ForbiddenError(Exception):
     """Only the backend may do this, and the app has asked."""
 

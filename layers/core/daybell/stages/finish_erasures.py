@@ -6,9 +6,10 @@ leaves a note, and each sweep clears up after it until no such invocation can st
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from itertools import chain
 
 from daybell.adapters.mongo.outbox import Outbox
-from daybell.domain.users.caregiver import Caregiver
+from daybell.domain.users.caregiver import Answerer, Caregiver
 from daybell.domain.users.erasure import history_start
 from daybell.domain.users.user import User
 from daybell.settings import TIMEOUTS
@@ -45,15 +46,23 @@ def as_new_links(invocation: Invocation, links: Sequence[Caregiver]) -> list[Car
 
 
 def without_erased_caregivers(invocation: Invocation, users: Sequence[User]) -> list[User]:
-    """Returns the users without the links that an unfinished erasure has yet to remove."""
-    links = [link for user in users for link in user.caregivers or ()]
-    erased = invocation.db.erasures.unfinished({link.caregiver_id for link in links})
+    """Returns the users without the links, and the names on answers, that an unfinished erasure has yet to remove."""
+    named = {
+        each.caregiver_id for user in users for each in chain(user.caregivers or (), user.answerers or ())
+    }
+    erased = invocation.db.erasures.unfinished([id_ for id_ in named if id_])
 
     def without_them(user: User) -> User:
         for link in user.caregivers or ():
             if not link.outlives(erased.get(link.caregiver_id)):
                 user = user.without_caregiver(link.caregiver_id)
-        return user
+        if not (erased and user.answerers):
+            return user
+        kept = (
+            each if each.outlives(erased.get(each.caregiver_id or "")) else Answerer()
+            for each in user.answerers
+        )
+        return user.model_copy(update={"answerers": tuple(kept)})
 
     return list(map(without_them, users))
 

@@ -11,7 +11,7 @@ from pymongo import IndexModel, InsertOne, ReturnDocument, UpdateMany, UpdateOne
 from pymongo.errors import BulkWriteError
 
 from daybell.adapters.mongo import carried_events
-from daybell.adapters.mongo.damage import Damage, QueryResult
+from daybell.adapters.mongo.damage import Damage, QueryResult, read_all
 from daybell.adapters.mongo.documents import (
     PORTION,
     Collection,
@@ -35,6 +35,7 @@ from daybell.adapters.mongo.user_documents import (
 from daybell.domain.batching import batched
 from daybell.domain.messages.events import Event
 from daybell.domain.planning import LOOK_AHEAD, LOOK_BACK, PLANNING_RULES, Plan
+from daybell.domain.users.caregiver import Caregiver, Right
 from daybell.domain.users.following import with_defaults
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.shared import NO_VERSION, NOTHING_SHARED
@@ -42,6 +43,7 @@ from daybell.domain.users.user import User
 
 _PAGES_PER_QUERY = 10
 _BY_VERSION = {"plannedVersion": 1, "bucket": 1}
+_HAS_RIGHTS = {"caregivers.can": {"$exists": True}}
 
 
 class Shard(NamedTuple):
@@ -59,6 +61,12 @@ class UserStore:
         IndexModel(list(_BY_VERSION.items()), name="by_version"),
         IndexModel("setAsideAt", name="set_aside", sparse=True),
         IndexModel("caregivers.caregiverId", name="by_caregiver", sparse=True),
+        IndexModel(
+            [("caregivers.caregiverId", 1), ("caregivers.can", 1), ("_id", 1)],
+            name="by_right",
+            partialFilterExpression=_HAS_RIGHTS,
+        ),
+        IndexModel("answerers.caregiverId", name="by_answerer", sparse=True),
         IndexModel("reminders.category", name="by_category"),
         IndexModel("reminders.template", name="by_template"),
         IndexModel("overrides.values.category", name="by_overridden_category", sparse=True),
@@ -87,6 +95,25 @@ class UserStore:
     @driver_errors()
     def get_many(self, user_ids: Many[str]) -> QueryResult[User]:
         return read_users(self._find(user_ids), self._shared)
+
+    @driver_errors()
+    def get_linked(
+        self, user_id: str, caregiver_id: str, right: Right, erased_at: datetime | None
+    ) -> User | None:
+        """Finds the user only if they give this caregiver the right."""
+        found = self._users.find({"_id": user_id} | _giving(caregiver_id, [right], erased_at))
+        return read_users(with_locale_sources(found, self._devices), self._shared).get(user_id)
+
+    @driver_errors()
+    def links_to(
+        self, caregiver_id: str, erased_at: datetime | None, after: str, limit: int
+    ) -> QueryResult[Caregiver]:
+        """Returns those that have a right, by the id of the user who is cared for, and in that order."""
+        giving = _giving(caregiver_id, list(Right), erased_at)
+        found = self._users.find(
+            {"_id": {"$gt": after}} | giving | _HAS_RIGHTS, giving, sort=[("_id", 1)], limit=limit
+        )
+        return read_all("user", lambda document: Caregiver.model_validate(document["caregivers"][0]), found)
 
     def new(self, user_ids: Many[str]) -> list[User]:
         """Returns users who aren't stored yet."""
@@ -169,13 +196,16 @@ class UserStore:
 
     @driver_errors()
     def unlink_caregiver(self, caregiver_id: str, erased_at: datetime) -> bool:
-        """Removes a portion of the links that were made before this erasure. Returns whether that was all of them."""
+        """Removes a portion of the links that were made before this erasure, and then of the names on answers.
+
+        Returns whether that was all of them. Once a user's link is gone, no answer can add the name again.
+        """
         link = {"caregiverId": caregiver_id, "afterErasure": {"$ne": erased_at}}
-        linked = self._users.find({"caregivers": {"$elemMatch": link}}, ["_id"], limit=PORTION)
-        unlink = {"$pull": {"caregivers": link}}
-        if writes := [UpdateOne(each, unlink | {"$set": {"revision": new_revision()}}) for each in linked]:
-            self._users.bulk_write(writes, ordered=False)
-        return len(writes) < PORTION
+        theirs = [{f"theirs.{name}": value for name, value in link.items()}]
+        unname = {"$unset": {f"answerers.$[theirs].{name}": True for name in link}}
+        return self._update_portion(
+            {"caregivers": {"$elemMatch": link}}, {"$pull": {"caregivers": link}}
+        ) and self._update_portion({"answerers": {"$elemMatch": link}}, unname, theirs)
 
     @driver_errors()
     def note_erasure_finished(self, user_id: str, erased_at: datetime, now: datetime) -> None:
@@ -251,6 +281,20 @@ class UserStore:
         unchanged = {"revision": revision} if revision else {}
         return bool(self._users.delete_one({"_id": user_id} | unchanged).deleted_count)
 
+    def _update_portion(
+        self, query: Document, update: Document, array_filters: list[Document] | None = None
+    ) -> bool:
+        """Returns whether no more users match."""
+        writes = [
+            UpdateOne(
+                each | query, update | {"$set": {"revision": new_revision()}}, array_filters=array_filters
+            )
+            for each in self._users.find(query, ["_id"], limit=PORTION)
+        ]
+        if writes:
+            self._users.bulk_write(writes, ordered=False)
+        return len(writes) < PORTION
+
     def _find(self, user_ids: Many[str]) -> list[Document]:
         found = self._users.find({"_id": {"$in": list(user_ids)}}, batch_size=len(user_ids) + 1)
         return with_locale_sources(found, self._devices)
@@ -296,6 +340,12 @@ class UserStore:
                     yield self._set_aside(read_users(documents, self._shared), now)
             if read == limit:
                 yield []
+
+
+def _giving(caregiver_id: str, rights: list[Right], erased_at: datetime | None) -> Document:
+    """Matches a link with one of these rights, unless it is left from an erased user with the caregiver's id."""
+    since = {"afterErasure": erased_at} if erased_at else {}
+    return {"caregivers": {"$elemMatch": {"caregiverId": caregiver_id, "can": {"$in": rights}} | since}}
 
 
 def _stored(version: datetime) -> datetime | None:

@@ -1,4 +1,4 @@
-"""Occurrences: listing them, and answering one."""
+"""Occurrences: listing them, and answering one. These routes serve the user's own, and a patient's."""
 
 from datetime import UTC, datetime
 from typing import Annotated
@@ -10,13 +10,14 @@ from pydantic import AfterValidator, ConfigDict, Field, StringConstraints
 from daybell.accounts.answers import answer
 from daybell.accounts.occurrences import Occurrences, Position
 from daybell.api.models import fields, ids
-from daybell.api.request import counted_user, current
+from daybell.api.request import counted_user, current, current_grant
 from daybell.domain.errors import RefusedError
 from daybell.domain.history.answering import AnswerRequest
 from daybell.domain.occurrences.answers import AnswerState
 from daybell.domain.time.parsing import clock_time
 from daybell.domain.users.user import MAX_REMINDERS
-from daybell.views import OccurrenceView, View, occurrence_view
+from daybell.stages.finish_erasures import without_erased_caregivers
+from daybell.views import OccurrenceView, View, occurrence_view, patients_occurrence_view
 
 router = Router()
 
@@ -63,11 +64,18 @@ def list_occurrences(
     invocation, user_id = current(router)
     if last < first:
         raise RefusedError("invalid_dates", "to is before from", "/to")
-    if (user := invocation.db.users.get(user_id)) is None:
+    grant = current_grant(router)
+    if (user := grant.patient if grant else invocation.db.users.get(user_id)) is None:
         return OccurrencePage(items=[])
-    occurrences = Occurrences(invocation, user, label)
+    if user.answerers and not grant:
+        [user] = without_erased_caregivers(invocation, [user])
+    occurrences = Occurrences(invocation, user, label, grant)
     page, end = occurrences.page(first, last, _position(cursor) if cursor else None, limit)
-    items = [occurrence_view(each, user, occurrences.now) for each in page]
+    now = occurrences.now
+    items = [
+        patients_occurrence_view(each, grant, now) if grant else occurrence_view(each, user, now)
+        for each in page
+    ]
     return OccurrencePage(items=items, cursor=_cursor(end) if end else None)
 
 
@@ -116,7 +124,11 @@ def _answer(request: AnswerRequest) -> None:
         if name in ((event.json_body or {}) if is_undo else event.query_string_parameters):
             detail = f"{name} goes in the body of an answer, and in the query of an undo"
             raise RefusedError("misplaced", detail, f"/{name}")
-    answer(*current(router), request, counted_user(router))
+    invocation, user_id = current(router)
+    if grant := current_grant(router):
+        answer(invocation, grant.patient.id, request._replace(answered_by=user_id), grant.patient)
+    else:
+        answer(invocation, user_id, request, counted_user(router))
 
 
 def _given(when: AnswerInput | None) -> tuple[datetime | None, datetime | None, tuple[str, ...]]:

@@ -26,6 +26,9 @@ MAX_DONE_MARKS = 500
 _MAX_STORED_SLOTS = 2 * MAX_DONE_MARKS
 """Counts undos too, and the copies of a whole date's answer."""
 
+MAX_CAREGIVERS_MARKS = 100
+"""Of those for which nothing was due. The rest of a reminder's room stays the user's."""
+
 _MAX_STORED_BYTES = 250_000
 """Each holds a title and a dose, and all of a user's have to fit in one document."""
 _EARLY_FOR_TONIGHT = timedelta(hours=3)
@@ -98,6 +101,8 @@ def answered(
     state = stored.without_old_marks((now - RECENT - day_start).date(), now.date() + DAY).with_marks(marks)
     if not before - after or request.state:  # A real undo is never refused.
         _check_size(state)
+        if request.answered_by:
+            _check_caregivers_share(stored, state, now)
     # After a change of zone, the next dose may be waiting for the time of the answer that this one replaces.
     may_ring = day >= (now - RECENT).date() and (request.state is None or state.zone_changed_at)
     needs_planning = bool(may_ring and before - after)
@@ -359,3 +364,18 @@ def _check_size(state: ReminderState) -> None:
     answers = sum(bool(own.whole_date) + sum(bool(e.state) for e in own.own_slots.values()) for own in marks)
     if answers > MAX_DONE_MARKS or sum(len(own.slots) for own in marks) > _MAX_STORED_SLOTS:
         raise RefusedError("too_many_marks", f"a reminder holds at most {MAX_DONE_MARKS} marks ahead")
+
+
+def _check_caregivers_share(before: ReminderState, after: ReminderState, now: datetime) -> None:
+    def count(state: ReminderState) -> int:
+        marks = state.marks()
+        answers = [own.whole_date for day, own in marks.items() if own.whole_date and day > now.date() + DAY]
+        answers += (each for own in marks.values() for each in own.slots.values())
+        theirs = (each for each in answers if each.answered_by is not None)
+        return sum(each.extra or not each.scheduled_at or each.scheduled_at > now for each in theirs)
+
+    if count(after) > max(count(before), MAX_CAREGIVERS_MARKS):
+        detail = (
+            f"a reminder holds at most {MAX_CAREGIVERS_MARKS} marks of caregivers that are ahead or extra"
+        )
+        raise RefusedError("too_many_marks", detail)
