@@ -18,6 +18,7 @@ from daybell.domain.errors import ConfigError
 from .environment_settings import Deployment
 from .logs import log_group
 from .nag import acknowledge
+from .route_stack import IN_THE_SERVICE_STACK, RouteStack
 
 _APP, _BACKEND, _OPERATOR, _HEALTH = "/v1/me", "/v1/users", "/v1/admin", "/health"
 
@@ -82,16 +83,21 @@ class Api(Construct):
         )
 
     def _add_routes(self, deployment: Deployment, handler: lambda_.IFunction) -> None:
-        # All routes share one permission. One each would exceed the 20 KB limit of a function's resource policy.
+        # A stack's routes share one permission. One each would exceed the 20 KB limit of a function's policy.
         integration = HttpLambdaIntegration("Handler", handler, scope_permission_to_route=False)
         by_prefix = _authorizers_by_prefix(deployment)
         scopes = list(deployment.jwt.scopes) if deployment.jwt and deployment.jwt.scopes else None
-        for method, path in sorted(routes(), key=lambda route: route[1]):
+        nested = RouteStack(self)
+        # The integration and the authorizer are made inside the first route that uses them, and named after it.
+        for served in sorted(routes(), key=lambda each: (each not in IN_THE_SERVICE_STACK, each.path)):
+            method, path = served
             if (authorizer := by_prefix[_prefix(path)]) is None:
                 continue
-            (route,) = self.http.add_routes(
-                path=path,
-                methods=[gateway.HttpMethod(method)],
+            route = gateway.HttpRoute(
+                self.http if served in IN_THE_SERVICE_STACK else nested,
+                method + path,
+                http_api=self.http,
+                route_key=gateway.HttpRouteKey.with_(path, gateway.HttpMethod(method)),
                 integration=integration,
                 authorizer=authorizer,
                 authorization_scopes=scopes if _prefix(path) == _APP else None,

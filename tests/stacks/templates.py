@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
+NESTED = "AWS::CloudFormation::Stack"
 PSEUDO = {"AWS::Partition": "aws", "AWS::Region": "eu-west-1", "AWS::AccountId": "123456789012"}
 
 
@@ -25,14 +26,18 @@ class Series(NamedTuple):
 
 
 class Environment:
-    """One environment's two templates. `known` maps `LogicalId` or `LogicalId.Attribute` to a value."""
+    """One environment's three templates. `known` maps `LogicalId` or `LogicalId.Attribute` to a value."""
 
     def __init__(self, assembly, name, known=()):
         self.assembly, self.name = assembly, name
         self._known = PSEUDO | dict(known)
         self.paths = [assembly / f"daybell-{name}-{stack}.template.json" for stack in ("base", "service")]
         self.base, self.service = (json.loads(path.read_text()) for path in self.paths)
-        self.resources = self.base["Resources"] | self.service["Resources"]
+        (nested,) = (each for each in self.service["Resources"].values() if each["Type"] == NESTED)
+        self.paths.append(*assembly.glob(f"daybell{name}serviceApiRoutes*.nested.template.json"))
+        self.routes = json.loads(self.paths[-1].read_text())
+        self._passed_to_routes = nested["Properties"]["Parameters"]
+        self.resources = self.base["Resources"] | self.routes["Resources"] | self.service["Resources"]
 
     def all(self, kind):
         """Returns the properties of each resource of a kind, by logical id."""
@@ -74,10 +79,8 @@ class Environment:
 
     def resolve(self, value):
         match value:
-            case {"Ref": name} if name in self.service["Parameters"]:
-                return self._parameter(self.service["Parameters"][name]["Default"])
             case {"Ref": name}:
-                return self._known.get(name, name)
+                return self._referred_to(name)
             case {"Fn::GetAtt": [name, attribute]}:
                 return self._known.get(f"{name}.{attribute}", f"{name}.{attribute}")
             case {"Fn::Split": [separator, text]}:
@@ -93,6 +96,13 @@ class Environment:
             case list():
                 return [self.resolve(inner) for inner in value]
         return value
+
+    def _referred_to(self, name):
+        if name in self.service["Parameters"]:
+            return self._parameter(self.service["Parameters"][name]["Default"])
+        if name in self._passed_to_routes:
+            return self.resolve(self._passed_to_routes[name])
+        return self._known.get(name, name)
 
     def _parameter(self, path):
         return next(each["Value"] for each in self.each("SSM::Parameter") if each["Name"] == path)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from zipfile import ZipFile
 
@@ -75,6 +76,8 @@ def team(tmp_path_factory, assembly, signed_in):
 
 
 def without_metadata(template):
+    """A nested template's name is a hash of it, metadata included."""
+    template = json.loads(re.sub(r"[0-9a-f]{64}\.json", "nested.json", json.dumps(template)))
     resources = {key: each | {"Metadata": None} for key, each in template["Resources"].items()}
     return template | {"Resources": resources}
 
@@ -83,10 +86,15 @@ def test_it_gives_the_checkouts_templates_and_so_the_same_layer_and_functions(te
     theirs = Environment(team / "cdk.out", "dev")
     assert without_metadata(theirs.base) == without_metadata(dev.base)
     assert without_metadata(theirs.service) == without_metadata(dev.service)
+    assert without_metadata(theirs.routes) == without_metadata(dev.routes)
 
 
 def test_the_teams_own_configuration_goes_into_the_layer_and_it_can_add_to_a_stack(team):
-    (path,) = (team / "cdk.out/assembly-Live").glob("*service*.template.json")
+    (path,) = (
+        each
+        for each in (team / "cdk.out/assembly-Live").glob("*service*.template.json")
+        if "nested" not in each.name
+    )
     service = json.loads(path.read_text())
     (key,) = (
         each["Properties"]["Content"]["S3Key"]

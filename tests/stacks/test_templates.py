@@ -209,6 +209,9 @@ def test_no_setting_changes_the_brokers_configuration_as_that_would_restart_it(e
 
 def test_the_largest_settings_stay_within_the_quotas_of_cloudformation_and_of_every_region(largest):
     assert len(largest.service["Resources"]) <= 500
+    assert (
+        len(largest.each("ApiGatewayV2::Route")) <= 300
+    )  # API Gateway's quota, which the nested stack has room for
     assert largest.paths[1].stat().st_size <= 1_000_000
     assert largest.only("ApiGatewayV2::Stage")["DefaultRouteSettings"]["ThrottlingBurstLimit"] == 1250
 
@@ -386,9 +389,12 @@ def test_without_an_issuer_the_apps_routes_are_not_deployed(dev, prod):
     assert dev.each("ApiGatewayV2::Authorizer") == []
 
 
-def test_all_routes_share_one_permission(prod):
-    (api,) = prod.all("ApiGatewayV2::Api")
-    assert f":{api}/" in prod.only("Lambda::Permission")["SourceArn"]
+def test_all_routes_share_one_integration_and_each_stacks_routes_one_permission(prod):
+    (api,), (integration,) = prod.all("ApiGatewayV2::Api"), prod.all("ApiGatewayV2::Integration")
+    assert {(each["ApiId"], each["Target"]) for each in prod.each("ApiGatewayV2::Route")} == {
+        (api, f"integrations/{integration}")
+    }
+    assert [f":{api}/" in each["SourceArn"] for each in prod.each("Lambda::Permission")] == [True, True]
     assert prod.only("ApiGatewayV2::Integration")["PayloadFormatVersion"] == "2.0"
 
 

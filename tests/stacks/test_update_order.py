@@ -54,7 +54,7 @@ def test_only_the_routes_and_the_sweeper_can_fail_once_the_api_is_updated(enviro
         if key not in {api, *updated_before(environment, api)}
     )
     del later["ApiGatewayV2::Route"], later["ApiGatewayV2::Authorizer"]
-    of_the_routes = ["ApiGatewayV2::Integration", "Lambda::Permission"]
+    of_the_routes = ["ApiGatewayV2::Integration", "Lambda::Permission", "CloudFormation::Stack"]
     of_the_sweeper = ["Lambda::Function", "Lambda::EventInvokeConfig", "Scheduler::Schedule", MIGRATION]
     assert later == Counter([*of_the_routes, *of_the_sweeper])
 

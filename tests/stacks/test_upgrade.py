@@ -31,3 +31,16 @@ def test_the_record_holds_the_broker_the_nats_address_the_secret_and_the_api(rec
     assert {"BrokerName", "DeploymentMode", "SubnetIds"} <= held["AWS::AmazonMQ::Broker"].keys()
     assert "GenerateSecretString" in held["AWS::SecretsManager::Secret"]
     assert {"AWS::EC2::EIP", "AWS::ApiGatewayV2::Api"} <= held.keys()
+
+
+def test_the_released_routes_stay_in_the_service_stack_and_no_other_joins_them(prod):
+    surfaces = [
+        json.loads((ROOT / "tests/upgrade" / each / "surface.json").read_text())
+        for each in ("aa3c4bb", "e0f0f08")
+    ]
+    paths = (each for surface in surfaces for each in surface["openapi"]["paths"].items())
+    released = {f"{method.upper()} {path.rstrip('/')}" for path, methods in paths for method in methods}
+    routes = (
+        each for each in prod.service["Resources"].values() if each["Type"] == "AWS::ApiGatewayV2::Route"
+    )
+    assert {each["Properties"]["RouteKey"] for each in routes} == released

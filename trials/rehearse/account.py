@@ -88,7 +88,8 @@ class Account:
         return {
             each["StackName"].removeprefix(prefix): each
             for each in listed
-            if each["StackName"].startswith(prefix) and each["StackStatus"] != "DELETE_COMPLETE"
+            if each["StackName"] in (f"{prefix}base", f"{prefix}service")
+            and each["StackStatus"] != "DELETE_COMPLETE"
         }
 
     def output(self, environment: str, name: str) -> str:

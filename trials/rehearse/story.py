@@ -206,6 +206,8 @@ def _upgrade(old: Environment, today: Version) -> None:
         before and not replaced, f"none of the {len(before)} resources that must stay is replaced", replaced
     )
     _expect_the_order(old)
+    status, _ = Api(old.account, old.name).call("GET", f"/v1/users/{user}/patients")
+    expect(status == 200, "a route of the nested stack answers", status)
     old.expect_its_push(user, "Warfarin", "today's consumer sends the dose that the release enqueued")
     old.expect_the_audit_log_to_outlive_a_destroy([] if old.name == FIRST_RELEASE else ["gil"])
 
