@@ -22,6 +22,7 @@ COLLECTIONS = [
     "Broadcast",
     "Control",
     "Template",
+    "Total",
 ]
 
 

@@ -1,8 +1,10 @@
-"""Every five minutes: asks Expo what became of the pushes, retires dead tokens, and archives."""
+"""Every five minutes: asks Expo what became of the pushes, retires dead tokens, archives, and counts."""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from daybell.stages.archive import archive
+from daybell.stages.count import count
+from daybell.stages.reach import count_reach
 from daybell.stages.receipts import check_receipts
 from daybell.wiring import start_invocation
 
@@ -11,4 +13,6 @@ def handler(event: object, context: LambdaContext) -> dict[str, int]:
     with start_invocation(context) as invocation:
         archive(invocation)  # It stops after a minute. A backlog of receipts could take the whole run.
         check_receipts(invocation)
+        count_reach(invocation)
+        count(invocation)  # It takes what time is left.
         return invocation.metrics.totals()

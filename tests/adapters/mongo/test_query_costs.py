@@ -176,6 +176,16 @@ def share(world):
         world.admin("GET", path)
 
 
+def report(world, user):
+    world.clock.sleep_until(at("2027-01-18T00:00"))
+    world.backend("PATCH", "", {"pause": {"from": TODAY}}, user=user)
+    world.simulation.run("receipts")
+    span = f"from=2027-01-01&to={TODAY}"
+    world.backend("GET", f"/adherence?{span}", user=user)
+    for path in (f"/report?{span}", "/adherence?limit=20"):
+        world.admin("GET", path)
+
+
 def store_and_delete_a_template(world, user):
     path = "/v1/admin/templates/news"
     world.call("PUT", path, {"en": {"wordings": [{"title": "News"}]}})
@@ -232,6 +242,7 @@ def measured(mongo):
             share(world)
             store_and_delete_a_template(world, heavy.person.id)
             make_the_rarer_queries(world, heavy.person.id)
+            report(world, Person(1, ()).id)
             for person in (heavy.caregivers[0], heavy.person):
                 world.backend("DELETE", "", user=person.id)
             world.simulation.run("sweeper")

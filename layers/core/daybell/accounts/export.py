@@ -32,6 +32,7 @@ _NOT_WITH_THE_USER = {
     "default_states": True,
     "defaults_version": True,
     "planned_version": True,
+    "recount": True,
     "deleted_reminders": {"__all__": {"state": {"stored_marks"}}},
     "caregivers": {"__all__": {"after_erasure"}},
     "answerers": {"__all__": {"after_erasure"}},

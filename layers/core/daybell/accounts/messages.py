@@ -6,10 +6,12 @@ from daybell.accounts.attention import note_attention
 from daybell.adapters.mongo.message_pages import PageQuery
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.errors import NotFoundError
+from daybell.domain.history.engagement import OWN_TEXT
 from daybell.domain.messages.events import Event, EventType
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.users.erasure import history_start
+from daybell.stages.archive import archive_late_tap
 from daybell.stages.invocation import Invocation
 from daybell.telemetry import Metric
 
@@ -55,9 +57,10 @@ def mark_opened(invocation: Invocation, user_id: str, message_id: str) -> Messag
     event = None if message.kind is Kind.TEST else Event.about(message, EventType.OPENED, now)
     if invocation.db.messages.mark_opened(message, now, invocation.if_published(event)):
         invocation.publish_later(MessageStore.NAME, [message.id])
-        invocation.metrics.add(Metric.OPENED, wording=message.wording or "own")
+        invocation.metrics.add(Metric.OPENED, wording=message.wording or OWN_TEXT)
     if (opened := invocation.db.messages.get(user_id, message_id)) is None:
         raise NotFoundError("the user has no such message")
     # A repeat completes a request that failed here.
     note_attention(invocation, opened, opened.opened_at or now)
+    archive_late_tap(invocation, opened)
     return opened

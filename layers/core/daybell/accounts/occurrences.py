@@ -10,8 +10,7 @@ from daybell.accounts.outlook import read_upcoming
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
 from daybell.domain.history.grant import Grant
 from daybell.domain.history.listing import Listing, Occurrence
-from daybell.domain.history.records import latest_answers, logged_answers
-from daybell.domain.occurrences.meanings import Ending
+from daybell.domain.history.retention import Retention
 from daybell.domain.time.schedule import DAY
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
@@ -25,6 +24,13 @@ _FIRST_READ, _LONGEST_READ = 4 * DAY, 64 * DAY
 
 def position_of(occurrence: Occurrence) -> Position:
     return occurrence.outcome.scheduled_at, occurrence.id.label, str(occurrence.id.dated_slot)
+
+
+def retention_at(invocation: Invocation, now: datetime) -> Retention:
+    settings = invocation.settings
+    return Retention(
+        now - settings.answer_retention, now - settings.retention, invocation.catalog.urgent_names
+    )
 
 
 class Occurrences:
@@ -47,19 +53,18 @@ class Occurrences:
         self, first: date, last: date, after: Position | None, limit: int
     ) -> tuple[list[Occurrence], Position | None]:
         """Returns them oldest first, and the position at which the page ends if there is another."""
-        oldest = self.now - self._invocation.settings.answer_retention
+        retention = retention_at(self._invocation, self.now)
+        oldest = retention.start
         first = max(first, (max(after[0], oldest) if after else oldest).date() - 2 * DAY)
         wanted = (
             each for each in self._in_order(first, last, limit) if not after or position_of(each) > after
         )
-        found = list(islice(filter(self._is_retained, wanted), limit + 1))
+        found = list(islice((each for each in wanted if each.is_retained(retention)), limit + 1))
         return found[:limit], position_of(found[limit - 1]) if len(found) > limit else None
 
     def between(self, first: date, last: date) -> list[Occurrence]:
         records = self._reader.between(self._user.id, first - DAY, last + DAY, self._label)
-        marked = (key for key in self._marked if first - DAY <= key[1] <= last + DAY)
-        answers = latest_answers(self._user, logged_answers(records.logs), marked)
-        return self._listing.between(first, last, records.outcomes(), answers, self._label)
+        return self._listing.of_records(first, last, records, self._label)
 
     def _in_order(self, first: date, last: date, wanted: int) -> Iterator[Occurrence]:
         """An occurrence is held back until no later date can have an earlier one, in another zone."""
@@ -98,10 +103,3 @@ class Occurrences:
             *(day for _, day in self._marked),
         ]
         return min((day for day in candidates if day and first <= day <= last), default=None)
-
-    def _is_retained(self, occurrence: Occurrence) -> bool:
-        """MongoDB deletes what has expired only after a while."""
-        settings = self._invocation.settings
-        is_silenced = occurrence.outcome.ending is Ending.SILENCED and not occurrence.answer
-        age = self.now - occurrence.outcome.scheduled_at
-        return age <= (settings.retention if is_silenced else settings.answer_retention)

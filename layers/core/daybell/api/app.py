@@ -28,6 +28,7 @@ from daybell.api.routes import (
     patients,
     previews,
     reminders,
+    reports,
     shared_imports,
     templates,
     user,
@@ -44,6 +45,7 @@ _FOR_A_USER = [
     devices.router,
     reminders.router,
     occurrences.router,
+    reports.router,
     messages.router,
     caregivers.router,
     patients.router,
@@ -64,6 +66,7 @@ _ROUTERS = {
         templates.router,
         previews.router,
         adoption.router,
+        reports.admin_router,
     ],
 }
 

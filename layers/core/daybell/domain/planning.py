@@ -140,6 +140,7 @@ def _messages_for(
             late_after=instant + reminder.late_limit,
             wake_at=max(instant, now),
             reconsidered_at=reconsidered_at,
+            of_a_default=reminder.label in user.default_labels or None,
         )
 
 

@@ -1,12 +1,15 @@
-"""Copies the outcomes of past dates to the day logs, before their messages and watches expire.
+"""Copies the outcomes and taps of past dates to the day logs, before their messages and watches expire.
 
 Doing that days later and in bulk is what lets the history cost a push nothing.
 """
 
-from collections.abc import Collection
-from datetime import timedelta
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import datetime, timedelta
 
-from daybell.adapters.mongo.occurrence_records import EXPIRING, OccurrenceRecords
+from daybell.adapters.mongo.archive_pages import ArchivePages, Page, PastMessage
+from daybell.domain.messages.kinds import RULES
+from daybell.domain.messages.message import Message
+from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.users.erasure import history_start
 from daybell.stages.invocation import Invocation
 
@@ -16,35 +19,64 @@ it may still be planned.
 
 The shortest retention period leaves 10 hours more.
 """
-_DOCUMENTS_PER_PAGE = 2000
+
+_CLOCK_SKEW = timedelta(minutes=5)
 _TIME_LIMIT = timedelta(minutes=1)
 
 
 def archive(invocation: Invocation) -> None:
     """Goes on from where the last run stopped. Repeating a page changes nothing."""
     db, started = invocation.db, invocation.clock.now()
-    before, reader = (started - _FINAL_AFTER).date(), OccurrenceRecords(db, None)
-    for collection in EXPIRING:
-        last_id: str | None = db.archive_progress.get(collection)
-        while last_id is not None and invocation.clock.now() < started + _TIME_LIMIT:
-            # An erasure may end, or begin, while the page is read.
-            erased = db.erasures.unfinished([user_id for noted in db.erasures.noted() for user_id in noted])
-            found, last_id = reader.page(collection, last_id, before, _DOCUMENTS_PER_PAGE)
-            erased |= db.erasures.unfinished({user_id for user_id, _, _ in found})
-            kept = [
-                (user_id, id_, outcome)
-                for user_id, id_, outcome in found
-                if outcome.is_kept and outcome.scheduled_at >= history_start(erased.get(user_id))
-            ]
-            if kept:
-                db.day_logs.record(kept)
-                db.day_logs.record_rings(kept)
-                delete_logs_of_the_erased(invocation, {user_id for user_id, _, _ in kept})
-            if last_id:
-                db.archive_progress.note(collection, last_id)
+    before, progress = (started - _FINAL_AFTER).date(), db.archive_progress.get()
+    if progress.before >= before:
+        return
+    pages = ArchivePages(db, before).after(progress.places)
+    while invocation.clock.now() < started + _TIME_LIMIT:
+        # An erasure may end, or begin, while the page is read.
+        erased = db.erasures.unfinished([user_id for noted in db.erasures.noted() for user_id in noted])
+        if (found := next(pages, None)) is None:
+            db.archive_progress.note_complete(before)
+            return
+        source, page = found
+        user_ids = {each.user_id for each in (*page.results, *page.tapped)}
+        _copy(invocation, page, erased | db.erasures.unfinished(user_ids))
+        db.archive_progress.note(source, page.place)
+
+
+def archive_late_tap(invocation: Invocation, message: Message) -> None:
+    """Call it after storing a tap, as the archive may have passed the message's date."""
+    is_counted = RULES[message.kind].is_of_a_reminder or message.is_of_a_broadcast
+    if is_counted and message.local_date < (invocation.clock.now() + _CLOCK_SKEW - _FINAL_AFTER).date():
+        invocation.db.day_logs.note_opened(
+            _occurrences_in([message]), of_broadcasts=message.is_of_a_broadcast
+        )
+        delete_logs_of_the_erased(invocation, [message.user_id])
 
 
 def delete_logs_of_the_erased(invocation: Invocation, user_ids: Collection[str]) -> None:
     """Call it after writing these users' logs, as one may have been erased meanwhile."""
     for user_id in set(user_ids) - invocation.db.users.existing(user_ids):
         invocation.db.day_logs.delete_of(user_id)
+
+
+def _copy(invocation: Invocation, page: Page, erased: Mapping[str, datetime]) -> None:
+    kept = [
+        (each.user_id, each.occurrence, outcome)
+        for each in page.results
+        if (outcome := each.outcome) and outcome.is_kept
+        if outcome.scheduled_at >= history_start(erased.get(each.user_id))
+    ]
+    tapped = [each for each in page.tapped if each.scheduled_at >= history_start(erased.get(each.user_id))]
+    logs = invocation.db.day_logs
+    logs.record(kept, of_broadcasts=page.of_broadcasts)
+    logs.record_rings(kept)
+    logs.note_opened(_occurrences_in(tapped), of_broadcasts=page.of_broadcasts)
+    if user_ids := {user_id for user_id, _, _ in kept} | {each.user_id for each in tapped}:
+        delete_logs_of_the_erased(invocation, user_ids)
+
+
+def _occurrences_in(pushes: Iterable[Message | PastMessage]) -> Iterator[tuple[str, OccurrenceId]]:
+    """A group's push stands for each of its reminders."""
+    for push in pushes:
+        for label in push.labels or [push.label]:
+            yield push.user_id, push.occurrence._replace(label=label)

@@ -12,6 +12,7 @@ from daybell.adapters.mongo.control import CONTROL
 from daybell.adapters.mongo.control.archive_progress import ArchiveProgressStore
 from daybell.adapters.mongo.control.backlogs import BacklogStore
 from daybell.adapters.mongo.control.breakers import BreakerStore
+from daybell.adapters.mongo.control.count_journal import CountJournalStore
 from daybell.adapters.mongo.control.deliveries import DeliveryStore
 from daybell.adapters.mongo.control.last_times import LastTimeStore
 from daybell.adapters.mongo.control.operator_pauses import OperatorPauseStore
@@ -29,11 +30,14 @@ from daybell.adapters.mongo.migrations import Migrations
 from daybell.adapters.mongo.notification_requests import NotificationRequestStore
 from daybell.adapters.mongo.outbox import Outbox
 from daybell.adapters.mongo.past_broadcasts import PastBroadcastStore
+from daybell.adapters.mongo.reach import ReachStore
 from daybell.adapters.mongo.request_counts import RequestCountStore
 from daybell.adapters.mongo.schema import SCHEMA_VERSION, VERSION_DOCUMENT, Schema
 from daybell.adapters.mongo.shared import SharedStore
+from daybell.adapters.mongo.tallies import TallyStore
 from daybell.adapters.mongo.template_uses import TemplateUses
 from daybell.adapters.mongo.templates import TemplateStore
+from daybell.adapters.mongo.totals import TotalStore
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.errors import ConfigError, WrongFormatError
@@ -46,6 +50,7 @@ class Database:
         self._client = _connect(uri, timeoutMS=timeout_ms)
         self._db = self._client[settings.database]
         self._has_schema = False
+        self._logs_outlive_messages_by = settings.answer_retention - settings.retention
         self.damage = Damage()
         self.schema = Schema(self._db, settings.retention, settings.answer_retention)
         self.migrations = Migrations(self._db, self.schema, partial(_connect_for_migrations, uri, timeout_ms))
@@ -90,7 +95,23 @@ class Database:
 
     @cached_property
     def day_logs(self) -> DayLogStore:
-        return DayLogStore(self.collection(DayLogStore.NAME))
+        return DayLogStore(self.collection(DayLogStore.NAME), self._logs_outlive_messages_by)
+
+    @cached_property
+    def tallies(self) -> TallyStore:
+        return TallyStore(self.collection(DayLogStore.NAME))
+
+    @cached_property
+    def totals(self) -> TotalStore:
+        return TotalStore(self.collection(TotalStore.NAME))
+
+    @cached_property
+    def count_journal(self) -> CountJournalStore:
+        return CountJournalStore(self.collection(CONTROL))
+
+    @cached_property
+    def reach(self) -> ReachStore:
+        return ReachStore(self.collection)
 
     @cached_property
     def notifications(self) -> NotificationRequestStore:

@@ -1,12 +1,13 @@
 """NotificationLog: the day logs. The key is the user, the date and the label, so a span of dates is a span of keys.
 
-A reminder with `backOff` also has a ring log here, which expires and is erased like a day log. Its key has a word in
-place of the date, so it sorts after all of the user's day logs.
+Two other kinds of log are here, so that they expire and are erased with the day logs: the ring log of a reminder with
+`backOff`, and a broadcast's, which only the reports read. Their keys have a word before any date, so they sort after
+all of the user's day logs.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 
 from pymongo import IndexModel, UpdateOne
 
@@ -31,17 +32,30 @@ from daybell.domain.users.reminder import MAX_BACK_OFF_DAYS
 OVER_AT = "overAt"
 """When the date has ended in every zone. The retention period counts from then."""
 
+CHANGES = "changes"
+"""Counts the writes since the reports last counted the log. Every write that they can see has to add to it."""
+
+CHANGED = {"$inc": {CHANGES: 1}}
+TALLIES = "tallies"
+
 Labels = str | set[str] | None
 """One label, several, or all."""
+_AFTER_THE_DIGITS = ":"
 _STORED_VERSION = {"$cond": [{"$isNumber": "$answers.version"}, "$answers.version", 0]}
 
 
 class DayLogStore:
     NAME = "NotificationLog"
-    INDEXES: tuple[IndexModel, ...] = ()
+    INDEXES = (
+        IndexModel(
+            [("localDate", 1), ("_id", 1)],
+            name="to_count",
+            partialFilterExpression={CHANGES: {"$exists": True}},
+        ),
+    )
 
-    def __init__(self, collection: Collection) -> None:
-        self._logs = collection
+    def __init__(self, collection: Collection, outlives_messages_by: timedelta) -> None:
+        self._logs, self._outlives_messages_by = collection, max(outlives_messages_by, timedelta())
 
     @driver_errors()
     def between(self, user_id: str, first: date, last: date, label: str | None = None) -> list[DayLog]:
@@ -57,7 +71,7 @@ class DayLogStore:
     @driver_errors()
     def page(self, user_id: str, after: str, limit: int) -> list[DayLog]:
         """`after` is the date and the label at which the previous page ended, or is empty."""
-        query = keys_of(user_id, after) | {"rang": {"$exists": False}}
+        query = {"_id": {"$gt": f"{user_id}/{after}", "$lt": f"{user_id}/{_AFTER_THE_DIGITS}"}}
         return readable(DayLog.model_validate, self._logs.find(query, sort=[("_id", 1)], limit=limit))
 
     @driver_errors()
@@ -68,29 +82,35 @@ class DayLogStore:
             is_newer = {"$gt": [own.version, _STORED_VERSION]}
             fields = {name: {"$literal": value} for name, value in _heading(user_id, day, label).items()}
             fields["answers"] = {"$cond": [is_newer, {"$literal": to_document(own)}, "$answers"]}
+            fields[CHANGES] = {"$add": [{"$ifNull": [f"${CHANGES}", 0]}, 1]}
             writes.append(UpdateOne({"_id": log_key(user_id, day, label)}, [{"$set": fields}], upsert=True))
-        if writes:
-            self._logs.bulk_write(writes, ordered=False)
+        self._write(writes)
 
     @driver_errors()
-    def record(self, outcomes: Iterable[tuple[str, OccurrenceId, OccurrenceOutcome]]) -> None:
-        """Takes outcomes with their users' ids. The greatest of an occurrence's stays, so the order doesn't matter."""
-        greatest: defaultdict[tuple[str, date, str], dict[str, OccurrenceOutcome]] = defaultdict(dict)
-        for user_id, key, outcome in sorted(outcomes, key=lambda each: each[2].ending):
-            greatest[user_id, key.local_date, key.label][key.full_slot] = outcome
-        writes = [
-            UpdateOne(
-                {"_id": log_key(*log)},
-                {
-                    "$setOnInsert": _heading(*log),
-                    "$max": {f"outcomes.{slot}": to_document(outcome) for slot, outcome in own.items()},
-                },
-                upsert=True,
-            )
-            for log, own in greatest.items()
-        ]
-        if writes:
-            self._logs.bulk_write(writes, ordered=False)
+    def record(
+        self, outcomes: Iterable[tuple[str, OccurrenceId, OccurrenceOutcome]], *, of_broadcasts: bool = False
+    ) -> None:
+        """Takes outcomes with their users' ids. The greatest of an occurrence's stays, so the order doesn't matter.
+
+        If an edit has moved a slot to another date, each date's count depends on the other, and both logs are linked.
+        """
+        greatest: defaultdict[tuple[str, date, str], Document] = defaultdict(dict)
+        for user_id, id_, outcome in sorted(outcomes, key=lambda each: each[2].ending):
+            greatest[user_id, id_.local_date, id_.label][f"outcomes.{id_.full_slot}"] = to_document(outcome)
+            if len(dates := {id_.local_date, *(name.local_date for name in outcome.replaces or ())}) > 1:
+                for day in dates:
+                    greatest[user_id, day, id_.label]["linked"] = True
+        self._write([self._change(*log, {"$max": own}, of_broadcasts) for log, own in greatest.items()])
+
+    @driver_errors()
+    def note_opened(self, tapped: Iterable[tuple[str, OccurrenceId]], *, of_broadcasts: bool = False) -> None:
+        """Takes occurrences with their users' ids."""
+        self._write(
+            [
+                self._change(user_id, day, label, {"$addToSet": {"opened": slot}}, of_broadcasts)
+                for user_id, (label, day, slot, _) in tapped
+            ]
+        )
 
     @driver_errors()
     def note_shown_later(self, shown: Iterable[tuple[str, OccurrenceId, ShownLater]]) -> None:
@@ -106,8 +126,7 @@ class DayLogStore:
             )
             for user_id, id_, each in shown
         ]
-        if writes:
-            self._logs.bulk_write(writes, ordered=False)
+        self._write(writes)
 
     @driver_errors()
     def ring_logs(self, reminders: Iterable[tuple[str, str]]) -> list[RingLog]:
@@ -132,15 +151,28 @@ class DayLogStore:
             update = {
                 "$setOnInsert": {"userId": user_id, "label": label},
                 "$min": {f"rang.{day}": at for day, at in new.items()},
-                "$max": {OVER_AT: _over_at(max(new))},
+                "$max": {OVER_AT: over_at(max(new))},
             } | ({"$unset": {f"rang.{day}": True for day in dropped}} if dropped else {})
             writes.append(UpdateOne({"_id": _ring_log_key(user_id, label)}, update, upsert=True))
-        if writes:
-            self._logs.bulk_write(writes, ordered=False)
+        self._write(writes)
 
     @driver_errors()
     def delete_of(self, user_id: str) -> None:
         delete_all(self._logs, keys_of(user_id))
+
+    def _change(
+        self, user_id: str, day: date, label: str, update: Document, is_a_broadcast: bool
+    ) -> UpdateOne:
+        """A broadcast's log expires with its messages, as nothing can change it after that."""
+        key, heading = log_key(user_id, day, label), _heading(user_id, day, label)
+        if is_a_broadcast:
+            key = f"{user_id}/broadcast/{day}/{label}"
+            heading |= {"broadcast": True, OVER_AT: over_at(day) - self._outlives_messages_by}
+        return UpdateOne({"_id": key}, {"$setOnInsert": heading} | update | CHANGED, upsert=True)
+
+    def _write(self, writes: list[UpdateOne]) -> None:
+        if writes:
+            self._logs.bulk_write(writes, ordered=False)
 
 
 def log_key(user_id: str, day: date, label: str) -> str:
@@ -161,9 +193,9 @@ def _ring_log_key(user_id: str, label: str) -> str:
     return f"{user_id}/rang/{label}"
 
 
-def _over_at(day: date) -> datetime:
+def over_at(day: date) -> datetime:
     return datetime.combine(day + DAY, time(12), UTC)
 
 
 def _heading(user_id: str, day: date, label: str) -> Document:
-    return {"userId": user_id, "localDate": str(day), "label": label, OVER_AT: _over_at(day)}
+    return {"userId": user_id, "localDate": str(day), "label": label, OVER_AT: over_at(day)}

@@ -1,8 +1,8 @@
 """Upgrades a document of format 1 or 1.1 to format 2. The models know only format 2.
 
 Each function runs whenever a document is read, and returns one of format 2 as it is. The sweeper stores the results.
-A query sees the stored document, so no field that a query uses has changed its name or meaning. Watches, day logs
-and frames are the same in both formats.
+A query sees the stored document, so no field that a query uses has changed its name or meaning. Watches and
+frames are the same in both formats.
 
 Damage never raises here. A part that can't be upgraded stays as it is, and is then found to be unreadable.
 """
@@ -69,6 +69,17 @@ def upgrade_device(device: Document) -> Document:
             if "token" not in device:
                 return device | {"active": False, "retiredAt": seen, "retiredReason": "unusable_token"}
     return device
+
+
+def upgrade_day_log(log: Document) -> Document:
+    """Has the reports count it. Only the sweeper calls this: adherence works out a log that has no tallies."""
+    if "localDate" not in log or not log.keys().isdisjoint({"tallies", "changes"}):
+        return log
+    is_linked = False
+    with suppress(*_DAMAGE):
+        replaced = (name for each in log["outcomes"].values() for name in each.get("replaces", ()))
+        is_linked = any(not name.startswith(log["localDate"]) for name in replaced)
+    return log | {"changes": 1} | ({"linked": True} if is_linked else {})
 
 
 def upgrade_user(user: Document) -> Document:

@@ -12,6 +12,7 @@ from pymongo import UpdateMany, database
 
 from daybell.adapters.mongo import format_2
 from daybell.adapters.mongo.control import CONTROL
+from daybell.adapters.mongo.day_logs import DayLogStore
 from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.documents import Collection, Document, driver_errors
 from daybell.adapters.mongo.messages import MessageStore
@@ -24,8 +25,9 @@ UPGRADES: dict[str, Callable[[Document], Document]] = {
     NotificationRequestStore.NAME: format_2.upgrade_notification,
     DeviceStore.NAME: format_2.upgrade_device,
     UserStore.NAME: format_2.upgrade_user,
+    DayLogStore.NAME: format_2.upgrade_day_log,
 }
-"""In this order. Users are last, to give the previous release's last invocations time to end."""
+"""In this order. Users and day logs are last, to give the previous release's last invocations time to end."""
 
 _PAGE = 1000
 _PAGES_PER_STEP = 10

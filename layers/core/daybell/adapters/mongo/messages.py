@@ -92,6 +92,11 @@ class MessageStore:
             name="by_group",
             partialFilterExpression={"group": {"$exists": True}},
         ),
+        IndexModel(
+            [("localDate", 1), ("_id", 1)],
+            name="of_broadcasts",
+            partialFilterExpression={"queue": BROADCAST_QUEUE},
+        ),
         IndexModel([("wakeAt", 1)], name="open", sparse=True),
         IndexModel([("checkAt", 1)], name="to_check", sparse=True),
         carried_events.INDEX,

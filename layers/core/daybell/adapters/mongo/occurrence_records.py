@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 from daybell.adapters.mongo.damage import readable
 from daybell.adapters.mongo.database import Database
-from daybell.adapters.mongo.day_logs import DayLogStore, Labels, log_key, logs_between, with_labels
+from daybell.adapters.mongo.day_logs import TALLIES, DayLogStore, Labels, log_key, logs_between, with_labels
 from daybell.adapters.mongo.documents import Document, driver_errors
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.recent_messages import BY_DATE, SCHEDULED, due_from
@@ -14,19 +14,13 @@ from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.history.day_log import DayLog
 from daybell.domain.history.records import Records
-from daybell.domain.messages.message import MessageResult, Status, id_prefix
-from daybell.domain.occurrences.ids import OccurrenceId
-from daybell.domain.occurrences.outcome import OccurrenceOutcome
+from daybell.domain.messages.message import MessageResult, Status
 from daybell.domain.users.erasure import history_start
-
-EXPIRING = (MessageStore.NAME, WatchStore.NAME)
-"""The collections whose outcomes have to be copied to the day logs."""
-
-Found = tuple[str, OccurrenceId, OccurrenceOutcome]
-"""With the user's id."""
+from daybell.domain.users.user import User
 
 _RESULT_FIELDS = [field.alias or name for name, field in MessageResult.model_fields.items()]
 _SAME_BUT_FOR_THE_DEVICE = (
+    "userId",
     "label",
     "localDate",
     "slot",
@@ -40,11 +34,10 @@ _MAX_ROWS_A_BATCH = 20_000
 
 
 class OccurrenceRecords:
-    def __init__(self, db: Database, erased_at: datetime | None) -> None:
+    def __init__(self, db: Database, erased_at: datetime | None = None) -> None:
         """To read one user's records, pass their `erased_at`."""
         self._db, self._erased_at = db, erased_at
 
-    @driver_errors()
     def between(
         self,
         user_id: str,
@@ -54,31 +47,42 @@ class OccurrenceRecords:
         more_logs: Iterable[tuple[str, date]] = (),
     ) -> Records:
         """Makes one query. `more_logs` are the labels and dates of day logs to read outside the span."""
-        query = self._of_dates(user_id, first, last, label)
-        merged = {name: {"$max": f"${name}"} for name in _RESULT_FIELDS}
         keys = [log_key(user_id, day, own) for own, day in more_logs if not first <= day <= last]
-        others: list[tuple[str, Document]] = [
-            (WatchStore.NAME, query),
-            (DayLogStore.NAME, logs_between(user_id, first, last, label)),
-            *([(DayLogStore.NAME, {"_id": {"$in": keys}})] if keys else []),
-        ]
+        logs = [logs_between(user_id, first, last, label), *([{"_id": {"$in": keys}}] if keys else [])]
+        return _records(self._read(self._of_dates(user_id, first, last, label), logs))
+
+    def of_users(self, users: Sequence[User], first: date, last: date, label: Labels) -> dict[str, Records]:
+        """The same for several users, in one query."""
+        rows: dict[str, list[Document]] = {user.id: [] for user in users}
+        query = _dates(first, last, label) | {"userId": {"$in": list(rows)}}
+        if erased := [user for user in users if user.erased_at]:
+            query["$nor"] = [
+                {"userId": user.id, "scheduledAt": {"$lt": history_start(user.erased_at)}} for user in erased
+            ]
+        for row in self._read(query, [{"$or": [logs_between(id_, first, last, label) for id_ in rows]}]):
+            rows.get(row.get("userId", ""), []).append(row)
+        return {user_id: _records(own) for user_id, own in rows.items()}
+
+    @driver_errors()
+    def _read(self, query: Document, logs: Sequence[Document]) -> list[Document]:
+        """`query` is for messages and watches, and each of `logs` for day logs."""
+        merged = {name: {"$max": f"${name}"} for name in _RESULT_FIELDS}
+        others = [(WatchStore.NAME, query), *((DayLogStore.NAME, each) for each in logs)]
         pipeline: list[Document] = [
             {"$match": query | SCHEDULED | {"status": {"$ne": Status.PENDING}}},
             {"$sort": BY_DATE},
             {"$group": {"_id": [f"${name}" for name in _SAME_BUT_FOR_THE_DEVICE], **merged}},
             *(
-                {"$unionWith": {"coll": name, "pipeline": [{"$match": match}, {"$set": {"_from": name}}]}}
+                {
+                    "$unionWith": {
+                        "coll": name,
+                        "pipeline": [{"$match": match}, {"$set": {"_from": name, TALLIES: "$$REMOVE"}}],
+                    }
+                }
                 for name, match in others
             ),
         ]
-        rows: defaultdict[str, list[Document]] = defaultdict(list)
-        for row in self._db.collection(MessageStore.NAME).aggregate(pipeline, batchSize=_MAX_ROWS_A_BATCH):
-            rows[row.get("_from", MessageStore.NAME)].append(row)
-        return Records(
-            readable(MessageResult.model_validate, rows[MessageStore.NAME]),
-            readable(Watch.model_validate, rows[WatchStore.NAME]),
-            readable(DayLog.model_validate, rows[DayLogStore.NAME]),
-        )
+        return list(self._db.collection(MessageStore.NAME).aggregate(pipeline, batchSize=_MAX_ROWS_A_BATCH))
 
     @driver_errors()
     def first_date(self, user_id: str, first: date, last: date, label: str | None) -> date | None:
@@ -94,35 +98,23 @@ class OccurrenceRecords:
         ]
         return min((date.fromisoformat(each["localDate"][:10]) for each in found if each), default=None)
 
-    @driver_errors()
-    def page(self, collection: str, after: str, before: date, limit: int) -> tuple[list[Found], str | None]:
-        """Reads all users' documents in the order of their ids, which begin with the date. Returns the last id too."""
-        query, is_messages = (
-            {"_id": {"$gt": after, "$lt": id_prefix(before)}},
-            collection == MessageStore.NAME,
-        )
-        documents = list(
-            self._db.collection(collection).find(
-                query,
-                [*_RESULT_FIELDS, *SCHEDULED] if is_messages else None,
-                sort=[("_id", 1)],
-                limit=limit,
-                batch_size=limit,
-            )
-        )
-        records: Sequence[MessageResult | Watch] = (
-            readable(
-                MessageResult.model_validate,
-                (each for each in documents if SCHEDULED.items() <= each.items()),
-            )
-            if is_messages
-            else readable(Watch.model_validate, documents)
-        )
-        found = [(each.user_id, each.occurrence, outcome) for each in records if (outcome := each.outcome)]
-        return found, documents[-1]["_id"] if documents else None
-
     def _of_dates(self, user_id: str, first: date, last: date, label: Labels) -> Document:
-        query: Document = {"userId": user_id, "localDate": {"$gte": str(first), "$lte": str(last)}}
+        query = {"userId": user_id} | _dates(first, last, label)
         if self._erased_at:
             query["$and"] = [due_from(user_id, history_start(self._erased_at))]
-        return query | with_labels(label)
+        return query
+
+
+def _dates(first: date, last: date, label: Labels) -> Document:
+    return {"localDate": {"$gte": str(first), "$lte": str(last)}} | with_labels(label)
+
+
+def _records(found: Iterable[Document]) -> Records:
+    rows: defaultdict[str, list[Document]] = defaultdict(list)
+    for row in found:
+        rows[row.get("_from", MessageStore.NAME)].append(row)
+    return Records(
+        readable(MessageResult.model_validate, rows[MessageStore.NAME]),
+        readable(Watch.model_validate, rows[WatchStore.NAME]),
+        readable(DayLog.model_validate, rows[DayLogStore.NAME]),
+    )

@@ -15,6 +15,7 @@ from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.notification_requests import NotificationRequestStore
 from daybell.adapters.mongo.outbox import Outbox
 from daybell.adapters.mongo.past_broadcasts import ENDED_AT, PastBroadcastStore
+from daybell.adapters.mongo.totals import TotalStore
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import WatchStore
 
@@ -33,6 +34,7 @@ EXPIRES_AFTER = {
     WatchStore.NAME: "scheduledAt",
     NotificationRequestStore.NAME: "planAt",
     DayLogStore.NAME: OVER_AT,
+    TotalStore.NAME: OVER_AT,
     PastBroadcastStore.NAME: ENDED_AT,
 }
 """By collection, the field from which the retention period counts.
@@ -43,6 +45,7 @@ Failure counts expire too, because a receipts run that dies can leave one behind
 _STORES = (
     WatchStore,
     NotificationRequestStore,
+    TotalStore,
     DayLogStore,
     PastBroadcastStore,
     Outbox,
@@ -70,7 +73,7 @@ class Schema:
         self._retention, self._answer_retention = retention, answer_retention
 
     def retention_seconds(self, collection: str) -> int:
-        period = self._answer_retention if collection == DayLogStore.NAME else self._retention
+        period = self._answer_retention if EXPIRES_AFTER[collection] == OVER_AT else self._retention
         return int(period.total_seconds())
 
     @driver_errors()

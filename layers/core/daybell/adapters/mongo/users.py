@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Collection as Many
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from pymongo import IndexModel, InsertOne, ReturnDocument, UpdateMany, UpdateOne
@@ -60,6 +60,7 @@ class UserStore:
         IndexModel([("tzdata", 1), ("bucket", 1)], name="by_zone_rules"),
         IndexModel(list(_BY_VERSION.items()), name="by_version"),
         IndexModel("setAsideAt", name="set_aside", sparse=True),
+        IndexModel("recount.first", name="to_recount", sparse=True),
         IndexModel("caregivers.caregiverId", name="by_caregiver", sparse=True),
         IndexModel(
             [("caregivers.caregiverId", 1), ("caregivers.can", 1), ("_id", 1)],
@@ -213,6 +214,19 @@ class UserStore:
         self._users.update_one(
             {"_id": user_id, "erasedAt": erased_at}, _touched(now) | {"$unset": {"erasedAt": True}}
         )
+
+    @driver_errors()
+    def to_recount(self, before: date, limit: int) -> QueryResult[User]:
+        """Returns those whose `recount` begins before this date."""
+        return read_users(
+            self._users.find({"recount.first": {"$lt": str(before)}}, limit=limit), self._shared
+        )
+
+    @driver_errors()
+    def end_recount(self, user: User) -> bool:
+        """Returns False if the user has been written since they were read."""
+        update = self._users.update_one(_unchanged(user.id, user.revision), {"$unset": {"recount": True}})
+        return bool(update.matched_count)
 
     def due(self, now: datetime, shard: Shard, page: int) -> Iterator[list[User]]:
         return self._pages({"cursor": {"$lte": now + LOOK_AHEAD}}, "due", shard, page, now)

@@ -14,8 +14,8 @@ from daybell.domain.rules.ring_times import RingTimes, timing_of
 from daybell.domain.rules.will_ring import (
     Candidate,
     Circumstances,
-    escalates_anyway,
     first_reason_not_to_ring,
+    unsent_outcome,
 )
 from daybell.domain.time.schedule import DueSlot
 from daybell.domain.users.reminder import Reminder
@@ -145,7 +145,4 @@ class FirstPush:
         was_scheduled = due >= reminder.state.since or name in reminder.state.slot_edits.untouched
         if not was_scheduled or name.offset != reminder.schedule.offset:
             reason = Reason.CANCELLED
-        outcome = reminder.unsent(candidate.due_slot, reason or Reason.NO_DEVICE)
-        if escalates_anyway(reminder, candidate.due_slot, reason, around.preferences):
-            return outcome.model_copy(update={"escalates_anyway": True})
-        return outcome
+        return unsent_outcome(reminder, candidate.due_slot, reason or Reason.NO_DEVICE, around.preferences)

@@ -55,6 +55,8 @@ class AnswerRequest(NamedTuple):
     """If the label is a group's name: the reminders to leave out."""
     group: str | None = None
     """For one member's part of such a request: the group's name."""
+    of_the_date: bool = False
+    """For such a part: whether the request was for the whole date."""
     answered_by: str | None = None
     """The id of the caregiver who makes the request for the user."""
 
@@ -115,6 +117,9 @@ def answered(
         slot=slot,
         answered_by=request.answered_by,
     )
+    # The reports may have counted these dates, and have to learn of the answer even if its copy fails.
+    if counted := [each for each in changed if each <= (now - RECENT).date() + DAY]:
+        user = user.with_recount(min(counted), max(counted))
     return Answered(
         user.with_state(label, state.reconsidered(now) if needs_planning else state),
         {(label, each): own for each, own in marks.items()},
@@ -141,6 +146,7 @@ class _Answering:
         given = min(request.given_at or now, now)
         self._given = given.replace(microsecond=given.microsecond // 1000 * 1000)  # as the day log stores it
         answered_at = (request.at or given) if request.state else None
+        is_done = request.state is AnswerState.DONE
         self._answer = Answer(
             state=request.state,
             answered_at=answered_at,
@@ -148,6 +154,8 @@ class _Answering:
             given_at=self._given,
             group=request.group,
             answered_by=answerer,
+            of_the_date=bool(request.state) and (request.slot is None or request.of_the_date),
+            late_limit=self._reminder.late_limit_minutes if self._reminder and is_done else None,
         )
 
     def whole_date(self) -> dict[date, DayAnswers]:
@@ -253,7 +261,7 @@ class _Answering:
             answer = answer.model_copy(update={"shown": before.shown})
         if not before.is_repeated_by(self._request.state, self._request.at):
             return answer
-        kept = ("answered_at", "stored_at", "answered_by")
+        kept = ("answered_at", "stored_at", "answered_by", "late_limit")
         return answer.model_copy(update={name: getattr(before, name) for name in kept})
 
     def moved_here(self) -> dict[date, DayAnswers]:

@@ -16,6 +16,8 @@ class DayLog(Record):
     """By slot, with its offset if it is an interval's. They are copied from the messages a few days later."""
     shown_later: dict[str, list[ShownLater]] = Field(default_factory=dict)
     """By slot in the same way."""
+    opened: tuple[str, ...] = ()
+    """The slots, without offsets, of which a push was tapped."""
 
 
 class RingLog(Record):

@@ -80,7 +80,7 @@ class GroupAnswer:
 
     def _covered(self, occurrences: Iterable[Occurrence]) -> Iterator[AnswerRequest]:
         """A repeat and an undo of nothing are stored too, to outweigh an earlier request that is still on its way."""
-        request = self._request
+        request = self._request._replace(of_the_date=self._request.slot is None)
         for each in occurrences:
             label, time_of_day, answer = each.id.label, clock_time(each.id.slot), each.answer
             own = request._replace(label=label, slot=time_of_day, group=request.label, excepted=())

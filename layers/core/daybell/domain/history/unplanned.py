@@ -9,6 +9,7 @@ from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.planning import unplanned_from
 from daybell.domain.rules.operator_pauses import OperatorPauses
 from daybell.domain.rules.upcoming import Upcoming
+from daybell.domain.rules.will_ring import unsent_outcome
 from daybell.domain.time.schedule import DueSlot
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
@@ -33,4 +34,4 @@ def unplanned_outcome(
     instant, day, name = slot
     lost = Reason.UNCONFIRMED if pauses.may_have_forgotten(instant) else Reason.TOO_LATE
     reason = upcoming.why_silent(reminder, slot) or lost
-    return reminder.occurrence(day, name), reminder.unsent(slot, reason)
+    return reminder.occurrence(day, name), unsent_outcome(reminder, slot, reason, upcoming.preferences)

@@ -25,6 +25,7 @@ TEST_LABEL = "daybell-test"
 CAREGIVER_LABEL = "daybell-caregiver"
 
 ON_TIME_WITHIN = timedelta(seconds=60)
+_IN_THE_OUTCOME = ("can_back_off", "escalates_anyway", "excused", "of_a_default", "wording")
 
 
 class Status(StrEnum):
@@ -110,6 +111,9 @@ class MessageResult(MessageSummary):
     """Its reminder had `backOff` when it was decided. Only such a push can count as ignored."""
     shown: Shown | None = None
     escalates_anyway: bool | None = None
+    excused: bool | None = None
+    of_a_default: bool | None = None
+    wording: str | None = None
 
     @property
     def outcome(self) -> OccurrenceOutcome:
@@ -122,8 +126,8 @@ class MessageResult(MessageSummary):
             outcome = OccurrenceOutcome.unsent(
                 reason, self.scheduled_at, self.category, self.replaces, self.shown
             )
-        flags = {"can_back_off": self.can_back_off, "escalates_anyway": self.escalates_anyway}
-        return outcome.model_copy(update=flags) if any(flags.values()) else outcome
+        noted = {name: value for name in _IN_THE_OUTCOME if (value := getattr(self, name))}
+        return outcome.model_copy(update=noted) if noted else outcome
 
 
 class Message(MessageResult):
@@ -185,7 +189,6 @@ class Message(MessageResult):
     fingerprint: str | None = None
     """Of the token that it was sent to."""
     platform: str | None = None
-    wording: str | None = None
     check_at: Instant | None = None
     """When the receipt checker should look at it. None if there is nothing more to learn."""
     receipt: Literal["ok", "error", "unknown"] | None = None

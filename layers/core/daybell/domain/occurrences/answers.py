@@ -42,6 +42,10 @@ class Answer(Record):
     shown: Shown | None = None
     group: str | None = None
     """The group by whose name it was given or undone."""
+    of_the_date: bool = Field(False, exclude_if=operator.not_)
+    """It was given for the whole date."""
+    late_limit: int | None = None
+    """For a Done: the minutes that its reminder's late limit had then."""
     answered_by: int | None = None
     """If a caregiver gave it: their place in `User.answerers`. `User.who_gave` returns their id."""
 

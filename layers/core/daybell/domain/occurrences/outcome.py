@@ -28,6 +28,10 @@ class OccurrenceOutcome(Record):
     """Oldest first. The day log keeps these apart."""
     escalates_anyway: bool | None = None
     """It is of a locked reminder, and the app had switched it off."""
+    excused: bool | None = None
+    """Its reason is `opted_out`, but it wasn't due: the reminder itself was off, on pause or before `sendFrom`."""
+    of_a_default: bool | None = None
+    wording: str | None = None
 
     @classmethod
     def unsent(
@@ -66,8 +70,8 @@ class OccurrenceOutcome(Record):
 
     @property
     def is_kept(self) -> bool:
-        """Whether it goes into the day log. A silenced occurrence expires with its messages."""
-        return self.ending not in (Ending.VOID, Ending.SILENCED)
+        """Whether it goes into the day log."""
+        return self.ending is not Ending.VOID
 
 
 def greatest(outcomes: Iterable[OccurrenceOutcome]) -> OccurrenceOutcome:

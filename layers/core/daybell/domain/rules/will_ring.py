@@ -12,6 +12,7 @@ from typing import NamedTuple
 from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
+from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.rules.back_off import can_back_off, is_backed_off
 from daybell.domain.rules.cap_places import CapPlaces
@@ -134,11 +135,24 @@ def why_not_to_pursue(
     return Reason.CANCELLED if is_superseded or not reminder.still_has(name, scheduled_at) else None
 
 
-def escalates_anyway(reminder: Reminder, due: DueSlot, reason: str | None, preferences: Preferences) -> bool:
-    """Takes why an occurrence didn't ring. The app can silence a locked reminder, but can't keep that a secret."""
-    if not (reason == Reason.OPTED_OUT and preferences.is_switched_off_by_the_app_alone(reminder)):
-        return False
-    return set(_from_the_users_choices(reminder, due, preferences, is_answered=False)) == {Reason.OPTED_OUT}
+def unsent_outcome(
+    reminder: Reminder, due: DueSlot, reason: str | None, preferences: Preferences
+) -> OccurrenceOutcome:
+    """Notes what the history needs of a slot that didn't ring, and can't work out after later edits.
+
+    Without a reason, it has yet to be sent.
+    """
+    (instant, day, slot), notes = due, {"of_a_default": reminder.label in preferences.user.default_labels}
+    if reason == Reason.OPTED_OUT:
+        is_alone = set(_from_the_users_choices(reminder, due, preferences, is_answered=False)) == {reason}
+        notes["excused"] = not (reminder.enabled and is_alone)
+        # The app can silence a locked reminder, but can't keep that a secret.
+        notes["escalates_anyway"] = is_alone and preferences.is_switched_off_by_the_app_alone(reminder)
+    outcome = OccurrenceOutcome.unsent(
+        reason, instant, reminder.category, reminder.replaced_by(day, slot), reminder.shown_on(day, slot)
+    )
+    noted = {name: True for name, holds in notes.items() if holds}
+    return outcome.model_copy(update=noted) if noted else outcome
 
 
 def cap_for(candidate: Candidate, preferences: Preferences) -> int | None:

@@ -9,7 +9,7 @@ from daybell.domain.follow_ups.steps import Steps
 from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.messages.recent_messages import RecentMessages
-from daybell.domain.occurrences.ids import DatedSlot
+from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.occurrences.shown import Shown, shown
 from daybell.domain.providers import ProviderName
@@ -20,9 +20,9 @@ from daybell.domain.rules.will_ring import (
     Candidate,
     Circumstances,
     cap_for,
-    escalates_anyway,
     first_reason_not_to_ring,
     reasons_not_to_ring,
+    unsent_outcome,
 )
 from daybell.domain.sending.notification import Push, compose
 from daybell.domain.sending.origins import NO_ORIGIN, Origin, content_of
@@ -53,11 +53,10 @@ class Skip(NamedTuple):
     message: Message
     reason: Reason
     underlying_reason: Reason | None = None
-    replaces: tuple[DatedSlot, ...] | None = None
     may_have_rung: bool = False
     """A restored database has forgotten whether it was sent."""
-    shown: Shown | None = None
-    escalates_anyway: bool = False
+    outcome: OccurrenceOutcome | None = None
+    """For an occurrence's own message: what its history needs."""
 
 
 class Send(NamedTuple):
@@ -163,7 +162,6 @@ def _skip(
     others: Iterable[Reason],
     circumstances: Circumstances,
 ) -> Skip:
-    """Notes on an occurrence's own message what its history needs, and can't work out after later edits."""
     if not (message.kind is Kind.REMINDER and isinstance(content, Reminder)):
         return Skip(message, reason)
     underlying = None
@@ -179,10 +177,8 @@ def _skip(
         message,
         reason,
         underlying,
-        content.replaced_by(due.local_date, due.slot),
         may_have_rung=reason is Reason.PAUSED and not underlying and is_forgotten,
-        shown=content.shown_on(due.local_date, due.slot),
-        escalates_anyway=escalates_anyway(content, due, underlying or reason, circumstances.preferences),
+        outcome=unsent_outcome(content, due, underlying or reason, circumstances.preferences),
     )
 
 

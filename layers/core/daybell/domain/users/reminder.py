@@ -12,7 +12,6 @@ from pydantic_core import to_json
 from daybell.domain.errors import RefusedError
 from daybell.domain.occurrences.answers import AnswerState
 from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
-from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reminder_state import ReminderState
 from daybell.domain.occurrences.shown import Shown, shown
 from daybell.domain.packed import Packed
@@ -160,12 +159,6 @@ class Reminder(ReminderDefinition):
 
     def shown_on(self, day: date, slot: str) -> Shown | None:
         return shown(self.title, self.dose_on(day, slot))
-
-    def unsent(self, due: DueSlot, reason: str | None) -> OccurrenceOutcome:
-        """Returns the outcome of a slot that has no message. Without a reason, it has yet to be sent."""
-        instant, day, slot = due
-        replaces, text = self.replaced_by(day, slot), self.shown_on(day, slot)
-        return OccurrenceOutcome.unsent(reason, instant, self.category, replaces, text)
 
     def shown_marks(self, state: AnswerState) -> list[str]:
         """Returns the marks as the API has them, less those in another offset, which would read as present slots."""

@@ -14,11 +14,11 @@ from daybell.domain.occurrences.ids import DatedSlot
 from daybell.domain.occurrences.overtaking import KEPT_APART_FOR, in_another_zone
 from daybell.domain.occurrences.reminder_state import ReminderState
 from daybell.domain.occurrences.rescheduling import NO_PUSHES, EditContext, Pushes, with_new_one_off
-from daybell.domain.record import Instant, Record
+from daybell.domain.record import Instant, LocalDate, Record
 from daybell.domain.time.pause import BackdatedPause, Pause, UserPause, as_tuple, with_backdated
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import DAY
-from daybell.domain.time.zones import Zone
+from daybell.domain.time.zones import MAX_DATES_APART, Zone
 from daybell.domain.users.broadcast import FixedBroadcast
 from daybell.domain.users.caregiver import MAX_CAREGIVERS, Answerer, Caregiver
 from daybell.domain.users.default import Default, Override, replacing_override
@@ -37,6 +37,11 @@ EVERYTHING_OFF = "*"
 """Stands for `enabled` among the names of categories."""
 NO_LABEL = "?"
 """Stands in `unreadable_labels` for a stored reminder whose label can't be read either."""
+
+
+class DateSpan(Record):
+    first: LocalDate
+    last: LocalDate
 
 
 class User(Record):
@@ -60,6 +65,8 @@ class User(Record):
     pause: UserPause | tuple[UserPause, ...] | None = None
     backdated_pauses: tuple[BackdatedPause, ...] | None = None
     """Their own and their reminders'."""
+    recount: DateSpan | None = None
+    """Past dates that a write to this document has changed, until their day logs are marked to be counted again."""
     switched_off_by_app: tuple[str, ...] | None = None
     """Those of `switched_off` that the app switched, and not the backend. They stop no locked reminder's escalation."""
     caregivers: tuple[Caregiver, ...] | None = None
@@ -344,6 +351,11 @@ class User(Record):
             else self.model_copy(update={"deleted_reminders": recent})
         )
 
+    def with_recount(self, first: date, last: date) -> Self:
+        before = self.recount or DateSpan(first=first, last=last)
+        span = DateSpan(first=min(first, before.first), last=max(last, before.last))
+        return self.model_copy(update={"recount": span})
+
     def caregiver(self, caregiver_id: str) -> Caregiver | None:
         return next((each for each in self.caregivers or () if each.caregiver_id == caregiver_id), None)
 
@@ -410,7 +422,10 @@ class User(Record):
         reminder = self.find(label) if label else None
         zone = self.clock_zone(reminder) if reminder else self.timezone or "UTC"
         known = with_backdated(self.backdated_pauses, in_order, label, zone, now)
-        return self if known == self.backdated_pauses else self.model_copy(update={"backdated_pauses": known})
+        if known == self.backdated_pauses:
+            return self
+        first = (in_order[0].from_ or now.date()) - MAX_DATES_APART * DAY
+        return self.model_copy(update={"backdated_pauses": known}).with_recount(first, now.date())
 
     def _with_override(self, label: str, override: Override | None) -> Self:
         """With None, the label is the user's own."""

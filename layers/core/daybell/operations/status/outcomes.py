@@ -7,11 +7,11 @@ from typing import Self
 
 from pydantic import Field
 
+from daybell.domain.history.engagement import OWN_TEXT
 from daybell.domain.messages.message import Message, Status
 from daybell.domain.providers import ProviderName
 from daybell.domain.record import Record
 
-OWN_TEXT = "own"
 """Stands in for the wording of a reminder that has its own text instead of a template."""
 
 

@@ -18,6 +18,8 @@ _MAX_TRIES = 3
 _DELAY_AFTER_LAST_TRY = timedelta(seconds=1)
 _WHILE_ITS_LEAD_IS_SENT = timedelta(seconds=5)
 
+_NOTED_FOR_THE_HISTORY = ("replaces", "shown", "escalates_anyway", "excused")
+
 
 class Approved(NamedTuple):
     """A message that is to be sent, and isn't claimed yet."""
@@ -133,14 +135,12 @@ class _Decisions:
                 self._transitions.append(transitions.requeued(message, self._now).rebased_on(stored))
             case Hold(message):
                 self._transitions.append(transitions.held_by_pause(message).rebased_on(stored))
-            case Skip(message, reason, underlying_reason, replaces, may_have_rung, shown, escalates_anyway):
+            case Skip(message, reason, underlying_reason, may_have_rung, outcome):
                 missed = transitions.missed(message, reason).rebased_on(stored)
                 if may_have_rung:  # If an edit now moves its slot, that doesn't ring on the same day.
                     missed = missed.also(unconfirmed=max(1, message.unconfirmed))
-                missed = missed.also(underlying_reason=underlying_reason, replaces=replaces)
-                noted = (
-                    {} if message.has_rung else {"shown": shown, "escalates_anyway": escalates_anyway or None}
-                )
-                self._transitions.append(missed.also(**noted))
+                names = ("replaces",) if message.has_rung else _NOTED_FOR_THE_HISTORY
+                noted = {name: getattr(outcome, name) for name in names} if outcome else {}
+                self._transitions.append(missed.also(underlying_reason=underlying_reason, **noted))
             case Send(push):
                 self._pushes.append(push)

@@ -1,9 +1,19 @@
-"""How far the outcomes of each collection have been copied to the day logs."""
+"""How far outcomes have been copied to the day logs."""
 
-from daybell.adapters.mongo.documents import (
-    Collection,
-    driver_errors,
-)
+from datetime import date
+from typing import NamedTuple
+
+from daybell.adapters.mongo.documents import Collection, driver_errors
+
+NOTHING_ARCHIVED = date(1970, 1, 1)
+_DOCUMENT = {"_id": "archive"}
+
+
+class ArchiveProgress(NamedTuple):
+    places: dict[str, str]
+    """By source: where its last page ended."""
+    before: date
+    """The day logs have all outcomes of the dates before this one."""
 
 
 class ArchiveProgressStore:
@@ -11,10 +21,15 @@ class ArchiveProgressStore:
         self._control = collection
 
     @driver_errors()
-    def get(self, collection: str) -> str:
-        """Returns the id of the last document whose outcome has been copied to the day logs, or "" at first."""
-        return str((self._control.find_one({"_id": f"archive/{collection}"}) or {}).get("lastId", ""))
+    def get(self) -> ArchiveProgress:
+        stored = self._control.find_one(_DOCUMENT) or {}
+        before = date.fromisoformat(stored["before"]) if "before" in stored else NOTHING_ARCHIVED
+        return ArchiveProgress(stored.get("places", {}), before)
 
     @driver_errors()
-    def note(self, collection: str, last_id: str) -> None:
-        self._control.update_one({"_id": f"archive/{collection}"}, {"$max": {"lastId": last_id}}, upsert=True)
+    def note(self, source: str, place: str) -> None:
+        self._control.update_one(_DOCUMENT, {"$max": {f"places.{source}": place}}, upsert=True)
+
+    @driver_errors()
+    def note_complete(self, before: date) -> None:
+        self._control.update_one(_DOCUMENT, {"$max": {"before": str(before)}}, upsert=True)
