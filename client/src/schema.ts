@@ -86,6 +86,47 @@ export interface paths {
         };
         trace?: never;
     };
+    "/v1/me/adherence": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query: {
+                    from: string;
+                    /** @description At most 400 days after `from` */
+                    to: string;
+                    label?: string | null;
+                    category?: string | null;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Adherence"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/me/caregivers": {
         parameters: {
             query?: never;
@@ -1364,6 +1405,101 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** Adherence */
+        Adherence: {
+            /**
+             * Due
+             * @description The sum of `done`, `skipped`, `unanswered` and `silenced`.
+             */
+            due: number;
+            /** Done */
+            done: number;
+            /**
+             * Late
+             * @description The part of `done` that was taken after the late limit.
+             */
+            late: number;
+            /** Skipped */
+            skipped: number;
+            /** Unanswered */
+            unanswered: number;
+            /**
+             * Silenced
+             * @description Stopped by the user's `enabled`, `categories`, quiet hours or cap, or by backing off.
+             */
+            silenced: number;
+            /**
+             * Paused
+             * @description Not due: unanswered in a pause, before `sendFrom`, or while the reminder itself was off.
+             */
+            paused: number;
+            /**
+             * Extra
+             * @description Not due: extra doses.
+             */
+            extra: number;
+            /**
+             * Rate
+             * @description `done` over `due`. Null if nothing was due.
+             */
+            rate: number | null;
+            /**
+             * From
+             * Format: date
+             */
+            from: string;
+            /**
+             * To
+             * Format: date
+             */
+            to: string;
+            /**
+             * Labels
+             * @description The same counts for each label that has any.
+             */
+            labels: {
+                [key: string]: components["schemas"]["AdherenceCounts"];
+            };
+        };
+        /** AdherenceCounts */
+        AdherenceCounts: {
+            /**
+             * Due
+             * @description The sum of `done`, `skipped`, `unanswered` and `silenced`.
+             */
+            due: number;
+            /** Done */
+            done: number;
+            /**
+             * Late
+             * @description The part of `done` that was taken after the late limit.
+             */
+            late: number;
+            /** Skipped */
+            skipped: number;
+            /** Unanswered */
+            unanswered: number;
+            /**
+             * Silenced
+             * @description Stopped by the user's `enabled`, `categories`, quiet hours or cap, or by backing off.
+             */
+            silenced: number;
+            /**
+             * Paused
+             * @description Not due: unanswered in a pause, before `sendFrom`, or while the reminder itself was off.
+             */
+            paused: number;
+            /**
+             * Extra
+             * @description Not due: extra doses.
+             */
+            extra: number;
+            /**
+             * Rate
+             * @description `done` over `due`. Null if nothing was due.
+             */
+            rate: number | null;
+        };
         /** AnswerInput */
         AnswerInput: {
             /**

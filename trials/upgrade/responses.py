@@ -35,6 +35,7 @@ _ADDED = {
     *("plannedAt", "zoneChangedAt", "reconsideredAt", "overtaken", "neverDue", "deletedSchedule", "spacing"),
     *("givenAt", "dateGivenAt", "dateUndoneAt", "putOffUntil", "heldByPause"),
     *("unrung", "escalateBy", "undoneAt", "snoozedAt", "defaults", "fixedBroadcasts"),
+    *("excused", "ofADefault", "wording", "opened", "ofTheDate", "lateLimit"),
     *("backOff", "ignoredSince", "canBackOff"),
     *("everyMonths", "dateTimes", "dayStartsAt", "fromLastDone", "asNeeded", "progress", "rewordedAt"),
     *(

@@ -242,10 +242,10 @@ def measured(mongo):
             share(world)
             store_and_delete_a_template(world, heavy.person.id)
             make_the_rarer_queries(world, heavy.person.id)
-            report(world, Person(1, ()).id)
             for person in (heavy.caregivers[0], heavy.person):
                 world.backend("DELETE", "", user=person.id)
             world.simulation.run("sweeper")
+            report(world, Person(1, ()).id)
         yield measured
 
 

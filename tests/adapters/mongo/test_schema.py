@@ -134,7 +134,9 @@ def test_every_index_is_tried_above_or_only_bounds_a_history_or_a_report_or_expi
 
     names = {f"{collection}.{name}" for collection in wanted for name in wanted[collection]}
 
-    expiries = [f"{collection}.expiry" for collection in ("Counter", "Watch", "Request", "Log", "Broadcast")]
+    expiries = [
+        f"{collection}.expiry" for collection in ("Counter", "Watch", "Request", "Log", "Broadcast", "Total")
+    ]
     for_reports = [
         *(f"Message.{name}" for name in ("lost", "refused", "retried", "late")),
         *(
@@ -146,6 +148,7 @@ def test_every_index_is_tried_above_or_only_bounds_a_history_or_a_report_or_expi
             "Token.native_only",
             "Watch.escalated",
         ),
+        *("User.to_recount", "Log.to_count", "Message.of_broadcasts"),
     ]
     assert names == {
         f"Notification{index}"
