@@ -1749,7 +1749,7 @@ export interface components {
          * @description What caused a message.
          * @enum {string}
          */
-        Kind: "reminder" | "snooze" | "follow_up" | "escalation" | "notification" | "test";
+        Kind: "reminder" | "snooze" | "follow_up" | "escalation" | "all_clear" | "notification" | "test";
         /** LinkedCaregiverView */
         LinkedCaregiverView: {
             /** Caregiverid */

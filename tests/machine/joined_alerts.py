@@ -54,8 +54,7 @@ class TwoDoses:
         """No answer follows a push, so there must be one exactly if a dose is still unanswered."""
         self._rig.run_without_faults(RECOVERY + MINUTE)
         self._rig.invoke("sweeper")
-        pushes = self._world.sandbox.accepted[self._first_push :]
-        alerts = sum(each.push["to"] == token(f"{_CAREGIVER}-d1") for each in pushes)
+        alerts = self._pushes_of("escalation")
         unanswered = set(LABELS) - self._done
         events = [each for each in self._world.events("occurrence.unanswered") if each["userId"] == _USER]
         events = [each for each in events if datetime.fromisoformat(each["at"]) > self._due]
@@ -66,7 +65,27 @@ class TwoDoses:
         escalated = [each["label"] for each in events]
         is_once_each = len(escalated) == len(set(escalated)) and unanswered <= set(escalated)
         require(is_once_each, "P3 joined escalations and their events differ", escalated)
+        if alerts:
+            self._answer_one_by_one(sorted(unanswered), alerts)
         self._world.ok("DELETE", "", user=_USER)
+
+    def _answer_one_by_one(self, labels, alerts):
+        for label in labels:
+            require(
+                self._pushes_of("all_clear") < alerts, "P4 an all-clear though a joined dose is unanswered"
+            )
+            self.answer(label)
+            self._rig.run_without_faults(MINUTE)
+        require(
+            self._pushes_of("all_clear") == alerts, "P3 joined alerts and their all-clears differ", alerts
+        )
+
+    def _pushes_of(self, kind):
+        pushes = (each.push for each in self._world.sandbox.accepted[self._first_push :])
+        return sum(
+            each["to"] == token(f"{_CAREGIVER}-d1") and each["data"]["daybell"]["kind"] == kind
+            for each in pushes
+        )
 
     def _take_frames(self):
         batches = self._world.queue.take(self._rig.clock.now()).values()

@@ -13,7 +13,9 @@ from tests.machine.model import MINUTE
 from tests.machine.places import LOOP_NUMBERED_CALLS, Place
 from tests.machine.strategies import actions, choice, failures
 
-_answers = actions("answer", choice("done", "skipped", None))
+_answers = actions("answer", choice("done", "skipped", None)) | actions(
+    "answer_as_the_caregiver", choice("done", None)
+)
 _changes = st.one_of(
     _answers,
     actions("snooze", choice(1, 15)),
@@ -26,6 +28,7 @@ _RINGS_AT_ANOTHER_TIME = (
     "fly_east_over_the_dose",
     "pause_over_the_dose",
 )
+_DONE = RigAction("answer", ("done",))
 _SWEEP = RigAction("invoke", ("sweeper",))
 _api_faults = choice(NO_FAULT) | st.builds(
     Fault, choice(*range(LOOP_NUMBERED_CALLS["api"])), st.just(()), failures
@@ -105,6 +108,42 @@ class LoopMachine(RuleBasedStateMachine):
         self.rig.answer(None, fault)
         if change:
             change(self.rig)
+
+    @rule(
+        answer=choice(_DONE, _DONE) | _answers,
+        when=choice("after", "after", "slowly", Place.CONSUMER_FIRST_COMMITS, Place.CONSUMER_SENDS),
+        fault=_api_faults,
+        failure=_maybe_failures,
+    )
+    def answer_the_alert(self, answer, when, fault, failure):
+        """The answer comes after the alert, or while it is planned, claimed or sent."""
+        self.rig.run_until_the_escalation()
+        if when == "slowly":
+            self.rig.answer_slowly()
+            return
+        self.rig.consume()
+        if when == "after":
+            self.rig.run_without_faults(2 * MINUTE)
+            answer(self.rig, fault)
+        else:
+            self.rig.consume(Fault(when, (answer,), failure))
+
+    @rule(
+        when=choice("planned", "sent", "sent", Place.CONSUMER_FIRST_COMMITS, Place.CONSUMER_SENDS),
+        failure=_maybe_failures,
+        rounds=choice(1, 2, 2),
+    )
+    def undo_around_the_all_clear(self, when, failure, rounds):
+        self.rig.run_until_the_escalation()
+        for _ in range(rounds):
+            self.rig.run_without_faults(26 * MINUTE)
+            self.rig.answer("done")
+            self.rig.consume()
+            if when == "sent":
+                self.rig.run_without_faults(MINUTE)
+            elif when != "planned":
+                self.rig.consume(Fault(when, (RigAction("answer", (None,)),), failure))
+            self.rig.answer(None)
 
     @rule(how=choice(*_RINGS_AT_ANOTHER_TIME), minutes=choice(0, 7, 40), fault=_api_faults)
     def ring_at_another_time(self, how, minutes, fault):

@@ -20,6 +20,7 @@ class Dose:
     is_wanted: bool = True
     has_rung: bool = False
     answer: str | None = None
+    answered_by: str | None = None
     snoozed_until: datetime | None = None
     revived_at: datetime | None = None
     """An undo that surely came after the escalation's time, which then counts from the undo."""

@@ -13,6 +13,7 @@ from daybell.local.aws.gateway import ADMIN_TOKEN, http_event
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.stages import publish
 from tests.loop import Loop
+from tests.machine.caregivers_phone import CAREGIVER, CaregiversPhone
 from tests.machine.faults import NO_FAULT, Fault, FaultInjector, RigAction
 from tests.machine.liveness import RECOVERY
 from tests.machine.loop_model import EVERY, TIMES, Dose
@@ -29,6 +30,7 @@ _LATE_LIMIT = 720
 _WEST = "America/Sao_Paulo"
 _PHONES = (token("u1-d1"), token("leo-d1"))
 """The user's and her caregiver's. joined_alerts.py checks the pushes to others."""
+_TO_THE_CAREGIVER = ("escalation", "all_clear")
 
 
 class _Bus(LocalBus):
@@ -51,7 +53,8 @@ class LoopRig:
         self._readable_from = None
         """While an invocation runs, the index of the oldest version that it may have read."""
         world.register()
-        world.add_caregiver()
+        world.register(CAREGIVER)
+        world.backend("PUT", f"/caregivers/{CAREGIVER}", {"name": "Mum", "can": ["answer"]})
         self._set_up(at("08:00"))
         self._let_it_ring()
 
@@ -61,15 +64,26 @@ class LoopRig:
 
     # The user
 
-    def answer(self, state, fault=NO_FAULT):
+    def answer(self, state, fault=NO_FAULT, by=None):
         """None undoes it."""
         path = f"/reminders/pill/{state or 'done'}/{self.dose.due:%Y-%m-%d/%H:%M}"
-        self._request("PUT" if state else "DELETE", path, None, fault)
+        self._request(
+            "PUT" if state else "DELETE", "/patients/u1" * bool(by) + path, None, fault, by=by or "u1"
+        )
         self._answer_events[f"occurrence.{state or 'undone'}"] += state != self.dose.answer
-        self._change(answer=state, **(self._after_an_undo() if self.dose.answer and not state else {}))
+        if state != self.dose.answer:
+            self._change(answer=state, answered_by=by, **({} if state else self._after_an_undo()))
+
+    def answer_as_the_caregiver(self, state, fault=NO_FAULT):
+        self.answer(state, fault, by=CAREGIVER)
+
+    def answer_slowly(self):
+        """The dose is escalated and its alert is sent between the request's reading and its writing."""
+        steps = (RigAction("consume"),) * 2
+        self.answer("done", Fault(Place.API_STORES_ANSWER, steps))
 
     def snooze(self, minutes, fault=NO_FAULT):
-        if own := [id_ for kind, id_ in self._pushes if kind != "escalation"]:
+        if own := [id_ for kind, id_ in self._pushes if kind not in _TO_THE_CAREGIVER]:
             snooze = self._request("POST", f"/messages/{own[-1]}/snooze", {"minutes": minutes}, fault)
             if due := snooze.get("scheduledAt"):
                 self._change(
@@ -167,8 +181,17 @@ class LoopRig:
             due = [each for each in dose.follow_ups if calm_from < each <= self.clock.now()]
             require(set(due) <= self._followed_up, "P7 a follow-up never came", due, self._followed_up)
         if dose.is_pursued and max(dose.escalates_by, calm_from) <= self.clock.now():
-            is_told = any(kind == "escalation" for kind, _ in self._pushes)
-            require(self._is_escalated and is_told, "P7 an unanswered dose wasn't escalated", dose)
+            is_told = self._phone.shows == "escalation" or (self._escalations == 2 and self._phone.all_clears)
+            require(self._escalations and is_told, "P7 an unanswered dose wasn't escalated", dose)
+        if dose.answer and not dose.answered_by and calm_from + MINUTE <= self.clock.now():
+            is_cleared = self._phone.shows != "escalation" or self._may_have_had_the_all_clear()
+            require(is_cleared, "P3 an answered alert got no all-clear", dose)
+
+    def run_until_the_escalation(self):
+        """Begins the next dose, and leaves the frame of its escalation on the broker."""
+        self.begin_next_dose()
+        self.run_without_faults(self.dose.escalates_at - TICK - self.clock.now())
+        self.clock.sleep_until(self.dose.escalates_at)
 
     def run_until_next_step(self):
         """Leaves the frame of the next follow-up or escalation on the broker. Without one, begins the next dose."""
@@ -198,7 +221,7 @@ class LoopRig:
         )
         today = Counter(each["type"] for each in events if each.get("localDate") == day)
         require(
-            today["occurrence.unanswered"] == self._is_escalated,
+            today["occurrence.unanswered"] == self._escalations,
             "P3 an escalation and its events differ",
             today,
         )
@@ -221,7 +244,8 @@ class LoopRig:
         )
         self._versions = [Dose(due, _ESCALATE_AFTER, due, is_wanted)]
         self._pushes, self._followed_up = [], set()
-        self._is_escalated = self._is_disturbed = False
+        self._phone, self._escalations = CaregiversPhone(), 0
+        self._is_disturbed = self._is_undone_since_the_escalation = False
 
     def _let_it_ring(self):
         self.run_without_faults(self.dose.due + MINUTE - self.clock.now())
@@ -241,7 +265,7 @@ class LoopRig:
         self._versions.append(replace(self.dose, **fields))
 
     def _after_an_undo(self):
-        now = self.clock.now()
+        now, self._is_undone_since_the_escalation = self.clock.now(), bool(self._escalations)
         return {"maybe_revived_at": now} | ({"revived_at": now} if self.dose.escalates_by <= now else {})
 
     def _rung_snooze(self):
@@ -249,11 +273,11 @@ class LoopRig:
         until = self.dose.snoozed_until
         return until if until and until <= self.clock.now() else None
 
-    def _request(self, method, path, body, fault, *, as_operator=False):
+    def _request(self, method, path, body, fault, *, as_operator=False, by="u1"):
         """Like a real client, it repeats a request that gets no answer."""
         self.clock.sleep_until(self.clock.now() + TICK)
         raw = json.dumps(body).encode() if body else b""
-        root, bearer = ("/v1/admin", ADMIN_TOKEN) if as_operator else ("/v1/me", "dev:u1")
+        root, bearer = ("/v1/admin", ADMIN_TOKEN) if as_operator else ("/v1/me", f"dev:{by}")
         event = http_event(method, root + path, {"authorization": f"Bearer {bearer}"}, raw)
         answer = self._run("api", fault, event)
         if answer is None or answer["statusCode"] == 503:
@@ -279,16 +303,18 @@ class LoopRig:
             return injector.run(partial(invoke, function, event), services)
 
     def _check(self):
+        query = {"userId": "u1", "localDate": str(self.dose.due.date()), "escalation": {"$exists": True}}
+        watches = list(self.world.collection("Watch").find(query))
+        escalations = sum(1 + each["escalation"]["isSecond"] for each in watches)
         for accepted in self.world.sandbox.accepted_since(self._pushes_checked):
             self._pushes_checked += 1
             if accepted.push["to"] in _PHONES:
-                self._check_push(accepted.push["data"]["daybell"], accepted.at, self._readable_versions())
+                self._check_push(accepted.push, accepted.at, self._readable_versions(), escalations)
         versions = self._readable_versions()
-        query = {"userId": "u1", "localDate": str(self.dose.due.date()), "escalation": {"$exists": True}}
-        escalated = self.world.collection("Watch").count_documents(query)
-        require(escalated <= 1, "P2 escalated twice")
-        if escalated and not self._is_escalated:
-            self._is_escalated = True
+        require(len(watches) <= 1, "P2 escalated twice")
+        if escalations > self._escalations:
+            self._escalations = escalations
+            require(escalations == 1 or self._may_escalate_again(), "P2 escalated twice")
             require(
                 any(each.is_pursued for each in versions),
                 "P4 escalated though answered or unwanted",
@@ -296,13 +322,23 @@ class LoopRig:
             )
             require(self.dose.escalates_at <= self.clock.now(), "P1 escalated early", self.dose)
 
+    def _may_escalate_again(self):
+        has_answered = any(each.answered_by and each.answer for each in self._versions)
+        is_cleared = self._phone.all_clears or has_answered or self._may_have_had_the_all_clear()
+        return is_cleared and self._is_undone_since_the_escalation
+
+    def _may_have_had_the_all_clear(self):
+        query = {"userId": CAREGIVER, "localDate": str(self.dose.due.date()), "kind": "all_clear"}
+        return bool(self.world.collection("Message").find_one(query | {"reason": "unconfirmed"}))
+
     def _due_of(self, message_id):
         return self.world.collection("Message").find_one({"_id": message_id})["scheduledAt"]
 
     def _readable_versions(self):
         return self._versions[-1 if self._readable_from is None else self._readable_from :]
 
-    def _check_push(self, about, now, versions):
+    def _check_push(self, payload, now, versions, escalations):
+        about = payload["data"]["daybell"]
         kind, id_ = push = about["kind"], about["messageId"]
         self._pushes.append(push)
         allowed = MAX_TRIES if self._is_disturbed else 1
@@ -319,6 +355,8 @@ class LoopRig:
             self._followed_up.add(due)
             is_latest = any(each.latest_follow_up(now) == due for each in versions)
             require(is_latest, "P1 a follow-up that isn't the latest one due", due, versions)
+        elif kind in _TO_THE_CAREGIVER:
+            self._phone.receive(payload, versions, escalations, is_disturbed=self._is_disturbed)
         elif kind != "snooze":
             require(
                 len({each for each in self._pushes if each[0] == kind}) == 1, "P2 a second message", about

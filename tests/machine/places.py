@@ -20,6 +20,7 @@ class Place(Enum):
     API_READS_MESSAGES = "api", "Message.find"
     API_ERASES_MESSAGES = "api", "Message.delete_many"
     API_ENQUEUES = "api", "Broker.enqueue"
+    API_STORES_ANSWER = "api", "User.update_one"
 
     CONSUMER_WRITES_SEND_STATE = "consumer", "User.bulk_write"
     CONSUMER_BOOKS_PERMIT = "consumer", "Control.update_one"
@@ -49,7 +50,12 @@ class Place(Enum):
         return str(self)
 
 
-LOOP_PLACES = (Place.CONSUMER_STORES_REVIEW, Place.CONSUMER_PLANS_FOLLOW_UP, Place.SWEEPER_REMOVES_EVENTS)
+LOOP_PLACES = (
+    Place.API_STORES_ANSWER,
+    Place.CONSUMER_STORES_REVIEW,
+    Place.CONSUMER_PLANS_FOLLOW_UP,
+    Place.SWEEPER_REMOVES_EVENTS,
+)
 """Only the stories of loop_machine.py reach these."""
 
 NUMBERED_CALLS = {"api": 16, "consumer": 16, "creator": 11, "sweeper": 21, "receipts": 18}

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.machine import scenarios
-from tests.machine.faults import Failure, Fault
+from tests.machine.faults import NO_FAULT, Failure, Fault
 from tests.machine.loop_rig import LoopRig, new_world
 from tests.machine.places import LOOP_NUMBERED_CALLS, LOOP_PLACES, NUMBERED_CALLS, Place
 
@@ -40,7 +40,10 @@ def test_a_fault_fires_at_each_place_of_the_loop(mongo, database_name, place):
         rig, fault = LoopRig(world), Fault(place, failure=Failure.CRASH_BEFORE)
         rig.run_until_next_step()
         with rig.bus_down():
-            rig.answer("done") if place.function == "sweeper" else rig.consume(fault)
+            if place.function == "consumer":
+                rig.consume(fault)
+            else:
+                rig.answer("done", fault if place.function == "api" else NO_FAULT)
         if place.function == "sweeper":
             rig.invoke("sweeper", fault)
     assert rig.injectors[0].fired, f"Update {place} in places.py. The calls were {rig.injectors[0].calls}"

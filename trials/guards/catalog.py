@@ -88,6 +88,12 @@ GUARDS = (
     Guard("P7", "undo-revives-the-escalation", _NEVER, "undo_after_the_escalation_was_due"),
     Guard("P7", "undo-revives-the-alert", _NEVER, "join_two_alerts"),
     Guard("P7", "decide-a-joined-alert-again", ReplaceValue("inserted"), "join_two_alerts"),
+    Guard("P2", "one-more-escalation", _NEVER, "undo_around_the_all_clear"),
+    Guard("P3", "answer-wakes-the-watch", ReplaceValue("[]"), "answer_the_alert"),
+    Guard("P3", "look-for-a-late-answer", ReplaceValue("watch"), "answer_the_alert"),
+    Guard("P4", "no-all-clear-for-the-giver", ReplaceValue("True"), "answer_the_alert"),
+    Guard("P4", "all-clear-reads-the-answers", _NEVER, "undo_around_the_all_clear"),
+    Guard("P7", "wait-for-a-push-to-end", ReplaceValue("None"), "undo_around_the_all_clear"),
     # Defaults and broadcasts
     Guard(
         "P1",

@@ -38,7 +38,8 @@ class Patient:
     def receive(self, at: datetime, device: str, push: dict[str, Any]) -> None:
         if device == "caregiver":
             for diary in self.diaries.values():
-                diary.alerts.append(at)
+                is_alert = push["data"]["daybell"]["kind"] == "escalation"
+                (diary.alerts if is_alert else diary.all_clears).append(at)
         else:
             for diary in (self.diaries[label] for label in labels_in(push)):
                 diary.pushes.append(read_push(diary.story, at, device, push))

@@ -36,6 +36,7 @@ _ADDED = {
     *("givenAt", "dateGivenAt", "dateUndoneAt", "putOffUntil", "heldByPause"),
     *("unrung", "escalateBy", "undoneAt", "snoozedAt", "defaults", "fixedBroadcasts"),
     *("excused", "ofADefault", "wording", "opened", "ofTheDate", "lateLimit"),
+    *("alertId", "alertIds", "isCleared", "isSecond", "firstAt", "answerExpectedBy"),
     *("backOff", "ignoredSince", "canBackOff"),
     *("everyMonths", "dateTimes", "dayStartsAt", "fromLastDone", "asNeeded", "progress", "rewordedAt"),
     *(

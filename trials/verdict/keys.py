@@ -24,8 +24,8 @@ class PushKey(NamedTuple):
 
     @property
     def is_step(self) -> bool:
-        """Whether it is a follow-up or an escalation. Those have a verdict of their own."""
-        return self.kind in (Kind.FOLLOW_UP, Kind.ESCALATION)
+        """Whether it is a follow-up, an escalation or an all-clear. Those have a verdict of their own."""
+        return self.kind in (Kind.FOLLOW_UP, Kind.ESCALATION, Kind.ALL_CLEAR)
 
 
 class Due(NamedTuple):

@@ -50,6 +50,7 @@ def test_the_demo_keeps_every_promise_through_activemq(tmp_path):
         local = to_wall(datetime.combine(DUE, utc), city.zone)
         assert demo.says(f"{city.name} +{local:%H:%M:%S} +{ending}")
     assert demo.says(r"08:25 .* leo +push +daybell-caregiver 08:00 to phone: Mum hasn't answered")
+    assert demo.says(r"08:27 .* leo +push +daybell-caregiver 08:00, all-clear, to phone: Mum has answered")
     assert demo.says("kept +Closed loop")
     assert demo.says("Every promise was kept")
     assert demo.err == ""

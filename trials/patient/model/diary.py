@@ -75,11 +75,12 @@ class Diary:
     snoozes: list[Snooze] = field(default_factory=list)
     escalations: list[Escalation] = field(default_factory=list)
     alerts: list[datetime] = field(default_factory=list)
-    """When the caregiver's phone rang."""
+    """When the caregiver's phone rang with an alert."""
     forecasts: list[Forecast] = field(default_factory=list)
     history: list[Listed] = field(default_factory=list)
     """`GET /occurrences` at the story's end."""
     before_answers: list[Forecast] = field(default_factory=list)
+    all_clears: list[datetime] = field(default_factory=list)
 
     def as_listed(self) -> "Diary":
         """Gives each situation the doses that the API listed in it. An answer may begin one, by `fromLastDone`."""

@@ -25,6 +25,7 @@ def tell(diary: Diary) -> str:
     ]
     lines += [(each.at, f"    escalation of {each.dose}") for each in diary.escalations]
     lines += [(at, "    alert") for at in diary.alerts]
+    lines += [(at, "    all-clear") for at in diary.all_clears]
     lines.sort(key=lambda line: line[0])
     limits = f"late limit {story.late_limit}, escalation after {story.escalate_after}"
     heading = f"Story {story.name}, {story.label}, in UTC: {limits}"

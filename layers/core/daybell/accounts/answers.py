@@ -11,6 +11,8 @@ from daybell.accounts.users import read_user
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
 from daybell.adapters.mongo.users import UserStore
 from daybell.domain.errors import NoAccessError, NotFoundError, RefusedError, UnavailableError
+from daybell.domain.follow_ups.all_clear import awaits_an_answer
+from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.history import last_done
 from daybell.domain.history.answering import Answered, AnswerRequest, answered
 from daybell.domain.history.grant import Grant
@@ -27,6 +29,7 @@ from daybell.domain.users.caregiver import Right
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 from daybell.stages.archive import delete_logs_of_the_erased
+from daybell.stages.enqueue import enqueue_watches
 from daybell.stages.invocation import Invocation
 from daybell.stages.plan import plan
 from daybell.telemetry import Metric
@@ -53,10 +56,14 @@ def answer(invocation: Invocation, user_id: str, request: AnswerRequest, read: U
         is_all_read = all(user.find(each.label) for each in requests)
         has_copied = copy_dropped_marks(invocation, user, marked, history.logged if is_all_read else None)
         replan_at = invocation.clock.now() if needs_planning else None
+        # They are woken first, so that the sweeper finds them if this request dies once the answer is stored.
+        # guard: answer-wakes-the-watch
+        woken = invocation.db.watches.expect_answer(history.alerted_of(user, marked), invocation.clock.now())
         if invocation.db.users.save_marks(marked, map(invocation.if_published, events), replan_at):
             break
         if has_copied:
             delete_logs_of_the_erased(invocation, [user_id])
+    enqueue_watches(invocation, woken)
     if events:
         invocation.metrics.add(Metric.ANSWERED, len(events), state=request.state or "undone")
         invocation.publish_later(UserStore.NAME, [user_id])
@@ -111,6 +118,11 @@ class _History:
     def answers(self, user: User, label: str) -> Answers:
         logged = {key: own for key, own in self.logged.items() if key[0] == label}
         return answers_as_marks(user, label, logged, self.now)
+
+    def alerted_of(self, before: User, after: User) -> list[Watch]:
+        """Returns the watches of the occurrences whose new answer may call for an all-clear."""
+        escalated = (each for each in self._records.watches if awaits_an_answer(each, self.now))
+        return [each for each in escalated if each.answer_of(after) not in (None, each.answer_of(before))]
 
     def listed(self, user: User, label: str) -> list[Occurrence]:
         """An answer needs to know which occurrences there are, and not whether a device would ring for them."""

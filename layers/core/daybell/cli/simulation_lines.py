@@ -17,6 +17,8 @@ from daybell.local.simulate.timeline import (
 )
 from daybell.operations.explain.reasons import explain_reason
 
+_NOTES = {Kind.FOLLOW_UP: ", follow-up,", Kind.ALL_CLEAR: ", all-clear,"}
+
 
 def line(entry: TimelineEntry, user_width: int) -> Text:
     kind, style, words = _kind_style_and_words(entry)
@@ -46,7 +48,8 @@ def _kind_style_and_words(entry: TimelineEntry) -> tuple[str, str, str]:
             return "retired", "red", f"{entry.device_id} gets no more pushes ({entry.reason})"
         case Published():
             parts = ("type", "label", "slot", "deviceId", "reason")
-            return "event", "cyan", " ".join(str(entry.event[part]) for part in parts if part in entry.event)
+            words = " ".join(str(entry.event[part]) for part in parts if part in entry.event)
+            return "event", "cyan", words + (f" by {by}" if (by := entry.event.get("answeredBy")) else "")
 
 
 def _request_and_status(response: Response) -> str:
@@ -60,7 +63,7 @@ def _with_note(note: str | None, words: str) -> str:
 
 
 def _occurrence(entry: Pushed | Unsent) -> str:
-    note = ", snoozed," if entry.snooze_of else ", follow-up," if entry.kind is Kind.FOLLOW_UP else ""
+    note = ", snoozed," if entry.snooze_of else _NOTES.get(entry.kind, "")
     members = f" ({', '.join(entry.labels)})" if entry.labels else ""
     return f"{entry.label} {entry.slot}{members}{note} to {entry.device_id}"
 

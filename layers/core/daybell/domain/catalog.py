@@ -18,6 +18,8 @@ TEST_TEMPLATE = "test"
 SAFETY_CATEGORY = "safety"
 CAREGIVER_TEMPLATE = "unanswered"
 DISCREET_CAREGIVER_TEMPLATE = "unanswered_discreet"
+ALL_CLEAR_TEMPLATE = "caregiver_all_clear"
+DISCREET_ALL_CLEAR_TEMPLATE = "caregiver_all_clear_discreet"
 
 _MAX_DOTS_IN_A_LINE = 2000
 
@@ -35,6 +37,14 @@ _FOR_CAREGIVERS = {
     DISCREET_CAREGIVER_TEMPLATE: {
         "en": ("Someone hasn't answered a reminder", "You may want to check in."),
         "es": ("Alguien no ha respondido a un recordatorio", "Quizá quieras llamar."),
+    },
+    ALL_CLEAR_TEMPLATE: {
+        "en": ("$name has answered", "The reminder was due at $time, their time."),
+        "es": ("$name ha respondido", "El recordatorio era a las $time, su hora local."),
+    },
+    DISCREET_ALL_CLEAR_TEMPLATE: {
+        "en": ("Someone has answered", "It is the reminder that you were told about."),
+        "es": ("Alguien ha respondido", "Es el recordatorio del que te avisamos."),
     },
 }
 """The title and body of these templates, unless daybell.toml has its own."""

@@ -10,9 +10,10 @@ from datetime import datetime, timedelta
 
 from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.batching import batched
-from daybell.domain.follow_ups.review import TRY_AGAIN_AFTER, Review, review
+from daybell.domain.follow_ups.all_clear import ids_of_caregivers_messages
+from daybell.domain.follow_ups.review import Review, review
 from daybell.domain.follow_ups.surroundings import Surroundings
-from daybell.domain.follow_ups.watch import LONGEST_WATCH, Watch
+from daybell.domain.follow_ups.watch import LONGEST_WATCH, TRY_AGAIN_AFTER, Watch
 from daybell.domain.messages.frame import GROUP_SIZE
 from daybell.domain.messages.message import Message
 from daybell.domain.occurrences.ids import OccurrenceId
@@ -56,6 +57,8 @@ def _review_all(invocation: Invocation, due: Sequence[Watch]) -> None:
         reviews = [reviewer.review(watch) for watch in due]
         planned = db.messages.insert([message for each in reviews for message in each.follow_ups])
         planned += db.messages.join_alerts([message for each in reviews for message in each.alerts])
+        if all_clears := {message.id: message for each in reviews for message in each.all_clears}:
+            planned += db.messages.plan(list(all_clears.values()))
         invocation.metrics.add(Metric.PLANNED, len(planned))
         enqueue(invocation, planned)
         stored = db.watches.replace([(each.watch, invocation.if_published(each.event)) for each in reviews])
@@ -91,6 +94,10 @@ class Reviewer:
 
         caregivers = (each.caregiver_id for user in users for each in user.caregivers or ())
         self._devices = db.devices.to_ring({*self._users.by_id, *caregivers})
+        self._to_caregivers = self._read_messages_to_caregivers(watches)
+        self._joined = {watch.id: watch for watch in watches}
+        joined_ids = {id_ for message in self._to_caregivers.values() for id_ in message.watch_ids}
+        self._joined |= db.watches.get_many(joined_ids - self._joined.keys()).by_id
 
     def is_of_an_erased_user(self, watch: Watch) -> bool:
         return self._is_erased(watch.user_id, watch.scheduled_at)
@@ -106,6 +113,8 @@ class Reviewer:
                 self._recent[user.id],
                 self._messages[user.id, watch.occurrence],
                 self._devices,
+                self._to_caregivers,
+                self._joined,
                 self.now,
             )
             return review(watch, around)
@@ -113,6 +122,16 @@ class Reviewer:
             self._invocation.db.damage.report_error(error, "watch", [watch.id])
             is_over = self.now > watch.scheduled_at + LONGEST_WATCH
             return Review(watch.changed(wake_at=None if is_over else self.now + TRY_AGAIN_AFTER))
+
+    def _read_messages_to_caregivers(self, watches: Sequence[Watch]) -> dict[str, Message]:
+        """Reads nothing unless a watch has been escalated."""
+        ids = {
+            id_
+            for watch in watches
+            if (user := self._users.by_id.get(watch.user_id))
+            for id_ in ids_of_caregivers_messages(watch, user, self._devices, self.now)
+        }
+        return {message.id: message for message in self._invocation.db.messages.in_any_status(ids)}
 
     def _is_erased(self, user_id: str, scheduled_at: datetime) -> bool:
         user = self._users.by_id.get(user_id)

@@ -28,6 +28,7 @@ CHECKS: dict[str, Check] = {
     "doses apart": _of_each_drug(spacing.too_close),
     "escalations": _of_each_drug(caregiver.wrong_escalations),
     "alerts": caregiver.wrong_alerts,
+    "all-clears": caregiver.wrong_all_clears,
     "forecasts": _of_each_drug(forecasts.untrue),
     "amounts pushed": _of_each_drug(amounts.wrong_in_pushes),
     "amounts listed": _of_each_drug(amounts.wrong_in_history),

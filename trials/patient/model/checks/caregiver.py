@@ -1,7 +1,13 @@
-"""A dose is escalated when the rules say so and at no other time, and each escalation reaches the caregiver."""
+"""A dose is escalated when the rules say so and at no other time, and each escalation reaches the caregiver.
 
+So does its all-clear.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from trials.patient.model.checks.doses import is_superseded
@@ -65,6 +71,34 @@ def wrong_alerts(diaries: Sequence[Diary]) -> Iterator[str]:
     yield from (f"the caregiver was alerted at {at:%d %H:%M}, with no escalation open" for at in unexplained)
 
 
+def wrong_all_clears(diaries: Sequence[Diary]) -> Iterator[str]:
+    """Each follows an alert of its own, at a time when all that was escalated in that minute is answered."""
+    story, unexplained = diaries[0].story, list(diaries[0].all_clears)
+    rounds: defaultdict[datetime, list[tuple[Diary, Dose]]] = defaultdict(list)
+    for diary in diaries:
+        for each in diary.escalations:
+            rounds[_minute(each.at)].append((diary, each.dose))
+    for minute, doses in sorted(rounds.items()):
+        alerted_at = next((at for at in diaries[0].alerts if at >= minute), story.end)
+        answered = partial(_are_answered, doses)
+        steps = sorted(step.at for diary in diaries for step in diary.story.steps if step.at > alerted_at)
+        first = next((at for at in steps if at <= minute + _LONGEST and answered(at)), None)
+        if own := next(
+            (at for at in unexplained if first and at >= first and answered(at, or_just_before=True)), None
+        ):
+            unexplained.remove(own)
+        elif first and alerted_at < minute + MINUTE and (end := first + MINUTE) < story.end:
+            stays_answered = all(answered(at) for at in steps if first <= at <= end)
+            if stays_answered and not story.troubles_during(first, end):
+                yield f"the alert of {minute:%d %H:%M} was answered at {first:%d %H:%M}, and got no all-clear"
+    yield from (f"the all-clear at {at:%d %H:%M} follows no answered alert" for at in unexplained)
+
+
+def _are_answered(doses: Sequence[tuple[Diary, Dose]], at: datetime, *, or_just_before: bool = False) -> bool:
+    instants = (at, at - timedelta.resolution) if or_just_before else (at,)
+    return any(all(diary.answer(dose, instant) for diary, dose in doses) for instant in instants)
+
+
 def _may_alert(diary: Diary, dose: Dose, start: datetime, end: datetime, at: datetime) -> bool:
     """An undo brings back an alert that the answer had stopped."""
     undos = (undo for undo in diary.undos(dose) if start < undo < start + _LONGEST)
@@ -75,6 +109,12 @@ def _may_alert(diary: Diary, dose: Dose, start: datetime, end: datetime, at: dat
 def _is_escalated_twice(diary: Diary, dose: Dose) -> bool:
     """A dose that was missed and then moved is listed under both slots, and each has its own escalation."""
     own, rang = [each for each in diary.escalations if each.dose == dose], diary.rang(dose)
+    for first, second in pairwise(own):
+        if all(
+            any(first.at <= at <= second.at for at in each) for each in (diary.all_clears, diary.undos(dose))
+        ):
+            own.remove(second)  # An undo after the all-clear allows one more.
+            break
     return len({each.slot for each in own}) < len(own) or sum(bool(rang and rang < e.at) for e in own) > 1
 
 

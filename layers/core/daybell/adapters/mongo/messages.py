@@ -291,7 +291,7 @@ class MessageStore:
         query = {
             "userId": {"$in": list(caregiver_ids)},
             "scheduledAt": {"$gte": since},
-            "kind": Kind.ESCALATION,
+            "kind": {"$in": [Kind.ESCALATION, Kind.ALL_CLEAR]},
         }
         found = self._messages.find(query | {"wakeAt": {"$exists": True}})
         return {id_ for message in readable(parse_message, found) for id_ in message.watch_ids}

@@ -25,7 +25,7 @@ from daybell.adapters.mongo.documents import (
 from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_stamped
 from daybell.adapters.mongo.recent_messages import BY_DATE, due_from
 from daybell.domain.follow_ups.waking import woken_in_turn
-from daybell.domain.follow_ups.watch import Watch
+from daybell.domain.follow_ups.watch import TIME_TO_ANSWER, Watch
 from daybell.domain.messages.events import Event
 from daybell.domain.queues import Queue
 
@@ -113,6 +113,14 @@ class WatchStore:
             return_document=ReturnDocument.AFTER,
         )
         return readable(Watch.model_validate, filter(None, [found]))
+
+    @driver_errors()
+    def expect_answer(self, watches: Sequence[Watch], now: datetime) -> list[Watch]:
+        """Makes them due, now and again when the answer must have been stored. Returns them, to be enqueued."""
+        if watches:
+            update = _woken(now, answer_expected_by=now + TIME_TO_ANSWER)
+            self._watches.update_many({"_id": {"$in": [watch.id for watch in watches]}}, update)
+        return [watch.changed(wake_at=now) for watch in watches]
 
     @driver_errors()
     def get_many(self, ids: Many[str]) -> QueryResult[Watch]:

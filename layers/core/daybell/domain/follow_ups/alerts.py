@@ -9,7 +9,6 @@ from daybell.domain.messages.events import Event, EventType
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import CAREGIVER_LABEL, Message, message_id
 from daybell.domain.occurrences.ids import OccurrenceId
-from daybell.domain.users.reminder import Reminder
 
 ALERT_LATE_LIMIT = timedelta(hours=12)
 
@@ -27,17 +26,35 @@ def unanswered_event(watch: Watch, around: Surroundings) -> Event:
     )
 
 
-def alerts(watch: Watch, due: datetime, reminder: Reminder, around: Surroundings) -> list[Message]:
-    """Their ids follow from the user and the minute, so all that is escalated in it is one push on each device.
+def alert_id(user_id: str, due: datetime, caregiver_id: str, device_id: str) -> str:
+    """It follows from the user and the minute, so all that is escalated in it is one push on each device."""
+    return message_id(caregiver_id, device_id, _round(user_id, due))
 
-    Their date and slot are what the user's clock showed. Nothing else in them comes from the occurrence.
+
+def all_clear_id(user_id: str, due: datetime, caregiver_id: str, device_id: str) -> str:
+    """Takes what `alert_id` takes for the alert that it replaces."""
+    return message_id(caregiver_id, device_id, _round(user_id, due), 1)
+
+
+def _round(user_id: str, due: datetime) -> OccurrenceId:
+    return OccurrenceId(f"{CAREGIVER_LABEL} of {user_id}", due.date(), f"{due:%H:%M}")
+
+
+def alerts(watch: Watch, due: datetime, around: Surroundings) -> list[Message]:
+    """Their date and slot are what the user's clock showed. Nothing else in them comes from the occurrence.
+
+    A device that has had the all-clear gets none, as no other all-clear could follow it.
     """
     user = around.preferences.user
-    day, slot = watch.on_the_users_clock(reminder, user)
-    this_round = OccurrenceId(f"{CAREGIVER_LABEL} of {user.id}", due.date(), f"{due:%H:%M}")
+    day, slot = watch.on_the_users_clock(user)
+
+    def is_cleared(caregiver_id: str, device_id: str) -> bool:
+        all_clear = around.to_caregivers.get(all_clear_id(user.id, due, caregiver_id, device_id))
+        return bool(all_clear and all_clear.has_rung)
+
     return [
         Message(
-            id=message_id(caregiver.caregiver_id, device_id, this_round),
+            id=alert_id(user.id, due, caregiver.caregiver_id, device_id),
             user_id=caregiver.caregiver_id,
             device_id=device_id,
             label=CAREGIVER_LABEL,
@@ -55,6 +72,7 @@ def alerts(watch: Watch, due: datetime, reminder: Reminder, around: Surroundings
         )
         for caregiver in user.caregivers or ()
         for device_id in around.devices.ids_of(caregiver.caregiver_id)
+        if not is_cleared(caregiver.caregiver_id, device_id)
     ]
 
 

@@ -5,7 +5,7 @@ send them reads the watch. A step that calls for another at once leaves the watc
 """
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from daybell.domain.follow_ups.alerts import (
@@ -14,29 +14,54 @@ from daybell.domain.follow_ups.alerts import (
     may_have_missed_a_device,
     unanswered_event,
 )
+from daybell.domain.follow_ups.all_clear import AllClear
 from daybell.domain.follow_ups.first_push import FirstPush
 from daybell.domain.follow_ups.steps import Steps
 from daybell.domain.follow_ups.surroundings import Surroundings
-from daybell.domain.follow_ups.watch import Escalation, Watch, queue_for_watches, rules_of
+from daybell.domain.follow_ups.watch import (
+    TIME_TO_ANSWER,
+    TRY_AGAIN_AFTER,
+    Escalation,
+    Watch,
+    queue_for_watches,
+    rules_of,
+)
 from daybell.domain.messages.events import Event
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message, message_id
 from daybell.domain.users.reminder import Reminder
-
-TRY_AGAIN_AFTER = timedelta(minutes=5)
 
 
 class Review(NamedTuple):
     watch: Watch
     """As it is to be stored."""
     follow_ups: Sequence[Message] = ()
-    """To store before the watch, as are the alerts."""
+    """To store before the watch, as are the alerts and the all-clears."""
     alerts: Sequence[Message] = ()
     event: Event | None = None
     """To store with the watch."""
+    all_clears: Sequence[Message] = ()
 
 
 def review(watch: Watch, around: Surroundings) -> Review:
+    if not (before := watch.escalation):
+        return _pursue(watch, around)
+    all_clear = AllClear(watch, before, around)
+    if (escalation := all_clear.escalation()) != before:
+        # From now on it is like an occurrence that was answered in time, whose escalation an undo revives.
+        spared_at = before.due_at if escalation.is_cleared else watch.spared_at
+        return Review(watch.changed(escalation=escalation, spared_at=spared_at, wake_at=around.now))
+    step = _pursue(watch, around)
+    expected = step.watch.answer_expected_by
+    expected = expected if expected and expected > around.now else None
+    # guard: wait-for-a-push-to-end
+    look_again_at = all_clear.look_again_at()
+    coming = filter(None, (step.watch.wake_at, look_again_at, expected))
+    watch = step.watch.changed(wake_at=min(coming, default=None), answer_expected_by=expected)
+    return step._replace(watch=watch, all_clears=all_clear.messages)
+
+
+def _pursue(watch: Watch, around: Surroundings) -> Review:
     user = around.preferences.user
     if (reminder := user.find_or_raise(watch.label)) is None:
         return Review(watch.changed(wake_at=None, rules=None))  # If the label is made again, it is woken.
@@ -69,18 +94,18 @@ def _next_step(watch: Watch, reminder: Reminder, around: Surroundings) -> Review
     if (due := steps.escalation()) and due <= now:
         if not is_pursued:
             return Review(watch.changed(spared_at=now, wake_at=now))
-        escalation = Escalation(due_at=max(due, around.this_minute))
+        due, first = max(due, around.this_minute), watch.escalation
+        escalation = first.again(due, is_second=True) if first else Escalation(due_at=due)
         return Review(
             watch.changed(escalation=escalation, wake_at=now), event=unanswered_event(watch, around)
         )
 
     follow_ups, for_caregivers, try_again = [], [], None
     if watch.escalation and not watch.escalation.caregivers_told:
-        for_caregivers = alerts(watch, watch.escalation.due_at, reminder, around)
+        for_caregivers = alerts(watch, watch.escalation.due_at, around)
         if may_have_missed_a_device(watch.escalation.due_at, around):
             try_again = now + TRY_AGAIN_AFTER
-        else:
-            watch = watch.changed(escalation=watch.escalation.model_copy(update={"caregivers_told": True}))
+        watch = _with_alerts(watch, watch.escalation, for_caregivers, now, is_told=not try_again)
     if (instant := steps.latest_follow_up()) and instant != watch.followed_up_at:
         follow_ups = _follow_ups(watch, instant, reminder, around) if is_pursued else []
         watch = watch.changed(followed_up_at=instant)
@@ -89,12 +114,24 @@ def _next_step(watch: Watch, reminder: Reminder, around: Surroundings) -> Review
     return Review(watch.changed(wake_at=min(coming, default=None)), follow_ups, for_caregivers)
 
 
+def _with_alerts(
+    watch: Watch, escalation: Escalation, planned: Sequence[Message], now: datetime, *, is_told: bool
+) -> Watch:
+    """A request that read the watch before it was escalated may still store an answer, and won't wake it."""
+    ids = tuple(sorted({*(escalation.alert_ids or ()), *(each.id for each in planned)}))
+    watch = watch.changed(
+        escalation=escalation.model_copy(update={"caregivers_told": is_told, "alert_ids": ids or None})
+    )
+    # guard: look-for-a-late-answer
+    return watch.changed(answer_expected_by=now + TIME_TO_ANSWER) if ids else watch
+
+
 def _alerting_again_after_an_undo(watch: Watch, reminder: Reminder) -> Watch:
     """The answer may have stopped a push that was waiting. One that was sent has the same id, and isn't repeated."""
     escalation, undone_at = watch.escalation, reminder.state.undone_at(watch.occurrence.dated_slot)
     # guard: undo-revives-the-alert
     if escalation and undone_at and escalation.due_at <= undone_at < escalation.due_at + ALERT_LATE_LIMIT:
-        return watch.changed(escalation=Escalation(due_at=escalation.due_at))
+        return watch.changed(escalation=escalation.model_copy(update={"caregivers_told": False}))
     return watch
 
 

@@ -38,7 +38,7 @@ class Steps:
         return next((instant for instant in self._follow_ups if instant > self._now), None)
 
     def escalation(self) -> datetime | None:
-        """Returns None also if it has been escalated, or was answered at that instant."""
+        """Returns None also if it has been escalated, or was answered at that instant. An undo may revive either."""
         watch, reminder = self._watch, self._reminder
         if not (due := self._escalation):
             return None
@@ -62,7 +62,7 @@ class Steps:
     @cached_property
     def _escalation(self) -> datetime | None:
         watch, minutes = self._watch, self._reminder.escalate_after_minutes
-        if watch.escalation or not (watch.counts_from and minutes):
+        if (watch.escalation and not watch.escalation.may_repeat) or not (watch.counts_from and minutes):
             return None
         after = timedelta(minutes=minutes)
         due = min(filter(None, (watch.counts_from + after, watch.escalate_by)))

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from daybell.domain.catalog import Catalog
 from daybell.domain.messages.message import message_id
+from daybell.domain.occurrences.answers import Answer
 from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reasons import Reason
@@ -29,12 +30,39 @@ LONGEST_WATCH = timedelta(hours=60)
 TIME_TO_END = timedelta(minutes=1)
 """A push that waits for a provider or a resume has ended this long after its late limit."""
 
+TRY_AGAIN_AFTER = timedelta(minutes=5)
+
+TIME_TO_ANSWER = timedelta(minutes=1)
+"""A request that has read a watch stores its answer within this time, or never. It is twice the API's timeout."""
+
 
 class Escalation(Record):
     due_at: Instant
     """In the minute in which it happened, however much earlier it should have."""
     caregivers_told: bool = False
     """Whether their messages have been stored."""
+    alert_ids: tuple[str, ...] | None = None
+    """Those messages, whose devices may be gone by the time of the all-clear."""
+    is_cleared: bool = False
+    """Whether a caregiver knows that it was answered, from the all-clear or by answering."""
+    is_second: bool = False
+    """It follows an undo after the all-clear. There is no third."""
+    first_at: Instant | None = None
+    """The first `due_at`, if the caregivers have been alerted again since."""
+
+    @property
+    def may_repeat(self) -> bool:
+        # guard: one-more-escalation
+        if self.is_second:
+            return False
+        return self.is_cleared
+
+    def again(self, due: datetime, *, is_second: bool) -> "Escalation":
+        """It is in a later minute, as the minute gives the alerts their ids."""
+        next_minute = self.due_at.replace(second=0, microsecond=0) + timedelta(minutes=1)
+        return Escalation(
+            due_at=max(due, next_minute), is_second=is_second, first_at=self.first_at or self.due_at
+        )
 
 
 class Watch(Record):
@@ -79,6 +107,8 @@ class Watch(Record):
     escalation: Escalation | None = None
     spared_at: Instant | None = None
     """When an escalation was due and the occurrence was answered or switched off. A snooze or an undo revives it."""
+    answer_expected_by: Instant | None = None
+    """An answer may be on its way that won't wake the watch, so it is reviewed at this instant."""
 
     @property
     def occurrence(self) -> OccurrenceId:
@@ -88,14 +118,26 @@ class Watch(Record):
     def needs_its_messages(self) -> bool:
         return self.counts_from is None or self.unrung
 
+    @property
+    def escalated_at(self) -> datetime | None:
+        """When it was first escalated."""
+        return (self.escalation.first_at or self.escalation.due_at) if self.escalation else None
+
+    def answer_of(self, user: User) -> Answer | None:
+        """A reminder that has been deleted can be answered too."""
+        state = user.state_of(self.label)
+        return state.answer_to(self.occurrence.dated_slot) if state else None
+
     def why_not_to_pursue(self, reminder: Reminder, preferences: Preferences, now: datetime) -> Reason | None:
         return why_not_to_pursue(reminder, self.occurrence.dated_slot, self.scheduled_at, preferences, now)
 
-    def on_the_users_clock(self, reminder: Reminder, user: User) -> tuple[date, str]:
+    def on_the_users_clock(self, user: User) -> tuple[date, str]:
         """Returns the date and the time that a caregiver is told."""
-        wall = wall_time(self.local_date, self.slot)
-        if self.offset or reminder.timezone:
+        wall, reminder = wall_time(self.local_date, self.slot), user.find(self.label)
+        if reminder and (self.offset or reminder.timezone):
             wall = to_wall(self.scheduled_at, user.timezone or user.clock_zone(reminder))
+        elif self.offset and user.timezone:
+            wall = to_wall(self.scheduled_at, user.timezone)
         return wall.date(), f"{wall:%H:%M}"
 
     def changed(self, **fields: Any) -> Self:

@@ -15,6 +15,8 @@ class Kind(StrEnum):
     """The occurrence is still unanswered."""
     ESCALATION = "escalation"
     """Another user's occurrence is still unanswered, and this user is their caregiver."""
+    ALL_CLEAR = "all_clear"
+    """All that an escalation told this caregiver of has been answered."""
     NOTIFICATION = "notification"
     """The backend asked for one push. Its id is the message's label."""
     TEST = "test"
@@ -46,7 +48,7 @@ def _rules_of(kind: Kind) -> KindRules:
             return KindRules(is_of_a_reminder=True, obeys_choices=True, has_buttons=True)
         case Kind.NOTIFICATION:
             return KindRules(obeys_choices=True, obeys_quiet_hours=True, outwaits_quiet_hours=True)
-        case Kind.ESCALATION:
+        case Kind.ESCALATION | Kind.ALL_CLEAR:
             return KindRules(is_for_a_caregiver=True)
         case Kind.TEST:
             return KindRules(has_buttons=True)

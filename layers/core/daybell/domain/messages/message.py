@@ -144,11 +144,13 @@ class Message(MessageResult):
     presses: tuple[str, ...] | None = None
     """The ids of all the messages on which this snooze was asked for, so that a retry is recognized."""
     watch_id: str | None = None
-    """For a follow-up or an escalation. A caregiver never sees it, as it is a hash of the label."""
+    """For a follow-up, an escalation or an all-clear. A caregiver never sees it, as it is a hash of the label."""
     joined_watch_ids: tuple[str, ...] | None = None
     """For an escalation: the watches of all the occurrences that were escalated in its minute."""
+    alert_id: str | None = None
+    """For an all-clear: an alert to this caregiver that rang. Its watches are what has to be answered."""
     collapse_id: str | None = None
-    """For a follow-up: the id of the message whose push it replaces on the screen."""
+    """For a follow-up or an all-clear: the id of the message whose push it replaces on the screen."""
     group: str | None = None
     """If it leads a group's push: the group's name, which is then its public label."""
     labels: tuple[str, ...] | None = None

@@ -82,7 +82,7 @@ def decide(
 ) -> Decision:
     """`direct` are the providers that are configured beside Expo. `all_discreet` is the setting `discreet`."""
     user = preferences.user
-    origin = origin.at_first_unanswered(preferences.catalog, now) if origin.joined else origin
+    origin = origin.at_first_unanswered(preferences.catalog, now) if len(origin.joined) > 1 else origin
     content = content_of(message, user, origin)
     message = refreshed(message, content, preferences, recent, origin, now) if content else message
     # guard: not-before-it-is-due
@@ -114,7 +114,8 @@ def decide(
     # guard: hold-in-a-pause
     if is_paused:
         return Hold(message)
-    return _send(message, candidate, circumstances, device, providers, all_discreet)
+    patient_id = origin.patient_id_for(message, preferences.catalog)
+    return _send(message, candidate, circumstances, device, providers, patient_id, all_discreet)
 
 
 def why_it_cannot_ring(message: Message, preferences: Preferences, *, has_device: bool) -> Reason | None:
@@ -139,6 +140,8 @@ def _candidate(message: Message, content: Content, send_at: datetime) -> Candida
 
 def _from_the_watch(message: Message, origin: Origin, catalog: Catalog, now: datetime) -> Reason | None:
     """Returns why a follow-up, an escalation or a resend is no longer called for."""
+    if message.kind is Kind.ALL_CLEAR:
+        return None
     if message.kind not in (Kind.FOLLOW_UP, Kind.ESCALATION):
         followed_up_at = origin.watch and origin.watch.followed_up_at
         return Reason.ALREADY_RUNG if followed_up_at and followed_up_at > message.scheduled_at else None
@@ -188,6 +191,7 @@ def _send(
     circumstances: Circumstances,
     device: Device,
     providers: tuple[ProviderName, ...],
+    patient_id: str | None,
     all_discreet: bool,
 ) -> Send:
     preferences = circumstances.preferences
@@ -202,7 +206,7 @@ def _send(
         expires_at = preferences.expires_at(content, message.scheduled_at, candidate.send_at)
     category = message.category_in(preferences.catalog)
     channel = (device.channels or {}).get(preferences.catalog.name_in_use(message.category))
-    notification = compose(message, content, category, text, channel)
+    notification = compose(message, content, category, text, channel, patient_id)
     is_blocked = circumstances.is_muted(content)
     kept, is_reworded = _for_the_history(message, content, text, candidate.send_at)
     return Send(

@@ -96,7 +96,12 @@ class Push(NamedTuple):
 
 
 def compose(
-    message: Message, content: Content, category: Category, text: Text, channel: str | None = None
+    message: Message,
+    content: Content,
+    category: Category,
+    text: Text,
+    channel: str | None = None,
+    patient_id: str | None = None,
 ) -> Notification:
     """`channel` is the one that the device has reported for the category, if any."""
     about = {
@@ -106,7 +111,7 @@ def compose(
         "localDate": str(message.local_date),
         "slot": clock_time(message.slot),
         "kind": message.kind.value,
-    }
+    } | ({"patientId": patient_id} if patient_id else {})
     data = _data(content) | {"daybell": about}
     buttons = message.category if RULES[message.kind].has_buttons else None
     return Notification(

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple, assert_never
 
 from daybell.domain.catalog import (
+    ALL_CLEAR_TEMPLATE,
     CAREGIVER_TEMPLATE,
     FALLBACK_CATEGORY,
     SAFETY_CATEGORY,
@@ -13,11 +14,13 @@ from daybell.domain.catalog import (
     Catalog,
 )
 from daybell.domain.follow_ups.alerts import ALERT_LATE_LIMIT
+from daybell.domain.follow_ups.all_clear import calls_for_an_all_clear
 from daybell.domain.follow_ups.watch import Watch, watch_id
-from daybell.domain.messages.kinds import Kind
+from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.rules.preferences import Preferences
+from daybell.domain.users.caregiver import Right
 from daybell.domain.users.content import Content
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
@@ -31,7 +34,7 @@ class Origin(NamedTuple):
     """The watch's user. For an escalation, that is the one whom the message's user cares for."""
     request: NotificationRequest | None = None
     joined: Sequence[Watch] = ()
-    """For an escalation: the watches of all the occurrences that it is about."""
+    """For an escalation or an all-clear: the watches of all the occurrences that the alert is about."""
 
     def at_first_unanswered(self, catalog: Catalog, now: datetime) -> "Origin":
         """Chooses the earliest of the joined watches that still calls for an alert, if any does."""
@@ -41,6 +44,19 @@ class Origin(NamedTuple):
                 if watch.why_not_to_pursue(reminder, preferences, now) is None:
                     return self._replace(watch=watch)
         return self
+
+    def patient_id_for(self, message: Message, catalog: Catalog) -> str | None:
+        """Returns the watched user's id, if the message is to a caregiver who may view some of what it is about."""
+        user = self.watched_user
+        if not (
+            user and RULES[message.kind].is_for_a_caregiver and (link := user.caregiver(message.user_id))
+        ):
+            return None
+        about = (user.find(each.label) or each.answer_of(user) for each in self.joined)
+        may_view = any(
+            each and each.category and link.may(Right.VIEW, each.category, catalog) for each in about
+        )
+        return user.id if may_view else None
 
     @property
     def watched_reminder(self) -> Reminder | None:
@@ -67,7 +83,9 @@ def content_of(message: Message, user: User, origin: Origin) -> Content | None:
         case Kind.SNOOZE | Kind.FOLLOW_UP:
             return user.find_or_raise(message.label)
         case Kind.ESCALATION:
-            return _alert(user, origin)
+            return _to_a_caregiver(user, origin, CAREGIVER_TEMPLATE) if origin.watched_reminder else None
+        case Kind.ALL_CLEAR:
+            return _all_clear(user, origin)
         case Kind.NOTIFICATION:
             request = origin.request
             return (
@@ -80,18 +98,27 @@ def content_of(message: Message, user: User, origin: Origin) -> Content | None:
     assert_never(message.kind)
 
 
-def _alert(caregiver: User, origin: Origin) -> Content | None:
-    """Of the unanswered occurrence it tells only the time."""
+def _all_clear(caregiver: User, origin: Origin) -> Content | None:
+    """It names the time of the alert's earliest occurrence."""
+    if not (user := origin.watched_user):
+        return None
+    # guard: all-clear-reads-the-answers
+    if not calls_for_an_all_clear([each.answer_of(user) for each in origin.joined], user, caregiver.id):
+        return None
+    earliest = min(origin.joined, key=lambda each: each.scheduled_at)
+    return _to_a_caregiver(caregiver, origin._replace(watch=earliest), ALL_CLEAR_TEMPLATE)
+
+
+def _to_a_caregiver(caregiver: User, origin: Origin, template: str) -> Content | None:
+    """Of the occurrence it tells only the time."""
     watch, user = origin.watch, origin.watched_user
-    if not (
-        watch and user and (link := user.caregiver(caregiver.id)) and (reminder := origin.watched_reminder)
-    ):
+    if not (watch and user and (link := user.caregiver(caregiver.id))):
         return None
     if not (link.outlives(caregiver.erased_at) and user.owns(watch.scheduled_at)):
         return None
     return Content(
         category=SAFETY_CATEGORY,
-        template=CAREGIVER_TEMPLATE,
-        vars=json.dumps({"name": link.name, "time": watch.on_the_users_clock(reminder, user)[1]}),
+        template=template,
+        vars=json.dumps({"name": link.name, "time": watch.on_the_users_clock(user)[1]}),
         late_limit_minutes=ALERT_LATE_LIMIT // timedelta(minutes=1),
     )

@@ -3,7 +3,7 @@
 import hashlib
 from datetime import datetime
 
-from daybell.domain.catalog import DISCREET_CAREGIVER_TEMPLATE
+from daybell.domain.catalog import DISCREET_ALL_CLEAR_TEMPLATE, DISCREET_CAREGIVER_TEMPLATE
 from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.rules.preferences import Preferences
@@ -13,6 +13,8 @@ from daybell.domain.users.content import Content
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.today_vars import holding
+
+_WITHOUT_A_NAME = {Kind.ESCALATION: DISCREET_CAREGIVER_TEMPLATE, Kind.ALL_CLEAR: DISCREET_ALL_CLEAR_TEMPLATE}
 
 
 def choose_text(
@@ -34,8 +36,8 @@ def choose_text(
     is_discreet = user.discreet or bool(template and template not in catalog.templates)
     if RULES[message.kind].is_for_a_caregiver:
         is_discreet = False  # It tells nothing but a name and a time.
-    if all_discreet and message.kind is Kind.ESCALATION:
-        template = DISCREET_CAREGIVER_TEMPLATE
+    if all_discreet and message.kind in _WITHOUT_A_NAME:
+        template = _WITHOUT_A_NAME[message.kind]
     elif all_discreet or is_discreet:
         template = catalog.category(content.category).discreet
     dose = None

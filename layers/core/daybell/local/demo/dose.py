@@ -1,4 +1,4 @@
-"""The demo's ending: a dose that is followed up, escalated and then taken. It takes an hour, so it is simulated."""
+"""The demo's ending: a dose that is followed up, escalated and taken, and then the all-clear. It is simulated."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -19,6 +19,7 @@ _EXPECTED = [
     "08:25 rosa occurrence.unanswered",
     "08:25 leo escalation",
     "08:27 rosa occurrence.done",
+    "08:27 leo all_clear",
 ]
 """The third follow-up, at 08:30, must not come."""
 

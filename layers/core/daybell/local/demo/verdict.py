@@ -33,7 +33,7 @@ def judge(outcomes: Sequence[DemoResult]) -> list[Verdict]:
 
 
 def judge_dose(entries: Sequence[TimelineEntry]) -> Verdict:
-    meaning = "followed up until it was taken, and escalated once"
+    meaning = "followed up, escalated once, and then the all-clear"
     return Verdict("Closed loop", meaning, [] if closes_the_loop(entries) else ["Reykjavik"])
 
 

@@ -97,10 +97,9 @@ def _preview(message: Message, snapshot: Snapshot, now: datetime) -> Preview:
 
 def _next_steps(watch: Watch, circumstances: Circumstances, now: datetime) -> NextSteps:
     preferences = circumstances.preferences
-    escalated_at = watch.escalation.due_at if watch.escalation else None
     reminder = preferences.user.find(watch.label)
     if not (reminder and watch.wake_at) or watch.why_not_to_pursue(reminder, preferences, now):
-        return NextSteps(escalated_at=escalated_at)
+        return NextSteps(escalated_at=watch.escalated_at)
     steps_at = partial(Steps, watch, reminder, preferences)
     due = steps_at(now).next_follow_up()
     while due and first_reason_not_to_ring(
@@ -108,4 +107,4 @@ def _next_steps(watch: Watch, circumstances: Circumstances, now: datetime) -> Ne
         circumstances,
     ):
         due = steps_at(due).next_follow_up()
-    return NextSteps(due, steps_at(now).escalation(), escalated_at)
+    return NextSteps(due, steps_at(now).escalation(), watch.escalated_at)

@@ -87,6 +87,8 @@ def _title(message: MessageView, zone: str) -> str:
             return f"{title}, follow-up to {message.slot}"
         case Kind.ESCALATION:
             return f"as a caregiver, about someone's {message.slot} reminder"
+        case Kind.ALL_CLEAR:
+            return f"as a caregiver, the all-clear for someone's {message.slot} reminder"
         case Kind.NOTIFICATION:
             return f"the {'broadcast' if message.broadcast else 'notification'} {title}"
     there = to_wall(message.scheduled_at, message.timezone)

@@ -30,7 +30,9 @@ class Snapshot:
         db = invocation.db
         self._invocation = invocation
         self._operator_pauses = db.operator_pauses.get()
-        self._watches = db.watches.get_many(_watch_ids(messages))
+        alerts = db.messages.in_any_status({each.alert_id for each in messages if each.alert_id})
+        self._alerts = {each.id: each for each in alerts}
+        self._watches = db.watches.get_many(_watch_ids([*messages, *alerts]))
         self._requests = db.notifications.get_many(
             (m.user_id, m.label) for m in messages if m.kind is Kind.NOTIFICATION and not m.is_of_a_broadcast
         )
@@ -43,7 +45,7 @@ class Snapshot:
         """Those to decide: the given ones, and those of their groups' other members."""
         self.others = [each for each in absent if each.status is not Status.PENDING]
         if more := _watch_ids(absent):
-            self._watches = db.watches.get_many(_watch_ids(messages) | more)
+            self._watches = db.watches.get_many(_watch_ids([*messages, *alerts]) | more)
         self._devices = db.devices.get_many((message.user_id, message.device_id) for message in messages)
         self._recent = read_recent_for(invocation, self._users.records, messages)
         self._catalog = self._read_catalog(messages)
@@ -125,8 +127,12 @@ class Snapshot:
         watch = self._watches.get(id_) if (id_ := own_watch_id(stored)) else None
         if not watch:
             return NO_ORIGIN
-        joined = [each for id_ in stored.watch_ids if (each := self._watches.by_id.get(id_))]
-        return Origin(watch, self._users.get(watch.user_id), joined=joined if stored.joined_watch_ids else ())
+        alert = self._alerts.get(stored.alert_id) if stored.alert_id else stored
+        ids = alert.watch_ids if alert else ()
+        joined = [each for id_ in ids if (each := self._watches.by_id.get(id_))]
+        if stored.alert_id and len(joined) < len(ids):  # A watch that can't be read may be unanswered.
+            return NO_ORIGIN
+        return Origin(watch, self._users.get(watch.user_id), joined=joined)
 
 
 def _watch_ids(messages: Sequence[Message]) -> set[str]:
