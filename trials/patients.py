@@ -1,4 +1,7 @@
-"""Users whose dose is followed up and escalated, each with a caregiver. Half of them answer."""
+"""Users whose dose is followed up and escalated, each with a caregiver.
+
+Half of the doses are answered, a quarter of those by the caregiver.
+"""
 
 import random
 from datetime import datetime, timedelta
@@ -38,7 +41,7 @@ def make_patients(
         caregiver = Person(number + 1, ())
         dose = Daily(LABEL, "safety", due, follow_up=FOLLOW_UP, escalate_after=ESCALATE_AFTER)
         answers_at = due + rng.choice([*_STEPS, rng.random() * _STEPS[-1]]) + timedelta(seconds=rng.random())
-        person = Person(number, (dose,), caregiver_id=caregiver.id)
+        person = Person(number, (dose,), caregiver_id=caregiver.id, caregiver_answers=number % 8 == 0)
         patients.append(Patient(person, caregiver, answers_at if rng.random() < 0.5 else None))
     return patients
 
@@ -46,5 +49,7 @@ def make_patients(
 class Answers(TimedRequests):
     def _request(self, person: Person) -> int:
         wall = to_wall(person.reminders[0].instant, person.zone)
-        path = f"/v1/me/reminders/{LABEL}/done/{wall:%Y-%m-%d/%H:%M:%S}"
-        return gateway.call(self._services, "PUT", path, user=person.id).status
+        path, user = f"/reminders/{LABEL}/done/{wall:%Y-%m-%d/%H:%M:%S}", person.id
+        if person.caregiver_id and person.caregiver_answers:
+            path, user = f"/patients/{person.id}{path}", person.caregiver_id
+        return gateway.call(self._services, "PUT", f"/v1/me{path}", user=user).status

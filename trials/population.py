@@ -10,7 +10,7 @@ from daybell.domain.batching import batched
 from daybell.domain.occurrences.reminder_state import ReminderState
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.time.zones import to_wall
-from daybell.domain.users.caregiver import Caregiver
+from daybell.domain.users.caregiver import Caregiver, Right
 from daybell.domain.users.device import Login, NativeToken
 from daybell.domain.users.reminder import FollowUp, Reminder
 from daybell.domain.users.user import User
@@ -53,6 +53,7 @@ class Person(NamedTuple):
     has_native_token: bool = False
     has_expo_token: bool = True
     daily_cap: int | None = None
+    caregiver_answers: bool = False
 
     @property
     def id(self) -> str:
@@ -145,7 +146,10 @@ def _devices(person: Person, now: datetime) -> Iterator[dict[str, object]]:
 
 def _user(person: Person, now: datetime) -> User:
     reminders = tuple(_reminder(daily, person.zone, now) for daily in person.reminders)
-    caregivers = (Caregiver(caregiver_id=person.caregiver_id, name="Mum"),) if person.caregiver_id else None
+    can = (Right.ANSWER,) if person.caregiver_answers else ()
+    caregivers = (
+        (Caregiver(caregiver_id=person.caregiver_id, name="Mum", can=can),) if person.caregiver_id else None
+    )
     return User(
         id=person.id,
         timezone=person.zone,

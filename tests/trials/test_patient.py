@@ -92,6 +92,7 @@ GOOD = flight_to_tokyo()
         (replace(GOOD, escalations=GOOD.escalations[:1], alerts=GOOD.alerts[:1]), ["escalations"]),
         (replace(GOOD, alerts=GOOD.alerts[:1]), ["alerts"]),
         (replace(GOOD, alerts=[*GOOD.alerts, at("17:00")]), ["alerts"]),
+        (replace(GOOD, all_clears=[at("17:00")]), ["all-clears"]),
         (replace(GOOD, forecasts=[Forecast(at("12:30"), [at("12:32")], [])]), ["forecasts"]),
     ],
 )

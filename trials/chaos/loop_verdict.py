@@ -1,7 +1,7 @@
-"""Checks follow-ups, escalations and events against the sandbox's log and what the bus received."""
+"""Checks follow-ups, escalations, all-clears and events against the sandbox's log and what the bus received."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -11,6 +11,7 @@ from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.messages.events import EventType
+from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Status
 from daybell.domain.occurrences.reasons import Reason
 from trials.patients import ESCALATE_AFTER, FOLLOW_UP, Patient
@@ -34,6 +35,12 @@ class LoopEvidence:
     """Read before the bus had had its time to catch up, and `changes_after` after `events`. Traffic still flows."""
     events: Sequence[Mapping[str, str]]
     changes_after: Changes
+    still_watched: Collection[str] = ()
+    """The users whose watch was open just before the arrivals were read. Their all-clear may be yet to come."""
+
+
+def users_with_open_watches(db: Database) -> set[str]:
+    return set(db.collection(WatchStore.NAME).distinct("userId", {"wakeAt": {"$exists": True}}))
 
 
 def stored_changes(db: Database) -> Changes:
@@ -66,7 +73,10 @@ def judge_loop(evidence: LoopEvidence) -> list[Finding]:
     }
     counts: Counter[str] = Counter()
     for patient in evidence.patients:
-        own, told = (arrivals[person.tokens[0]] for person in (patient.person, patient.caregiver))
+        own, caregivers = (arrivals[person.tokens[0]] for person in (patient.person, patient.caregiver))
+        told = [each for each in caregivers if each.key.kind == Kind.ESCALATION]
+        all_clears = [each for each in caregivers if each.key.kind == Kind.ALL_CLEAR]
+        counts.update(_of_all_clears(evidence, patient, all_clears, is_told=bool(told)))
         events = published[EventType.UNANSWERED, patient.person.id]
         counts.update(_of_patient(evidence, patient, own, told, events, escalated_at.get(patient.person.id)))
     return [
@@ -76,10 +86,29 @@ def judge_loop(evidence: LoopEvidence) -> list[Finding]:
         Finding("Escalated twice, or followed up too often", counts["too often"]),
         Finding("Follow-ups and escalations that came early", counts["early"]),
         Finding("Follow-ups and escalations after the answer", counts["after the answer"]),
+        Finding("Alerts that the patient then answered", counts["all-clear due"], None),
+        Finding("Of those, with no all-clear", counts["no all-clear"]),
+        Finding("All-clears that came twice, before the answer or to its giver", counts["wrong all-clear"]),
         Finding("Events", published.total(), None),
         Finding("Stored changes without an event", (evidence.changes_before - published).total()),
         Finding("Events without a stored change", (published - evidence.changes_after).total()),
     ]
+
+
+def _of_all_clears(
+    evidence: LoopEvidence, patient: Patient, all_clears: Sequence[Arrival], *, is_told: bool
+) -> dict[str, int]:
+    person, answered_at = patient.person, evidence.answered_at.get(patient.person.tokens[0])
+    is_answered = bool(answered_at and answered_at <= evidence.judged_until and not person.caregiver_answers)
+    is_due = is_told and is_answered and person.id not in evidence.still_watched
+    allowed_from = None if person.caregiver_answers else patient.answers_at
+    return {
+        "all-clear due": is_due,
+        "no all-clear": is_due and not all_clears,
+        "wrong all-clear": len({each.key for each in all_clears}) > 1
+        or len(all_clears) > MAX_TRIES
+        or any(not allowed_from or each.at < allowed_from for each in all_clears),
+    }
 
 
 def _of_patient(

@@ -17,7 +17,7 @@ from trials.bus import BusSandbox
 from trials.chaos import everyone, plan
 from trials.chaos.faults import Faults
 from trials.chaos.heavy_user import HeavyUser
-from trials.chaos.loop_verdict import LoopEvidence, stored_changes
+from trials.chaos.loop_verdict import LoopEvidence, stored_changes, users_with_open_watches
 from trials.chaos.traffic import make_traffic, with_native_tokens, with_passing_errors
 from trials.faults import Step
 from trials.lab import Lab, LabError, clock, wait_until
@@ -74,6 +74,7 @@ class Run:
         self._opt_outs = OptOuts(lab.services)
         self._patients: list[Patient] = []
         self._answers = Answers(lab.services)
+        self._still_watched: set[str] = set()
         extra = _TIME_FOR_DIRECT_FAULTS if direct else timedelta()
         self._first_span, self._deadline = _FIRST_SPAN + extra, began + _FAULTS_END_BY + extra
         self._faults = Faults(lab, mongo, direct, self._journal, self._deadline)
@@ -222,6 +223,7 @@ class Run:
             )
         self._opt_outs.stop()
         self._answers.stop()
+        self._still_watched = users_with_open_watches(db)
         opted_out_at, answered = self._opt_outs.confirmed_at, self._answers.confirmed_at
         return gather(lab.services, self._journal, self._traffic, opted_out_at, ended, answered)
 
@@ -238,6 +240,7 @@ class Run:
             changes_before=before,
             events=events,
             changes_after=stored_changes(db),
+            still_watched=self._still_watched,
         )
 
     @contextmanager
