@@ -1943,6 +1943,11 @@ export interface components {
              * @description When its answer reached Daybell.
              */
             receivedAt?: string | null;
+            /**
+             * Escalatedat
+             * @description When it was first escalated.
+             */
+            escalatedAt?: string | null;
         };
         /** PatientPage */
         PatientPage: {

@@ -136,7 +136,7 @@ class LoopMachine(RuleBasedStateMachine):
     def undo_around_the_all_clear(self, when, failure, rounds):
         self.rig.run_until_the_escalation()
         for _ in range(rounds):
-            self.rig.run_without_faults(26 * MINUTE)
+            self.rig.run_without_faults(36 * MINUTE)
             self.rig.answer("done")
             self.rig.consume()
             if when == "sent":

@@ -188,8 +188,9 @@ class LoopRig:
             require(is_cleared, "P3 an answered alert got no all-clear", dose)
 
     def run_until_the_escalation(self):
-        """Begins the next dose, and leaves the frame of its escalation on the broker."""
+        """Begins the next dose, and leaves the frame of its escalation on the broker. No follow-up comes after it."""
         self.begin_next_dose()
+        self.edit("08:00", 35)
         self.run_without_faults(self.dose.escalates_at - TICK - self.clock.now())
         self.clock.sleep_until(self.dose.escalates_at)
 

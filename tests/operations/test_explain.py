@@ -215,19 +215,23 @@ def test_answers_follow_ups_and_caregivers_are_told(loop, daybell, monkeypatch):
     loop.backend("PUT", "/notifications/hello", {"title": "Hello"})
     loop.run_until("09:35")
     loop.answer(at="2027-01-15T08:40:00Z")
+    loop.run_until("09:36")
 
     text = daybell(loop, "explain", "u1").text
 
     assert "Caregivers leo" in text
     assert "If unanswered, it rings again every 10 min, up to 1 time and is escalated after 30 min." in text
     assert (
-        "Answers on 2027-01-15 Fri 15 Jan 08:00 pill Done on Fri 15 Jan 08:40. "
+        "Answers on 2027-01-15 Fri 15 Jan 08:00 pill Done on Fri 15 Jan 08:40. Escalated on Fri 15 Jan 08:30. "
         "Fri 15 Jan 09:30 pill Not answered. Fri 15 Jan 20:00 pill Still to come."
     ) in text
     assert "08:10 pill, follow-up to 08:00 d1" in text
     assert "07:00 the notification hello" in text
     assert "Warfarin" not in text
-    assert "08:30 as a caregiver, about someone's 08:00 reminder" in daybell(loop, "explain", "leo").text
+    leos = daybell(loop, "explain", "leo").text
+    assert "08:30 as a caregiver, about someone's 08:00 reminder" in leos
+    assert "09:35 as a caregiver, the all-clear for someone's 08:00 reminder" in leos
+    assert daybell(loop, "status", "--json").json["recent"]["kinds"]["all_clear"] == 1
 
 
 def test_a_held_dose_an_extra_one_and_an_unreachable_caregiver_are_told(loop, daybell, monkeypatch):

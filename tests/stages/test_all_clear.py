@@ -343,3 +343,23 @@ def test_its_text_can_be_the_teams_own_and_has_no_name_in_a_discreet_deployment(
     loop.run_until("09:00")
 
     assert loop.pushes()[-1]["title"] == title
+
+
+def test_an_occurrence_keeps_when_it_was_first_escalated_after_its_watch_has_expired(loop):
+    loop.pill("08:00", "20:00", escalate=30)
+    loop.answer("20:00")
+    loop.run_until("08:40")
+    loop.answer()
+    loop.run_until("08:50")
+    loop.undo()
+    loop.run_until("21:00")
+    loop.ok("DELETE", "/reminders/pill")
+    expected = [f"{TODAY}T08:30:00Z", None]
+    assert (to(loop)[-1], loop.shown("escalatedAt")) == ("09:20 escalation", expected)
+
+    loop.run_until("2027-01-18T01:00")
+    loop.simulation.run("receipts")
+    for name in ("Watch", "Message"):
+        loop.collection(name).delete_many({})
+
+    assert loop.shown("escalatedAt") == expected

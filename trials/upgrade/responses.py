@@ -36,7 +36,16 @@ _ADDED = {
     *("givenAt", "dateGivenAt", "dateUndoneAt", "putOffUntil", "heldByPause"),
     *("unrung", "escalateBy", "undoneAt", "snoozedAt", "defaults", "fixedBroadcasts"),
     *("excused", "ofADefault", "wording", "opened", "ofTheDate", "lateLimit"),
-    *("alertId", "alertIds", "isCleared", "isSecond", "firstAt", "answerExpectedBy"),
+    *(
+        "alertId",
+        "alertIds",
+        "isCleared",
+        "isSecond",
+        "firstAt",
+        "answerExpectedBy",
+        "escalatedAt",
+        "escalated",
+    ),
     *("backOff", "ignoredSince", "canBackOff"),
     *("everyMonths", "dateTimes", "dayStartsAt", "fromLastDone", "asNeeded", "progress", "rewordedAt"),
     *(

@@ -223,6 +223,7 @@ class OccurrenceView(View):
         description="The caregiver who answered, unless they were erased. A caregiver sees only their own id.",
     )
     received_at: datetime | None = Field(None, description="When its answer reached Daybell.")
+    escalated_at: datetime | None = Field(None, description="When it was first escalated.")
 
 
 class CaregiverView(View):
@@ -307,6 +308,7 @@ def occurrence_view(occurrence: Occurrence, user: User, now: datetime) -> Occurr
         group=reminder and reminder.group,
         answered_by=answer and user.who_gave(answer),
         received_at=answer and answer.stored_at,
+        escalated_at=outcome.escalated_at,
     )
 
 

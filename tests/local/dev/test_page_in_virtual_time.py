@@ -84,6 +84,10 @@ class TestTheLoop:
             ]
         )
 
+        loop.run_until("08:17")
+        expect(leos).to_contain_text([in_order("All-clear", "Mum has answered")])
+        expect(leos).to_have_count(1)
+
         press(page, "Unlink leo")
         expect(items(page, "Caregivers")).to_have_count(0)
 

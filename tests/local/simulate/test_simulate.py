@@ -74,6 +74,7 @@ def test_the_command_prints_the_timeline_in_the_manual_and_leaves_nothing_behind
         ("preferences.json", "simulator.md"),
         ("everyone.json", "simulator.md"),
         ("regimen.json", "simulator.md"),
+        ("caregivers.json", "simulator.md"),
     ],
 )
 def test_the_manual_shows_what_a_shipped_scenario_does(play, name, page):

@@ -1,4 +1,4 @@
-"""Copies the outcomes and taps of past dates to the day logs, before their messages and watches expire.
+"""Copies the outcomes, taps and escalations of past dates to the day logs, before their messages and watches expire.
 
 Doing that days later and in bulk is what lets the history cost a push nothing.
 """
@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 
 from daybell.adapters.mongo.archive_pages import ArchivePages, Page, PastMessage
+from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.messages.kinds import RULES
 from daybell.domain.messages.message import Message
 from daybell.domain.occurrences.ids import OccurrenceId
@@ -67,11 +68,18 @@ def _copy(invocation: Invocation, page: Page, erased: Mapping[str, datetime]) ->
         if outcome.scheduled_at >= history_start(erased.get(each.user_id))
     ]
     tapped = [each for each in page.tapped if each.scheduled_at >= history_start(erased.get(each.user_id))]
+    escalated = [
+        (each.user_id, each.occurrence, each.escalated_at)
+        for each in page.results
+        if isinstance(each, Watch) and each.escalated_at
+        if each.scheduled_at >= history_start(erased.get(each.user_id))
+    ]
     logs = invocation.db.day_logs
     logs.record(kept, of_broadcasts=page.of_broadcasts)
     logs.record_rings(kept)
+    logs.note_escalated(escalated)
     logs.note_opened(_occurrences_in(tapped), of_broadcasts=page.of_broadcasts)
-    if user_ids := {user_id for user_id, _, _ in kept} | {each.user_id for each in tapped}:
+    if user_ids := {user_id for user_id, _, _ in (*kept, *escalated)} | {each.user_id for each in tapped}:
         delete_logs_of_the_erased(invocation, user_ids)
 
 

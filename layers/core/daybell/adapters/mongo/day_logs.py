@@ -21,7 +21,7 @@ from daybell.adapters.mongo.documents import (
     keys_of,
     to_document,
 )
-from daybell.domain.history.day_log import DayLog, RingLog
+from daybell.domain.history.day_log import DayLog, Escalated, RingLog
 from daybell.domain.history.records import Answers
 from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
@@ -111,6 +111,15 @@ class DayLogStore:
                 for user_id, (label, day, slot, _) in tapped
             ]
         )
+
+    @driver_errors()
+    def note_escalated(self, escalated: Iterable[tuple[str, OccurrenceId, datetime]]) -> None:
+        """Takes occurrences with their users' ids, and when each was escalated."""
+        writes = []
+        for user_id, id_, at in escalated:
+            update = {"$addToSet": {"escalated": to_document(Escalated(slot=id_.full_slot, at=at))}}
+            writes.append(self._change(user_id, id_.local_date, id_.label, update, is_a_broadcast=False))
+        self._write(writes)
 
     @driver_errors()
     def note_shown_later(self, shown: Iterable[tuple[str, OccurrenceId, ShownLater]]) -> None:

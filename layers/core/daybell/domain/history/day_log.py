@@ -8,6 +8,12 @@ from daybell.domain.occurrences.shown import ShownLater
 from daybell.domain.record import Instant, LocalDate, Record
 
 
+class Escalated(Record):
+    slot: str
+    """With its offset if it is an interval's."""
+    at: Instant
+
+
 class DayLog(Record):
     label: str
     local_date: LocalDate
@@ -18,6 +24,8 @@ class DayLog(Record):
     """By slot in the same way."""
     opened: tuple[str, ...] = ()
     """The slots, without offsets, of which a push was tapped."""
+    escalated: tuple[Escalated, ...] = ()
+    """When each occurrence was first escalated. They are copied from the watches."""
 
 
 class RingLog(Record):

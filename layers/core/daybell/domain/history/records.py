@@ -2,10 +2,11 @@
 
 - The answer is in the reminder's marks, in the day log, or in both.
 - The outcome is in the messages or, without any, in the watch. A few days later it is in the day log too.
+- The instant of its escalation is in the watch, and later in the day log too.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -48,7 +49,18 @@ class Records(NamedTuple):
                 if first := outcomes.get(id_ := DatedSlot.on(log.local_date, slot).of(log.label)):
                     in_order = tuple(sorted(later, key=lambda each: each.at))
                     outcomes[id_] = first.model_copy(update={"shown_later": in_order})
-        return outcomes
+        return outcomes | {
+            id_: outcomes[id_].model_copy(update={"escalated_at": at})
+            for id_, at in self._escalations()
+            if id_ in outcomes
+        }
+
+    def _escalations(self) -> Iterator[tuple[OccurrenceId, datetime]]:
+        yield from ((watch.occurrence, watch.escalated_at) for watch in self.watches if watch.escalated_at)
+        for log in self.logs:
+            yield from (
+                (DatedSlot.on(log.local_date, each.slot).of(log.label), each.at) for each in log.escalated
+            )
 
     def of_label(self, label: str) -> "Records":
         return Records._make([each for each in own if each.label == label] for own in self)

@@ -32,6 +32,8 @@ class OccurrenceOutcome(Record):
     """Its reason is `opted_out`, but it wasn't due: the reminder itself was off, on pause or before `sendFrom`."""
     of_a_default: bool | None = None
     wording: str | None = None
+    escalated_at: Instant | None = None
+    """It is added when the records are put together, as no message knows it."""
 
     @classmethod
     def unsent(

@@ -22,4 +22,7 @@ def explain_answer(occurrence: OccurrenceView, user_time: UserTime) -> Explained
         State.SILENCED: f"Silenced. {why}",
         State.UNANSWERED: f"Not answered. {why}",
     }
-    return ExplainedAnswer(occurrence=occurrence, explanation=sentences[occurrence.state].strip())
+    escalated = (
+        f" Escalated on {user_time.format(occurrence.escalated_at)}." if occurrence.escalated_at else ""
+    )
+    return ExplainedAnswer(occurrence=occurrence, explanation=sentences[occurrence.state].strip() + escalated)
