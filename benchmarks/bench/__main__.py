@@ -11,7 +11,7 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.bench import contention, everyone, planning, sending, shared_parts
+from benchmarks.bench import contention, everyone, planning, reports, sending, shared_parts
 from benchmarks.bench.api import api
 from benchmarks.bench.cold_start import cold_start
 from benchmarks.bench.direct import direct
@@ -93,6 +93,11 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "heavy-regimens": partial(heavy_user, regimens=True),
         "next": next_ringings,
         "history": history,
+        "adherence": reports.a_year,
+        "report": partial(reports.engagement, planned),
+        "report-large": partial(reports.engagement, 10 * planned),
+        "below": partial(reports.below, planned // 10),
+        "below-large": partial(reports.below, planned),
         "rules": date_rules,
         "refusals": refusals,
         "uncapped": partial(sending.uncapped, peak),

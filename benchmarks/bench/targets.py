@@ -122,6 +122,11 @@ TARGETS = (
         for figure in [f"{name}_p99_seconds"]
     ),
     *_for_everyone(),
+    Target("A year's adherence: seconds", "at most", 0.1, "adherence.worst_seconds"),
+    Target("A month's report: seconds", "at most", 1, "report-large.seconds"),
+    Target("A month's report: large over small", "at most", 1.2, "report-large.seconds", "report.seconds"),
+    Target("Below a rate: seconds of the slowest page", "at most", 10, "below-large.slowest_page_seconds"),
+    Target("Below a rate, ten times as many: time", "at most", 11, "below-large.seconds", "below.seconds"),
 )
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
+from daybell.adapters.mongo.archive_pages import ArchivePages
 from daybell.stages.sweep import sweep
 from tests.fail_points import fail_point
 from tests.loop import TODAY, Loop
@@ -188,14 +188,15 @@ def test_an_erased_dose_does_not_space_out_the_returning_users(loop):
 def test_the_archive_copies_nothing_of_an_erasure_that_ends_under_it(erased, monkeypatch):
     erased.clock.sleep_until(at("2027-01-18T00:00"))
     erased.register()
-    read_page = OccurrenceRecords.page
+    read_pages, swept = ArchivePages.after, []
 
     def read_then_sweep(*arguments):
-        found = read_page(*arguments)
-        sweep(erased.new_invocation())
-        return found
+        for page in read_pages(*arguments):
+            swept.append(sweep(erased.new_invocation()))
+            yield page
 
-    monkeypatch.setattr(OccurrenceRecords, "page", read_then_sweep)
+    monkeypatch.setattr(ArchivePages, "after", read_then_sweep)
     erased.simulation.run("receipts")
 
+    assert swept
     assert (erased.states(), holding(erased, "u1") & {"Message"}) == ([], set())

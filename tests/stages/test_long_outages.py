@@ -67,7 +67,7 @@ def test_the_doses_of_a_long_outage_of_the_creator_are_listed_during_it_and_afte
         "unanswered"
     ] * 5
     loop.run_until("2027-01-19T13:00")
-    assert loop.states(last="2027-01-18") == [LOST] * 4
+    assert loop.states(last="2027-01-18") == [LOST, "08:30 silenced opted_out"] * 4
     assert loop.heard() == []
 
 

@@ -31,12 +31,15 @@ def archive(invocation: Invocation) -> None:
     before, progress = (started - _FINAL_AFTER).date(), db.archive_progress.get()
     if progress.before >= before:
         return
-    pages = ArchivePages(db, before).after(progress.places)
+    # Just after a deploy, finding broadcasts and then counting would read whole collections.
+    has_indexes = not db.schema.missing_indexes()
+    pages = ArchivePages(db, before, with_broadcasts=has_indexes).after(progress.places)
     while invocation.clock.now() < started + _TIME_LIMIT:
         # An erasure may end, or begin, while the page is read.
         erased = db.erasures.unfinished([user_id for noted in db.erasures.noted() for user_id in noted])
         if (found := next(pages, None)) is None:
-            db.archive_progress.note_complete(before)
+            if has_indexes:
+                db.archive_progress.note_complete(before)
             return
         source, page = found
         user_ids = {each.user_id for each in (*page.results, *page.tapped)}

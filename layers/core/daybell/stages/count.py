@@ -29,7 +29,8 @@ _TIME_FOR_A_BATCH = timedelta(seconds=30)
 def count(invocation: Invocation) -> None:
     """Goes on until all are counted, or the invocation is nearly over."""
     db = invocation.db
-    before = db.archive_progress.get().before
+    if (before := db.archive_progress.get().before) == NOTHING_ARCHIVED:
+        return
     _mark_what_users_changed(invocation, before)
     while invocation.has_time(_TIME_FOR_A_BATCH):
         # The journal is read first. If its number is still the last when a batch begins, no log has been counted since.
@@ -42,7 +43,7 @@ def count(invocation: Invocation) -> None:
         db.tallies.pass_over(waiting.unreadable_ids)
         logs, through = waiting.records, journal.through
         is_complete = not waiting or (logs and through and logs[0].local_date <= through)
-        if is_complete and (through or NOTHING_ARCHIVED) < before - DAY:
+        if is_complete and through != before - DAY:
             db.count_journal.note_through(before - DAY)
         if not waiting:
             return

@@ -37,13 +37,12 @@ _FIELDS = [*(field.alias or name for name, field in PastMessage.model_fields.ite
 
 
 class ArchivePages:
-    def __init__(self, db: Database, before: date) -> None:
+    def __init__(self, db: Database, before: date, *, with_broadcasts: bool) -> None:
         self._db, self._before = db, before
         self._sources: dict[str, Callable[[str], Page | None]] = {
             "messages": self._messages,
             "watches": self._watches,
-            "broadcasts": self._broadcasts,
-        }
+        } | ({"broadcasts": self._broadcasts} if with_broadcasts else {})
 
     def after(self, places: dict[str, str]) -> Iterator[tuple[str, Page]]:
         """Yields each with the name of its source."""

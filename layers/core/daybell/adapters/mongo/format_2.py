@@ -73,13 +73,13 @@ def upgrade_device(device: Document) -> Document:
 
 def upgrade_day_log(log: Document) -> Document:
     """Has the reports count it. Only the sweeper calls this: adherence works out a log that has no tallies."""
-    if "localDate" not in log or not log.keys().isdisjoint({"tallies", "changes"}):
+    if "localDate" not in log or "tallies" in log:
         return log
     is_linked = False
     with suppress(*_DAMAGE):
         replaced = (name for each in log["outcomes"].values() for name in each.get("replaces", ()))
         is_linked = any(not name.startswith(log["localDate"]) for name in replaced)
-    return log | {"changes": 1} | ({"linked": True} if is_linked else {})
+    return {"changes": 1} | log | ({"linked": True} if is_linked else {})
 
 
 def upgrade_user(user: Document) -> Document:
