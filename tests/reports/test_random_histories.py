@@ -14,7 +14,7 @@ ZONES = ("UTC", "Pacific/Kiritimati", "Pacific/Pago_Pago", "Asia/Kolkata")
 TIMES = ("00:30", "08:00", "14:00", "23:30")
 CATEGORIES = {"pill": "safety", "lunch": "meal", "walk": "activity"}
 USERS = ("u1", "u2")
-DAYS, RETENTION_DAYS = 9, 6
+DAYS, RETENTION_DAYS = 9, 7
 
 
 class Story:
@@ -106,7 +106,7 @@ class Story:
 
     def check_engagement(self):
         """It begins where `/occurrences` still lists what was silenced."""
-        first = self.world.clock.now().date() - timedelta(RETENTION_DAYS - 1)
+        first = self.world.clock.now().date() - timedelta(RETENTION_DAYS - 2)
         through, expected = report(self.world)["through"], defaultdict(Counter)
         assert through == str(self.world.clock.now().date() - timedelta(3))
         for each in (

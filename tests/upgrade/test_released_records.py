@@ -1,5 +1,6 @@
 """Today's code on the documents and frames that each release wrote, before the migration and after it."""
 
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -66,6 +67,30 @@ def test_every_route_answers_once_the_new_functions_have_stored_something(today)
         ("POST", "/v1/admin/import", {"users": [{"userId": "newcomer", "devices": [device]}]}),
     ]
     assert [path for method, path, body in calls if today.call(method, path, body).status != 200] == []
+
+
+@pytest.mark.parametrize("today", ["migrated"], indirect=True)
+def test_the_reports_count_what_the_release_stored(today):
+    span, users = f"from=2027-01-01&to={TODAY}", today.db.NotificationUser.distinct("_id")
+    today.simulation.run_until(END)
+    today.clock.sleep_until(END + timedelta(days=4))
+    today.simulation.run("creator")
+    today.simulation.run("consumer")
+    today.simulation.run("receipts")
+    due = 0
+    for user in users:
+        listed = request(today.call, "GET", f"/v1/users/{user}/occurrences?{span}&limit=1000")["items"]
+        counts = request(today.call, "GET", f"/v1/users/{user}/adherence?{span}")
+        states = Counter("extra" if each["extra"] else each["state"] for each in listed)
+        counts["silenced"] += counts["paused"]
+        assert states == Counter(
+            {name: counts[name] for name in ("done", "skipped", "unanswered", "silenced", "extra")}
+        ), user
+        due += len(listed) - states["extra"]
+    report = request(today.call, "GET", f"/v1/admin/report?{span}")
+
+    assert (sum(row["due"] for row in report["items"]), report["uncounted"]) == (due, False)
+    assert due > 20
 
 
 def test_all_goes_on_as_under_the_release_even_if_each_frame_comes_twice(today):

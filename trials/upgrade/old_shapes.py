@@ -22,6 +22,9 @@ OLD_SHAPES: dict[str, list[dict[str, Any]]] = {
         {"kind": {"$nin": ["reminder", "snooze"]}, "serial": {"$gt": 0}},
     ],
     "NotificationRequest": [{"content.schedule": _PRESENT}, {"serial": _PRESENT}],
+    "NotificationLog": [
+        {"localDate": _PRESENT, "changes": _ABSENT, "tallies": _ABSENT, "shownLater": _ABSENT}
+    ],
 }
 
 

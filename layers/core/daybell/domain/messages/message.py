@@ -104,7 +104,7 @@ class MessageResult(MessageSummary):
     """The part of a message that says what became of its occurrence."""
 
     underlying_reason: str | None = None
-    """If it ended as `no_device` or `paused`: what would have stopped it anyway."""
+    """If it ended as `no_device`, `paused` or `opted_out`: what would have stopped it anyway."""
     replaces: tuple[StoredDatedSlot, ...] | None = None
     """If it was skipped: the slots that an edit had turned into this one."""
     can_back_off: bool | None = None

@@ -29,7 +29,7 @@ class OccurrenceOutcome(Record):
     escalates_anyway: bool | None = None
     """It is of a locked reminder, and the app had switched it off."""
     excused: bool | None = None
-    """Its reason is `opted_out`, but it wasn't due: the reminder itself was off, on pause or before `sendFrom`."""
+    """Its reason is `opted_out`, but it wasn't due, as the reminder itself was off."""
     of_a_default: bool | None = None
     wording: str | None = None
     escalated_at: Instant | None = None

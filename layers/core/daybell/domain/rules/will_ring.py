@@ -140,14 +140,16 @@ def unsent_outcome(
 ) -> OccurrenceOutcome:
     """Notes what the history needs of a slot that didn't ring, and can't work out after later edits.
 
-    Without a reason, it has yet to be sent.
+    Without a reason, it has yet to be sent. A pause and `sendFrom` outweigh `opted_out`, as nothing was due then.
     """
     (instant, day, slot), notes = due, {"of_a_default": reminder.label in preferences.user.default_labels}
     if reason == Reason.OPTED_OUT:
-        is_alone = set(_from_the_users_choices(reminder, due, preferences, is_answered=False)) == {reason}
-        notes["excused"] = not (reminder.enabled and is_alone)
+        choices = _from_the_users_choices(reminder, due, preferences, is_answered=False)
+        reason = next((each for each in choices if each is not Reason.OPTED_OUT), reason)
+    if reason == Reason.OPTED_OUT:
+        notes["excused"] = not reminder.enabled
         # The app can silence a locked reminder, but can't keep that a secret.
-        notes["escalates_anyway"] = is_alone and preferences.is_switched_off_by_the_app_alone(reminder)
+        notes["escalates_anyway"] = preferences.is_switched_off_by_the_app_alone(reminder)
     outcome = OccurrenceOutcome.unsent(
         reason, instant, reminder.category, reminder.replaced_by(day, slot), reminder.shown_on(day, slot)
     )

@@ -52,7 +52,7 @@ class Hold(NamedTuple):
 class Skip(NamedTuple):
     message: Message
     reason: Reason
-    underlying_reason: Reason | None = None
+    underlying_reason: str | None = None
     may_have_rung: bool = False
     """A restored database has forgotten whether it was sent."""
     outcome: OccurrenceOutcome | None = None
@@ -176,12 +176,13 @@ def _skip(
         DueSlot(message.scheduled_at, message.local_date, message.slot),
     )
     is_forgotten = bool(pauses and pauses.may_have_forgotten(due.instant))
+    outcome = unsent_outcome(content, due, underlying or reason, circumstances.preferences)
     return Skip(
         message,
         reason,
-        underlying,
+        None if outcome.reason == reason and not underlying else outcome.reason,
         may_have_rung=reason is Reason.PAUSED and not underlying and is_forgotten,
-        outcome=unsent_outcome(content, due, underlying or reason, circumstances.preferences),
+        outcome=outcome,
     )
 
 
