@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 
 from daybell.adapters.mongo.archive_pages import ArchivePages, Page, PastMessage
 from daybell.domain.follow_ups.watch import Watch
+from daybell.adapters.mongo.control.archive_progress import NOTHING_ARCHIVED
 from daybell.domain.messages.kinds import RULES
 from daybell.domain.messages.message import Message
 from daybell.domain.occurrences.ids import OccurrenceId
@@ -31,8 +32,8 @@ def archive(invocation: Invocation) -> None:
     before, progress = (started - _FINAL_AFTER).date(), db.archive_progress.get()
     if progress.before >= before:
         return
-    # Just after a deploy, finding broadcasts and then counting would read whole collections.
-    has_indexes = not db.schema.missing_indexes()
+    # Just after an upgrade, finding broadcasts and then counting would read whole collections.
+    has_indexes = progress.before != NOTHING_ARCHIVED or not db.schema.missing_indexes()
     pages = ArchivePages(db, before, with_broadcasts=has_indexes).after(progress.places)
     while invocation.clock.now() < started + _TIME_LIMIT:
         # An erasure may end, or begin, while the page is read.
