@@ -4,6 +4,7 @@ from daybell.local.aws.bus import LocalBus
 from tests.world import World
 
 TODAY = "2027-01-15"
+CHANGES = ("reminder.changed", "reminder.deleted", "user.changed", "caregiver.unlinked")
 
 
 class Loop(World):
@@ -82,8 +83,9 @@ class Loop(World):
         assert self.call("POST", f"/v1/admin/{action}", body).status == 200
 
     def events(self, *types):
+        """Without types, it leaves out the app's changes, with which nearly every story begins."""
         found = self.services.bus.events_since(0)
-        return [each.detail() for each in found if not types or each.type in types]
+        return [each.detail() for each in found if (each.type in types if types else each.type not in CHANGES)]
 
     def told(self):
         """Each event, as its minute and its type."""

@@ -144,6 +144,8 @@ def test_after_it_only_what_was_never_sent_rings_and_the_erased_stay_erased(inci
         "changedSince": ["later", "left"],
         "sharedSince": [],
         "cancelledBroadcasts": [],
+        "unlinked": [],
+        "withdrawnRights": [],
     }
 
     assert restore(incident.name, *options, "--dry-run", "--json").json == expected | {"paused": []}

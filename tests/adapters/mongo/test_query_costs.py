@@ -12,6 +12,7 @@ import pytest
 from daybell.adapters.mongo.imports import DeviceWrite, ImportStore
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
 from daybell.adapters.mongo.recent_messages import MAX_STAGES, RecentQuery
+from daybell.adapters.mongo.restored_links import RestoredLinks
 from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.occurrences.meanings import Ending
 from daybell.domain.occurrences.shown import ShownLater
@@ -154,6 +155,10 @@ def care(world):
     cursor = world.ok("GET", "/patients?limit=5", user="nurse")["cursor"]
     world.ok("GET", f"/patients?limit=5&cursor={cursor}", user="nurse")
     world.ok("PUT", f"/patients/{ids[-1]}/reminders/dose/done/{TODAY}", user="nurse")
+    links = RestoredLinks(world.services.db)
+    first, second, *_ = sorted(links.with_rights())
+    links.withdraw_rights([first])
+    links.remove([second])
     world.ok("DELETE", "", user="nurse")
 
 

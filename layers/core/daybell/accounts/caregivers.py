@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from daybell.accounts import change_events
 from daybell.accounts.users import edit_user, read_user_or_default
 from daybell.domain.errors import NotFoundError
 from daybell.domain.users.caregiver import Caregiver
@@ -26,6 +27,7 @@ def link(invocation: Invocation, user_id: str, caregiver: Caregiver) -> None:
     raise NotFoundError("the caregiver isn't a user yet; register their device, or PATCH them, first")
 
 
-def unlink(invocation: Invocation, user_id: str, caregiver_id: str) -> None:
+def unlink(invocation: Invocation, user_id: str, caregiver_id: str, *, by_the_app: bool = False) -> None:
+    changes = change_events.of_links if by_the_app else None
     with suppress(NotFoundError):
-        edit_user(invocation, user_id, lambda user: user.without_caregiver(caregiver_id))
+        edit_user(invocation, user_id, lambda user: user.without_caregiver(caregiver_id), changes=changes)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from daybell.accounts import change_events
 from daybell.accounts.users import plan_after_write, save_edit
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.time.zones import may_replace
@@ -13,7 +14,7 @@ from daybell.stages.invocation import Invocation
 from daybell.stages.retire import retire, retire_other_owner
 
 
-def log_in(invocation: Invocation, login: Login) -> Device:
+def log_in(invocation: Invocation, login: Login, *, by_the_app: bool = False) -> Device:
     """Stores the device, takes its token from any other owner, and creates the user if need be."""
     db, now = invocation.db, invocation.clock.now()
     before = db.devices.get(login.user_id, login.device_id)
@@ -31,7 +32,8 @@ def log_in(invocation: Invocation, login: Login) -> Device:
         return with_settings(user, now, **changed)
 
     # The user is written first. If we fail before the device is, a retry still sees the zone as changed.
-    save_edit(invocation, login.user_id, with_reported_fields, create=True)
+    changes = change_events.of_a_login if by_the_app else None
+    save_edit(invocation, login.user_id, with_reported_fields, create=True, changes=changes)
     if before and before.active and not device.active:
         retire(invocation, login.user_id, login.device_id, Retirement.PERMISSION_DENIED)
     for _ in contended_attempts(invocation.clock):

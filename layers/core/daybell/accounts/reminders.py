@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from typing import NamedTuple
 
+from daybell.accounts import change_events
 from daybell.accounts.locks import check_reminder_edit
 from daybell.accounts.marks import with_logged_answers
 from daybell.accounts.preconditions import Preconditions
@@ -67,7 +69,8 @@ def put_reminder(
             check_reminder_edit(user.find(label), edited.find(label))
         return edited
 
-    return edit_user(invocation, user_id, put, create=True)
+    changes = partial(change_events.of_reminder, label) if by_the_app else None
+    return edit_user(invocation, user_id, put, create=True, changes=changes)
 
 
 def delete_reminder(
@@ -82,8 +85,9 @@ def delete_reminder(
             user, pushes = with_logged_answers(invocation, user, label), _pushes(invocation, user, label)
         return user.without_reminder(label, invocation.clock.now(), pushes)
 
+    changes = partial(change_events.of_reminder, label) if by_the_app else None
     try:
-        edit_user(invocation, user_id, delete)
+        edit_user(invocation, user_id, delete, changes=changes)
     except NotFoundError:
         conditions.check(None)
 

@@ -12,6 +12,7 @@ from pydantic import Field
 from daybell.accounts.erasure import erase_user
 from daybell.accounts.preconditions import Preconditions
 from daybell.adapters.audit_log import SELF, Action, AuditEntry
+from daybell.adapters.mongo.restored_links import LinkId, RestoredLinks
 from daybell.domain.errors import ConfigError
 from daybell.domain.record import Instant, Record
 from daybell.domain.users.broadcast_edits import with_cancelled
@@ -19,6 +20,7 @@ from daybell.domain.users.shared import Shared, SharedKind
 from daybell.stages.invocation import Invocation
 from daybell.stages.shared_edits import edit_shared
 
+_IMPORT = "POST /v1/admin/import"
 _KIND_IN_A_ROUTE = re.compile(rf"/v1/admin/(?:import/)?({'|'.join(SharedKind)})s(/[^/]+)?$")
 
 
@@ -26,6 +28,11 @@ class SharedChange(Record):
     kind: SharedKind
     name: str
     deleted: bool
+
+
+class Link(Record):
+    user_id: str
+    caregiver_id: str
 
 
 class Restored(Record):
@@ -36,6 +43,10 @@ class Restored(Record):
         description="The last thing that was done since to each template, default and broadcast. Null if unknown."
     )
     cancelled_broadcasts: list[str] = Field(description="They may have been sent or cancelled since.")
+    unlinked: list[Link] = Field(description="Links to caregivers that have been ended since.")
+    withdrawn_rights: list[Link] = Field(
+        description="Links that may have been ended or narrowed since. They still alert."
+    )
     paused: list[str] = Field(description="What an operator had paused at the time of the backup.")
 
 
@@ -51,7 +62,12 @@ class Gap(NamedTuple):
 
 
 def prepare_restored(
-    invocation: Invocation, gap: Gap, *, dry_run: bool, keep_broadcasts: bool = False
+    invocation: Invocation,
+    gap: Gap,
+    *,
+    dry_run: bool,
+    keep_broadcasts: bool = False,
+    keep_rights: bool = False,
 ) -> Restored:
     """It can be repeated until the functions use the database."""
     _check_database(invocation, gap.backup_at)
@@ -61,7 +77,11 @@ def prepare_restored(
     paused = list(db.operator_pauses.get().paused)
     shared_since = _shared_changes(gap)
     cancelled = [] if keep_broadcasts else _broadcasts_in_doubt(db.shared.get(), shared_since, sends_from)
+    links = RestoredLinks(db)
+    unlinked, withdrawn = _ended_and_doubtful(links.with_rights(), gap, keep_rights=keep_rights)
     if not dry_run:
+        links.remove(unlinked)
+        links.withdraw_rights(withdrawn)
         edit_shared(invocation, lambda old, now: reduce(partial(with_cancelled, now=now), cancelled, old))
         db.operator_pauses.note_restored(sends_from)
         db.last_times.note("restore", invocation.clock.now())
@@ -73,6 +93,8 @@ def prepare_restored(
         changed_since=sorted(changed),
         shared_since=shared_since,
         cancelled_broadcasts=cancelled,
+        unlinked=[Link(**each._asdict()) for each in sorted(unlinked) if erased.isdisjoint(each)],
+        withdrawn_rights=[Link(**each._asdict()) for each in sorted(withdrawn) if erased.isdisjoint(each)],
         paused=paused,
     )
 
@@ -97,6 +119,26 @@ def _erased_and_changed(gap: Gap) -> tuple[set[str], set[str]]:
         elif entry.caller != SELF:
             changed.update(set(entry.user_ids) - {entry.caregiver_id})
     return erased, changed - set(gap.also_erased)
+
+
+def _ended_and_doubtful(
+    with_rights: set[LinkId], gap: Gap, *, keep_rights: bool
+) -> tuple[set[LinkId], set[LinkId]]:
+    """Returns the links that were ended since the backup, and those whose rights may be fewer by now.
+
+    The log says that a link was put, and not with which rights. Of an import it names only the users.
+    """
+    entries = list(filter(_may_have_happened, gap.audited))
+    is_ended = {
+        LinkId(*entry.user_ids): entry.route.startswith("DELETE")
+        for entry in entries
+        if entry.route.endswith("/caregivers/{caregiverId}") and len(entry.user_ids) == len(LinkId._fields)
+    }
+    ended = {link for link in is_ended if is_ended[link]}
+    imported = {id_ for entry in entries if entry.route == _IMPORT for id_ in entry.user_ids}
+    unknown = {link for link in with_rights if link.user_id in imported or not gap.is_all_audited}
+    doubtful = with_rights.intersection(is_ended) | (set() if keep_rights else unknown)
+    return ended, doubtful - ended
 
 
 def _shared_changes(gap: Gap) -> list[SharedChange] | None:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+from daybell.accounts.change_events import Changes
 from daybell.accounts.marks import copy_dropped_marks
 from daybell.accounts.preconditions import Preconditions
+from daybell.adapters.mongo.users import UserStore
 from daybell.domain.errors import NotFoundError, UnavailableError
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.following import with_freed_defaults
@@ -29,9 +31,11 @@ def read_user_or_default(invocation: Invocation, user_id: str) -> User:
     return invocation.db.users.get(user_id) or invocation.db.users.new([user_id])[0]
 
 
-def edit_user(invocation: Invocation, user_id: str, edit: Edit, *, create: bool = False) -> User:
+def edit_user(
+    invocation: Invocation, user_id: str, edit: Edit, *, create: bool = False, changes: Changes | None = None
+) -> User:
     """Stores an edit and plans the user at once, so that a reminder set for the next minute rings."""
-    user = save_edit(invocation, user_id, edit, create=create)
+    user = save_edit(invocation, user_id, edit, create=create, changes=changes)
     plan_after_write(invocation, user)
     return user
 
@@ -40,8 +44,13 @@ def check_user(user: User, conditions: Preconditions) -> None:
     conditions.check(user_etag(user) if user.revision else None)
 
 
-def save_edit(invocation: Invocation, user_id: str, edit: Edit, *, create: bool) -> User:
-    """Reads the user, applies the edit and stores the result. If another write got in between, it starts again."""
+def save_edit(
+    invocation: Invocation, user_id: str, edit: Edit, *, create: bool, changes: Changes | None = None
+) -> User:
+    """Reads the user, applies the edit and stores the result. If another write got in between, it starts again.
+
+    The events that `changes` gives are stored in the same write.
+    """
     read = read_user_or_default if create else read_user
     attempts = contended_attempts(invocation.clock)
     while True:
@@ -54,7 +63,9 @@ def save_edit(invocation: Invocation, user_id: str, edit: Edit, *, create: bool)
         if edited.rescheduled_at != stored.rescheduled_at:
             _record_unplanned(invocation, stored)
         has_copied = copy_dropped_marks(invocation, stored, edited)
-        if saved := invocation.db.users.save([edited], invocation.clock.now()):
+        events = list(changes(stored, edited, invocation.clock.now())) if changes and invocation.bus else []
+        if saved := invocation.db.users.save([edited], invocation.clock.now(), events=events):
+            invocation.publish_later(UserStore.NAME, [user_id] if events else [])
             return saved[0]
         if has_copied:
             delete_logs_of_the_erased(invocation, [user_id])

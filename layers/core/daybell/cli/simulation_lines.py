@@ -47,9 +47,15 @@ def _kind_style_and_words(entry: TimelineEntry) -> tuple[str, str, str]:
         case Retired():
             return "retired", "red", f"{entry.device_id} gets no more pushes ({entry.reason})"
         case Published():
-            parts = ("type", "label", "slot", "deviceId", "reason")
-            words = " ".join(str(entry.event[part]) for part in parts if part in entry.event)
-            return "event", "cyan", words + (f" by {by}" if (by := entry.event.get("answeredBy")) else "")
+            return "event", "cyan", _event(entry)
+
+
+def _event(published: Published) -> str:
+    event, parts = published.event, ("type", "label", "slot", "deviceId", "reason", "caregiverId")
+    words = [str(event[part]) for part in parts if part in event]
+    if isinstance(fields := event.get("fields"), list):
+        words.append(f"({', '.join(fields)})")
+    return " ".join([*words, f"by {event['answeredBy']}"] if "answeredBy" in event else words)
 
 
 def _request_and_status(response: Response) -> str:

@@ -24,6 +24,7 @@ def adding_all(events: Iterable[Event | None]) -> Document:
     return {"$push": {FIELD: {"$each": documents}}} if documents else {}
 
 
-def holding(event: Event | None) -> Document:
-    """Returns the part of a new document that holds the event."""
-    return {FIELD: [to_document(event)]} if event else {}
+def holding(*events: Event | None) -> Document:
+    """Returns the part of a new document that holds the events."""
+    documents = [to_document(each) for each in events if each]
+    return {FIELD: documents} if documents else {}

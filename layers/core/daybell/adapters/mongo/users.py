@@ -136,6 +136,7 @@ class UserStore:
         users: Sequence[User],
         now: datetime,
         first_cursors: Mapping[str, datetime | None] | None = None,
+        events: Sequence[Event] = (),
     ) -> list[User]:
         """Stores each user whose revision is still the one that was read, and returns those as stored.
 
@@ -156,7 +157,10 @@ class UserStore:
         ]
         stored = self._stored_if_damaged(users)
         writes = [
-            _write(user.revision, new, stored.get(user.id)) for user, new in zip(users, saved, strict=True)
+            _write(
+                user.revision, new, stored.get(user.id), [each for each in events if each.user_id == user.id]
+            )
+            for user, new in zip(users, saved, strict=True)
         ]
         try:
             result = self._users.bulk_write(writes, ordered=False).bulk_api_result
@@ -374,14 +378,18 @@ def _still_having(revisions: Mapping[str, str | None]) -> Document:
     return {"_id": {"$in": list(revisions)}, "revision": {"$in": list(revisions.values())}}
 
 
-def _write(revision: str | None, user: User, stored: Document | None) -> InsertOne[Document] | UpdateOne:
+def _write(
+    revision: str | None, user: User, stored: Document | None, events: Sequence[Event]
+) -> InsertOne[Document] | UpdateOne:
     if revision is None:
-        added = {"bucket": zlib.crc32(user.id.encode()), "tzdata": PLANNING_RULES}
+        added = {"bucket": zlib.crc32(user.id.encode()), "tzdata": PLANNING_RULES} | carried_events.holding(
+            *events
+        )
         return InsertOne(
             user_document(user) | added | ({"erasedAt": user.erased_at} if user.erased_at else {})
         )
     update = to_update(editable_fields(user, stored)) | {"$min": {"cursor": user.cursor}}
-    return UpdateOne(_unchanged(user.id, revision), update)
+    return UpdateOne(_unchanged(user.id, revision), update | carried_events.adding_all(events))
 
 
 def _unchanged(user_id: str, revision: str | None) -> Document:

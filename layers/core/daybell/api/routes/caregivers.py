@@ -8,7 +8,7 @@ from aws_lambda_powertools.event_handler.openapi.params import Path
 from daybell.accounts import caregivers
 from daybell.api.models import ids
 from daybell.api.models.caregiver import CaregiverInput
-from daybell.api.request import audit_users, current
+from daybell.api.request import audit_users, current, is_from_the_app
 from daybell.views import CaregiverView, LinkedCaregiverView, View
 
 router, backend_router = Router(), Router()
@@ -43,4 +43,4 @@ def put_caregiver(caregiverId: CaregiverId, link: CaregiverInput) -> CaregiverVi
 @router.delete("/caregivers/<caregiverId>", summary="End the link to a caregiver", status_code=204)
 def delete_caregiver(caregiverId: CaregiverId) -> None:  # noqa: N803
     audit_users(router, [caregiverId])
-    caregivers.unlink(*current(router), caregiverId)
+    caregivers.unlink(*current(router), caregiverId, by_the_app=is_from_the_app(router))

@@ -8,7 +8,7 @@ from aws_lambda_powertools.event_handler.openapi.params import Path
 from daybell.accounts.devices import log_in, log_out
 from daybell.api.models import ids
 from daybell.api.models.device import DeviceInput
-from daybell.api.request import current
+from daybell.api.request import current, is_from_the_app
 from daybell.views import DeviceView, View
 
 router = Router()
@@ -29,7 +29,8 @@ def list_devices() -> Devices:
 @router.put("/devices/<deviceId>", summary="Register a device; creates the user if new")
 def put_device(deviceId: DeviceId, device: DeviceInput) -> DeviceView:  # noqa: N803
     invocation, user_id = current(router)
-    return DeviceView.of_device(log_in(invocation, device.login(user_id, deviceId)))
+    login = device.login(user_id, deviceId)
+    return DeviceView.of_device(log_in(invocation, login, by_the_app=is_from_the_app(router)))
 
 
 @router.delete("/devices/<deviceId>", summary="Log a device out", status_code=204)

@@ -6,7 +6,7 @@ from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Header, Query
 from pydantic import Field, StringConstraints
 
-from daybell.accounts import erasure, export, locks, users
+from daybell.accounts import change_events, erasure, export, locks, users
 from daybell.accounts.outlook import read_not_sending
 from daybell.accounts.preconditions import Preconditions
 from daybell.api.models.user import UserPatch
@@ -58,7 +58,10 @@ def patch_user(patch: UserPatch, if_match: IfMatch = None) -> UserView:
             raise ForbiddenError("backend_only", "only the backend can change a user's tags")
         return locks.as_edited_by_the_app(user, edited, to_wall(now, user.timezone or "UTC").date())
 
-    return _with_etag(view_of(invocation, users.edit_user(invocation, user_id, edit, create=True)))
+    changes = change_events.of_settings if is_from_the_app(router) else None
+    return _with_etag(
+        view_of(invocation, users.edit_user(invocation, user_id, edit, create=True, changes=changes))
+    )
 
 
 @router.delete("/", summary="Erase everything of the user's", status_code=204)

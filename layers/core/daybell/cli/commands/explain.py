@@ -72,7 +72,8 @@ def _show(explanation: Explanation, filters: Filters) -> None:
     unreachable = explanation.unreachable_caregivers
     named = [f"{id_} (no active device)" if id_ in unreachable else id_ for id_ in explanation.caregivers]
     caregivers = [("Caregivers", ", ".join(named))] if named else []
-    print_rows([*_preference_rows(user, user_time), *caregivers])
+    rights = [("", f"{id_} {words}") for id_, words in explanation.caregiver_rights.items()]
+    print_rows([*_preference_rows(user, user_time), *caregivers, *rights])
     print_heading("Devices")
     print_rows(
         [(d.device_id, d.platform or "", _device_state(d, user_time)) for d in explanation.devices]

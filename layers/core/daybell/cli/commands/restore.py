@@ -62,10 +62,16 @@ def restore(
         bool,
         typer.Option("--keep-broadcasts", help="Cancel no broadcast, as none has changed since the backup."),
     ] = False,
+    keep_rights: Annotated[
+        bool,
+        typer.Option(
+            "--keep-rights", help="Withdraw a caregiver's rights only if the audit log names the link."
+        ),
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Prepare a restored backup, so that it repeats no push and brings back no erased user."""
+    """Prepare a restored backup, so that it repeats no push and brings back no erased user or withdrawn right."""
     now = wiring.SystemClock().now()
     stopped_at = stopped_at or now
     if not (audit_log or erased):
@@ -86,7 +92,9 @@ def restore(
         audited = read_writes(audit_log, backup_at) if audit_log else []
         gap = Gap(backup_at, stopped_at, audited, listed, is_all_audited)
         invocation = services.start_invocation(timedelta(days=1))
-        restored = prepare_restored(invocation, gap, dry_run=dry_run, keep_broadcasts=keep_broadcasts)
+        restored = prepare_restored(
+            invocation, gap, dry_run=dry_run, keep_broadcasts=keep_broadcasts, keep_rights=keep_rights
+        )
     if as_json:
         print_json(restored)
     else:
@@ -116,6 +124,14 @@ def _print(restored: Restored, *, dry_run: bool) -> None:
     out.print(f"{'To erase' if dry_run else 'Erased'} again: {counted(len(restored.erased), 'user')}.")
     if changed := restored.changed_since:
         out.print(f"Your backend's changes to {counted(len(changed), 'user')} are lost. --json lists them.")
+    if unlinked := restored.unlinked:
+        out.print(f"{'To unlink' if dry_run else 'Unlinked'} again: {counted(len(unlinked), 'caregiver')}.")
+    if links := restored.withdrawn_rights:
+        done = "To withdraw" if dry_run else "Withdrawn"
+        out.print(
+            f"{done}, as they may have changed: the rights of {counted(len(links), 'link')}. --json lists them.",
+            soft_wrap=True,
+        )
     for line in _about_shared_items(restored, dry_run=dry_run):
         out.print(printable(line), soft_wrap=True)
     if restored.paused:

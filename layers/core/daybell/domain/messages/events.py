@@ -23,6 +23,10 @@ class EventType(StrEnum):
     TOO_LATE = "message.too_late"
     RETIRED = "device.retired"
     ERASED = "user.erased"
+    USER_CHANGED = "user.changed"
+    REMINDER_CHANGED = "reminder.changed"
+    REMINDER_DELETED = "reminder.deleted"
+    UNLINKED = "caregiver.unlinked"
 
 
 def new_event_id() -> str:
@@ -50,6 +54,9 @@ class Event(Record):
     """For `occurrence.unanswered`: how many of them had an active device."""
     answered_by: str | None = None
     """The caregiver who answered, or undid the answer."""
+    fields: tuple[str, ...] | None = None
+    """The public names of those that were changed."""
+    caregiver_id: str | None = None
 
     @classmethod
     def about(cls, message: Message, type_: EventType, now: datetime, **fields: Any) -> Self:

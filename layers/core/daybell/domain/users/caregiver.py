@@ -38,6 +38,8 @@ class Caregiver(_NamesACaregiver):
     can: tuple[Right, ...] = Field((), exclude_if=not_)
     categories: tuple[str, ...] | None = Field(None, exclude_if=not_)
     """Those in which the rights hold, or None for the urgent ones. Alerts come for every category."""
+    rights_withdrawn: bool = Field(False, exclude_if=not_)
+    """A restore has emptied `can`. This lets a repeated run still name the link."""
 
     def categories_for(self, right: Right, catalog: Catalog) -> Sequence[str]:
         return (self.categories or catalog.urgent_names) if right in self.can else ()

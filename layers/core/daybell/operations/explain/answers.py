@@ -15,6 +15,7 @@ class ExplainedAnswer(Record):
 def explain_answer(occurrence: OccurrenceView, user_time: UserTime) -> ExplainedAnswer:
     why = explain_reason(occurrence.reason) if occurrence.reason else ""
     when = f" on {user_time.format(occurrence.answered_at)}" if occurrence.answered_at else ""
+    when += f", as the caregiver {occurrence.answered_by} answered" if occurrence.answered_by else ""
     sentences = {
         State.DONE: f"An extra dose, taken{when}." if occurrence.extra else f"Done{when}.",
         State.SKIPPED: f"Skipped{when}.",

@@ -94,6 +94,8 @@ class Explanation(Record):
     """Their user ids."""
     unreachable_caregivers: list[str]
     """Those of them who have no active device."""
+    caregiver_rights: dict[str, str]
+    """In words, by the id of each who has any."""
     answers: list[ExplainedAnswer]
     """The occurrences of the chosen date, or else of the user's today."""
     occurrences: list[ExplainedOccurrence]
@@ -156,6 +158,7 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
         reminders=[reminder for reminder in reminders if filters.admit(reminder.label, reminder.group)],
         caregivers=[each.caregiver_id for each in caregivers.items],
         unreachable_caregivers=[each.caregiver_id for each in caregivers.items if not each.reachable],
+        caregiver_rights={each.caregiver_id: _rights_in_words(each) for each in caregivers.items if each.can},
         answers=[
             explain_answer(each, user_time) for each in answers.items if filters.admit(each.label, each.group)
         ],
@@ -191,3 +194,7 @@ def _paused_categories(remote: Remote) -> list[str]:
 
 def _zone(user: UserView) -> str:
     return user.timezone or "UTC"
+
+
+def _rights_in_words(link: LinkedCaregiverView) -> str:
+    return f"can {' and '.join(link.can)} in {', '.join(link.categories or ['the urgent categories'])}"
