@@ -46,6 +46,11 @@ class Loop(World):
         self.register(caregiver, **device)
         self.backend("PUT", f"/caregivers/{caregiver}", {"name": name})
 
+    def allow(self, *can, caregiver="leo", user="u1", **fields):
+        return self.backend(
+            "PUT", f"/caregivers/{caregiver}", {"name": "Mum", "can": can} | fields, user=user
+        )
+
     def answer(self, slot="08:00", state="done", day=TODAY, label="pill", method="PUT", **body):
         self.ok(method, f"/reminders/{label}/{state}/{day}" + (f"/{slot}" if slot else ""), body or None)
 
@@ -85,7 +90,9 @@ class Loop(World):
     def events(self, *types):
         """Without types, it leaves out the app's changes, with which nearly every story begins."""
         found = self.services.bus.events_since(0)
-        return [each.detail() for each in found if (each.type in types if types else each.type not in CHANGES)]
+        return [
+            each.detail() for each in found if (each.type in types if types else each.type not in CHANGES)
+        ]
 
     def told(self):
         """Each event, as its minute and its type."""

@@ -50,6 +50,14 @@ class Backend:
         return sorted(each["type"] for each in self.take())
 
 
+class SetUpByTheBackend(Loop):
+    """Its reminders are set without the event that the app's change would have."""
+
+    def remind(self, *times, user="u1", label="lunch", **fields):
+        body = {"category": "meal", "title": "Lunch time", "schedule": {"times": times}} | fields
+        return self.backend("PUT", f"/reminders/{label}", body, user=user)
+
+
 @pytest.fixture
 def backend():
     with mock_aws():
@@ -58,7 +66,7 @@ def backend():
 
 @pytest.fixture
 def loop(make_world, backend):
-    loop = make_world(Loop, event_bus="health")
+    loop = make_world(SetUpByTheBackend, event_bus="health")
     loop.register()
     loop.pill()
     return loop
@@ -126,6 +134,7 @@ def test_each_kind_of_change_reaches_the_queue_at_once_and_a_repeat_does_not(loo
         "label": "pill",
         "localDate": TODAY,
     }
+    assert published(lambda: loop.patch(discreet=True)) == {"type": "user.changed", "fields": ["discreet"]}
     retired = {"type": "device.retired", "deviceId": "d1", "reason": "logged_out"}
     assert published(lambda: loop.ok("DELETE", "/devices/d1")) == retired
     assert published(lambda: loop.ok("DELETE", "")) == {"type": "user.erased"}
@@ -284,7 +293,7 @@ def test_a_bus_that_hangs_is_tried_after_the_pushes_and_then_left_to_the_sweeper
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("AWS_ENDPOINT_URL_EVENTBRIDGE", f"http://127.0.0.1:{silent.getsockname()[1]}")
         monkeypatch.setattr("daybell.stages.publish._EVERY_SECONDS", 60)
-        loop = make_world(Loop, event_bus="health")
+        loop = make_world(SetUpByTheBackend, event_bus="health")
         loop.register()
         loop.pill("08:00", "08:01", escalate=5)
         loop.remind("08:05", "08:06", category="safety")

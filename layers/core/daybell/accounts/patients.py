@@ -5,6 +5,7 @@ from datetime import datetime
 from daybell.domain.errors import NoAccessError
 from daybell.domain.history.grant import Grant
 from daybell.domain.users.caregiver import Caregiver, Right
+from daybell.stages.finish_erasures import without_erased_caregivers
 from daybell.stages.invocation import Invocation
 
 
@@ -14,6 +15,8 @@ def check_access(invocation: Invocation, caregiver_id: str, patient_id: str, rig
     patient = invocation.db.users.get_linked(patient_id, caregiver_id, right, erased_at)
     if patient is None:
         raise NoAccessError
+    if erased_at:  # The answers of the earlier user with this id aren't the caregiver's.
+        [patient] = without_erased_caregivers(invocation, [patient])
     return Grant(patient, caregiver_id, right, invocation.catalog)
 
 

@@ -50,7 +50,7 @@ _FOR_A_USER = [
     caregivers.router,
     patients.router,
 ]
-_FOR_A_PATIENT = [occurrences.router]
+_FOR_A_PATIENT = [occurrences.router, reports.router]
 _ROUTERS = {
     "": [health.router],
     ME: _FOR_A_USER,

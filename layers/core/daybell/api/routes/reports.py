@@ -13,7 +13,7 @@ from daybell.accounts.adherence import read_adherence
 from daybell.accounts.low_adherence import LowAdherencePage, users_below
 from daybell.api.models import fields, ids
 from daybell.api.models.user import check_category
-from daybell.api.request import audit_users, current
+from daybell.api.request import audit_users, current, current_grant
 from daybell.domain.history.adherence import LONGEST_SPAN, AdherenceCounts, check_span
 from daybell.domain.users.user import User
 from daybell.operations.engagement import By, Engagement, read_engagement
@@ -36,6 +36,8 @@ class Adherence(AdherenceCounts):
 @router.get("/adherence", summary="How many of the past occurrences on these local dates were done")
 def get_adherence(first: First, last: Last, label: Label = None, category: Category = None) -> Adherence:
     invocation, user_id = current(router)
+    if grant := current_grant(router):
+        return adherence_of(invocation, grant.patient, first, last, label, category, grant.categories)
     return adherence_of(invocation, invocation.db.users.get(user_id), first, last, label, category)
 
 

@@ -10,6 +10,7 @@ from daybell.domain.history.listing import Occurrence
 from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.time.parsing import clock_time
 from daybell.domain.users.caregiver import Right
+from daybell.domain.users.reminder import LabelledState
 from daybell.domain.users.user import User
 
 
@@ -23,8 +24,16 @@ class Grant:
         if not self.categories:
             raise NoAccessError
         reminders = tuple(each for each in patient.reminders if each.category in self.categories)
-        self.narrowed = patient.model_copy(update={"reminders": reminders, "unreadable_labels": ()})
-        """The patient without their other reminders. It is only for reading."""
+        others = (
+            LabelledState(label=each.label, state=each.state)
+            for each in patient.reminders
+            if each.category not in self.categories
+        )
+        deleted = (*(patient.deleted_reminders or ()), *others)
+        self.narrowed = patient.model_copy(
+            update={"reminders": reminders, "deleted_reminders": deleted, "unreadable_labels": ()}
+        )
+        """The patient as if their other reminders were deleted, which keeps their answers. It is only for reading."""
 
     def covers(self, occurrence: Occurrence) -> bool:
         return occurrence.outcome.category in self.categories
