@@ -123,7 +123,7 @@ def erased(user, *, signs_up=False):
         loop.ok("DELETE", "", user=user)
         if signs_up:
             loop.register(user)
-            loop.pill(user=user)
+            loop.pill(user=user, title="New")
 
     return relate
 

@@ -28,6 +28,7 @@ INDEXES = [
     "Message.to_check",
     "Message.expiry",
     "User.by_caregiver",
+    "User.by_answerer",
     "Watch.by_label",
     "Watch.open",
     "Request.by_user",
@@ -158,6 +159,7 @@ def test_every_index_is_tried_above_or_only_bounds_a_history_or_a_report_or_expi
             "Message.by_occurrence",
             "Message.by_group",
             "User.by_version",
+            "User.by_right",
             *for_reports,
             *expiries,
         ]

@@ -6,7 +6,6 @@ leaves a note, and each sweep clears up after it until no such invocation can st
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from itertools import chain
 
 from daybell.adapters.mongo.outbox import Outbox
 from daybell.domain.users.caregiver import Answerer, Caregiver
@@ -47,10 +46,9 @@ def as_new_links(invocation: Invocation, links: Sequence[Caregiver]) -> list[Car
 
 def without_erased_caregivers(invocation: Invocation, users: Sequence[User]) -> list[User]:
     """Returns the users without the links, and the names on answers, that an unfinished erasure has yet to remove."""
-    named = {
-        each.caregiver_id for user in users for each in chain(user.caregivers or (), user.answerers or ())
-    }
-    erased = invocation.db.erasures.unfinished([id_ for id_ in named if id_])
+    linked = {each.caregiver_id for user in users for each in user.caregivers or ()}
+    named = {each.caregiver_id for user in users for each in user.answerers or () if each.caregiver_id}
+    erased = invocation.db.erasures.unfinished(linked | named)
 
     def without_them(user: User) -> User:
         for link in user.caregivers or ():

@@ -206,7 +206,7 @@ class UserStore:
         Returns whether that was all of them. Once a user's link is gone, no answer can add the name again.
         """
         link = {"caregiverId": caregiver_id, "afterErasure": {"$ne": erased_at}}
-        theirs = [{f"theirs.{name}": value for name, value in link.items()}]
+        theirs: list[Mapping[str, Any]] = [{f"theirs.{name}": value for name, value in link.items()}]
         unname = {"$unset": {f"answerers.$[theirs].{name}": True for name in link}}
         return self._update_portion(
             {"caregivers": {"$elemMatch": link}}, {"$pull": {"caregivers": link}}
@@ -300,7 +300,7 @@ class UserStore:
         return bool(self._users.delete_one({"_id": user_id} | unchanged).deleted_count)
 
     def _update_portion(
-        self, query: Document, update: Document, array_filters: list[Document] | None = None
+        self, query: Document, update: Document, array_filters: list[Mapping[str, Any]] | None = None
     ) -> bool:
         """Returns whether no more users match."""
         writes = [

@@ -261,7 +261,7 @@ class _Answering:
             answer = answer.model_copy(update={"shown": before.shown})
         if not before.is_repeated_by(self._request.state, self._request.at):
             return answer
-        kept = ("answered_at", "stored_at", "answered_by", "late_limit")
+        kept = ("answered_at", "stored_at", "late_limit", *(["answered_by"] if answer.state else []))
         return answer.model_copy(update={name: getattr(before, name) for name in kept})
 
     def moved_here(self) -> dict[date, DayAnswers]:
@@ -375,15 +375,17 @@ def _check_size(state: ReminderState) -> None:
 
 
 def _check_caregivers_share(before: ReminderState, after: ReminderState, now: datetime) -> None:
-    def count(state: ReminderState) -> int:
-        marks = state.marks()
-        answers = [own.whole_date for day, own in marks.items() if own.whole_date and day > now.date() + DAY]
-        answers += (each for own in marks.values() for each in own.slots.values())
-        theirs = (each for each in answers if each.answered_by is not None)
-        return sum(each.extra or not each.scheduled_at or each.scheduled_at > now for each in theirs)
-
-    if count(after) > max(count(before), MAX_CAREGIVERS_MARKS):
-        detail = (
-            f"a reminder holds at most {MAX_CAREGIVERS_MARKS} marks of caregivers that are ahead or extra"
-        )
+    if _caregivers_marks(after, now) > max(_caregivers_marks(before, now), MAX_CAREGIVERS_MARKS):
+        detail = f"caregivers have at most {MAX_CAREGIVERS_MARKS} of a reminder's marks that are ahead, extra or undos"
         raise RefusedError("too_many_marks", detail)
+
+
+def _caregivers_marks(state: ReminderState, now: datetime) -> int:
+    """Counts those for which nothing was due. A coming date's undo doesn't say whose it is, so each counts."""
+    marks = state.marks()
+    coming = [own for day, own in marks.items() if day > now.date() + DAY]
+    answers = [own.whole_date for own in coming if own.whole_date]
+    answers += (each for own in marks.values() for each in own.slots.values())
+    theirs = (each for each in answers if each.answered_by is not None)
+    not_due = sum(each.extra or not each.scheduled_at or each.scheduled_at > now for each in theirs)
+    return not_due + sum(not (own.whole_date or own.slots) for own in coming)
