@@ -281,15 +281,12 @@ def test_a_caregiver_uses_their_own_write_limit_which_lets_a_first_answer_throug
 
 
 def test_a_caregiver_cannot_fill_the_room_for_the_patients_marks(loop, monkeypatch):
-    monkeypatch.setattr("daybell.domain.history.answering.MAX_CAREGIVERS_MARKS", 4)
+    monkeypatch.setattr("daybell.domain.history.answering.MAX_CAREGIVERS_MARKS", 3)
     loop.pill("08:00", "20:00")
     loop.run_until("08:05")
     ahead, extra, undo = {"day": "2027-02-01"}, {"slot": "07:00"}, {"slot": "06:00", "method": "DELETE"}
 
-    *allowed, last = (
-        tick(loop, **each)
-        for each in (ahead, extra, undo, undo | {"slot": None, "day": "2027-03-01"}, {"slot": "20:00"})
-    )
+    *allowed, last = (tick(loop, **each) for each in (ahead, extra, undo, {"slot": "20:00"}))
 
     assert ({each.status for each in allowed}, last.body["errors"][0]["code"]) == ({204}, "too_many_marks")
     assert tick(loop).status == 204

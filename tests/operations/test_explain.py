@@ -239,12 +239,14 @@ def test_a_held_dose_an_extra_one_and_an_unreachable_caregiver_are_told(loop, da
     loop.add_caregiver()
     loop.ok("DELETE", "/devices/d1", user="leo")
     loop.pill("08:00", "20:00")
-    loop.answer("06:00")
+    loop.allow("view", "answer")
+    loop.ok("PUT", "/patients/u1/reminders/pill/done/2027-01-15/06:00", user="leo")
     loop.fly("11:30", "Asia/Tokyo")
     loop.run_until("11:35")
 
     text = daybell(loop, "explain", "u1").text
-    assert "Caregivers leo (no active device)" in text
+    assert "Caregivers leo (no active device) leo can view and answer in the urgent categories" in text
+    assert "The caregiver leo answered." in text
     assert "23:00 pill, moved from 20:00" in text
     assert "An extra dose, taken" in text
 

@@ -381,11 +381,9 @@ def _check_caregivers_share(before: ReminderState, after: ReminderState, now: da
 
 
 def _caregivers_marks(state: ReminderState, now: datetime) -> int:
-    """Counts those for which nothing was due. A coming date's undo doesn't say whose it is, so each counts."""
+    """Counts those for which nothing was due."""
     marks = state.marks()
-    coming = [own for day, own in marks.items() if day > now.date() + DAY]
-    answers = [own.whole_date for own in coming if own.whole_date]
+    answers = [own.whole_date for day, own in marks.items() if own.whole_date and day > now.date() + DAY]
     answers += (each for own in marks.values() for each in own.slots.values())
     theirs = (each for each in answers if each.answered_by is not None)
-    not_due = sum(each.extra or not each.scheduled_at or each.scheduled_at > now for each in theirs)
-    return not_due + sum(not (own.whole_date or own.slots) for own in coming)
+    return sum(each.extra or not each.scheduled_at or each.scheduled_at > now for each in theirs)

@@ -15,7 +15,7 @@ class ExplainedAnswer(Record):
 def explain_answer(occurrence: OccurrenceView, user_time: UserTime) -> ExplainedAnswer:
     why = explain_reason(occurrence.reason) if occurrence.reason else ""
     when = f" on {user_time.format(occurrence.answered_at)}" if occurrence.answered_at else ""
-    when += f", as the caregiver {occurrence.answered_by} answered" if occurrence.answered_by else ""
+    who = f" The caregiver {occurrence.answered_by} answered." if occurrence.answered_by else ""
     sentences = {
         State.DONE: f"An extra dose, taken{when}." if occurrence.extra else f"Done{when}.",
         State.SKIPPED: f"Skipped{when}.",
@@ -26,4 +26,6 @@ def explain_answer(occurrence: OccurrenceView, user_time: UserTime) -> Explained
     escalated = (
         f" Escalated on {user_time.format(occurrence.escalated_at)}." if occurrence.escalated_at else ""
     )
-    return ExplainedAnswer(occurrence=occurrence, explanation=sentences[occurrence.state].strip() + escalated)
+    return ExplainedAnswer(
+        occurrence=occurrence, explanation=sentences[occurrence.state].strip() + who + escalated
+    )
