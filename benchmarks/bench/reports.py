@@ -29,7 +29,7 @@ from trials.lab import LabError
 from trials.population import Daily, Person, store
 
 NOW = datetime(2028, 1, 1, 20, tzinfo=UTC)
-_TODAY, _ARCHIVED = NOW.date(), NOW.date() - 3 * DAY
+_TODAY, _ARCHIVED = NOW.date(), NOW.date() - 2 * DAY
 _WORDINGS = 200
 _RUNS = 21
 

@@ -120,6 +120,18 @@ def test_doses_that_nobody_planned_in_a_long_outage_are_due(loop):
     assert nonzero(adherence(loop)) == {"due": 8, "unanswered": 8}
 
 
+def test_the_last_slot_of_a_date_on_earth_is_due_although_it_is_planned_after_its_date_was_archived(loop):
+    loop.register(zone="Pacific/Pago_Pago")
+    loop.pill(schedule={"times": ["11:00"], "dayStartsAt": "12:00", "startDate": TODAY, "endDate": TODAY})
+    loop.simulation.stopped.add("creator")
+    count_at(loop, "2027-01-17T18:00")  # It was due 20 hours ago.
+    loop.simulation.stopped.clear()
+    count_at(loop, "2027-01-17T19:00")
+
+    assert nonzero(adherence(loop)) == {"due": 1, "unanswered": 1}
+    assert rows(loop) == {"own safety": {"due": 1, "too_late": 1}}
+
+
 @pytest.mark.parametrize(
     ("query", "cause"),
     [

@@ -43,9 +43,9 @@ def test_rows_count_occurrences_of_defaults_broadcasts_and_categories_and_name_n
     loop.answer("12:30", "skipped", label="meal")
     [wording] = {each["wording"] for each in loop.messages() if each["label"] == "meal"}
     loop.admin("DELETE", "/defaults/meal")
-    count_at(loop, "2027-01-17T23:55")
+    count_at(loop, "2027-01-17T17:55")
     assert (report(loop)["through"], rows(loop)) == ("2027-01-14", {})
-    count_at(loop, "2027-01-18T00:00")
+    count_at(loop, "2027-01-17T18:00")
 
     assert report(loop)["through"] == TODAY
     assert rows(loop) == {
@@ -123,7 +123,7 @@ STEPS = [
 @pytest.mark.parametrize(("store", "method"), STEPS)
 def test_a_run_that_is_killed_or_overtaken_counts_nothing_twice(loop, monkeypatch, store, method, fault):
     loop.pill(schedule={"times": ["08:00", "20:00"]} | ONE_DAY)
-    loop.run_until("2027-01-17T23:55")
+    loop.run_until("2027-01-17T17:55")
     loop.clock.sleep_until(loop.clock.now() + timedelta(minutes=5))
     real, fired = getattr(store, method), []
 

@@ -108,7 +108,7 @@ class Story:
         """It begins where `/occurrences` still lists what was silenced."""
         first = self.world.clock.now().date() - timedelta(RETENTION_DAYS - 2)
         through, expected = report(self.world)["through"], defaultdict(Counter)
-        assert through == str(self.world.clock.now().date() - timedelta(3))
+        assert through == str((self.world.clock.now() + timedelta(hours=6)).date() - timedelta(3))
         for each in (
             each for user in USERS for each in self.listed(user, first, through) if not each["extra"]
         ):

@@ -7,20 +7,21 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 
 from daybell.adapters.mongo.archive_pages import ArchivePages, Page, PastMessage
-from daybell.domain.follow_ups.watch import Watch
 from daybell.adapters.mongo.control.archive_progress import NOTHING_ARCHIVED
+from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.messages.kinds import RULES
 from daybell.domain.messages.message import Message
 from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.users.erasure import history_start
 from daybell.stages.invocation import Invocation
 
-_FINAL_AFTER = timedelta(hours=48)
-"""After a date's end in UTC: 12 hours until midnight in the last zone, 12 that `dayStartsAt` can add, and 24 in which
-it may still be planned.
-
-The shortest retention period leaves 10 hours more.
+_FINAL_AFTER = timedelta(hours=42)
+"""After a date's end in UTC: 12 hours until midnight in the last zone, 12 that `dayStartsAt` can add, 12 of the longest
+late limit, and 6 to spare. That leaves 6 for counting, before the date is three days back.
 """
+
+STILL_ARCHIVED_FOR = timedelta(hours=17)
+"""The archive is sure to find a message that is planned this long after its slot."""
 
 _CLOCK_SKEW = timedelta(minutes=5)
 _TIME_LIMIT = timedelta(minutes=1)

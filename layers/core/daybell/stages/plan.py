@@ -20,6 +20,7 @@ from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.shared import NOTHING_SHARED
 from daybell.domain.users.user import User
+from daybell.stages.archive import STILL_ARCHIVED_FOR
 from daybell.stages.background import one_behind
 from daybell.stages.enqueue import enqueue, enqueue_watches
 from daybell.stages.invocation import Invocation
@@ -139,7 +140,7 @@ def _write(invocation: Invocation, plans: Sequence[Plan]) -> None:
     _write_watches(invocation, plans)
     for each in plans:
         if each.is_complete and not each.user.unreadable_labels:
-            record_unplanned(invocation, each.user, each.made_at - LOOK_BACK)
+            record_unplanned(invocation, each.user, each.made_at - STILL_ARCHIVED_FOR)
     invocation.db.users.advance(plans, invocation.clock.now())
     _report_missing_names(invocation, (plan.user for plan in plans if plan.messages))
 

@@ -118,7 +118,7 @@ def answered(
         answered_by=request.answered_by,
     )
     # The reports may have counted these dates, and have to learn of the answer even if its copy fails.
-    if counted := [each for each in changed if each <= (now - RECENT).date() + DAY]:
+    if counted := [each for each in changed if each < now.date() - DAY]:
         user = user.with_recount(min(counted), max(counted))
     return Answered(
         user.with_state(label, state.reconsidered(now) if needs_planning else state),
