@@ -111,6 +111,18 @@ def test_a_dose_that_moved_over_midnight_is_one_occurrence_through_late_answers(
     assert seen == [(["done"], 1, 1), (["unanswered"], 1, 0), (["done"], 1, 1)]
 
 
+def test_a_dose_that_is_held_until_after_its_date_is_archived_counts_as_rung(loop):
+    loop.pill(schedule={"times": ["08:00"], "weekdays": ["fri"]})
+    loop.fly("2027-01-16T12:00", "GMT+01:00")
+    loop.run_until("2027-01-21T22:00")
+    loop.answer()
+    count_at(loop, "2027-01-24T18:00")
+    count_at(loop, "2027-01-25T11:00")
+
+    assert loop.rings() == ["15 08:00", "25 10:00"]
+    assert rows(loop) == {"own safety": {"due": 2, "rang": 2, "done": 1}}
+
+
 STEPS = [
     (CountJournalStore, "begin"),
     (TotalStore, "add"),

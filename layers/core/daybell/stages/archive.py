@@ -4,13 +4,16 @@ Doing that days later and in bulk is what lets the history cost a push nothing.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import date, datetime, timedelta
 
 from daybell.adapters.mongo.archive_pages import ArchivePages, Page, PastMessage
 from daybell.adapters.mongo.control.archive_progress import NOTHING_ARCHIVED
+from daybell.domain.errors import UnavailableError
 from daybell.domain.follow_ups.watch import Watch
-from daybell.domain.messages.kinds import RULES
+from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message
+from daybell.domain.messages.transitions import Transition
 from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.users.erasure import history_start
 from daybell.stages.invocation import Invocation
@@ -52,17 +55,33 @@ def archive(invocation: Invocation) -> None:
 def archive_late_tap(invocation: Invocation, message: Message) -> None:
     """Call it after storing a tap, as the archive may have passed the message's date."""
     is_counted = RULES[message.kind].is_of_a_reminder or message.is_of_a_broadcast
-    if is_counted and message.local_date < (invocation.clock.now() + _CLOCK_SKEW - _FINAL_AFTER).date():
+    if is_counted and message.local_date < _first_unarchived(invocation):
         invocation.db.day_logs.note_opened(
             _occurrences_in([message]), of_broadcasts=message.is_of_a_broadcast
         )
         delete_logs_of_the_erased(invocation, [message.user_id])
 
 
+def archive_late_endings(invocation: Invocation, stored: Iterable[Transition]) -> None:
+    """A dose that is held for days ends after the archive has passed its date. For any other this does nothing."""
+    first = _first_unarchived(invocation)
+    late = (each.after for each in stored if each.before.local_date < first)
+    if ended := [
+        each for each in late if each.kind is Kind.REMINDER and not each.is_open and each.outcome.is_kept
+    ]:
+        with suppress(UnavailableError):
+            invocation.db.day_logs.record((each.user_id, each.occurrence, each.outcome) for each in ended)
+            delete_logs_of_the_erased(invocation, {each.user_id for each in ended})
+
+
 def delete_logs_of_the_erased(invocation: Invocation, user_ids: Collection[str]) -> None:
     """Call it after writing these users' logs, as one may have been erased meanwhile."""
     for user_id in set(user_ids) - invocation.db.users.existing(user_ids):
         invocation.db.day_logs.delete_of(user_id)
+
+
+def _first_unarchived(invocation: Invocation) -> date:
+    return (invocation.clock.now() + _CLOCK_SKEW - _FINAL_AFTER).date()
 
 
 def _copy(invocation: Invocation, page: Page, erased: Mapping[str, datetime]) -> None:

@@ -9,6 +9,7 @@ from daybell.domain.errors import UnavailableError
 from daybell.domain.messages.message import Status
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.time.backoff import backoff
+from daybell.stages.archive import archive_late_endings
 from daybell.stages.enqueue import enqueue
 from daybell.stages.invocation import Invocation
 from daybell.stages.riders import of_riders
@@ -34,6 +35,7 @@ def commit(
     enqueue(
         invocation, [each.after for each in (*won, *of_their_riders) if each.new_status is Status.PENDING]
     )
+    archive_late_endings(invocation, (*won, *of_their_riders))
     return won
 
 
