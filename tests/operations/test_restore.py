@@ -41,6 +41,8 @@ class Incident:
         world.register("leo")
         for user in ("ana", "early"):
             world.backend("PUT", "/caregivers/leo", {"name": user}, user=user)
+        for user in ("outage", "later"):
+            world.allow("view", user=user)
         world.backend("PUT", "/caregivers/gone", {"name": "Ana"}, user="ana")
         world.run_until("07:55")
         lost, archive = world.services.settings.database, f"--archive={folder / 'backup'}"
@@ -54,6 +56,8 @@ class Incident:
             world.ok("DELETE", "", user="left")
             world.call("DELETE", "/v1/users/kept?by=accident")
             world.backend("PATCH", "", {"locale": "es"}, user="later")
+            world.ok("DELETE", "/caregivers/leo", user="outage")
+            world.allow(user="later")
             world.backend("PATCH", "", {"locale": "es"}, user="left")
         world.run_until("08:20")
         world.clock.sleep_until(at("08:40"))
@@ -141,15 +145,17 @@ def test_after_it_only_what_was_never_sent_rings_and_the_erased_stay_erased(inci
     expected = {
         "sendsFrom": "2027-01-15T08:21:00Z",
         "erased": ["gone", "left"],
-        "changedSince": ["later", "left"],
+        "changedSince": ["later", "left", "leo"],
         "sharedSince": [],
         "cancelledBroadcasts": [],
-        "unlinked": [],
-        "withdrawnRights": [],
+        "unlinked": [{"userId": "outage", "caregiverId": "leo"}],
+        "withdrawnRights": [{"userId": "later", "caregiverId": "leo"}],
     }
 
     assert restore(incident.name, *options, "--dry-run", "--json").json == expected | {"paused": []}
-    assert "Erased again: 2 users." in restore(incident.name, *options).text
+    text = restore(incident.name, *options).text
+    assert "Erased again: 2 users." in text
+    assert "Unlinked again: 1 caregiver. Withdrawn, as they may have changed: the rights of 1 link." in text
     assert restore(incident.name, *options).code == 0
 
     assert incident.go_live() == {(token(f"{user}-d1"), "reminder") for user in ("outage", "later", "kept")}

@@ -9,8 +9,6 @@ from daybell.adapters.mongo.database import Database
 from daybell.adapters.mongo.documents import PORTION, Document, driver_errors, new_revision
 from daybell.adapters.mongo.users import UserStore
 
-_HAS_OR_HAD_RIGHTS = {"$or": [{"can": {"$exists": True}}, {"rightsWithdrawn": True}]}
-
 
 class LinkId(NamedTuple):
     user_id: str
@@ -28,6 +26,7 @@ class RestoredLinks:
             found.update(
                 LinkId(user["_id"], link.get("caregiverId", ""))
                 for user in users
+                if isinstance(user.get("caregivers"), list)
                 for link in user["caregivers"]
                 if isinstance(link, dict) and ("can" in link or link.get("rightsWithdrawn"))
             )
@@ -43,7 +42,8 @@ class RestoredLinks:
 
     @driver_errors()
     def _portion_after(self, user_id: str) -> list[Document]:
-        query = {"_id": {"$gt": user_id}, "caregivers": {"$elemMatch": _HAS_OR_HAD_RIGHTS}}
+        """A filter on the links could pass millions of users in one query, and time out."""
+        query = {"_id": {"$gt": user_id}}
         return list(self._users.find(query, ["caregivers"], sort=[("_id", 1)], limit=PORTION))
 
     @driver_errors()
