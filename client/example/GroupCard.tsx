@@ -1,8 +1,7 @@
 import type { Occurrence } from "daybell-client";
 import { Button, Pressable, Text, View } from "react-native";
 
-import { daybell } from "./daybell";
-import { isAnswered, nameOf, timeOf } from "./occurrences";
+import { type Answers, isAnswered, nameOf, timeOf } from "./occurrences";
 import { styles } from "./styles";
 import type { Apply } from "./useServer";
 
@@ -10,10 +9,11 @@ interface Props {
   group: string;
   /** Those of one date and slot. */
   occurrences: [Occurrence, ...Occurrence[]];
+  answers: Answers;
   apply: Apply;
 }
 
-export function GroupCard({ group, occurrences, apply }: Props) {
+export function GroupCard({ group, occurrences, answers, apply }: Props) {
   const [first] = occurrences;
   const all = { label: group, localDate: first.localDate, slot: first.slot };
   // An answer by the group's name doesn't cover a drug that is paused, or that rang by itself. Each has its own tick.
@@ -22,17 +22,17 @@ export function GroupCard({ group, occurrences, apply }: Props) {
     <View style={styles.card}>
       <Text style={styles.cardTitle}>{`${group}, ${timeOf(first)}`}</Text>
       {occurrences.map((occurrence) => (
-        <Drug key={occurrence.label} occurrence={occurrence} apply={apply} />
+        <Drug key={occurrence.label} occurrence={occurrence} answers={answers} apply={apply} />
       ))}
-      {isOpen && <Button title="All done" onPress={() => apply(() => daybell.markDone(all))} />}
+      {isOpen && <Button title="All done" onPress={() => apply(() => answers.markDone(all))} />}
     </View>
   );
 }
 
-function Drug({ occurrence, apply }: { occurrence: Occurrence; apply: Apply }) {
+function Drug({ occurrence, answers, apply }: { occurrence: Occurrence; answers: Answers; apply: Apply }) {
   const checked = occurrence.state === "done";
-  const take = () => apply(() => daybell.markDone(occurrence));
-  const undo = () => apply(() => daybell.undoDone(occurrence));
+  const take = () => apply(() => answers.markDone(occurrence));
+  const undo = () => apply(() => answers.undoDone(occurrence));
   return (
     <View style={styles.row}>
       <Pressable
@@ -44,7 +44,7 @@ function Drug({ occurrence, apply }: { occurrence: Occurrence; apply: Apply }) {
       >
         <Text style={styles.text}>{`${checked ? "☑" : "☐"} ${nameOf(occurrence)}, ${occurrence.state}`}</Text>
       </Pressable>
-      {!isAnswered(occurrence) && <Button title="Skip" onPress={() => apply(() => daybell.markSkipped(occurrence))} />}
+      {!isAnswered(occurrence) && <Button title="Skip" onPress={() => apply(() => answers.markSkipped(occurrence))} />}
       {occurrence.state === "skipped" && <Button title="Undo" onPress={undo} />}
     </View>
   );

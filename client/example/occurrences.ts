@@ -1,12 +1,21 @@
-import type { Occurrence } from "daybell-client";
+import type { Daybell, Occurrence } from "daybell-client";
+
+/** The client itself for the user's own doses, or its calls for a patient. */
+export type Answers = Pick<Daybell, "markDone" | "markSkipped" | "undoDone">;
 
 export const isAnswered = ({ state }: Occurrence) => state === "done" || state === "skipped";
 
 /** The occurrence's own title and dose. The reminder's may have changed since, or differ from day to day. */
 export const nameOf = ({ title, label, dose }: Occurrence) => [title ?? label, dose].filter(Boolean).join(" · ");
 
-export const timeOf = ({ scheduledAt }: Occurrence) =>
-  new Date(scheduledAt).toLocaleTimeString(undefined, { timeStyle: "short" });
+export const isToday = ({ scheduledAt }: Occurrence) =>
+  new Date(scheduledAt).toDateString() === new Date().toDateString();
+
+/** On this phone's clock. It names any day but today, so that last night's dose isn't taken for tonight's. */
+export function timeOf(occurrence: Occurrence): string {
+  const weekday = isToday(occurrence) ? undefined : "short";
+  return new Date(occurrence.scheduledAt).toLocaleString(undefined, { weekday, hour: "numeric", minute: "2-digit" });
+}
 
 /** An extra dose is no part of what its group was due to take. */
 export const groupOf = ({ group, extra }: Occurrence) => (extra ? null : group);

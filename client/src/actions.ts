@@ -1,5 +1,6 @@
 // The actions that the outbox holds, and the request that each one makes. Every one is safe to repeat.
-import { ApiError, InvalidCallError } from "./errors.js";
+import { ownRoutes, patientsRoutes, type Routes } from "./answerRoutes.js";
+import { ApiError, InvalidCallError, isFinal, PatientAnswerError } from "./errors.js";
 import type { Send } from "./http.js";
 import type { Mark, Target } from "./types.js";
 
@@ -12,9 +13,13 @@ export interface Answer extends Target {
   at?: Date;
 }
 
+/** An answer or an undo. `messageId` is that of the push on which it was pressed. */
+export type Marking = Target & { kind: "done" | "skipped" | "undo"; messageId?: string; at?: string };
+
 export type Action =
-  | ({ kind: "done" | "skipped"; messageId?: string; at?: string } & Target)
-  | ({ kind: "undo" } & Target)
+  | Marking
+  // It has a kind of its own, so that after a rollback an earlier client doesn't send it as the user's own answer.
+  | { kind: "forPatient"; patientId: string; marking: Marking }
   | { kind: "snooze"; messageId: string; minutes: number }
   | { kind: "opened"; messageId: string }
   | { kind: "logout"; deviceId: string };
@@ -28,8 +33,19 @@ export type Entry = Action & {
   givenAt?: string;
 };
 
-export function isAnswer<T extends Action>(action: T): action is T & { kind: "done" | "skipped" } {
-  return action.kind === "done" || action.kind === "skipped";
+/** Returns the action's answer or undo, whether it is the user's own or for a patient. */
+export function markingOf(action: Action): Marking | null {
+  if (action.kind === "forPatient") return action.marking;
+  return "localDate" in action ? action : null;
+}
+
+export function isAnswer(action: Action): boolean {
+  const kind = markingOf(action)?.kind;
+  return kind === "done" || kind === "skipped";
+}
+
+export function isOwnAnswer<T extends Action>(action: T): action is T & Marking {
+  return action.kind !== "forPatient" && isAnswer(action);
 }
 
 export function checkSnooze(minutes: number): number {
@@ -42,11 +58,11 @@ export function checkDate(at: Date): Date {
   return at;
 }
 
-export function answerOf(kind: "done" | "skipped", answer: Answer): Action {
+export function answerOf(kind: "done" | "skipped", answer: Answer): Marking {
   return { kind, ...targetOf(answer), at: answer.at && checkDate(answer.at).toISOString() };
 }
 
-export const undoOf = (target: Target): Action => ({ kind: "undo", ...targetOf(target) });
+export const undoOf = (target: Target): Marking => ({ kind: "undo", ...targetOf(target) });
 
 /** Copies these fields alone. An app may pass a whole push or occurrence, whose text must not be stored. */
 function targetOf({ label, localDate, slot, except }: Target): Target {
@@ -57,10 +73,11 @@ export async function perform(entry: Entry, send: Send): Promise<unknown> {
   switch (entry.kind) {
     case "done":
     case "skipped":
-      if (entry.messageId) await checkOwnMessage(entry.messageId, entry, send);
-      return sendAnswer(entry, send);
     case "undo":
-      return sendUndo(entry, send);
+      if (entry.messageId) await checkOwnMessage(entry.messageId, entry, send);
+      return sendMarking(entry, entry.givenAt, ownRoutes(send));
+    case "forPatient":
+      return sendForPatient(entry, send);
     case "snooze":
       return send("post", "/v1/me/messages/{id}/snooze", {
         path: { id: entry.messageId },
@@ -74,27 +91,25 @@ export async function perform(entry: Entry, send: Send): Promise<unknown> {
 }
 
 /** If the server refuses the app's own `at` as lying ahead, the answer is sent without one. */
-async function sendAnswer(entry: Entry & { kind: "done" | "skipped" }, send: Send) {
-  const { kind, label, localDate: date, slot, givenAt, except } = entry;
-  const put = (at?: string) => {
-    const body = { at, givenAt, except };
-    return slot === undefined
-      ? send("put", `/v1/me/reminders/{label}/${kind}/{date}`, { path: { label, date }, body })
-      : send("put", `/v1/me/reminders/{label}/${kind}/{date}/{slot}`, { path: { label, date, slot }, body });
-  };
+async function sendMarking(marking: Marking, givenAt: string | undefined, routes: Routes) {
+  const { kind, except } = marking;
+  if (kind === "undo") return routes.undo(marking, { givenAt, except: except?.join(",") });
+  const put = (at?: string) => routes.answer(kind, marking, { at, givenAt, except });
   try {
-    return await put(entry.at ?? givenAt);
+    return await put(marking.at ?? givenAt);
   } catch (error) {
     if (error instanceof ApiError && error.errors.some(({ code }) => code === "in_the_future")) return put();
     throw error;
   }
 }
 
-function sendUndo({ label, localDate: date, slot, givenAt, except }: Entry & Target, send: Send) {
-  const query = { givenAt, except: except?.join(",") };
-  return slot === undefined
-    ? send("delete", "/v1/me/reminders/{label}/done/{date}", { path: { label, date }, query })
-    : send("delete", "/v1/me/reminders/{label}/done/{date}/{slot}", { path: { label, date, slot }, query });
+async function sendForPatient({ patientId, marking, givenAt }: Entry & { kind: "forPatient" }, send: Send) {
+  try {
+    return await sendMarking(marking, givenAt, patientsRoutes(patientId, send));
+  } catch (error) {
+    if (error instanceof ApiError && isFinal(error)) throw new PatientAnswerError(error, patientId, targetOf(marking));
+    throw error;
+  }
 }
 
 /**

@@ -1,7 +1,16 @@
 import type { Send } from "./http.js";
-import type { MessageQuery, OccurrenceQuery, ReminderInput, ReminderPatch, UserPatch } from "./types.js";
+import type {
+  AdherenceQuery,
+  MessageQuery,
+  OccurrenceQuery,
+  PatientQuery,
+  ReminderInput,
+  ReminderPatch,
+  UserPatch,
+} from "./types.js";
 
 export type Api = ReturnType<typeof apiOver>;
+export type PatientApi = ReturnType<typeof patientApiOver>;
 
 /** Pass the `etag` that was read, and the call fails with status 412 if someone has changed the thing since. */
 const ifMatch = (etag?: string) => (etag ? { "if-match": etag } : {});
@@ -33,13 +42,26 @@ export function apiOver(send: Send) {
 
     /** For a today screen or a history. An answer that is still waiting to be sent isn't in it yet. */
     listOccurrences: (query: OccurrenceQuery) => send("get", "/v1/me/occurrences", { query }),
+    getAdherence: (query: AdherenceQuery) => send("get", "/v1/me/adherence", { query }),
     listCaregivers: async () => (await send("get", "/v1/me/caregivers", {})).items,
     /** Only the backend can link a caregiver. */
     deleteCaregiver: (caregiverId: string) =>
       send("delete", "/v1/me/caregivers/{caregiverId}", { path: { caregiverId } }),
+    /** Those whose occurrences this user may view or answer. Follow `cursor` until it is null. */
+    listPatients: (query: PatientQuery = {}) => send("get", "/v1/me/patients", { query }),
 
     listMessages: (query: MessageQuery = {}) => send("get", "/v1/me/messages", { query }),
     sendTest: async () => (await send("post", "/v1/me/test", {})).items,
     exportUser: (cursor?: string) => send("get", "/v1/me/export", { query: { cursor } }),
+  };
+}
+
+/** The same calls for a patient. They fail with status 404 unless the user's link to the patient has `view`. */
+export function patientApiOver(patientId: string, send: Send) {
+  const path = { patientId };
+  return {
+    listOccurrences: (query: OccurrenceQuery) =>
+      send("get", "/v1/me/patients/{patientId}/occurrences", { path, query }),
+    getAdherence: (query: AdherenceQuery) => send("get", "/v1/me/patients/{patientId}/adherence", { path, query }),
   };
 }

@@ -2,11 +2,21 @@ import * as Notifications from "expo-notifications";
 import { AppState, Platform } from "react-native";
 
 import { Account } from "./account.js";
-import { type Action, type Answer, answerOf, checkDate, checkSnooze, isAnswer, undoOf } from "./actions.js";
-import { type Api, apiOver } from "./api.js";
+import {
+  type Action,
+  type Answer,
+  answerOf,
+  checkDate,
+  checkSnooze,
+  isOwnAnswer,
+  type Marking,
+  undoOf,
+} from "./actions.js";
+import { dismissIfCleared } from "./alerts.js";
+import { type Api, apiOver, type PatientApi, patientApiOver } from "./api.js";
 import { ServerClock } from "./clock.js";
 import { InvalidCallError, isFinal, isWriteLimit } from "./errors.js";
-import { sender, type Server } from "./http.js";
+import { checkInPath, type Send, sender, type Server } from "./http.js";
 import { type IntakeReminder, markOfIntake } from "./intake.js";
 import { Loop } from "./loop.js";
 import type { Options } from "./options.js";
@@ -34,6 +44,11 @@ export interface Status {
   pending: number;
 }
 
+/** A caregiver's calls for one patient. Each works like the client's own of that name. */
+export interface ForPatient extends Pick<Daybell, "markDone" | "markSkipped" | "undoDone"> {
+  api: PatientApi;
+}
+
 /** The client. Create one for the whole life of the app. It does nothing until `start` is called. */
 export class Daybell {
   readonly api: Api;
@@ -42,6 +57,7 @@ export class Daybell {
   private readonly store = new Store(this.report);
   private readonly loop = new Loop(() => this.syncOnce());
   private readonly server: Server;
+  private readonly send: Send;
   private readonly outbox: Outbox;
   private readonly account: Account;
   private readonly tokens: PushTokens;
@@ -56,7 +72,8 @@ export class Daybell {
     this.account = new Account(options.getSession, this.store, this.outbox, this.report);
     this.tokens = new PushTokens(options.projectId);
     this.registration = new Registration(options, this.server, this.store, this.tokens, this.report);
-    this.api = apiOver(sender(this.server, async () => (await this.account.requireSession()).accessToken));
+    this.send = sender(this.server, async () => (await this.account.requireSession()).accessToken);
+    this.api = apiOver(this.send);
   }
 
   /**
@@ -122,6 +139,18 @@ export class Daybell {
     return { ...(await this.markDone({ ...mark, at })), mark };
   }
 
+  /** Returns the calls for someone whom the user cares for. The id is from `api.listPatients`, or from an alert. */
+  forPatient(patientId: string): ForPatient {
+    checkInPath("patientId", patientId);
+    const submit = (marking: Marking) => this.submit({ kind: "forPatient", patientId, marking });
+    return {
+      api: patientApiOver(patientId, this.send),
+      markDone: async (answer) => submit(answerOf("done", answer)),
+      markSkipped: async (answer) => submit(answerOf("skipped", answer)),
+      undoDone: (target) => submit(undoOf(target)),
+    };
+  }
+
   async snooze(messageId: string, minutes = this.options.snoozeMinutes ?? DEFAULT_SNOOZE_MINUTES): Promise<Status> {
     return this.submit({ kind: "snooze", messageId, minutes: checkSnooze(minutes) });
   }
@@ -136,7 +165,7 @@ export class Daybell {
   private async submit(action: Action): Promise<Status> {
     await this.account.enqueue(action);
     if (action.kind === "snooze") await dismissMessage(action.messageId).catch(this.report);
-    if (isAnswer(action)) await dismissAnswered(action).catch(this.report);
+    if (isOwnAnswer(action)) await dismissAnswered(action).catch(this.report);
     return this.sync();
   }
 
@@ -152,7 +181,10 @@ export class Daybell {
     this.listening = true;
     if (canGetPushes()) this.tokens.watch(() => void this.loop.run());
     else this.report(new InvalidCallError(NO_PUSHES));
-    Notifications.addNotificationReceivedListener((push) => void showIfUndrawn(push).catch(this.report));
+    Notifications.addNotificationReceivedListener((push) => {
+      void showIfUndrawn(push).catch(this.report);
+      void dismissIfCleared(push).catch(this.report);
+    });
     AppState.addEventListener("change", (state) => state === "active" && void this.loop.run());
     setInterval(() => void this.syncIfChanged().catch(this.report), CHECK_FOR_CHANGES_EVERY_MS);
     Notifications.addNotificationResponseReceivedListener((press) => void this.handleTask(press));

@@ -1,11 +1,11 @@
-import type { Problem } from "./types.js";
+import type { Problem, Target } from "./types.js";
 
 const RETRYABLE_STATUSES = [401, 408, 429];
 const WRITE_LIMITS = ["too_many_writes", "too_many_device_writes"];
 
 /** An error response. One that comes from API Gateway itself has no problem document, so `errors` is empty. */
 export class ApiError extends Error {
-  override readonly name = "ApiError";
+  override readonly name: string = "ApiError";
   readonly errors: Problem["errors"];
 
   constructor(
@@ -16,6 +16,19 @@ export class ApiError extends Error {
   ) {
     super(problem.detail ?? `Daybell answered with status ${status}`);
     this.errors = problem.errors ?? [];
+  }
+}
+
+/** The API refused a caregiver's answer or undo, so it is dropped. It has status 404 if the link is gone. */
+export class PatientAnswerError extends ApiError {
+  override readonly name = "PatientAnswerError";
+
+  constructor(
+    { status, message, errors }: ApiError,
+    readonly patientId: string,
+    readonly target: Target,
+  ) {
+    super(status, { detail: `an answer for a patient is dropped: ${message}`, errors });
   }
 }
 

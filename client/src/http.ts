@@ -46,16 +46,18 @@ export function sender({ baseUrl, clock }: Server, accessToken: () => Promise<st
   return send as Send;
 }
 
-/**
- * Fills in the path's placeholders. A value that is empty, has only dots or contains / ? # or % is refused, because it
- * could change the route: deleting the reminder ".." would erase the user, and "pill?x" might delete "pill".
- */
 function fillPath(path: string, values: AnyInput["path"] = {}): string {
-  return path.replace(/{(\w+)}/g, (_, name: string) => {
-    const value = values[name] ?? "";
-    if (/^\.*$|[/?#%]/.test(value)) throw new InvalidCallError(`${JSON.stringify(value)} is not a valid ${name}`);
-    return encodeURIComponent(value);
-  });
+  return path.replace(/{(\w+)}/g, (_, name: string) => encodeURIComponent(checkInPath(name, values[name])));
+}
+
+/**
+ * Refuses a value that is empty, has only dots or contains / ? # or %, because it could change the route: deleting the
+ * reminder ".." would erase the user, and "pill?x" might delete "pill".
+ */
+export function checkInPath(name: string, given?: string | null): string {
+  const value = given ?? "";
+  if (/^\.*$|[/?#%]/.test(value)) throw new InvalidCallError(`${JSON.stringify(value)} is not a valid ${name}`);
+  return value;
 }
 
 function queryOf(values: AnyInput["query"] = {}): string {

@@ -1,12 +1,14 @@
 export type { Answer } from "./actions.js";
-export type { Api } from "./api.js";
-export { Daybell, type Status } from "./daybell.js";
-export { ApiError, InvalidCallError } from "./errors.js";
+export type { Api, PatientApi } from "./api.js";
+export { Daybell, type ForPatient, type Status } from "./daybell.js";
+export { ApiError, InvalidCallError, PatientAnswerError } from "./errors.js";
 export type { IntakeReminder } from "./intake.js";
 export type { Options } from "./options.js";
 export type { Permission } from "./permission.js";
 export { type Push, pushOf } from "./push.js";
 export type {
+  Adherence,
+  AdherenceQuery,
   Caregiver,
   Category,
   Device,
@@ -17,6 +19,8 @@ export type {
   MessageQuery,
   Occurrence,
   OccurrenceQuery,
+  Patient,
+  PatientQuery,
   Pause,
   Problem,
   Reminder,

@@ -1,8 +1,7 @@
 import { getCalendars } from "expo-localization";
 
+import { addDays } from "./dates.js";
 import type { Mark, Reminder } from "./types.js";
-
-const DAY_MS = 24 * 60 * 60_000;
 
 /** What is needed of a reminder to name an intake. An app can keep it for use offline. */
 export type IntakeReminder = Pick<Reminder, "label"> & Partial<Pick<Reminder, "timezone" | "schedule">>;
@@ -15,8 +14,7 @@ export function markOfIntake({ label, timezone, schedule }: IntakeReminder, at: 
   const { year, month, day, hour, minute, second } = wallClock(at, timezone ?? getCalendars()[0]?.timeZone);
   const slot = `${hour}:${minute}${second === "00" ? "" : `:${second}`}`;
   const daysBack = slot < (schedule?.dayStartsAt ?? "") ? 1 : 0;
-  const localDate = new Date(Date.parse(`${year}-${month}-${day}`) - daysBack * DAY_MS).toISOString().slice(0, 10);
-  return { label, localDate, slot };
+  return { label, localDate: addDays(`${year}-${month}-${day}`, -daysBack), slot };
 }
 
 function wallClock(at: Date, timeZone?: string | null): Record<string, string> {

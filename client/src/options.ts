@@ -13,7 +13,7 @@ export interface Options {
    * project, and gets pushes only from a deployment that sends straight to APNs and FCM.
    */
   useExpo?: boolean;
-  /** Called when the user taps a reminder. By default, the reminder's `url` is opened with `Linking`. */
+  /** Called when the user taps a reminder or an alert. By default, the reminder's `url` is opened with `Linking`. */
   onOpen?: (push: Push) => unknown;
   /** Called with every error from background work, whether or not it will be retried. By default, `console.warn`. */
   onError?: Report;

@@ -1,4 +1,5 @@
-import { type Action, type Entry, isAnswer, perform } from "./actions.js";
+import { type Action, type Entry, isAnswer, isOwnAnswer, markingOf, perform } from "./actions.js";
+import { dismissAnsweredAlerts } from "./alerts.js";
 import { ApiError, isFinal, isWriteLimit } from "./errors.js";
 import { type Send, sender, type Server } from "./http.js";
 import type { Store } from "./store.js";
@@ -86,7 +87,7 @@ export class Outbox {
   private async withTimesOfPresses(userId: string, send: Send): Promise<Entry[]> {
     const { clock } = this.server;
     const entries = await this.entriesOf(userId);
-    const untimed = entries.filter((entry) => (isAnswer(entry) || entry.kind === "undo") && !entry.givenAt);
+    const untimed = entries.filter((entry) => markingOf(entry) && !entry.givenAt);
     if (untimed.length === 0) return entries;
     if (!clock.isFresh) {
       await send("get", "/v1/me/categories", {}).catch((error: unknown) => {
@@ -104,8 +105,10 @@ export class Outbox {
       await perform(entry, send);
       if (entry.kind === "logout") {
         await this.store.update(({ owners }) => ({ owners: owners.filter((id) => id !== entry.userId) }));
-      } else if (isAnswer(entry)) {
+      } else if (isOwnAnswer(entry)) {
         await dismissConfirmed(entry, send).catch(this.report);
+      } else if (entry.kind === "forPatient" && isAnswer(entry)) {
+        await dismissAnsweredAlerts(entry.patientId, send).catch(this.report);
       }
     } catch (error) {
       if (!isFinal(error)) throw error;
@@ -117,7 +120,7 @@ export class Outbox {
   private async dropExpired(userId: string): Promise<void> {
     for (const entry of await this.entriesOf(userId)) {
       if (Date.now() - entry.madeAt <= MAX_AGE_MS) continue;
-      this.report(new Error(`"${entry.kind}" is dropped, since it could not be sent for a week`));
+      this.report(new Error(`"${(markingOf(entry) ?? entry).kind}" is dropped, since it could not be sent for a week`));
       await this.remove(entry);
     }
   }

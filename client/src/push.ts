@@ -13,6 +13,8 @@ export interface Push {
   category: string;
   localDate: string;
   slot: string;
+  /** Only on an alert or an all-clear, and only if the caregiver may view that patient's occurrences. */
+  patientId?: string;
   url?: string;
   /** The whole payload, with the reminder's own data. */
   data: Record<string, unknown>;

@@ -11,6 +11,9 @@ import type { Message, Occurrence, Target } from "./types.js";
  */
 const DRAWN_BY_FIREBASE = /^expo-notifications:\/\/foreign_notifications\?tag=([0-9a-f]{29})&id=0$/;
 
+/** The user's own answer settles no push of these kinds, even if its label equals a reminder's. */
+const NO_REMINDERS: Push["kind"][] = ["notification", "escalation", "all_clear"];
+
 interface Shown {
   identifier: string;
   messageId: string;
@@ -18,7 +21,7 @@ interface Shown {
   push: Push | null;
 }
 
-async function readTray(): Promise<Shown[]> {
+export async function readTray(): Promise<Shown[]> {
   return (await Notifications.getPresentedNotificationsAsync()).flatMap((notification) => {
     const { identifier } = notification.request;
     const push = pushOf(notification);
@@ -66,13 +69,14 @@ async function identifyShown(localDate: string, send: Send): Promise<[string, Pu
   });
 }
 
+export const hasAnswer = ({ state }: Occurrence) => state === "done" || state === "skipped";
+
 const isOfGroup = (push: Push | Message) => Boolean(push.labels?.length);
 const labelsOf = (push: Push | Message) => (push.labels?.length ? push.labels : [push.label]);
 
-/** A push of the kind `notification` is no reminder, even if its id equals a reminder's label. */
 function concerns({ label, localDate, slot }: Target, push: Push | Message): boolean {
   const isForThatTime = push.localDate === localDate && (slot === undefined || push.slot === slot);
-  return push.kind !== "notification" && isForThatTime && [push.label, ...labelsOf(push)].includes(label);
+  return !NO_REMINDERS.includes(push.kind) && isForThatTime && [push.label, ...labelsOf(push)].includes(label);
 }
 
 /** Whether this answer alone covers every reminder on the push. */
@@ -82,7 +86,7 @@ function settles(answer: Target, push: Push): boolean {
 }
 
 function isAnswered(push: Push | Message, occurrences: Occurrence[]): boolean {
-  const answered = occurrences.filter(({ slot, state }) => slot === push.slot && ["done", "skipped"].includes(state));
+  const answered = occurrences.filter((occurrence) => occurrence.slot === push.slot && hasAnswer(occurrence));
   return labelsOf(push).every((label) => answered.some((occurrence) => occurrence.label === label));
 }
 

@@ -5,6 +5,8 @@ type Schemas = components["schemas"];
 /** A JSON Merge Patch: any field may be left out or null, and an object is patched in turn. */
 type Patch<T> = T extends unknown[] ? T : T extends object ? { [K in keyof T]?: Patch<T[K]> | null } : T;
 
+export type Adherence = Schemas["AdherenceView"];
+export type AdherenceQuery = paths["/v1/me/adherence"]["get"]["parameters"]["query"];
 export type Caregiver = Schemas["LinkedCaregiverView"];
 export type Category = Schemas["CategoryView"];
 export type Device = Schemas["DeviceView"];
@@ -17,6 +19,9 @@ export type MessageQuery = NonNullable<paths["/v1/me/messages"]["get"]["paramete
 export type NativeToken = Schemas["NativeInput"];
 export type Occurrence = Schemas["OccurrenceView"];
 export type OccurrenceQuery = paths["/v1/me/occurrences"]["get"]["parameters"]["query"];
+/** Someone whom the user cares for. */
+export type Patient = Schemas["PatientView"];
+export type PatientQuery = NonNullable<paths["/v1/me/patients"]["get"]["parameters"]["query"]>;
 /** One pause of a reminder. Its `pause` is one of these, or a list. */
 export type Pause = Schemas["PauseDates"];
 export type Problem = Schemas["Problem"];

@@ -1,8 +1,15 @@
 // The bundle that each launch runs: the client, the example, the tutorial's app, and every package beneath them.
+import { setNotificationHandler } from "expo-notifications";
 import { createElement } from "react";
 
 export { Daybell } from "daybell-client";
 export { emit } from "./native.js";
+
+/** As an app does that shows pushes in its own way while it is in front. */
+export function hidePushesInFront() {
+  const hidden = { shouldShowBanner: false, shouldShowList: false, shouldPlaySound: false, shouldSetBadge: false };
+  setNotificationHandler({ handleNotification: async () => hidden });
+}
 
 export const loadBackgroundTask = () => void require("../example/backgroundTask");
 

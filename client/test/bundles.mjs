@@ -1,10 +1,11 @@
 // app.js, bundled for each platform as Metro would.
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { Script } from "node:vm";
 import { build, stop } from "esbuild";
 
 /** The folder with the client's source, which is today's or a release's. */
 const [, source] = process.argv.slice(2);
+const isARelease = resolve(source) !== join(import.meta.dirname, "../src");
 const native = join(import.meta.dirname, "native.js");
 
 async function bundle(os) {
@@ -13,6 +14,8 @@ async function bundle(os) {
     // Without this the example would get its own, which needs the example's packages.
     tsconfig: join(import.meta.dirname, "../tsconfig.json"),
     bundle: true,
+    // The example imports what only today's client has.
+    external: isARelease ? ["../example/*"] : [],
     write: false,
     globalName: "app",
     mainFields: ["react-native", "browser", "main"],

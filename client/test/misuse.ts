@@ -1,9 +1,10 @@
 // Each of these must fail to compile. If a package's types were missing and fell back to `any`, one wouldn't.
-import type { Daybell } from "daybell-client";
+import type { Daybell, Push } from "daybell-client";
 import { getCalendars } from "expo-localization";
 import * as Notifications from "expo-notifications";
 
-export async function misuse({ api }: Daybell) {
+export async function misuse(daybell: Daybell, push: Push) {
+  const { api } = daybell;
   // @ts-expect-error
   await api.patchUser({ dailyCap: "3" });
   // @ts-expect-error
@@ -26,6 +27,14 @@ export async function misuse({ api }: Daybell) {
   await api.patchReminder("pill", { pause: [{ includeUrgent: true }] });
   // @ts-expect-error
   await api.patchReminder("pill", { schedule: { dateTimes: { "2027-02-08": "05:41" } } });
+  // @ts-expect-error
+  daybell.forPatient(push.patientId);
+  // @ts-expect-error
+  await daybell.forPatient("rosa").api.getAdherence({ from: "2027-01-15" });
+  // @ts-expect-error
+  (await api.getAdherence({ from: "2027-01-01", to: "2027-01-15" })).rate.toFixed();
+  // @ts-expect-error
+  (await api.listPatients()).items[0]?.can.includes("edit");
 
   // @ts-expect-error
   await Notifications.setNotificationChannelAsync("meal", { name: "Meals", importance: "high" });

@@ -49,6 +49,8 @@ const phone = {
   /** The `givenAt` of each request that had one. */
   givenAt: [],
   errors: [],
+  /** The fields of each error about an answer for a patient. */
+  dropped: [],
 };
 
 let app, daybell, screen;
@@ -154,11 +156,17 @@ function boot() {
 
 function report(error) {
   phone.errors.push(String(error?.message ?? error));
+  if (error?.patientId) phone.dropped.push({ ...error });
 }
 
 async function getSession() {
   if (phone.session === "unreachable") throw new Error("the identity provider can't be reached");
   return phone.session;
+}
+
+function callOn(client, name, parameters) {
+  const [owner, method] = name.startsWith("api.") ? [client.api, name.slice(4)] : [client, name];
+  return outcome((async () => owner[method](...parameters))());
 }
 
 const commands = {
@@ -191,10 +199,9 @@ const commands = {
     daybell = new app.Daybell({ baseUrl: DEV_URL, getSession, onOpen, ...options });
   },
 
-  call(name, ...parameters) {
-    const [owner, method] = name.startsWith("api.") ? [daybell.api, name.slice(4)] : [daybell, name];
-    return outcome((async () => owner[method](...parameters))());
-  },
+  call: (name, ...parameters) => callOn(daybell, name, parameters),
+  callForPatient: (patientId, name, ...parameters) => callOn(daybell.forPatient(patientId), name, parameters),
+  hidePushesInFront: () => app.hidePushesInFront(),
 
   receive: tray.receive,
   press: tray.press,

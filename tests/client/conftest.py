@@ -5,18 +5,23 @@ import os
 import subprocess
 import uuid
 from datetime import timedelta
+from email.utils import format_datetime
 
 import pytest
 
 from daybell.local.aws import gateway
+from daybell.local.aws.runtime import invoke
 from daybell.local.dev import DevStack
+from daybell.local.dev.exchange import Response
+from daybell.local.dev.front import Front
 from daybell.local.sandbox.direct import ApnsSandbox, FcmSandbox
 from daybell.local.servers import find_node
 from daybell.wiring import SystemClock
-from tests.client.phone import CLIENT, Phone, Push, running_phones
+from tests.client.phone import CLIENT, Phone, accepted_for, running_phones
 from tests.sandbox_faults import every_fault_fires
 from tests.telemetry import telemetry_restored
 from tests.waiting import until
+from trials.upgrade.versions import LAST_RELEASE
 
 
 @pytest.fixture(scope="session")
@@ -108,14 +113,7 @@ class Backend:
         return push
 
     def pushes_to(self, phone):
-        expo_token, native_token = phone.token, phone["nativeToken"]
-        expo = [each.push for each in self._stack.sandbox.accepted if each.push["to"] == expo_token]
-        apns, fcm = ([each for each in box.accepted if each.token == native_token] for box in self._direct)
-        return [
-            *(Push("expo", push, push["tag"]) for push in expo),
-            *(Push("apns", push.payload, push.headers["apns-collapse-id"]) for push in apns),
-            *(Push("fcm", push.payload["message"], push.payload["message"]["data"]["tag"]) for push in fcm),
-        ]
+        return accepted_for(phone, self._stack.sandbox, *self._direct)
 
 
 @pytest.fixture
@@ -159,3 +157,38 @@ def phone(make_phone):
     phone = make_phone()
     assert phone.start()["registered"], phone["errors"]
     return phone
+
+
+@pytest.fixture(scope="module")
+def served():
+    """Holds the running test's world, so that the tests can share an address and the phones' process."""
+    return {}
+
+
+@pytest.fixture(scope="module")
+def api_url(served):
+    def respond(request):
+        services = served["world"].services
+        response = Response.of_handler(invoke("api", gateway.http_event(*request), services))
+        date = format_datetime(services.clock.now(), usegmt=True)
+        return response._replace(headers=response.headers | {"Date": date})
+
+    with Front(0, respond) as front:
+        yield front.url
+
+
+@pytest.fixture(scope="module")
+def loop_phones(run, api_url):
+    """They call the world that is in `served`."""
+    with running_phones(api_url, "UTC") as process:
+        yield process
+
+
+@pytest.fixture(scope="module")
+def released_phones(run, api_url, tmp_path_factory):
+    """They run the client of the last release."""
+    folder = tmp_path_factory.mktemp("released")
+    run("git", "archive", "--output", folder / "client.tar", LAST_RELEASE, "src")
+    run("tar", "-xf", folder / "client.tar", "-C", folder)
+    with running_phones(api_url, "UTC", folder / "src") as process:
+        yield process

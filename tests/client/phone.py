@@ -38,6 +38,20 @@ class Push(NamedTuple):
     tag: str
 
 
+def accepted_for(phone, expo, apns=None, fcm=None):
+    """Returns the pushes that these sandboxes have accepted for the phone."""
+    expo_token, native_token = phone.token, phone["nativeToken"]
+    expo = [each.push for each in expo.accepted if each.push["to"] == expo_token]
+    apns, fcm = (
+        [each for each in box.accepted if each.token == native_token] if box else [] for box in (apns, fcm)
+    )
+    return [
+        *(Push("expo", push, push["tag"]) for push in expo),
+        *(Push("apns", push.payload, push.headers["apns-collapse-id"]) for push in apns),
+        *(Push("fcm", push.payload["message"], push.payload["message"]["data"]["tag"]) for push in fcm),
+    ]
+
+
 class ThrownError(Exception):
     def __init__(self, thrown):
         super().__init__(f"{thrown['name']}: {thrown['message']}\n{thrown['stack']}")

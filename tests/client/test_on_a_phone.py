@@ -702,7 +702,7 @@ def test_the_examples_today_screen_answers_and_undoes(make_phone, example_user):
     ]:
         phone.do("click", button)
         (row,) = phone.do("texts")
-        assert (row.split()[0], row.split()[-1], phone.do("buttonTitles")[2:]) == ("Lunch", state, offered)
+        assert (row.split()[0], row.split()[-1], phone.do("buttonTitles")[3:]) == ("Lunch", state, offered)
     assert len(example_user.get("/reminders/lunch")["skipped"]) == 1
 
 

@@ -1,49 +1,24 @@
 """Groups, doses and intakes through the client, against a pipeline whose clock the tests move."""
 
 from datetime import datetime
-from email.utils import format_datetime
 
 import pytest
 
-from daybell.local.aws.gateway import http_event
-from daybell.local.aws.runtime import invoke
-from daybell.local.dev.exchange import Response
-from daybell.local.dev.front import Front
-from tests.client.phone import DONE, SNOOZE, TAP, Phone, Push, ThrownError, as_date, running_phones
-from tests.loop import TODAY, Loop
+from tests.client.phone import DONE, SNOOZE, TAP, ThrownError, as_date
+from tests.client.with_a_phone import WithAPhone
+from tests.loop import TODAY
 from tests.world import at
-from trials.upgrade.versions import LAST_RELEASE
 
 DRUGS = {"aspirin": "75 mg", "statin": "20 mg", "warfarin": "5 mg"}
 MORNING = {"label": "morning", "localDate": TODAY, "slot": "08:00"}
 WHEN_NEEDED = {"category": "safety", "title": "Ibuprofen", "dose": "400 mg", "schedule": {"asNeeded": True}}
 
 
-class Patient(Loop):
-    """The user u1, with a phone whose clock keeps step with the server's."""
-
-    def take_phone(self, phones, **fields):
-        self.phone = Phone(phones)
-        self.phone.set(**{"zone": "UTC"} | fields)
-        self.phone.do("setClock", self.clock.now().isoformat())
-        self.phone.sign_in("u1")
-        assert self.phone.start()["registered"], self.phone["errors"]
-        return self.phone
-
+class Patient(WithAPhone):
     def prescribe(self, drugs=DRUGS, times=("08:00",), **fields):
         for label in drugs:
             drug = {"category": "safety", "title": label.title(), "dose": DRUGS[label], "group": "morning"}
             self.remind(*times, label=label, **drug | fields)
-
-    def wait_until(self, time):
-        """Returns the pushes that reach the phone meanwhile."""
-        before = len(self.pushes())
-        self.run_until(time)
-        self.phone.do("setClock", self.clock.now().isoformat())
-        pushes = [Push("expo", push, push["tag"]) for push in self.pushes()[before:]]
-        for push in pushes:
-            self.phone.receive(push)
-        return pushes
 
     def answers(self):
         return {each["label"]: each["state"] for each in self.occurrences()}
@@ -53,40 +28,6 @@ def labels_on(push):
     return push.payload["data"]["daybell"]["labels"]
 
 
-@pytest.fixture(scope="module")
-def served():
-    """Holds the running test's world, so that the tests can share an address and the phones' process."""
-    return {}
-
-
-@pytest.fixture(scope="module")
-def api_url(served):
-    def respond(request):
-        services = served["world"].services
-        response = Response.of_handler(invoke("api", http_event(*request), services))
-        date = format_datetime(services.clock.now(), usegmt=True)
-        return response._replace(headers=response.headers | {"Date": date})
-
-    with Front(0, respond) as front:
-        yield front.url
-
-
-@pytest.fixture(scope="module")
-def phones(run, api_url):
-    with running_phones(api_url, "UTC") as process:
-        yield process
-
-
-@pytest.fixture(scope="module")
-def released_phones(run, api_url, tmp_path_factory):
-    """They run the client of the last release."""
-    folder = tmp_path_factory.mktemp("released")
-    run("git", "archive", "--output", folder / "client.tar", LAST_RELEASE, "src")
-    run("tar", "-xf", folder / "client.tar", "-C", folder)
-    with running_phones(api_url, "UTC", folder / "src") as process:
-        yield process
-
-
 @pytest.fixture
 def patient(make_world, served):
     served["world"] = make_world(Patient, start="07:50")
@@ -94,8 +35,8 @@ def patient(make_world, served):
 
 
 @pytest.fixture
-def phone(patient, phones):
-    return patient.take_phone(phones)
+def phone(patient, loop_phones):
+    return patient.take_phone(loop_phones)
 
 
 @pytest.fixture
@@ -107,7 +48,7 @@ def push(patient, phone):
 
 
 class TestAGroupsPush:
-    @pytest.fixture(params=["phones", "released_phones"])
+    @pytest.fixture(params=["loop_phones", "released_phones"])
     def phone(self, request, patient):
         phone = patient.take_phone(request.getfixturevalue(request.param))
         yield phone
@@ -252,9 +193,9 @@ class TestIntakes:
         ],
     )
     def test_one_is_named_by_the_reminders_clock(
-        self, patient, phones, phone_zone, own_zone, day_starts_at, name
+        self, patient, loop_phones, phone_zone, own_zone, day_starts_at, name
     ):
-        phone = patient.take_phone(phones, zone=phone_zone)
+        phone = patient.take_phone(loop_phones, zone=phone_zone)
         schedule = {"asNeeded": True, "dayStartsAt": day_starts_at}
         body = WHEN_NEEDED | {"timezone": own_zone, "schedule": schedule}
         phone.call(
