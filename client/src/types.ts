@@ -5,7 +5,7 @@ type Schemas = components["schemas"];
 /** A JSON Merge Patch: any field may be left out or null, and an object is patched in turn. */
 type Patch<T> = T extends unknown[] ? T : T extends object ? { [K in keyof T]?: Patch<T[K]> | null } : T;
 
-export type Adherence = Schemas["AdherenceView"];
+export type Adherence = Schemas["Adherence"];
 export type AdherenceQuery = paths["/v1/me/adherence"]["get"]["parameters"]["query"];
 export type Caregiver = Schemas["LinkedCaregiverView"];
 export type Category = Schemas["CategoryView"];

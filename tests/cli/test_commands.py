@@ -15,6 +15,8 @@ DAYBELL = Path(sys.executable).with_name("daybell")
         (["explain", "u0"], 0, "The push service accepted it at 00:10:00."),
         (["status"], 0, "Reminders are going out on time."),
         (["forecast"], 0, "1 push in the next 24 hours, for 1 user."),
+        (["adherence"], 0, "0% .........."),
+        (["report"], 0, "Nothing has been counted yet."),
         (["pause", "meal"], 0, "Paused: meal."),
         (["resume"], 0, "Nothing is paused."),
         (["doctor", "--wait", "0"], 1, "Nothing took a frame"),
@@ -38,7 +40,17 @@ def test_each_command_finds_daybell_by_its_variable_and_prints_to_a_plain_termin
 
 
 @pytest.mark.parametrize(
-    "arguments", [["explain", "u1"], ["status"], ["forecast"], ["pause"], ["resume"], ["doctor"]]
+    "arguments",
+    [
+        ["explain", "u1"],
+        ["status"],
+        ["forecast"],
+        ["report"],
+        ["adherence"],
+        ["pause"],
+        ["resume"],
+        ["doctor"],
+    ],
 )
 def test_each_command_has_an_example_and_says_when_nothing_answers(command, closed_port, arguments):
     url = f"http://127.0.0.1:{closed_port}"

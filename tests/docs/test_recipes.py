@@ -3,6 +3,7 @@
 It starts at 07:00 in Madrid on Friday 15 January 2027. The times that `run_until` takes are UTC, an hour earlier.
 """
 
+import csv
 import json
 import os
 import subprocess
@@ -104,6 +105,18 @@ def test_a_medication_with_a_caregiver(reader, world):
     assert world.told() == ["08:00 occurrence.unanswered", "19:05 occurrence.done"]
 
 
+def test_a_child_without_a_phone(reader, world):
+    reader.open("A child without a phone")
+    reader.run()
+    world.patch("rosa", timezone="America/New_York")
+    world.run_until("07:35")
+    reader.run()
+    reader.run()
+
+    assert (reader.rings(), reader.rings("sam")) == (["15 08:00"], ["15 08:30"])
+    assert world.events("occurrence.done")[0]["answeredBy"] == "sam"
+
+
 def test_antibiotics_every_8_hours(reader, world):
     reader.open("Antibiotics every 8 hours")
     reader.run()
@@ -162,6 +175,33 @@ def test_a_today_screen(reader, world):
         "skipped",
         "undone",
     ]
+
+
+def test_the_clinics_weekly_list(reader, world):
+    reader.open("The clinic's weekly list")
+    reader.run()
+    for day in range(15, 22):
+        world.run_until(f"2027-01-{day}T07:05")
+        for user in ("leo", "rosa") if day % 2 else ("leo",):
+            world.ok("PUT", f"/reminders/pill/done/2027-01-{day}/08:00", user=user)
+    reader.run()
+    reader.run()
+
+    (row,) = csv.DictReader(read(reader.folder / "to-call.csv").splitlines())
+    assert (row["userId"], row["from"], row["unanswered"]) == ("rosa", "2027-01-15", "3")
+
+
+def test_which_wording_works(reader, world):
+    reader.open("Which wording works")
+    reader.run()
+    for day in range(15, 22):
+        world.run_until(f"2027-01-{day}T17:05")
+        if (push := world.pushes()[-1])["title"] == "Ten minutes outside?":
+            world.ok("POST", f"/messages/{push['data']['daybell']['messageId']}/opened", user="rosa")
+            world.ok("PUT", f"/reminders/walk/done/2027-01-{day}/18:00", user="rosa")
+    world.simulation.run("receipts")
+
+    assert "4 due, 4 rang, 2 opened, 2 done" in reader.run()
 
 
 def test_adherence_into_your_own_database(reader, world, monkeypatch):

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 import typer
 
 from daybell.cli.commands import (
+    adherence,
     broadcasts,
     defaults,
     demo,
@@ -17,6 +18,7 @@ from daybell.cli.commands import (
     forecast,
     importer,
     pause,
+    report,
     restore,
     simulate,
     status,
@@ -45,6 +47,8 @@ for module in (
     explain,
     status,
     forecast,
+    report,
+    adherence,
     pause,
     doctor,
     restore,

@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from daybell.api.models.ids import USER_ID
+from daybell.cli.arguments import user_id_of
 from daybell.cli.client import ApiClient
-from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Url, out, printable
+from daybell.cli.common import DEFAULT_URL, AsJson, Url, out, printable
 from daybell.cli.reporting import print_heading, print_json, print_rows
-from daybell.domain.errors import RefusedError
 from daybell.domain.time.pause import as_tuple
 from daybell.operations.explain.explanation import (
     Explanation,
@@ -50,12 +49,8 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """What a user was sent, what not and why, and what rings next. Exits with 1 for an unknown user."""
-    try:
-        USER_ID.check(user.strip())  # a slash would lead to another route
-    except RefusedError as refusal:
-        raise CommandError(str(refusal)) from None
-    filters = Filters(label, day, limit)
-    explanation = explain_user(ApiClient(url), user.strip(), filters, SystemClock().now())
+    user_id, filters = user_id_of(user), Filters(label, day, limit)
+    explanation = explain_user(ApiClient(url), user_id, filters, SystemClock().now())
     if as_json:
         print_json(explanation, exclude=_TEXT)
     else:

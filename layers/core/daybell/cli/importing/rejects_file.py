@@ -9,15 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daybell.cli.common import CommandError
+from daybell.cli.spreadsheet import escape, unescape
 
 COLUMNS = ["line", "cause"]
-
-# A spreadsheet may split the file on a different delimiter, so a formula could start after any of these.
-_CELL_START = r"(?:^|(?<=[,;|\t\r\n]))"
-_FORMULA = r"""[\s"]*[-=+@'\uff0b\uff0d\uff1d\uff20]"""
-_NUMBER_THAT_LOSES_DIGITS = r"^(?=(0\d+|\d{12,}|\d+[eE]\d+)$)"
-_NEEDS_APOSTROPHE = re.compile(rf"{_CELL_START}(?={_FORMULA})|{_NUMBER_THAT_LOSES_DIGITS}")
-_APOSTROPHE = re.compile(rf"{_CELL_START}'")
 
 
 class Reject(NamedTuple):
@@ -33,7 +27,7 @@ def is_header(names: Sequence[str]) -> bool:
 
 def original(cells: Sequence[str]) -> list[str]:
     """Returns the row as it was in the imported file: without the line, the cause and the added apostrophes."""
-    return [_APOSTROPHE.sub("", cell) for cell in cells[len(COLUMNS) :]]
+    return [unescape(cell) for cell in cells[len(COLUMNS) :]]
 
 
 def free_path(source: Path) -> Path:
@@ -52,13 +46,8 @@ def write(path: Path, columns: Sequence[str], delimiter: str, rejects: Iterable[
         path.touch(0o600)
         with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
             writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
-            writer.writerow([*COLUMNS, *map(_escape, columns)])
-            writer.writerows([line, *map(_escape, [cause, *cells])] for line, cause, cells in rejects)
+            writer.writerow([*COLUMNS, *map(escape, columns)])
+            writer.writerows([line, *map(escape, [cause, *cells])] for line, cause, cells in rejects)
     except OSError as error:
         advice = "The other rows are done; run it again with --rejects PATH."
         raise CommandError(f"can't write the rejected rows to {path}: {error.strerror}. {advice}") from None
-
-
-def _escape(cell: str) -> str:
-    """Adds an apostrophe wherever a spreadsheet would run a formula (=1+1) or drop digits (007)."""
-    return _NEEDS_APOSTROPHE.sub("'", cell)
