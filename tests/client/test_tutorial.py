@@ -38,9 +38,10 @@ def test_the_dose_is_followed_up_escalated_and_answered(make_world, serve, daybe
         assert (phone.do("texts"), phone["errors"]) == ([f"pill at {slot}: done", ""], [])
 
     world.simulation.run_until(now + timedelta(hours=1))
-    first, *later = world.rung_at()
+    first, *later, _all_clear = world.rung_at()
     assert (f"{to_wall(first, zone):%H:%M}", later) == (slot, [first + timedelta(minutes=5)] * 2)
     assert sorted((push["to"], push["title"]) for push in world.pushes()) == [
+        (token("leo-d1"), "Mum has answered"),
         (token("leo-d1"), "Mum hasn't answered a reminder"),
         *[(token("rosa-d1"), "Time for your pill")] * 2,
     ]
