@@ -42,7 +42,7 @@ _ADDED = {
         "isCleared",
         "isSecond",
         "firstAt",
-        "answerExpectedBy",
+        "lookAgainAt",
         "escalatedAt",
         "escalated",
     ),

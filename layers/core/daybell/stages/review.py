@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.batching import batched
-from daybell.domain.follow_ups.all_clear import ids_of_caregivers_messages
+from daybell.domain.follow_ups.all_clear import ids_of_caregivers_messages, needs_caregivers_messages
 from daybell.domain.follow_ups.review import Review, review
 from daybell.domain.follow_ups.surroundings import Surroundings
 from daybell.domain.follow_ups.watch import LONGEST_WATCH, TRY_AGAIN_AFTER, Watch
@@ -128,7 +128,7 @@ class Reviewer:
         ids = {
             id_
             for watch in watches
-            if (user := self._users.by_id.get(watch.user_id))
+            if (user := self._users.by_id.get(watch.user_id)) and needs_caregivers_messages(watch, user)
             for id_ in ids_of_caregivers_messages(watch, user, self._devices, self.now)
         }
         return {message.id: message for message in self._invocation.db.messages.in_any_status(ids)}

@@ -118,7 +118,7 @@ class WatchStore:
     def expect_answer(self, watches: Sequence[Watch], now: datetime) -> list[Watch]:
         """Makes them due, now and again when the answer must have been stored. Returns them, to be enqueued."""
         if watches:
-            update = _woken(now, answer_expected_by=now + TIME_TO_ANSWER)
+            update = _woken(now, look_again_at=now + TIME_TO_ANSWER)
             self._watches.update_many({"_id": {"$in": [watch.id for watch in watches]}}, update)
         return [watch.changed(wake_at=now) for watch in watches]
 

@@ -33,8 +33,18 @@ def awaits_an_answer(watch: Watch, now: datetime) -> bool:
     return bool(watch.escalation and now <= watch.escalation.due_at + ALERT_LATE_LIMIT)
 
 
+def needs_caregivers_messages(watch: Watch, user: User) -> bool:
+    """Most reviews don't. One flight can wake thousands of escalated watches."""
+    if not (escalation := watch.escalation):
+        return False
+    is_newly_answered = watch.answer_of(user) and not escalation.is_cleared
+    return bool(
+        watch.look_again_at or is_newly_answered or watch.undo_of(user) or not escalation.caregivers_told
+    )
+
+
 def ids_of_caregivers_messages(watch: Watch, user: User, devices: ActiveDevices, now: datetime) -> set[str]:
-    """Returns the ids that its latest alerts and their all-clears have, or would have. None once all are too late."""
+    """Returns the ids that its latest alerts and their all-clears have, or would have, until all are too late."""
     if not (watch.escalation and awaits_an_answer(watch, now - ALERT_LATE_LIMIT)):
         return set()
     return set(watch.escalation.alert_ids or ()) | {
@@ -65,8 +75,7 @@ class AllClear:
         escalation = self._escalation
         if escalation.is_cleared or not self._is_known_to_a_caregiver():
             return escalation
-        state = self._user.state_of(self._watch.label)
-        undone_at = state.undone_at(self._watch.occurrence.dated_slot) if state else None
+        undone_at = self._watch.undo_of(self._user)
         if self._answer or (undone_at and undone_at >= escalation.due_at):
             return escalation.model_copy(update={"is_cleared": True})
         # It joined an alert that the all-clear had replaced already, so nobody has been alerted to it.

@@ -52,12 +52,12 @@ def review(watch: Watch, around: Surroundings) -> Review:
         spared_at = before.due_at if escalation.is_cleared else watch.spared_at
         return Review(watch.changed(escalation=escalation, spared_at=spared_at, wake_at=around.now))
     step = _pursue(watch, around)
-    expected = step.watch.answer_expected_by
-    expected = expected if expected and expected > around.now else None
+    promised = step.watch.look_again_at
+    promised = promised if promised and promised > around.now else None
     # guard: wait-for-a-push-to-end
-    look_again_at = all_clear.look_again_at()
-    coming = filter(None, (step.watch.wake_at, look_again_at, expected))
-    watch = step.watch.changed(wake_at=min(coming, default=None), answer_expected_by=expected)
+    for_a_push = all_clear.look_again_at()
+    coming = filter(None, (step.watch.wake_at, promised, for_a_push))
+    watch = step.watch.changed(wake_at=min(coming, default=None), look_again_at=promised or for_a_push)
     return step._replace(watch=watch, all_clears=all_clear.messages)
 
 
@@ -123,7 +123,7 @@ def _with_alerts(
         escalation=escalation.model_copy(update={"caregivers_told": is_told, "alert_ids": ids or None})
     )
     # guard: look-for-a-late-answer
-    return watch.changed(answer_expected_by=now + TIME_TO_ANSWER) if ids else watch
+    return watch.changed(look_again_at=now + TIME_TO_ANSWER) if ids else watch
 
 
 def _alerting_again_after_an_undo(watch: Watch, reminder: Reminder) -> Watch:

@@ -107,8 +107,8 @@ class Watch(Record):
     escalation: Escalation | None = None
     spared_at: Instant | None = None
     """When an escalation was due and the occurrence was answered or switched off. A snooze or an undo revives it."""
-    answer_expected_by: Instant | None = None
-    """An answer may be on its way that won't wake the watch, so it is reviewed at this instant."""
+    look_again_at: Instant | None = None
+    """It is reviewed then for what won't wake it: an answer that is on its way, or a caregiver's push that ends."""
 
     @property
     def occurrence(self) -> OccurrenceId:
@@ -127,6 +127,10 @@ class Watch(Record):
         """A reminder that has been deleted can be answered too."""
         state = user.state_of(self.label)
         return state.answer_to(self.occurrence.dated_slot) if state else None
+
+    def undo_of(self, user: User) -> datetime | None:
+        state = user.state_of(self.label)
+        return state.undone_at(self.occurrence.dated_slot) if state else None
 
     def why_not_to_pursue(self, reminder: Reminder, preferences: Preferences, now: datetime) -> Reason | None:
         return why_not_to_pursue(reminder, self.occurrence.dated_slot, self.scheduled_at, preferences, now)
