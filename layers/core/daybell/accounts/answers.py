@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from itertools import groupby
 
-from daybell.accounts.marks import copy_dropped_marks, copy_new_marks
 from daybell.accounts.patients import check_access
 from daybell.accounts.users import read_user
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
@@ -31,6 +30,7 @@ from daybell.domain.users.user import User
 from daybell.stages.archive import delete_logs_of_the_erased
 from daybell.stages.enqueue import enqueue_watches
 from daybell.stages.invocation import Invocation
+from daybell.stages.marks import copy_dropped_marks, copy_new_marks
 from daybell.stages.plan import plan
 from daybell.telemetry import Metric
 

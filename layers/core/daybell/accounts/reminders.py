@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from daybell.accounts import change_events
 from daybell.accounts.locks import check_reminder_edit
-from daybell.accounts.marks import with_logged_answers
 from daybell.accounts.preconditions import Preconditions
 from daybell.accounts.users import edit_user
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
@@ -24,6 +23,7 @@ from daybell.domain.users.reminder import RECENT, ReminderDefinition
 from daybell.domain.users.tags import dates_of
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
+from daybell.stages.marks import with_logged_answers
 from daybell.stages.plan import plan
 from daybell.stages.recent_messages import read_recent_to_edit
 from daybell.views import reminder_etag

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from daybell.accounts.change_events import Changes
-from daybell.accounts.marks import copy_dropped_marks
 from daybell.accounts.preconditions import Preconditions
 from daybell.adapters.mongo.users import UserStore
 from daybell.domain.errors import NotFoundError, UnavailableError
@@ -13,6 +12,7 @@ from daybell.domain.users.settings_edits import fixed_although_ahead
 from daybell.domain.users.user import User
 from daybell.stages.archive import delete_logs_of_the_erased
 from daybell.stages.invocation import Invocation
+from daybell.stages.marks import copy_dropped_marks
 from daybell.stages.plan import plan
 from daybell.stages.unplanned import record_unplanned
 from daybell.telemetry import logger

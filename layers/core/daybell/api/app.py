@@ -20,6 +20,7 @@ from daybell.api.routes import (
     defaults,
     devices,
     health,
+    history,
     imports,
     messages,
     notifications,
@@ -60,6 +61,7 @@ _ROUTERS = {
     ADMIN: [
         operations.router,
         imports.router,
+        history.router,
         shared_imports.router,
         defaults.router,
         broadcasts.router,

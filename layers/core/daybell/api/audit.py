@@ -9,7 +9,11 @@ from daybell.adapters.audit_log import SELF, Action, AuditEntry
 from daybell.api.request import ADMIN, ME, USERS
 from daybell.api.routing import ERASURES, Route
 
-_EXPORTS = (Route("GET", USERS + "/{userId}/export"), Route("GET", f"{ADMIN}/users"))
+_EXPORTS = (
+    Route("GET", USERS + "/{userId}/export"),
+    Route("GET", f"{ADMIN}/users"),
+    Route("GET", f"{ADMIN}/history"),
+)
 _UNLINKING = Route("DELETE", ME + "/caregivers/{caregiverId}")
 
 

@@ -25,6 +25,9 @@ ADMIN = "/v1/admin"
 
 MAX_BODY_BYTES = 64 * 1024
 MAX_DEPTH = 16
+HISTORY_IMPORT = f"{ADMIN}/import/history"
+MAX_HISTORY_BYTES = 1024 * 1024
+"""For that route alone. One date of one reminder can take more than any other body may."""
 
 
 class RequestContext(NamedTuple):
@@ -136,8 +139,8 @@ def _validated_body(event: dict[str, Any]) -> str | None:
     """Returns the body as JSON text, or None if it is empty. It must be an object within the size and depth limits."""
     body = event.get("body") or ""
     raw = base64.b64decode(body) if event.get("isBase64Encoded") else body.encode(errors="surrogatepass")
-    if len(raw) > MAX_BODY_BYTES:
-        raise HttpError(HTTPStatus(413), "too_large", f"a body is at most {MAX_BODY_BYTES} bytes")
+    if len(raw) > (limit := MAX_HISTORY_BYTES if event["rawPath"] == HISTORY_IMPORT else MAX_BODY_BYTES):
+        raise HttpError(HTTPStatus(413), "too_large", f"a body is at most {limit} bytes")
     if not raw.strip():
         return None
     try:

@@ -139,6 +139,8 @@ class UserResult:
     refusal: RefusedError | None = None
     """Why all but the user's opt-outs was rejected."""
     notes: list[ImportNote] = field(default_factory=list)
+    marks: dict[str, dict[str, AnswerState]] = field(default_factory=dict)
+    """By label: the `done` and `skipped` that are still to be put in the history."""
 
     def note(self, outcome: ImportOutcome, detail: str, user_id: str | None = None) -> None:
         self.notes.append(ImportNote(user_id=user_id or self.user_id, outcome=outcome, detail=detail))

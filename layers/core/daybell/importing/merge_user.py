@@ -8,8 +8,9 @@ from pydantic.alias_generators import to_camel
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.messages.recent_messages import RecentMessages
-from daybell.domain.occurrences.answers import AnswerState
-from daybell.domain.occurrences.reminder_state import ReminderState
+from daybell.domain.occurrences.answers import Answer, AnswerState
+from daybell.domain.occurrences.ids import DatedSlot
+from daybell.domain.occurrences.reminder_state import MarkName, ReminderState
 from daybell.domain.time.zones import may_replace
 from daybell.domain.users import today_vars
 from daybell.domain.users.device import Device
@@ -57,6 +58,8 @@ _GUESSED_ZONE = "guessed_zone"
 """In the history: the zone that came from the command, which a later file's device replaces."""
 _TODAY_VARS_TAKEN = "today_vars_taken"
 """In the history: the `todayVars` that an import last stored, which a later file may replace."""
+_IN_THE_HISTORY = "listed"
+"""In the history: that a reminder's `done` and `skipped` go to the day logs."""
 _EDITED = "set in Daybell"
 _STAYS_OFF = "off in Daybell, and no file switches it on"
 _STAYS_ON = "switched on in Daybell"
@@ -102,6 +105,8 @@ class UserMerge:
         if len(self._stored.imported or ()) > MAX_REMOVED:
             self._history.forget_earliest_removed(self._keys_in_use())
         self._set(imported=self._history.stored())
+        if self._incoming.is_exported:  # Its history says which pauses were backdated.
+            self._user = self._user.model_copy(update={"backdated_pauses": stored.backdated_pauses})
         return self._user
 
     def _set(self, **fields: Any) -> None:
@@ -408,12 +413,40 @@ class UserMerge:
         marks = with_stored_slots(incoming.marks, given.schedule, schedule)
         return self._merge_marks(key_of(label), label, marks, schedule.offset)
 
+    def _silencing(self, label: str, marks: dict[str, AnswerState], offset: str) -> dict[MarkName, Answer]:
+        """Returns the marks that can still silence something. They are stored in one write with their reminder."""
+        user, reminder = self._user, self._user.find(label)
+
+        def silences(name: MarkName) -> bool:
+            if not isinstance(name, DatedSlot):
+                return name >= user.first_marked_date(label, self._now)
+            if name.local_date < user.first_marked_date(label, self._now):
+                return False
+            is_ahead = not reminder or name.due_in(user.zone_of(reminder)).instant > self._now
+            return is_ahead or bool(reminder and reminder.schedule.has_slot(name.local_date, name.slot))
+
+        answers = as_answers(marks, offset)
+        return {name: each for name, each in answers.items() if self._incoming.is_exported or silences(name)}
+
     def _merge_marks(self, key: str, label: str, marks: dict[str, AnswerState], offset: str) -> bool:
-        """Returns whether one is new. Those of a default that isn't stored yet are remembered until it is."""
-        if not (marks and self._history.record(f"{key}/done", sorted(marks))):
+        """Returns whether one is new. Those of a default that isn't stored yet are remembered until it is.
+
+        A list that an earlier release imported isn't put in the history, as that release kept no trace of an undo.
+        """
+        is_new = bool(marks) and self._history.record(f"{key}/done", sorted(marks))
+        if marks and not self._incoming.is_exported and self._user.find(label):
+            if is_new:
+                self._history.record(f"{key}/{_IN_THE_HISTORY}", True)
+            if self._history.has(f"{key}/{_IN_THE_HISTORY}", True):
+                self.result.marks[label] = marks
+        if not is_new:
             return False
+        if self._incoming.is_exported and min(marks) < str(self._user.first_marked_date(label, self._now)):
+            self.result.marks |= (
+                {label: {}} if self._user.find(label) else {}
+            )  # That moves the old ones to the day logs.
         state = self._user.state_of(label) or ReminderState(since=self._now)
-        if (marked := state.with_imported_marks(as_answers(marks, offset))) != state:
+        if (marked := state.with_imported_marks(self._silencing(label, marks, offset))) != state:
             self._user = self._user.with_state(label, marked)
         return marked != state
 

@@ -75,11 +75,22 @@ class DayLogStore:
         return readable(DayLog.model_validate, self._logs.find(query, sort=[("_id", 1)], limit=limit))
 
     @driver_errors()
-    def copy_answers(self, user_id: str, answers: Answers) -> None:
-        """Stores each, unless the log has that version already or a later one. So the order doesn't matter."""
+    def dates_between(self, user_id: str, first: date, last: date, limit: int) -> list[date]:
+        """Returns the date of each of the first logs, from their keys alone."""
+        found = self._logs.find(
+            logs_between(user_id, first, last, None), ["_id"], sort=[("_id", 1)], limit=limit
+        )
+        return [date.fromisoformat(each["_id"].split("/")[1]) for each in found]
+
+    @driver_errors()
+    def copy_answers(self, user_id: str, answers: Answers, *, at_the_same_version: bool = False) -> None:
+        """Stores each, unless the log has that version already or a later one. So the order doesn't matter.
+
+        An import adds to a date's answers without a new version, and passes `at_the_same_version`.
+        """
         writes = []
         for (label, day), own in answers.items():
-            is_newer = {"$gt": [own.version, _STORED_VERSION]}
+            is_newer = {"$gte" if at_the_same_version else "$gt": [own.version, _STORED_VERSION]}
             fields = {name: {"$literal": value} for name, value in _heading(user_id, day, label).items()}
             fields["answers"] = {"$cond": [is_newer, {"$literal": to_document(own)}, "$answers"]}
             fields[CHANGES] = {"$add": [{"$ifNull": [f"${CHANGES}", 0]}, 1]}
@@ -135,6 +146,20 @@ class DayLogStore:
             )
             for user_id, id_, each in shown
         ]
+        self._write(writes)
+
+    @driver_errors()
+    def add_parts(self, user_id: str, logs: Iterable[DayLog]) -> None:
+        """Takes logs without answers or outcomes. All else in a log is a set, or a set for each slot."""
+        writes = []
+        for log in logs:
+            parts = log.model_dump(exclude={"label", "local_date"}, exclude_defaults=True)
+            sets = {
+                f"{name}.{slot}" if slot else name: {"$each": list(items)}
+                for name, part in parts.items()
+                for slot, items in (part if isinstance(part, dict) else {"": part}).items()
+            }
+            writes.append(self._change(user_id, log.local_date, log.label, {"$addToSet": sets}, False))
         self._write(writes)
 
     @driver_errors()

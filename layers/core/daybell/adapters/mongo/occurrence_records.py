@@ -7,7 +7,7 @@ from datetime import date, datetime
 from daybell.adapters.mongo.damage import readable
 from daybell.adapters.mongo.database import Database
 from daybell.adapters.mongo.day_logs import TALLIES, DayLogStore, Labels, log_key, logs_between, with_labels
-from daybell.adapters.mongo.documents import Document, driver_errors
+from daybell.adapters.mongo.documents import Document, driver_errors, keys_of
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.recent_messages import BY_DATE, SCHEDULED, due_from
 from daybell.adapters.mongo.watches import WatchStore
@@ -97,6 +97,15 @@ class OccurrenceRecords:
             )
         ]
         return min((date.fromisoformat(each["localDate"][:10]) for each in found if each), default=None)
+
+    @driver_errors()
+    def may_have_any(self, user_ids: Sequence[str]) -> set[str]:
+        """Leaves out only users of whom nothing is recorded."""
+        logs = self._db.collection(DayLogStore.NAME)
+        if not user_ids or logs.find_one({"$or": list(map(keys_of, user_ids))}, ["_id"]):
+            return set(user_ids)
+        query, names = {"userId": {"$in": list(user_ids)}}, (MessageStore.NAME, WatchStore.NAME)
+        return {id_ for name in names for id_ in self._db.collection(name).distinct("userId", query)}
 
     def _of_dates(self, user_id: str, first: date, last: date, label: Labels) -> Document:
         query = {"userId": user_id} | _dates(first, last, label)

@@ -1,6 +1,9 @@
 """The route behind `daybell import`."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from functools import partial
+from operator import not_
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from pydantic import Field
@@ -8,10 +11,14 @@ from pydantic import Field
 from daybell.api.models.imports import EntryValidator, ImportBatch, ImportEntry, ValidatedEntry, cause_of
 from daybell.api.problems import Cause
 from daybell.api.request import audit_users, current
+from daybell.api.routes.history import ImportedHistory
 from daybell.domain.errors import CorruptError, RefusedError
 from daybell.importing.batch import import_batch
 from daybell.importing.incoming import ImportNote, ImportOutcome, UserResult
+from daybell.importing.past.batch import import_history
+from daybell.importing.past.incoming import IncomingHistory
 from daybell.operations.templates import check_template
+from daybell.stages.invocation import Invocation
 from daybell.views import View
 
 router = Router()
@@ -26,6 +33,9 @@ class ImportedUser(View):
     notes: list[ImportNote] = Field(
         [],
         description="Each change to what Daybell had, other than to a variable, and each value that it kept.",
+    )
+    history: dict[str, ImportedHistory] = Field(
+        {}, exclude_if=not_, description="By label: what became of `done` and `skipped`. A dry run has none."
     )
 
 
@@ -58,12 +68,30 @@ def import_users(batch: ImportBatch) -> Imported:
             if isinstance(each, UserResult) and each.user == ImportOutcome.ERASED
         }
         audit_users(router, (each.user_id for n, each in incoming_users.items() if n not in erased))
+    history = {} if batch.dry_run else _import_marks(invocation, results)
     return Imported(
         items=[
-            _view(entry, validated[position], results.get(position))
-            for position, entry in enumerate(batch.users)
+            _view(entry, validated[n], results.get(n)).model_copy(update={"history": history.get(n, {})})
+            for n, entry in enumerate(batch.users)
         ]
     )
+
+
+def _import_marks(
+    invocation: Invocation, results: Mapping[int, UserResult | CorruptError]
+) -> dict[int, dict[str, ImportedHistory]]:
+    """Puts the reminders' `done` and `skipped` in the history. Returns the results by position and label."""
+    lists = [
+        (position, label, IncomingHistory.of_marks(result.user_id, label, marks))
+        for position, result in results.items()
+        if isinstance(result, UserResult)
+        for label, marks in result.marks.items()
+    ]
+    found = import_history(invocation, dict(enumerate(entry for *_, entry in lists)), dry_run=False)
+    history: defaultdict[int, dict[str, ImportedHistory]] = defaultdict(dict)
+    for key, (position, label, _) in enumerate(lists):
+        history[position][label] = ImportedHistory.of_result(found[key], "marks")
+    return history
 
 
 def _view(

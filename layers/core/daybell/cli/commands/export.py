@@ -11,6 +11,7 @@ import typer
 
 from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Exit, Url, out, printable
+from daybell.cli.history_lines import HistoryLines
 from daybell.cli.progress import progress_bar
 from daybell.cli.reporting import print_json
 from daybell.cli.retries import PatientClient, refusal
@@ -31,6 +32,8 @@ class Summary(Record):
     users: int
     devices: int
     reminders: int
+    history_days: int
+    """One for each reminder and local date."""
     templates: int
     defaults: int
     broadcasts: int
@@ -46,38 +49,49 @@ def export(
     file: Annotated[
         Path, typer.Argument(help="Where the JSON Lines go. It is replaced once whole.", metavar="FILE")
     ],
+    history: Annotated[bool, typer.Option(help="Include what was due, and what was answered.")] = True,
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Write every user, template, default and coming broadcast. Exits with 1 if something couldn't be read."""
+    """Write every user, their history and all that is shared. Exits with 1 if something couldn't be read."""
     client = PatientClient(ApiClient(url))
-    counts = dict.fromkeys((*_OF_USERS, *_SHARED, "unreadable"), 0)
+    counts = dict.fromkeys((*_OF_USERS, *_SHARED), 0)
     left_out: dict[str, list[str]] = {"unreadable_shared": [], "retimed_broadcasts": []}
-    named: list[str] = []
+    unreadable: set[str] = set()
     with _replacing(file) as stream, progress_bar() as progress:
         task = progress.add_task("Exporting", total=None)
+        lines = HistoryLines(_history(client, unreadable) if history else iter(()))
         for page in _pages(client, "/v1/admin/users", limit=_USERS_PER_PAGE):
+            progress.update(task, total=page["totalUsers"])
             for user in page["items"]:
-                stream.write(to_body(user) + "\n")
+                stream.writelines(line + "\n" for line in lines.of(user))
+                progress.advance(task)
                 counts["devices"] += len(user["devices"])
                 counts["reminders"] += len(user["reminders"])
             counts["users"] += len(page["items"])
-            counts["unreadable"] += len(page["unreadable"])
-            named = (named + page["unreadable"])[:_UNREADABLE_NAMED]
-            progress.update(task, completed=counts["users"], total=page["totalUsers"])
+            unreadable.update(page["unreadable"])
         for page in _pages(client, "/v1/admin/shared"):
             for item in page["items"]:
                 stream.write(to_body(item) + "\n")
                 counts[f"{item['shared']}s"] += 1
             left_out["unreadable_shared"] += page["unreadable"]
             left_out["retimed_broadcasts"] += page["retimed"]
-    summary = Summary(file=str(file), first_unreadable=named, **counts, **left_out)
+    counts |= {"history_days": lines.days, "unreadable": len(unreadable)}
+    summary = Summary(
+        file=str(file), first_unreadable=sorted(unreadable)[:_UNREADABLE_NAMED], **counts, **left_out
+    )
     if as_json:
         print_json(summary)
     else:
         _show(summary)
     if summary.unreadable or summary.unreadable_shared:
         raise typer.Exit(Exit.FINDINGS)
+
+
+def _history(client: PatientClient, unreadable: set[str]) -> Iterator[dict[str, Any]]:
+    for page in _pages(client, "/v1/admin/history"):
+        unreadable.update(page["unreadable"])
+        yield from page["items"]
 
 
 def _pages(client: PatientClient, path: str, **query: object) -> Iterator[dict[str, Any]]:
@@ -115,7 +129,10 @@ def _replacing(path: Path) -> Iterator[IO[str]]:
 
 def _show(summary: Summary) -> None:
     kinds = (*_OF_USERS, *(kind for kind in _SHARED if getattr(summary, kind)))
-    *others, last = (counted(getattr(summary, kind), kind.removesuffix("s")) for kind in kinds)
+    history = (
+        [f"{counted(summary.history_days, 'day')} of a reminder's history"] if summary.history_days else []
+    )
+    *others, last = [*(counted(getattr(summary, kind), kind.removesuffix("s")) for kind in kinds), *history]
     lines = [
         f"Wrote {', '.join(others)} and {last} to {summary.file}.",
         "It holds live tokens. Import a copy while it is paused, or with --send-from, or each phone rings twice.",

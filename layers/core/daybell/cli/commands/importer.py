@@ -5,7 +5,8 @@ import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -20,6 +21,7 @@ from daybell.cli.importing.csv_file import CsvFile
 from daybell.cli.importing.dates import DateOrder
 from daybell.cli.importing.entry import UserEntry
 from daybell.cli.importing.field_names import FieldNames
+from daybell.cli.importing.history_upload import HistoryUpload
 from daybell.cli.importing.questions import check_nothing_is_sent, check_phones, check_switches
 from daybell.cli.importing.row import Row, RowParser
 from daybell.cli.importing.shared_upload import SharedUpload
@@ -28,7 +30,7 @@ from daybell.cli.importing.summary import SHOWN_REJECTS, RejectedRow, Summary, T
 from daybell.cli.importing.text_file import TextFile
 from daybell.cli.importing.trace_errors import rejected_rows
 from daybell.cli.importing.unsendable import escaped
-from daybell.cli.importing.upload import Upload
+from daybell.cli.importing.upload import EntryResult, Upload
 from daybell.cli.importing.values import WeekdayNumbers
 from daybell.cli.progress import progress_bar
 from daybell.cli.reporting import print_json
@@ -39,6 +41,7 @@ from daybell.importing.incoming import ImportOutcome
 
 commands = typer.Typer()
 
+_USERS_BEFORE_THEIR_HISTORY = 200
 _Repeated = list[str] | None
 _SEND_FROM_HELP = "Send nothing that is due before this instant, at which the old system stops."
 _TIMEZONE_HELP = "The zone of the users who have none, in the file or in Daybell."
@@ -75,7 +78,7 @@ def import_file(
     url: Url = DEFAULT_URL,
     as_json: AsJson = False,
 ) -> None:
-    """Bring in users, devices and reminders. Safe to run again. Exits with 1 if rows were rejected."""
+    """Bring in users, devices, reminders and history. Safe to run again. Exits with 1 if rows were rejected."""
     cutover = None if send_from is None else _parse_send_from(send_from)
     options = {
         "dryRun": dry_run,
@@ -94,7 +97,7 @@ def import_file(
         _refuse_what_is_unclear(source, names, staging)
         if staging.has_exported_rows and not cutover:
             check_nothing_is_sent(remote)
-        tally = _upload(staging, Upload(remote, options), SharedUpload(remote, dry_run=dry_run))
+        tally = _upload(staging, remote, options)
         rejects_written = (rejects_path or rejects_file.free_path(file)) if staging.rejected else None
         if rejects_written:
             rejects_file.write(rejects_written, source.columns, source.delimiter, staging.rejects())
@@ -181,19 +184,49 @@ def _refuse_what_is_unclear(source: _Source, names: FieldNames, staging: Staging
         check_phones(UserEntry.of(rows))
 
 
-def _upload(staging: Staging, upload: Upload, shared: SharedUpload) -> Tally:
-    """Templates go first, as the rest may name them. Defaults and broadcasts go after the cutovers and opt-outs."""
-    tally = Tally()
+def _upload(staging: Staging, remote: ApiClient, options: dict[str, Any]) -> Tally:
+    """Templates go first, as the rest may name them. Defaults and broadcasts go after the cutovers and opt-outs.
+
+    Another system's history follows its users closely, as it may answer a dose that is about to ring. An export's goes
+    last, because it may be of a default, and the users' own lines have those answers.
+    """
+    tally, dry_run = Tally(), options["dryRun"]
+    upload, shared = Upload(remote, options), SharedUpload(remote, dry_run=dry_run)
+    tally.add_rejected_history(staging.unreadable_history)
     with _saying_how_to_resume(tally), progress_bar() as progress:
-        task = progress.add_task("Importing", total=staging.rows, completed=staging.rejected)
+        task = progress.add_task("Importing", total=staging.rows - staging.rows_of_history)
+        history_task = progress.add_task("History", total=staging.history, visible=bool(staging.history))
+        history = HistoryUpload(
+            remote, staging, tally, partial(progress.advance, history_task), dry_run=dry_run
+        )
         progress.advance(task, _upload_shared(staging, shared, tally, SharedKind.TEMPLATE))
-        for result in upload.send(map(UserEntry.of, map(shared.with_stand_ins, staging.by_user()))):
-            tally.add(result.item)
-            staging.reject(rejected_rows(result))
-            progress.advance(task, len(result.entry.rows))
+        entries = map(UserEntry.of, map(shared.with_stand_ins, staging.by_user()))
+        is_interleaved = bool(staging.history and not staging.has_exported_rows)
+        for first in entries:
+            group = chain(
+                [first], islice(entries, _USERS_BEFORE_THEIR_HISTORY - 1 if is_interleaved else None)
+            )
+            for result in upload.send(group):
+                _note(result, staging, tally, dry_run=dry_run)
+                history.note_lists(result.entry.user_id, result.item.get("history", {}))
+                progress.advance(task, len(result.entry.rows))
+            history.send(staging.take_history(result.entry.user_id) if is_interleaved else ())
         for kind in (SharedKind.DEFAULT, SharedKind.BROADCAST):
             progress.advance(task, _upload_shared(staging, shared, tally, kind))
+        history.send(staging.take_history())
     return tally
+
+
+def _note(result: EntryResult, staging: Staging, tally: Tally, *, dry_run: bool) -> None:
+    entry, item = result
+    tally.add(item)
+    staging.reject(rejected_rows(result))
+    if dry_run and staging.history and item["user"] not in (ImportOutcome.REJECTED, ImportOutcome.ERASED):
+        outcomes = zip(entry.reminders, item["reminders"], strict=True)
+        stored = [part.values for part, outcome in outcomes if outcome != ImportOutcome.REJECTED]
+        staging.note_accepted(
+            entry.user_id, (each.get((name,)) for each in stored for name in ("label", "title"))
+        )
 
 
 def _upload_shared(staging: Staging, upload: SharedUpload, tally: Tally, kind: SharedKind) -> int:
@@ -235,6 +268,9 @@ def _summary(
         users=tally.of("users"),
         devices=tally.of("devices"),
         reminders=tally.of("reminders"),
+        history=tally.of("history"),
+        unanswered=tally.unanswered,
+        expired=tally.expired,
         templates=tally.of("templates"),
         defaults=tally.of("defaults"),
         broadcasts=tally.of("broadcasts"),

@@ -6,6 +6,7 @@
 3. entry.py combines one user's rows into an entry, and upload.py sends the entries in batches.
    doses.py and pauses.py join what several columns or rows say of those.
    unsendable.py finds the values that spoil a request. shared_upload.py sends what belongs to no user.
+   history_upload.py sends the history, which history_rows.py and exported.py have set apart from the rows.
 4. trace_errors.py maps the API's errors back to rows, which rejects_file.py writes out. summary.py reports.
 
 Only the API decides what is valid. Even a value that can't be parsed here is sent, as one that the API will

@@ -87,14 +87,22 @@ def timestamp(value: object) -> object:
     One without an offset is taken as UTC. That is good enough, as timestamps only decide which device was seen
     last.
     """
+    if instant := unix_time(value):
+        return instant
+    with suppress(ValueError, OverflowError):
+        if match := _TIMESTAMP.fullmatch(str(value)):
+            day, time = parsing.parse_date(match[1]), parsing.parse_slot(match[2] or "00:00")
+            return datetime.fromisoformat(f"{day}T{time}{match[3] or 'Z'}").astimezone(UTC).isoformat()
+    return value
+
+
+def unix_time(value: object) -> str | None:
+    """Returns the instant if the value is Unix seconds or milliseconds."""
     with suppress(ValueError, OverflowError, OSError):
         if re.fullmatch(r"\d{9,13}(\.\d+)?", text := str(value)):
             seconds = float(text) / (1000 if float(text) >= _MILLISECONDS_FROM else 1)
             return datetime.fromtimestamp(seconds, UTC).isoformat()
-        if match := _TIMESTAMP.fullmatch(text):
-            day, time = parsing.parse_date(match[1]), parsing.parse_slot(match[2] or "00:00")
-            return datetime.fromisoformat(f"{day}T{time}{match[3] or 'Z'}").astimezone(UTC).isoformat()
-    return value
+    return None
 
 
 def _evident_order(match: re.Match[str]) -> DateOrder | None:

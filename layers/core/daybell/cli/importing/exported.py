@@ -50,8 +50,28 @@ def read_exported(line: int, text: str) -> Row | None:
                 item = SharedItem(SharedKind(kind), document.get("name"), document.get("body"))
                 return Row(line, [text], is_exported=True, shared=item)
             case {"format": marker} if marker == EXPORT_FORMAT:
-                return _row(line, text, document)
+                return _with_history(line, document) if "history" in document else _row(line, text, document)
     return None
+
+
+def history_line(heading: dict[str, Any], day: Any) -> str:
+    """Returns a line that brings one day of a user's history, for the rejected rows."""
+    others = {name: value for name, value in heading.items() if name != "userId"}
+    history = others | {"days": [] if day is None else [day]}
+    return json.dumps(
+        {"format": EXPORT_FORMAT, "userId": heading["userId"], "history": history}, ensure_ascii=False
+    )
+
+
+def _with_history(line: int, document: dict[str, Any]) -> Row:
+    history = document["history"]
+    if not (isinstance(history, dict) and isinstance(history.get("days", []), list)):
+        text = json.dumps(document, ensure_ascii=False)
+        return Row(line, [text], error="history: must be an object with a list of days")
+    del document["history"]
+    row = _row(line, json.dumps(document, ensure_ascii=False), document)
+    row.history = history
+    return row
 
 
 def _own(reminders: Any) -> Any:

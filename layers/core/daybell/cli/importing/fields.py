@@ -12,7 +12,7 @@ from daybell.domain.record import Record
 from daybell.domain.time.parsing import WEEKDAYS
 from daybell.domain.users.reminder import ReminderDefinition
 
-Part = Literal["user", "device", "reminder"]
+Part = Literal["user", "device", "reminder", "history"]
 Scope = Part | Literal["row"]
 """Where in the file a name appears. `enabled` is the reminder's inside a reminder, but the user's in a flat row."""
 
@@ -33,6 +33,10 @@ DOSE: Location = ("dose",)
 DOSE_UNIT: Location = ("doseUnit",)
 PAUSE: Location = ("pause",)
 INCLUDE_URGENT: Location = ("pause", "includeUrgent")
+LOCAL_DATE: Location = ("localDate",)
+SLOT: Location = ("slot",)
+STATE: Location = ("state",)
+ANSWERED_AT: Location = ("answeredAt",)
 ZONE_AND_LOCALE: tuple[Location, ...] = (("timezone",), ("locale",))
 """The fields that both a user and a device have."""
 
@@ -55,6 +59,8 @@ class Field(NamedTuple):
 
     @property
     def is_date(self) -> bool:
+        if self.part == "history":
+            return self.location in (LOCAL_DATE, ANSWERED_AT)
         return self.location[-1] in ("startDate", "endDate", "at", "startAt", "lastSeenAt", "todayDate") or (
             self.location[0] in ("pause", "tags")
             and len(self.location) > 1
@@ -68,6 +74,8 @@ class Field(NamedTuple):
     @property
     def needs_a_reminder(self) -> bool:
         """Whether another system may use its name for something else: a user's `group`, a `locked` account."""
+        if self.part == "history":
+            return True
         return self.location[0] in ("dose", "doseUnit", "group", "locked") or self.location == AS_NEEDED
 
     @property
@@ -193,6 +201,13 @@ _REMINDER = _fields(
     *_under_own_names(values.only_if_on, "fromLastDone", under="schedule/"),
     *_under_own_names(values.day, "at startAt startDate endDate", under="schedule/"),
 )
+_HISTORY = _fields(
+    "history",
+    ("localDate", values.day, "localDate date scheduledDate doseDate"),
+    ("slot", values.as_is, "slot scheduledTime doseTime"),
+    ("state", values.answer_state, "state status"),
+    ("answeredAt", values.answered_at, "answeredAt takenAt"),
+)
 SCOPES: dict[Scope, dict[str, Field]] = {
     "user": _USER,
     "device": _DEVICE
@@ -204,5 +219,6 @@ SCOPES: dict[Scope, dict[str, Field]] = {
         if field.location in ZONE_AND_LOCALE
     },
     "reminder": _REMINDER,
-    "row": _REMINDER | _DEVICE | _USER,
+    "history": _HISTORY | {name: _REMINDER[name] for name in ("label", "title", "dose", "doseunit")},
+    "row": _HISTORY | _REMINDER | _DEVICE | _USER,
 }

@@ -20,7 +20,12 @@ _START = re.compile(r"\s*(?:(?:#|//|```).*\s+)*(?:(?P<multiline>\[\s*[{\]]|\{\s*
 """Matches the start of a JSON file, after any comments. `multiline` matches an array or an indented object."""
 _COMMENT = re.compile(r"\s*(#|//|```|$)")
 _BETWEEN_DOCUMENTS = re.compile(r"(?:[\s,\[\]]+|(?:#|//|```).*)*")
-_LISTS: dict[str, Scope] = {"devices": "device", "tokens": "device", "reminders": "reminder"}
+_LISTS: dict[str, Scope] = {
+    "devices": "device",
+    "tokens": "device",
+    "reminders": "reminder",
+    "history": "history",
+}
 
 
 def is_json(file: TextFile) -> bool:
@@ -76,7 +81,16 @@ def _name(parent: str, key: str, parser: RowParser) -> str:
 def _is_list(name: str, value: Any, parser: RowParser) -> bool:
     """`"reminders": false` is no list. It stays among the keys, where it stops the import as a possible opt-out."""
     is_listed = normalize_name(name) in _LISTS and not parser.names.is_redirected(name)
+    if (
+        is_listed and _LISTS[normalize_name(name)] == "history"
+    ):  # Another system's may be a history of anything.
+        return isinstance(value, list) and (not value or any(_is_an_answer(each, parser) for each in value))
     return is_listed and (value is None or isinstance(value, list))
+
+
+def _is_an_answer(item: Any, parser: RowParser) -> bool:
+    fields = [parser.names.look_up(name, "history") for name in (item if isinstance(item, dict) else ())]
+    return {field.part for field in fields if field} == {"history", "reminder"}
 
 
 def _row_with_lists(row: Row, user: dict[str, Any], lists: dict[str, Any], parser: RowParser) -> Row:

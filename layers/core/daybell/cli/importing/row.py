@@ -18,6 +18,7 @@ from daybell.cli.importing.fields import (
     DOSE,
     INCLUDE_URGENT,
     MUTED,
+    SLOT,
     TIMES,
     USER_ID,
     ZONE_AND_LOCALE,
@@ -29,6 +30,7 @@ from daybell.cli.importing.fields import (
     Values,
     normalize_name,
 )
+from daybell.cli.importing.history_rows import Answer, as_answer, defines_a_reminder, is_history
 from daybell.cli.importing.values import (
     PLACEHOLDERS,
     WHEN_NEEDED,
@@ -74,10 +76,17 @@ class Row:
     is_exported: bool = False
     shared: SharedItem | None = None
     """In a line of an export that isn't a user's."""
+    answers: list[Answer] = field(default_factory=list)
+    history: dict[str, Any] | None = None
+    """In a line of an export. `cells` has the line without it."""
+
+    @property
+    def has_only_history(self) -> bool:
+        return not (self.user or self.devices or self.reminders)
 
     @property
     def is_empty(self) -> bool:
-        return not (self.user or self.devices or self.reminders)
+        return self.has_only_history and not (self.answers or self.history)
 
 
 class RowParser:
@@ -102,7 +111,7 @@ class RowParser:
 
     def add(self, row: Row, pairs: Iterable[tuple[str, Any]], scope: Scope) -> None:
         """Parses these pairs into the row, adding at most one reminder, and a device for each token."""
-        parts: dict[Part, Values] = {"user": row.user, "device": {}, "reminder": {}}
+        parts: dict[Part, Values] = {"user": row.user, "device": {}, "reminder": {}, "history": {}}
         known = list(self._known(pairs, scope))
         if scope == "row":
             known = self._without_strays(known)
@@ -114,6 +123,8 @@ class RowParser:
                     names[location] = name
         device, reminder = parts["device"], parts["reminder"]
         self._relate_columns(reminder, names)
+        if scope == "history" or any(each.part == "history" for _, each, _ in known):
+            reminder = self._set_history_apart(row, parts["history"], reminder, names)
         if scope == "row" and reminder:
             self._refuse_a_bare_pause(row, names)
         if (
@@ -130,6 +141,18 @@ class RowParser:
         row.devices += devices_in(device)
         row.reminders += [reminder] if reminder else []
 
+    def _set_history_apart(
+        self, row: Row, history: Values, reminder: Values, names: dict[Location, str]
+    ) -> Values:
+        """Returns the reminder if the row defines it too, as in a table that joins each dose with its reminder."""
+        is_vague = normalize_name(name := names.get(TIMES, "")) == "time" and not self.names.is_redirected(
+            name
+        )
+        if is_vague and (SLOT not in history or reminder.keys() <= {TIMES, DOSE, ("label",), ("title",)}):
+            raise _whose_time(row, name)
+        row.answers.append(as_answer(history, reminder))
+        return reminder if defines_a_reminder(reminder) else {}
+
     def _relate_columns(self, reminder: Values, names: dict[Location, str]) -> None:
         """Settles the values whose meaning depends on another column."""
         if normalize_name(names.get(_COUNT, "")) == "count" and not reminder.keys() & _COUNTED:
@@ -142,12 +165,20 @@ class RowParser:
         self.names.has_doses |= DOSE in reminder
 
     def _without_strays(self, known: list[tuple[str, Field, Any]]) -> list[tuple[str, Field, Any]]:
-        """Leaves out a column such as `group` in a row that has no reminder."""
-        strays = [name for name, each, _ in known if each.needs_a_reminder]
-        if not strays or any(
-            each.location == ("label",) and not _is_blank(each, raw) for _, each, raw in known
-        ):
+        """Leaves out a column such as `group` in a row that has no reminder, and `date` in one that isn't history."""
+        if not any(each.needs_a_reminder for _, each, _ in known):
             return known
+        given = [each for _, each, raw in known if not _is_blank(each, raw)]
+        if is_history(given):
+            return known
+        has_a_reminder = any(each.location == ("label",) for each in given)
+        strays = [
+            name
+            for name, each, _ in known
+            if each.part == "history" or (each.needs_a_reminder and not has_a_reminder)
+        ]
+        known = [each for each in known if each[1].part != "history" or each[1] in given]
+        strays = [name for name, _, _ in known if name in strays]
         self.names.unknown |= dict.fromkeys(name for name in strays if not self.names.is_redirected(name))
         return [each for each in known if each[0] not in strays]
 
@@ -291,6 +322,13 @@ def _whose_muted_categories(row: Row, name: str) -> CommandError:
     return CommandError(
         f"line {row.line}: \"{name}\" is a device's field, and the row has no device. If these are the user's "
         f"opt-outs, pass --column {name}=categoriesOff, or else --ignore {name}. Nothing was imported."
+    )
+
+
+def _whose_time(row: Row, name: str) -> CommandError:
+    return CommandError(
+        f"line {row.line}: in a row of history, \"{name}\" could be the dose's time or the reminder's. Pass --column "
+        f"{name}=slot, {name}=answeredAt or {name}=times. Nothing was imported."
     )
 
 

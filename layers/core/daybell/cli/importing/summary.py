@@ -18,7 +18,7 @@ from daybell.operations.phrases import counted
 SHOWN_REJECTS = 10
 
 _KINDS = ("users", "devices", "reminders")
-_SHARED_KINDS = ("templates", "defaults", "broadcasts")
+_OTHER_KINDS = ("history", "templates", "defaults", "broadcasts")
 _MEANINGS = {
     ImportOutcome.KEPT: "Kept: Daybell keeps its own value. To take the file's, set it through the API.",
     ImportOutcome.ERASED: "Erased: these users were erased in Daybell. --restore-erased brings them back.",
@@ -29,8 +29,8 @@ class Tally:
     """Counts the outcomes in the API's answers."""
 
     def __init__(self) -> None:
-        self._counts: dict[str, Counter[str]] = {kind: Counter() for kind in (*_KINDS, *_SHARED_KINDS)}
-        self.held = 0
+        self._counts: dict[str, Counter[str]] = {kind: Counter() for kind in (*_KINDS, *_OTHER_KINDS)}
+        self.held = self.unanswered = self.expired = 0
         self.notes: list[ImportNote] = []
         self.shared_notes: list[str] = []
 
@@ -40,6 +40,26 @@ class Tally:
         self._counts["reminders"].update(item["reminders"])
         self.held += item["held"]
         self.notes += map(ImportNote.model_validate, item["notes"])
+
+    def add_history(self, user_id: str, name: str | None, item: dict[str, Any]) -> None:
+        """`name` is the reminder's, and None for an export's days."""
+        counts = item.get("counts", {})
+        self._counts["history"].update(counts)
+        self.unanswered += item.get("unanswered", 0)
+        self.expired += item.get("expired", 0)
+        subject, unit = (f"history of {name}", "answer") if name else ("history", "day")
+        for outcome, what in ((ImportOutcome.UPDATED, "changed"), (ImportOutcome.KEPT, "set in Daybell")):
+            if number := counts.get(outcome):
+                detail = f"{subject}: {counted(number, unit)} {what}"
+                self.notes.append(ImportNote(user_id=user_id, outcome=outcome, detail=detail))
+
+    def add_rejected_history(self, number: int = 1) -> None:
+        self._counts["history"][ImportOutcome.REJECTED] += number
+
+    def add_rejected_marks(self, user_id: str, label: str, number: int, cause: str) -> None:
+        self.add_rejected_history(number)
+        detail = f"history of {label}: {counted(number, 'mark')} left out: {cause}"
+        self.notes.append(ImportNote(user_id=user_id, outcome=ImportOutcome.REJECTED, detail=detail))
 
     def add_shared(self, item: SharedItem, outcome: ImportOutcome, detail: str | None) -> None:
         self._counts[f"{item.kind}s"][outcome] += 1
@@ -64,6 +84,12 @@ class Summary(Record):
     users: dict[ImportOutcome, int]
     devices: dict[ImportOutcome, int]
     reminders: dict[ImportOutcome, int]
+    history: dict[ImportOutcome, int]
+    """Another system's answers, and an export's days."""
+    unanswered: int
+    """The occurrences that were added as unanswered."""
+    expired: int
+    """The answers and days that are older than `answerRetentionDays`."""
     templates: dict[ImportOutcome, int]
     defaults: dict[ImportOutcome, int]
     broadcasts: dict[ImportOutcome, int]
@@ -83,7 +109,7 @@ def show(summary: Summary, retry_command: str) -> None:
     rows = counted(summary.rows, "row")
     title = f"Dry run of {rows}: nothing was stored." if summary.dry_run else f"Read {rows}."
     out.print(Text(title, "bold"))
-    shown = (*_KINDS, *(kind for kind in _SHARED_KINDS if any(getattr(summary, kind).values())))
+    shown = (*_KINDS, *(kind for kind in _OTHER_KINDS if any(getattr(summary, kind).values())))
     counts = [[kind.capitalize(), *getattr(summary, kind).values()] for kind in shown]
     print_rows(counts, ["", *(outcome.capitalize() for outcome in ImportOutcome)])
     for remark in _remarks(summary):
@@ -115,8 +141,9 @@ def print_notes(notes: Sequence[ImportNote], console: Console) -> None:
 
 def _remarks(summary: Summary) -> Iterator[str]:
     for outcome, meaning in _MEANINGS.items():
-        if any(getattr(summary, kind)[outcome] for kind in (*_KINDS, *_SHARED_KINDS)):
+        if any(getattr(summary, kind)[outcome] for kind in (*_KINDS, *_OTHER_KINDS)):
             yield meaning
+    yield from _remarks_on_history(summary)
     if summary.held:
         users = counted(summary.held, "user")
         yield f"Held: {users} whose opt-out can't be read, switched off until a row gives `enabled`."
@@ -133,3 +160,11 @@ def _remarks(summary: Summary) -> Iterator[str]:
         yield f"Cutover: what is due before {summary.send_from:%Y-%m-%d %H:%M:%S} UTC isn't sent."
     elif any(getattr(summary, kind)[ImportOutcome.ADDED] for kind in _KINDS):
         yield "No --send-from: reminders ring at once, unless their user already has a cutover."
+
+
+def _remarks_on_history(summary: Summary) -> Iterator[str]:
+    if summary.unanswered:
+        doses = counted(summary.unanswered, "occurrence")
+        yield f"Unanswered: {doses} that had no answer in the history. None of them rings or is escalated."
+    if summary.expired:
+        yield f"Too old to store: {summary.expired:,} of the history. To keep them, raise answerRetentionDays."

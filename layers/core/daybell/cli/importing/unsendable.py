@@ -12,7 +12,7 @@ _DEPTH_OF_A_PART = 5
 """The request, its users, an entry, its reminders and one of them."""
 
 
-def why_unsendable(location: Location, value: Any) -> str | None:
+def why_unsendable(location: Location, value: Any, limit: int = BATCH_BYTES) -> str | None:
     if depth(value) > (deepest := MAX_DEPTH - _DEPTH_OF_A_PART - len(location) + 1):
         return f"it is nested more than {deepest} deep"
     try:
@@ -22,7 +22,7 @@ def why_unsendable(location: Location, value: Any) -> str | None:
         return f"{half} is half of a character, as when text is cut inside an emoji"
     except ValueError:
         return "it holds NaN, or a number that is too large for JSON"
-    return f"it is longer than the limit of {BATCH_BYTES:,} bytes" if size > BATCH_BYTES else None
+    return f"it is longer than the limit of {limit:,} bytes" if size > limit else None
 
 
 def escaped(text: str) -> str:

@@ -112,4 +112,5 @@ def _join_halves(entry: UserEntry, halves: Sequence[dict[str, Any]]) -> EntryRes
     outcomes = {kind: first[kind] + second[kind] for kind in ("devices", "reminders")}
     notes = first["notes"] + [note for note in second["notes"] if note not in first["notes"]]
     user = second if first["user"] == "rejected" else first
-    return EntryResult(entry, user | outcomes | {"errors": errors, "notes": notes})
+    history = first.get("history", {}) | second.get("history", {})
+    return EntryResult(entry, user | outcomes | {"errors": errors, "notes": notes, "history": history})

@@ -9,7 +9,7 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import Any
 
-from daybell.cli.importing.dates import date_span, dates_in
+from daybell.cli.importing.dates import date_span, dates_in, unix_time
 from daybell.domain.time.parsing import WEEKDAYS, parse_weekday, tidy
 
 EVERY_DAY = "daily"
@@ -28,6 +28,11 @@ _DAILY = re.compile(r"daily|every ?day|all( days)?|each day")
 _AS_NEEDED = re.compile(r"p\.?r\.?n\.?|(as|when|if)[- ]?(needed|required|necessary)")
 _NO_END = re.compile(r"open([- ]ended)?|indefinite(ly)?|ongoing|no end|forever|(until )?further notice")
 _SKIPPED = {"skip", "skipped", "none", "off"}
+_STATES = {
+    "done": ("done", "taken", "completed", "given", "yes", "true"),
+    "skipped": ("skipped", "skip"),
+    "unanswered": ("unanswered", "missed"),
+}
 _NAMED_SPANS = {"weekday": "mon-fri", "workday": "mon-fri", "weekend": "sat-sun"}
 
 
@@ -113,6 +118,21 @@ def skipped_marks(value: Any) -> Any:
     with suppress(ValueError):
         return done_marks(value)
     return None
+
+
+def answer_state(value: Any) -> str:
+    """`no` isn't among them, as it could mean skipped or forgotten."""
+    for state, spellings in _STATES.items():
+        if word(str(value)) in spellings:
+            return state
+    raise ValueError("write done, skipped or unanswered")
+
+
+def answered_at(value: Any) -> Any:
+    """One without an offset stays as it is, as it is in the reminder's zone."""
+    if instant := unix_time(day(value)):
+        return instant
+    return re.sub(r" ?(UTC|GMT)$", "Z", value) if isinstance(value, str) else value
 
 
 def always_false(_: Any) -> bool:

@@ -97,12 +97,11 @@ def answered(
     marks = {each: own for each, own in (days | changed).items() if own.version}
     before = {(each, *answer) for each in changed for answer in known.marks_on(each).as_shown}
     after = {(each, *answer) for each, own in changed.items() for answer in own.as_shown}
-    day_start = reminder.schedule.day_start if (reminder := user.find(label)) else timedelta()
-    if request.state and before != after and reminder:
+    if request.state and before != after and (reminder := user.find(label)):
         stored = reminder.state_after_attention(now)
-    state = stored.without_old_marks((now - RECENT - day_start).date(), now.date() + DAY).with_marks(marks)
+    state = stored.without_old_marks(user.first_marked_date(label, now), now.date() + DAY).with_marks(marks)
     if not before - after or request.state:  # A real undo is never refused.
-        _check_size(state)
+        check_size(state)
         if request.answered_by:
             _check_caregivers_share(stored, state, now)
     # After a change of zone, the next dose may be waiting for the time of the answer that this one replaces.
@@ -365,7 +364,7 @@ class _Answering:
         return as_scheduled(self._answer, self._user, name.of(self._request.label), shown)
 
 
-def _check_size(state: ReminderState) -> None:
+def check_size(state: ReminderState) -> None:
     marks, size = state.marks().values(), sum(len(text.encode()) for text in state.stored_marks.values())
     if size > _MAX_STORED_BYTES:
         raise RefusedError("too_many_marks", f"a reminder's marks take at most {_MAX_STORED_BYTES} bytes")

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from daybell.domain.occurrences.answers import DayAnswers
+from daybell.domain.occurrences.ids import StoredDatedSlot
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.shown import ShownLater
 from daybell.domain.record import Instant, LocalDate, Record
@@ -26,6 +27,13 @@ class DayLog(Record):
     """The slots, without offsets, of which a push was tapped."""
     escalated: tuple[Escalated, ...] = ()
     """When each occurrence was first escalated. They are copied from the watches."""
+
+
+class ExportedDay(DayLog):
+    """A day log as an export has it, with what is still only in marks, messages and watches."""
+
+    moved: dict[str, tuple[StoredDatedSlot, ...]] = Field(default_factory=dict)
+    """For a slot that an edit has lately moved, its earlier names."""
 
 
 class RingLog(Record):

@@ -15,6 +15,9 @@ from pydantic import Field
 from daybell.domain.occurrences.shown import Shown
 from daybell.domain.record import Instant, Record
 
+WHOLE_DATE = ""
+"""Stands for the whole date among the names of slots."""
+
 
 class AnswerState(StrEnum):
     DONE = "done"
@@ -49,6 +52,11 @@ class Answer(Record):
     answered_by: int | None = None
     """If a caregiver gave it: their place in `User.answerers`. `User.who_gave` returns their id."""
 
+    @property
+    def was_given_here(self) -> bool:
+        """Whether it was given in Daybell, and isn't another system's answer or a bare mark."""
+        return bool(self.stored_at or self.given_at)
+
     def was_due_since(self, start: datetime | None) -> bool:
         """Whether its occurrence had fallen due when the answer arrived, and not before `start`."""
         due, arrived = self.scheduled_at, self.stored_at
@@ -80,6 +88,19 @@ class DayAnswers(Record):
     """When the whole date was last answered or undone. An answer that was given earlier no longer counts."""
     date_undone_at: Instant | None = None
     """The same for undos alone, which reach extra doses too."""
+    imported: dict[str, str] = Field(default_factory=dict, exclude_if=operator.not_)
+    """For each time at which another system had an answer, the slot that got it."""
+    copied: str | None = None
+    """A digest of the answers as an export brought them. While it fits, nobody has changed them here."""
+
+    @property
+    def is_settled_as_a_whole(self) -> bool:
+        """Whether the whole date was answered or undone in Daybell."""
+        return bool(self.date_given_at or (self.whole_date and self.whole_date.was_given_here))
+
+    @property
+    def was_given_here(self) -> bool:
+        return self.is_settled_as_a_whole or any(answer.was_given_here for answer in self.slots.values())
 
     @property
     def is_empty(self) -> bool:

@@ -153,6 +153,10 @@ def _row(reason: Reason | PushError | RequestError) -> Meaning:  # noqa: C901
             return Meaning(
                 Ending.SILENCED, _LEFT_ALONE, "Reminders for this account were set to start at a later time."
             )
+        case Reason.BEFORE_IMPORT:
+            return Meaning(
+                Ending.UNSENT, _LEFT_ALONE, "It was due while another system was still sending the reminders."
+            )
         case Reason.PAUSED:
             return Meaning(
                 Ending.UNSENT,

@@ -28,6 +28,8 @@ class Reason(StrEnum):
     ALREADY_DONE = "already_done"
     ALREADY_RUNG = "already_rung"
     BEFORE_SEND_FROM = "before_send_from"
+    BEFORE_IMPORT = "before_import"
+    """Another system was responsible for it. Only an imported history has it, and never a message."""
     PAUSED = "paused"
     UNCONFIRMED = "unconfirmed"
     INVALID_MESSAGE = "invalid_message"

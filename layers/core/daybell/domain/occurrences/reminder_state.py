@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, timedelta
 from functools import lru_cache
+from operator import not_
 from typing import Self
 
 from pydantic import Field
 
 from daybell.domain.occurrences.answers import NO_ANSWERS, Answer, AnswerState, DayAnswers
-from daybell.domain.occurrences.ids import DatedSlot
+from daybell.domain.occurrences.ids import DatedSlot, StoredDatedSlot
+from daybell.domain.occurrences.imported_span import ImportedSpan
 from daybell.domain.occurrences.slot_edits import NO_EDITS, SlotEdits
 from daybell.domain.record import Instant, LocalDate, Record
 
@@ -34,6 +36,9 @@ class ReminderState(Record):
     reworded_at: Instant | None = None
     """The last edit after which an occurrence may show another title or dose than it did before."""
     edits: SlotEdits | None = None
+    imported_span: ImportedSpan | None = None
+    rang_elsewhere: tuple[StoredDatedSlot, ...] = Field((), exclude_if=not_)
+    """Recent slots that rang in the deployment that an export came from, and would otherwise ring here too."""
     stored_marks: dict[LocalDate, str] = Field(default_factory=dict, alias="marks")
     """The answers of recent and future dates, each date's as JSON text.
 
@@ -108,7 +113,21 @@ class ReminderState(Record):
             for day, text in self.stored_marks.items()
             if day in needed or (day >= first and (day <= today or not _parse(text).is_empty))
         }
-        return self.model_copy(update={"stored_marks": kept})
+        rang = tuple(name for name in self.rang_elsewhere if name.local_date >= first)
+        return self.model_copy(update={"stored_marks": kept, "rang_elsewhere": rang})
+
+    def with_links(self, moved: Mapping[DatedSlot, tuple[DatedSlot, ...]]) -> Self:
+        """Takes another deployment's `SlotEdits.moved`. A slot that an edit here has removed keeps its own link."""
+        edits, links = self.slot_edits, {}
+        for name, earlier in moved.items():
+            present, *known = edits.names_of(name)
+            new = [each for each in earlier if edits.names_of(each) == (each,) and each != name]
+            links |= {present: (*new, *known)} if new else {}
+        edits = edits.model_copy(update={"moved": edits.moved | links})
+        return self.model_copy(update={"edits": edits}) if links else self
+
+    def has_rung_elsewhere(self, name: DatedSlot) -> bool:
+        return any(each in self.rang_elsewhere for each in self.slot_edits.names_of(name))
 
     def with_edited_marks(self, changed: Marks) -> Self:
         """For a change that is no answer. Each date gets its next version, unless it has none yet."""
@@ -126,7 +145,7 @@ class ReminderState(Record):
             if not isinstance(name, DatedSlot):
                 is_settled = own.whole_date or own.date_undone_at
                 changed[day] = own if is_settled else own.model_copy(update={"whole_date": answer})
-            elif name.full_slot not in own.slots:
+            elif name.full_slot not in own.slots and not own.is_settled_as_a_whole:
                 changed[day] = own.with_slot(name.full_slot, answer)
         return self.with_edited_marks(changed)
 

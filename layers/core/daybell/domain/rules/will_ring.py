@@ -186,6 +186,10 @@ def _from_the_schedule(reminder: Reminder, due: DueSlot, circumstances: Circumst
     # guard: moved-slot-has-rung
     if recent.replaces_a_slot_that_rang(reminder, due.local_date, due.slot):
         yield Reason.ALREADY_RUNG
+    if reminder.state.rang_elsewhere and reminder.state.has_rung_elsewhere(
+        reminder.name_of(due.local_date, due.slot)
+    ):
+        yield Reason.ALREADY_RUNG
     if reminder.state.edits:
         name = DatedSlot(due.local_date, due.slot, reminder.schedule.offset)
         if name in reminder.state.slot_edits.never_due and name.due_in(zone).instant < reminder.state.since:

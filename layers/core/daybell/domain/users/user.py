@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -204,6 +204,11 @@ class User(Record):
             if label in (None, each.label)
             for day in each.state.stored_marks
         }
+
+    def first_marked_date(self, label: str, now: datetime) -> date:
+        """An earlier date can't ring any more, so only the day log keeps its answers."""
+        reminder = self.find(label)
+        return (now - RECENT - (reminder.schedule.day_start if reminder else timedelta())).date()
 
     def marks_on(self, label: str, day: date) -> DayAnswers:
         return state.marks_on(day) if (state := self.state_of(label)) else NO_ANSWERS

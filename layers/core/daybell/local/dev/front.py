@@ -6,7 +6,7 @@ from collections.abc import Callable
 from email.utils import format_datetime
 from typing import Self
 
-from daybell.api.request import MAX_BODY_BYTES
+from daybell.api.request import MAX_HISTORY_BYTES
 from daybell.local.dev.exchange import Response
 from daybell.local.dev.origin import SECURITY_HEADERS, check_origin
 from daybell.local.http_server import HttpServer, Request
@@ -23,8 +23,8 @@ class Front:
 
     def __init__(self, port: int, respond: Callable[[Request], Response]) -> None:
         self._respond = respond
-        # One byte more than the API's limit is kept, so that the API itself answers a large body with 413.
-        self._server = HttpServer(self._respond_safely, port, max_body_bytes=MAX_BODY_BYTES + 1)
+        # One byte more than the API's highest limit is kept, so that the API itself answers a large body with 413.
+        self._server = HttpServer(self._respond_safely, port, max_body_bytes=MAX_HISTORY_BYTES + 1)
 
     @property
     def url(self) -> str:
