@@ -227,4 +227,8 @@ def test_a_longer_list_of_done_dates_does_not_undo_an_undo(world, run_import):
     world.ok("DELETE", "/reminders/lunch/done/2027-01-15")
     ran = run_import([person(reminders=[lunch(done=["2027-01-14", "2027-01-15"])])])
     world.run_until("13:00")
-    assert (world.rung_at(), ran.notes) == ([at("12:00")], ["updated u1 reminder lunch: answers changed"])
+    assert world.rung_at() == [at("12:00")]
+    assert ran.notes == [
+        "updated u1 reminder lunch: answers changed",
+        "kept u1 history of lunch: 1 answer set in Daybell",
+    ]

@@ -14,6 +14,7 @@ from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
 from daybell.adapters.mongo.recent_messages import MAX_STAGES, RecentQuery
 from daybell.adapters.mongo.restored_links import RestoredLinks
 from daybell.domain.follow_ups.watch import Watch
+from daybell.domain.history.day_log import DayLog
 from daybell.domain.occurrences.meanings import Ending
 from daybell.domain.occurrences.shown import ShownLater
 from daybell.domain.time.schedule import MAX_SLOTS_PER_DAY
@@ -165,7 +166,7 @@ def care(world):
 def operate(world):
     for path in ("pause", "resume"):
         assert world.call("POST", f"/v1/admin/{path}", {}).status == 200
-    for path in ("status", "checks", "users", "forecast", "forecast/sample"):
+    for path in ("status", "checks", "users", "history", "forecast", "forecast/sample"):
         assert world.call("GET", f"/v1/admin/{path}").status == 200
 
 
@@ -211,6 +212,7 @@ def make_the_rarer_queries(world, user):
     outcome = messages[0].outcome.model_copy(update={"ending": Ending.RANG, "can_back_off": True})
     db.day_logs.record_rings([(user, messages[0].occurrence, outcome)])
     db.day_logs.note_shown_later([(user, messages[0].occurrence, ShownLater(at=world.clock.now()))])
+    db.day_logs.add_parts(user, [DayLog(label="heavy-0", local_date=today, opened=("08:00",))])
     db.messages.of_group(user, "morning", today)
     db.users.touch_many([user], world.clock.now())
     db.users.unreadable_reminders(user)

@@ -119,10 +119,10 @@ class OtherSystemsAnswers:
         end = draft.now if self._reminder.enabled else min(span.last, draft.now)
         first = max(self._reminder.schedule.date_at(span.first, zone), draft.oldest_date)
         last = self._reminder.schedule.date_at(end, zone)
-        added_before = len(draft.outcomes)
+        added_before, had_room = len(draft.outcomes), allowance.left > 0
         notes = _BEFORE_IMPORT | {"of_a_default": self._label in draft.user.default_labels or None}
         for low, high in span.dates_to_count(first, last, _DATES_PER_READ):
-            if allowance.left <= 0:
+            if allowance.left <= 0 and not (had_room and span == self._span):  # Each request gets further.
                 self.result.is_unfinished = True
                 break
             dates = self._read(low, high)

@@ -12,7 +12,10 @@ from daybell.domain.occurrences.meanings import Ending
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.planning import LOOK_BACK
+from daybell.domain.time.parsing import FIRST_DATE
 from daybell.domain.time.pause import MAX_BACKDATED_PAUSES
+from daybell.domain.time.schedule import DAY
+from daybell.domain.time.zones import MAX_DATES_APART
 from daybell.domain.users.user import User
 from daybell.importing.incoming import ImportOutcome
 from daybell.importing.past.draft import Draft, Stored
@@ -57,9 +60,9 @@ class OwnExport:
         known = set(user.backdated_pauses or ())
         if new := [each for each in dict.fromkeys(incoming.backdated_pauses) if each not in known]:
             pauses = sorted((*(user.backdated_pauses or ()), *new), key=lambda each: each.written_at)
-            self._draft.user = user.model_copy(
-                update={"backdated_pauses": tuple(pauses[-MAX_BACKDATED_PAUSES:])}
-            )
+            user = user.model_copy(update={"backdated_pauses": tuple(pauses[-MAX_BACKDATED_PAUSES:])})
+            first = max(self._draft.oldest_date, min(each.from_ or FIRST_DATE for each in new) - MAX_DATES_APART * DAY)
+            self._draft.user = user.with_recount(min(first, self._draft.now.date()), self._draft.now.date())
 
     def _merge_days(self, days: Sequence[tuple[int, ExportedDay]]) -> None:
         stored = self._draft.read(
@@ -153,4 +156,5 @@ def _outcome_to_store(given: OccurrenceOutcome, own: OccurrenceOutcome | None) -
     """What was due there while this deployment waited for its cutover was due, even if it had no device to ring on."""
     if own and own.reason == Reason.BEFORE_SEND_FROM and given.ending is Ending.NO_DEVICE:
         return given.model_copy(update={"ending": Ending.UNSENT})
-    return given if not own or given.ending > own.ending else None
+    is_news = not own or (given.ending, bool(given.escalated_at)) > (own.ending, bool(own.escalated_at))
+    return given if is_news else None
