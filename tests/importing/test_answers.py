@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -202,7 +203,7 @@ def test_a_long_history_takes_several_requests_and_a_killed_import_is_completed(
         "userId,label,slot,state,answeredAt\nu1,lunch,noon,done,2027-01-14 11:05:00 UTC\n",
         "userId,label,localDate,slot,state,answeredAt\nu1,lunch,2027-01-14 00:00:00,12:00:00,done,1799924700\n",
         '{"userId": "u1", "label": "lunch", "state": "done", "answeredAt": {"$date": "2027-01-14T11:05:00Z"}}',
-        '{"userId": "u1", "history": [{"label": "lunch", "localDate": "2027-01-14", "state": "done", "answeredAt": "12:05"}]}',
+        '{"user": "u1", "history": [{"label": "lunch", "date": "2027-01-14", "state": "done", "takenAt": "12:05"}]}',
     ],
 )
 def test_dates_and_times_are_read_as_people_write_them(world, run_import, text):
@@ -262,7 +263,7 @@ def test_bad_rows_are_rejected_with_their_cause_and_old_ones_are_reported(world,
     causes = [*bad.values(), "userId: Daybell has no such user"]
     assert [found[: len(cause)] for found, cause in zip(ran.causes.values(), causes, strict=True)] == causes
     assert (ran.code, ran.counts("history"), ran.summary["expired"]) == (1, {"added": 1, "rejected": 10}, 1)
-    with open(ran.summary["rejectsFile"], encoding="utf-8-sig") as file:
+    with Path(ran.summary["rejectsFile"]).open(encoding="utf-8-sig") as file:
         assert [",".join(cells[4:]) for cells in csv.reader(file)][1:-1] == list(bad)
     assert world.collection("Log").distinct("userId") == ["u1"]
 

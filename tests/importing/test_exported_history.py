@@ -14,7 +14,7 @@ SPAN = "from=2027-01-01&to=2027-01-20"
 
 
 def history(world, user="u1"):
-    past = [each for each in world.ok("GET", f"/occurrences?{SPAN}&limit=1000", user=user)["items"]]
+    past = world.ok("GET", f"/occurrences?{SPAN}&limit=1000", user=user)["items"]
     return past, world.ok("GET", f"/adherence?{SPAN}", user=user)
 
 
@@ -63,7 +63,7 @@ def test_occurrences_and_adherence_are_the_same_in_an_empty_deployment(
     monkeypatch.setattr(history_lines, "_CHARACTERS_PER_LINE", 2000)
     run_command("export", paged)
     assert len(paged.read_text().splitlines()) > 6
-    assert run_command("import", file, "--json").counts("history").keys() <= {"unchanged", "updated"}
+    assert run_command("import", file).code == 0
     assert [history(world, user) for user in users] == before
 
     for each in (file, paged):

@@ -35,6 +35,7 @@ _LOGS_PER_READ = 200
 _REMINDERS_DATES_PER_READ = 200
 """It bounds the messages and watches in one read, of which the latest dates have no day logs yet."""
 _TIME_FOR_A_PAGE = timedelta(seconds=10)
+_NOT_AS_LOGGED = ("label", "local_date", "answers", "outcomes")
 _OF_THIS_DEPLOYMENT = {"answers": {"version", "copied"}}
 
 
@@ -154,7 +155,7 @@ class _Reader:
         )
         parts: defaultdict[tuple[str, date], dict[str, Any]] = defaultdict(lambda: defaultdict(dict))
         for log in records.logs:
-            parts[log.label, log.local_date].update(dict(log) | {"outcomes": {}})
+            parts[log.label, log.local_date].update(each for each in log if each[0] not in _NOT_AS_LOGGED)
         for key, own in answers.items():
             parts[key]["answers"] = own
         for id_, outcome in sorted((self._undecided(first, last, recorded, answers) | recorded).items()):
@@ -164,7 +165,7 @@ class _Reader:
             if first <= name.local_date <= last:
                 parts[label, name.local_date]["moved"][name.full_slot] = earlier
         return [
-            ExportedDay.model_construct(**parts[label, day] | {"label": label, "local_date": day})
+            ExportedDay.model_construct(label=label, local_date=day, **parts[label, day])
             for label, day in sorted(parts, key=lambda key: key[::-1])
         ]
 

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, groupby
 from typing import Any
 
@@ -17,8 +18,10 @@ from daybell.cli.importing.summary import Tally
 from daybell.cli.importing.unsendable import why_unsendable
 from daybell.cli.retries import PatientClient, detail_of, refusal
 from daybell.importing.incoming import ImportOutcome
+from daybell.importing.past.other_system import NO_REMINDER
 
 _BODY_REFUSED = (400, 413, 422)
+_NOT_STORED = ("no_user", "no_reminder")
 _BYTES = MAX_HISTORY_BYTES // 2
 """Of the parts. An entry's other fields need room too."""
 _PARTS = MAX_ANSWERS // 2
@@ -110,19 +113,18 @@ class HistoryUpload:
                 self._send([_Entry(entry.heading)])
 
     def _note(self, entry: _Entry, item: dict[str, Any]) -> None:
-        user_id, parts = entry.heading["userId"], [each for each in entry.parts if each.body is not None]
-        errors = [error for error in item["errors"] if not self._is_still_to_come(entry, error["code"])]
+        parts = [each for each in entry.parts if each.body is not None]
         causes: defaultdict[int, list[str]] = defaultdict(list)
-        for error in errors:
+        for error in (item := self._as_after_the_users(entry, item) if self._is_dry_run else item)["errors"]:
             steps = error["pointer"].split("/")[1:]
             is_of_one = len(steps) > 1 and steps[0] in ("answers", "days")
             name = ".".join(steps[2:] if is_of_one else steps)
+            detail = "missing" if error["detail"] == "Field required" else error["detail"]
             for position in [int(steps[1])] if is_of_one else range(len(parts or entry.parts)):
-                causes[position].append(f"{name}: {error['detail']}" if name else error["detail"])
-        erased = item.get("counts", {}).get(ImportOutcome.ERASED)
-        if len(errors) < len(item["errors"]) or (erased and self._is_still_to_come(entry, "no_user")):
+                causes[position].append(f"{name}: {detail}" if name else detail)
+        if item.get("isNew"):
             item = item | {"counts": {ImportOutcome.ADDED: len(parts) - len(causes)}}
-        self._tally.add_history(user_id, entry.name, item)
+        self._tally.add_history(entry.heading["userId"], entry.name, item)
         for position, own in causes.items():
             self._reject((parts or entry.parts)[position], "; ".join(own))
         self._advance(len(entry.parts))
@@ -138,13 +140,22 @@ class HistoryUpload:
         else:
             self._staging.reject([Reject(part.line, cause, self._staging.cells_of(part.row))])
 
-    def _is_still_to_come(self, entry: _Entry, code: str) -> bool:
-        """A dry run hasn't stored the file's users and reminders."""
-        if not (self._is_dry_run and code in ("no_user", "no_reminder")):
-            return False
-        return self._staging.was_accepted(
-            entry.heading["userId"], entry.name if code == "no_reminder" else None
-        )
+    def _as_after_the_users(self, entry: _Entry, item: dict[str, Any]) -> dict[str, Any]:
+        """A dry run hasn't stored the file's users and reminders, so the API misses those that the file brings."""
+        user_id, others = entry.heading["userId"], [e for e in item["errors"] if e["code"] not in _NOT_STORED]
+        is_missed = others != item["errors"] or ImportOutcome.ERASED in item.get("counts", ())
+        if not (is_missed and self._staging.was_accepted(user_id, None)):
+            return item
+        if self._staging.was_accepted(user_id, entry.name) or entry.name in self._default_labels:
+            return {"errors": others, "isNew": True}
+        return {"errors": [*others, {"pointer": "/label", "detail": NO_REMINDER}]}
+
+    @cached_property
+    def _default_labels(self) -> set[str]:
+        answer = self._remote.call("GET", "/v1/admin/defaults")
+        if not (isinstance(answer.body, dict) and "items" in answer.body):
+            raise refusal(answer)
+        return {each["label"] for each in answer.body["items"]}
 
 
 def _entries(history: Iterable[StagedHistory]) -> Iterator[_Entry]:

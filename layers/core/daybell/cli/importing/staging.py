@@ -115,7 +115,7 @@ class Staging:
 
     def _add_days(self, row: Row) -> None:
         history = row.history or {}
-        heading = {name: history[name] for name in ("answerers", "backdatedPauses") if name in history}
+        heading = {name: value for name, value in history.items() if name in ("answerers", "backdatedPauses")}
         self._insert(row, heading, [("", day) for day in history.get("days") or [None]], None)
 
     def _insert(

@@ -118,7 +118,7 @@ class ReminderState(Record):
 
     def with_links(self, moved: Mapping[DatedSlot, tuple[DatedSlot, ...]]) -> Self:
         """Takes another deployment's `SlotEdits.moved`. A slot that an edit here has removed keeps its own link."""
-        edits, links = self.slot_edits, {}
+        edits, links = self.slot_edits, dict[DatedSlot, tuple[DatedSlot, ...]]()
         for name, earlier in moved.items():
             present, *known = edits.names_of(name)
             new = [each for each in earlier if edits.names_of(each) == (each,) and each != name]

@@ -29,7 +29,8 @@ def import_history(invocation: Invocation, entries: _Entries, *, dry_run: bool) 
     erased = db.erased_ids.among(
         user_ids | caregiver_ids
     )  # An erasure stores the id before it deletes the user.
-    results, batch = {}, _Batch(invocation, erased, None if dry_run else Allowance())
+    results: dict[int, HistoryResult] = {}
+    batch = _Batch(invocation, erased, None if dry_run else Allowance())
     for user_id, keys in groupby(
         sorted(entries, key=lambda key: entries[key].user_id), lambda key: entries[key].user_id
     ):

@@ -45,7 +45,7 @@ class Draft:
 
     def read(self, labels: set[str], first: date, last: date) -> Stored:
         records = self._reader.between(self.user.id, first, last, labels)
-        logged, answers = logged_answers(records.logs), {}
+        logged, answers = logged_answers(records.logs), dict[tuple[str, date], DayAnswers]()
         for label in labels:
             own = {key: each for key, each in logged.items() if key[0] == label}
             answers.update(answers_as_marks(self.user, label, own, self.now))

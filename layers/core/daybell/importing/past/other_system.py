@@ -27,6 +27,8 @@ from daybell.importing.past.draft import Draft
 from daybell.importing.past.incoming import HistoryResult, IncomingHistory
 from daybell.importing.past.match_answers import DayMatch, GivenAnswer, place_in_time
 
+NO_REMINDER = "the user has no such reminder; import it first, switched off if it has been stopped"
+
 _DATES_PER_READ = 100
 _BEFORE_IMPORT = {"reason": Reason.BEFORE_IMPORT, "ending": meaning_of(Reason.BEFORE_IMPORT).ending}
 
@@ -185,6 +187,5 @@ def _label_of(draft: Draft, incoming: IncomingHistory) -> str:
             "ambiguous_title", "several of the user's reminders have it; give the label", "/title"
         )
     if not labels:
-        detail = "the user has no such reminder; import it first, switched off if it has been stopped"
-        raise RefusedError("no_reminder", detail, f"/{field}")
+        raise RefusedError("no_reminder", NO_REMINDER, f"/{field}")
     return labels[0]

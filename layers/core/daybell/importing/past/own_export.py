@@ -61,7 +61,9 @@ class OwnExport:
         if new := [each for each in dict.fromkeys(incoming.backdated_pauses) if each not in known]:
             pauses = sorted((*(user.backdated_pauses or ()), *new), key=lambda each: each.written_at)
             user = user.model_copy(update={"backdated_pauses": tuple(pauses[-MAX_BACKDATED_PAUSES:])})
-            first = max(self._draft.oldest_date, min(each.from_ or FIRST_DATE for each in new) - MAX_DATES_APART * DAY)
+            first = max(
+                self._draft.oldest_date, min(each.from_ or FIRST_DATE for each in new) - MAX_DATES_APART * DAY
+            )
             self._draft.user = user.with_recount(min(first, self._draft.now.date()), self._draft.now.date())
 
     def _merge_days(self, days: Sequence[tuple[int, ExportedDay]]) -> None:
@@ -87,7 +89,13 @@ class OwnExport:
         given = self._with_places_here(day.answers or NO_ANSWERS)
         new = merged_answers(before, given, day.moved) if day.answers or day.moved else before
         draft.set_answers(day.label, day.local_date, before, new)
-        ids = {slot: DatedSlot.on(day.local_date, slot).of(day.label) for slot in day.outcomes}
+        reminder = draft.user.find(day.label)
+        ids = {
+            slot: DatedSlot.on(day.local_date, slot).of(day.label)
+            for slot, outcome in day.outcomes.items()
+            # What was still waiting to be sent there is left to this deployment, if it has planned it too.
+            if outcome.rang or outcome.reason or not reminder or outcome.scheduled_at < reminder.state.since
+        }
         outcomes = {
             id_: outcome
             for slot, id_ in ids.items()
