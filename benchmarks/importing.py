@@ -1,31 +1,40 @@
 """Measures the time and peak memory of `daybell import` and `daybell export`, against a `daybell dev` that it starts.
 
 It imports generated users, exports them, imports the export into a second database, and exports that. The two exports
-must be the same.
+must be the same, but for the history of what fell due meanwhile.
+
+With --history each user has 90 days of answers. It runs at a tenth of the users and then at all of them, and each
+user's adherence must be the same in both databases.
 
 python -m benchmarks.importing [--users 200000] [--format csv|jsonl]
+python -m benchmarks.importing --history [--users 5000]
 """
 
 import argparse
 import csv
-import filecmp
 import json
 import os
 import random
+import resource
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.users import UserStore
+from daybell.cli.client import ApiClient
 from daybell.domain.rules.operator_pauses import EVERYTHING
 from daybell.local.dev import DevStack
 
 TARGET_USERS, TARGET_SECONDS, TARGET_MEGABYTES = 200_000, 300, 300
+HISTORY_USERS, HISTORY_DAYS = 5000, 90
+_MOST_GROWTH = 1.5
+"""Of a command's memory, for ten times the history."""
 
 _ZONES = ["America/Los_Angeles", "America/New_York", "Europe/Madrid", "Asia/Kolkata", "Asia/Tokyo"]
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
@@ -42,9 +51,14 @@ sys.exit(code)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--users", type=int, default=TARGET_USERS)
+    parser.add_argument("--users", type=int)
+    parser.add_argument("--history", action="store_true")
     parser.add_argument("--format", choices=["csv", "jsonl"], default="csv")
     options = parser.parse_args()
+    if options.history:
+        _with_history(options.users or HISTORY_USERS)
+        return
+    options.users = options.users or TARGET_USERS
     print(f"{options.users:,} users, on {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory(prefix="daybell-import-") as folder:
         source, first, second = (
@@ -55,13 +69,69 @@ def main() -> None:
             *_in_and_out(source, first, options.users),
             *_in_and_out(first, second, options.users, is_export=True),
         ]
-        if not filecmp.cmp(first, second, shallow=False):
+        if any(a != b for a, b in zip(_without_history(first), _without_history(second), strict=True)):
             sys.exit("The export of the copy differs from the export that it was made from.")
-    print("The two exports are the same, byte for byte.")
+    print("The two exports have the same users.")
     if options.users >= TARGET_USERS and any(
         s >= TARGET_SECONDS or mb >= TARGET_MEGABYTES for s, mb in figures
     ):
         sys.exit(f"The target for each command is under {TARGET_SECONDS} s and {TARGET_MEGABYTES} MB.")
+
+
+def _without_history(export: Path) -> Iterator[dict[str, Any]]:
+    with export.open(encoding="utf-8") as file:
+        yield from (json.loads(line) | {"history": None} for line in file)
+
+
+def _with_history(users: int) -> None:
+    few, many = (_history_in_and_out(size) for size in (users // 10, users))
+    if users >= HISTORY_USERS and any(b > _MOST_GROWTH * a for a, b in zip(few, many, strict=True)):
+        sys.exit(f"A command's memory grew more than {_MOST_GROWTH} times, for ten times the history.")
+
+
+def _history_in_and_out(users: int) -> list[float]:
+    """Returns the peak memory of the CSV's import, of the export, and of the export's import."""
+    print(f"{users:,} users with {HISTORY_DAYS} days of two doses, on {os.cpu_count()} cores")
+    last = datetime.now(UTC).date() - timedelta(days=2)  # It has ended in every zone.
+    days = [last - timedelta(days=n) for n in reversed(range(HISTORY_DAYS))]
+    with tempfile.TemporaryDirectory(prefix="daybell-import-") as folder:
+        source, exported = Path(folder, "history.csv"), Path(folder, "history.jsonl")
+        _write(source, _rows_with_history(users, days))
+        with DevStack(Path(folder, "first")) as stack:
+            figures = [_measure("import", source, stack.url), _measure("export", exported, stack.url)]
+            before = _adherence(stack, users, days)
+        with DevStack(Path(folder, "second")) as stack:
+            stack.services.db.operator_pauses.pause(EVERYTHING)
+            figures.append(_measure("import", exported, stack.url))
+            after = _adherence(stack, users, days)
+    due, done = (sum(each[name] for each in before) for name in ("due", "done"))
+    if after != before or due != users * HISTORY_DAYS * 2:
+        sys.exit(f"Adherence differs in the copy, or {due:,} isn't the number of doses that were due.")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_BYTES / 1e6
+    print(
+        f"Each user's adherence is the same: {done:,} done of {due:,}. The API's process peaked at {peak:.0f} MB."
+    )
+    return [megabytes for _, megabytes in figures]
+
+
+def _rows_with_history(users: int, days: list[date]) -> Iterator[dict[str, Any]]:
+    """A tenth of the doses have no answer, and a tenth have one at another time."""
+    rng, no_answer = random.Random(2), dict.fromkeys(("localDate", "slot", "state", "answeredAt"))
+    for user in _rows(users):
+        yield user | {"times": "08:00 20:00"} | no_answer
+        for day in days:
+            for hour in (8, 20):
+                if (chance := rng.random()) > 0.1 or (day, hour) == (days[0], 8):
+                    yield {"userId": user["userId"], "label": user["label"], "localDate": str(day)} | {
+                        "slot": f"{hour:02}:{20 if chance > 0.9 else 0:02}",
+                        "state": "skipped" if 0.1 < chance < 0.15 else "done",
+                        "answeredAt": f"{day} {hour + rng.randrange(3):02}:{rng.randrange(20, 60)}",
+                    }
+
+
+def _adherence(stack: DevStack, users: int, days: list[date]) -> list[dict[str, Any]]:
+    client, query = ApiClient(stack.url), f"adherence?from={days[0]}&to={days[-1]}"
+    return [client.call("GET", f"/v1/users/{user['userId']}/{query}").body for user in _rows(users)]
 
 
 def _in_and_out(

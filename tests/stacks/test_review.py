@@ -145,7 +145,8 @@ def test_support_is_denied_an_export_however_its_path_ends(dev, end):
 def test_support_can_change_nothing_and_export_nobody(dev):
     allowed = [route for route in routes() if support_may(dev, *route)]
     assert {route.method for route in allowed} == {"GET"}
-    assert not {"/v1/users/{userId}/export", "/v1/admin/users"} & {route.path for route in allowed}
+    exports = {"/v1/users/{userId}/export", "/v1/admin/users", "/v1/admin/history"}
+    assert not exports & {route.path for route in allowed}
 
 
 def test_support_may_make_every_call_of_explain_and_status(dev, world):

@@ -47,6 +47,7 @@ _ADDED = {
         "escalated",
     ),
     *("backOff", "ignoredSince", "canBackOff"),
+    *("history", "importedSpan", "rangElsewhere", "imported", "copied"),
     *("everyMonths", "dateTimes", "dayStartsAt", "fromLastDone", "asNeeded", "progress", "rewordedAt"),
     *(
         "shown",

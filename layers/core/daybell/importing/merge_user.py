@@ -1,7 +1,7 @@
 """Merges one user's incoming settings and reminders into the stored user."""
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic.alias_generators import to_camel
@@ -60,6 +60,8 @@ _TODAY_VARS_TAKEN = "today_vars_taken"
 """In the history: the `todayVars` that an import last stored, which a later file may replace."""
 _IN_THE_HISTORY = "listed"
 """In the history: that a reminder's `done` and `skipped` go to the day logs."""
+_LONG_AGO = timedelta(days=7)
+"""An export's marks stay as they are, unless one is older than this."""
 _EDITED = "set in Daybell"
 _STAYS_OFF = "off in Daybell, and no file switches it on"
 _STAYS_ON = "switched on in Daybell"
@@ -441,10 +443,9 @@ class UserMerge:
                 self.result.marks[label] = marks
         if not is_new:
             return False
-        if self._incoming.is_exported and min(marks) < str(self._user.first_marked_date(label, self._now)):
-            self.result.marks |= (
-                {label: {}} if self._user.find(label) else {}
-            )  # That moves the old ones to the day logs.
+        has_a_pile = self._incoming.is_exported and min(marks) < str((self._now - _LONG_AGO).date())
+        if has_a_pile and self._user.find(label):
+            self.result.marks[label] = {}  # Going through the history moves old marks to the day logs.
         state = self._user.state_of(label) or ReminderState(since=self._now)
         if (marked := state.with_imported_marks(self._silencing(label, marks, offset))) != state:
             self._user = self._user.with_state(label, marked)
