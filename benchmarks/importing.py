@@ -21,7 +21,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ from daybell.adapters.mongo.users import UserStore
 from daybell.cli.client import ApiClient
 from daybell.domain.rules.operator_pauses import EVERYTHING
 from daybell.local.dev import DevStack
+from daybell.wiring import SystemClock
 
 TARGET_USERS, TARGET_SECONDS, TARGET_MEGABYTES = 200_000, 300, 300
 HISTORY_USERS, HISTORY_DAYS = 5000, 90
@@ -92,7 +93,7 @@ def _with_history(users: int) -> None:
 def _history_in_and_out(users: int) -> list[float]:
     """Returns the peak memory of the CSV's import, of the export, and of the export's import."""
     print(f"{users:,} users with {HISTORY_DAYS} days of two doses, on {os.cpu_count()} cores")
-    last = datetime.now(UTC).date() - timedelta(days=2)  # It has ended in every zone.
+    last = SystemClock().now().date() - timedelta(days=2)  # It has ended in every zone.
     days = [last - timedelta(days=n) for n in reversed(range(HISTORY_DAYS))]
     with tempfile.TemporaryDirectory(prefix="daybell-import-") as folder:
         source, exported = Path(folder, "history.csv"), Path(folder, "history.jsonl")
