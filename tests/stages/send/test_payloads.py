@@ -138,3 +138,18 @@ def test_a_muted_reminder_hasnt_rung_and_is_still_escalated(loop):
     [occurrence] = loop.ok("GET", "/occurrences?from=2027-01-15&to=2027-01-15")["items"]
     assert (occurrence["state"], occurrence["rang"], occurrence["reason"]) == ("unanswered", False, "muted")
     assert [push["data"]["daybell"]["kind"] for push in loop.pushes()] == ["escalation"]
+
+
+@pytest.mark.parametrize("provider", ["apns", "fcm"])
+def test_an_all_clear_replaces_its_alert_and_both_name_the_patient(world, provider):
+    world.register()
+    world.register_native(provider, user="leo")
+    world.call("PUT", "/v1/users/u1/caregivers/leo", {"name": "Mum", "can": ["view"]})
+    world.remind("09:00", label="pill", category="safety", escalateAfterMinutes=5)
+    world.run_until("09:10")
+    world.ok("PUT", "/reminders/pill/done/2027-01-15")
+    world.run_until("09:11")
+
+    alert, all_clear = (push.content for push in world.direct[provider].accepted)
+    assert (all_clear["title"], all_clear["collapseId"]) == ("Mum has answered", alert["collapseId"])
+    assert [each["data"]["daybell"]["patientId"] for each in (alert, all_clear)] == ["u1", "u1"]
