@@ -326,7 +326,12 @@ def test_who_can_be_linked(loop):
     loop.register("sixth")
     body = {"name": "Nan"}
 
-    assert loop.backend("PUT", "/caregivers/leo", body) == {"caregiverId": "leo", "name": "Nan"}
+    assert loop.backend("PUT", "/caregivers/leo", body) == {
+        "caregiverId": "leo",
+        "name": "Nan",
+        "can": [],
+        "categories": None,
+    }
     assert [each["caregiverId"] for each in loop.ok("GET", "/caregivers")["items"]] == [
         "b",
         "c",
