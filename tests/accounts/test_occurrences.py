@@ -48,6 +48,9 @@ def test_a_today_screen_has_each_occurrence_once_whatever_the_devices(loop):
         "title": "Warfarin",
         "dose": None,
         "group": None,
+        "answeredBy": None,
+        "receivedAt": "2027-01-15T12:30:00Z",
+        "escalatedAt": None,
     }
     assert [each["slot"] for each in loop.occurrences(query="&label=lunch")] == ["23:00"]
     reminder = loop.ok("GET", "/reminders/pill")
