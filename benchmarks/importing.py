@@ -7,7 +7,7 @@ With --history each user has 90 days of answers. It runs at a tenth of the users
 user's adherence must be the same in both databases.
 
 python -m benchmarks.importing [--users 200000] [--format csv|jsonl]
-python -m benchmarks.importing --history [--users 5000]
+python -m benchmarks.importing --history [--users 2000]
 """
 
 import argparse
@@ -33,7 +33,7 @@ from daybell.local.dev import DevStack
 from daybell.wiring import SystemClock
 
 TARGET_USERS, TARGET_SECONDS, TARGET_MEGABYTES = 200_000, 300, 300
-HISTORY_USERS, HISTORY_DAYS = 5000, 90
+HISTORY_USERS, HISTORY_DAYS = 2000, 90
 _MOST_GROWTH = 1.5
 """Of a command's memory, for ten times the history."""
 

@@ -273,6 +273,45 @@ def test_a_column_named_time_in_a_history_never_becomes_the_schedule(run_import)
     assert (ran.code, "--column time=slot" in ran.err) == (2, True)
 
 
+def test_a_status_beside_a_schedule_still_stops_the_import(run_import):
+    ran = run_import("userId,timezone,label,title,times,date,status\nu1,UTC,a,A,12:00,2027-01-14,completed\n")
+    assert (ran.code, '"status" may decide what rings' in ran.err) == (2, True)
+
+
+def test_a_follower_of_a_default_has_its_history_up_to_the_import(world, run_import):
+    world.admin("PUT", "/defaults/lunch", {"title": "Lunch", "schedule": {"times": ["12:00"]}})
+    world.clock.sleep_until(at("2027-01-19T13:00"))
+    file = (
+        "userId,timezone,label,localDate,state\nu1,UTC,lunch,2027-01-14,done\nu1,UTC,lunch,2027-01-17,done\n"
+    )
+    assert (
+        run_import(file, "--dry-run").counts("history") == run_import(file).counts("history") == {"added": 2}
+    )
+    assert [each[9:] for each in states(world, last="2027-01-19")] == ["done", "unanswered", "unanswered"] * 2
+
+
+@pytest.mark.parametrize(
+    ("schedule", "row", "expected"),
+    [
+        ({"times": ["00:30"], "dayStartsAt": "04:00"}, ",,done,2027-01-14 00:50", "13 00:30 done"),
+        ({"times": ["23:30"]}, "2027-01-13,23:30,done,00:10", "13 23:30 done"),
+        (
+            {"intervalMinutes": 1440, "startAt": "2027-01-01T09:00+02:00"},
+            "2027-01-13,07:05,done,",
+            "13 09:00 done",
+        ),
+        ({"asNeeded": True}, ",,done,2027-01-13 15:07:31", "13 15:07 done+"),
+    ],
+)
+def test_each_kind_of_schedule_gets_its_answer(world, run_import, schedule, row, expected):
+    run_import([person(reminders=[lunch(schedule=schedule)])])
+    assert [run_import(rows(row)).counts("history") for _ in range(2)] == [{"added": 1}, {"unchanged": 1}]
+    assert states(world, last="2027-01-13") == [expected]
+    assert all(
+        (each["answeredAt"] or "9") > each["scheduledAt"] or each["extra"] for each in listed(world)[:1]
+    )
+
+
 def test_a_date_beside_a_reminder_is_no_history(run_import):
     ran = run_import("userId,timezone,label,title,times,date\nu1,UTC,lunch,Lunch,12:00,2027-01-14\n")
     assert (ran.code, ran.counts("history"), ran.summary["ignoredColumns"]) == (0, {}, ["date"])

@@ -5,11 +5,25 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from daybell.cli.importing import doses
-from daybell.cli.importing.fields import ANSWERED_AT, DOSE, LOCAL_DATE, SLOT, STATE, Field, Unreadable, Values
+from daybell.cli.importing.fields import (
+    ANSWERED_AT,
+    DOSE,
+    DOSE_UNIT,
+    LOCAL_DATE,
+    SLOT,
+    STATE,
+    TIMES,
+    USER_ID,
+    Field,
+    Unreadable,
+    Values,
+    normalize_name,
+)
 from daybell.domain.errors import RefusedError
 from daybell.domain.time.parsing import parse_date
 
 _LABEL, _TITLE = ("label",), ("title",)
+_OF_ANY_ROW = {USER_ID, ("timezone",), _LABEL, _TITLE, DOSE, DOSE_UNIT}
 _ONLY_A_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
 
 
@@ -43,15 +57,17 @@ class Answer(NamedTuple):
         return {at[0]: value for at, value in self.values.items()}
 
 
-def is_history(fields: list[Field]) -> bool:
-    """Takes the fields for which a flat row has values. Beside a schedule, `date` or `slot` alone may mean anything."""
-    own = {each.location for each in fields if each.part == "history"}
+def is_history(fields: dict[str, Field]) -> bool:
+    """Takes the fields for which a flat row has values, by their names in the file.
+
+    Beside a schedule or a token, `status` and `date` may be about those, as in a course that is `completed`.
+    """
+    own = {each.location: normalize_name(name) for name, each in fields.items() if each.part == "history"}
+    others = {each.location for each in fields.values() if each.part != "history"} - _OF_ANY_ROW
     if STATE in own and len(own) > 1:
-        return True
-    reminders = {each.location[0] for each in fields if each.part == "reminder"}
-    return bool(
-        own and reminders & {"label", "title"} and reminders <= {"label", "title", "dose", "doseUnit"}
-    )
+        is_timed = "time" in map(normalize_name, fields)
+        return others <= ({TIMES} if is_timed else set()) or len(set(own.values()) - {"date"}) > 1
+    return bool(own and not others and any(each.location in (_LABEL, _TITLE) for each in fields.values()))
 
 
 def defines_a_reminder(reminder: Values) -> bool:

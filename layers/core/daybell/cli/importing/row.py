@@ -168,16 +168,16 @@ class RowParser:
         """Leaves out a column such as `group` in a row that has no reminder, and `date` in one that isn't history."""
         if not any(each.needs_a_reminder for _, each, _ in known):
             return known
-        given = [each for _, each, raw in known if not _is_blank(each, raw)]
+        given = {name: each for name, each, raw in known if not _is_blank(each, raw)}
         if is_history(given):
             return known
-        has_a_reminder = any(each.location == ("label",) for each in given)
+        has_a_reminder = any(each.location == ("label",) for each in given.values())
         strays = [
             name
             for name, each, _ in known
             if each.part == "history" or (each.needs_a_reminder and not has_a_reminder)
         ]
-        known = [each for each in known if each[1].part != "history" or each[1] in given]
+        known = [each for each in known if each[1].part != "history" or each[0] in given]
         strays = [name for name, _, _ in known if name in strays]
         self.names.unknown |= dict.fromkeys(name for name in strays if not self.names.is_redirected(name))
         return [each for each in known if each[0] not in strays]
