@@ -268,9 +268,45 @@ def test_bad_rows_are_rejected_with_their_cause_and_old_ones_are_reported(world,
     assert world.collection("Log").distinct("userId") == ["u1"]
 
 
-def test_a_column_named_time_in_a_history_never_becomes_the_schedule(run_import):
-    ran = run_import("userId,label,date,time,state\nu1,lunch,2027-01-14,07:42,done\n")
+@pytest.mark.usefixtures("twice_a_day")
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (["2027-01-13,,done,", "2027-01-13,,missed,"], "state: another row gives this dose another state"),
+        (["2027-01-13,08:00,done,1970-01-01 00:00"], "answeredAt: it is over 30 days before the dose"),
+    ],
+)
+def test_an_answer_that_cannot_be_true_is_rejected(world, run_import, lines, cause):
+    assert (list(run_import(rows(*lines)).causes.values()), states(world)) == ([cause] * len(lines), [])
+
+
+@pytest.mark.parametrize("last", ["state", "taken"])
+def test_a_column_named_time_in_a_history_never_becomes_the_schedule(run_import, last):
+    ran = run_import(f"userId,label,title,date,time,{last}\nu1,lunch,Lunch,2027-01-14,07:42,yes\n")
     assert (ran.code, "--column time=slot" in ran.err) == (2, True)
+
+
+def test_a_time_beside_a_date_is_the_schedule_once_the_command_says_so(run_import):
+    file = "userId,timezone,label,title,date,time\nu1,UTC,lunch,Lunch,2027-01-14,12:00\n"
+    ran = run_import(file, "--column", "time=times")
+    assert (ran.code, ran.counts("reminders"), ran.counts("history")) == (0, {"added": 1}, {})
+
+
+@pytest.mark.usefixtures("twice_a_day")
+@pytest.mark.parametrize(("name", "value"), [("Due time", "0800"), ("Hora", "8:00"), ("Round", "Morning")])
+def test_a_dose_whose_time_is_not_read_does_not_answer_its_whole_date(world, run_import, name, value):
+    file = f"userId,label,date,{name},status,nurse\nu1,lunch,2027-01-14,{value},taken,Kim\n"
+    ran = run_import(file)
+    assert (ran.code, f'"{name}" may say which dose' in ran.err, states(world)) == (2, True, [])
+    assert run_import(file, "--ignore", name).counts("history") == {"added": 1}
+
+
+@pytest.mark.usefixtures("twice_a_day")
+def test_a_later_file_that_calls_an_answered_dose_missed_is_told_that_the_answer_stays(world, run_import):
+    run_import(rows("2027-01-14,08:00,done,"))
+    ran = run_import(rows("2027-01-14,08:00,missed,", "2027-01-14,20:00,missed,"))
+    assert ran.counts("history") == {"kept": 1, "unchanged": 1}
+    assert states(world) == ["14 08:00 done", "14 20:00 unanswered"]
 
 
 def test_a_status_beside_a_schedule_still_stops_the_import(run_import):
@@ -295,6 +331,8 @@ def test_a_follower_of_a_default_has_its_history_up_to_the_import(world, run_imp
     [
         ({"times": ["00:30"], "dayStartsAt": "04:00"}, ",,done,2027-01-14 00:50", "13 00:30 done"),
         ({"times": ["23:30"]}, "2027-01-13,23:30,done,00:10", "13 23:30 done"),
+        ({"times": ["23:30"]}, ",,done,2027-01-14 00:10", "13 23:30 done"),
+        ({"times": ["08:00"]}, ",,done,2027-01-13 23:00", "13 08:00 done"),
         (
             {"intervalMinutes": 1440, "startAt": "2027-01-01T09:00+02:00"},
             "2027-01-13,07:05,done,",

@@ -177,6 +177,7 @@ def _stage(file: Path, source: _Source, staging: Staging) -> None:
 def _refuse_what_is_unclear(source: _Source, names: FieldNames, staging: Staging) -> None:
     if not source.is_rejects:  # Those few documents needn't have every key of the file that they came from.
         names.refuse_unmatched_columns()
+    names.refuse_unread_times()
     names.refuse_risky_unknowns()
     for rows in staging.by_user() if staging.has_vague_switches else ():
         check_switches(rows)

@@ -26,6 +26,10 @@ _MAY_AFFECT_SENDING = re.compile(
     "|discontinu|snooz|finish|^(is)?(ended|completed?|removed|hidden)(at|on)?$|holiday|vacation|cycle|enable|disable"
     r"|^datetimes\d"
 )
+_NAME_OF_A_TIME = re.compile("time|hour|slot|due")
+_TIME_OF_DAY = re.compile(
+    r"\d:\d\d|\d ?[ap]\.?m\b|^(morning|noon|afternoon|evening|night|am|pm)$", re.IGNORECASE
+)
 _NO_SLIPS = {"datetime", "updatetimes"}
 _CATEGORIES = re.compile(r"meals?|mood|activity|hydration|sleep|safety|medications?")
 _HARMLESS_WHEN_NESTED = {
@@ -61,7 +65,8 @@ class FieldNames:
         self._found: dict[tuple[str, Scope], Field | None] = {}
         self._category_switches: set[str] = set()
         self.unknown: dict[str, None] = {}
-        self.has_doses = False
+        self._times: set[str] = set()
+        self.has_doses = self.has_whole_dates = False
         for new in renamed.values():
             if not self.knows(new):
                 raise CommandError(f"--column: Daybell has no field named {new}{_suggestion(new)}")
@@ -76,6 +81,10 @@ class FieldNames:
     def is_vague(self, name: str) -> bool:
         """Whether it is read as a device's switch, under a name that doesn't say so."""
         return normalize_name(name) in VAGUE_SWITCHES and not self.is_redirected(name)
+
+    def is_a_bare_time(self, name: str) -> bool:
+        """Whether it is read as a reminder's times, under a name that a history might use for one dose's."""
+        return normalize_name(name) == "time" and not self.is_redirected(name)
 
     def note_present(self, names: Iterable[str]) -> None:
         for name in names if self._unmatched else ():
@@ -125,6 +134,19 @@ class FieldNames:
         """`meal` is a category's switch if it holds `false`, and harmless if it holds `pasta`."""
         if _CATEGORIES.fullmatch(normalize_name(name.rpartition(".")[2])) and values.is_off(raw):
             self._category_switches.add(name)
+        if _NAME_OF_A_TIME.search(normalize_name(name)) or (
+            isinstance(raw, str) and _TIME_OF_DAY.search(raw)
+        ):
+            self._times.add(name)
+
+    def refuse_unread_times(self) -> None:
+        """Without its time, the morning's Done would answer the whole date, and silence the evening's dose."""
+        for name in self.unknown if self.has_whole_dates else ():
+            if name in self._times:
+                raise CommandError(
+                    f'"{name}" may say which dose a row of history is about. Without it, the row answers its whole '
+                    "date. Pass --column NAME=slot, --column NAME=answeredAt or --ignore NAME. Nothing was imported."
+                )
 
     def refuse_risky_unknowns(self) -> None:
         """Stops the import if an unknown name may affect what rings.

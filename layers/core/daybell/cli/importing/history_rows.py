@@ -46,6 +46,10 @@ class Answer(NamedTuple):
             )
         return ""
 
+    @property
+    def is_for_the_whole_date(self) -> bool:
+        return self.values.keys().isdisjoint((SLOT, ANSWERED_AT))
+
     def why_unreadable(self) -> str | None:
         named = {(self.named_by,): self.name} | self.values
         if not isinstance(self.name, str | Unreadable):
@@ -68,6 +72,12 @@ def is_history(fields: dict[str, Field]) -> bool:
         is_timed = "time" in map(normalize_name, fields)
         return others <= ({TIMES} if is_timed else set()) or len(set(own.values()) - {"date"}) > 1
     return bool(own and not others and any(each.location in (_LABEL, _TITLE) for each in fields.values()))
+
+
+def may_be_a_log(fields: dict[str, Field]) -> bool:
+    """Whether the row has a date and a time, and nothing that only a reminder has."""
+    locations = {each.location for each in fields.values()}
+    return locations - _OF_ANY_ROW == {LOCAL_DATE, TIMES}
 
 
 def defines_a_reminder(reminder: Values) -> bool:

@@ -30,7 +30,7 @@ from daybell.cli.importing.fields import (
     Values,
     normalize_name,
 )
-from daybell.cli.importing.history_rows import Answer, as_answer, defines_a_reminder, is_history
+from daybell.cli.importing.history_rows import Answer, as_answer, defines_a_reminder, is_history, may_be_a_log
 from daybell.cli.importing.values import (
     PLACEHOLDERS,
     WHEN_NEEDED,
@@ -145,12 +145,11 @@ class RowParser:
         self, row: Row, history: Values, reminder: Values, names: dict[Location, str]
     ) -> Values:
         """Returns the reminder if the row defines it too, as in a table that joins each dose with its reminder."""
-        is_vague = normalize_name(name := names.get(TIMES, "")) == "time" and not self.names.is_redirected(
-            name
-        )
+        is_vague = self.names.is_a_bare_time(name := names.get(TIMES, ""))
         if is_vague and (SLOT not in history or reminder.keys() <= {TIMES, DOSE, ("label",), ("title",)}):
             raise _whose_time(row, name)
-        row.answers.append(as_answer(history, reminder))
+        row.answers.append(answer := as_answer(history, reminder))
+        self.names.has_whole_dates |= answer.is_for_the_whole_date
         return reminder if defines_a_reminder(reminder) else {}
 
     def _relate_columns(self, reminder: Values, names: dict[Location, str]) -> None:
@@ -169,7 +168,7 @@ class RowParser:
         if not any(each.needs_a_reminder for _, each, _ in known):
             return known
         given = {name: each for name, each, raw in known if not _is_blank(each, raw)}
-        if is_history(given):
+        if is_history(given) or (may_be_a_log(given) and any(map(self.names.is_a_bare_time, given))):
             return known
         has_a_reminder = any(each.location == ("label",) for each in given.values())
         strays = [
@@ -327,7 +326,7 @@ def _whose_muted_categories(row: Row, name: str) -> CommandError:
 
 def _whose_time(row: Row, name: str) -> CommandError:
     return CommandError(
-        f"line {row.line}: in a row of history, \"{name}\" could be the dose's time or the reminder's. Pass --column "
+        f'line {row.line}: "{name}" could be the time of one dose in a history, or the reminder\'s. Pass --column '
         f"{name}=slot, {name}=answeredAt or {name}=times. Nothing was imported."
     )
 

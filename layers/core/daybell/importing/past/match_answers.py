@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
+from itertools import takewhile
 from typing import NamedTuple
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.history.listing import Occurrence
 from daybell.domain.occurrences.answers import WHOLE_DATE, Answer, AnswerState, DayAnswers
 from daybell.domain.occurrences.shown import Shown
-from daybell.domain.time.schedule import DAY, due_slot
+from daybell.domain.time.schedule import DAY, Schedule, due_slot
 from daybell.domain.time.zones import to_instant, to_wall
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
@@ -17,6 +18,9 @@ from daybell.importing.incoming import ImportOutcome
 from daybell.importing.past.incoming import AnswerRow
 
 _CLOCK_SKEW = timedelta(minutes=5)
+_ACROSS_MIDNIGHT = timedelta(hours=6)
+"""How far from a slot of another date an answer without a date may be, to count for that date."""
+_MAX_DAYS_EARLY = 30
 _DISPLACED = -1
 """The position of an earlier import's answer, which has to give up its slot to an exact one."""
 
@@ -44,17 +48,26 @@ def place_in_time(
     at = _answered_at(row, reminder, zone)
     if at and at > now + _CLOCK_SKEW:
         raise RefusedError("in_the_future", "it can't be in the future", "/answeredAt")
+    if at and day and (day - at.date()).days > _MAX_DAYS_EARLY:
+        raise RefusedError("too_early", f"it is over {_MAX_DAYS_EARLY} days before the dose", "/answeredAt")
     if at and not time:
         time = schedule.slot_for(f"{to_wall(at, user.zone_of(reminder)):%H:%M}")
-        return GivenAnswer(
-            position, day or schedule.date_at(at, user.zone_of(reminder)), time, at, row.state, at, row.shown
-        )
+        day = day or _date_of(at, schedule, user.zone_of(reminder))
+        return GivenAnswer(position, day, time, at, row.state, at, row.shown)
     if day is None:
         assert at, "a row has a date or an answeredAt"
         days = (schedule.date_at(at, zone) + offset * DAY for offset in (0, -1, 1))
         day = min(days, key=lambda each: abs(due_slot(each, time, zone).instant - at))
     instant = due_slot(day, time or "00:00", zone if time else user.zone_of(reminder)).instant
     return GivenAnswer(position, day, time, instant, row.state, at, row.shown)
+
+
+def _date_of(at: datetime, schedule: Schedule, zone: str) -> date:
+    """A dose that is taken at 00:10 is the one of 23:30, on the date before."""
+    slots = schedule.due_slots(zone, at - _ACROSS_MIDNIGHT)
+    near = takewhile(lambda each: each.instant <= at + _ACROSS_MIDNIGHT, slots)
+    nearest = min(near, key=lambda each: abs(each.instant - at), default=None)
+    return nearest.local_date if nearest else schedule.date_at(at, zone)
 
 
 def _answered_at(row: AnswerRow, reminder: Reminder, zone: str) -> datetime | None:
@@ -75,7 +88,8 @@ class DayMatch:
     """Matches on construction. `answers` are the date's new ones, and `outcomes` are by the rows' positions.
 
     `DayAnswers.imported` remembers where each time went. So a row finds the same slot in every import, also after the
-    user has undone its answer.
+    user has undone its answer. A row that says "unanswered" changes nothing, and has an outcome only if it is repeated
+    or contradicted.
     """
 
     def __init__(
@@ -97,9 +111,12 @@ class DayMatch:
         )
         self.outcomes: dict[int, ImportOutcome | RefusedError] = {}
         by_time = self._without_repeats(rows)
+        for row in [by_time.pop(time) for time, row in list(by_time.items()) if not row.state]:
+            if answers.state_of(self._slot_of(row)):
+                self.outcomes[row.position] = ImportOutcome.KEPT
         if answers.is_settled_as_a_whole:
             for row in by_time.values():
-                self._leave(row, answers.state_of(self._went_to.get(row.time) or self._exact_slot(row) or ""))
+                self._leave(row, answers.state_of(self._slot_of(row)))
         else:
             whole = by_time.pop(WHOLE_DATE, None)
             self._match(by_time)
@@ -146,6 +163,9 @@ class DayMatch:
         for row in waiting.values():
             self._put_as_extra(row)
         self.outcomes.pop(_DISPLACED, None)
+
+    def _slot_of(self, row: GivenAnswer) -> str:
+        return self._went_to.get(row.time) or self._exact_slot(row) or WHOLE_DATE
 
     def _exact_slot(self, row: GivenAnswer) -> str | None:
         """Returns the slot that has the row's time, or had it before an edit."""

@@ -100,8 +100,8 @@ class OtherSystemsAnswers:
         self, day: date, rows: Sequence[GivenAnswer], listed: Sequence[Occurrence], dates: _Dates
     ) -> None:
         draft, before = self._draft, dates.answers.get((self._label, day), NO_ANSWERS)
-        answers, can_ring = [row for row in rows if row.state], draft.can_ring(self._label, day)
-        match = DayMatch(self._reminder, before, listed, answers, draft.now, can_ring=can_ring)
+        can_ring = draft.can_ring(self._label, day)
+        match = DayMatch(self._reminder, before, listed, rows, draft.now, can_ring=can_ring)
         draft.set_answers(self._label, day, before, match.answers)
         due = {each.id.full_slot: each.outcome.scheduled_at for each in listed}
         is_new = any(each.id in dates.missing for each in listed)
