@@ -11,8 +11,10 @@ from daybell.wiring import start_invocation
 
 def handler(event: object, context: LambdaContext) -> dict[str, int]:
     with start_invocation(context) as invocation:
-        archive(invocation)  # It stops after a minute. A backlog of receipts could take the whole run.
-        check_receipts(invocation)
+        try:
+            archive(invocation)  # It stops after a minute. A backlog of receipts could take the whole run.
+        finally:
+            check_receipts(invocation)
         count_reach(invocation)
         count(invocation)  # It takes what time is left.
         return invocation.metrics.totals()

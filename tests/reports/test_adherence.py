@@ -112,6 +112,18 @@ def test_a_late_answer_whose_copy_fails_shows_at_once_and_reaches_the_totals(loo
     assert rows(loop) == {"own safety": {"due": 1, "rang": 1, "done": 1}}
 
 
+def test_a_user_who_could_not_be_read_at_the_count_keeps_their_backdated_pause(loop):
+    loop.pill(schedule={"at": f"{TODAY}T08:00"})
+    loop.run_until("12:00")
+    loop.patch(pause={"from": TODAY, "includeUrgent": True})
+    count_at(loop, "2027-01-17T12:00")
+    for enabled, when in (("perhaps", "2027-01-18T00:00"), (True, "2027-01-18T00:05")):
+        loop.collection("User").update_one({"_id": "u1"}, {"$set": {"enabled": enabled}})
+        count_at(loop, when)
+
+    assert nonzero(adherence(loop)) == {"paused": 1}
+
+
 def test_doses_that_nobody_planned_in_a_long_outage_are_due(loop):
     loop.pill()
     loop.simulation.stopped.add("creator")
@@ -169,11 +181,12 @@ def test_the_users_below_a_rate_come_in_pages(loop):
         for day in range(15, 15 + number):
             loop.ok("PUT", f"/reminders/lunch/done/2027-01-{day}", user=f"u{number}")
     loop.collection("User").update_one({"_id": "u2"}, {"$set": {"enabled": "perhaps"}})
+    loop.collection("User").update_one({"_id": "u5"}, {"$set": {"reminders.0.schedule": 7}})
 
     pages = below(loop, "below=0.8&days=5&category=safety&limit=3")
 
     assert [each["examined"] for each in pages] == [3, 3, 1]
-    assert [user_id for page in pages for user_id in page["unreadable"]] == ["u2"]
+    assert [user_id for page in pages for user_id in page["unreadable"]] == ["u2", "u5"]
     found = {each.pop("userId"): each for page in pages for each in page["items"]}
     assert {user_id: each["rate"] for user_id, each in found.items()} == {"u1": 0.2, "u3": 0.6}
     assert found["u3"].items() < adherence(loop, last="2027-01-19", user="u3").items()

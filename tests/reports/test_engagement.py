@@ -7,6 +7,8 @@ from datetime import timedelta
 import pytest
 
 from daybell.adapters.mongo.control.count_journal import CountJournalStore
+from daybell.adapters.mongo.day_logs import DayLogStore
+from daybell.adapters.mongo.format_2 import upgrade_day_log
 from daybell.adapters.mongo.tallies import TallyStore
 from daybell.adapters.mongo.totals import TotalStore
 from daybell.domain.errors import UnavailableError
@@ -94,11 +96,17 @@ def test_a_whole_dates_answer_counts_for_the_last_push_before_it_alone(loop, whe
     assert adherence(loop)["done"] == 2
 
 
-def test_a_dose_that_moved_over_midnight_is_one_occurrence_through_late_answers(loop):
+@pytest.mark.parametrize("is_upgraded", [False, True])
+def test_a_dose_that_moved_over_midnight_is_one_occurrence_through_late_answers(loop, is_upgraded):
     loop.pill("23:30")
     loop.answer("23:30")
     loop.reschedule("20:00", times=["01:00"], endDate="2027-01-16")
     count_at(loop, "2027-01-25T00:00")
+    if is_upgraded:  # The migration links only the log that names the other.
+        for log in list(loop.collection("Log").find()):
+            del log["linked"]
+            loop.collection("Log").replace_one({"_id": log["_id"]}, upgrade_day_log(log))
+        loop.simulation.run("receipts")
     seen = []
     for change in (lambda: None, lambda: loop.undo("23:30"), lambda: loop.answer("01:00", day="2027-01-16")):
         change()
@@ -111,16 +119,65 @@ def test_a_dose_that_moved_over_midnight_is_one_occurrence_through_late_answers(
     assert seen == [(["done"], 1, 1), (["unanswered"], 1, 0), (["done"], 1, 1)]
 
 
-def test_a_dose_that_is_held_until_after_its_date_is_archived_counts_as_rung(loop):
+@pytest.mark.parametrize(
+    ("change", "counts", "places"),
+    [
+        ({}, {"due": 2, "rang": 2}, {"due": 2, "unanswered": 1}),
+        ({"enabled": False}, {"due": 2, "rang": 1, "opted_out": 1}, {"due": 1, "paused": 1}),
+        (None, {"due": 1, "rang": 1}, {"due": 1}),
+    ],
+)
+def test_a_dose_that_is_held_until_after_its_date_is_archived_counts_as_it_ends(loop, change, counts, places):
     loop.pill(schedule={"times": ["08:00"], "weekdays": ["fri"]})
     loop.fly("2027-01-16T12:00", "GMT+01:00")
     loop.run_until("2027-01-21T22:00")
     loop.answer()
     count_at(loop, "2027-01-24T18:00")
+    assert rows(loop) == {"own safety": {"due": 1, "rang": 1, "done": 1}}
+    loop.ok("DELETE" if change is None else "PATCH", "/reminders/pill", change)
     count_at(loop, "2027-01-25T11:00")
 
-    assert loop.rings() == ["15 08:00", "25 10:00"]
-    assert rows(loop) == {"own safety": {"due": 2, "rang": 2, "done": 1}}
+    assert loop.rings() == ["15 08:00", "25 10:00"][: counts["rang"]]
+    assert rows(loop) == {"own safety": counts | {"done": 1}}
+    assert nonzero(adherence(loop)) == places | {"done": 1, "late": 1}
+
+
+@pytest.mark.parametrize(("day", "was_off"), [(1, False), (5, False), (5, True)])
+def test_a_broadcast_that_moves_after_it_has_begun_counts_once_for_a_user(loop, day, was_off):
+    loop.patch(enabled=not was_off)
+    loop.tag(new=True)
+    loop.admin("PUT", "/broadcasts/tip", {"title": "Tip", "tag": "new", "day": 1, "time": "10:00"})
+    count_at(loop, "11:00" if day == 1 else "2027-01-18T08:00")
+    loop.patch(enabled=True) if was_off else loop.register(device="d2")
+    loop.admin("PUT", "/broadcasts/tip", {"title": "Tip", "tag": "new", "day": day, "time": "15:00"})
+    count_at(loop, "2027-01-23T08:00")
+
+    assert loop.heard()[-1] == "15:00 notification"
+    assert rows(loop, "date") == {TODAY: {"due": 1, "rang": 1}}
+
+
+def test_the_report_gives_the_lists_reason_if_devices_failed_differently(loop):
+    loop.register(device="d2")
+    loop.pill(schedule={"times": ["08:00"]} | ONE_DAY)
+    loop.run_until("09:00")
+    for message, reason in zip(loop.messages(), ("MessageTooBig", "ExpoError"), strict=True):
+        failed = {"$set": {"status": "failed", "reason": reason}}
+        loop.collection("Message").update_one({"_id": message["id"]}, failed)
+    count_at(loop, "2027-01-18T00:00")
+
+    assert loop.shown("reason") == ["MessageTooBig"]
+    assert rows(loop) == {"own safety": {"due": 1, "MessageTooBig": 1}}
+
+
+def test_a_default_that_is_answered_early_and_then_removed_counts_as_the_default(loop):
+    loop.admin(
+        "PUT", "/defaults/meal", {"title": "Meal", "category": "meal", "schedule": {"times": ["12:30"]}}
+    )
+    loop.answer("12:30", label="meal")
+    loop.ok("DELETE", "/reminders/meal")
+    count_at(loop, "2027-01-18T00:00")
+
+    assert rows(loop) == {"default meal": {"due": 1, "already_done": 1, "done": 1}}
 
 
 STEPS = [
@@ -159,11 +216,28 @@ def test_a_run_that_is_killed_or_overtaken_counts_nothing_twice(loop, monkeypatc
     assert nonzero(adherence(loop)) == {"due": 2, "done": 1, "late": 1, "unanswered": 1}
 
 
-def test_a_damaged_log_holds_up_no_other_and_an_erasure_changes_no_total(loop):
+def test_receipts_are_checked_although_the_archive_fails(loop, monkeypatch):
+    loop.pill()
+    loop.simulation.stopped.add("receipts")
+    loop.run_until("2027-01-17T18:00")
+
+    def fail(*_arguments, **_options):
+        raise UnavailableError("MongoDB")
+
+    monkeypatch.setattr(DayLogStore, "record", fail)
+    loop.simulation.stopped.clear()
+    with pytest.raises(UnavailableError):
+        loop.simulation.run("receipts")
+
+    assert loop.collection("Message").find_one({"localDate": "2027-01-17"})["receipt"] == "ok"
+
+
+@pytest.mark.parametrize("damaged", ["answers.slots", "outcomes", "changes"])
+def test_a_damaged_log_holds_up_no_other_and_an_erasure_changes_no_total(loop, damaged):
     loop.crowd(3, schedule={"times": ["08:00"]} | ONE_DAY)
     loop.run_until("09:00")
     loop.ok("PUT", f"/reminders/lunch/done/{TODAY}", user="u2")
-    loop.collection("Log").update_one({"userId": "u2"}, {"$set": {"answers.slots": 7}})
+    loop.collection("Log").update_one({"userId": "u2"}, {"$set": {damaged: "oops"}})
     count_at(loop, "2027-01-18T00:00")
     loop.ok("DELETE", "")
     count_at(loop, "2027-01-19T00:00")

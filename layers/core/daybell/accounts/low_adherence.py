@@ -34,7 +34,9 @@ class LowAdherencePage(View):
     cursor: str | None = Field(description="Pass it back for the next page. Null on the last.")
     examined: int = Field(description="How many users this page covers.")
     total_users: int = Field(description="An estimate, for showing progress.")
-    unreadable: list[str] = Field(description="The users who can't be read, and so may be missing doses too.")
+    unreadable: list[str] = Field(
+        description="The users who can't be read, wholly or in part, and so may be missing doses too."
+    )
 
 
 def users_below(
@@ -57,12 +59,13 @@ def users_below(
             last = spans[-1].user.id
             break
     examined = [id_ for id_ in ids if last is None or id_ <= last]
+    whole = {user.id for user in users if not user.unreadable_labels}
     return LowAdherencePage(
         items=items,
         cursor=last,
         examined=len(examined),
         total_users=reports.count_users(),
-        unreadable=[id_ for id_ in examined if id_ not in read.by_id],
+        unreadable=[id_ for id_ in examined if id_ not in whole],
     )
 
 

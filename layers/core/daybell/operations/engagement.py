@@ -68,7 +68,7 @@ def _is_any_uncounted(invocation: Invocation, first: date, last: date) -> bool:
     db = invocation.db
     return (
         any(each.collection == DayLogStore.NAME for each in format_migration.unfinished(db.schema.database))
-        or bool(db.users.to_recount(last + DAY, 1).records)
+        or bool(db.users.to_recount(last + DAY, 1))
         or db.tallies.any_waiting(first, last)
     )
 

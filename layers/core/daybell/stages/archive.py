@@ -6,13 +6,15 @@ Doing that days later and in bulk is what lets the history cost a push nothing.
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import partial
 
 from daybell.adapters.mongo.archive_pages import ArchivePages, Page, PastMessage
 from daybell.adapters.mongo.control.archive_progress import NOTHING_ARCHIVED
+from daybell.adapters.mongo.day_logs import DamagedLogsError
 from daybell.domain.errors import UnavailableError
 from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.messages.kinds import RULES, Kind
-from daybell.domain.messages.message import Message
+from daybell.domain.messages.message import Message, MessageResult
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.users.erasure import history_start
@@ -85,9 +87,11 @@ def _first_unarchived(invocation: Invocation) -> date:
 
 
 def _copy(invocation: Invocation, page: Page, erased: Mapping[str, datetime]) -> None:
+    now = invocation.clock.now()
     kept = [
         (each.user_id, each.occurrence, outcome)
         for each in page.results
+        if not _is_held(each, now)
         if (outcome := each.outcome) and outcome.is_kept
         if outcome.scheduled_at >= history_start(erased.get(each.user_id))
     ]
@@ -99,12 +103,23 @@ def _copy(invocation: Invocation, page: Page, erased: Mapping[str, datetime]) ->
         if each.scheduled_at >= history_start(erased.get(each.user_id))
     ]
     logs = invocation.db.day_logs
-    logs.record(kept, of_broadcasts=page.of_broadcasts)
-    logs.record_rings(kept)
-    logs.note_escalated(escalated)
-    logs.note_opened(_occurrences_in(tapped), of_broadcasts=page.of_broadcasts)
+    for write in (
+        partial(logs.record, kept, of_broadcasts=page.of_broadcasts),
+        partial(logs.record_rings, kept),
+        partial(logs.note_escalated, escalated),
+        partial(logs.note_opened, _occurrences_in(tapped), of_broadcasts=page.of_broadcasts),
+    ):
+        try:
+            write()
+        except DamagedLogsError:
+            invocation.db.damage.report("day log")
     if user_ids := {user_id for user_id, _, _ in (*kept, *escalated)} | {each.user_id for each in tapped}:
         delete_logs_of_the_erased(invocation, user_ids)
+
+
+def _is_held(result: MessageResult | Watch, now: datetime) -> bool:
+    """Such a dose has no outcome yet. `archive_late_endings` copies it when it has."""
+    return isinstance(result, MessageResult) and result.is_open and result.scheduled_at > now
 
 
 def _occurrences_in(pushes: Iterable[Message | PastMessage]) -> Iterator[tuple[str, OccurrenceId]]:

@@ -55,8 +55,10 @@ def count(invocation: Invocation) -> None:
 def _batch(invocation: Invocation, logs: Sequence[CountedLog], number: int, before: date) -> Batch:
     db, entries, changes = invocation.db, [], Counts()
     logs = logs[: bisect_left(list(accumulate(map(_size, logs))), _TALLIES_PER_BATCH) + 1]
-    users = db.users.get_many({log.user_id for log in logs if not log.broadcast}).by_id
-    for log, tallies in recount(invocation, logs, users, before):
+    users = db.users.get_many({log.user_id for log in logs if not log.broadcast})
+    # Their pauses can't be read either, so they are counted again once they are repaired.
+    db.users.recount_all(users.unreadable_ids, before)
+    for log, tallies in recount(invocation, logs, users.by_id, before):
         entries.append(db.tallies.entry(log, tallies))
         changes.update(counts_of(tallies, log.label, log.local_date, is_a_broadcast=log.broadcast))
         changes.subtract(counts_of(log.tallies, log.label, log.local_date, is_a_broadcast=log.broadcast))

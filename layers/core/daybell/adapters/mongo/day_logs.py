@@ -1,8 +1,8 @@
 """NotificationLog: the day logs. The key is the user, the date and the label, so a span of dates is a span of keys.
 
 Two other kinds of log are here, so that they expire and are erased with the day logs: the ring log of a reminder with
-`backOff`, and a broadcast's, which only the reports read. Their keys have a word before any date, so they sort after
-all of the user's day logs.
+`backOff`, and a broadcast's, which only the reports read. Their keys have a word in place of the date, so they sort
+after all of the user's day logs.
 """
 
 from collections import defaultdict
@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 
 from pymongo import IndexModel, UpdateOne
+from pymongo.errors import BulkWriteError
 
 from daybell.adapters.mongo.damage import readable
 from daybell.adapters.mongo.documents import (
@@ -21,6 +22,7 @@ from daybell.adapters.mongo.documents import (
     keys_of,
     to_document,
 )
+from daybell.domain.errors import UnavailableError
 from daybell.domain.history.day_log import DayLog, Escalated, RingLog
 from daybell.domain.history.records import Answers
 from daybell.domain.occurrences.ids import OccurrenceId
@@ -42,6 +44,12 @@ Labels = str | set[str] | None
 """One label, several, or all."""
 _AFTER_THE_DIGITS = ":"
 _STORED_VERSION = {"$cond": [{"$isNumber": "$answers.version"}, "$answers.version", 0]}
+_WRONG_SHAPE = {2, 14, 28}
+"""MongoDB's BadValue, TypeMismatch and PathNotViable."""
+
+
+class DamagedLogsError(UnavailableError):
+    """Some logs are too damaged to take their writes. All the other writes were stored."""
 
 
 class DayLogStore:
@@ -106,7 +114,7 @@ class DayLogStore:
         If an edit has moved a slot to another date, each date's count depends on the other, and both logs are linked.
         """
         greatest: defaultdict[tuple[str, date, str], Document] = defaultdict(dict)
-        for user_id, id_, outcome in sorted(outcomes, key=lambda each: each[2].ending):
+        for user_id, id_, outcome in sorted(outcomes, key=lambda each: each[2].rank):
             greatest[user_id, id_.local_date, id_.label][f"outcomes.{id_.full_slot}"] = to_document(outcome)
             if len(dates := {id_.local_date, *(name.local_date for name in outcome.replaces or ())}) > 1:
                 for day in dates:
@@ -197,16 +205,23 @@ class DayLogStore:
     def _change(
         self, user_id: str, day: date, label: str, update: Document, is_a_broadcast: bool
     ) -> UpdateOne:
-        """A broadcast's log expires with its messages, as nothing can change it after that."""
+        """A broadcast has one log for each user, even if it moves to another date. It expires with its messages."""
         key, heading = log_key(user_id, day, label), _heading(user_id, day, label)
         if is_a_broadcast:
-            key = f"{user_id}/broadcast/{day}/{label}"
-            heading |= {"broadcast": True, OVER_AT: over_at(day) - self._outlives_messages_by}
+            key, heading["broadcast"] = f"{user_id}/broadcast/{label}", True
+            expiry = {OVER_AT: heading.pop(OVER_AT) - self._outlives_messages_by}
+            update = update | {"$max": update.get("$max", {}) | expiry}
         return UpdateOne({"_id": key}, {"$setOnInsert": heading} | update | CHANGED, upsert=True)
 
     def _write(self, writes: list[UpdateOne]) -> None:
-        if writes:
-            self._logs.bulk_write(writes, ordered=False)
+        try:
+            if writes:
+                self._logs.bulk_write(writes, ordered=False)
+        except BulkWriteError as error:
+            codes = {each["code"] for each in error.details["writeErrors"]}
+            if error.details["writeConcernErrors"] or codes - _WRONG_SHAPE:
+                raise
+            raise DamagedLogsError("MongoDB: a day log is damaged") from None
 
 
 def log_key(user_id: str, day: date, label: str) -> str:

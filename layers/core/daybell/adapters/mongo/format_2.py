@@ -73,13 +73,15 @@ def upgrade_device(device: Document) -> Document:
 
 def upgrade_day_log(log: Document) -> Document:
     """Has the reports count it. Only the sweeper calls this: adherence works out a log that has no tallies."""
-    if "localDate" not in log or "tallies" in log:
+    if "localDate" not in log or log.get("linked"):
         return log
     is_linked = False
     with suppress(*_DAMAGE):
         replaced = (name for each in log["outcomes"].values() for name in each.get("replaces", ()))
         is_linked = any(not name.startswith(log["localDate"]) for name in replaced)
-    return {"changes": 1} | log | ({"linked": True} if is_linked else {})
+    if is_linked:  # Even if it has been counted, as that was without the dates beside it.
+        return {"changes": 1} | log | {"linked": True}
+    return log if "tallies" in log else {"changes": 1} | log
 
 
 def upgrade_user(user: Document) -> Document:

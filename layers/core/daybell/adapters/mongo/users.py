@@ -35,11 +35,12 @@ from daybell.adapters.mongo.user_documents import (
 from daybell.domain.batching import batched
 from daybell.domain.messages.events import Event
 from daybell.domain.planning import LOOK_AHEAD, LOOK_BACK, PLANNING_RULES, Plan
+from daybell.domain.time.parsing import FIRST_DATE
 from daybell.domain.users.caregiver import Caregiver, Right
 from daybell.domain.users.following import with_defaults
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.shared import NO_VERSION, NOTHING_SHARED
-from daybell.domain.users.user import User
+from daybell.domain.users.user import DateSpan, User
 
 _PAGES_PER_QUERY = 10
 _BY_VERSION = {"plannedVersion": 1, "bucket": 1}
@@ -225,6 +226,13 @@ class UserStore:
         return read_users(
             self._users.find({"recount.first": {"$lt": str(before)}}, limit=limit), self._shared
         )
+
+    @driver_errors()
+    def recount_all(self, user_ids: Sequence[str], last: date) -> None:
+        """Sets their `recount` to all dates up to this one, without reading them."""
+        if user_ids:
+            span = DateSpan(first=FIRST_DATE, last=last).model_dump()
+            self._users.update_many({"_id": {"$in": list(user_ids)}}, {"$set": {"recount": span}})
 
     @driver_errors()
     def end_recount(self, user: User) -> bool:

@@ -117,8 +117,9 @@ def answered(
         answered_by=request.answered_by,
     )
     # The reports may have counted these dates, and have to learn of the answer even if its copy fails.
+    # An edit may have moved the answered slot to the date on either side.
     if counted := [each for each in changed if each < now.date() - DAY]:
-        user = user.with_recount(min(counted), max(counted))
+        user = user.with_recount(min(counted) - DAY, max(counted) + DAY)
     return Answered(
         user.with_state(label, state.reconsidered(now) if needs_planning else state),
         {(label, each): own for each, own in marks.items()},

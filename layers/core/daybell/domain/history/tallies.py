@@ -9,7 +9,7 @@ from daybell.domain.history.day_log import DayLog
 from daybell.domain.history.listing import Occurrence, State, as_recorded
 from daybell.domain.history.records import Answers, Records, latest_answers, logged_answers
 from daybell.domain.occurrences.answers import AnswerState, DayAnswers
-from daybell.domain.occurrences.outcome import OccurrenceOutcome
+from daybell.domain.occurrences.outcome import OccurrenceOutcome, greatest
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.record import Instant, Record
 from daybell.domain.rules.preferences import Preferences
@@ -79,20 +79,23 @@ def tallies_of(logs: Sequence[DayLog], preferences: Preferences) -> Tallies:
 
 
 def tallies_of_a_broadcast(log: DayLog) -> list[Tally]:
-    """Nobody answers a broadcast, and it has no place in adherence."""
-    return [
-        _tally(outcome, outcome.reason, Standing.UNANSWERED, opened=bool(log.opened))
-        for outcome in log.outcomes.values()
-    ]
+    """It counts once, even if it was moved and then went to another device. It has no place in adherence."""
+    if not log.outcomes:
+        return []
+    outcome = greatest(log.outcomes.values())
+    return [_tally(outcome, outcome.reason, Standing.UNANSWERED, opened=bool(log.opened))]
 
 
 def _of_one_date(
     listed: Sequence[Occurrence], log: DayLog, answers: DayAnswers | None, user: User
 ) -> Iterator[Tally]:
     pushes = [each.outcome.scheduled_at for each in listed if each.outcome.rang]
+    override = user.override_of(log.label)
+    is_a_defaults_label = log.label in user.default_labels or bool(override and override.removed)
     for each in listed:
+        # One that is known only by its answer has no outcome to say whether it was a default's.
         is_a_default = each.outcome.of_a_default or (
-            each.id.full_slot not in log.outcomes and log.label in user.default_labels
+            each.id.full_slot not in log.outcomes and is_a_defaults_label
         )
         yield _tally(
             each.outcome,

@@ -61,6 +61,11 @@ class OccurrenceOutcome(Record):
         return self.ending >= Ending.UNCONFIRMED
 
     @property
+    def rank(self) -> tuple[Ending, datetime, str, str]:
+        """Orders an occurrence's outcomes as the day log's `$max` does, so the list and the reports agree."""
+        return self.ending, self.scheduled_at, self.category, self.reason or ""
+
+    @property
     def is_wanted(self) -> bool:
         """An unwanted occurrence is neither followed up nor escalated."""
         return self.reason is None or meaning_of(self.reason).is_followed_up or bool(self.escalates_anyway)
