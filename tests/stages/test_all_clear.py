@@ -279,6 +279,34 @@ def test_a_caregiver_whose_own_answer_is_undone_is_alerted_again(loop):
     assert to(loop) == ["08:30 escalation", "09:20 escalation"]
 
 
+@pytest.mark.parametrize("undone", ["ab", "ba"])
+def test_that_holds_for_each_dose_of_an_alert_that_they_answered_one_by_one(loop, undone):
+    allow(loop, "answer")
+    alert(loop, "ab")
+    answer_as(loop, "leo", "a")
+    loop.run_until("08:50")
+    answer_as(loop, "leo", "b")
+    for when, label in zip(("09:00", "10:00"), undone, strict=True):
+        loop.run_until(when)
+        loop.undo(label=label)
+    loop.run_until("11:00")
+
+    assert to(loop) == ["08:30 escalation", "09:30 escalation", "10:30 escalation"]
+
+
+def test_a_dose_that_joins_an_alert_after_the_caregiver_answered_it_gets_an_alert_of_its_own(loop):
+    allow(loop, "answer")
+    loop.remind("08:00", label="a", category="safety", escalateAfterMinutes=30)
+    loop.pill(escalate=60)
+    loop.run_until("08:30:10")
+    answer_as(loop, "leo", "a")
+    loop.run_until("08:30:30")
+    loop.pill(escalate=20)
+    loop.run_until("09:00")
+
+    assert to(loop) == ["08:30 escalation", "08:31 escalation"]
+
+
 def test_a_dose_that_joins_an_alert_after_its_all_clear_gets_an_alert_of_its_own(loop):
     loop.remind("08:00", label="a", category="safety", escalateAfterMinutes=30)
     loop.pill(escalate=60)

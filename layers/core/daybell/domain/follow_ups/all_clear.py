@@ -78,7 +78,7 @@ class AllClear:
         undone_at = self._watch.undo_of(self._user)
         if self._answer or (undone_at and undone_at >= escalation.due_at):
             return escalation.model_copy(update={"is_cleared": True})
-        # It joined an alert that the all-clear had replaced already, so nobody has been alerted to it.
+        # It joined an alert that had been cleared already, so nobody has been alerted to it.
         return escalation.again(self._around.this_minute, is_second=escalation.is_second)
 
     def look_again_at(self) -> datetime | None:
@@ -96,9 +96,19 @@ class AllClear:
 
     def _is_known_to_a_caregiver(self) -> bool:
         """Whether one has had the all-clear, or has answered all of their alert."""
-        return any(map(_has_rung, self._all_clears)) or any(
+        if any(map(_has_rung, self._all_clears)) or self._is_cleared_by_another_watch():
+            return True
+        return any(
             any(map(_has_rung, self._alerts_to(id_))) and not calls_for_an_all_clear(answers, self._user, id_)
             for id_, answers in self._answered_alerts.items()
+        )
+
+    def _is_cleared_by_another_watch(self) -> bool:
+        """If a caregiver answers all of an alert, only the watch of the last answer is woken to note that."""
+        ids = {id_ for alert in self._stored.values() for id_ in alert.watch_ids} - {self._watch.id}
+        others = filter(None, map(self._around.joined.get, ids))
+        return any(
+            each.escalation and each.escalation.has_cleared(self._escalation.minute) for each in others
         )
 
     def _find_answered_alerts(self) -> Iterator[tuple[str, list[Answer]]]:

@@ -57,9 +57,18 @@ class Escalation(Record):
             return False
         return self.is_cleared
 
+    @property
+    def minute(self) -> datetime:
+        """All of a user's escalations in one minute share an alert."""
+        return self.due_at.replace(second=0, microsecond=0)
+
+    def has_cleared(self, minute: datetime) -> bool:
+        """Takes the minute of an alert that it was part of. Only a cleared alert is followed by a later one."""
+        return self.minute > minute or (self.minute == minute and self.is_cleared)
+
     def again(self, due: datetime, *, is_second: bool) -> "Escalation":
         """It is in a later minute, as the minute gives the alerts their ids."""
-        next_minute = self.due_at.replace(second=0, microsecond=0) + timedelta(minutes=1)
+        next_minute = self.minute + timedelta(minutes=1)
         return Escalation(
             due_at=max(due, next_minute), is_second=is_second, first_at=self.first_at or self.due_at
         )
