@@ -81,6 +81,17 @@ def test_rights_survive_being_sent_back_and_an_export_and_import(loop):
     }
 
 
+def test_an_earlier_export_does_not_bring_back_a_link_that_was_ended(loop):
+    loop.pill()
+    file = {"users": [{"userId": "u1", "user": {"caregivers": exported(loop)["caregivers"]}}]}
+    loop.ok("DELETE", "/caregivers/leo")
+
+    for _ in range(2):
+        [result] = loop.admin("POST", "/import", file)["items"]
+        assert [each["detail"] for each in result["notes"]] == ["caregivers: set in Daybell"]
+        assert tick(loop) == refusal(loop)
+
+
 def test_patients_come_in_pages_whose_cursors_name_no_plain_link(loop):
     for user, can in (("a+1", ["view"]), ("b", []), ("c", ["answer"]), ("z", [])):
         loop.allow(*can, user=user)
@@ -223,6 +234,26 @@ def test_a_reminder_that_left_the_category_keeps_only_its_past_open(loop):
     assert tick(loop, slot=None).status == 204
     assert loop.states() == ["08:00 done", "20:00 upcoming"]
     assert seen(loop, "slot", "title", "group") == [("08:00", "Warfarin", None)]
+
+
+@pytest.mark.parametrize("taken_from", ["a follow-up", "a snooze", "an answer"])
+def test_a_text_that_a_reminder_got_in_another_category_stays_hidden(loop, taken_from):
+    loop.pill(every=10 if taken_from == "a follow-up" else None, dose="1 mg")
+    if taken_from == "an answer":  # A dose that never rang gets the text that holds at its answer.
+        loop.ok("DELETE", "/devices/d1")
+    loop.run_until("08:05")
+    if taken_from == "a snooze":
+        loop.snooze_latest(10)
+    loop.ok("PATCH", "/reminders/pill", {"category": "mood", "title": "Lithium", "dose": "400 mg"})
+    loop.run_until("08:20")
+    assert seen(loop, "title", "dose") in ([(None, None)], [("Warfarin", "1 mg")])
+
+    tick(loop)
+
+    assert (loop.shown("title"), seen(loop, "state", "title", "dose")) == (
+        ["Lithium"],
+        [("done", None, None)],
+    )
 
 
 def test_a_reminder_that_joined_the_category_keeps_its_past_closed(loop):

@@ -7,10 +7,10 @@ import pytest
 from pydantic_core import to_json
 
 from daybell.domain.messages.recent_messages import RecentMessages
+from daybell.domain.users.import_history import MAX_REMOVED
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.reminder import ReminderDefinition
 from daybell.domain.users.user import User
-from daybell.importing.history import MAX_REMOVED
 from daybell.importing.incoming import IncomingReminder, IncomingUser
 from daybell.importing.merge_user import UserMerge
 from tests.importing.builders import lunch, person

@@ -314,9 +314,10 @@ def occurrence_view(occurrence: Occurrence, user: User, now: datetime) -> Occurr
 
 def patients_occurrence_view(occurrence: Occurrence, grant: Grant, now: datetime) -> OccurrenceView:
     """Names no other caregiver, and has no text from a time when the reminder was in another category."""
-    view, answer = occurrence_view(occurrence, grant.narrowed, now), occurrence.answer
+    view = occurrence_view(occurrence, grant.narrowed, now)
     hidden = [] if view.answered_by == grant.caregiver_id else ["answered_by"]
-    if answer and answer.category and answer.category not in grant.categories:
+    sources = (occurrence.answer, occurrence.shown)
+    if any(each and each.category and each.category not in grant.categories for each in sources):
         hidden += ["title", "dose"]
     return view.model_copy(update=dict.fromkeys(hidden))
 

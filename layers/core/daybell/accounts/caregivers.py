@@ -6,6 +6,8 @@ from daybell.accounts import change_events
 from daybell.accounts.users import edit_user, read_user_or_default
 from daybell.domain.errors import NotFoundError
 from daybell.domain.users.caregiver import Caregiver
+from daybell.domain.users.import_history import with_ended_link
+from daybell.domain.users.user import User
 from daybell.stages.finish_erasures import as_new_links, without_erased_caregivers
 from daybell.stages.invocation import Invocation
 
@@ -28,6 +30,13 @@ def link(invocation: Invocation, user_id: str, caregiver: Caregiver) -> None:
 
 
 def unlink(invocation: Invocation, user_id: str, caregiver_id: str, *, by_the_app: bool = False) -> None:
+    def end_link(user: User) -> User:
+        if not user.caregiver(caregiver_id):
+            return user
+        return user.without_caregiver(caregiver_id).model_copy(
+            update={"imported": with_ended_link(user.imported)}
+        )
+
     changes = change_events.of_links if by_the_app else None
     with suppress(NotFoundError):
-        edit_user(invocation, user_id, lambda user: user.without_caregiver(caregiver_id), changes=changes)
+        edit_user(invocation, user_id, end_link, changes=changes)

@@ -4,9 +4,9 @@ from datetime import datetime
 
 from daybell.domain.users.default import Override, replacing_override
 from daybell.domain.users.following import following, no_longer_following
+from daybell.domain.users.import_history import ImportHistory
 from daybell.domain.users.user import User
 from daybell.exported import override_as_sent
-from daybell.importing.history import ImportHistory
 
 MAX_OVERRIDES = 200
 """Overrides outlast their defaults, so the limit of those doesn't bound what a file can bring."""

@@ -6,9 +6,9 @@ A Done that re-times an interval is no edit, so a difference is never reported a
 from datetime import datetime
 
 from daybell.domain.occurrences.rescheduling import EditContext, Pushes, rescheduled
+from daybell.domain.users.import_history import ImportHistory
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
 from daybell.domain.users.user import User
-from daybell.importing.history import ImportHistory
 from daybell.importing.merge_reminder import key_of
 
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.sending.notification import check_size
+from daybell.domain.users.import_history import ImportHistory, Parts
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.reminder import ReminderDefinition
-from daybell.importing.history import ImportHistory, Parts
 
 _TOGETHER = {"title": "text", "body": "text", "template": "text", "timezone": "schedule"}
 """The fields that mean something only together, with the name of their part."""

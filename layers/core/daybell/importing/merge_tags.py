@@ -5,9 +5,9 @@ from datetime import date, datetime
 from typing import Literal, NamedTuple
 
 from daybell.domain.time.zones import to_wall
+from daybell.domain.users.import_history import ImportHistory
 from daybell.domain.users.tags import Tag, dates_of, patched_tags
 from daybell.domain.users.user import User
-from daybell.importing.history import ImportHistory
 
 
 class MergedTags(NamedTuple):

@@ -14,13 +14,13 @@ from daybell.domain.occurrences.reminder_state import MarkName, ReminderState
 from daybell.domain.time.zones import may_replace
 from daybell.domain.users import today_vars
 from daybell.domain.users.device import Device
+from daybell.domain.users.import_history import MAX_REMOVED, ImportHistory, Parts
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
 from daybell.domain.users.settings_edits import with_settings
 from daybell.domain.users.tags import dates_of
 from daybell.domain.users.user import User
 from daybell.exported import override_as_sent
-from daybell.importing.history import MAX_REMOVED, ImportHistory, Parts
 from daybell.importing.incoming import (
     ImportOutcome,
     IncomingDefault,

@@ -15,10 +15,10 @@ from daybell.domain.users.broadcast_edits import requested_broadcast, with_broad
 from daybell.domain.users.content import Content
 from daybell.domain.users.default import Default
 from daybell.domain.users.default_edits import first_date_not_begun, with_default
+from daybell.domain.users.import_history import ImportHistory
 from daybell.domain.users.reminder import ReminderDefinition
 from daybell.domain.users.shared import NOTHING_SHARED, Shared, SharedKind
 from daybell.exported import broadcast_as_put, default_as_put
-from daybell.importing.history import ImportHistory
 from daybell.importing.incoming import ImportOutcome
 from daybell.stages.invocation import Invocation
 

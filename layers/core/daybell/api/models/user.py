@@ -26,12 +26,12 @@ from daybell.domain.time.parsing import parse_date
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.zones import to_wall
 from daybell.domain.users import today_vars
+from daybell.domain.users.import_history import without_hold
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.settings_edits import with_settings
 from daybell.domain.users.tags import patched_tags
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource
-from daybell.importing.history import without_hold
 
 _R = TypeVar("_R", bound=Record)
 

@@ -341,7 +341,8 @@ class _Answering:
         was_shown = outcome.rang or any(each.at <= given for each in outcome.shown_later)
         if was_shown or self._reminder is None or (reworded_at and reworded_at > given):
             return outcome.last_shown(given)
-        return self._reminder.shown_on(occurrence.id.local_date, occurrence.id.slot)
+        text = self._reminder.shown_on(occurrence.id.local_date, occurrence.id.slot)
+        return outcome.shown_in(self._reminder.category, text)
 
     def _answer_to_unlisted(self, reminder: Reminder, name: DatedSlot) -> Answer:
         """A dose that was taken is always listed. It is an extra one, unless an edit has removed its slot."""

@@ -73,7 +73,14 @@ class OccurrenceOutcome(Record):
     def last_shown(self, by: datetime | None = None) -> Shown | None:
         """Returns what the last push showed, of those that were sent by then."""
         later = [each for each in self.shown_later if by is None or each.at <= by]
-        return shown(later[-1].title, later[-1].dose) if later else self.shown
+        if not later:
+            return self.shown
+        return self.shown_in(later[-1].category, shown(later[-1].title, later[-1].dose))
+
+    def shown_in(self, category: str | None, text: Shown | None) -> Shown | None:
+        """Takes a text that the reminder had in a category, and notes that category if it isn't the occurrence's."""
+        is_another = category not in (None, self.category)
+        return text.model_copy(update={"category": category}) if text and is_another else text
 
     @property
     def is_kept(self) -> bool:

@@ -1,6 +1,9 @@
 """What the history keeps of a push's text."""
 
 from functools import lru_cache
+from operator import not_
+
+from pydantic import Field
 
 from daybell.domain.record import Instant, Record
 
@@ -12,6 +15,8 @@ class Shown(Record):
 
     title: str | None = None
     dose: str | None = None
+    category: str | None = Field(None, exclude_if=not_)
+    """The reminder's when it had this text, if that may not be the occurrence's. It decides which caregivers see it."""
 
 
 class ShownLater(Shown):

@@ -142,10 +142,14 @@ def _note_rewordings(invocation: Invocation, pushes: Sequence[Push]) -> None:
     now = invocation.clock.now()
     with suppress(UnavailableError):  # The dose matters more than its record.
         invocation.db.day_logs.note_shown_later(
-            (each.message.user_id, each.message.occurrence, ShownLater(**vars(each.shown or Shown()), at=now))
-            for each in reworded
+            (each.message.user_id, each.message.occurrence, _shown_later(each, now)) for each in reworded
         )
         delete_logs_of_the_erased(invocation, {each.message.user_id for each in reworded})
+
+
+def _shown_later(push: Push, now: datetime) -> ShownLater:
+    text = push.shown or Shown()
+    return ShownLater(title=text.title, dose=text.dose, category=push.message.category, at=now)
 
 
 def release_changed(invocation: Invocation, claimed: list[Push]) -> list[Push]:
