@@ -47,6 +47,11 @@ export function isWriteLimit(error: unknown): error is ApiError {
   return error instanceof ApiError && error.errors.some(({ code }) => WRITE_LIMITS.includes(code));
 }
 
+/** Whether the server can't read a stored record. That lasts until an operator repairs it. */
+export function isDamage(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.errors.some(({ code }) => code === "corrupt");
+}
+
 /**
  * Tells a limit that can last a day from the limit on writes and from API Gateway's throttling, which soon pass. A
  * snooze that waited for it would hold up every Done and logout behind it.

@@ -1,6 +1,6 @@
 import { type Action, type Entry, isAnswer, isOwnAnswer, markingOf, perform } from "./actions.js";
 import { dismissAnsweredAlerts } from "./alerts.js";
-import { ApiError, isFinal, isWriteLimit } from "./errors.js";
+import { ApiError, isDamage, isFinal, isWriteLimit } from "./errors.js";
 import { type Send, sender, type Server } from "./http.js";
 import type { Store } from "./store.js";
 import { dismissConfirmed } from "./tray.js";
@@ -65,18 +65,23 @@ export class Outbox {
   /**
    * Over the limit on writes, only answers are still tried: the server never refuses an occurrence's first, and their
    * `givenAt` keeps them in order. All else waits for the retry.
+   *
+   * A patient's damaged record can take days to repair, so an answer for them waits without holding up anything else.
    */
   private async sendAll(userId: string, accessToken: string): Promise<void> {
     const send = sender(this.server, async () => accessToken);
     let refusal: ApiError | undefined;
+    let damage: ApiError | undefined;
     for (const entry of await this.withTimesOfPresses(userId, send)) {
       if (refusal && !isAnswer(entry)) continue;
       await this.sendOne(entry, send).catch((error: unknown) => {
-        if (!isWriteLimit(error)) throw error;
-        refusal = error;
+        if (isWriteLimit(error)) refusal = error;
+        else if (entry.kind === "forPatient" && isDamage(error)) damage = error;
+        else throw error;
       });
     }
     if (refusal) throw refusal;
+    if (damage) throw damage;
   }
 
   /**

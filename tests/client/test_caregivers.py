@@ -122,6 +122,19 @@ class TestAnswers:
 
         assert (phone.call("sync")["pending"], family.states_of(ROSA)) == (0, ["done"])
 
+    def test_one_for_a_damaged_patient_waits_and_holds_up_no_other_answer(self, family, phone):
+        family.pill()
+        family.wait_until("08:05")
+        family.collection("User").update_one({"_id": ROSA}, {"$set": {"enabled": []}})
+
+        family.call_for(ROSA, "markDone", PILL)
+        family.call_for(ANA, "markDone", PILL)
+        assert phone.call("markDone", PILL)["pending"] == 1
+        assert family.states_of(ANA, "u1") == ["done", "done"]
+
+        family.collection("User").update_one({"_id": ROSA}, {"$set": {"enabled": True}})
+        assert (phone.call("sync")["pending"], family.states_of(ROSA)) == (0, ["done"])
+
     def test_a_whole_date_and_a_group_are_answered_and_undone(self, family, phone):
         for label in ("a", "b"):
             family.drug(label, user=ANA)
