@@ -56,7 +56,7 @@ def answer(invocation: Invocation, user_id: str, request: AnswerRequest, read: U
         is_all_read = all(user.find(each.label) for each in requests)
         has_copied = copy_dropped_marks(invocation, user, marked, history.logged if is_all_read else None)
         replan_at = invocation.clock.now() if needs_planning else None
-        # They are woken first, so that the sweeper finds them if this request dies once the answer is stored.
+        # The watches are woken first, so that the sweeper finds them if this request dies once the answer is stored.
         # guard: answer-wakes-the-watch
         woken = invocation.db.watches.expect_answer(history.alerted_of(user, marked), invocation.clock.now())
         if invocation.db.users.save_marks(marked, map(invocation.if_published, events), replan_at):
