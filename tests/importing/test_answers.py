@@ -54,6 +54,13 @@ def twice_a_day(run_import):
     run_import([person("u1", "08:00", "20:00")])
 
 
+@pytest.mark.usefixtures("twice_a_day")
+def test_a_row_that_is_too_old_to_store_makes_no_dose_unanswered(world, run_import):
+    ran = run_import(rows("2017-01-13,08:00,done,", "2027-01-14 08:00,,Y,"))
+
+    assert (ran.summary["expired"], states(world)) == (1, ["14 08:00 done", "14 20:00 unanswered"])
+
+
 def test_81_doses_of_90_are_81_done_and_9_unanswered(world, run_import):
     days = [date(2027, 1, 14) - timedelta(days=n) for n in range(45)][::-1]
     doses = [f"{day}/{slot}" for day in days for slot in ("08:00", "20:00")]
@@ -254,7 +261,7 @@ def test_bad_rows_are_rejected_with_their_cause_and_old_ones_are_reported(world,
         "2027-01-11,08:00,done,2027-02-01 08:00": "answeredAt: it can't be in the future",
         "2027-01-12,08:00,done,": "state: another row gives this dose another state",
         "2027-01-12,08:00,skipped,": "state: another row",
-        "2027-01-20,09:00,done,": "slot: it lies ahead",
+        "2027-01-16,09:00,done,": "slot: it lies ahead",
     }
     ran = run_import(
         rows(*bad, "2020-01-01,08:00,done,", "2027-01-14,08:00,done,") + "nobody,lunch,2027-01-14,,done,\n"
@@ -273,6 +280,7 @@ def test_bad_rows_are_rejected_with_their_cause_and_old_ones_are_reported(world,
     ("lines", "cause"),
     [
         (["2027-01-13,,done,", "2027-01-13,,missed,"], "state: another row gives this dose another state"),
+        (["2027-12-01,08:00,done,"], "localDate: it is over two days ahead, and can't be done yet"),
         (["2027-01-13,08:00,done,1970-01-01 00:00"], "answeredAt: it is over 30 days before the dose"),
     ],
 )

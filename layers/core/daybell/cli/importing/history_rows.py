@@ -25,6 +25,7 @@ from daybell.domain.time.parsing import parse_date
 _LABEL, _TITLE = ("label",), ("title",)
 _OF_ANY_ROW = {USER_ID, ("timezone",), _LABEL, _TITLE, DOSE, DOSE_UNIT}
 _ONLY_A_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
+_LOCAL_TIME = re.compile(rf"({_ONLY_A_DATE.pattern})[T ](\d\d?:\d\d(?::00)?(?: ?[AP]M)?)")
 
 
 class Answer(NamedTuple):
@@ -96,9 +97,14 @@ def as_answer(history: Values, reminder: Values) -> Answer:
 
 
 def _tidy_dates(values: Values) -> None:
-    """A spreadsheet adds midnight to a date. An `answeredAt` without a time gives only the date."""
+    """A spreadsheet adds midnight to a date. Any other time in it is the slot.
+
+    An `answeredAt` without a time gives only the date.
+    """
     if isinstance(day := values.get(LOCAL_DATE), str):
         values[LOCAL_DATE] = re.sub(r"[T ](0?0:00(:00)?(\.0+)?Z?|12:00(:00)? ?AM)$", "", day)
+        if SLOT not in values and (due := _LOCAL_TIME.fullmatch(day)) and values[LOCAL_DATE] == day:
+            values[LOCAL_DATE], values[SLOT] = due.groups()
     if isinstance(at := values.get(ANSWERED_AT), str) and _ONLY_A_DATE.fullmatch(at):
         values.setdefault(LOCAL_DATE, values.pop(ANSWERED_AT))
     if values.get(STATE) == "unanswered" and LOCAL_DATE in values and SLOT in values:

@@ -29,7 +29,7 @@ _AS_NEEDED = re.compile(r"p\.?r\.?n\.?|(as|when|if)[- ]?(needed|required|necessa
 _NO_END = re.compile(r"open([- ]ended)?|indefinite(ly)?|ongoing|no end|forever|(until )?further notice")
 _SKIPPED = {"skip", "skipped", "none", "off"}
 _STATES = {
-    "done": ("done", "taken", "completed", "given", "yes", "true"),
+    "done": ("done", "taken", "completed", "given", "yes", "y", "true"),
     "skipped": ("skipped", "skip"),
     "unanswered": ("unanswered", "missed"),
 }

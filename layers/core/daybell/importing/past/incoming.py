@@ -38,6 +38,8 @@ class IncomingHistory:
     answers: dict[int, AnswerRow] = field(default_factory=dict)
     has_more: bool = False
     """More answers to this reminder will come, so nothing is counted as unanswered yet."""
+    may_be_ahead: bool = False
+    """A reminder's lists can mark coming dates. In a history, such a Done is a slip, and would silence a dose."""
     days: dict[int, ExportedDay] = field(default_factory=dict)
     answerers: list[str | None] = field(default_factory=list)
     """The caregivers whose places the days' answers hold."""
@@ -51,7 +53,7 @@ class IncomingHistory:
             AnswerRow(date.fromisoformat(day), clock_time(slot) if slot else None, state)
             for day, _, slot, state in named
         )
-        return cls(user_id, label, answers=dict(enumerate(rows)))
+        return cls(user_id, label, answers=dict(enumerate(rows)), may_be_ahead=True)
 
     @property
     def is_of_a_reminder(self) -> bool:

@@ -11,7 +11,7 @@ from daybell.domain.errors import RefusedError
 from daybell.domain.history.listing import Listing, Occurrence
 from daybell.domain.history.records import Answers
 from daybell.domain.messages.recent_messages import RecentMessages
-from daybell.domain.occurrences.answers import NO_ANSWERS, WHOLE_DATE
+from daybell.domain.occurrences.answers import NO_ANSWERS, WHOLE_DATE, AnswerState
 from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.occurrences.imported_span import ImportedSpan
 from daybell.domain.occurrences.meanings import meaning_of
@@ -77,6 +77,14 @@ class OtherSystemsAnswers:
         for position, row in incoming.answers.items():
             try:
                 given = place_in_time(position, row, draft.user, reminder, draft.now)
+                if (
+                    row.state is AnswerState.DONE
+                    and given.instant > draft.now + 2 * DAY
+                    and not incoming.may_be_ahead
+                ):
+                    raise RefusedError(
+                        "in_the_future", "it is over two days ahead, and can't be done yet", "/localDate"
+                    )
             except RefusedError as refusal:
                 self.result.add(position, refusal)
                 continue
@@ -84,7 +92,6 @@ class OtherSystemsAnswers:
                 yield given
             else:
                 self.result.expired += 1
-                self._answered.append(given.instant)
 
     def _store_answers(self, rows: Sequence[GivenAnswer]) -> None:
         start = rows[0].local_date if rows else date.min
