@@ -47,7 +47,11 @@ class Occurrence(NamedTuple):
     @property
     def reason(self) -> str | None:
         if self.answer:
-            return None if self.outcome.reason == Reason.ALREADY_DONE else self.outcome.reason
+            return (
+                None
+                if self.outcome.reason in (Reason.ALREADY_DONE, Reason.BEFORE_IMPORT)
+                else self.outcome.reason
+            )
         return Reason.ON_PAUSE if self.is_paused_afterwards else self.outcome.reason
 
     @property

@@ -99,7 +99,7 @@ def _of_one_date(
         )
         yield _tally(
             each.outcome,
-            each.reason or (Reason.ALREADY_DONE if each.answer else None),
+            each.reason or each.outcome.reason or (Reason.ALREADY_DONE if each.answer else None),
             standing_of(each, user),
             never_wanted=each.was_never_wanted,
             of_a_default=is_a_default,
