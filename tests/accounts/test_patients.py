@@ -81,14 +81,16 @@ def test_rights_survive_being_sent_back_and_an_export_and_import(loop):
     }
 
 
-def test_an_earlier_export_does_not_bring_back_a_link_that_was_ended(loop):
+@pytest.mark.parametrize("withdrawal", [("DELETE", None), ("PUT", {"name": "Mum", "can": ["view"]})])
+def test_no_file_brings_back_a_link_or_a_right_that_was_withdrawn(loop, withdrawal):
     loop.pill()
-    file = {"users": [{"userId": "u1", "user": {"caregivers": exported(loop)["caregivers"]}}]}
-    loop.ok("DELETE", "/caregivers/leo")
+    [link] = exported(loop)["caregivers"]
+    loop.backend(withdrawal[0], "/caregivers/leo", withdrawal[1])
 
-    for _ in range(2):
+    for name in ("Mum", "Mum", "Mother", "Rosa"):
+        file = {"users": [{"userId": "u1", "user": {"caregivers": [link | {"name": name}]}}]}
         [result] = loop.admin("POST", "/import", file)["items"]
-        assert [each["detail"] for each in result["notes"]] == ["caregivers: set in Daybell"]
+        assert ["was withdrawn in Daybell" in each["detail"] for each in result["notes"]] == [True]
         assert tick(loop) == refusal(loop)
 
 

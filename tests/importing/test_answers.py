@@ -107,7 +107,7 @@ def test_the_example_gives_each_kind_of_answer(world, run_import):
             ("met", "unanswered", ""),
         ],
     ]
-    assert {each["reason"] for each in found if not each["extra"]} == {"before_import"}
+    assert {each["reason"] for each in found if each["state"] == "unanswered"} == {"before_import"}
 
 
 @pytest.mark.usefixtures("twice_a_day")

@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 from daybell.accounts import change_events
-from daybell.accounts.users import edit_user, read_user_or_default
+from daybell.accounts.users import Edit, edit_user, read_user_or_default
 from daybell.domain.errors import NotFoundError
-from daybell.domain.users.caregiver import Caregiver
-from daybell.domain.users.import_history import with_ended_link
+from daybell.domain.users.caregiver import Caregiver, grants_more
+from daybell.domain.users.import_history import with_consent_withdrawn
 from daybell.domain.users.user import User
 from daybell.stages.finish_erasures import as_new_links, without_erased_caregivers
 from daybell.stages.invocation import Invocation
@@ -22,7 +22,9 @@ def link(invocation: Invocation, user_id: str, caregiver: Caregiver) -> None:
     users, id_ = invocation.db.users, caregiver.caregiver_id
     if users.existing([id_]):
         [new] = as_new_links(invocation, [caregiver])
-        edit_user(invocation, user_id, lambda user: user.with_caregiver(new), create=True)
+        edit_user(
+            invocation, user_id, _noting_withdrawals(lambda user: user.with_caregiver(new)), create=True
+        )
         if users.existing([id_]):
             return
         unlink(invocation, user_id, id_)  # They were erased just now.
@@ -30,13 +32,21 @@ def link(invocation: Invocation, user_id: str, caregiver: Caregiver) -> None:
 
 
 def unlink(invocation: Invocation, user_id: str, caregiver_id: str, *, by_the_app: bool = False) -> None:
-    def end_link(user: User) -> User:
-        if not user.caregiver(caregiver_id):
-            return user
-        return user.without_caregiver(caregiver_id).model_copy(
-            update={"imported": with_ended_link(user.imported)}
-        )
-
     changes = change_events.of_links if by_the_app else None
     with suppress(NotFoundError):
-        edit_user(invocation, user_id, end_link, changes=changes)
+        edit_user(
+            invocation,
+            user_id,
+            _noting_withdrawals(lambda user: user.without_caregiver(caregiver_id)),
+            changes=changes,
+        )
+
+
+def _noting_withdrawals(edit: Edit) -> Edit:
+    def edited(before: User) -> User:
+        after = edit(before)
+        if not grants_more(before.caregivers, after.caregivers):
+            return after
+        return after.model_copy(update={"imported": with_consent_withdrawn(after.imported)})
+
+    return edited

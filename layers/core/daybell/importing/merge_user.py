@@ -13,8 +13,9 @@ from daybell.domain.occurrences.ids import DatedSlot
 from daybell.domain.occurrences.reminder_state import MarkName, ReminderState
 from daybell.domain.time.zones import may_replace
 from daybell.domain.users import today_vars
+from daybell.domain.users.caregiver import grants_more
 from daybell.domain.users.device import Device
-from daybell.domain.users.import_history import MAX_REMOVED, ImportHistory, Parts
+from daybell.domain.users.import_history import CONSENT_WITHDRAWN, MAX_REMOVED, ImportHistory, Parts
 from daybell.domain.users.json_text import variables_to_json
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
 from daybell.domain.users.settings_edits import with_settings
@@ -128,6 +129,13 @@ class UserMerge:
         if self._is_an_unset_devices_zone(given.get("timezone")):
             del given["timezone"]
             self._keep("timezone", "a device's UTC doesn't replace a place")
+        if self._history.has(CONSENT_WITHDRAWN, True) and grants_more(
+            given.get("caregivers"), self._user.caregivers
+        ):
+            del given["caregivers"]
+            self._keep(
+                "caregivers", "a link or a right was withdrawn in Daybell, so only the API can grant one"
+            )
         changed = {}
         for name, value in (self._zone_if_unset() | given).items():
             current = getattr(self._user, name)

@@ -57,3 +57,14 @@ class Answerer(_NamesACaregiver):
 
     caregiver_id: str | None = None
     """None once they are erased."""
+
+
+def grants_more(links: Sequence[Caregiver] | None, than: Sequence[Caregiver] | None) -> bool:
+    """Whether the first have a caregiver or a right that the second lack, or rights in other categories."""
+    known = {each.caregiver_id: each for each in than or ()}
+    return any(
+        not (old := known.get(each.caregiver_id))
+        or set(each.can) - set(old.can)
+        or (each.can and each.categories != old.categories)
+        for each in links or ()
+    )

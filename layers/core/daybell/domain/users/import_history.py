@@ -10,6 +10,8 @@ from pydantic_core import to_json
 MAX_REMOVED = 100
 """How many reminders, variables and tags that were removed in Daybell are remembered, once files leave them out."""
 
+CONSENT_WITHDRAWN = "consentWithdrawn"
+
 _KEPT = "="
 """Begins the digest of a value that Daybell kept against the last import."""
 
@@ -56,7 +58,7 @@ class ImportHistory:
 
     def record(self, key: str, value: object) -> bool:
         """Records the file's value, or with None that it has none. Returns whether that is a change in the file."""
-        before = self._from_files(key)
+        before = [each for each in self._digests.get(key, ()) if not each.startswith(_KEPT)]
         if value is None:
             self._digests.pop(key, None)
             return bool(before)
@@ -81,10 +83,6 @@ class ImportHistory:
             self._digests.setdefault(key, []).append(_KEPT + _digest(current))
         return replaces
 
-    def note_edit(self, key: str) -> None:
-        """Makes the next import keep Daybell's value, also if that is unset or what the last import gave."""
-        self._digests[key] = [*self._from_files(key), _KEPT]
-
     def offer_parts(self, key: str, current: Parts, incoming: Parts) -> set[str]:
         """Like `offer`. Returns the names of the parts that replace the current ones."""
         may_change = True
@@ -108,14 +106,11 @@ class ImportHistory:
                 key: own for key, own in self._digests.items() if owners.get(key) not in forgotten
             }
 
-    def _from_files(self, key: str) -> list[str]:
-        return [each for each in self._digests.get(key, ()) if not each.startswith(_KEPT)]
 
-
-def with_ended_link(stored: tuple[str, ...] | None) -> tuple[str, ...] | None:
-    """Returns the history of a user whose link has ended. Without a link, they would look as if they never had one."""
+def with_consent_withdrawn(stored: tuple[str, ...] | None) -> tuple[str, ...] | None:
+    """Returns the history of a user whose link was ended, or given other rights. No import may then grant anything."""
     history = ImportHistory(stored)
-    history.note_edit("caregivers")
+    history.add(CONSENT_WITHDRAWN, True)
     return history.stored()
 
 

@@ -38,12 +38,12 @@ class IncomingHistory:
     answers: dict[int, AnswerRow] = field(default_factory=dict)
     has_more: bool = False
     """More answers to this reminder will come, so nothing is counted as unanswered yet."""
-    may_be_ahead: bool = False
-    """A reminder's lists can mark coming dates. In a history, such a Done is a slip, and would silence a dose."""
     days: dict[int, ExportedDay] = field(default_factory=dict)
     answerers: list[str | None] = field(default_factory=list)
     """The caregivers whose places the days' answers hold."""
     backdated_pauses: list[BackdatedPause] = field(default_factory=list)
+    may_be_ahead: bool = False
+    """A reminder's lists can mark coming dates. In a history, such a Done is a slip, and would silence a dose."""
 
     @classmethod
     def of_marks(cls, user_id: str, label: str, marks: dict[str, AnswerState]) -> "IncomingHistory":
