@@ -1,5 +1,7 @@
 """A mark is the whole answer, and the day log has its only copy."""
 
+import json
+
 import pytest
 from pymongo import monitoring
 
@@ -32,6 +34,14 @@ def commands_of(request):
     return names
 
 
+DONE = {"state": "done"}
+
+
+def add_old_mark(loop, day, mark):
+    """As an upgrade leaves it: no day log has it."""
+    loop.collection("User").update_one({}, {"$set": {f"reminders.0.state.marks.{day}": json.dumps(mark)}})
+
+
 def import_pill(loop, **marks):
     pill = {
         "label": "pill",
@@ -46,7 +56,9 @@ def import_pill(loop, **marks):
 
 
 def test_an_answer_costs_at_most_eight_operations_with_its_event_and_old_marks_to_copy(loop):
-    import_pill(loop, done=["2027-01-02", "2027-01-03/08:00"])
+    import_pill(loop)
+    add_old_mark(loop, "2027-01-02", {"wholeDate": DONE})
+    add_old_mark(loop, "2027-01-03", {"slots": {"08:00": DONE}})
     loop.run_until("08:05")
 
     first, second = (commands_of(lambda slot=slot: loop.answer(slot)) for slot in ("08:00", "20:00"))
@@ -136,7 +148,8 @@ def test_an_answer_repairs_a_day_log_whose_version_is_damaged(loop):
 
 @pytest.mark.parametrize("request_", ["answer", "delete"])
 def test_a_user_who_is_erased_while_marks_are_copied_leaves_no_day_log(loop, monkeypatch, request_):
-    import_pill(loop, done=["2027-01-02"])
+    import_pill(loop)
+    add_old_mark(loop, "2027-01-02", {"wholeDate": DONE})
     copy = DayLogStore.copy_answers
 
     def erased_first(self, user_id, answers):

@@ -111,9 +111,9 @@ def test_an_edit_between_the_check_and_the_write_is_not_overwritten(world, monke
     etag, users = world.remind("08:00")["etag"], world.services.db.users
     save, stored = users.save, world.collection("User")
 
-    def save_after_a_rival(*arguments):
+    def save_after_a_rival(*arguments, **options):
         stored.update_one({}, {"$set": {"reminders.0.title": "The clinician's", "revision": "rival"}})
-        return save(*arguments)
+        return save(*arguments, **options)
 
     monkeypatch.setattr(users, "save", save_after_a_rival)
     assert world.call("PATCH", LUNCH, {"title": "Mine"}, headers={"If-Match": etag}).status == 412
