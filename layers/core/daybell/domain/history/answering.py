@@ -56,7 +56,7 @@ class AnswerRequest(NamedTuple):
     group: str | None = None
     """For one member's part of such a request: the group's name."""
     of_the_date: bool = False
-    """For such a part: whether the request was for the whole date."""
+    """Whether it is one slot's part of a request for the whole date."""
     answered_by: str | None = None
     """The id of the caregiver who makes the request for the user."""
 

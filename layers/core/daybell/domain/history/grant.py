@@ -61,7 +61,7 @@ class Grant:
             raise NoAccessError
         if request.label in self.patient.unreadable_labels:
             self.patient.reminder(request.label)  # It raises, and says what is damaged.
-        return [request._replace(slot=slot) for slot in slots]
+        return [request._replace(slot=slot, of_the_date=is_dates_answer) for slot in slots]
 
     def check_others_unchanged(self, before: Sequence[Occurrence], after: Sequence[Occurrence]) -> None:
         """An answer also counts for a slot that an edit has moved, which may have had another category."""
