@@ -8,10 +8,12 @@ from functools import partial
 from typing import Any
 
 from benchmarks.bench.fixtures import Figures, api_alone, call
+from daybell.adapters.mongo.day_logs import CHANGES, OVER_AT, DayLogStore, log_key, over_at
 from daybell.adapters.mongo.documents import to_document
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.totals import TotalStore
 from daybell.domain.batching import batched
+from daybell.domain.history.day_log import DayLog
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message, Status, message_id
 from daybell.domain.occurrences.answers import Answer, AnswerState, DayAnswers
@@ -95,6 +97,7 @@ def _add_history(services: Services, people: Sequence[Person], dates: Sequence[d
     store(services, people)
     for some in batched(people, 500):
         users, messages = services.db.users.get_many([person.id for person in some]).by_id, []
+        logs: list[dict[str, Any]] = []
         for person in some:
             user, answers = users[person.id], {}
             for reminder in user.reminders:
@@ -103,8 +106,15 @@ def _add_history(services: Services, people: Sequence[Person], dates: Sequence[d
                     messages += own
                     slots = {each.slot: _done(each) for each in own}
                     answers[reminder.label, day] = DayAnswers(version=1, slots=slots)
-            services.db.day_logs.copy_answers(user.id, answers if person.number % 10 else {})
+            logs += (_log(user.id, *key, own) for key, own in answers.items() if person.number % 10)
+        services.db.collection(DayLogStore.NAME).insert_many(logs)
         services.db.collection(MessageStore.NAME).insert_many(map(to_document, messages))
+
+
+def _log(user_id: str, label: str, day: date, answers: DayAnswers) -> dict[str, Any]:
+    """As an answer leaves it. Through the store, each user would wait for the journal."""
+    log = to_document(DayLog(label=label, local_date=day, answers=answers))
+    return log | {"_id": log_key(user_id, day, label), "userId": user_id, OVER_AT: over_at(day), CHANGES: 1}
 
 
 def _messages(user: User, reminder: Reminder, day: date, wording: str) -> list[Message]:

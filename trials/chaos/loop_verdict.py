@@ -51,6 +51,7 @@ def stored_changes(db: Database) -> Changes:
         EventType.RETIRED: (DeviceStore.NAME, {"active": False}),
         EventType.UNANSWERED: (WatchStore.NAME, {"escalation": {"$exists": True}}),
         EventType.DONE: (UserStore.NAME, {"reminders.state.marks": {"$gt": {}}}),
+        EventType.USER_CHANGED: (UserStore.NAME, {"$or": [{"enabled": False}, {"dailyCap": {"$gt": 0}}]}),
     }
     return Counter(
         (type_, str(found.get("userId", found["_id"])))
