@@ -46,6 +46,8 @@ class Notification(NamedTuple):
     sound: str
     is_time_sensitive: bool = False
     """iOS shows it through Focus and the Scheduled Summary."""
+    is_silent: bool = False
+    """It shows nothing. It only wakes the app, which gets its data."""
 
 
 class Push(NamedTuple):
@@ -68,6 +70,8 @@ class Push(NamedTuple):
     """For a group's: what each member would have sent alone, the lead too."""
     stands_apart: bool = False
     """Its reminder is in a group, and it rings under its own label all the same."""
+    waits_for_the_phone: bool = True
+    """False for a silent push that APNs mustn't store. It keeps one push for an offline phone, maybe a dose's."""
 
     @property
     def parts(self) -> tuple["Push", ...]:
