@@ -37,16 +37,19 @@ from daybell.telemetry import Metric
 _CLOCK_SKEW = timedelta(minutes=5)
 
 
-def answer(invocation: Invocation, user_id: str, request: AnswerRequest, read: User | None = None) -> None:
+def answer(
+    invocation: Invocation, user_id: str, request: AnswerRequest, read: User | Grant | None = None
+) -> None:
     """One write to the user stores the marks and the events, a whole group's too. The day log then gets a copy.
 
-    Pass the user if this request has already read them. A caregiver's access is checked again after each lost race.
+    Pass the user, or the caregiver's grant, if this request has already read them. A caregiver's access is checked
+    again after each lost race.
     """
     if request.at and request.at > invocation.clock.now() + _CLOCK_SKEW:
         raise RefusedError("in_the_future", "at is when it was taken, and can't be in the future", "/at")
     for _ in contended_attempts(invocation.clock):
-        user, read = read or _read(invocation, user_id, request), None
-        with _grant_for(invocation, user, request) as grant:
+        (user, grant), read = _user_and_grant(read or _read(invocation, user_id, request)), None
+        with _hiding_what_is_missing(grant):
             requests, history = _resolved(invocation, user, request, grant)
             marked, marks, events, needs_planning = _answered(invocation, user, requests, history)
         if grant:
@@ -73,9 +76,10 @@ def answer(invocation: Invocation, user_id: str, request: AnswerRequest, read: U
             plan(invocation, invocation.db.users.get_many([user_id]).records)
 
 
-def is_a_first_answer(invocation: Invocation, user: User, request: AnswerRequest) -> bool:
+def is_a_first_answer(invocation: Invocation, read: User | Grant, request: AnswerRequest) -> bool:
     """Whether it covers an occurrence that has no answer."""
-    with _grant_for(invocation, user, request) as grant:
+    user, grant = _user_and_grant(read)
+    with _hiding_what_is_missing(grant):
         requests, history = _resolved(invocation, user, request, grant)
     meant = {(each.label, each.slot) for each in requests}
     return any(
@@ -86,22 +90,25 @@ def is_a_first_answer(invocation: Invocation, user: User, request: AnswerRequest
     )
 
 
-def _read(invocation: Invocation, user_id: str, request: AnswerRequest) -> User:
+def _read(invocation: Invocation, user_id: str, request: AnswerRequest) -> User | Grant:
     if request.answered_by:
-        return check_access(invocation, request.answered_by, user_id, Right.ANSWER).patient
+        return check_access(invocation, request.answered_by, user_id, Right.ANSWER)
     return read_user(invocation, user_id)
 
 
+def _user_and_grant(read: User | Grant) -> tuple[User, Grant | None]:
+    return (read.patient, read) if isinstance(read, Grant) else (read, None)
+
+
 @contextmanager
-def _grant_for(invocation: Invocation, user: User, request: AnswerRequest) -> Iterator[Grant | None]:
-    """Yields None for the user's own request. A caregiver isn't told what it was that wasn't found."""
-    if not request.answered_by:
-        yield None
-        return
+def _hiding_what_is_missing(grant: Grant | None) -> Iterator[None]:
+    """A caregiver isn't told what it was that wasn't found."""
     try:
-        yield Grant(user, request.answered_by, Right.ANSWER, invocation.catalog)
+        yield
     except NotFoundError:
-        raise NoAccessError from None
+        if grant:
+            raise NoAccessError from None
+        raise
 
 
 class _History:

@@ -45,20 +45,20 @@ def count_write(
         if route.method != "PUT":
             raise
         user = grant.patient if grant else invocation.db.users.get(user_id)
-        if user and _is_first_answer(invocation, user, parameters, user_id if grant else None):
+        if user and _is_first_answer(invocation, grant or user, parameters, user_id if grant else None):
             return user
         raise
 
 
 def _is_first_answer(
-    invocation: Invocation, user: User, parameters: dict[str, str], caregiver_id: str | None
+    invocation: Invocation, read: User | Grant, parameters: dict[str, str], caregiver_id: str | None
 ) -> bool:
     try:
         day = parse_date(parameters["date"])
         slot = clock_time(parse_slot(parameters["slot"])) if "slot" in parameters else None
         return is_a_first_answer(
             invocation,
-            user,
+            read,
             AnswerRequest(parameters["label"], day, slot, AnswerState.DONE, answered_by=caregiver_id),
         )
     except (RefusedError, NotFoundError):

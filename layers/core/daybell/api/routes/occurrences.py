@@ -126,7 +126,7 @@ def _answer(request: AnswerRequest) -> None:
             raise RefusedError("misplaced", detail, f"/{name}")
     invocation, user_id = current(router)
     if grant := current_grant(router):
-        answer(invocation, grant.patient.id, request._replace(answered_by=user_id), grant.patient)
+        answer(invocation, grant.patient.id, request._replace(answered_by=user_id), grant)
     else:
         answer(invocation, user_id, request, counted_user(router))
 
