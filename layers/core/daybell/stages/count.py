@@ -9,11 +9,9 @@ from daybell.adapters.mongo.control.archive_progress import NOTHING_ARCHIVED
 from daybell.adapters.mongo.control.count_journal import Batch
 from daybell.adapters.mongo.tallies import CountedLog
 from daybell.domain.history.engagement import Counts, counts_of
-from daybell.domain.history.records import latest_answers, logged_answers
 from daybell.domain.time.schedule import DAY
-from daybell.domain.users.user import User
-from daybell.stages.archive import delete_logs_of_the_erased
 from daybell.stages.invocation import Invocation
+from daybell.stages.marks import copy_all_marks
 from daybell.stages.recount import recount
 
 _LOGS_PER_BATCH = 1000
@@ -82,15 +80,6 @@ def _mark_what_users_changed(invocation: Invocation, before: date) -> None:
     db = invocation.db
     for user in db.users.to_recount(before, _USERS_PER_RUN).records:
         if user.recount and invocation.has_time(4 * _TIME_FOR_A_BATCH):
-            _copy_marks(invocation, user)
+            copy_all_marks(invocation, user)
             db.tallies.mark_changed(user.id, user.recount.first, user.recount.last)
             db.users.end_recount(user)
-
-
-def _copy_marks(invocation: Invocation, user: User) -> None:
-    logs, marked = invocation.db.day_logs, user.marked_dates()
-    logged = logged_answers(logs.get_many(user.id, marked))
-    latest = latest_answers(user, logged, marked)
-    if missing := {key: own for key, own in latest.items() if own != logged.get(key)}:
-        logs.copy_answers(user.id, missing)
-        delete_logs_of_the_erased(invocation, [user.id])

@@ -4,6 +4,7 @@ A mark is stored first, and holds the whole answer. Readers take the later of th
 dropped only once the day log has it.
 """
 
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import date
 
@@ -35,12 +36,13 @@ def copy_dropped_marks(
     """
     if not (dropped := before.marked_dates() - after.marked_dates()):
         return False
-    if logged is None:
-        logged = logged_answers(invocation.db.day_logs.get_many(before.id, dropped))
-    latest = latest_answers(before, logged, dropped)
-    missing = _not_yet_logged({key: latest[key] for key in dropped}, logged)
-    invocation.db.day_logs.copy_answers(before.id, missing)
-    return bool(missing)
+    return _copy_marks(invocation, before, dropped, logged)
+
+
+def copy_all_marks(invocation: Invocation, user: User) -> None:
+    """Makes up for any copy that has failed."""
+    if _copy_marks(invocation, user, user.marked_dates()):
+        delete_logs_of_the_erased(invocation, [user.id])
 
 
 def with_logged_answers(invocation: Invocation, user: User, label: str) -> User:
@@ -65,6 +67,17 @@ def with_logged_answers(invocation: Invocation, user: User, label: str) -> User:
         if own.is_mixed
     }
     return user.with_state(label, state.with_edited_marks(mixed))
+
+
+def _copy_marks(
+    invocation: Invocation, user: User, marked: Collection[tuple[str, date]], logged: Answers | None = None
+) -> bool:
+    if logged is None:
+        logged = logged_answers(invocation.db.day_logs.get_many(user.id, marked))
+    latest = latest_answers(user, logged, marked)
+    missing = _not_yet_logged({key: latest[key] for key in marked}, logged)
+    invocation.db.day_logs.copy_answers(user.id, missing)
+    return bool(missing)
 
 
 def _not_yet_logged(marks: Answers, logged: Answers) -> Answers:
