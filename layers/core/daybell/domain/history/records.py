@@ -15,7 +15,7 @@ from daybell.domain.history.day_log import DayLog
 from daybell.domain.messages.message import MessageResult
 from daybell.domain.occurrences.answers import NO_ANSWERS, Answer, DayAnswers
 from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
-from daybell.domain.occurrences.outcome import OccurrenceOutcome
+from daybell.domain.occurrences.outcome import OccurrenceOutcome, greatest
 from daybell.domain.occurrences.shown import Shown
 from daybell.domain.time.schedule import due_slot
 from daybell.domain.users.reminder import RECENT
@@ -43,7 +43,7 @@ class Records(NamedTuple):
         for log in self.logs:
             for slot, outcome in log.outcomes.items():
                 found[DatedSlot.on(log.local_date, slot).of(log.label)].append(outcome)
-        outcomes = {occurrence: max(own, key=lambda each: each.rank) for occurrence, own in found.items()}
+        outcomes = {occurrence: greatest(own) for occurrence, own in found.items()}
         for log in self.logs:
             for slot, later in log.shown_later.items():
                 if first := outcomes.get(id_ := DatedSlot.on(log.local_date, slot).of(log.label)):

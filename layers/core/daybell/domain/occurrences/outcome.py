@@ -89,4 +89,4 @@ class OccurrenceOutcome(Record):
 
 
 def greatest(outcomes: Iterable[OccurrenceOutcome]) -> OccurrenceOutcome:
-    return max(outcomes, key=lambda outcome: (outcome.ending, outcome.scheduled_at))
+    return max(outcomes, key=lambda outcome: outcome.rank)
