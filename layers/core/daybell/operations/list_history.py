@@ -11,12 +11,11 @@ from pydantic import Field
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
 from daybell.adapters.mongo.reports import Reports
 from daybell.domain.history.day_log import ExportedDay
-from daybell.domain.history.listing import Listing
-from daybell.domain.history.records import Answers, Records, latest_answers, logged_answers
+from daybell.domain.history.listing import Listing, undecided_from
+from daybell.domain.history.records import Records, latest_answers, logged_answers
 from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
 from daybell.domain.occurrences.meanings import Ending
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
-from daybell.domain.planning import LOOK_BACK, unplanned_from
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.time.parsing import LAST_DATE
@@ -126,7 +125,7 @@ class _Reader:
     def __init__(self, invocation: Invocation, user: User, *, has_device: bool) -> None:
         self._invocation, self._user, self._has_device = invocation, user, has_device
         self._records, self._now = OccurrenceRecords(invocation.db, user.erased_at), invocation.clock.now()
-        self._undecided_from = min(self._now - LOOK_BACK, unplanned_from(user) or self._now).date() - 2 * DAY
+        self._undecided_from = undecided_from(user, self._now).date() - 2 * DAY
         self.has_left_some_out = False
 
     def days(self, start: tuple[date, str]) -> Iterator[ExportedDay]:
@@ -149,16 +148,13 @@ class _Reader:
 
     def _days_of(self, records: Records, first: date, last: date) -> list[ExportedDay]:
         marked = (key for key in self._user.marked_dates() if first <= key[1] <= last)
-        answers, recorded = (
-            latest_answers(self._user, logged_answers(records.logs), marked),
-            records.outcomes(),
-        )
+        answers = latest_answers(self._user, logged_answers(records.logs), marked)
         parts: defaultdict[tuple[str, date], dict[str, Any]] = defaultdict(lambda: defaultdict(dict))
         for log in records.logs:
             parts[log.label, log.local_date].update(each for each in log if each[0] not in _NOT_AS_LOGGED)
         for key, own in answers.items():
             parts[key]["answers"] = own
-        for id_, outcome in sorted((self._undecided(first, last, recorded, answers) | recorded).items()):
+        for id_, outcome in sorted((self._undecided(first, last, records) | records.outcomes()).items()):
             if outcome.ending is not Ending.VOID:
                 parts[id_.label, id_.local_date]["outcomes"][id_.full_slot] = outcome
         for label, name, earlier in self._links():
@@ -169,9 +165,7 @@ class _Reader:
             for label, day in sorted(parts, key=lambda key: key[::-1])
         ]
 
-    def _undecided(
-        self, first: date, last: date, recorded: dict[OccurrenceId, OccurrenceOutcome], answers: Answers
-    ) -> dict[OccurrenceId, OccurrenceOutcome]:
+    def _undecided(self, first: date, last: date, records: Records) -> dict[OccurrenceId, OccurrenceOutcome]:
         """Returns what was due and has no record yet, such as a push that a pause holds."""
         first, last = max(first, self._undecided_from), min(last, self._now.date() + DAY)
         if last < first or not self._user.reminders:
@@ -180,14 +174,10 @@ class _Reader:
         upcoming = Upcoming(
             Preferences(user, invocation.catalog), read_recent(invocation, [user])[user.id], self._now
         )
-        listed = Listing(user, upcoming, self._now, has_device=self._has_device).between(
-            first, last, recorded, answers, None
+        listed = Listing(user, upcoming, self._now, has_device=self._has_device).past(
+            first, last, records, None
         )
-        return {
-            each.id: each.outcome
-            for each in listed
-            if each.outcome.scheduled_at <= self._now and not (each.answer and each.answer.scheduled_at)
-        }
+        return {each.id: each.outcome for each in listed if not (each.answer and each.answer.scheduled_at)}
 
     def _links(self) -> Iterator[tuple[str, DatedSlot, tuple[DatedSlot, ...]]]:
         for reminder in self._user.reminders:

@@ -76,6 +76,11 @@ class Occurrence(NamedTuple):
         return State.UPCOMING if is_ahead else State.UNANSWERED
 
 
+def undecided_from(user: User, now: datetime) -> datetime:
+    """Goes as far back as the planner does, for what is due and hasn't been decided yet."""
+    return min(now - LOOK_BACK, unplanned_from(user) or now)
+
+
 class Listing:
     def __init__(self, user: User, upcoming: Upcoming, now: datetime, *, has_device: bool) -> None:
         self._user, self._upcoming, self._now, self._has_device = user, upcoming, now, has_device
@@ -130,9 +135,8 @@ class Listing:
             )
 
     def _undecided_slots(self, reminder: Reminder, first: date) -> Iterator[DueSlot]:
-        """Begins as far back as the planner does, for what is due and hasn't been decided yet."""
         zone = self._user.zone_of(reminder)
-        undecided = min(self._now - LOOK_BACK, unplanned_from(self._user) or self._now)
+        undecided = undecided_from(self._user, self._now)
         start = max(
             reminder.reaching_overtaken(zone, undecided), datetime.combine(first - DAY, time.min, UTC)
         )
