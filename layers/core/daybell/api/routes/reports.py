@@ -1,7 +1,6 @@
 """Reports: one user's adherence, the users below a rate, and engagement."""
 
 from collections import Counter
-from collections.abc import Collection
 from datetime import date
 from typing import Annotated
 
@@ -15,7 +14,6 @@ from daybell.api.models import fields, ids
 from daybell.api.models.user import check_category
 from daybell.api.request import audit_users, current, current_grant
 from daybell.domain.history.adherence import LONGEST_SPAN, AdherenceCounts, check_span
-from daybell.domain.users.user import User
 from daybell.operations.engagement import By, Engagement, read_engagement
 from daybell.stages.invocation import Invocation
 
@@ -36,9 +34,16 @@ class Adherence(AdherenceCounts):
 @router.get("/adherence", summary="How many of the past occurrences on these local dates were done")
 def get_adherence(first: First, last: Last, label: Label = None, category: Category = None) -> Adherence:
     invocation, user_id = current(router)
-    if grant := current_grant(router):
-        return adherence_of(invocation, grant.patient, first, last, label, category, grant.categories)
-    return adherence_of(invocation, invocation.db.users.get(user_id), first, last, label, category)
+    check_span(first, last)
+    _check_category(invocation, category)
+    grant = current_grant(router)
+    user = grant.patient if grant else invocation.db.users.get(user_id)
+    categories = grant.categories if grant else None
+    if category is not None:
+        categories = (category,) if categories is None or category in categories else ()
+    counts = read_adherence(invocation, user, first, last, label, categories) if user else {}
+    labels = {each: AdherenceCounts.of(counts[each]) for each in sorted(counts)}
+    return Adherence.of(sum(counts.values(), Counter()), from_=first, to=last, labels=labels)
 
 
 @admin_router.get("/adherence", summary="The users whose adherence is below a rate, for a page of all users")
@@ -60,26 +65,6 @@ def list_low_adherence(
 def get_report(first: First, last: Last, by: Annotated[By, Query()] = "reminder") -> Engagement:
     check_span(first, last)
     return read_engagement(current(admin_router).invocation, first, last, by)
-
-
-def adherence_of(
-    invocation: Invocation,
-    user: User | None,
-    first: date,
-    last: date,
-    label: str | None,
-    category: str | None,
-    granted: Collection[str] | None = None,
-) -> Adherence:
-    """`granted` are the only categories that the caller may see."""
-    check_span(first, last)
-    _check_category(invocation, category)
-    categories = granted
-    if category is not None:
-        categories = [category] if granted is None or category in granted else []
-    counts = read_adherence(invocation, user, first, last, label, categories) if user else {}
-    labels = {each: AdherenceCounts.of(counts[each]) for each in sorted(counts)}
-    return Adherence.of(sum(counts.values(), Counter()), from_=first, to=last, labels=labels)
 
 
 def _check_category(invocation: Invocation, category: str | None) -> None:
