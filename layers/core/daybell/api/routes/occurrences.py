@@ -14,7 +14,7 @@ from daybell.api.request import counted_user, current, current_grant
 from daybell.domain.errors import RefusedError
 from daybell.domain.history.answering import AnswerRequest
 from daybell.domain.occurrences.answers import AnswerState
-from daybell.domain.time.parsing import clock_time
+from daybell.domain.time.parsing import check_date_order, clock_time
 from daybell.domain.users.user import MAX_REMINDERS
 from daybell.stages.finish_erasures import without_erased_caregivers
 from daybell.views import OccurrenceView, View, occurrence_view, patients_occurrence_view
@@ -62,8 +62,7 @@ def list_occurrences(
     cursor: Annotated[Cursor | None, Query()] = None,
 ) -> OccurrencePage:
     invocation, user_id = current(router)
-    if last < first:
-        raise RefusedError("invalid_dates", "to is before from", "/to")
+    check_date_order(first, last)
     grant = current_grant(router)
     if (user := grant.patient if grant else invocation.db.users.get(user_id)) is None:
         return OccurrencePage(items=[])

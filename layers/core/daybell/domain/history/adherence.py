@@ -9,6 +9,7 @@ from pydantic import Field
 from daybell.domain.errors import RefusedError
 from daybell.domain.history.tallies import Standing
 from daybell.domain.record import Record
+from daybell.domain.time.parsing import check_date_order
 
 LONGEST_SPAN = timedelta(days=400)
 
@@ -40,7 +41,6 @@ class AdherenceCounts(Record):
 
 def check_span(first: date, last: date) -> None:
     """Refuses a report's dates if they are reversed, or too far apart."""
-    if last < first:
-        raise RefusedError("invalid_dates", "to is before from", "/to")
+    check_date_order(first, last)
     if last - first > LONGEST_SPAN:
         raise RefusedError("invalid_dates", f"to is at most {LONGEST_SPAN.days} days after from", "/to")

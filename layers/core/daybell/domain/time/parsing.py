@@ -158,3 +158,9 @@ def _from_half_day(hour: int, half: str) -> int:
     if hour > 12:
         raise RefusedError("invalid_time", "with AM or PM the hour is at most 12")
     return hour % 12 + (12 if half in _AFTER_NOON else 0)
+
+
+def check_date_order(first: date, last: date) -> None:
+    """Takes a request's `from` and `to`."""
+    if last < first:
+        raise RefusedError("invalid_dates", "to is before from", "/to")
