@@ -11,8 +11,8 @@ from daybell.domain.messages.events import Event, EventType
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.users.erasure import history_start
-from daybell.stages.archive import archive_late_tap
 from daybell.stages.invocation import Invocation
+from daybell.stages.late_archive import archive_late_tap
 from daybell.telemetry import Metric
 
 CURSOR_PATTERN = r"^[0-9]{1,13}-[0-9a-f]{1,64}$"

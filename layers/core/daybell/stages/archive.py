@@ -4,23 +4,19 @@ Doing that days later and in bulk is what lets the history cost a push nothing.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from daybell.adapters.mongo.archive_pages import ArchivePages, Page, PastMessage
 from daybell.adapters.mongo.control.archive_progress import NOTHING_ARCHIVED
 from daybell.adapters.mongo.day_logs import DamagedLogsError
-from daybell.domain.errors import UnavailableError
 from daybell.domain.follow_ups.watch import Watch
-from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message, MessageResult
-from daybell.domain.messages.transitions import Transition
 from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.users.erasure import history_start
 from daybell.stages.invocation import Invocation
 
-_FINAL_AFTER = timedelta(hours=42)
+FINAL_AFTER = timedelta(hours=42)
 """After a date's end in UTC: 12 hours until midnight in the last zone, 12 that `dayStartsAt` can add, 12 of the longest
 late limit, and 6 to spare. That leaves 6 for counting, before the date is three days back.
 """
@@ -28,14 +24,13 @@ late limit, and 6 to spare. That leaves 6 for counting, before the date is three
 STILL_ARCHIVED_FOR = timedelta(hours=17)
 """The archive is sure to find a message that is planned this long after its slot."""
 
-_CLOCK_SKEW = timedelta(minutes=5)
 _TIME_LIMIT = timedelta(minutes=1)
 
 
 def archive(invocation: Invocation) -> None:
     """Goes on from where the last run stopped. Repeating a page changes nothing."""
     db, started = invocation.db, invocation.clock.now()
-    before, progress = (started - _FINAL_AFTER).date(), db.archive_progress.get()
+    before, progress = (started - FINAL_AFTER).date(), db.archive_progress.get()
     if progress.before >= before:
         return
     # Just after an upgrade, finding broadcasts and then counting would read whole collections.
@@ -54,36 +49,10 @@ def archive(invocation: Invocation) -> None:
         db.archive_progress.note(source, page.place)
 
 
-def archive_late_tap(invocation: Invocation, message: Message) -> None:
-    """Call it after storing a tap, as the archive may have passed the message's date."""
-    is_counted = RULES[message.kind].is_of_a_reminder or message.is_of_a_broadcast
-    if is_counted and message.local_date < _first_unarchived(invocation):
-        invocation.db.day_logs.note_opened(
-            _occurrences_in([message]), of_broadcasts=message.is_of_a_broadcast
-        )
-        delete_logs_of_the_erased(invocation, [message.user_id])
-
-
-def archive_late_endings(invocation: Invocation, stored: Iterable[Transition]) -> None:
-    """A dose that is held for days ends after the archive has passed its date. For any other this does nothing."""
-    first = _first_unarchived(invocation)
-    late = (each.after for each in stored if each.before.local_date < first)
-    if ended := [
-        each for each in late if each.kind is Kind.REMINDER and not each.is_open and each.outcome.is_kept
-    ]:
-        with suppress(UnavailableError):
-            invocation.db.day_logs.record((each.user_id, each.occurrence, each.outcome) for each in ended)
-            delete_logs_of_the_erased(invocation, {each.user_id for each in ended})
-
-
 def delete_logs_of_the_erased(invocation: Invocation, user_ids: Collection[str]) -> None:
     """Call it after writing these users' logs, as one may have been erased meanwhile."""
     for user_id in set(user_ids) - invocation.db.users.existing(user_ids):
         invocation.db.day_logs.delete_of(user_id)
-
-
-def _first_unarchived(invocation: Invocation) -> date:
-    return (invocation.clock.now() + _CLOCK_SKEW - _FINAL_AFTER).date()
 
 
 def _copy(invocation: Invocation, page: Page, erased: Mapping[str, datetime]) -> None:
@@ -107,7 +76,7 @@ def _copy(invocation: Invocation, page: Page, erased: Mapping[str, datetime]) ->
         partial(logs.record, kept, of_broadcasts=page.of_broadcasts),
         partial(logs.record_rings, kept),
         partial(logs.note_escalated, escalated),
-        partial(logs.note_opened, _occurrences_in(tapped), of_broadcasts=page.of_broadcasts),
+        partial(logs.note_opened, occurrences_in(tapped), of_broadcasts=page.of_broadcasts),
     ):
         try:
             write()
@@ -122,7 +91,7 @@ def _is_held(result: MessageResult | Watch, now: datetime) -> bool:
     return isinstance(result, MessageResult) and result.is_open and result.scheduled_at > now
 
 
-def _occurrences_in(pushes: Iterable[Message | PastMessage]) -> Iterator[tuple[str, OccurrenceId]]:
+def occurrences_in(pushes: Iterable[Message | PastMessage]) -> Iterator[tuple[str, OccurrenceId]]:
     """A group's push stands for each of its reminders."""
     for push in pushes:
         for label in push.labels or [push.label]:

@@ -9,9 +9,9 @@ from daybell.domain.errors import UnavailableError
 from daybell.domain.messages.message import Status
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.time.backoff import backoff
-from daybell.stages.archive import archive_late_endings
 from daybell.stages.enqueue import enqueue
 from daybell.stages.invocation import Invocation
+from daybell.stages.late_archive import archive_late_endings
 from daybell.stages.riders import of_riders
 from daybell.telemetry import Metric, MetricBuffer
 
