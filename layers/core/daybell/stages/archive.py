@@ -56,20 +56,23 @@ def delete_logs_of_the_erased(invocation: Invocation, user_ids: Collection[str])
 
 
 def _copy(invocation: Invocation, page: Page, erased: Mapping[str, datetime]) -> None:
+    def outlives_erasure(user_id: str, scheduled_at: datetime) -> bool:
+        return scheduled_at >= history_start(erased.get(user_id))
+
     now = invocation.clock.now()
     kept = [
         (each.user_id, each.occurrence, outcome)
         for each in page.results
         if not _is_held(each, now)
         if (outcome := each.outcome) and outcome.is_kept
-        if outcome.scheduled_at >= history_start(erased.get(each.user_id))
+        if outlives_erasure(each.user_id, outcome.scheduled_at)
     ]
-    tapped = [each for each in page.tapped if each.scheduled_at >= history_start(erased.get(each.user_id))]
+    tapped = [each for each in page.tapped if outlives_erasure(each.user_id, each.scheduled_at)]
     escalated = [
         (each.user_id, each.occurrence, each.escalated_at)
         for each in page.results
         if isinstance(each, Watch) and each.escalated_at
-        if each.scheduled_at >= history_start(erased.get(each.user_id))
+        if outlives_erasure(each.user_id, each.scheduled_at)
     ]
     logs = invocation.db.day_logs
     for write in (
