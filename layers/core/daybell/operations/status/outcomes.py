@@ -12,8 +12,6 @@ from daybell.domain.messages.message import Message, Status
 from daybell.domain.providers import ProviderName
 from daybell.domain.record import Record
 
-"""Stands in for the wording of a reminder that has its own text instead of a template."""
-
 
 class OutcomeCount(Record):
     category: str
