@@ -1,5 +1,5 @@
 // The bundle that each launch runs: the client, the example, the tutorial's app, and every package beneath them.
-import { setNotificationHandler } from "expo-notifications";
+import { scheduleNotificationAsync, setNotificationHandler } from "expo-notifications";
 import { createElement } from "react";
 
 export { Daybell } from "daybell-client";
@@ -10,6 +10,10 @@ export function hidePushesInFront() {
   const hidden = { shouldShowBanner: false, shouldShowList: false, shouldPlaySound: false, shouldSetBadge: false };
   setNotificationHandler({ handleNotification: async () => hidden });
 }
+
+/** As an app does that has local notifications of its own. `at` is in milliseconds. */
+export const scheduleOwn = (identifier, at, trigger) =>
+  scheduleNotificationAsync({ identifier, content: { title: identifier }, trigger: { type: "date", date: at, ...trigger } });
 
 export const loadBackgroundTask = () => void require("../example/backgroundTask");
 

@@ -8,6 +8,14 @@ const [, source] = process.argv.slice(2);
 const isARelease = resolve(source) !== join(import.meta.dirname, "../src");
 const native = join(import.meta.dirname, "native.js");
 
+const clientOfTasks = {
+  name: "the client of the background tasks",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\.\/daybell$/ }, ({ importer }) =>
+      importer.endsWith("backgroundTask.ts") ? { path: join(import.meta.dirname, "tasksClient.js") } : undefined,
+    ),
+};
+
 async function bundle(os) {
   const { outputFiles } = await build({
     entryPoints: [join(import.meta.dirname, "app.js")],
@@ -16,6 +24,7 @@ async function bundle(os) {
     bundle: true,
     // The example imports what only today's client has.
     external: isARelease ? ["../example/*"] : [],
+    plugins: [clientOfTasks],
     write: false,
     globalName: "app",
     mainFields: ["react-native", "browser", "main"],

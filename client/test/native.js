@@ -1,6 +1,6 @@
 // Stands in for `expo`, `expo-modules-core` and `react-native`, the packages through which JavaScript reaches
 // native code. All that is above them, expo-notifications included, is the real thing. `phone` is in phone.mjs,
-// and `tray` in tray.mjs.
+// and `tray`, `schedule` and `tasks` have a file each.
 
 export const Platform = { OS: phone.os, select: (choices) => choices[phone.os] ?? choices.default };
 export const PermissionStatus = { GRANTED: "granted", DENIED: "denied", UNDETERMINED: "undetermined" };
@@ -36,6 +36,17 @@ function permission() {
   return { status: phone.permission === "switched off" ? "denied" : phone.permission, granted, canAskAgain };
 }
 
+function exactAlarmPermission() {
+  const granted = phone.exactAlarms === "granted";
+  return { status: granted ? "granted" : "denied", granted, canAskAgain: phone.exactAlarms !== "undeclared" };
+}
+
+/** Android keeps a notification's data as JSON text. */
+function nativeContent({ data, ...content }) {
+  const dataString = JSON.stringify(data);
+  return { ...content, ...(phone.os === "ios" ? { data: JSON.parse(dataString ?? "{}") } : { dataString }) };
+}
+
 /** What expo-application reads from an iOS build's provisioning profile. Two kinds of build have none. */
 const BUILDS = {
   simulator: { environment: null, releaseType: 1 },
@@ -60,7 +71,18 @@ const modules = {
     setValueWithKeyAsync: async (value, key) => void (phone.keychain[key] = value),
     deleteValueWithKeyAsync: async (key) => void delete phone.keychain[key],
   },
-  ExpoTaskManager: { EVENT_NAME: "task", notifyTaskFinishedAsync: async () => {} },
+  ExpoTaskManager: {
+    EVENT_NAME: "task",
+    notifyTaskFinishedAsync: async (_, { eventId }) => tasks.finish(eventId),
+    isTaskRegisteredAsync: async (name) => tasks.isRegistered(name),
+    unregisterTaskAsync: async (name) => tasks.unregister(name),
+  },
+  ExpoBackgroundTask: {
+    /** 1 is restricted, and 2 available. */
+    getStatusAsync: async () => (phone.os === "ios" && phone.build === "simulator" ? 1 : 2),
+    registerTaskAsync: async (name, options) => tasks.registerPeriodic(name, options),
+    unregisterTaskAsync: async (name) => tasks.unregister(name),
+  },
   ExpoBackgroundNotificationTasksModule: { registerTaskAsync: async (name) => void (phone.task = name) },
   ExpoNotificationCategoriesModule: {
     setNotificationCategoryAsync: async (id, buttons) => void (phone.buttons[id] = buttons),
@@ -80,12 +102,30 @@ const modules = {
       }
       return permission();
     },
+    getExactAlarmPermissionsAsync: async () => exactAlarmPermission(),
+    async requestExactAlarmPermissionsAsync() {
+      if (phone.exactAlarms === "undeclared") throw new Error("SCHEDULE_EXACT_ALARM is not declared in the manifest");
+      if (phone.exactAlarms === "denied") {
+        phone.exactAlarmPrompts += 1;
+        phone.exactAlarms = phone.answer;
+      }
+      return exactAlarmPermission();
+    },
   },
   ExpoNotificationPresenter: {
     getPresentedNotificationsAsync: async () => tray.list(),
     dismissNotificationAsync: async (id) => tray.dismiss(id),
   },
-  ExpoNotificationScheduler: { scheduleNotificationAsync: async (...request) => tray.schedule(...request) },
+  ExpoNotificationScheduler: {
+    async scheduleNotificationAsync(identifier, content, trigger) {
+      if (trigger && trigger.type !== "channel") schedule.add(identifier, nativeContent(content), trigger);
+      else tray.showNow(identifier, nativeContent(content), trigger);
+      return identifier;
+    },
+    getAllScheduledNotificationsAsync: async () => schedule.list(),
+    cancelScheduledNotificationAsync: async (identifier) => schedule.cancel(identifier),
+    cancelAllScheduledNotificationsAsync: async () => schedule.list().forEach((each) => schedule.cancel(each.identifier)),
+  },
   ExpoNotificationsHandlerModule: { handleNotificationAsync: async (id, behavior) => tray.answerHandler(id, behavior) },
   ExpoNotificationsEmitter: { getLastNotificationResponse: () => phone.lastPress },
   ExpoPushTokenManager: {
@@ -126,7 +166,12 @@ const asyncStorage = {
 export const TurboModuleRegistry = { get: (name) => (name === "RNCAsyncStorage" ? asyncStorage : null) };
 export const NativeModules = {};
 export const AppRegistry = { registerHeadlessTask() {} };
-export const AppState = { addEventListener: addListener };
+export const AppState = {
+  addEventListener: addListener,
+  get currentState() {
+    return isInFront() ? "active" : "background";
+  },
+};
 export const Linking = { openURL: async (url) => void phone.links.push(url) };
 
 export const StyleSheet = { create: (styles) => styles };

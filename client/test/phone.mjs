@@ -2,6 +2,10 @@
 import { createContext, runInContext } from "node:vm";
 
 import { bundles } from "./bundles.mjs";
+import { courierOf } from "./courier.mjs";
+import { scheduleOf } from "./schedule.mjs";
+import { tasksOf } from "./tasks.mjs";
+import { timeOf } from "./time.mjs";
 import { trayOf } from "./tray.mjs";
 
 const [API_URL] = process.argv.slice(2);
@@ -19,11 +23,26 @@ const phone = {
   expoGo: false,
   /** Whether a running app is in front, with the screen unlocked. */
   inFront: true,
+  /** False from `switchOff` until `switchOn`. */
+  isOn: true,
+  /** True from `forceStop` until the next launch. */
+  forceStopped: false,
   zone: "Europe/Madrid",
   locale: "es-ES",
   permission: "undetermined",
+  /** What the user answers when asked for a permission. */
   answer: "granted",
   prompts: 0,
+  /** Android's permission: granted, denied, or undeclared in the app's manifest. */
+  exactAlarms: "denied",
+  exactAlarmPrompts: 0,
+  /** Some makes of Android put off every exact alarm that isn't an alarm clock. */
+  defersAlarmsBySeconds: 0,
+  dropsSilentPushes: false,
+  /** Without it the periodic task never runs, and no silent push wakes an iPhone. */
+  backgroundRefresh: true,
+  /** If it is a number, the app's `Math.random` follows from it. */
+  seed: null,
   nativeToken: "",
   releasedTokens: [],
   registrationInfo: null,
@@ -41,8 +60,13 @@ const phone = {
   tray: {},
   /** How many times a notification has been drawn. */
   alerts: 0,
+  /** All that has been drawn. `at` is the true time, and `by` is alarm, push or app. */
+  shown: [],
   lastPress: null,
+  /** The name of the task for pushes and presses. */
   task: null,
+  periodicTask: null,
+  tasksRun: [],
   links: [],
   opened: [],
   requests: [],
@@ -54,21 +78,30 @@ const phone = {
 };
 
 let app, daybell, screen;
-let now = Date.now();
-let timers = new Set();
+/** Loads the app as far as the system does for a background task. */
+let load;
+/** How the app runs: opened by the user, left and so suspended, woken from that for a task, or headless for one. */
+let mode;
 const inFlight = new Set();
-const tray = trayOf(phone, {
+const lifecycle = {
   isRunning: () => Boolean(app),
-  isInFront: () => Boolean(app) && phone.inFront,
+  isInFront: () => mode === "opened" && phone.inFront,
   emit: (event, payload) => app?.emit(event, payload),
-  now: () => now,
-});
-
-function schedule(run, delay = 0, every = undefined) {
-  const timer = { run, at: now + delay, every };
-  timers.add(timer);
-  return timer;
-}
+  runTask: (data) => tasks.runForPush(data),
+  wake() {
+    if (!app) boot("headless", load);
+    if (mode === "suspended") mode = "woken";
+  },
+  rest() {
+    if (mode === "headless") commands.kill();
+    if (mode === "woken") mode = "suspended";
+  },
+};
+const time = timeOf(() => mode !== "suspended");
+const tray = trayOf(phone, time, lifecycle);
+const tasks = tasksOf(phone, time, lifecycle);
+const schedule = scheduleOf(phone, time, tray.fire);
+const courier = courierOf(phone, time, tray.receive);
 
 async function settle() {
   do {
@@ -77,23 +110,12 @@ async function settle() {
   } while (inFlight.size > 0);
 }
 
-/** Runs the earliest timer that is due by `end`, if there is one. */
-async function tick(end) {
-  await settle();
-  const [timer] = [...timers].filter(({ at }) => at <= end).sort((a, b) => a.at - b.at);
-  if (!timer) return false;
-  now = timer.at;
-  if (timer.every) timer.at += timer.every;
-  else timers.delete(timer);
-  timer.run();
-  return true;
+async function waitUntil(end) {
+  do await settle();
+  while (courier.handOverStored() || time.step(end));
 }
 
-async function wait(seconds) {
-  const end = now + seconds * 1000;
-  while (await tick(end));
-  now = end;
-}
+const wait = (seconds) => waitUntil(time.now() + seconds * 1000);
 
 /** Time passes only while the promise has nothing else to wait for. */
 async function outcome(promise) {
@@ -134,24 +156,36 @@ function phoneFetch(url, request) {
   return exchange;
 }
 
-function boot() {
+/** A linear congruential generator, with the constants of Numerical Recipes. */
+function random() {
+  if (phone.seed === null) return Math.random();
+  phone.seed = (Math.imul(phone.seed, 1664525) + 1013904223) >>> 0;
+  return phone.seed / 2 ** 32;
+}
+
+function boot(how, loadApp = () => {}) {
   commands.kill();
-  const clear = (timer) => timers.delete(timer);
+  [mode, load, phone.forceStopped] = [how, loadApp, false];
   const context = createContext({
     phone,
     tray,
+    tasks,
+    schedule: schedule(),
+    isInFront: lifecycle.isInFront,
     fetch: phoneFetch,
     AbortController,
     process: { env: {} },
-    setTimeout: (run, delay) => schedule(run, delay),
-    setInterval: (run, every) => schedule(run, every, every),
-    clearTimeout: clear,
+    setTimeout: (run, delay) => time.setAppTimer(run, delay),
+    setInterval: (run, every) => time.setAppTimer(run, every, every),
+    clearTimeout: time.clear,
     console: { warn: report, error: report, debug() {} },
-    clock: () => now,
+    clock: time.clock,
+    random,
   });
-  runInContext(`${VIRTUAL_DATE}; global = globalThis`, context);
+  runInContext(`${VIRTUAL_DATE}; Math.random = random; global = globalThis`, context);
   bundles[phone.os].runInContext(context);
   app = context.app;
+  load(context);
 }
 
 function report(error) {
@@ -173,53 +207,121 @@ const commands = {
   get: (field) => phone[field],
   set: (fields) => void Object.assign(phone, fields),
   wait,
+  waitUntil: (instant) => waitUntil(Date.parse(instant)),
+  /** When the phone will next do something by itself, or null. */
+  nextEvent: () => time.nextAt() && new Date(Math.ceil(time.nextAt())).toISOString(),
   /** Sets the phone's clock, as its user might. Timers keep their delays. */
   shiftClock(seconds) {
-    now += seconds * 1000;
-    for (const timer of timers) timer.at += seconds * 1000;
+    time.shiftClock(seconds * 1000);
+    schedule().followClock();
   },
-  setClock: (instant) => commands.shiftClock((Date.parse(instant) - now) / 1000),
+  /** Moves the true time. What the system has pending happens on the way, but the app's timers keep their delays. */
+  async setClock(instant) {
+    const end = Date.parse(instant);
+    time.shiftAppTimers(end - time.now());
+    time.goBackTo(end);
+    await waitUntil(end);
+  },
   emit: (event, payload) => app.emit(event, payload),
 
+  /** Ends the app's process, as the system does when it needs the memory. */
   kill() {
-    timers = new Set();
-    app = daybell = screen = undefined;
+    time.clearAppTimers();
+    tasks.abandon();
+    app = daybell = screen = mode = undefined;
   },
+
+  /** The user turns to another app. This one's timers stand still, except during a task. */
+  leave() {
+    if (mode !== "opened") return;
+    mode = "suspended";
+    app.emit("change", "background");
+  },
+
+  /** Brings back an app that was left, and returns false if it has to be launched instead. */
+  resume() {
+    if (!app || mode === "headless") return false;
+    mode = "opened";
+    app.emit("change", "active");
+    return true;
+  },
+
+  /** From Android's settings, or with a swipe on iOS. Nothing wakes the app until the user launches it. */
+  forceStop() {
+    commands.kill();
+    schedule().forceStop();
+    phone.forceStopped = true;
+    if (phone.os === "android") phone.tray = {};
+  },
+
+  switchOff() {
+    commands.kill();
+    schedule().switchOff();
+    Object.assign(phone, { isOn: false, tray: {} });
+  },
+
+  /** It includes the first unlock, before which Android gives the app nothing. */
+  switchOn() {
+    phone.isOn = true;
+    schedule().switchOn();
+  },
+
+  /** Android ends the app and deletes its exact alarms, and tells nobody. */
+  revokeExactAlarms() {
+    commands.kill();
+    phone.exactAlarms = "denied";
+    schedule().revokeExact();
+  },
+
+  /** What expo-notifications lists as scheduled. On Android that is its own file. */
+  scheduled: () => schedule().list(),
+  /** The true time at which each notification that the system holds will fire, by identifier. */
+  alarms: () => Object.fromEntries([...schedule().held()].map(([id, { timer }]) => [id, new Date(timer.at)])),
+  scheduleOwn: (identifier, seconds, trigger) => app.scheduleOwn(identifier, time.clock() + seconds * 1000, trigger),
+  runPeriodicTask: tasks.runPeriodic,
 
   /** iOS keeps the keychain, in which expo-notifications has its registration too. */
   reinstall() {
     commands.kill();
+    for (const { identifier } of schedule().list()) schedule().cancel(identifier);
+    Object.assign(phone, { task: null, periodicTask: null });
     Object.assign(phone, { storage: {}, buttons: {}, tray: {}, permission: "undetermined", prompts: 0 });
     if (phone.os === "android") Object.assign(phone, { keychain: {}, registrationInfo: null, channels: {} });
   },
 
-  launch({ ownRouter, ...options }) {
-    boot();
+  /** With `backgroundTasks` the app has the example's, and the system starts it for them with the same options. */
+  launch({ ownRouter, backgroundTasks, ...options }) {
     const onOpen = ownRouter && ((push) => phone.opened.push(push));
-    daybell = new app.Daybell({ baseUrl: DEV_URL, getSession, onOpen, ...options });
+    boot("opened", (context) => {
+      daybell = context.launchedClient = new app.Daybell({ baseUrl: DEV_URL, getSession, onOpen, ...options });
+      if (backgroundTasks) app.loadBackgroundTask();
+    });
   },
 
   call: (name, ...parameters) => callOn(daybell, name, parameters),
   callForPatient: (patientId, name, ...parameters) => callOn(daybell.forPatient(patientId), name, parameters),
   hidePushesInFront: () => app.hidePushesInFront(),
 
+  /** The push arrives, whatever the network. */
   receive: tray.receive,
+  /** A provider has accepted the push, which may arrive now, later or never. */
+  deliver: courier.deliver,
   press: tray.press,
 
+  /** Runs the example's task with the last press. */
   async wakeBackgroundTask() {
-    boot();
-    app.loadBackgroundTask();
+    boot("headless", () => app.loadBackgroundTask());
     await settle();
-    app.emit("task", { data: phone.lastPress, executionInfo: { taskName: phone.task } });
+    tasks.runForPush(phone.lastPress);
   },
 
-  launchExample() {
-    boot();
+  launchExample({ backgroundTasks } = {}) {
+    boot("opened", () => backgroundTasks && app.loadBackgroundTask());
     screen = app.renderExample();
   },
 
   launchTutorial() {
-    boot();
+    boot("opened");
     screen = app.renderTutorial();
   },
 
@@ -240,6 +342,8 @@ const find = (type) => screen.root.findAllByType(type).map(({ props }) => props)
 
 export async function perform(command, ...parameters) {
   const value = await commands[command](...parameters);
+  await wait(0);
+  tasks.runPeriodicIfDue();
   await wait(0);
   return value;
 }

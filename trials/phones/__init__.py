@@ -1,0 +1,1 @@
+"""Seeded stories of the real client on stand-in phones, against the real server."""
