@@ -16,6 +16,7 @@ from daybell.adapters.push.direct.apns import Apns
 from daybell.adapters.push.direct.apns_credentials import ApnsCredentials, throwaway_secret
 from daybell.adapters.push.direct.fcm import Fcm
 from daybell.adapters.push.direct.fcm_credentials import FcmCredentials, ThrowawayFcmCredentials
+from daybell.adapters.push.expo import Expo
 from daybell.domain.errors import ConfigError
 from daybell.domain.messages.message import Message
 from daybell.domain.occurrences.reasons import RequestError
@@ -23,6 +24,7 @@ from daybell.domain.sending.notification import Notification, Push
 from daybell.domain.sending.provider_replies import Accepted, NotSent, Unknown
 from daybell.domain.templates import Text
 from daybell.domain.users.device import Login, NativeToken
+from daybell.local.sandbox import Sandbox
 from daybell.local.sandbox.direct import ApnsSandbox, DirectFault, FcmSandbox, OAuthSandbox, loopback_tls
 from daybell.local.simulate.simulation import VirtualClock
 from daybell.settings import Settings, read_catalog
@@ -205,6 +207,82 @@ def test_every_process_signs_the_same_jwt_and_a_connection_sees_only_one(make_li
         later == f"bearer {ApnsCredentials(lambda: APNS_SECRET, VirtualClock(at('09:59'))).current().bearer}"
     )
     assert [answer.status for answer in link.sandbox.answered] == [200] * 3
+
+
+@pytest.mark.parametrize("reason", ["TooManyProviderTokenUpdates", "IdleTimeout"])
+def test_an_answer_about_the_connection_is_retried_on_a_new_one_with_the_same_jwt(make_link, reason):
+    link = make_link("apns")
+    link.send()
+    link.sandbox.fail_token(native_token("0"), reason)
+
+    assert kinds(link.send()) == {NotSent: 1}
+    assert (len(link.sandbox.answered), link.sandbox.connections) == (3, 2)
+
+    link.sandbox.reinstall(native_token("0"))
+    link.send()
+    before, after = (push.headers["authorization"] for push in link.sandbox.accepted)
+    assert before == after
+
+
+WAKE_UP = {"daybell": {"kind": "alarms_changed"}}
+
+
+def silent(push, waits):
+    notification = push.notification._replace(data=WAKE_UP, is_silent=True)
+    return push._replace(notification=notification, waits_for_the_phone=waits)
+
+
+@pytest.mark.parametrize(("waits", "expiration"), [(False, 0), (True, int(at("23:00").timestamp()))])
+def test_apple_gets_a_silent_push_as_a_background_one_and_stores_it_only_if_asked(
+    make_link, waits, expiration
+):
+    link = make_link("apns")
+
+    link.adapter.send([silent(link.push(0), waits), link.push(1)], link.clock.now())
+
+    push, visible = link.sandbox.accepted
+    assert (push.is_silent, visible.is_silent) == (True, False)
+    assert push.payload == {"aps": {"content-available": 1}, "body": WAKE_UP}
+    assert {name: value for name, value in push.headers.items() if name.startswith("apns-")} == {
+        "apns-topic": "dev.daybell.local",
+        "apns-push-type": "background",
+        "apns-priority": "5",
+        "apns-expiration": str(expiration),
+    }
+
+
+def test_google_gets_a_silent_push_with_no_text_at_normal_priority_under_one_collapse_key(make_link):
+    link = make_link("fcm")
+
+    link.adapter.send([silent(link.push(0), False), link.push(1)], at("22:00"))
+
+    push, visible = link.sandbox.accepted
+    assert (push.is_silent, visible.is_silent) == (True, False)
+    assert (list(push.payload["message"]["data"]), push.data) == (["body"], WAKE_UP)
+    android = {"priority": "NORMAL", "collapse_key": "daybell-silent", "ttl": "3600s"}
+    assert push.payload["message"]["android"] == android
+
+
+@pytest.mark.parametrize(
+    ("platform", "waits", "keeping"),
+    [
+        ("ios", False, {"ttl": 0}),
+        (None, False, {"ttl": 0}),
+        ("ios", True, {"ttl": 3600}),
+        ("android", False, {"ttl": 3600, "collapseId": "daybell-silent"}),
+    ],
+)
+def test_expo_gets_a_silent_push_with_nothing_that_would_show_it(make_link, platform, waits, keeping):
+    token = "ExponentPushToken[a]"
+    device = Login(user_id="u0", device_id="d", token=token, platform=platform).to_device(None, at("00:00"))
+    push = make_link("apns").push(0)._replace(device=device)
+
+    with Sandbox(lambda: at("22:00")) as sandbox:
+        Expo(Settings(expo_url=sandbox.url), lambda: None).send([silent(push, waits), push], at("22:00"))
+
+    assert [each.is_silent for each in sandbox.accepted] == [True, False]
+    usual = {"to": token, "data": WAKE_UP, "_contentAvailable": True, "priority": "normal"}
+    assert sandbox.accepted[0].push == usual | keeping
 
 
 @pytest.mark.parametrize(("position", "named"), [(0, ".p8"), (3, '"topic"')])

@@ -97,7 +97,7 @@ class Journal:
         for provider, sandbox in self.sandboxes.items():
             accepted, answered = sandbox.take_logs()
             for push in accepted:
-                if isinstance(push, Accepted) and push.asks_for_a_resend:
+                if push.is_silent or (isinstance(push, Accepted) and push.asks_for_a_resend):
                     continue
                 [key] = keys_in(push)
                 (self.steps if key.is_step else self.arrivals).append(Arrival(key, push.at, provider))

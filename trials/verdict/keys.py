@@ -9,6 +9,7 @@ from daybell.domain.messages.kinds import Kind
 from daybell.domain.time.zones import to_wall
 from daybell.local.sandbox import Accepted, Answered
 from daybell.local.sandbox.direct import DirectAnswered, DirectPush
+from daybell.local.sandbox.records import is_silent
 from trials.population import Person, from_native
 
 
@@ -34,10 +35,15 @@ class Due(NamedTuple):
 
 
 def keys_in(logged: Accepted | Answered | DirectPush | DirectAnswered) -> tuple[PushKey, ...]:
-    """Returns the key of each push that an entry of a sandbox's log holds."""
+    """Returns the key of each push that an entry of a sandbox's log holds. A silent push is no ring, and has none."""
     if isinstance(logged, DirectPush | DirectAnswered):
-        return (_key_of_push({"to": from_native(logged.token), "data": logged.data}),)
-    return tuple(map(_key_of_push, [logged.push] if isinstance(logged, Accepted) else logged.pushes))
+        return (
+            ()
+            if logged.is_silent
+            else (_key_of_push({"to": from_native(logged.token), "data": logged.data}),)
+        )
+    pushes = [logged.push] if isinstance(logged, Accepted) else logged.pushes
+    return tuple(_key_of_push(push) for push in pushes if not is_silent(push))
 
 
 def key_of_message(document: Mapping[str, Any], token: str) -> PushKey:

@@ -338,6 +338,7 @@ def test_apns_names_the_rule_that_a_request_breaks(apns):
         ({"authorization": bearer(START - timedelta(seconds=3601))}, 403, "ExpiredProviderToken"),
         ({"apns-topic": None}, 400, "MissingTopic"),
         ({"apns-push-type": None}, 400, "InvalidPushType"),
+        ({"apns-push-type": "background", "apns-priority": "10"}, 400, "BadPriority"),
         ({"apns-priority": "high"}, 400, "BadPriority"),
         ({"apns-expiration": "1799654400.0"}, 400, "BadExpirationDate"),
         ({"apns-collapse-id": "é" * 32 + "x"}, 400, "BadCollapseId"),

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from daybell.adapters.push.provider import SILENT_COLLAPSE_KEY
 from daybell.domain.sending.notification import MAX_PUSH_BYTES, Push, fitted, json_size
 from daybell.domain.templates import Text
 
@@ -14,6 +15,8 @@ _SURELY_FITS_BYTES = MAX_PUSH_BYTES // 3
 
 def to_payload(push: Push, now: datetime) -> dict[str, Any]:
     notification = push.notification
+    if notification.is_silent:
+        return _silent_payload(push, now)
 
     def write(text: Text) -> dict[str, Any]:
         return {
@@ -33,6 +36,19 @@ def to_payload(push: Push, now: datetime) -> dict[str, Any]:
     if len(to_json(payload := write(notification.text))) <= _SURELY_FITS_BYTES:
         return payload
     return fitted(notification.text, write, _size_on_android if push.device.is_android else json_size)
+
+
+def _silent_payload(push: Push, now: datetime) -> dict[str, Any]:
+    """A title, a body or a channel would make it visible. A phone of an unknown platform counts as an iPhone."""
+    is_android = push.device.is_android
+    return {
+        "to": push.device.token,
+        "data": push.notification.data,
+        "_contentAvailable": True,
+        "priority": "normal",
+        "ttl": push.seconds_to_live(now) if is_android or push.waits_for_the_phone else 0,
+        **({"collapseId": SILENT_COLLAPSE_KEY} if is_android else {}),
+    }
 
 
 def _size_on_android(payload: dict[str, Any]) -> int:

@@ -11,6 +11,9 @@ from daybell.domain.sending.notification import Push
 from daybell.domain.sending.provider_replies import Failure, ProviderReply
 from daybell.domain.users.device import Device
 
+SILENT_COLLAPSE_KEY = "daybell-silent"
+"""With it, FCM keeps one silent push for an offline phone. Past 100 pushes without a key, FCM drops them all."""
+
 
 def read_retry_after(headers: Mapping[str, str], longest_seconds: int) -> timedelta | None:
     given = headers.get("retry-after", "")

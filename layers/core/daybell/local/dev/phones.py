@@ -48,8 +48,9 @@ class Phones:
         log_in(self._services.start_invocation(TIMEOUTS["api"]), login)
 
     def received(self, message_ids: Collection[str]) -> list[Delivery]:
-        """Returns the pushes of these messages that reached a phone, oldest first."""
-        return [each for each in self.sandboxes.accepted if each.delivered and each.message_id in message_ids]
+        """Returns the pushes of these messages that a phone showed, oldest first."""
+        shown = (each for each in self.sandboxes.accepted if each.delivered and not each.silent)
+        return [each for each in shown if each.message_id in message_ids]
 
     def _simulated(self, user_id: str, device_id: str) -> Device:
         if not (device := self._services.db.devices.get(user_id, device_id)):

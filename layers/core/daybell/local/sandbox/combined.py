@@ -28,6 +28,8 @@ class Delivery:
     ticket: str | None = None
     delivered: bool = True
     """False if Expo's receipt is an error."""
+    silent: bool = False
+    """It only wakes the app, and the phone shows nothing."""
 
     @property
     def message_id(self) -> str | None:
@@ -98,9 +100,16 @@ def _through_expo(accepted: Accepted) -> Delivery:
     push = accepted.push
     content = {name: push.get(name) for name in ("title", "body", "data", "collapseId")}
     return Delivery(
-        accepted.at, ProviderName.EXPO, push["to"], push, content, accepted.ticket, accepted.delivered
+        accepted.at,
+        ProviderName.EXPO,
+        push["to"],
+        push,
+        content,
+        accepted.ticket,
+        accepted.delivered,
+        accepted.is_silent,
     )
 
 
 def _direct(provider: ProviderName, push: DirectPush) -> Delivery:
-    return Delivery(push.at, provider, push.token, push.payload, push.content)
+    return Delivery(push.at, provider, push.token, push.payload, push.content, silent=push.is_silent)

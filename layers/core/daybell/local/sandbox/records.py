@@ -10,6 +10,11 @@ ExpoRoute = Literal["send", "receipts"]
 Push = dict[str, Any]
 
 
+def is_silent(push: Push) -> bool:
+    """Whether the phone shows nothing for it. On Android, a channel alone makes Expo send a visible push."""
+    return not any(push.get(name) for name in ("title", "subtitle", "body", "channelId", "sound"))
+
+
 @dataclass(frozen=True, slots=True)
 class Accepted:
     """A push that got an `ok` ticket. `delivered` is false if its receipt is an error."""
@@ -20,6 +25,10 @@ class Accepted:
     delivered: bool
     asks_for_a_resend: bool = False
     """Its receipt says MessageRateExceeded."""
+
+    @property
+    def is_silent(self) -> bool:
+        return is_silent(self.push)
 
 
 @dataclass(frozen=True, slots=True)

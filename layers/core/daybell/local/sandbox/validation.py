@@ -26,7 +26,7 @@ _FIELDS: dict[str, Callable[[Any], bool]] = {
     **dict.fromkeys(("title", "subtitle", "body", "channelId", "categoryId", "tag", "threadId"), _is(str)),
     **dict.fromkeys(("ttl", "expiration", "badge"), lambda value: type(value) in (int, float) and value >= 0),
     "data": _is(dict),
-    "mutableContent": _is(bool),
+    **dict.fromkeys(("mutableContent", "_contentAvailable"), _is(bool)),
     "sound": _is(str, dict, type(None)),
     "priority": lambda value: value in ("default", "normal", "high"),
     "interruptionLevel": lambda value: value in ("active", "critical", "passive", "time-sensitive"),

@@ -100,9 +100,11 @@ class Playback:
 
     def _pushed(self) -> Iterator[Pushed]:
         for accepted in self._sandboxes.accepted_since(self._pushes_reported):
-            (message,) = self._messages({"_id": accepted.message_id})
             self._pushes_reported += 1
             self._simulation.all_arrive &= accepted.delivered
+            if accepted.silent:
+                continue
+            (message,) = self._messages({"_id": accepted.message_id})
             self._last_message[message.user_id] = message.id
             yield Pushed(
                 **self._message_fields(message) | {"at": accepted.at},

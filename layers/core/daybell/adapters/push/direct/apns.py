@@ -7,6 +7,7 @@ from urllib.parse import quote
 from daybell.adapters.push.direct.connection import Request, Response
 from daybell.adapters.push.direct.pool import Pool
 from daybell.adapters.push.direct.sender import (
+    STALE_CONNECTION,
     STALE_CREDENTIAL,
     Credentials,
     DirectSender,
@@ -29,7 +30,8 @@ _LATEST_TIMESTAMP_MS = 10**14
 
 _BY_REASON: dict[str, ProviderReply] = {
     **dict.fromkeys(("BadDeviceToken", "DeviceTokenNotForTopic"), Rejected(PushError.BAD_DEVICE_TOKEN)),
-    **dict.fromkeys(("ExpiredProviderToken", "TooManyProviderTokenUpdates", "IdleTimeout"), STALE_CREDENTIAL),
+    "ExpiredProviderToken": STALE_CREDENTIAL,
+    **dict.fromkeys(("TooManyProviderTokenUpdates", "IdleTimeout"), STALE_CONNECTION),
     **dict.fromkeys(("BadTopic", "MissingTopic", "TopicDisallowed"), NotSent(RequestError.CREDENTIALS)),
     # The key is only for Apple's other host. That is no reason to hold the pushes that it can send.
     **dict.fromkeys(
@@ -63,10 +65,14 @@ class Apns(DirectSender):
     def _request(self, push: Push, app: str, now: datetime) -> Request:
         notification = push.notification
         headers = {
-            "apns-expiration": str(int(push.expires_at.timestamp())),
-            "apns-collapse-id": notification.id,
+            "apns-expiration": str(int(push.expires_at.timestamp()) if push.waits_for_the_phone else 0)
         }
-        body = fitted(notification.text, lambda text: _payload(notification, text), len)
+        if notification.is_silent:
+            headers |= {"apns-push-type": "background", "apns-priority": "5"}
+            body = to_body({"aps": {"content-available": 1}, "body": notification.data})
+        else:
+            headers["apns-collapse-id"] = notification.id
+            body = fitted(notification.text, lambda text: _payload(notification, text), len)
         return _to(native_token(push).token, app, headers, body)
 
     def _probe_request(self, app: str) -> Request:

@@ -19,6 +19,7 @@ from daybell.adapters.push.direct.sender import (
     retry_after,
     to_body,
 )
+from daybell.adapters.push.provider import SILENT_COLLAPSE_KEY
 from daybell.domain.occurrences.reasons import PushError, RequestError
 from daybell.domain.providers import ProviderName
 from daybell.domain.sending.notification import Push, fitted
@@ -61,6 +62,8 @@ class Fcm(DirectSender):
         return outcomes
 
     def _request(self, push: Push, app: str, now: datetime) -> Request:
+        if push.notification.is_silent:
+            return _to(app, _silent_payload(push, now))
         data = to_body(push.notification.data)
         escapes = data.count(b'"') + data.count(b"\\")  # The request has them, and what FCM delivers doesn't.
         body = fitted(
@@ -104,10 +107,20 @@ def _payload(push: Push, text: Text, now: datetime) -> bytes:
         "categoryId": notification.buttons,
         "tag": notification.id,
     }
+    return _message(push, {name: value for name, value in data.items() if value}, now, priority="HIGH")
+
+
+def _silent_payload(push: Push, now: datetime) -> bytes:
+    """Google demotes an app whose pushes of high priority show nothing, which would delay its reminders."""
+    data = {"body": to_body(push.notification.data).decode()}
+    return _message(push, data, now, priority="NORMAL", collapse_key=SILENT_COLLAPSE_KEY)
+
+
+def _message(push: Push, data: dict[str, str], now: datetime, **android: str) -> bytes:
     message = {
         "token": native_token(push).token,
-        "data": {name: value for name, value in data.items() if value},
-        "android": {"priority": "HIGH", "ttl": f"{push.seconds_to_live(now)}s"},
+        "data": data,
+        "android": android | {"ttl": f"{push.seconds_to_live(now)}s"},
     }
     return to_body({"message": message})
 

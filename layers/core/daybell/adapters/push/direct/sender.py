@@ -35,6 +35,9 @@ _LONGEST_RETRY_AFTER_SECONDS = 600
 STALE_CREDENTIAL = NotSent(RequestError.CREDENTIALS, timedelta())
 """The outcome for an answer that a new credential, on a new connection, should cure."""
 
+STALE_CONNECTION = NotSent(RequestError.REFUSED, timedelta())
+"""The outcome for an answer that a new connection should cure. The credential is kept."""
+
 
 class Credential(NamedTuple):
     bearer: str
@@ -116,7 +119,7 @@ class DirectSender(ABC):
             for is_first_try in (True, False):
                 credential = self._credentials.current()
                 write_until = write_until or time.monotonic() + self._timeout_seconds / 2
-                unsent = [position for position in range(count) if outcomes[position] is STALE_CREDENTIAL]
+                unsent = [position for position in range(count) if _is_stale(outcomes[position])]
                 requests = requests_for(credential.app)
                 for request in requests:
                     request.headers["authorization"] = f"{self._scheme} {credential.bearer}"
@@ -126,9 +129,10 @@ class DirectSender(ABC):
                 )
                 for position, answer in zip(unsent, answers, strict=True):
                     outcomes[position] = self._read(answer)
-                if not (is_first_try and any(outcome is STALE_CREDENTIAL for outcome in outcomes)):
+                if not (is_first_try and any(map(_is_stale, outcomes))):
                     break
-                self._credentials.discard(credential)
+                if any(outcome is STALE_CREDENTIAL for outcome in outcomes):
+                    self._credentials.discard(credential)
                 pool.close()
         return outcomes
 
@@ -140,6 +144,10 @@ class DirectSender(ABC):
         if answer.status == 200 or 400 <= answer.status < 500:
             return self._outcome(answer)
         return Unknown(retry_after=retry_after(answer))
+
+
+def _is_stale(outcome: ProviderReply) -> bool:
+    return outcome is STALE_CREDENTIAL or outcome is STALE_CONNECTION
 
 
 def retry_after(response: Response) -> timedelta | None:

@@ -87,6 +87,11 @@ class ApnsPush(DirectPush):
             "collapseId": self.headers.get("apns-collapse-id"),
         }
 
+    @property
+    def is_silent(self) -> bool:
+        aps = self.payload.get("aps")
+        return not (isinstance(aps, dict) and aps.keys() & {"alert", "sound", "badge"})
+
 
 class ApnsSandbox(DirectSandbox):
     """Any hexadecimal token counts as a healthy device. A connection has one stream until a JWT has been accepted.
@@ -164,6 +169,8 @@ def _request_error(push: DirectPush, size: int) -> str | None:
     for name, (valid, reason) in _HEADERS.items():
         if not valid.fullmatch(push.headers.get(name, "")):
             return reason
+    if push.headers["apns-push-type"] == "background" and push.headers.get("apns-priority") != "5":
+        return "BadPriority"
     if size > _MAX_PAYLOAD_BYTES:
         return "PayloadTooLarge"
     return None if push.payload else "PayloadEmpty"

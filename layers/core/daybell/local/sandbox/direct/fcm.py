@@ -62,6 +62,16 @@ class FcmPush(DirectPush):
             "collapseId": sent.get("tag"),
         }
 
+    @property
+    def is_silent(self) -> bool:
+        """Firebase draws a `notification`, and expo-notifications draws data that has a text."""
+        match self.payload.get("message"):
+            case {"notification": dict()} | {"android": {"notification": dict()}}:
+                return False
+            case {"data": dict(data)}:
+                return not (data.get("title") or data.get("message"))
+        return True
+
 
 class FcmSandbox(DirectSandbox):
     """Any token counts as a healthy device, and any project as the right one."""

@@ -27,6 +27,11 @@ class DirectPush(ABC):
     def content(self) -> dict[str, Any]:
         """What expo-notifications finds in it, under Expo's names: `title`, `body`, `data` and `collapseId`."""
 
+    @property
+    @abstractmethod
+    def is_silent(self) -> bool:
+        """Whether the phone shows and plays nothing for it."""
+
 
 @dataclass(slots=True)
 class DirectAnswered:
@@ -41,3 +46,4 @@ class DirectAnswered:
     is_probe: bool
     data: dict[str, Any] | None
     """The push's data object. It is kept only if the request met a fault or has no answer."""
+    is_silent: bool = False

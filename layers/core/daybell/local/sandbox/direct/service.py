@@ -194,7 +194,7 @@ class DirectSandbox(SandboxLog[DirectPush, DirectAnswered], ABC):
                 fault, queued.fired = queued.fault, True
                 connection.is_stuck = fault is DirectFault.STUCK_ON_500
             record = DirectAnswered(
-                push.at, push.token, None, fault, push.token == self.PROBE_TOKEN, push.data
+                push.at, push.token, None, fault, push.token == self.PROBE_TOKEN, push.data, push.is_silent
             )
             self._log_answered(record)
             if stream.over_limit or fault in _NEVER_READ:
