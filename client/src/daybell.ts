@@ -23,7 +23,7 @@ import type { Options } from "./options.js";
 import { Outbox } from "./outbox.js";
 import { type Permission, readPermission } from "./permission.js";
 import { DEFAULT_SNOOZE_MINUTES, handlePress } from "./presses.js";
-import { pushOf } from "./push.js";
+import { kindOf, pushOf } from "./push.js";
 import { Registration } from "./registration.js";
 import { Store } from "./store.js";
 import { canGetPushes, PushTokens } from "./token.js";
@@ -64,6 +64,8 @@ export class Daybell {
   private readonly registration: Registration;
   private listening = false;
   private registered = false;
+  /** Whether the app has asked for a registration that hasn't succeeded yet. No push, press or task asks for one. */
+  private loginDue = false;
 
   constructor(private readonly options: Options) {
     checkOptions(options);
@@ -88,7 +90,16 @@ export class Daybell {
   }
 
   /** Registers the device and sends the pending actions now. */
-  async sync(): Promise<Status> {
+  sync(): Promise<Status> {
+    this.loginDue = true;
+    return this.syncInBackground();
+  }
+
+  /**
+   * Syncs from a periodic background task. It works without `start`, shows no prompt, and doesn't throw when the device
+   * is offline. It never brings back a user who was erased, or a device that was logged out.
+   */
+  async syncInBackground(): Promise<Status> {
     await this.loop.run();
     const { deviceId, outbox } = await this.store.read();
     const permission = await readPermission();
@@ -155,10 +166,20 @@ export class Daybell {
     return this.submit({ kind: "snooze", messageId, minutes: checkSnooze(minutes) });
   }
 
-  /** Handles a press on a reminder from a background task, and ignores any other payload. It works without `start`. */
+  /**
+   * Handles a press or an arriving push from a background task, and ignores those that aren't Daybell's. It works
+   * without `start`. Await it, as the system stops the task's JavaScript soon after it ends.
+   */
   async handleTask(payload: Notifications.NotificationTaskPayload): Promise<void> {
-    if (!("actionIdentifier" in payload) || !pushOf(payload.notification)) return;
+    if (!("actionIdentifier" in payload)) return this.handleArrival(kindOf({ dataString: payload.data?.dataString }));
+    if (!pushOf(payload.notification)) return;
     await this.storePress(payload);
+    await this.loop.run();
+  }
+
+  /** Any push of Daybell's, a silent one too, is a sign of a network and a chance to sync. */
+  private async handleArrival(kind: string | null): Promise<void> {
+    if (kind === null) return;
     await this.loop.run();
   }
 
@@ -179,13 +200,15 @@ export class Daybell {
    */
   private async listen(): Promise<void> {
     this.listening = true;
-    if (canGetPushes()) this.tokens.watch(() => void this.loop.run());
+    if (canGetPushes()) this.tokens.watch(() => void this.sync().catch(this.report));
     else this.report(new InvalidCallError(NO_PUSHES));
     Notifications.addNotificationReceivedListener((push) => {
       void showIfUndrawn(push).catch(this.report);
       void dismissIfCleared(push).catch(this.report);
+      const { trigger, content } = push.request;
+      if (trigger && "type" in trigger && trigger.type === "push") void this.handleArrival(kindOf(content));
     });
-    AppState.addEventListener("change", (state) => state === "active" && void this.loop.run());
+    AppState.addEventListener("change", (state) => state === "active" && void this.sync().catch(this.report));
     setInterval(() => void this.syncIfChanged().catch(this.report), CHECK_FOR_CHANGES_EVERY_MS);
     Notifications.addNotificationResponseReceivedListener((press) => void this.handleTask(press));
     const launchedBy = Notifications.getLastNotificationResponse();
@@ -221,7 +244,9 @@ export class Daybell {
   private async register(session: Session | null): Promise<boolean> {
     if (!canGetPushes()) return false;
     if (!this.account.wanted || session?.userId !== (await this.store.read()).userId) return false;
+    if (!this.loginDue && !(await this.registration.hasChanged())) return this.registered;
     await this.registration.register(session);
+    this.loginDue = false;
     return true;
   }
 }

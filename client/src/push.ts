@@ -20,6 +20,8 @@ export interface Push {
   data: Record<string, unknown>;
 }
 
+type Content = { data?: Record<string, unknown>; dataString?: string };
+
 /** Returns the Daybell data of a notification, or null if the notification isn't from Daybell. */
 export function pushOf(notification: Notifications.Notification): Push | null {
   const data = dataOf(notification.request.content);
@@ -28,11 +30,17 @@ export function pushOf(notification: Notifications.Notification): Push | null {
   return { ...about, url: typeof data.url === "string" ? data.url : undefined, data };
 }
 
+/** Returns the kind of the Daybell push that has these contents, silent ones too, or null if it isn't from Daybell. */
+export function kindOf(content: Content): string | null {
+  const about = dataOf(content).daybell as { kind?: unknown } | undefined;
+  return typeof about?.kind === "string" ? about.kind : null;
+}
+
 /**
  * Returns a notification's payload. An Android background task gets it as JSON text, because expo-notifications
  * parses it only for listeners.
  */
-function dataOf(content: Notifications.NotificationContent & { dataString?: string }): Record<string, unknown> {
+function dataOf(content: Content): Record<string, unknown> {
   try {
     return content.data ?? JSON.parse(content.dataString ?? "{}") ?? {};
   } catch {
