@@ -2,50 +2,69 @@ import * as Notifications from "expo-notifications";
 import { Platform } from "react-native";
 
 import type { Options } from "./options.js";
+import type { Store } from "./store.js";
 import { hasPushes } from "./tray.js";
 import type { Category, DeviceInput } from "./types.js";
 
 const { AndroidImportance: Importance, AndroidNotificationVisibility: Visibility } = Notifications;
 
-/**
- * The first release of the client made channels that don't vibrate, under each category's `channelId`. An app can't
- * change a channel, so those that vibrate have an id of their own.
- */
-const SUFFIX = ".vibrating";
+/** An app can't change a channel, so each style has an id of its own: the category's `channelId` and this suffix. */
+const PLAIN = "";
+const VIBRATING = ".vibrating";
+/** It vibrates too, and its sound is an alarm's, which the phone's vibrate mode doesn't silence. */
+const ALARM = ".alarm";
+const STYLES = [PLAIN, VIBRATING, ALARM];
 
 /** Keeps one Android channel for each category. On iOS it does nothing. */
 export class Channels {
-  private idsByCategory: Record<string, string> = {};
   private replaced: string[] = [];
 
-  constructor(private readonly options: Options) {}
+  constructor(
+    private readonly options: Options,
+    private readonly store: Store,
+  ) {}
 
   /**
    * Creates the channels, also of categories that are switched off, because the user may switch one on from another
-   * device. An old channel that the user has blocked or adjusted stays in use, as a new one would undo their choice.
+   * device. A channel of another style that the user has blocked or adjusted stays in use, as a new one would undo
+   * their choice.
    */
   async create(categories: Category[]): Promise<void> {
     if (Platform.OS !== "android") return;
     const existing = await readChannels();
-    const idsByCategory: Record<string, string> = {};
-    const candidates = categories.flatMap(({ channelId }) => [channelId, channelId + SUFFIX]);
+    const channels: Record<string, string> = {};
+    const urgentChannels: string[] = [];
+    const usualIds = categories.map((category) => category.channelId + usualStyle(category));
     for (const category of categories) {
-      const old = existing.get(category.channelId);
-      const id = old && isAdjusted(old, category) ? old.id : category.channelId + SUFFIX;
-      await this.createOrRename(id, category);
-      idsByCategory[category.id] = id;
+      const usual = usualStyle(category);
+      // Two categories may share a `channelId`, and neither takes over the other's channel.
+      const others = STYLES.filter((style) => !usualIds.includes(category.channelId + style));
+      const kept = [usual, ...others].find((style) => isAdjusted(existing, category, style));
+      const id = await this.createOrRename(category, kept ?? usual);
+      channels[category.id] = id;
+      if (category.urgent) urgentChannels.push(id);
     }
-    this.idsByCategory = idsByCategory;
-    this.replaced = candidates.filter((id) => existing.has(id) && !Object.values(idsByCategory).includes(id));
+    await this.store.update(() => ({ channels, urgentChannels }));
+    const candidates = categories.flatMap(({ channelId }) => STYLES.map((style) => channelId + style));
+    this.replaced = candidates.filter((id) => existing.has(id) && !Object.values(channels).includes(id));
   }
 
   /** Returns what the server has to know: each category's channel, and which of them the user has blocked. */
   async describe(): Promise<Pick<DeviceInput, "channels" | "mutedCategories">> {
     if (Platform.OS !== "android") return {};
     const existing = await readChannels();
-    const channels = this.idsByCategory;
+    const { channels } = await this.store.read();
     const blocked = Object.entries(channels).filter(([, id]) => existing.get(id)?.importance === Importance.NONE);
     return { channels, mutedCategories: blocked.map(([category]) => category) };
+  }
+
+  /** Whether the user has blocked an urgent category's channel, made it silent, or taken its sound away. */
+  async isUrgentOneSilent(): Promise<boolean> {
+    if (Platform.OS !== "android") return false;
+    const { urgentChannels } = await this.store.read();
+    return [...(await readChannels()).values()].some(
+      ({ id, importance, sound }) => urgentChannels.includes(id) && (importance < Importance.DEFAULT || !sound),
+    );
   }
 
   /**
@@ -57,33 +76,41 @@ export class Channels {
     for (const id of this.replaced.splice(0)) await Notifications.deleteNotificationChannelAsync(id);
   }
 
-  private createOrRename(id: string, category: Category) {
-    return Notifications.setNotificationChannelAsync(id, {
+  /** Returns the channel's id. */
+  private async createOrRename(category: Category, style: string): Promise<string> {
+    const id = category.channelId + style;
+    await Notifications.setNotificationChannelAsync(id, {
       name: this.options.channelName?.(category) ?? category.name,
       importance: category.urgent ? Importance.MAX : Importance.HIGH,
       enableVibrate: true,
       // `sound` names a file in the app. To get the system's sound, it has to be left out.
       ...(category.sound !== "default" && { sound: category.sound }),
+      ...(style === ALARM && { audioAttributes: { usage: Notifications.AndroidAudioUsage.ALARM } }),
     });
+    return id;
   }
 }
+
+const usualStyle = ({ urgent }: Category) => (urgent ? ALARM : VIBRATING);
 
 async function readChannels(): Promise<Map<string, Notifications.NotificationChannel>> {
   return new Map((await Notifications.getNotificationChannelsAsync()).map((channel) => [channel.id, channel]));
 }
 
 /**
- * Whether an old channel differs from how it was created. A change from our sound to another ringtone can't be seen,
- * because expo-notifications reports both as "custom".
+ * Whether the category has a channel of this style that differs from how it was created. A change from our sound to
+ * another ringtone can't be seen, because expo-notifications reports both as "custom".
  */
-function isAdjusted(channel: Notifications.NotificationChannel, category: Category): boolean {
+function isAdjusted(existing: Map<string, Notifications.NotificationChannel>, category: Category, style: string) {
+  const channel = existing.get(category.channelId + style);
   return (
-    channel.importance < Importance.HIGH ||
-    channel.sound !== (category.sound === "default" ? "default" : "custom") ||
-    channel.lockscreenVisibility !== Visibility.UNKNOWN ||
-    channel.enableVibrate ||
-    channel.enableLights ||
-    channel.bypassDnd ||
-    !channel.showBadge
+    channel !== undefined &&
+    (channel.importance < Importance.HIGH ||
+      channel.sound !== (category.sound === "default" ? "default" : "custom") ||
+      channel.lockscreenVisibility !== Visibility.UNKNOWN ||
+      channel.enableVibrate !== (style !== PLAIN) ||
+      channel.enableLights ||
+      channel.bypassDnd ||
+      !channel.showBadge)
   );
 }

@@ -27,8 +27,8 @@ import { kindOf, pushOf } from "./push.js";
 import { Registration } from "./registration.js";
 import { Store } from "./store.js";
 import { canGetPushes, PushTokens } from "./token.js";
-import { dismissAnswered, dismissMessage, showIfUndrawn } from "./tray.js";
-import type { Mark, Session, Target } from "./types.js";
+import { dismissAnswered, dismissSnoozed, showIfUndrawn } from "./tray.js";
+import type { Mark, Session, SilencedBy, Target } from "./types.js";
 
 const CHECK_FOR_CHANGES_EVERY_MS = 60_000;
 const NO_PUSHES = "Expo Go gets no pushes on Android, so this device isn't registered. Use a development build.";
@@ -40,6 +40,8 @@ export interface Status {
   /** False in Expo Go on Android, where the device is never registered. Everything else works there. */
   canGetPushes: boolean;
   permission: Permission;
+  /** Why reminders show without a sound, or null. On Android it tells of the urgent categories' channels. */
+  silencedBy: SilencedBy | null;
   /** The number of actions that the server has not confirmed yet. */
   pending: number;
 }
@@ -49,7 +51,7 @@ export interface ForPatient extends Pick<Daybell, "markDone" | "markSkipped" | "
   api: PatientApi;
 }
 
-/** The client. Create one for the whole life of the app. It does nothing until `start` is called. */
+/** The client. Create one for the whole life of the app. It makes no request until it is called. */
 export class Daybell {
   readonly api: Api;
 
@@ -76,6 +78,7 @@ export class Daybell {
     this.registration = new Registration(options, this.server, this.store, this.tokens, this.report);
     this.send = sender(this.server, async () => (await this.account.requireSession()).accessToken);
     this.api = apiOver(this.send);
+    Notifications.addNotificationReceivedListener((push) => void this.handleInFront(push).catch(this.report));
   }
 
   /**
@@ -102,13 +105,19 @@ export class Daybell {
   async syncInBackground(): Promise<Status> {
     await this.loop.run();
     const { deviceId, outbox } = await this.store.read();
-    const permission = await readPermission();
-    return { deviceId, registered: this.registered, canGetPushes: canGetPushes(), permission, pending: outbox.length };
+    return {
+      deviceId,
+      registered: this.registered,
+      canGetPushes: canGetPushes(),
+      permission: await readPermission(),
+      silencedBy: await this.registration.silencedBy(),
+      pending: outbox.length,
+    };
   }
 
   /** Shows the system's permission prompt, if the system still allows it, and then syncs. */
   async askPermission(): Promise<Status> {
-    await this.registration.prompt();
+    await this.registration.prompt({ evenIfProvisional: true });
     return this.sync();
   }
 
@@ -180,12 +189,22 @@ export class Daybell {
   /** Any push of Daybell's, a silent one too, is a sign of a network and a chance to sync. */
   private async handleArrival(kind: string | null): Promise<void> {
     if (kind === null) return;
+    await this.outbox.dismissAlreadyAnswered().catch(this.report);
     await this.loop.run();
+  }
+
+  /** Before `start` it only shows the push, as the app may not have its session yet. */
+  private async handleInFront(push: Notifications.Notification): Promise<void> {
+    const { trigger, content } = push.request;
+    if (!(trigger && "type" in trigger && trigger.type === "push")) return;
+    void dismissIfCleared(push).catch(this.report);
+    await showIfUndrawn(push, await this.outbox.unsentMarkings().catch(() => [])).catch(this.report);
+    if (this.listening) await this.handleArrival(kindOf(content));
   }
 
   private async submit(action: Action): Promise<Status> {
     await this.account.enqueue(action);
-    if (action.kind === "snooze") await dismissMessage(action.messageId).catch(this.report);
+    if (action.kind === "snooze") await dismissSnoozed(action.messageId).catch(this.report);
     if (isOwnAnswer(action)) await dismissAnswered(action).catch(this.report);
     return this.sync();
   }
@@ -200,14 +219,8 @@ export class Daybell {
    */
   private async listen(): Promise<void> {
     this.listening = true;
-    if (canGetPushes()) this.tokens.watch(() => void this.sync().catch(this.report));
+    if (canGetPushes()) this.tokens.watch(() => void this.loop.run());
     else this.report(new InvalidCallError(NO_PUSHES));
-    Notifications.addNotificationReceivedListener((push) => {
-      void showIfUndrawn(push).catch(this.report);
-      void dismissIfCleared(push).catch(this.report);
-      const { trigger, content } = push.request;
-      if (trigger && "type" in trigger && trigger.type === "push") void this.handleArrival(kindOf(content));
-    });
     AppState.addEventListener("change", (state) => state === "active" && void this.sync().catch(this.report));
     setInterval(() => void this.syncIfChanged().catch(this.report), CHECK_FOR_CHANGES_EVERY_MS);
     Notifications.addNotificationResponseReceivedListener((press) => void this.handleTask(press));
@@ -236,17 +249,26 @@ export class Daybell {
     for (const userId of (await this.outbox.users().catch(failed)) ?? []) {
       await this.outbox.flush(userId, session).catch(failed);
     }
+    await this.outbox.dismissAlreadyAnswered().catch(this.report);
     await this.registration.releaseIfAbandoned().catch(failed);
     this.registered = (await this.register(session).catch(failed)) ?? false;
     return finished;
   }
 
+  /**
+   * Only an app that is in front may log the device in. `start` is no proof of that, since iOS renders the whole app
+   * when it launches it for a silent push.
+   */
   private async register(session: Session | null): Promise<boolean> {
     if (!canGetPushes()) return false;
-    if (!this.account.wanted || session?.userId !== (await this.store.read()).userId) return false;
-    if (!this.loginDue && !(await this.registration.hasChanged())) return this.registered;
-    await this.registration.register(session);
+    if (session?.userId !== (await this.store.read()).userId) return false;
+    const mayLogIn = this.loginDue && this.account.wanted && AppState.currentState !== "background";
+    if (!mayLogIn) return this.registration.renew(session);
     this.loginDue = false;
+    await this.registration.register(session).catch((error: unknown) => {
+      this.loginDue = true;
+      throw error;
+    });
     return true;
   }
 }

@@ -47,6 +47,11 @@ export function isWriteLimit(error: unknown): error is ApiError {
   return error instanceof ApiError && error.errors.some(({ code }) => WRITE_LIMITS.includes(code));
 }
 
+/** Whether the server has refused a registration from the background, as it would bring back a device or a user. */
+export function isLoggedOut(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.errors.some(({ code }) => code === "not_logged_in");
+}
+
 /** Whether the server can't read a stored record. That lasts until an operator repairs it. */
 export function isDamage(error: unknown): error is ApiError {
   return error instanceof ApiError && error.errors.some(({ code }) => code === "corrupt");

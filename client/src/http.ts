@@ -20,7 +20,7 @@ export type Send = <Path extends keyof paths, Method extends MethodOf<paths[Path
 
 interface AnyInput {
   path?: Record<string, string>;
-  query?: Record<string, string | number | null | undefined>;
+  query?: Record<string, string | number | boolean | null | undefined>;
   header?: Record<string, string>;
   body?: unknown;
 }

@@ -28,6 +28,7 @@ export type {
   ReminderPatch,
   Schedule,
   Session,
+  SilencedBy,
   Target,
   User,
   UserPatch,

@@ -1,10 +1,10 @@
-import { type Action, type Entry, isAnswer, isOwnAnswer, markingOf, perform } from "./actions.js";
+import { type Action, type Entry, isAnswer, isOwnAnswer, type Marking, markingOf, perform } from "./actions.js";
 import { dismissAnsweredAlerts } from "./alerts.js";
 import { ApiError, isDamage, isFinal, isWriteLimit } from "./errors.js";
 import { type Send, sender, type Server } from "./http.js";
 import type { Store } from "./store.js";
-import { dismissConfirmed } from "./tray.js";
-import type { Report, Session } from "./types.js";
+import { dismissAnswered, dismissConfirmed, dismissPutOff } from "./tray.js";
+import type { Message, Report, Session } from "./types.js";
 import { partingToken, randomId } from "./vault.js";
 
 const MAX_AGE_MS = 7 * 24 * 60 * 60_000;
@@ -30,6 +30,18 @@ export class Outbox {
 
   async users(): Promise<string[]> {
     return [...new Set((await this.store.read()).outbox.map((entry) => entry.userId))];
+  }
+
+  /** Returns the logged-in user's own answers and undos that the server hasn't confirmed, in order. */
+  async unsentMarkings(): Promise<Marking[]> {
+    const { outbox, userId } = await this.store.read();
+    return outbox.flatMap((entry) => (entry.userId === userId && "localDate" in entry ? [entry] : []));
+  }
+
+  /** Removes from the screen what the server has sent only because it lacks an answer that is waiting here. */
+  async dismissAlreadyAnswered(): Promise<void> {
+    const unsent = await this.unsentMarkings();
+    if (unsent.length > 0) await dismissAnswered(...unsent);
   }
 
   /** Sends a user's actions. It throws at the first retryable failure, so that later actions can't overtake it. */
@@ -107,11 +119,13 @@ export class Outbox {
 
   private async sendOne(entry: Entry, send: Send): Promise<void> {
     try {
-      await perform(entry, send);
+      const response = await perform(entry, send);
       if (entry.kind === "logout") {
         await this.store.update(({ owners }) => ({ owners: owners.filter((id) => id !== entry.userId) }));
       } else if (isOwnAnswer(entry)) {
         await dismissConfirmed(entry, send).catch(this.report);
+      } else if (entry.kind === "snooze") {
+        await dismissPutOff(response as Message, send).catch(this.report);
       } else if (entry.kind === "forPatient" && isAnswer(entry)) {
         await dismissAnsweredAlerts(entry.patientId, send).catch(this.report);
       }

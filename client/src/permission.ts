@@ -1,5 +1,7 @@
 import * as Notifications from "expo-notifications";
 
+import type { SilencedBy } from "./types.js";
+
 export interface Permission {
   granted: boolean;
   /** Whether the app may still show the prompt. If not, the user has to grant it in the system's settings. */
@@ -18,7 +20,15 @@ export async function readPermission(): Promise<Permission> {
   return { granted, canAskAgain };
 }
 
-export async function promptIfNeeded(): Promise<void> {
+/** Returns what keeps an iPhone that shows notifications from playing their sound, if anything. */
+export async function readIosSilence(): Promise<SilencedBy | null> {
+  const { status, ios } = await Notifications.getPermissionsAsync();
+  if (ios?.status === PROVISIONAL) return "provisional_permission";
+  return status === "granted" && ios?.allowsSound === false ? "sound_off" : null;
+}
+
+export async function promptIfNeeded({ evenIfProvisional = false } = {}): Promise<void> {
   const { granted, canAskAgain } = await readPermission();
-  if (!granted && canAskAgain) await Notifications.requestPermissionsAsync();
+  const isNeeded = !granted || (evenIfProvisional && (await readIosSilence()) === "provisional_permission");
+  if (isNeeded && canAskAgain) await Notifications.requestPermissionsAsync();
 }

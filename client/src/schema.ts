@@ -278,7 +278,10 @@ export interface paths {
         get?: never;
         put: {
             parameters: {
-                query?: never;
+                query?: {
+                    /** @description The user hasn't opened the app. A device that isn't logged in then gets 409. */
+                    background?: boolean;
+                };
                 header?: never;
                 path: {
                     deviceId: string;
@@ -1654,6 +1657,11 @@ export interface components {
             channels?: {
                 [key: string]: string;
             } | null;
+            /**
+             * Silencedby
+             * @description Why the phone shows reminders without a sound. It gets its pushes all the same.
+             */
+            silencedBy?: ("provisional_permission" | "sound_off") | null;
             /** Platform */
             platform?: ("ios" | "android" | "web") | null;
             /** Timezone */
@@ -1682,6 +1690,11 @@ export interface components {
             retiredReason: string | null;
             /** Mutedcategories */
             mutedCategories?: string[] | null;
+            /**
+             * Silencedby
+             * @description Why the phone shows reminders without a sound.
+             */
+            silencedBy?: ("provisional_permission" | "sound_off") | null;
             /** @description Whose native token it has, if that can reach it. */
             provider?: components["schemas"]["ProviderName"] | null;
         };

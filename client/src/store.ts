@@ -17,6 +17,12 @@ export interface State {
   /** The last native token, for when Apple or Google can't be reached. */
   native: NativeToken | null;
   askedPermission: boolean;
+  /** By category: the id of its Android channel. */
+  channels: Record<string, string>;
+  /** The ids of the urgent categories' channels. */
+  urgentChannels: string[];
+  /** What the last registration said, and whether the server took it. Null if it had no answer or lacked a token. */
+  reported: { summary: string; accepted: boolean } | null;
   outbox: Entry[];
   /** The most recent presses, kept to detect those that the system reports more than once. */
   handled: string[];
@@ -63,8 +69,8 @@ export class Store {
     const deviceId = await readDeviceId();
     const stored = this.parse(await AsyncStorage.getItem(KEY));
     const known = stored?.deviceId === deviceId ? stored : { owners: await ownersCopy.read() };
-    const blank = { userId: null, token: null, native: null, askedPermission: false };
-    return { deviceId, ...blank, owners: [], outbox: [], handled: [], ...known };
+    const blank = { userId: null, token: null, native: null, askedPermission: false, reported: null };
+    return { deviceId, ...blank, channels: {}, urgentChannels: [], owners: [], outbox: [], handled: [], ...known };
   }
 
   private parse(text: string | null): Partial<State> | null {

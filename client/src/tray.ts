@@ -1,6 +1,7 @@
 // The reminders that the phone is showing.
 import * as Notifications from "expo-notifications";
 
+import type { Marking } from "./actions.js";
 import type { Send } from "./http.js";
 import { type Push, pushOf } from "./push.js";
 import type { Message, Occurrence, Target } from "./types.js";
@@ -40,8 +41,24 @@ export const hasPushes = async () => (await readTray()).length > 0;
 export const dismissPushes = () => dismissWhere(() => true);
 export const dismissMessage = (id: string) => dismissWhere(({ messageId }) => messageId === id);
 
-/** Removes the notifications that an answer settles, as far as the phone can tell by itself. */
-export const dismissAnswered = (answer: Target) => dismissWhere(({ push }) => push !== null && settles(answer, push));
+/** Removes a message's notification, or the follow-up that has taken its place under its id. */
+export const dismissSnoozed = (id: string) => dismissWhere((shown) => [shown.messageId, shown.identifier].includes(id));
+
+/** Removes the notifications that these answers and undos settle, as far as the phone can tell by itself. */
+export const dismissAnswered = (...markings: Marking[]) =>
+  dismissWhere(({ push }) => push !== null && settles(markings, push));
+
+/**
+ * Removes what Firebase drew for the occurrence that this snooze puts off. Its tag is the id of the occurrence's first
+ * push, whichever message was snoozed, so only the server can connect the two.
+ */
+export async function dismissPutOff(snooze: Message, send: Send): Promise<void> {
+  if (snooze.status !== "pending") return;
+  const putOff = (await identifyShown(snooze.localDate, send)).filter(
+    ([, { label, localDate, slot }]) => label === snooze.label && localDate === snooze.localDate && slot === snooze.slot,
+  );
+  await dismissWhere(({ messageId }) => putOff.some(([id]) => id === messageId));
+}
 
 /**
  * Removes those that only the server can tell of, once it has the answer: what Firebase drew, and a group's push whose
@@ -79,10 +96,13 @@ function concerns({ label, localDate, slot }: Target, push: Push | Message): boo
   return !NO_REMINDERS.includes(push.kind) && isForThatTime && [push.label, ...labelsOf(push)].includes(label);
 }
 
-/** Whether this answer alone covers every reminder on the push. */
-function settles(answer: Target, push: Push): boolean {
-  const covers = (label: string) => [label, push.label].includes(answer.label) && !answer.except?.includes(label);
-  return concerns(answer, push) && labelsOf(push).every(covers);
+/** Whether these answers and undos, taken in order, leave every reminder on the push answered. */
+function settles(markings: Marking[], push: Push): boolean {
+  return labelsOf(push).every((label) => {
+    const covers = (each: Marking) => [label, push.label].includes(each.label) && !each.except?.includes(label);
+    const last = markings.filter((each) => concerns(each, push) && covers(each)).pop();
+    return last !== undefined && last.kind !== "undo";
+  });
 }
 
 function isAnswered(push: Push | Message, occurrences: Occurrence[]): boolean {
@@ -92,13 +112,15 @@ function isAnswered(push: Push | Message, occurrences: Occurrence[]): boolean {
 
 /**
  * Shows a push that came straight from FCM while the app was in front. It has data only, and expo-notifications
- * draws such a push only in the background. The copy has no `remoteMessage`, so it isn't posted again in turn.
+ * draws such a push only in the background. The copy has no `remoteMessage`, so it isn't posted again in turn. A
+ * silent push isn't shown, and nor is one that the `unsent` answers settle.
  */
-export async function showIfUndrawn(notification: Notifications.Notification): Promise<void> {
+export async function showIfUndrawn(notification: Notifications.Notification, unsent: Marking[]): Promise<void> {
   const { identifier, content, trigger } = notification.request;
   const remote = trigger && "remoteMessage" in trigger ? trigger.remoteMessage : undefined;
-  if (!remote || remote.notification || !pushOf(notification)) return;
+  const push = pushOf(notification);
   const { title, body, data, categoryIdentifier } = content;
+  if (!remote || remote.notification || !push || !(title || body) || settles(unsent, push)) return;
   const { channelId } = remote.data;
   await Notifications.scheduleNotificationAsync({
     identifier,

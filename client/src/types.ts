@@ -33,6 +33,8 @@ export type ReminderPatch = Omit<Schemas["ReminderPatch"], "schedule" | "pause" 
   pause?: Patch<Pause> | Pause[] | null;
 };
 export type Schedule = Schemas["ScheduleInput"];
+/** Why the phone shows reminders without a sound. */
+export type SilencedBy = NonNullable<Device["silencedBy"]>;
 export type User = Schemas["UserView"];
 export type UserPatch = Schemas["UserPatch"];
 export type UserPause = Schemas["UserPause"];

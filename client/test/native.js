@@ -32,6 +32,9 @@ function permission() {
   if (phone.permission === "provisional") {
     return { status: "undetermined", granted: false, canAskAgain, ios: { status: 3 } };
   }
+  if (phone.permission === "without sound") {
+    return { status: "granted", granted: true, canAskAgain, ios: { status: 2, allowsSound: false } };
+  }
   const granted = phone.permission === "granted" || phone.permission === "switched off";
   return { status: phone.permission === "switched off" ? "denied" : phone.permission, granted, canAskAgain };
 }

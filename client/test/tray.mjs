@@ -132,9 +132,9 @@ export function trayOf(phone, time, app) {
     },
 
     /** AndroidXNotificationsChannelManager. Of a channel that exists, Android lets an app change the name alone. */
-    setChannel(id, { name, importance, sound, enableVibrate = false }) {
+    setChannel(id, { name, importance, sound, audioAttributes, enableVibrate = false }) {
       const unset = { lockscreenVisibility: 0, enableLights: false, bypassDnd: false, showBadge: true };
-      phone.channels[id] = { id, importance, sound, enableVibrate, ...unset, ...phone.channels[id], name };
+      phone.channels[id] = { id, importance, sound, audioAttributes, enableVibrate, ...unset, ...phone.channels[id], name };
     },
 
     /** ExpoNotificationsChannelSerializer, which doesn't name a sound. */

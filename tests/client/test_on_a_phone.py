@@ -13,6 +13,9 @@ from tests.client.released_phones import RECORDS, channels_of, device_id_of, sto
 from tests.waiting import until
 
 CATEGORIES = read_catalog(None).categories
+CHANNELS = {
+    name: each.channel + (".alarm" if each.urgent else ".vibrating") for name, each in CATEGORIES.items()
+}
 LUNCH = {"category": "meal", "title": "Lunch", "schedule": {"times": ["12:30"], "startDate": "2100-01-01"}}
 """These tests run on the real clock, so it must not ring at whatever hour they do."""
 LINK = "myapp://meals/lunch"
@@ -49,9 +52,7 @@ class TestSetUp:
         assert (phone["prompts"], phone["errors"], user.tokens()) == (1, [], [phone.token])
         assert (user.get()["timezone"], user.get()["locale"]) == ("Europe/Madrid", "es-ES")
         channels = {id_: (channel["name"], channel["sound"]) for id_, channel in phone["channels"].items()}
-        assert channels == {
-            f"{each.channel}.vibrating": (each.name, each.sound) for each in CATEGORIES.values()
-        }
+        assert channels == {CHANNELS[name]: (each.name, each.sound) for name, each in CATEGORIES.items()}
         assert all(channel["enableVibrate"] for channel in phone["channels"].values())
         buttons = {id_: [button["buttonTitle"] for button in row] for id_, row in phone["buttons"].items()}
         assert buttons == {name: ["Done", "Snooze"] for name in CATEGORIES}
@@ -256,9 +257,7 @@ class TestChannels:
         phone.come_to_front()
         assert (user.device().channels["meal"], shown(phone, "channel")) == ("meal.vibrating", [("meal",)])
         phone.press(push, DONE)
-        assert sorted(phone["channels"]) == sorted(
-            f"{each.channel}.vibrating" for each in CATEGORIES.values()
-        )
+        assert sorted(phone["channels"]) == sorted(CHANNELS.values())
 
     def test_one_that_the_user_has_adjusted_stays_in_use(self, upgraded, user):
         adjusted = {
@@ -271,7 +270,7 @@ class TestChannels:
         for channel, settings in adjusted.items():
             self.adjust(upgraded, channel, **settings)
         upgraded.start()
-        expected = {name: name if name in adjusted else f"{name}.vibrating" for name in CATEGORIES}
+        expected = {name: name if name in adjusted else CHANNELS[name] for name in CATEGORIES}
         assert (user.device().channels, user.device().muted_categories) == (expected, ("meal",))
         assert sorted(upgraded["channels"]) == sorted(expected.values())
 
@@ -372,8 +371,9 @@ class TestTheTray:
 
     @pytest.mark.parametrize(("os", "through_expo"), [("android", False), ("android", True), ("ios", True)])
     def test_answering_in_the_app_removes_that_occurrence_alone(self, make_phone, user, os, through_expo):
-        phone = make_phone(os=os, inFront=False)
+        phone = make_phone(os=os)
         phone.start()
+        phone.set(inFront=False)
         push = user.ring(phone, through_expo=through_expo)
         (message,) = user.get("/messages")
         day = {"label": "lunch", "localDate": message["localDate"]}

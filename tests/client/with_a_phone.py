@@ -7,10 +7,11 @@ from tests.loop import Loop
 class WithAPhone(Loop):
     def take_phone(self, phones, **fields):
         self.phone = Phone(phones)
-        self.phone.set(**{"zone": "UTC"} | fields)
+        self.phone.set(**{"zone": "UTC"} | fields | {"inFront": True})
         self.phone.do("setClock", self.clock.now().isoformat())
         self.phone.sign_in("u1")
         assert self.phone.start()["registered"], self.phone["errors"]
+        self.phone.set(inFront=fields.get("inFront", True))
         return self.phone
 
     def wait_until(self, time):

@@ -57,6 +57,7 @@ _ADDED = {
         "leadId",
         "standsApart",
         "backdatedPauses",
+        "silencedBy",
         "switchedOffByApp",
     ),
 }

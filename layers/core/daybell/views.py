@@ -24,7 +24,7 @@ from daybell.domain.time.pause import UserPause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import Schedule
 from daybell.domain.users.caregiver import Right
-from daybell.domain.users.device import Device
+from daybell.domain.users.device import Device, SilencedBy
 from daybell.domain.users.dose import Dose
 from daybell.domain.users.reminder import Reminder, ReminderDefinition
 from daybell.domain.users.tags import dates_of
@@ -92,6 +92,7 @@ class DeviceView(View):
     retired_at: datetime | None
     retired_reason: str | None
     muted_categories: list[str] | None = None
+    silenced_by: SilencedBy | None = Field(None, description="Why the phone shows reminders without a sound.")
     provider: ProviderName | None = Field(
         None, description="Whose native token it has, if that can reach it."
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 from daybell.accounts import change_events
 from daybell.accounts.users import plan_after_write, save_edit
+from daybell.domain.errors import NotLoggedInError
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.time.zones import may_replace
 from daybell.domain.users.device import MAX_ACTIVE_DEVICES, MAX_RETIRED_DEVICES, Device, Login, Retirement
@@ -14,10 +15,17 @@ from daybell.stages.invocation import Invocation
 from daybell.stages.retire import retire, retire_other_owner
 
 
-def log_in(invocation: Invocation, login: Login, *, by_the_app: bool = False) -> Device:
-    """Stores the device, takes its token from any other owner, and creates the user if need be."""
+def log_in(
+    invocation: Invocation, login: Login, *, by_the_app: bool = False, background: bool = False
+) -> Device:
+    """Stores the device, takes its token from any other owner, and creates the user if need be.
+
+    From the `background`, it only updates a device that is still logged in.
+    """
     db, now = invocation.db, invocation.clock.now()
     before = db.devices.get(login.user_id, login.device_id)
+    if background and not (before and before.is_logged_in):
+        raise NotLoggedInError
     login = login.without_unset_zone(before)
     device = login.to_device(before, now)
     device.check_reachable()
@@ -33,12 +41,12 @@ def log_in(invocation: Invocation, login: Login, *, by_the_app: bool = False) ->
 
     # The user is written first. If we fail before the device is, a retry still sees the zone as changed.
     changes = change_events.of_a_login if by_the_app else None
-    save_edit(invocation, login.user_id, with_reported_fields, create=True, changes=changes)
+    save_edit(invocation, login.user_id, with_reported_fields, create=not background, changes=changes)
     if before and before.active and not device.active:
         retire(invocation, login.user_id, login.device_id, Retirement.PERMISSION_DENIED)
     for _ in contended_attempts(invocation.clock):
         retire_other_owner(invocation, device)
-        stored = db.devices.save(device)
+        stored = db.devices.save(device, only_if_logged_in=background)
         # guard: login-retries
         if stored:
             break
@@ -57,6 +65,7 @@ def log_out(invocation: Invocation, user_id: str, device_id: str) -> None:
     db, now = invocation.db, invocation.clock.now()
     device = db.devices.get(user_id, device_id)
     retire(invocation, user_id, device_id, Retirement.LOGGED_OUT)
+    db.devices.log_out_retired(user_id, device_id)
     if device and device.active:
         db.failure_counts.reset(device.fingerprints)
         db.devices.delete_earliest_retired(user_id, keep=MAX_RETIRED_DEVICES)

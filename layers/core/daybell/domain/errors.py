@@ -56,6 +56,13 @@ class ConflictError(Exception):
         self.code = code
 
 
+class NotLoggedInError(ConflictError):
+    """A registration from the background would bring back a device that was logged out or erased."""
+
+    def __init__(self) -> None:
+        super().__init__("not_logged_in", "the device isn't logged in, so register it without `background`")
+
+
 class StaleError(Exception):
     """An `If-Match` names a version that has since been changed or deleted."""
 

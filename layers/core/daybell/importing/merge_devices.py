@@ -16,7 +16,7 @@ from daybell.domain.users.device import (
 )
 from daybell.importing.incoming import DERIVED_ID, ImportOutcome, IncomingDevice, IncomingUser, UserResult
 
-_DELIVERY_FIELDS = ("token", "native", "muted_categories", "channels", "platform", "locale")
+_DELIVERY_FIELDS = ("token", "native", "muted_categories", "channels", "silenced_by", "platform", "locale")
 """What decides how a push reaches a device. A file may give some of them and say nothing of the others."""
 _ONE_PHONE = (
     "the user has a device with only the other kind of token, and if that is the same phone it would ring twice; "

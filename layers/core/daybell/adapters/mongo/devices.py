@@ -10,12 +10,14 @@ from pymongo.errors import DuplicateKeyError
 from daybell.adapters.mongo import carried_events
 from daybell.adapters.mongo.damage import Damage, QueryResult, read_all, readable
 from daybell.adapters.mongo.documents import Collection, Document, driver_errors, keys_of, to_overwrite
+from daybell.domain.errors import NotLoggedInError
 from daybell.domain.messages.events import EventType, new_event_id
 from daybell.domain.messages.message import Message
 from daybell.domain.providers import ProviderName, is_direct
-from daybell.domain.users.device import ActiveDevices, Device, Retirement
+from daybell.domain.users.device import AWAITING_THE_PHONE, ActiveDevices, Device, Retirement
 
 NATIVE_ONLY = {"active": True, "token": None}
+_AWAITING_THE_PHONE = {"active": False, "retiredReason": {"$in": AWAITING_THE_PHONE}}
 
 MOST_LISTED = 50
 """A login leaves a user 30 devices at most. An import, or an earlier release, can have stored any number."""
@@ -118,14 +120,25 @@ class DeviceStore:
         return [owner["_id"] for owner in owners if owner]
 
     @driver_errors()
-    def save(self, device: Device) -> bool:
+    def save(self, device: Device, *, only_if_logged_in: bool = False) -> bool:
         """Returns False if a rival login has taken the token since `retire_other_owner`."""
-        key = device_key(device.user_id, device.device_id)
+        query: Document = {"_id": device_key(device.user_id, device.device_id)}
+        if only_if_logged_in:
+            query["$or"] = [{"active": True}, _AWAITING_THE_PHONE]
+        update = to_overwrite(StoredDevice(**vars(device)))
         try:
-            self._tokens.update_one({"_id": key}, to_overwrite(StoredDevice(**vars(device))), upsert=True)
+            result = self._tokens.update_one(query, update, upsert=not only_if_logged_in)
         except DuplicateKeyError:
             return False
+        if only_if_logged_in and not result.matched_count:
+            raise NotLoggedInError
         return True
+
+    @driver_errors()
+    def log_out_retired(self, user_id: str, device_id: str) -> None:
+        """Keeps a device that was already retired from coming back from the background."""
+        query = {"_id": device_key(user_id, device_id)} | _AWAITING_THE_PHONE
+        self._tokens.update_one(query, {"$set": {"retiredReason": Retirement.LOGGED_OUT}})
 
     @driver_errors()
     def retire(

@@ -8,7 +8,7 @@ from pydantic import Field, StrictBool, StringConstraints, model_validator
 from daybell.api.models.fields import Input, ReportedLocale, ReportedZone, Token, Word
 from daybell.domain.catalog import Name
 from daybell.domain.errors import RefusedError
-from daybell.domain.users.device import Login, NativeToken
+from daybell.domain.users.device import Login, NativeToken, SilencedBy
 
 MAX_CATEGORIES = 100
 
@@ -56,6 +56,9 @@ class DeviceInput(Input):
     channels: Annotated[dict[Name, ChannelId], Field(max_length=MAX_CATEGORIES)] | None = Field(
         None, description="By category: the id of the Android channel that the app has made for it."
     )
+    silenced_by: Annotated[SilencedBy, Word] | None = Field(
+        None, description="Why the phone shows reminders without a sound. It gets its pushes all the same."
+    )
     platform: Annotated[Literal["ios", "android", "web"], Word] | None = None
     timezone: ReportedZone = None
     locale: ReportedLocale = None
@@ -69,7 +72,7 @@ class DeviceInput(Input):
 
     def login(self, user_id: str, device_id: str) -> Login:
         return Login(
-            **self.model_dump(include={"token", "platform", "timezone", "locale"}),
+            **self.model_dump(include={"token", "platform", "timezone", "locale", "silenced_by"}),
             user_id=user_id,
             device_id=device_id,
             native=self.native.native() if self.native else None,

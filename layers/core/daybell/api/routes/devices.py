@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
-from aws_lambda_powertools.event_handler.openapi.params import Path
+from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 
 from daybell.accounts.devices import log_in, log_out
 from daybell.api.models import ids
@@ -14,6 +14,9 @@ from daybell.views import DeviceView, View
 router = Router()
 
 DeviceId = Annotated[ids.DeviceId, ids.Unquoted, Path()]
+Background = Annotated[
+    bool, Query(description="The user hasn't opened the app. A device that isn't logged in then gets 409.")
+]
 
 
 class Devices(View):
@@ -27,10 +30,11 @@ def list_devices() -> Devices:
 
 
 @router.put("/devices/<deviceId>", summary="Register a device; creates the user if new")
-def put_device(deviceId: DeviceId, device: DeviceInput) -> DeviceView:  # noqa: N803
+def put_device(deviceId: DeviceId, device: DeviceInput, background: Background = False) -> DeviceView:  # noqa: N803
     invocation, user_id = current(router)
     login = device.login(user_id, deviceId)
-    return DeviceView.of_device(log_in(invocation, login, by_the_app=is_from_the_app(router)))
+    stored = log_in(invocation, login, by_the_app=is_from_the_app(router), background=background)
+    return DeviceView.of_device(stored)
 
 
 @router.delete("/devices/<deviceId>", summary="Log a device out", status_code=204)

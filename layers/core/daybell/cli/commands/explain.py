@@ -25,6 +25,10 @@ from daybell.wiring import SystemClock
 
 commands = typer.Typer()
 
+_SILENCES = {
+    "provisional_permission": "It makes no sound: the app has only the permission to deliver quietly.",
+    "sound_off": "Urgent reminders make no sound: that is switched off in its own settings.",
+}
 _NEXT_SHOWN = 3
 _TEXT = {"user": {"vars", "today_vars"}, "answers": {"__all__": {"occurrence": {"title", "dose"}}}}
 """The parts of the API's answers that are a reminder's text, which a support ticket must not hold."""
@@ -115,6 +119,8 @@ def _device_state(device: DeviceView, user_time: UserTime) -> str:
             sentences.append(f"It has an {device.provider.shown} token.")
         if device.muted_categories:
             sentences.append(f"Switched off in its own settings: {', '.join(device.muted_categories)}.")
+        if device.silenced_by:
+            sentences.append(_SILENCES[device.silenced_by])
         return " ".join(sentences)
     since = user_time.format(device.retired_at or device.last_seen_at)
     return f"Gets nothing since {since}. {explain_reason(device.retired_reason or '')}"

@@ -162,7 +162,7 @@ _DEVICE = _fields(
     ("active", values.inverted_on_off, "retired dead deleted isDeleted"),
     ("active", values.always_false, "retiredAt deletedAt"),
     ("lastSeenAt", timestamp, "lastSeenAt lastSeen lastUsedAt lastUsed lastActiveAt updatedAt"),
-    *_under_own_names(values.as_is, "platform permission retiredReason"),
+    *_under_own_names(values.as_is, "platform permission retiredReason silencedBy"),
 )
 _REMINDER = _fields(
     "reminder",

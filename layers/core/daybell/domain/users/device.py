@@ -30,6 +30,17 @@ class Retirement(StrEnum):
     RETIRED_BEFORE_IMPORT = "retired_before_import"
 
 
+AWAITING_THE_PHONE = (
+    Retirement.PERMISSION_DENIED,
+    Retirement.DEVICE_NOT_REGISTERED,
+    Retirement.REPEATED_FAILURES,
+    Retirement.UNUSABLE_TOKEN,
+)
+"""A device that was retired for one of these is still logged in, so it may come back from the background."""
+
+SilencedBy = Literal["provisional_permission", "sound_off"]
+
+
 def fingerprint(token: str) -> str:
     """Hashes a token. Indexes and messages hold the hash, so that a database error can't quote the token."""
     return hashlib.blake2b(token.encode(), digest_size=16).hexdigest()
@@ -57,6 +68,8 @@ class Device(Record):
     """Those whose Android channel the user has blocked."""
     channels: dict[str, str] | None = None
     """By category: the Android channel that the app has made for it."""
+    silenced_by: SilencedBy | None = None
+    """Why the phone shows reminders without a sound. It gets its pushes all the same."""
     active: StrictBool
     active_since: Instant
     """When it last became active. Nothing earlier is planned for it. A change of token doesn't move this."""
@@ -88,6 +101,10 @@ class Device(Record):
         if not self.native or (self.native.provider, self.platform) == ("fcm", "ios"):
             return None
         return ProviderName(self.native.provider)
+
+    @property
+    def is_logged_in(self) -> bool:
+        return self.active or self.retired_reason in AWAITING_THE_PHONE
 
     @property
     def is_android(self) -> bool:
@@ -135,6 +152,7 @@ class Login(Record):
     native: NativeToken | None = None
     muted_categories: tuple[str, ...] | None = None
     channels: dict[str, str] | None = None
+    silenced_by: SilencedBy | None = None
     platform: str | None = None
     timezone: str | None = None
     locale: str | None = None
@@ -158,7 +176,7 @@ class Login(Record):
     def to_device(self, before: Device | None, now: datetime) -> Device:
         """Returns the device to store. Values that the phone couldn't determine stay as they were `before`.
 
-        A token, a channel or a muted category that it no longer reports is gone.
+        A token, a channel, a muted category or a silence that it no longer reports is gone.
         """
         native = self.native and fingerprint(self.native.token)
         known = (

@@ -10,7 +10,15 @@ from daybell.local.sandbox.combined import Delivery, Sandboxes
 from daybell.settings import TIMEOUTS
 from daybell.stages.invocation import Services
 
-_REPORTED_AT_LAUNCH = {"user_id", "device_id", "token", "native", "muted_categories", "channels"}
+_REPORTED_AT_LAUNCH = {
+    "user_id",
+    "device_id",
+    "token",
+    "native",
+    "muted_categories",
+    "channels",
+    "silenced_by",
+}
 
 
 class Phones:
