@@ -62,6 +62,16 @@ class Loop(World):
         id_ = self.pushes()[-1]["data"]["daybell"]["messageId"]
         return self.ok("POST", f"/messages/{id_}/snooze", {"minutes": minutes})
 
+    def alarms(self, device="d1", user="u1"):
+        return self.ok("GET", f"/devices/{device}/alarms", user=user)["items"]
+
+    def arm(self, device="d1", alarms=None, user="u1"):
+        """Reports these alarms as armed, or all that are listed. Returns the stale ids."""
+        alarms = self.alarms(device, user) if alarms is None else alarms
+        armed = [{"id": each["id"], "revision": each["revision"]} for each in alarms]
+        body = {"sequence": int(self.clock.now().timestamp()), "armed": armed}
+        return self.ok("PUT", f"/devices/{device}/alarms", body, user=user)["stale"]
+
     def heard(self):
         """Each push that Expo accepted, as its minute and its kind."""
         return [f"{each.at:%H:%M} {each.push['data']['daybell']['kind']}" for each in self.sandbox.accepted]

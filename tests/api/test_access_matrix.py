@@ -25,6 +25,7 @@ OWN = ANSWERS | {
     "/categories": "GET",
     "/devices": "GET",
     "/devices/{deviceId}": "DELETE PUT",
+    "/devices/{deviceId}/alarms": "GET PUT",
     "/export": "GET",
     "/messages": "GET",
     "/messages/{id}/opened": "POST",
@@ -79,6 +80,7 @@ APP, BACKEND = "/v1/me", "/v1/users/{userId}"
 BODIES = {
     "/devices/{deviceId}": {"token": token("leos")},
     "/reminders/{label}": {"title": "Mine", "timezone": "UTC", "schedule": {"times": ["10:00"]}},
+    "/alarms": {"sequence": 1, "armed": []},
     "/snooze": {"minutes": 5},
 }
 

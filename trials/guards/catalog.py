@@ -32,7 +32,7 @@ GUARDS = (
     Guard(
         "P2",
         "no-zone-in-the-id",
-        ReplaceValue("message_id(user.id, device.device_id + user.zone_of(reminder), occurrence)"),
+        ReplaceValue("message_id(user.id, device_id + user.zone_of(reminder), occurrence)"),
         "change_after_ringing",
     ),
     Guard("P2", "send-only-what-was-won", _ALWAYS, "race_for_the_claim"),

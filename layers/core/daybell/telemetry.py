@@ -47,6 +47,8 @@ class Metric(StrEnum):
     """Like `Probes`, which are Expo's, by `provider` and `result`."""
     FELL_BACK = "FellBack"
     """Pushes that Expo accepted in place of their device's own `provider`."""
+    STALE_PHONE_ALARMS = "StalePhoneAlarms"
+    """Devices that didn't arm anew in time after an alarm's time or dose had changed."""
     RECEIPTS = "Receipts"
     """By `result`: ok, error or unknown."""
     TOKENS_RETIRED = "TokensRetired"

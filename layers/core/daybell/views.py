@@ -17,7 +17,7 @@ from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message, Status
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.occurrences.answers import AnswerState
-from daybell.domain.providers import ProviderName
+from daybell.domain.providers import MessageProvider, ProviderName
 from daybell.domain.record import Record
 from daybell.domain.time.parsing import clock_time
 from daybell.domain.time.pause import UserPause
@@ -173,7 +173,9 @@ class MessageView(View):
     opened_at: datetime | None
     snooze_of: str | None
     kind: Kind = Kind.REMINDER
-    provider: ProviderName | None = Field(None, description="Who was given its latest attempt.")
+    provider: MessageProvider | None = Field(
+        None, description="Who was given its latest attempt, or `device` if it rang as an alarm."
+    )
     channel_blocked: bool | None = Field(
         None,
         description="True for an urgent push that was sent although its category was among `mutedCategories`.",

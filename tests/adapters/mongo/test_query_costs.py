@@ -144,6 +144,16 @@ def use_the_api(world, heavy):
     call("PATCH", "/reminders/heavy-2", {"schedule": {"times": ["09:00"]}})
 
 
+def hold_alarms(world):
+    for number in range(1, 4):
+        user = Person(number, ()).id
+        world.register(user, "own")
+        world.pill("13:00", user=user)
+        world.arm("own", user=user)
+        world.pill("13:30", user=user)
+    world.simulation.run("sweeper")
+
+
 def care(world):
     """One caregiver has rights for half of the crowd, and a plain link to the others."""
     ids = [Person(number, ()).id for number in range(CROWD)]
@@ -244,6 +254,7 @@ def measured(mongo):
         with measuring(world) as measured:
             send_and_recover(world, heavy)
             use_the_api(world, heavy)
+            hold_alarms(world)
             care(world)
             operate(world)
             share(world)

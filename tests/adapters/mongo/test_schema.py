@@ -160,6 +160,8 @@ def test_every_index_is_tried_above_or_only_bounds_a_history_or_a_report_or_expi
             "Message.by_group",
             "User.by_version",
             "User.by_right",
+            "Token.alarms_to_review",
+            "Token.alarms_to_report",
             *for_reports,
             *expiries,
         ]

@@ -58,6 +58,7 @@ def answer(
         # Only a label without a reminder can push out another label's marks, whose day logs haven't been read.
         is_all_read = all(user.find(each.label) for each in requests)
         has_copied = copy_dropped_marks(invocation, user, marked, history.logged if is_all_read else None)
+        needs_planning |= bool(events) and user.has_alarms(history.now)  # Planning reviews the alarms.
         replan_at = invocation.clock.now() if needs_planning else None
         # The watches are woken first, so that the sweeper finds them if this request dies once the answer is stored.
         # guard: answer-wakes-the-watch

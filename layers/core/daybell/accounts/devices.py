@@ -3,6 +3,7 @@
 from typing import Any
 
 from daybell.accounts import change_events
+from daybell.accounts.alarms import end_alarms
 from daybell.accounts.users import plan_after_write, save_edit
 from daybell.domain.errors import NotLoggedInError
 from daybell.domain.time.backoff import contended_attempts
@@ -46,7 +47,7 @@ def log_in(
         retire(invocation, login.user_id, login.device_id, Retirement.PERMISSION_DENIED)
     for _ in contended_attempts(invocation.clock):
         retire_other_owner(invocation, device)
-        stored = db.devices.save(device, only_if_logged_in=background)
+        stored = db.devices.save(device, only_if_logged_in=background, keeps_alarms=device.continues(before))
         # guard: login-retries
         if stored:
             break
@@ -67,6 +68,7 @@ def log_out(invocation: Invocation, user_id: str, device_id: str) -> None:
     retire(invocation, user_id, device_id, Retirement.LOGGED_OUT)
     db.devices.log_out_retired(user_id, device_id)
     if device and device.active:
+        end_alarms(invocation, [device])
         db.failure_counts.reset(device.fingerprints)
         db.devices.delete_earliest_retired(user_id, keep=MAX_RETIRED_DEVICES)
     if user := db.users.touch(user_id, now):
@@ -96,5 +98,6 @@ def _retire_beyond_limit(invocation: Invocation, newest: Device) -> None:
     others.sort(key=lambda device: device.last_seen_at, reverse=True)
     for device in others[MAX_ACTIVE_DEVICES - newest.active :]:
         retire(invocation, device.user_id, device.device_id, Retirement.TOO_MANY_DEVICES)
+        end_alarms(invocation, [device])
     if len(stored) - min(len(others) + newest.active, MAX_ACTIVE_DEVICES) > MAX_RETIRED_DEVICES:
         invocation.db.devices.delete_earliest_retired(newest.user_id, keep=MAX_RETIRED_DEVICES)

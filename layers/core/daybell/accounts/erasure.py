@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from daybell.accounts.alarms import end_alarms
 from daybell.accounts.preconditions import Preconditions
 from daybell.accounts.users import check_user
 from daybell.adapters.mongo.outbox import Outbox
@@ -14,7 +15,9 @@ from daybell.stages.invocation import Invocation
 _PORTIONS_IN_A_REQUEST = 3
 
 
-def erase_user(invocation: Invocation, user_id: str, conditions: Preconditions) -> None:
+def erase_user(
+    invocation: Invocation, user_id: str, conditions: Preconditions, *, tell_phones: bool = True
+) -> None:
     """Deletes the user first. From then on nothing is sent, even if the call fails and has to be repeated.
 
     The sweeper deletes the rest of a long history, and what other invocations write for the user meanwhile.
@@ -26,13 +29,17 @@ def erase_user(invocation: Invocation, user_id: str, conditions: Preconditions) 
     else:
         erased_at = _delete_if_unchanged(invocation, user_id, conditions)
     rescue_events(invocation, user_id)
-    # guard: erase-tokens
-    db.devices.delete_of(user_id)
-    db.failure_counts.delete_of(user_id)
-    db.notifications.delete_of(user_id)
-    db.day_logs.delete_of(user_id)
-    # guard: erase-messages
-    _delete_history(invocation, user_id, erased_at)
+    devices = db.devices.active([user_id]).records if tell_phones else []
+    try:
+        # guard: erase-tokens
+        db.devices.delete_of(user_id)
+        db.failure_counts.delete_of(user_id)
+        db.notifications.delete_of(user_id)
+        db.day_logs.delete_of(user_id)
+        # guard: erase-messages
+        _delete_history(invocation, user_id, erased_at)
+    finally:  # A repeat of the request wouldn't find their tokens.
+        end_alarms(invocation, devices)
 
 
 def _delete_history(invocation: Invocation, user_id: str, erased_at: datetime) -> None:

@@ -8,7 +8,7 @@ from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.errors import NotFoundError
 from daybell.domain.history.engagement import OWN_TEXT
 from daybell.domain.messages.events import Event, EventType
-from daybell.domain.messages.kinds import Kind
+from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.users.erasure import history_start
 from daybell.stages.invocation import Invocation
@@ -54,7 +54,8 @@ def read_page(
 def mark_opened(invocation: Invocation, user_id: str, message_id: str) -> Message:
     """Only the first open is stored and counted."""
     message, now = read_message(invocation, user_id, message_id), invocation.clock.now()
-    event = None if message.kind is Kind.TEST else Event.about(message, EventType.OPENED, now)
+    is_daybells_own = message.kind is Kind.TEST or RULES[message.kind].is_about_alarms
+    event = None if is_daybells_own else Event.about(message, EventType.OPENED, now)
     if invocation.db.messages.mark_opened(message, now, invocation.if_published(event)):
         invocation.publish_later(MessageStore.NAME, [message.id])
         invocation.metrics.add(Metric.OPENED, wording=message.wording or OWN_TEXT)

@@ -86,7 +86,7 @@ def prepare_restored(
         db.operator_pauses.note_restored(sends_from)
         db.last_times.note("restore", invocation.clock.now())
         for user_id in erased:
-            erase_user(invocation, user_id, Preconditions())
+            erase_user(invocation, user_id, Preconditions(), tell_phones=False)
     return Restored(
         sends_from=sends_from,
         erased=sorted(erased),

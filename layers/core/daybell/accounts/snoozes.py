@@ -10,6 +10,7 @@ from daybell.accounts.attention import note_attention
 from daybell.accounts.messages import read_message
 from daybell.accounts.on_demand import active_device_ids, store_for_devices
 from daybell.accounts.users import read_user
+from daybell.domain.alarms.alarm import alarm_time
 from daybell.domain.errors import CorruptError, RefusedError
 from daybell.domain.follow_ups.watch import watch_id
 from daybell.domain.messages import transitions
@@ -24,9 +25,12 @@ from daybell.domain.sending.grouping import counterpart
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.request_limits import SNOOZES
 from daybell.domain.users.user import User
+from daybell.stages.alarms import review_alarms_of
 from daybell.stages.commit import commit
 from daybell.stages.enqueue import enqueue_watches
 from daybell.stages.invocation import Invocation
+from daybell.stages.send.rung_alarms import RungAlarms
+from daybell.stages.send.snapshot import Snapshot
 
 _EXACT_SNOOZES = 20
 _MAX_DELAY_MS_PER_SNOOZE = 100
@@ -61,14 +65,22 @@ def snooze(invocation: Invocation, user_id: str, snoozed_id: str, minutes: int) 
     snoozed = read_message(invocation, user_id, snoozed_id)
     if not RULES[snoozed.kind].has_buttons:
         raise RefusedError("not_a_reminder", "a notification or a push to a caregiver can't be snoozed")
+    if snoozed.status is Status.PENDING and alarm_time(snoozed) <= invocation.clock.now():
+        # Its alarm may have rung before a consumer got to it.
+        RungAlarms(Snapshot(invocation, [snoozed]), invocation.clock.now()).store(invocation)
+        snoozed = read_message(invocation, user_id, snoozed_id)
     if not snoozed.has_rung:
         raise RefusedError("not_sent", "only a message that was sent can be snoozed")
     if snoozed.group:
-        return _snooze_group(invocation, snoozed, minutes)
-    return _snooze_occurrence(invocation, _Press(invocation, snoozed, minutes))
+        found, user = _snooze_group(invocation, snoozed, minutes)
+    else:
+        found = _snooze_occurrence(invocation, press := _Press(invocation, snoozed, minutes))
+        user = press.user
+    review_alarms_of(invocation, [user] if user else [])  # It may have moved a snooze that is armed.
+    return found
 
 
-def _snooze_group(invocation: Invocation, lead: Message, minutes: int) -> Message:
+def _snooze_group(invocation: Invocation, lead: Message, minutes: int) -> tuple[Message, User | None]:
     """Snoozes, until one instant, all that was pushed under the group's name and can still ring."""
     user, snoozes, refusals = read_user(invocation, lead.user_id), list[Message](), []
     pushes = invocation.db.messages.of_group(user.id, lead.group or "", lead.local_date)
@@ -84,9 +96,8 @@ def _snooze_group(invocation: Invocation, lead: Message, minutes: int) -> Messag
             refusals.append(refusal)
     if not snoozes:
         raise next(iter(refusals), _refusal(Reason.CANCELLED))
-    return snoozes[0].model_copy(
-        update={"group": lead.group, "labels": tuple(each.label for each in snoozes)}
-    )
+    as_a_group = {"group": lead.group, "labels": tuple(each.label for each in snoozes)}
+    return snoozes[0].model_copy(update=as_a_group), user
 
 
 def _snooze_occurrence(invocation: Invocation, press: "_Press") -> Message:

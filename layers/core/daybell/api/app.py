@@ -15,6 +15,7 @@ from daybell.api.problems import HttpError, problem_for
 from daybell.api.request import ADMIN, ME, USERS, RequestContext, authorized_user_id, normalize_event
 from daybell.api.routes import (
     adoption,
+    alarms,
     broadcasts,
     caregivers,
     defaults,
@@ -44,6 +45,7 @@ from daybell.views import to_body
 _FOR_A_USER = [
     user.router,
     devices.router,
+    alarms.router,
     reminders.router,
     occurrences.router,
     reports.router,

@@ -15,6 +15,7 @@ from daybell.domain.errors import (
     ForbiddenError,
     LimitReachedError,
     NotFoundError,
+    OutdatedSequenceError,
     RefusedError,
     StaleError,
     UnavailableError,
@@ -42,6 +43,9 @@ class Problem(Record):
     status: int
     detail: str
     errors: list[Cause]
+    sequence: int | None = Field(
+        None, exclude_if=lambda value: value is None, description="With `outdated_sequence`: the stored one."
+    )
 
 
 class HttpError(Exception):
@@ -72,6 +76,9 @@ def problem_for(error: Exception) -> dict[str, Any]:
         case LimitReachedError():
             cause = Cause(pointer="", code=error.code, detail=str(error))
             return _problem(HTTPStatus.TOO_MANY_REQUESTS, [cause], math.ceil(error.wait.total_seconds()))
+        case OutdatedSequenceError():
+            cause = Cause(pointer="/sequence", code="outdated_sequence", detail=str(error))
+            return _problem(HTTPStatus.CONFLICT, [cause], sequence=error.sequence)
     status, code, detail = _status_code_and_detail(error)
     retry_after = _RETRY_UNAVAILABLE_SECONDS if status == HTTPStatus.SERVICE_UNAVAILABLE else None
     return _problem(status, [Cause(pointer="", code=code, detail=detail)], retry_after)
@@ -126,11 +133,20 @@ def _status_code_and_detail(error: Exception) -> tuple[HTTPStatus, str, str]:
     )
 
 
-def _problem(status: HTTPStatus, errors: list[Cause], retry_after: int | None = None) -> dict[str, Any]:
+def _problem(
+    status: HTTPStatus, errors: list[Cause], retry_after: int | None = None, *, sequence: int | None = None
+) -> dict[str, Any]:
     detail = "; ".join(
         f"{cause.pointer}: {cause.detail}" if cause.pointer else cause.detail for cause in errors
     )
-    problem = Problem(type="about:blank", title=status.phrase, status=status, detail=detail, errors=errors)
+    problem = Problem(
+        type="about:blank",
+        title=status.phrase,
+        status=status,
+        detail=detail,
+        errors=errors,
+        sequence=sequence,
+    )
     headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
     headers["Content-Type"] = CONTENT_TYPE
     return {"statusCode": status.value, "headers": headers, "body": problem.model_dump_json()}

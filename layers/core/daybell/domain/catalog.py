@@ -20,10 +20,12 @@ CAREGIVER_TEMPLATE = "unanswered"
 DISCREET_CAREGIVER_TEMPLATE = "unanswered_discreet"
 ALL_CLEAR_TEMPLATE = "caregiver_all_clear"
 DISCREET_ALL_CLEAR_TEMPLATE = "caregiver_all_clear_discreet"
+STALE_ALARMS_TEMPLATE = "alarms_stale"
+DISCREET_STALE_ALARMS_TEMPLATE = "alarms_stale_discreet"
 
 _MAX_DOTS_IN_A_LINE = 2000
 
-_FOR_CAREGIVERS = {
+_BUILT_IN = {
     CAREGIVER_TEMPLATE: {
         "en": (
             "$name hasn't answered a reminder",
@@ -45,6 +47,14 @@ _FOR_CAREGIVERS = {
     DISCREET_ALL_CLEAR_TEMPLATE: {
         "en": ("Someone has answered", "It is the reminder that you were told about."),
         "es": ("Alguien ha respondido", "Es el recordatorio del que te avisamos."),
+    },
+    STALE_ALARMS_TEMPLATE: {
+        "en": ("A reminder has changed", "Check the app before taking anything."),
+        "es": ("Un recordatorio ha cambiado", "Consulta la app antes de tomar nada."),
+    },
+    DISCREET_STALE_ALARMS_TEMPLATE: {
+        "en": ("A reminder has changed", "Check the app first."),
+        "es": ("Un recordatorio ha cambiado", "Consulta primero la app."),
     },
 }
 """The title and body of these templates, unless daybell.toml has its own."""
@@ -127,7 +137,7 @@ class Catalog(Section):
     @property
     def own_templates(self) -> set[str]:
         """The names of those that a push may use although its content doesn't name them."""
-        return {TEST_TEMPLATE, *_FOR_CAREGIVERS, *(each.discreet for each in self.categories.values())}
+        return {TEST_TEMPLATE, *_BUILT_IN, *(each.discreet for each in self.categories.values())}
 
     def with_templates(self, stored: Mapping[str, Template]) -> Self:
         """Returns the catalog in which these override the file's."""
@@ -157,7 +167,7 @@ def _built_in() -> dict[str, Template]:
             )
             for locale, (title, body) in texts.items()
         }
-        for template, texts in _FOR_CAREGIVERS.items()
+        for template, texts in _BUILT_IN.items()
     }
 
 

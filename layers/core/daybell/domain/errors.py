@@ -63,6 +63,14 @@ class NotLoggedInError(ConflictError):
         super().__init__("not_logged_in", "the device isn't logged in, so register it without `background`")
 
 
+class OutdatedSequenceError(Exception):
+    """A device's report of its alarms was overtaken by a later one, which has this `sequence`."""
+
+    def __init__(self, sequence: int) -> None:
+        super().__init__(f"a later report is stored, with the sequence {sequence}; continue from that")
+        self.sequence = sequence
+
+
 class StaleError(Exception):
     """An `If-Match` names a version that has since been changed or deleted."""
 

@@ -44,6 +44,12 @@ class Plan(NamedTuple):
     def size(self) -> int:
         return len(self.messages) + len(self.watches)
 
+    @property
+    def may_outdate_alarms(self) -> bool:
+        """A plan that looks back follows a write. After a flight, each ring can also move the dose after it."""
+        user, now = self.user, self.made_at
+        return user.has_alarms(now) and (plan_start(user, now) < now or user.may_have_held_doses(now))
+
 
 def plan_start(user: User, now: datetime) -> datetime:
     # The cursor says nothing about a reminder that the last plan left out.
@@ -105,11 +111,10 @@ def _messages_for(
     now: datetime,
 ) -> Iterator[Message]:
     """They are planned for the first chance to ring. Holding a dose is left to the consumer."""
-    user, instant, reconsidered_at = preferences.user, due_slot.instant, None
-    occurrence = reminder.occurrence(due_slot.local_date, due_slot.slot)
+    instant, reconsidered_at = due_slot.instant, None
     devices_by = instant
     if reminder.state.reconsidered_at:
-        name = occurrence.dated_slot
+        name = DatedSlot(due_slot.local_date, due_slot.slot, reminder.schedule.offset)
         instant, reconsidered_at = (
             first_chance(reminder, name, preferences),
             reminder.reconsidered_at(name, now),
@@ -122,26 +127,40 @@ def _messages_for(
         # guard: nothing-before-the-device
         if devices_by < device.active_since:
             continue
-        yield Message(
-            # guard: no-zone-in-the-id
-            id=message_id(user.id, device.device_id, occurrence),
-            user_id=user.id,
-            device_id=device.device_id,
-            label=reminder.label,
-            local_date=due_slot.local_date,
-            slot=due_slot.slot,
-            offset=occurrence.offset or None,
-            kind=Kind.REMINDER,
-            snooze_count=0,
-            category=reminder.category,
-            queue=preferences.catalog.category(reminder.category).queue,
-            timezone=user.zone_of(reminder),
-            scheduled_at=instant,
-            late_after=instant + reminder.late_limit,
-            wake_at=max(instant, now),
-            reconsidered_at=reconsidered_at,
-            of_a_default=reminder.label in user.default_labels or None,
-        )
+        due = due_slot if instant is due_slot.instant else due_slot._replace(instant=instant)
+        yield message_for(preferences, reminder, due, device.device_id, now, reconsidered_at)
+
+
+def message_for(
+    preferences: Preferences,
+    reminder: Reminder,
+    due_slot: DueSlot,
+    device_id: str,
+    now: datetime,
+    reconsidered_at: datetime | None = None,
+) -> Message:
+    user, instant = preferences.user, due_slot.instant
+    occurrence = reminder.occurrence(due_slot.local_date, due_slot.slot)
+    return Message(
+        # guard: no-zone-in-the-id
+        id=message_id(user.id, device_id, occurrence),
+        user_id=user.id,
+        device_id=device_id,
+        label=reminder.label,
+        local_date=due_slot.local_date,
+        slot=due_slot.slot,
+        offset=occurrence.offset or None,
+        kind=Kind.REMINDER,
+        snooze_count=0,
+        category=reminder.category,
+        queue=preferences.catalog.category(reminder.category).queue,
+        timezone=user.zone_of(reminder),
+        scheduled_at=instant,
+        late_after=instant + reminder.late_limit,
+        wake_at=max(instant, now),
+        reconsidered_at=reconsidered_at,
+        of_a_default=reminder.label in user.default_labels or None,
+    )
 
 
 def _watch_for(

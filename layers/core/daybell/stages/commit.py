@@ -8,6 +8,7 @@ from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.errors import UnavailableError
 from daybell.domain.messages.message import Status
 from daybell.domain.messages.transitions import Transition
+from daybell.domain.providers import ON_THE_DEVICE
 from daybell.domain.time.backoff import backoff
 from daybell.stages.enqueue import enqueue
 from daybell.stages.invocation import Invocation
@@ -65,7 +66,9 @@ def _count(metrics: MetricBuffer, transition: Transition) -> None:
         return  # A group's push counts once.
     if (status := fields.get("status")) in (Status.SUCCESS, Status.FAILED, Status.MISSED):
         metrics.add(Metric.MESSAGES, category=fields.get("category", before.category), status=status)
-    if status is Status.SUCCESS:
+    if fields.get("provider") == ON_THE_DEVICE:
+        metrics.add(Metric.ACCEPTED, provider=ON_THE_DEVICE)
+    elif status is Status.SUCCESS:
         if not before.is_of_a_broadcast:
             metrics.add_lateness(fields["sent_at"] - before.scheduled_at)
         metrics.add(Metric.ACCEPTED, provider=str(before.provider))

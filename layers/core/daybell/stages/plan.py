@@ -20,6 +20,7 @@ from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.shared import NOTHING_SHARED
 from daybell.domain.users.user import User
+from daybell.stages.alarms import review_alarms_of
 from daybell.stages.archive import STILL_ARCHIVED_FOR
 from daybell.stages.background import one_behind
 from daybell.stages.enqueue import enqueue, enqueue_watches
@@ -58,6 +59,7 @@ def plan(invocation: Invocation, users: Sequence[User]) -> None:
     """Plans users who have just been read."""
     for plans in _plans_to_write(invocation, users):
         _write(invocation, plans)
+    review_alarms_of(invocation, users)
 
 
 def plan_notification(invocation: Invocation, user: User, request: NotificationRequest) -> None:
@@ -141,6 +143,7 @@ def _write(invocation: Invocation, plans: Sequence[Plan]) -> None:
     for each in plans:
         if each.is_complete and not each.user.unreadable_labels:
             record_unplanned(invocation, each.user, each.made_at - STILL_ARCHIVED_FOR)
+    invocation.db.armed.mark_for_review([each.user.id for each in plans if each.may_outdate_alarms])
     invocation.db.users.advance(plans, invocation.clock.now())
     _report_missing_names(invocation, (plan.user for plan in plans if plan.messages))
 

@@ -11,6 +11,7 @@ from daybell.domain.messages import transitions
 from daybell.domain.messages.frame import SWEEPER_PING, ping_frames
 from daybell.domain.messages.message import Message, Status
 from daybell.domain.messages.transitions import Transition
+from daybell.stages.alarms import review_what_is_left
 from daybell.stages.commit import commit
 from daybell.stages.enqueue import enqueue_frames, enqueue_probe
 from daybell.stages.finish_erasures import finish_erasures
@@ -40,6 +41,7 @@ def sweep(invocation: Invocation) -> None:
     with suppress(UnreadablePausesError):
         review_overdue(invocation, framed=False)
     finish_erasures(invocation)
+    review_what_is_left(invocation)
     invocation.db.last_times.note("sweeper", invocation.clock.now())
 
 

@@ -8,6 +8,7 @@ from pymongo import MongoClient, WriteConcern
 from pymongo.errors import PyMongoError
 from pymongo.read_concern import ReadConcern
 
+from daybell.adapters.mongo.armed import ArmedStore
 from daybell.adapters.mongo.control import CONTROL
 from daybell.adapters.mongo.control.archive_progress import ArchiveProgressStore
 from daybell.adapters.mongo.control.backlogs import BacklogStore
@@ -80,6 +81,10 @@ class Database:
     @cached_property
     def devices(self) -> DeviceStore:
         return DeviceStore(self.collection(DeviceStore.NAME), self.damage)
+
+    @cached_property
+    def armed(self) -> ArmedStore:
+        return ArmedStore(self.collection(DeviceStore.NAME), self.damage)
 
     @cached_property
     def failure_counts(self) -> FailureCountStore:

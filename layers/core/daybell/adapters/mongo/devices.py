@@ -7,7 +7,7 @@ from datetime import datetime
 from pymongo import IndexModel, UpdateOne
 from pymongo.errors import DuplicateKeyError
 
-from daybell.adapters.mongo import carried_events
+from daybell.adapters.mongo import armed, carried_events
 from daybell.adapters.mongo.damage import Damage, QueryResult, read_all, readable
 from daybell.adapters.mongo.documents import Collection, Document, driver_errors, keys_of, to_overwrite
 from daybell.domain.errors import NotLoggedInError
@@ -50,6 +50,7 @@ class DeviceStore:
         ),
         IndexModel("native.provider", name="native_only", partialFilterExpression=NATIVE_ONLY),
         carried_events.INDEX,
+        *armed.INDEXES,
     )
 
     def __init__(self, collection: Collection, damage: Damage) -> None:
@@ -120,12 +121,12 @@ class DeviceStore:
         return [owner["_id"] for owner in owners if owner]
 
     @driver_errors()
-    def save(self, device: Device, *, only_if_logged_in: bool = False) -> bool:
+    def save(self, device: Device, *, only_if_logged_in: bool = False, keeps_alarms: bool = False) -> bool:
         """Returns False if a rival login has taken the token since `retire_other_owner`."""
         query: Document = {"_id": device_key(device.user_id, device.device_id)}
         if only_if_logged_in:
             query["$or"] = [{"active": True}, _AWAITING_THE_PHONE]
-        update = to_overwrite(StoredDevice(**vars(device)))
+        update = to_overwrite(StoredDevice(**vars(device)), exclude={"alarms"} if keeps_alarms else None)
         try:
             result = self._tokens.update_one(query, update, upsert=not only_if_logged_in)
         except DuplicateKeyError:
@@ -226,7 +227,7 @@ def _recipient(message: Message) -> Document:
 
 def _retired(reason: Retirement, now: datetime, *, with_event: bool) -> list[Document]:
     """The event takes its ids from the document, because a login doesn't know whose token it takes."""
-    fields: Document = {"active": False, "retiredAt": now, "retiredReason": reason}
+    fields: Document = {"active": False, "retiredAt": now, "retiredReason": reason, "alarms": "$$REMOVE"}
     if with_event:
         event = {"id": new_event_id(), "type": EventType.RETIRED, "at": now, "reason": reason}
         event |= {"userId": "$userId", "deviceId": "$deviceId"}

@@ -278,6 +278,12 @@ class MessageStore:
         return readable(parse_message, self._messages.find(query, sort=BY_DATE))
 
     @driver_errors()
+    def pending_snoozes(self, user_ids: Sequence[str], after: datetime) -> list[Message]:
+        query = {"userId": {"$in": list(user_ids)}, "scheduledAt": {"$gt": after}}
+        found = self._messages.find(query | {"kind": Kind.SNOOZE, "status": Status.PENDING}, hint="by_user")
+        return readable(parse_message, found)
+
+    @driver_errors()
     def labels_still_open(self, user_id: str, labels: Sequence[str], since: datetime) -> set[str]:
         query = {"userId": user_id, "scheduledAt": {"$gte": since}, "label": {"$in": list(labels)}}
         query["kind"] = {"$nin": [kind for kind in Kind if not RULES[kind].is_of_a_reminder]}

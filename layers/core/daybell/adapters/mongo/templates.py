@@ -1,5 +1,6 @@
 """NotificationTemplate: one document for each stored template, with its name as the `_id`."""
 
+import hashlib
 from collections.abc import Collection as Many
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -57,6 +58,11 @@ class TemplateStore:
     @driver_errors()
     def names(self) -> list[str]:
         return [str(each["_id"]) for each in self._templates.find({}, ["_id"], sort=[("_id", 1)])]
+
+    @driver_errors()
+    def digest(self) -> bytes:
+        """It changes with any stored template."""
+        return hashlib.blake2b(repr(list(self._templates.find({}, sort=[("_id", 1)]))).encode()).digest()
 
     @driver_errors()
     def has(self, name: str) -> bool:

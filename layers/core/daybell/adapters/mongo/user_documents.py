@@ -32,6 +32,7 @@ _NOT_EDITABLE = {
     "tzdata",
     "set_aside_at",
     "notifies_until",
+    "alarms_until",
     "erased_at",
 }
 _EDITABLE = [field.alias or name for name, field in User.model_fields.items() if name not in _NOT_EDITABLE]

@@ -194,6 +194,14 @@ class UserStore:
         return read_user(document, self._shared)
 
     @driver_errors()
+    def note_alarms_until(self, user_id: str, until: datetime) -> None:
+        """The new revision has a write that is under way read the user again, and so learn of the alarms."""
+        self._users.update_one(
+            {"_id": user_id, "alarmsUntil": {"$not": {"$gte": until}}},
+            {"$set": {"alarmsUntil": until, "revision": new_revision()}},
+        )
+
+    @driver_errors()
     def touch_many(self, user_ids: Many[str], now: datetime) -> None:
         if user_ids:
             self._users.bulk_write(

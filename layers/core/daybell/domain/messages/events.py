@@ -22,6 +22,7 @@ class EventType(StrEnum):
     FAILED = "message.failed"
     TOO_LATE = "message.too_late"
     RETIRED = "device.retired"
+    ALARMS_STALE = "device.alarms_stale"
     ERASED = "user.erased"
     USER_CHANGED = "user.changed"
     REMINDER_CHANGED = "reminder.changed"

@@ -21,6 +21,12 @@ class Kind(StrEnum):
     """The backend asked for one push. Its id is the message's label."""
     TEST = "test"
     """`POST /test`. Snoozing a test gives another test."""
+    ALARMS_CHANGED = "alarms_changed"
+    """An alarm that the device holds is out of date. This silent push has it arm anew."""
+    ALARMS_STALE = "alarms_stale"
+    """The device hasn't armed anew, and an alarm would ring at the wrong time or for the wrong dose."""
+    ALARMS_ENDED = "alarms_ended"
+    """The device was logged out, or its user erased. This silent push is never stored."""
 
 
 class KindRules(NamedTuple):
@@ -35,6 +41,8 @@ class KindRules(NamedTuple):
     """Whether it is sent when they end. A reminder's push would be stale by then."""
     has_buttons: bool = False
     """Whether it can be answered and snoozed."""
+    is_about_alarms: bool = False
+    is_silent: bool = False
 
 
 def _rules_of(kind: Kind) -> KindRules:
@@ -52,6 +60,10 @@ def _rules_of(kind: Kind) -> KindRules:
             return KindRules(is_for_a_caregiver=True)
         case Kind.TEST:
             return KindRules(has_buttons=True)
+        case Kind.ALARMS_STALE:
+            return KindRules(is_about_alarms=True)
+        case Kind.ALARMS_CHANGED | Kind.ALARMS_ENDED:
+            return KindRules(is_about_alarms=True, is_silent=True)
     assert_never(kind)
 
 

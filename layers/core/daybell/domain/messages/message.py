@@ -15,7 +15,7 @@ from daybell.domain.occurrences.meanings import Ending
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.occurrences.shown import Shown
-from daybell.domain.providers import ProviderName
+from daybell.domain.providers import MessageProvider
 from daybell.domain.queues import BROADCAST_QUEUE, Queue
 from daybell.domain.record import Instant, LocalDate, Record
 from daybell.domain.time.schedule import StoredSlot
@@ -23,6 +23,7 @@ from daybell.domain.time.zones import Zone
 
 TEST_LABEL = "daybell-test"
 CAREGIVER_LABEL = "daybell-caregiver"
+ALARMS_LABEL = "daybell-alarms"
 
 ON_TIME_WITHIN = timedelta(seconds=60)
 _IN_THE_OUTCOME = ("can_back_off", "escalates_anyway", "excused", "of_a_default", "wording")
@@ -184,7 +185,7 @@ class Message(MessageResult):
     A broadcast waits its turn, so it is never counted as late.
     """
 
-    provider: ProviderName | None = None
+    provider: MessageProvider | None = None
     """Who was given its latest attempt."""
     channel_blocked: bool | None = None
     """It is urgent, and so was sent although the device had reported its channel as blocked."""
@@ -203,6 +204,11 @@ class Message(MessageResult):
     @property
     def is_of_a_broadcast(self) -> bool:
         return self.queue == BROADCAST_QUEUE
+
+    @property
+    def follows_an_alarm(self) -> bool:
+        """Whether it is the follow-up that an alarm gets in case the phone has lost it. No watch plans that."""
+        return self.kind is Kind.FOLLOW_UP and not self.watch_id
 
     @property
     def awaits_a_resend(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 from daybell.domain.messages.events import Event, EventType
 from daybell.domain.messages.message import ON_TIME_WITHIN, Message, Status
 from daybell.domain.occurrences.reasons import PushError, Reason
+from daybell.domain.providers import ON_THE_DEVICE
 from daybell.domain.users.content import MAX_LATE_LIMIT_MINUTES
 
 # guard: two-resends-at-most
@@ -142,6 +143,11 @@ def accepted(
     if (lateness := sent_at - message.scheduled_at) > ON_TIME_WITHIN and not message.is_of_a_broadcast:
         fields["late_seconds"] = lateness.total_seconds()
     return Transition(message, _ENDED | fields | ({"receipt": None} if message.receipt else {}))
+
+
+def rang_on_the_device(message: Message) -> Transition:
+    """It rang at its time, however late a consumer finds that out."""
+    return accepted(message, None, message.scheduled_at, None).also(provider=ON_THE_DEVICE)
 
 
 def after_error_receipt(message: Message, error: PushError, now: datetime, *, is_urgent: bool) -> Transition:

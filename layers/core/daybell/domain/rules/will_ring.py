@@ -254,6 +254,7 @@ def _from_a_blocked_channel(candidate: Candidate, preferences: Preferences) -> I
     """An urgent push is sent all the same, as the user may have unblocked the channel since the app was last open."""
     if not (
         RULES[candidate.kind].is_for_a_caregiver
+        or RULES[candidate.kind].is_silent
         or preferences.catalog.category(candidate.content.category).urgent
     ):
         yield Reason.MUTED

@@ -12,7 +12,7 @@ from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.occurrences.shown import Shown, shown
-from daybell.domain.providers import ProviderName
+from daybell.domain.providers import ON_THE_DEVICE, ProviderName
 from daybell.domain.rules.operator_pauses import OperatorPauses
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.will_ring import (
@@ -23,6 +23,7 @@ from daybell.domain.rules.will_ring import (
     first_reason_not_to_ring,
     reasons_not_to_ring,
     unsent_outcome,
+    why_not_to_pursue,
 )
 from daybell.domain.sending.notification import Push, compose
 from daybell.domain.sending.origins import NO_ORIGIN, Origin, content_of
@@ -35,6 +36,8 @@ from daybell.domain.users.content import Content
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import RECENT, Reminder
 from daybell.domain.users.send_state import SendState
+
+_NONE_RECENT = RecentMessages()
 
 
 class Wait(NamedTuple):
@@ -79,8 +82,12 @@ def decide(
     direct: Collection[ProviderName] = (),
     *,
     all_discreet: bool = False,
+    as_an_alarm: bool = False,
 ) -> Decision:
-    """`direct` are the providers that are configured beside Expo. `all_discreet` is the setting `discreet`."""
+    """`direct` are the providers that are configured beside Expo. `all_discreet` is the setting `discreet`.
+
+    `as_an_alarm` asks what the device should have rung. That is never late, and needs no provider.
+    """
     user = preferences.user
     origin = origin.at_first_unanswered(preferences.catalog, now) if len(origin.joined) > 1 else origin
     content = content_of(message, user, origin)
@@ -90,11 +97,10 @@ def decide(
         return Wait(message)  # Even if it is unwanted: until it is due, the user may change their mind.
     if content is None:
         return Skip(message, Reason.CANCELLED)
-    # guard: decision-reads-the-watch
-    if reason := _from_the_watch(message, origin, preferences.catalog, now):
+    if reason := _why_not_called_for(message, origin, device, preferences, now):
         return Skip(message, reason)
 
-    candidate = _candidate(message, content, now)
+    candidate = _candidate(message, content, message.scheduled_at if as_an_alarm else now)
     active_since = device.active_since if device and device.active else None
     muted = (device and device.muted_categories) or ()
     circumstances = Circumstances(preferences, recent, operator_pauses, active_since, muted_categories=muted)
@@ -109,7 +115,7 @@ def decide(
             message = message.model_copy(update={"held_by_pause": True})
         return _skip(message, content, reason, reasons, circumstances)
     assert device, "without a device there is a reason"
-    if not (providers := providers_for(message, device, direct)):
+    if not ((providers := providers_for(message, device, direct)) or as_an_alarm):
         return _skip(message, content, Reason.NO_PROVIDER, (), circumstances)
     # guard: hold-in-a-pause
     if is_paused:
@@ -123,9 +129,18 @@ def why_it_cannot_ring(message: Message, preferences: Preferences, *, has_device
     if (content := content_of(message, preferences.user, NO_ORIGIN)) is None:
         return Reason.CANCELLED
     circumstances = Circumstances(
-        preferences, RecentMessages(), device_active_since=ALWAYS if has_device else None
+        preferences, _NONE_RECENT, device_active_since=ALWAYS if has_device else None
     )
     return first_reason_not_to_ring(_candidate(message, content, message.scheduled_at), circumstances)
+
+
+def push_for_an_alarm(
+    message: Message, preferences: Preferences, device: Device, *, all_discreet: bool
+) -> Push:
+    """Composes it in advance. The caller has found that it will ring."""
+    candidate = _candidate(message, preferences.user.reminder(message.label), message.scheduled_at)
+    circumstances = Circumstances(preferences, _NONE_RECENT)
+    return _send(message, candidate, circumstances, device, (), None, all_discreet).push
 
 
 def _candidate(message: Message, content: Content, send_at: datetime) -> Candidate:
@@ -136,6 +151,35 @@ def _candidate(message: Message, content: Content, send_at: datetime) -> Candida
         message.kind,
         message.awaits_a_resend,
     )
+
+
+def _why_not_called_for(
+    message: Message, origin: Origin, device: Device | None, preferences: Preferences, now: datetime
+) -> Reason | None:
+    if RULES[message.kind].is_about_alarms:
+        return None if device and device.alarms and device.alarms.calls_for(message.id) else Reason.CANCELLED
+    if message.follows_an_alarm:
+        return _from_the_alarm(message, origin, preferences, now)
+    # guard: decision-reads-the-watch
+    if reason := _from_the_watch(message, origin, preferences.catalog, now):
+        return reason
+    return None
+
+
+def _from_the_alarm(
+    message: Message, origin: Origin, preferences: Preferences, now: datetime
+) -> Reason | None:
+    """A tap or a snooze, on any device, shows that the user knows of the dose."""
+    alarm = next((each for each in origin.rings if each.id == message.collapse_id), None)
+    if not (alarm and alarm.provider == ON_THE_DEVICE):
+        return Reason.CANCELLED
+    reminder, name = preferences.user.reminder(message.label), message.occurrence.dated_slot
+    if reason := why_not_to_pursue(reminder, name, alarm.scheduled_at, preferences, now):
+        return reason
+    own = [each for each in origin.rings if each.label == message.label]
+    pushes = {each.lead_id or each.id for each in own if each.number == alarm.number}
+    is_tapped = any(each.opened_at for each in origin.rings if each.id in pushes)
+    return Reason.CANCELLED if is_tapped or any(each.number > alarm.number for each in own) else None
 
 
 def _from_the_watch(message: Message, origin: Origin, catalog: Catalog, now: datetime) -> Reason | None:
@@ -210,10 +254,10 @@ def _send(
     notification = compose(message, content, category, text, channel, patient_id)
     is_blocked = circumstances.is_muted(content)
     kept, is_reworded = _for_the_history(message, content, text, candidate.send_at)
-    return Send(
-        Push(message, category, device, notification, expires_at, providers, is_blocked, kept, is_reworded),
-        state,
-    )
+    push = Push(message, category, device, notification, expires_at, providers, is_blocked, kept, is_reworded)
+    if notification.is_silent:
+        push = push._replace(channel_blocked=False, waits_for_the_phone=device.is_android)
+    return Send(push, state)
 
 
 def _for_the_history(

@@ -10,7 +10,7 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from daybell.domain.messages.kinds import RULES, Kind
-from daybell.domain.messages.message import Message, Status, message_id
+from daybell.domain.messages.message import Message, MessageSummary, Status, message_id
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.will_ring import why_not_to_pursue
 from daybell.domain.sending.group_text import group_text
@@ -54,8 +54,7 @@ def absent_members(gathering: Gathering, present: Sequence[Message], user: User)
         if gathering.kind is Kind.REMINDER:
             return member.schedule.has_slot(day, slot)
         name = member.name_of(day, slot)
-        is_pursued = member.still_has(name, present[0].scheduled_at) and not member.state.is_answered(name)
-        return is_pursued and (gathering.kind is Kind.SNOOZE or bool(member.follow_up))
+        return member.still_has(name, present[0].scheduled_at) and not member.state.is_answered(name)
 
     return [
         each
@@ -79,7 +78,10 @@ def promised_ids(messages: Iterable[Message]) -> set[str]:
 
 
 def joined(
-    gathering: Gathering, pushes: Sequence[Push], rung: Iterable[Message], on_screen: Mapping[str, Message]
+    gathering: Gathering,
+    pushes: Sequence[Push],
+    rung: Iterable[MessageSummary],
+    on_screen: Mapping[str, Message],
 ) -> list[Push]:
     """Takes the members' pushes, and those of their messages that have rung. Returns the pushes to send.
 

@@ -126,6 +126,7 @@ def compose(
         channel or category.channel,
         category.sound,
         category.urgent,
+        RULES[message.kind].is_silent,
     )
 
 

@@ -21,7 +21,7 @@ from daybell.domain.messages.message import Message
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.users.caregiver import Right
-from daybell.domain.users.content import Content
+from daybell.domain.users.content import MAX_LATE_LIMIT_MINUTES, Content
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 
@@ -35,6 +35,8 @@ class Origin(NamedTuple):
     request: NotificationRequest | None = None
     joined: Sequence[Watch] = ()
     """For an escalation or an all-clear: the watches of all the occurrences that the alert is about."""
+    rings: Sequence[Message] = ()
+    """For an alarm's follow-up: the occurrence's first pushes and snoozes on every device, and their leads."""
 
     def at_first_unanswered(self, catalog: Catalog, now: datetime) -> "Origin":
         """Chooses the earliest of the joined watches that still calls for an alert, if any does."""
@@ -95,6 +97,8 @@ def content_of(message: Message, user: User, origin: Origin) -> Content | None:
             )
         case Kind.TEST:
             return Content(category=FALLBACK_CATEGORY, template=TEST_TEMPLATE)
+        case Kind.ALARMS_CHANGED | Kind.ALARMS_STALE | Kind.ALARMS_ENDED:
+            return Content(category=message.category, late_limit_minutes=MAX_LATE_LIMIT_MINUTES)
     assert_never(message.kind)
 
 

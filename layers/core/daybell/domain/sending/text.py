@@ -3,7 +3,12 @@
 import hashlib
 from datetime import datetime
 
-from daybell.domain.catalog import DISCREET_ALL_CLEAR_TEMPLATE, DISCREET_CAREGIVER_TEMPLATE
+from daybell.domain.catalog import (
+    DISCREET_ALL_CLEAR_TEMPLATE,
+    DISCREET_CAREGIVER_TEMPLATE,
+    DISCREET_STALE_ALARMS_TEMPLATE,
+    STALE_ALARMS_TEMPLATE,
+)
 from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.rules.preferences import Preferences
@@ -32,6 +37,10 @@ def choose_text(
     variables at all.
     """
     user, catalog, template = preferences.user, preferences.catalog, content.template
+    if RULES[message.kind].is_silent:
+        return Text(None, None)
+    if message.kind is Kind.ALARMS_STALE:
+        return text_of_a_warning(preferences, device, all_discreet=all_discreet)
     # guard: discreet
     is_discreet = user.discreet or bool(template and template not in catalog.templates)
     if RULES[message.kind].is_for_a_caregiver:
@@ -53,6 +62,15 @@ def choose_text(
     )
     text = translation.render(template, locale, turn, {} if all_discreet else variables, dose)
     return text._replace(is_discreet=True) if all_discreet or is_discreet else text
+
+
+def text_of_a_warning(preferences: Preferences, device: Device, *, all_discreet: bool) -> Text:
+    """It tells of stale alarms. Its body is also the first line of a dose whose stale alarm may have rung."""
+    template = (
+        DISCREET_STALE_ALARMS_TEMPLATE if all_discreet or preferences.user.discreet else STALE_ALARMS_TEMPLATE
+    )
+    locale, translation = preferences.catalog.translation(template, preferences.user.locale_on(device))
+    return translation.render(template, locale, 0, {}, None)
 
 
 def turn_of(message: Message, content: Content) -> int:

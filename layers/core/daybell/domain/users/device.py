@@ -12,6 +12,7 @@ from daybell.domain.errors import RefusedError
 from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.zones import may_replace
+from daybell.domain.users.armed import Armed
 
 MAX_ACTIVE_DEVICES = 10
 MAX_RETIRED_DEVICES = 20
@@ -81,6 +82,8 @@ class Device(Record):
     locale: str | None = None
     project: str | None = None
     """The token's Expo project, once Expo has refused a request for mixing it with another project's."""
+    alarms: Armed | None = None
+    """None until it reports any, and again once it is retired or has a new token."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -110,6 +113,10 @@ class Device(Record):
     def is_android(self) -> bool:
         return self.platform == "android" or self.native_provider is ProviderName.FCM
 
+    def continues(self, before: "Device | None") -> bool:
+        """Whether it was active before and still is, with the same tokens. Only then do its alarms stay armed."""
+        return bool(before and before.active and self.active and before.fingerprints == self.fingerprints)
+
     def check_reachable(self) -> None:
         if not (self.token or self.native_provider):
             detail = "an iPhone shows no push from FCM, so it needs its Expo token or its APNs token"
@@ -135,6 +142,9 @@ class ActiveDevices:
 
     def of(self, user_id: str) -> list[Device]:
         return self._by_user.get(user_id, [])
+
+    def all(self) -> list[Device]:
+        return [device for own in self._by_user.values() for device in own]
 
     def ids_of(self, user_id: str) -> list[str]:
         return [device.device_id for device in self.of(user_id)]

@@ -91,6 +91,8 @@ class User(Record):
     fixed_broadcasts: tuple[FixedBroadcast, ...] | None = None
     notifies_until: Instant | None = None
     """When the user's last notification is due. For most users this spares the planner a query."""
+    alarms_until: Instant | None = None
+    """When the last alarm that a device has armed is due. For other users this spares every write a review."""
     rescheduled_at: Instant | None = None
     """When the zone or a schedule last changed, or a reminder was deleted. See `needs_recent_messages`."""
     send_state: SendState = Field(default_factory=SendState, alias="ledger")
@@ -231,9 +233,13 @@ class User(Record):
         """Whether earlier messages can affect what rings now. For most users they can't, which saves a query."""
         if any(reminder.back_off for reminder in self.reminders):
             return True
-        return self.daily_cap is not None or bool(
-            self.rescheduled_at and now - self.rescheduled_at < KEPT_APART_FOR
-        )
+        return self.daily_cap is not None or self.may_have_held_doses(now)
+
+    def may_have_held_doses(self, now: datetime) -> bool:
+        return bool(self.rescheduled_at and now - self.rescheduled_at < KEPT_APART_FOR)
+
+    def has_alarms(self, now: datetime) -> bool:
+        return bool(self.alarms_until and now < self.alarms_until)
 
     def was_rescheduled_lately(self, now: datetime) -> bool:
         return bool(self.rescheduled_at and now - self.rescheduled_at < RECENT)

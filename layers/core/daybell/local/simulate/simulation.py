@@ -4,9 +4,12 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import cache, partial
 from typing import Any, NamedTuple
 
+from daybell.adapters.mongo.armed import REPORT_AT, REVIEWED_AT
 from daybell.adapters.mongo.control import CONTROL
+from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.documents import Document
 from daybell.adapters.mongo.erasures import ERASURE_NOTES
 from daybell.adapters.mongo.messages import MessageStore
@@ -19,6 +22,7 @@ from daybell.local.aws.consumers import QueuedConsumers
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.settings import CONSUMER_BATCH_SIZE, CREATOR_EVERY, RECEIPTS_EVERY, SWEEPER_EVERY
+from daybell.stages.alarms import last_shared_change
 from daybell.stages.invocation import Services
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -63,6 +67,7 @@ class _Timer(NamedTuple):
 
 _RECEIPTS = _Timer("receipts", RECEIPTS_EVERY, MessageStore.NAME, "checkAt", timedelta())
 _SHARED = _Timer("creator", CREATOR_EVERY, CONTROL, "version", timedelta(), SHARED_DOCUMENT)
+_ALARMS = _Timer("sweeper", SWEEPER_EVERY, DeviceStore.NAME, REVIEWED_AT, timedelta())
 _TIMERS = (
     _Timer("creator", CREATOR_EVERY, UserStore.NAME, "cursor", -LOOK_AHEAD),
     _Timer("creator", CREATOR_EVERY, UserStore.NAME, "setAsideAt", timedelta()),
@@ -71,6 +76,8 @@ _TIMERS = (
     _Timer("sweeper", SWEEPER_EVERY, MessageStore.NAME, "wakeAt", timedelta()),
     _Timer("sweeper", SWEEPER_EVERY, WatchStore.NAME, "wakeAt", timedelta()),
     _Timer("sweeper", SWEEPER_EVERY, CONTROL, "erasedAt", timedelta(), ERASURE_NOTES),
+    _Timer("sweeper", SWEEPER_EVERY, DeviceStore.NAME, REPORT_AT, timedelta()),
+    _ALARMS,
 )
 
 
@@ -98,8 +105,8 @@ class Simulation:
 
     def runs_until(self, end: datetime) -> Iterator[list[dict[str, Any]]]:
         """The same, pausing after each run with what its invocations returned."""
-        clock = self._services.clock
-        while (step := self._next_step(end)) and step[0] <= end:
+        clock, shared_change = self._services.clock, cache(partial(last_shared_change, self._services))
+        while (step := self._next_step(end, shared_change)) and step[0] <= end:
             clock.sleep_until(step[0])
             yield self.run(step[1])
         clock.sleep_until(end)
@@ -117,7 +124,7 @@ class Simulation:
             events += map(mq_event, batched(bodies, CONSUMER_BATCH_SIZE))
         return [self._invoke(name, event, self._services) for event in events]
 
-    def _next_step(self, end: datetime) -> tuple[datetime, str] | None:
+    def _next_step(self, end: datetime, shared_change: Callable[[], datetime]) -> tuple[datetime, str] | None:
         now = self._services.clock.now()
         frames_at = now if self._bypassed.events else self._queue.next_due()
         if frames_at and frames_at <= now and "consumer" not in self.stopped:
@@ -125,6 +132,8 @@ class Simulation:
         work = self._first_work()
         if work.get(_SHARED.name, now) < self._last_run[_SHARED.function]:  # That run has reached everyone.
             work.pop(_SHARED.name, None)
+        if (reviewed_at := work.pop(_ALARMS.name, None)) and reviewed_at <= shared_change():
+            work[_ALARMS.name] = shared_change()
         if self.all_arrive and (first := work.get(_RECEIPTS.name)):
             work[_RECEIPTS.name] = max(
                 first,

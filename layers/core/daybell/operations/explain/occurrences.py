@@ -8,7 +8,7 @@ from typing import NamedTuple
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import TEST_LABEL, Status
 from daybell.domain.occurrences.reasons import Reason
-from daybell.domain.providers import ProviderName, is_direct
+from daybell.domain.providers import ON_THE_DEVICE, ProviderName, is_direct
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.zones import to_wall
 from daybell.operations.explain.reasons import explain_reason
@@ -118,6 +118,8 @@ def _outcome_sentences(message: MessageView, user_time: UserTime) -> list[str]:
             return ["Waiting to be sent."]
         case Status.SENDING:
             return ["Being sent now."]
+        case Status.SUCCESS if message.provider == ON_THE_DEVICE:
+            return ["The device held it as an alarm, so no push was sent."]
         case Status.SUCCESS if is_direct(message.provider):  # Apple and Google give no receipt.
             return [_accepted_sentence(message, user_time.zone)]
         case Status.SUCCESS:
@@ -136,6 +138,6 @@ def _accepted_sentence(message: MessageView, zone: str) -> str:
     sent_at = message.sent_at or message.scheduled_at
     late = sent_at - message.scheduled_at
     lateness = f", {duration(late)} late" if late > _NOTICEABLY_LATE else ""
-    direct = {ProviderName.APNS: "Apple (APNs)", ProviderName.FCM: "Google (FCM)"}
+    direct: dict[str, str] = {ProviderName.APNS: "Apple (APNs)", ProviderName.FCM: "Google (FCM)"}
     who = direct.get(message.provider or ProviderName.EXPO, "The push service")
     return f"{who} accepted it at {to_wall(sent_at, zone):%H:%M:%S}{lateness}."

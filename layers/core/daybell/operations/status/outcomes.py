@@ -54,7 +54,7 @@ class Outcomes(Record):
             counts=_counts(messages),
             lateness=_lateness([message for message in accepted if not message.is_of_a_broadcast]),
             receipts=Counter(m.receipt or "awaited" for m in accepted if m.provider is ProviderName.EXPO),
-            providers=Counter(message.provider.value for message in accepted if message.provider),
+            providers=Counter(str(message.provider) for message in accepted if message.provider),
             kinds=Counter(message.kind.value for message in accepted),
             wordings=_wordings([message for message in accepted if message.status is Status.SUCCESS]),
         )

@@ -12,6 +12,7 @@ from daybell.domain.sending.grouping import Gathering, promised_ids
 from daybell.domain.sending.notification import Push
 from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
+from daybell.stages.send.rung_alarms import RungAlarms
 from daybell.stages.send.snapshot import Snapshot
 
 _MAX_TRIES = 3
@@ -77,7 +78,9 @@ class _Decisions:
         self._waiting: list[Message] = []
         self._transitions: list[Transition] = []
         self._of_erased_users: list[Message] = []
-        stored = {each.id: each for each in self._snapshot.messages}
+        self._rung_alarms = RungAlarms(self._snapshot, self._now)
+        rung = self._rung_alarms.ids
+        stored = {each.id: each for each in self._snapshot.messages if each.id not in rung}
         promised = promised_ids((*messages, *self._snapshot.others))
         for message in sorted(stored.values(), key=lambda message: (message.scheduled_at, message.label)):
             if message.id in promised and message.status is Status.PENDING:
@@ -91,12 +94,13 @@ class _Decisions:
                 self._now,
                 tuple(stored[each.message.id] for each in push.riders),
             )
-            for push in self._snapshot.joined(list(self._not_waiting_for_members(stored)), self._now)
+            for push in self._snapshot.as_sent(list(self._not_waiting_for_members(stored)), self._now)
         ]
 
     def store(self) -> set[str]:
         """Returns the users to decide again, because another consumer wrote first."""
         db = self._invocation.db
+        self._rung_alarms.store(self._invocation)
         won = {each.before.id for each in commit(self._invocation, self._transitions)}
         lost = (each.before for each in self._transitions if each.before.id not in won)
         db.messages.delete(self._of_erased_users)

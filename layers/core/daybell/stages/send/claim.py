@@ -8,14 +8,13 @@ from typing import Any
 
 from daybell.domain.errors import UnavailableError, UnreadablePausesError
 from daybell.domain.messages import transitions
-from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message
-from daybell.domain.occurrences.shown import Shown, ShownLater
 from daybell.domain.providers import ProviderName
 from daybell.domain.sending.notification import Push
-from daybell.stages.archive import delete_logs_of_the_erased
+from daybell.domain.sending.recorded import membership_of, text_of
 from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
+from daybell.stages.rewordings import note_rewordings
 from daybell.stages.send.approval import Approved, unchanged_ids
 
 _CLOCK_SKEW = timedelta(seconds=5)
@@ -34,7 +33,7 @@ def claim(
         clock.sleep_until(by - needed)
     began = clock.now()
     pushes = _store_claims(invocation, _without_repeats(group), provider, by)
-    _note_rewordings(invocation, pushes)
+    note_rewordings(invocation, pushes)
     times.note(len(group), clock.now() - began)
     return pushes
 
@@ -48,7 +47,7 @@ def _store_claims(
     until = invocation.deadline + _CLOCK_SKEW
     claims = [
         transitions.claimed(each.push.message, claim_id, until)
-        .also(**_recipient(each.push, provider), **_text(each.push), **_membership(each.push))
+        .also(**_recipient(each.push, provider), **text_of(each.push), **membership_of(each.push))
         .rebased_on(each.stored)
         for each in group
     ]
@@ -79,7 +78,7 @@ def _with_riders(invocation: Invocation, claimed: Sequence[Approved], sent_at: d
     The write is repeated until it is answered. A rider that was claimed without our knowing would count as sent.
     """
     claims = [
-        transitions.riding(rider.message, each.stored.id, sent_at).also(**_text(rider)).rebased_on(stored)
+        transitions.riding(rider.message, each.stored.id, sent_at).also(**text_of(rider)).rebased_on(stored)
         for each in claimed
         for rider, stored in zip(each.push.riders, each.riders, strict=True)
     ]
@@ -104,25 +103,6 @@ def _recipient(push: Push, provider: ProviderName) -> dict[str, Any]:
     }
 
 
-def _text(push: Push) -> dict[str, Any]:
-    """The history reads what an occurrence's first push showed. An unconfirmed attempt may have been that push."""
-    is_first = push.message.kind is Kind.REMINDER and not push.message.unconfirmed
-    is_kept = is_first and (push.shown or push.message.shown)
-    return {"wording": push.notification.text.wording} | ({"shown": push.shown} if is_kept else {})
-
-
-def _membership(push: Push) -> dict[str, Any]:
-    if not push.group:
-        former = transitions.UNGROUPED if push.message.group or push.message.lead_id else {}
-        return former | ({"stands_apart": True} if push.stands_apart else {})
-    return {
-        "group": push.group,
-        "labels": tuple(each.message.label for each in push.members),
-        "rider_ids": tuple(each.message.id for each in push.riders) or None,
-        "lead_id": None,
-    }
-
-
 def _without_repeats(group: Sequence[Approved]) -> list[Approved]:
     """A group whose members came in two reads is approved twice. In one write, both claims would seem to win."""
     seen: set[str] = set()
@@ -132,24 +112,6 @@ def _without_repeats(group: Sequence[Approved]) -> list[Approved]:
             kept.append(each)
             seen.update(ids)
     return kept
-
-
-def _note_rewordings(invocation: Invocation, pushes: Sequence[Push]) -> None:
-    """An answer takes the dose that was last shown. This write is needed only after a change of dose or title."""
-    reworded = [each for push in pushes for each in push.parts if each.is_reworded]
-    if not reworded:
-        return
-    now = invocation.clock.now()
-    with suppress(UnavailableError):  # The dose matters more than its record.
-        invocation.db.day_logs.note_shown_later(
-            (each.message.user_id, each.message.occurrence, _shown_later(each, now)) for each in reworded
-        )
-        delete_logs_of_the_erased(invocation, {each.message.user_id for each in reworded})
-
-
-def _shown_later(push: Push, now: datetime) -> ShownLater:
-    text = push.shown or Shown()
-    return ShownLater(title=text.title, dose=text.dose, category=push.message.category, at=now)
 
 
 def release_changed(invocation: Invocation, claimed: list[Push]) -> list[Push]:

@@ -8,6 +8,7 @@ from daybell.domain.errors import CorruptError
 from daybell.domain.follow_ups.watch import watch_id
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message
+from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.sending.grouping import Gathering, absent_members, counterpart, gathering_of
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
@@ -67,6 +68,23 @@ def read_on_screen(invocation: Invocation, messages: Sequence[Message]) -> dict[
         for each in store.in_any_status({own.lead_id for own in earlier.values() if own.lead_id})
     }
     return {id_: leads.get(own.lead_id or "", own) for id_, own in earlier.items()}
+
+
+def read_rings(
+    invocation: Invocation, messages: Sequence[Message]
+) -> dict[tuple[str, OccurrenceId], list[Message]]:
+    """Returns, by user id and occurrence, their first pushes and snoozes on every device, and the leads of those."""
+    if not messages:
+        return {}
+    store = invocation.db.messages
+    found = store.of_occurrences(messages)
+    lead_ids = {each.lead_id for each in found if each.lead_id}
+    known = {each.id: each for each in found}
+    known |= {each.id: each for each in store.in_any_status(lead_ids - known.keys())}
+    rings: defaultdict[tuple[str, OccurrenceId], list[Message]] = defaultdict(list)
+    for each in found:
+        rings[each.user_id, each.occurrence] += filter(None, (each, known.get(each.lead_id or "")))
+    return rings
 
 
 def _plan_follow_ups(invocation: Invocation, wanted: Sequence[Message]) -> None:

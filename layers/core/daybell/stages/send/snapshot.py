@@ -1,6 +1,7 @@
 """One read of everything that a group of messages depends on, from which each is decided.
 
-It stores nothing itself. To find all of a group's follow-ups, it may have their watches reviewed first.
+It stores nothing itself. To find all of a group's follow-ups, it may have their watches reviewed first. Before a
+warning of stale alarms, it has those reviewed.
 """
 
 from collections.abc import Sequence
@@ -9,20 +10,29 @@ from datetime import datetime
 
 from daybell.adapters.mongo.devices import device_key
 from daybell.adapters.mongo.notification_requests import request_key
-from daybell.domain.catalog import Catalog
+from daybell.domain.alarms.alarm import Alarm
+from daybell.domain.alarms.caution import with_caution
+from daybell.domain.alarms.ringing import held_alarm
 from daybell.domain.messages.broadcast_requests import request_of
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message, Status
+from daybell.domain.rules.operator_pauses import OperatorPauses
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.sending.decision import Decision, Send, decide
 from daybell.domain.sending.grouping import Gathering, gathering_of, in_place_of, joined
 from daybell.domain.sending.notification import Push
 from daybell.domain.sending.origins import NO_ORIGIN, Origin, content_of, own_watch_id
+from daybell.domain.users.device import Device
+from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
+from daybell.stages.alarms import review_alarms
 from daybell.stages.invocation import Invocation
 from daybell.stages.recent_messages import read_recent_for
-from daybell.stages.send.gathering import by_gathering, read_absent, read_on_screen
+from daybell.stages.send.gathering import by_gathering, read_absent, read_on_screen, read_rings
+from daybell.stages.templates import catalog_for
+
+_NOTHING_PAUSED = OperatorPauses()
 
 
 class Snapshot:
@@ -47,8 +57,14 @@ class Snapshot:
         if more := _watch_ids(absent):
             self._watches = db.watches.get_many(_watch_ids([*messages, *alerts]) | more)
         self._devices = db.devices.get_many((message.user_id, message.device_id) for message in messages)
+        if warned := [self._device_of(each) for each in messages if each.kind is Kind.ALARMS_STALE]:
+            for key, armed in review_alarms(invocation, list(filter(None, warned))).items():
+                self._devices.by_id[key] = self._devices.by_id[key].model_copy(update={"alarms": armed})
+        self._rings = read_rings(invocation, [each for each in messages if each.follows_an_alarm])
         self._recent = read_recent_for(invocation, self._users.records, messages)
-        self._catalog = self._read_catalog(messages)
+        self._catalog = catalog_for(
+            invocation, {name for each in messages if (name := self._template_of(each))}
+        )
         self.send_states: dict[str, SendState] = {}
         """Those that the decisions so far have changed, by user id."""
 
@@ -73,7 +89,70 @@ class Snapshot:
             self._users.by_id[user.id] = user.model_copy(update={"send_state": decision.send_state})
         return decision
 
-    def joined(self, pushes: list[Push], now: datetime) -> list[Push]:
+    def held_alarms(self, now: datetime) -> list[Alarm]:
+        """Returns those that are due, and that their devices have armed as they should be.
+
+        They have rung whether or not an operator has paused sending.
+        """
+        if not (armed := [each for each in self._devices.records if each.alarms]):
+            return []
+        ids = {each.id for device in armed if device.alarms for each in device.alarms.past(now)}
+        ringing = {(each.user_id, each.device_id) for each in self.messages if each.id in ids}
+        pushes = [
+            push
+            for each in self.messages
+            if (each.user_id, each.device_id) in ringing and (push := self._as_an_alarm(each, now))
+        ]
+        all_discreet = self._invocation.settings.discreet
+        held = (
+            held_alarm(each, self._preferences_of(each), all_discreet=all_discreet)
+            for each in self._joined(pushes, now)
+        )
+        return list(filter(None, held))
+
+    def as_sent(self, pushes: list[Push], now: datetime) -> list[Push]:
+        """Joins those of groups, and adds the line that a dose needs after a stale alarm."""
+        all_discreet = self._invocation.settings.discreet
+        return [
+            with_caution(each, self._preferences_of(each), now, all_discreet=all_discreet)
+            if each.device.alarms
+            else each
+            for each in self._joined(pushes, now)
+        ]
+
+    def reminder_of(self, message: Message) -> Reminder:
+        return self._users.by_id[message.user_id].reminder(message.label)
+
+    def gathering_of(self, message: Message) -> Gathering | None:
+        user = self._grouped_users.get(message.user_id)
+        return gathering_of(message, user) if user else None
+
+    def _as_an_alarm(self, stored: Message, now: datetime) -> Push | None:
+        if stored.kind not in (Kind.REMINDER, Kind.SNOOZE) or stored.status is not Status.PENDING:
+            return None
+        # Deciding it as a push meets the same error, and puts off only that message.
+        with suppress(Exception):
+            user = self._users.by_id[stored.user_id]
+            decision = decide(
+                stored.model_copy(update={"retry_at": None}),
+                Preferences(user, self._catalog),
+                self._recent[user.id],
+                self._device_of(stored),
+                _NOTHING_PAUSED,
+                now,
+                all_discreet=self._invocation.settings.discreet,
+                as_an_alarm=True,
+            )
+            return decision.push if isinstance(decision, Send) else None
+        return None
+
+    def _device_of(self, message: Message) -> Device | None:
+        return self._devices.by_id.get(device_key(message.user_id, message.device_id))
+
+    def _preferences_of(self, push: Push) -> Preferences:
+        return Preferences(self._users.by_id[push.message.user_id], self._catalog)
+
+    def _joined(self, pushes: list[Push], now: datetime) -> list[Push]:
         """Makes one push of each group's."""
         if not (users := self._grouped_users):
             return pushes
@@ -95,22 +174,6 @@ class Snapshot:
             for push in (*found, *by_id.values())
         ]
 
-    def gathering_of(self, message: Message) -> Gathering | None:
-        user = self._grouped_users.get(message.user_id)
-        return gathering_of(message, user) if user else None
-
-    def _read_catalog(self, messages: Sequence[Message]) -> Catalog:
-        """Returns the file's catalog, with the stored templates that these messages may use.
-
-        It is read after the users and the notifications, so a template that was stored before them is found.
-        """
-        invocation, catalog = self._invocation, self._invocation.catalog
-        named = {name for message in messages if (name := self._template_of(message))}
-        stored = invocation.db.templates.recent(
-            named | catalog.own_templates, named - catalog.templates.keys(), invocation.clock.now()
-        )
-        return catalog.with_templates(stored)
-
     def _template_of(self, stored: Message) -> str | None:
         # Deciding the message meets the same error, and puts off only that message.
         with suppress(Exception):
@@ -124,6 +187,8 @@ class Snapshot:
             return Origin(request=request_of(user, stored.label))
         if stored.kind is Kind.NOTIFICATION:
             return Origin(request=self._requests.get(request_key(stored.user_id, stored.label)))
+        if stored.follows_an_alarm:
+            return Origin(rings=self._rings.get((stored.user_id, stored.occurrence), ()))
         watch = self._watches.get(id_) if (id_ := own_watch_id(stored)) else None
         if not watch:
             return NO_ORIGIN

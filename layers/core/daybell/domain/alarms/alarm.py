@@ -1,0 +1,54 @@
+"""An alarm is the push that a device would get, handed over in advance. Its revision says whether it is still right.
+
+A revision has three parts: the instant, a digest of the doses, and a digest of all that is shown. So the server needn't
+remember what it has listed.
+"""
+
+import hashlib
+import json
+import re
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from daybell.domain.messages.kinds import Kind
+from daybell.domain.messages.message import Message
+from daybell.domain.sending.notification import Push
+
+_REVISION = re.compile(r"([0-9a-f]{8})-[0-9a-f]{12}-[0-9a-f]{12}")
+
+
+class Alarm(NamedTuple):
+    push: Push
+    at: datetime
+    revision: str
+
+    @property
+    def id(self) -> str:
+        return self.push.message.id
+
+
+def alarm_of(push: Push) -> Alarm:
+    at, own = alarm_time(push.message), push.notification
+    doses = [(each.message.label, each.notification.text.dose) for each in push.parts]
+    shown = [own.text.shown(), own.data, own.buttons, own.channel, own.sound]
+    return Alarm(push, at, f"{int(at.timestamp()):08x}-{_digest(doses)}-{_digest(shown)}")
+
+
+def alarm_time(message: Message) -> datetime:
+    """A held dose rings at the start of its minute, so that a second's delay of the dose before doesn't outdate it."""
+    instant = message.scheduled_at.replace(microsecond=0)
+    return instant if message.kind is Kind.SNOOZE else instant.replace(second=0)
+
+
+def instant_in(revision: str) -> datetime | None:
+    """Returns None for a text that isn't a revision."""
+    found = _REVISION.fullmatch(revision)
+    return datetime.fromtimestamp(int(found[1], 16), UTC) if found else None
+
+
+def differ_only_in_wording(one: str, other: str) -> bool:
+    return one.rpartition("-")[0] == other.rpartition("-")[0]
+
+
+def _digest(value: object) -> str:
+    return hashlib.blake2b(json.dumps(value, sort_keys=True).encode(), digest_size=6).hexdigest()
