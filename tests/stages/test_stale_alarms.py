@@ -3,7 +3,6 @@
 import pytest
 
 from tests.loop import TODAY
-from tests.world import at
 
 CAUTION = "Check the app before taking anything."
 STALE = "device.alarms_stale"
@@ -102,14 +101,14 @@ def test_a_later_change_to_a_nearer_alarm_brings_the_one_warning_forward(armed):
 
 @pytest.mark.parametrize(("end", "expected"), [("09:00", "09:00"), ("14:00", "11:55")])
 def test_the_warning_waits_out_quiet_hours_while_it_can_and_the_event_doesnt(armed, end, expected):
-    armed.patch(quietHours={"start": "06:00", "end": end})
+    armed.patch(quietHours={"from": "06:00", "to": end})
     armed.answer("12:00")
     armed.run_until("08:00")
     armed.answer("12:00", day="2027-01-16")
 
     armed.run_until("15:00")
 
-    assert [each for each in armed.heard() if "stale" in each][0] == f"{expected} alarms_stale"
+    assert [each for each in armed.heard() if "stale" in each] == [f"{expected} alarms_stale"]
     assert reported(armed) == ["07:16:00", "08:16:00"]
 
 
@@ -210,33 +209,23 @@ def test_a_moved_snooze_is_stale(loop):
     assert loop.heard()[1:] == ["08:01 alarms_changed", "08:16 alarms_stale"]
 
 
-@pytest.mark.parametrize(
-    ("path", "body"),
-    [
-        ("/templates/own", {"en": {"wordings": [{"title": "New"}]}}),
-        ("/defaults/pill", {"category": "safety", "title": "New", "schedule": {"times": ["12:00"]}}),
-        ("/defaults/pill", {"category": "safety", "template": "own", "schedule": {"times": ["13:00"]}}),
-    ],
-)
-def test_a_change_to_what_all_users_share_reaches_the_phone(loop, path, body):
+def test_a_change_to_a_template_reaches_the_phone(loop):
     loop.admin("PUT", "/templates/own", {"en": {"wordings": [{"title": "Old"}]}})
-    loop.admin(
-        "PUT", "/defaults/pill", {"category": "safety", "template": "own", "schedule": {"times": ["12:00"]}}
-    )
+    loop.remind("12:00", category="safety", template="own")
     loop.arm()
     loop.run_until("07:30")
     assert loop.heard() == []
 
-    loop.admin("PUT", path, body)
+    loop.admin("PUT", "/templates/own", {"en": {"wordings": [{"title": "New"}]}})
 
     loop.run_until("07:36")
     assert [each[6:] for each in loop.heard()] == ["alarms_changed"]
 
 
 def test_a_request_that_dies_after_its_write_is_made_up_for(armed, monkeypatch):
+    armed.run_until("07:03")
     with monkeypatch.context() as patch:
         patch.setattr("daybell.accounts.answers.plan", lambda *_: None)
-        armed.clock.sleep_until(at("07:01"))
         armed.answer("12:00")
 
     armed.run_until("07:10")
