@@ -331,6 +331,68 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/me/devices/{deviceId}/alarms": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    deviceId: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["AlarmList"];
+                    };
+                };
+            };
+        };
+        put: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    deviceId: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["ArmedInput"];
+                };
+            };
+            responses: {
+                /** @description Successful Response */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["StaleAlarms"];
+                    };
+                };
+            };
+        };
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/me/export": {
         parameters: {
             query?: never;
@@ -1546,6 +1608,48 @@ export interface components {
              */
             rate: number | null;
         };
+        /** AlarmList */
+        AlarmList: {
+            /**
+             * Servertime
+             * Format: date-time
+             */
+            serverTime: string;
+            /** Items */
+            items: components["schemas"]["AlarmView"][];
+        };
+        /** AlarmView */
+        AlarmView: {
+            /**
+             * Id
+             * @description Its message's. Use it as the notification's identifier.
+             */
+            id: string;
+            /**
+             * Revision
+             * @description It changes exactly when the alarm's time or content does.
+             */
+            revision: string;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Title */
+            title: string | null;
+            /** Body */
+            body: string | null;
+            /** Data */
+            data: {
+                [key: string]: unknown;
+            };
+            /** Channelid */
+            channelId: string;
+            /** Categoryid */
+            categoryId: string | null;
+            /** Sound */
+            sound: string;
+        };
         /** AnswerInput */
         AnswerInput: {
             /**
@@ -1563,6 +1667,23 @@ export interface components {
              * @description If the label is a group's name: the reminders to leave as they are.
              */
             except?: string[] | null;
+        };
+        /** ArmedAlarmInput */
+        ArmedAlarmInput: {
+            /** Id */
+            id: string;
+            /** Revision */
+            revision: string;
+        };
+        /** ArmedInput */
+        ArmedInput: {
+            /**
+             * Sequence
+             * @description Raise it for each new report.
+             */
+            sequence: number;
+            /** Armed */
+            armed: components["schemas"]["ArmedAlarmInput"][];
         };
         /** BackOff */
         BackOff: {
@@ -1805,7 +1926,7 @@ export interface components {
          * @description What caused a message.
          * @enum {string}
          */
-        Kind: "reminder" | "snooze" | "follow_up" | "escalation" | "all_clear" | "notification" | "test";
+        Kind: "reminder" | "snooze" | "follow_up" | "escalation" | "all_clear" | "notification" | "test" | "alarms_changed" | "alarms_stale" | "alarms_ended";
         /** LinkedCaregiverView */
         LinkedCaregiverView: {
             /** Caregiverid */
@@ -1878,8 +1999,11 @@ export interface components {
             snoozeOf: string | null;
             /** @default reminder */
             kind?: components["schemas"]["Kind"];
-            /** @description Who was given its latest attempt. */
-            provider?: components["schemas"]["ProviderName"] | null;
+            /**
+             * Provider
+             * @description Who was given its latest attempt, or `device` if it rang as an alarm.
+             */
+            provider?: components["schemas"]["ProviderName"] | "device" | null;
             /**
              * Channelblocked
              * @description True for an urgent push that was sent although its category was among `mutedCategories`.
@@ -2068,6 +2192,12 @@ export interface components {
             detail: string;
             /** Errors */
             errors: components["schemas"]["Cause"][];
+            /**
+             * Sequence
+             * @description With `outdated_sequence`: the stored one.
+             * @default null
+             */
+            sequence?: number | null;
         };
         /**
          * ProviderName
@@ -2477,6 +2607,14 @@ export interface components {
         SnoozeInput: {
             /** Minutes */
             minutes: number;
+        };
+        /** StaleAlarms */
+        StaleAlarms: {
+            /**
+             * Stale
+             * @description The ids that are out of date. List the alarms again, and arm those.
+             */
+            stale: string[];
         };
         /**
          * State

@@ -254,9 +254,9 @@ def measured(mongo):
         with measuring(world) as measured:
             send_and_recover(world, heavy)
             use_the_api(world, heavy)
-            hold_alarms(world)
             care(world)
             operate(world)
+            hold_alarms(world)
             share(world)
             store_and_delete_a_template(world, heavy.person.id)
             make_the_rarer_queries(world, heavy.person.id)
