@@ -1,4 +1,5 @@
 import type { Action } from "./actions.js";
+import type { Alarms } from "./alarms/alarms.js";
 import { InvalidCallError } from "./errors.js";
 import type { Options } from "./options.js";
 import { entryOf, type Outbox } from "./outbox.js";
@@ -21,6 +22,7 @@ export class Account {
     private readonly getSession: Options["getSession"],
     private readonly store: Store,
     private readonly outbox: Outbox,
+    private readonly alarms: Alarms,
     private readonly report: Report,
   ) {}
 
@@ -41,7 +43,7 @@ export class Account {
     if (this.wanted) await this.outbox.cancelLogout(userId);
     if (before === userId) return;
     await this.store.update(() => (this.wanted ? { userId } : {}));
-    if (before !== null) await dismissPushes().catch(this.report);
+    if (before !== null) await this.clearPhone();
   }
 
   /**
@@ -56,7 +58,7 @@ export class Account {
     if (userId === null) return;
     const logout = entryOf(userId, { kind: "logout", deviceId });
     await this.store.update(({ outbox }) => ({ userId: null, outbox: [...outbox, logout] }));
-    await dismissPushes().catch(this.report);
+    await this.clearPhone();
     const parting = [await refreshed, known].find((session) => session?.userId === userId);
     if (parting && (await this.outbox.entriesOf(userId)).includes(logout)) {
       await partingToken.keep(logout.id, parting.accessToken).catch(this.report);
@@ -68,7 +70,7 @@ export class Account {
     this.wanted = false;
     for (const entry of await this.outbox.entriesOf(userId)) await this.outbox.remove(entry);
     await this.store.update(({ owners }) => ({ userId: null, owners: owners.filter((id) => id !== userId) }));
-    await dismissPushes().catch(this.report);
+    await this.clearPhone();
   }
 
   /**
@@ -80,5 +82,11 @@ export class Account {
     const userId = session?.userId ?? (await this.store.read()).userId;
     if (userId === null) throw new InvalidCallError("nobody is signed in");
     await this.store.update(({ outbox }) => ({ outbox: [...outbox, entryOf(userId, action)] }));
+  }
+
+  /** Removes all that would still ring or show for the user who has left. */
+  private async clearPhone(): Promise<void> {
+    await this.alarms.cancelAll();
+    await dismissPushes().catch(this.report);
   }
 }

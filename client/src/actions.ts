@@ -1,4 +1,5 @@
 // The actions that the outbox holds, and the request that each one makes. Every one is safe to repeat.
+import { answerShown } from "./alarms/groupAnswer.js";
 import { ownRoutes, patientsRoutes, type Routes } from "./answerRoutes.js";
 import { ApiError, InvalidCallError, isFinal, PatientAnswerError } from "./errors.js";
 import type { Send } from "./http.js";
@@ -13,8 +14,15 @@ export interface Answer extends Target {
   at?: Date;
 }
 
-/** An answer or an undo. `messageId` is that of the push on which it was pressed. */
-export type Marking = Target & { kind: "done" | "skipped" | "undo"; messageId?: string; at?: string };
+/** An answer or an undo. */
+export type Marking = Target & {
+  kind: "done" | "skipped" | "undo";
+  /** That of the push on which it was pressed. */
+  messageId?: string;
+  /** If it was pressed on a group's alarm: the labels that the alarm showed. */
+  shown?: string[];
+  at?: string;
+};
 
 export type Action =
   | Marking
@@ -38,6 +46,9 @@ export function markingOf(action: Action): Marking | null {
   if (action.kind === "forPatient") return action.marking;
   return "localDate" in action ? action : null;
 }
+
+/** Returns the user's own answers and undos among these entries. */
+export const ownMarkings = (entries: Entry[]) => entries.flatMap((entry) => ("localDate" in entry ? [entry] : []));
 
 export function isAnswer(action: Action): boolean {
   const kind = markingOf(action)?.kind;
@@ -73,9 +84,11 @@ export async function perform(entry: Entry, send: Send): Promise<unknown> {
   switch (entry.kind) {
     case "done":
     case "skipped":
-    case "undo":
+    case "undo": {
       if (entry.messageId) await checkOwnMessage(entry.messageId, entry, send);
-      return sendMarking(entry, entry.givenAt, ownRoutes(send));
+      const sendOwn = (marking: Marking) => sendMarking(marking, entry.givenAt, ownRoutes(send));
+      return entry.shown ? answerShown(entry, send, sendOwn) : sendOwn(entry);
+    }
     case "forPatient":
       return sendForPatient(entry, send);
     case "snooze":

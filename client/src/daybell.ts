@@ -12,18 +12,20 @@ import {
   type Marking,
   undoOf,
 } from "./actions.js";
+import { Alarms, type AlarmStatus } from "./alarms/alarms.js";
 import { dismissIfCleared } from "./alerts.js";
 import { type Api, apiOver, type PatientApi, patientApiOver } from "./api.js";
+import { SNOOZE } from "./buttons.js";
 import { ServerClock } from "./clock.js";
 import { InvalidCallError, isFinal, isWriteLimit } from "./errors.js";
-import { checkInPath, type Send, sender, type Server } from "./http.js";
+import { afterEachWrite, checkInPath, type Send, sender, type Server } from "./http.js";
 import { type IntakeReminder, markOfIntake } from "./intake.js";
 import { Loop } from "./loop.js";
 import type { Options } from "./options.js";
 import { Outbox } from "./outbox.js";
 import { type Permission, readPermission } from "./permission.js";
 import { DEFAULT_SNOOZE_MINUTES, handlePress } from "./presses.js";
-import { kindOf, pushOf } from "./push.js";
+import { type Content, kindOf, pushOf } from "./push.js";
 import { Registration } from "./registration.js";
 import { Store } from "./store.js";
 import { canGetPushes, PushTokens } from "./token.js";
@@ -44,6 +46,7 @@ export interface Status {
   silencedBy: SilencedBy | null;
   /** The number of actions that the server has not confirmed yet. */
   pending: number;
+  alarms: AlarmStatus;
 }
 
 /** A caregiver's calls for one patient. Each works like the client's own of that name. */
@@ -60,6 +63,7 @@ export class Daybell {
   private readonly loop = new Loop(() => this.syncOnce());
   private readonly server: Server;
   private readonly send: Send;
+  private readonly alarms: Alarms;
   private readonly outbox: Outbox;
   private readonly account: Account;
   private readonly tokens: PushTokens;
@@ -72,12 +76,13 @@ export class Daybell {
   constructor(private readonly options: Options) {
     checkOptions(options);
     this.server = { baseUrl: options.baseUrl, clock: new ServerClock() };
-    this.outbox = new Outbox(this.server, this.store, this.report);
-    this.account = new Account(options.getSession, this.store, this.outbox, this.report);
+    this.alarms = new Alarms(options, this.server, this.store, this.report);
+    this.outbox = new Outbox(this.server, this.store, (entry, send) => this.alarms.perform(entry, send), this.report);
+    this.account = new Account(options.getSession, this.store, this.outbox, this.alarms, this.report);
     this.tokens = new PushTokens(options.projectId);
     this.registration = new Registration(options, this.server, this.store, this.tokens, this.report);
     this.send = sender(this.server, async () => (await this.account.requireSession()).accessToken);
-    this.api = apiOver(this.send);
+    this.api = apiOver(options.alarms ? afterEachWrite(this.send, () => void this.loop.run()) : this.send);
     Notifications.addNotificationReceivedListener((push) => void this.handleInFront(push).catch(this.report));
   }
 
@@ -112,12 +117,22 @@ export class Daybell {
       permission: await readPermission(),
       silencedBy: await this.registration.silencedBy(),
       pending: outbox.length,
+      alarms: await this.alarms.status(),
     };
   }
 
   /** Shows the system's permission prompt, if the system still allows it, and then syncs. */
   async askPermission(): Promise<Status> {
     await this.registration.prompt({ evenIfProvisional: true });
+    return this.sync();
+  }
+
+  /**
+   * Opens Android's setting for exact alarms unless they are allowed, and syncs once the user is back. On iOS it only
+   * syncs. It throws if the app doesn't declare `SCHEDULE_EXACT_ALARM`.
+   */
+  async askExactAlarms(): Promise<Status> {
+    await Notifications.requestExactAlarmPermissionsAsync();
     return this.sync();
   }
 
@@ -180,15 +195,16 @@ export class Daybell {
    * without `start`. Await it, as the system stops the task's JavaScript soon after it ends.
    */
   async handleTask(payload: Notifications.NotificationTaskPayload): Promise<void> {
-    if (!("actionIdentifier" in payload)) return this.handleArrival(kindOf({ dataString: payload.data?.dataString }));
+    if (!("actionIdentifier" in payload)) return this.handleArrival({ dataString: payload.data?.dataString });
     if (!pushOf(payload.notification)) return;
     await this.storePress(payload);
     await this.loop.run();
   }
 
   /** Any push of Daybell's, a silent one too, is a sign of a network and a chance to sync. */
-  private async handleArrival(kind: string | null): Promise<void> {
-    if (kind === null) return;
+  private async handleArrival(content: Content): Promise<void> {
+    if (kindOf(content) === null) return;
+    await this.alarms.handleArrival(content);
     await this.outbox.dismissAlreadyAnswered().catch(this.report);
     await this.loop.run();
   }
@@ -199,18 +215,21 @@ export class Daybell {
     if (!(trigger && "type" in trigger && trigger.type === "push")) return;
     void dismissIfCleared(push).catch(this.report);
     await showIfUndrawn(push, await this.outbox.unsentMarkings().catch(() => [])).catch(this.report);
-    if (this.listening) await this.handleArrival(kindOf(content));
+    if (this.listening) await this.handleArrival(content);
   }
 
   private async submit(action: Action): Promise<Status> {
     await this.account.enqueue(action);
+    await (action.kind === "snooze" ? this.alarms.snooze(action.messageId) : this.alarms.applyAnswers());
     if (action.kind === "snooze") await dismissSnoozed(action.messageId).catch(this.report);
     if (isOwnAnswer(action)) await dismissAnswered(action).catch(this.report);
     return this.sync();
   }
 
-  private storePress(press: Notifications.NotificationResponse): Promise<void> {
-    return handlePress(press, this.store, this.options).catch(this.report);
+  private async storePress(press: Notifications.NotificationResponse): Promise<void> {
+    await handlePress(press, this.store, this.options).catch(this.report);
+    const push = press.actionIdentifier === SNOOZE && pushOf(press.notification);
+    await (push ? this.alarms.snooze(push.messageId, press.notification) : this.alarms.applyAnswers());
   }
 
   /**
@@ -229,7 +248,7 @@ export class Daybell {
   }
 
   private async syncIfChanged(): Promise<void> {
-    if (await this.registration.hasChanged()) await this.loop.run();
+    if ((await this.registration.hasChanged()) || (await this.alarms.needArming())) await this.loop.run();
   }
 
   /**
@@ -244,6 +263,7 @@ export class Daybell {
       if (isWriteLimit(error)) this.loop.delayRetry(error.retryAfterSeconds ?? 0);
       return null;
     };
+    await this.alarms.applyAnswers();
     const session = await this.account.session().catch(failed);
     if (session) await this.account.logIn(session).catch(failed);
     for (const userId of (await this.outbox.users().catch(failed)) ?? []) {
@@ -252,6 +272,7 @@ export class Daybell {
     await this.outbox.dismissAlreadyAnswered().catch(this.report);
     await this.registration.releaseIfAbandoned().catch(failed);
     this.registered = (await this.register(session).catch(failed)) ?? false;
+    if (session) await this.alarms.arm(session).catch(failed);
     return finished;
   }
 

@@ -7,6 +7,8 @@ const WRITE_LIMITS = ["too_many_writes", "too_many_device_writes"];
 export class ApiError extends Error {
   override readonly name: string = "ApiError";
   readonly errors: Problem["errors"];
+  /** If a report of armed alarms is refused as old: the number of the one that the server has. */
+  declare readonly sequence?: number;
 
   constructor(
     readonly status: number,
@@ -16,6 +18,7 @@ export class ApiError extends Error {
   ) {
     super(problem.detail ?? `Daybell answered with status ${status}`);
     this.errors = problem.errors ?? [];
+    if (typeof problem.sequence === "number") this.sequence = problem.sequence;
   }
 }
 
@@ -35,6 +38,11 @@ export class PatientAnswerError extends ApiError {
 /** A call that is wrong in itself, so retrying it can't help. */
 export class InvalidCallError extends Error {
   override readonly name = "InvalidCallError";
+}
+
+/** An action that the server refuses now and may take later. It waits without holding up later ones. */
+export class NotYetError extends Error {
+  override readonly name = "NotYetError";
 }
 
 export function isFinal(error: unknown): boolean {

@@ -46,6 +46,11 @@ export function sender({ baseUrl, clock }: Server, accessToken: () => Promise<st
   return send as Send;
 }
 
+/** Also calls `onWrite` after a write that failed, since it may have reached the server. */
+export function afterEachWrite(send: Send, onWrite: () => void): Send {
+  return (method, path, input) => send(method, path, input).finally(() => method !== "get" && onWrite());
+}
+
 function fillPath(path: string, values: AnyInput["path"] = {}): string {
   return path.replace(/{(\w+)}/g, (_, name: string) => encodeURIComponent(checkInPath(name, values[name])));
 }

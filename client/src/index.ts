@@ -1,4 +1,5 @@
 export type { Answer } from "./actions.js";
+export type { AlarmStatus } from "./alarms/alarms.js";
 export type { Api, PatientApi } from "./api.js";
 export { Daybell, type ForPatient, type Status } from "./daybell.js";
 export { ApiError, InvalidCallError, PatientAnswerError } from "./errors.js";

@@ -1,3 +1,5 @@
+import { Queue } from "./queue.js";
+
 const FIRST_RETRY_MS = 2_000;
 const LONGEST_RETRY_MS = 5 * 60_000;
 
@@ -6,7 +8,7 @@ const LONGEST_RETRY_MS = 5 * 60_000;
  * one succeeds.
  */
 export class Loop {
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
   private waiting?: Promise<void>;
   private retry?: ReturnType<typeof setTimeout>;
   private failures = 0;
@@ -33,9 +35,7 @@ export class Loop {
 
   /** Runs `work` after any running or queued pass, and keeps later passes waiting until it has ended. */
   runExclusively<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.last.then(work);
-    this.last = result.catch(() => undefined);
-    return result;
+    return this.queue.run(work);
   }
 
   /** Backs off exponentially, with jitter so that phones don't all retry at the same moment after an outage. */

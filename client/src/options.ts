@@ -18,6 +18,10 @@ export interface Options {
   /** Called with every error from background work, whether or not it will be retried. By default, `console.warn`. */
   onError?: Report;
   snoozeMinutes?: number;
+  /** Whether the phone holds the urgent reminders of the next three days as alarms, which ring without a network. */
+  alarms?: boolean;
+  /** What an alarm says if its own text would be wrong, as when one drug of its group was answered offline. */
+  generalAlarmText?: { title: string; body: string };
   buttons?: {
     done?: string;
     snooze?: string;

@@ -1,6 +1,6 @@
-import { type Action, type Entry, isAnswer, isOwnAnswer, type Marking, markingOf, perform } from "./actions.js";
+import { type Action, type Entry, isAnswer, isOwnAnswer, type Marking, markingOf, ownMarkings } from "./actions.js";
 import { dismissAnsweredAlerts } from "./alerts.js";
-import { ApiError, isDamage, isFinal, isWriteLimit } from "./errors.js";
+import { ApiError, isDamage, isFinal, isWriteLimit, NotYetError } from "./errors.js";
 import { type Send, sender, type Server } from "./http.js";
 import type { Store } from "./store.js";
 import { dismissAnswered, dismissConfirmed, dismissPutOff } from "./tray.js";
@@ -21,6 +21,7 @@ export class Outbox {
   constructor(
     private readonly server: Server,
     private readonly store: Store,
+    private readonly perform: (entry: Entry, send: Send) => Promise<unknown>,
     private readonly report: Report,
   ) {}
 
@@ -35,7 +36,7 @@ export class Outbox {
   /** Returns the logged-in user's own answers and undos that the server hasn't confirmed, in order. */
   async unsentMarkings(): Promise<Marking[]> {
     const { outbox, userId } = await this.store.read();
-    return outbox.flatMap((entry) => (entry.userId === userId && "localDate" in entry ? [entry] : []));
+    return ownMarkings(outbox).filter((entry) => entry.userId === userId);
   }
 
   /** Removes from the screen what the server has sent only because it lacks an answer that is waiting here. */
@@ -83,17 +84,18 @@ export class Outbox {
   private async sendAll(userId: string, accessToken: string): Promise<void> {
     const send = sender(this.server, async () => accessToken);
     let refusal: ApiError | undefined;
-    let damage: ApiError | undefined;
+    let delay: Error | undefined;
     for (const entry of await this.withTimesOfPresses(userId, send)) {
       if (refusal && !isAnswer(entry)) continue;
       await this.sendOne(entry, send).catch((error: unknown) => {
         if (isWriteLimit(error)) refusal = error;
-        else if (entry.kind === "forPatient" && isDamage(error)) damage = error;
+        else if (entry.kind === "forPatient" && isDamage(error)) delay = error;
+        else if (error instanceof NotYetError) delay = error;
         else throw error;
       });
     }
     if (refusal) throw refusal;
-    if (damage) throw damage;
+    if (delay) throw delay;
   }
 
   /**
@@ -119,12 +121,12 @@ export class Outbox {
 
   private async sendOne(entry: Entry, send: Send): Promise<void> {
     try {
-      const response = await perform(entry, send);
+      const response = await this.perform(entry, send);
       if (entry.kind === "logout") {
         await this.store.update(({ owners }) => ({ owners: owners.filter((id) => id !== entry.userId) }));
       } else if (isOwnAnswer(entry)) {
         await dismissConfirmed(entry, send).catch(this.report);
-      } else if (entry.kind === "snooze") {
+      } else if (entry.kind === "snooze" && response) {
         await dismissPutOff(response as Message, send).catch(this.report);
       } else if (entry.kind === "forPatient" && isAnswer(entry)) {
         await dismissAnsweredAlerts(entry.patientId, send).catch(this.report);

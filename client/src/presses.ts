@@ -26,7 +26,7 @@ export async function handlePress(
   const push = pushOf(notification);
   if (!push || ![TAP, DONE, SNOOZE].includes(button)) return;
   const key = [push.messageId, notification.date, button].join(" ");
-  if (!(await storeIfNew(key, actionOf(button, push, options), store))) return;
+  if (!(await storeIfNew(key, actionOf(button, push, options), push, store))) return;
   if (button === TAP) await open(push, options);
   else await Notifications.dismissNotificationAsync(notification.request.identifier);
 }
@@ -35,20 +35,24 @@ export async function handlePress(
  * Stores a press and its action, and returns false if it was already stored. The same press can be reported to the
  * listener, to the background task and again at the next launch.
  */
-async function storeIfNew(key: string, action: Action | null, store: Store): Promise<boolean> {
+async function storeIfNew(key: string, action: Action | null, { alarm }: Push, store: Store): Promise<boolean> {
   let isNew = false;
   await store.update(({ handled, outbox, userId }) => {
     isNew = !handled.includes(key);
     if (!isNew) return {};
-    const entries = action && userId ? [entryOf(userId, action)] : [];
+    const isForUser = userId !== null && (!alarm || alarm.userId === userId);
+    const entries = action && isForUser ? [entryOf(userId, action)] : [];
     return { handled: [...handled, key].slice(-PRESSES_REMEMBERED), outbox: [...outbox, ...entries] };
   });
   return isNew;
 }
 
-function actionOf(button: string, { messageId, label, localDate, slot }: Push, options: Options): Action | null {
+function actionOf(button: string, push: Push, options: Options): Action | null {
+  const { messageId, label, labels, localDate, slot } = push;
   if (button === TAP) return { kind: "opened", messageId };
   if (button === SNOOZE) return { kind: "snooze", messageId, minutes: options.snoozeMinutes ?? DEFAULT_SNOOZE_MINUTES };
+  // An alarm names its user, so its message isn't needed to tell whose it is. A stale alarm may have none.
+  if (push.alarm) return { kind: "done", label, localDate, slot, shown: labels };
   return label === TEST_LABEL ? null : { kind: "done", messageId, label, localDate, slot };
 }
 

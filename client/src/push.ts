@@ -15,16 +15,32 @@ export interface Push {
   slot: string;
   /** Only on an alert or an all-clear, and only if the caregiver may view that patient's occurrences. */
   patientId?: string;
+  /** Only on an alarm, which the phone rang by itself. */
+  alarm?: AlarmMark;
   url?: string;
   /** The whole payload, with the reminder's own data. */
   data: Record<string, unknown>;
 }
 
-type Content = { data?: Record<string, unknown>; dataString?: string };
+/** What the client adds to an alarm's data, to know it again. */
+export interface AlarmMark {
+  userId: string;
+  revision: string | null;
+  /** In milliseconds. */
+  at: number;
+  /** Whether it shows `generalAlarmText` in place of its own. */
+  isGeneral: boolean;
+}
+
+export type Content = { data?: Record<string, unknown>; dataString?: string };
 
 /** Returns the Daybell data of a notification, or null if the notification isn't from Daybell. */
 export function pushOf(notification: Notifications.Notification): Push | null {
-  const data = dataOf(notification.request.content);
+  return pushIn(notification.request.content);
+}
+
+export function pushIn(content: Content): Push | null {
+  const data = dataOf(content);
   const about = data.daybell as Omit<Push, "url" | "data"> | undefined;
   if (typeof about?.messageId !== "string") return null;
   return { ...about, url: typeof data.url === "string" ? data.url : undefined, data };

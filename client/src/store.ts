@@ -1,6 +1,7 @@
 import AsyncStorage from "@react-native-async-storage/async-storage";
 
 import type { Entry } from "./actions.js";
+import type { Alarm } from "./alarms/alarm.js";
 import type { NativeToken, Report } from "./types.js";
 import { ownersCopy, readDeviceId } from "./vault.js";
 
@@ -26,6 +27,10 @@ export interface State {
   outbox: Entry[];
   /** The most recent presses, kept to detect those that the system reports more than once. */
   handled: string[];
+  /** The alarms that this phone holds or has rung lately, and whose they are. */
+  alarms?: { userId: string; held: Alarm[] };
+  /** The number of the last report of armed alarms, and whether the server has confirmed that there are none. */
+  arming?: { sequence: number; isEmpty: boolean };
 }
 
 /** Stores the state that has to survive a restart. It is one record, so that each change is atomic. */

@@ -99,7 +99,8 @@ function concerns({ label, localDate, slot }: Target, push: Push | Message): boo
 /** Whether these answers and undos, taken in order, leave every reminder on the push answered. */
 function settles(markings: Marking[], push: Push): boolean {
   return labelsOf(push).every((label) => {
-    const covers = (each: Marking) => [label, push.label].includes(each.label) && !each.except?.includes(label);
+    const covers = ({ label: name, shown, except }: Marking) =>
+      (shown?.includes(label) ?? [label, push.label].includes(name)) && !except?.includes(label);
     const last = markings.filter((each) => concerns(each, push) && covers(each)).pop();
     return last !== undefined && last.kind !== "undo";
   });

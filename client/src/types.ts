@@ -7,6 +7,8 @@ type Patch<T> = T extends unknown[] ? T : T extends object ? { [K in keyof T]?: 
 
 export type Adherence = Schemas["Adherence"];
 export type AdherenceQuery = paths["/v1/me/adherence"]["get"]["parameters"]["query"];
+export type AlarmList =
+  paths["/v1/me/devices/{deviceId}/alarms"]["get"]["responses"][200]["content"]["application/json"];
 export type Caregiver = Schemas["LinkedCaregiverView"];
 export type Category = Schemas["CategoryView"];
 export type Device = Schemas["DeviceView"];

@@ -1,0 +1,55 @@
+// What the client remembers of an alarm. Its text stays with the system, which has to hold it anyway.
+import type { Push } from "../push.js";
+
+/** An alarm that is this close isn't set again: it could ring meanwhile, and Android deletes one with a past date. */
+const TOO_CLOSE_TO_TOUCH_MS = 5_000;
+
+/** A push's `data.daybell`. */
+export type About = Omit<Push, "url" | "data" | "alarm">;
+
+export interface Wording {
+  title: string | null;
+  body: string | null;
+  /** The reminder's own data and `url`. */
+  data: Record<string, unknown>;
+}
+
+export interface Alarm {
+  /** Its message's id, and its notification's identifier. So a follow-up takes its place on the screen. */
+  id: string;
+  /** Null if the server doesn't list it. */
+  revision: string | null;
+  /** In milliseconds. */
+  at: number;
+  about: About;
+  channelId: string;
+  categoryId: string | null;
+  sound: string;
+  /** It is stored only while an answer keeps it off the notification, so that an undo can bring it back. */
+  wording?: Wording;
+  /** Its drugs that were answered on this phone, each with the name by which it was: its own, or its group's. */
+  answered: [label: string, by: string][];
+  /** Whether it was read back from the system. It stays true after the alarm has rung. */
+  isSet: boolean;
+  /** For a snooze that rings here because the server doesn't have it: its entry in the outbox. */
+  snoozeEntryId?: string;
+  /** Such a snooze has rung or is about to, so the server will never have it. */
+  staysHere?: boolean;
+}
+
+export const isDue = ({ at }: Alarm) => at <= Date.now() + TOO_CLOSE_TO_TOUCH_MS;
+
+export const openLabels = ({ about, answered }: Alarm) =>
+  (about.labels ?? [about.label]).filter((label) => !answered.some(([each]) => each === label));
+
+/** The names by which it can be answered. */
+export const namesOf = ({ about }: Alarm) => [about.label, ...(about.labels ?? [])];
+
+export const isSameOccurrence = (a: About, b: About) =>
+  a.label === b.label && a.localDate === b.localDate && a.slot === b.slot;
+
+/** Splits a notification's content into what it is about and what it says. */
+export function partsOf(title: string | null, body: string | null, { daybell, ...data }: Record<string, unknown>) {
+  const { alarm: _, ...about } = daybell as Omit<Push, "url" | "data">;
+  return { about, wording: { title, body, data } };
+}
