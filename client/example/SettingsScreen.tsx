@@ -35,6 +35,23 @@ export function SettingsScreen() {
         {!status.permission.granted && (
           <Notice text="Notifications are off on this phone." button="Allow" onPress={() => apply(allow)} />
         )}
+        {status.alarms.reason === "no_exact_alarms" && (
+          <Notice
+            text="Medication can't ring without a network until you allow alarms."
+            button="Allow alarms"
+            onPress={() => apply(() => daybell.askExactAlarms())}
+          />
+        )}
+        {status.alarms.reason === "wrong_clock" && (
+          <Notice
+            text="Medication can't ring without a network, as this phone's clock is wrong."
+            button="Check again"
+            onPress={() => apply()}
+          />
+        )}
+        {status.alarms.until && (
+          <Text>{`Medication rings without a network until ${new Date(status.alarms.until).toLocaleString()}.`}</Text>
+        )}
         {preference("Send reminders", user.enabled, (enabled) => ({ enabled }))}
         {preference("Hide their text", user.discreet, (discreet) => ({ discreet }))}
         {preference(`Quiet from ${quiet.from} to ${quiet.to}`, user.quietHours !== null, (on) => ({

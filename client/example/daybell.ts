@@ -9,6 +9,7 @@ const session: Session = { userId: "u1", accessToken: "dev:u1" };
 export const daybell = new Daybell({
   baseUrl: "http://127.0.0.1:8787",
   getSession: () => session,
+  alarms: true,
   buttons: { openApp: false },
   async onOpen({ patientId, url }) {
     if (patientId) setAppState({ tab: "Care", patientId });

@@ -35,6 +35,8 @@ try {
 
   runInApp("expo", "prebuild", "--no-install", "--template", "./node_modules/expo/template.tgz");
   assertHas("android/app/google-services.json");
+  assertHas("android/app/src/main/AndroidManifest.xml", "android.permission.SCHEDULE_EXACT_ALARM");
+  for (const mode of ["remote-notification", "processing"]) assertHas("ios/*/Info.plist", `<string>${mode}</string>`);
   assertHas("ios/*/*.entitlements", "aps-environment");
   assertHas("ios/*/*.entitlements", "com.apple.developer.usernotifications.time-sensitive");
   for (const sound of readdirSync(join(client, "sounds"))) {

@@ -5,12 +5,14 @@ import { ApiError, isFinal, NotYetError } from "../errors.js";
 import type { Send } from "../http.js";
 import { pushOf } from "../push.js";
 import type { Store } from "../store.js";
-import { type Alarm, isSameOccurrence, openLabels, partsOf } from "./alarm.js";
+import { type About, type Alarm, isSameOccurrence, openLabels, partsOf } from "./alarm.js";
 import type { HeldAlarms } from "./held.js";
 import { LEAD_MS } from "./list.js";
 import { findPending, readPending } from "./scheduler.js";
 
 type Snooze = Entry & { kind: "snooze" };
+
+const OF_A_DOSE: About["kind"][] = ["reminder", "follow_up", "snooze"];
 
 /**
  * Rings a snooze on the phone for as long as the server doesn't have it. Once the server has it, the next list brings
@@ -73,7 +75,7 @@ function alarmOf(entry: Snooze, shown: Notifications.Notification | undefined, a
   const rung = alarms.find(({ id }) => id === entry.messageId);
   const parts = push ? partsOf(shown.request.content.title, shown.request.content.body, push.data) : rung;
   const model = parts && alarms.find(({ about }) => about.category === parts.about.category);
-  if (!model || !["reminder", "follow_up", "snooze"].includes(parts.about.kind)) return null;
+  if (!model || !OF_A_DOSE.includes(parts.about.kind)) return null;
   const { channelId, categoryId, sound } = model;
   const { about, wording } = parts;
   return {
