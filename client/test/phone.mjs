@@ -38,6 +38,8 @@ const phone = {
   exactAlarmPrompts: 0,
   /** Some makes of Android put off every exact alarm that isn't an alarm clock. */
   defersAlarmsBySeconds: 0,
+  /** Android then throws at each alarm, as it does above its limit. */
+  refusesAlarms: false,
   dropsSilentPushes: false,
   /** Without it the periodic task never runs, and no silent push wakes an iPhone. */
   backgroundRefresh: true,
@@ -48,6 +50,8 @@ const phone = {
   registrationInfo: null,
   /** up, down, silent (nothing ever answers), deaf (answers are lost), or a status that the gateway gives. */
   network: "up",
+  /** A pattern, such as "^PUT .*alarms". The requests that match it never arrive. */
+  failing: null,
   expo: "up",
   /** Apple's or Google's, which gives out the native token. */
   pushService: "up",
@@ -136,6 +140,7 @@ async function answerAsExpo({ body }) {
 
 async function callApi(path, request) {
   if (phone.network === "down") throw new TypeError("Network request failed");
+  if (phone.failing && `${request.method} ${path}`.match(phone.failing)) throw new TypeError("Network request failed");
   if (typeof phone.network === "number") return Response.json({ message: "Refused" }, { status: phone.network });
   const response = await fetch(API_URL + path, request);
   const body = await response.text();

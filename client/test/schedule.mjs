@@ -36,6 +36,7 @@ function onAndroid(phone, time, fire) {
     const { request, at } = file.get(identifier);
     unset(identifier);
     if (alarms.size >= ANDROID_LIMIT) throw refusal(`Maximum limit of concurrent alarms ${ANDROID_LIMIT} reached`);
+    if (phone.refusesAlarms) throw refusal("AlarmManager refused it");
     const lead = Math.max(0, at - time.clock());
     const deferral = request.trigger.delivery === "alarmClock" ? 0 : phone.defersAlarmsBySeconds * 1000;
     const delay = lead + (isExact ? deferral : Math.min(Math.floor(lead * 0.75), HOUR_MS));
