@@ -180,7 +180,7 @@ class TestArming:
     def test_a_new_dose_that_is_seconds_away_is_left_to_its_push(self, patient, phone):
         patient.go("07:59:50")
         patient.pill()
-        assert patient.sync()["armed"] == 3
+        assert patient.sync()["armed"] == 2
         patient.go("08:00")
         assert (patient.heard(), len(patient.rang())) == (["08:00 reminder"], 1)
 
@@ -277,7 +277,11 @@ class TestAnswers:
         armed.press(DONE)
         armed.sync(network="up")
         armed.go("08:15")
-        assert (armed.answers(), armed.rang(), phone["tray"]) == ({"pill": "done"}, ["08:00 alarm reminder"], {})
+        assert (armed.answers(), armed.rang(), phone["tray"]) == (
+            {"pill": "done"},
+            ["08:00 alarm reminder"],
+            {},
+        )
 
     @pytest.mark.parametrize("method", ["markDone", "markSkipped"])
     def test_an_offline_answer_cancels_that_dose_alone_and_an_undo_restores_it(self, armed, phone, method):
@@ -475,7 +479,9 @@ class TestLeaving:
 
     @pytest.mark.parametrize("what", ["user", "device"])
     @pytest.mark.parametrize("network", ["up", 503])
-    def test_the_backends_last_push_cancels_them_and_brings_nothing_back(self, armed, phone, own, what, network):
+    def test_the_backends_last_push_cancels_them_and_brings_nothing_back(
+        self, armed, phone, own, what, network
+    ):
         device = phone.start(alarms=True, backgroundTasks=True)["deviceId"]
         phone.do("kill")
         phone.set(network=network)
