@@ -57,7 +57,7 @@ export class Account {
     const { userId, deviceId } = await this.store.read();
     if (userId === null) return;
     const logout = entryOf(userId, { kind: "logout", deviceId });
-    await this.store.update(({ outbox }) => ({ userId: null, outbox: [...outbox, logout] }));
+    await this.store.update(({ outbox }) => ({ userId: null, reported: null, outbox: [...outbox, logout] }));
     await this.clearPhone();
     const parting = [await refreshed, known].find((session) => session?.userId === userId);
     if (parting && (await this.outbox.entriesOf(userId)).includes(logout)) {

@@ -52,12 +52,12 @@ export const dismissAnswered = (...markings: Marking[]) =>
  * Removes what Firebase drew for the occurrence that this snooze puts off. Its tag is the id of the occurrence's first
  * push, whichever message was snoozed, so only the server can connect the two.
  */
-export async function dismissPutOff(snooze: Message, send: Send): Promise<void> {
-  if (snooze.status !== "pending") return;
-  const putOff = (await identifyShown(snooze.localDate, send)).filter(
-    ([, { label, localDate, slot }]) => label === snooze.label && localDate === snooze.localDate && slot === snooze.slot,
-  );
-  await dismissWhere(({ messageId }) => putOff.some(([id]) => id === messageId));
+export async function dismissPutOff({ status, localDate, snoozeOf }: Message, send: Send): Promise<void> {
+  if (status !== "pending") return;
+  const messages = await messagesIfFirebaseDrew(await readTray(), localDate, send);
+  const snoozed = messages.find(({ id }) => id === snoozeOf);
+  const putOff = messages.filter(({ label, slot }) => label === snoozed?.label && slot === snoozed.slot);
+  await dismissWhere(({ messageId, push }) => !push && putOff.some(({ id }) => id === messageId));
 }
 
 /**
@@ -77,13 +77,16 @@ export async function dismissConfirmed(answer: Target, send: Send): Promise<void
 /** Pairs each message id in the tray with its push or, if Firebase drew it, with its message on that date. */
 async function identifyShown(localDate: string, send: Send): Promise<[string, Push | Message][]> {
   const tray = await readTray();
-  const messages = tray.some(({ push }) => !push)
-    ? (await send("get", "/v1/me/messages", { query: { localDate, limit: 1000 } })).items
-    : [];
+  const messages = await messagesIfFirebaseDrew(tray, localDate, send);
   return tray.flatMap(({ messageId, push }) => {
     const known = push ?? messages.find(({ id }) => id === messageId);
     return known ? [[messageId, known]] : [];
   });
+}
+
+async function messagesIfFirebaseDrew(tray: Shown[], localDate: string, send: Send): Promise<Message[]> {
+  if (tray.every(({ push }) => push)) return [];
+  return (await send("get", "/v1/me/messages", { query: { localDate, limit: 1000 } })).items;
 }
 
 export const hasAnswer = ({ state }: Occurrence) => state === "done" || state === "skipped";

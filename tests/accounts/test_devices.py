@@ -71,3 +71,41 @@ def test_a_device_without_permission_gets_nothing_until_it_has_it(world):
     world.run_until("13:00")
 
     assert world.rung_at() == [at("12:00")]
+
+
+def from_the_background(world):
+    return world.call("PUT", "/v1/users/u1/devices/d1?background=true", {"token": token("new")}).status
+
+
+@pytest.mark.parametrize(
+    ("permission", "ended", "status"),
+    [
+        ("granted", None, 200),
+        ("denied", None, 200),
+        ("granted", "/devices/d1", 409),
+        ("denied", "/devices/d1", 409),
+        ("granted", "", 409),
+    ],
+)
+def test_a_registration_from_the_background_needs_a_device_that_is_logged_in(
+    world, permission, ended, status
+):
+    world.register(permission=permission)
+    if ended is not None:
+        world.ok("DELETE", ended)
+
+    assert (from_the_background(world), len(active_rows(world))) == (status, status == 200)
+
+
+def test_a_logout_during_a_registration_from_the_background_wins(world, monkeypatch):
+    world.register()
+    devices = world.services.db.devices
+    save = devices.save
+
+    def log_out_first(*arguments, **options):
+        world.ok("DELETE", "/devices/d1")
+        return save(*arguments, **options)
+
+    monkeypatch.setattr(type(devices), "save", staticmethod(log_out_first))
+
+    assert (from_the_background(world), retired(world)) == (409, {"d1": "logged_out"})

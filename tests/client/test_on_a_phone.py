@@ -20,6 +20,7 @@ LUNCH = {"category": "meal", "title": "Lunch", "schedule": {"times": ["12:30"], 
 """These tests run on the real clock, so it must not ring at whatever hour they do."""
 LINK = "myapp://meals/lunch"
 BLOCKED, LOW, HIGH = 2, 4, 6
+ALARM_USAGE = 4
 CHAT = Push("expo", {"title": "Hello", "data": {"url": LINK}, "tag": "chat"}, "chat")
 
 
@@ -62,6 +63,27 @@ class TestSetUp:
         phone.start()
         assert (phone["channels"], phone["prompts"], phone["errors"]) == ({}, 0, [])
         assert [(device["platform"], device["active"]) for device in user.get("/devices")] == [("ios", True)]
+
+    @pytest.mark.parametrize(
+        ("permission", "silenced_by"),
+        [("provisional", "provisional_permission"), ("without sound", "sound_off")],
+    )
+    def test_a_silent_iphone_says_so_and_still_gets_its_pushes(
+        self, make_phone, user, permission, silenced_by
+    ):
+        phone = make_phone(os="ios", permission=permission)
+        status = phone.start()
+        assert (status["permission"]["granted"], status["silencedBy"]) == (True, silenced_by)
+        assert user.get("/devices")[0]["silencedBy"] == silenced_by
+        user.ring(phone)
+        phone.set(permission="granted")
+        phone.wait(60)
+        assert user.get("/devices")[0]["silencedBy"] is None
+
+    def test_an_app_can_ask_for_more_than_the_provisional_permission(self, make_phone):
+        phone = make_phone(os="ios", permission="provisional")
+        phone.start()
+        assert (phone.call("askPermission")["silencedBy"], phone["prompts"]) == (None, 1)
 
     def test_the_device_id_survives_a_restart_and_damaged_storage(self, phone, user):
         phone.start()
@@ -273,6 +295,43 @@ class TestChannels:
         expected = {name: name if name in adjusted else CHANNELS[name] for name in CATEGORIES}
         assert (user.device().channels, user.device().muted_categories) == (expected, ("meal",))
         assert sorted(upgraded["channels"]) == sorted(expected.values())
+
+    def test_an_urgent_one_is_replaced_by_one_with_an_alarms_audio(self, make_phone, user):
+        phone = make_phone(channels=channels_of("e0f0f08"))
+        assert phone.start()["silencedBy"] is None
+        audio = {
+            id_: each["audioAttributes"]
+            for id_, each in phone["channels"].items()
+            if "audioAttributes" in each
+        }
+        assert (audio, "safety.vibrating" in phone["channels"]) == (
+            {"safety.alarm": {"usage": ALARM_USAGE}},
+            False,
+        )
+        user.ring(phone, category="safety")
+        assert shown(phone, "channel") == [("safety.alarm",)]
+
+    @pytest.mark.parametrize(
+        ("settings", "silenced_by"),
+        [
+            ({"importance": BLOCKED}, "sound_off"),
+            ({"importance": LOW}, "sound_off"),
+            ({"sound": None}, "sound_off"),
+            ({"enableVibrate": False}, None),
+            ({"bypassDnd": True}, None),
+        ],
+        ids=str,
+    )
+    def test_an_urgent_one_that_the_user_adjusted_stays_and_its_silence_is_reported(
+        self, make_phone, user, settings, silenced_by
+    ):
+        phone = make_phone(channels=channels_of("e0f0f08"))
+        self.adjust(phone, "safety.vibrating", **settings)
+        assert (phone.start()["silencedBy"], user.device().silenced_by) == (silenced_by, silenced_by)
+        assert (user.device().channels["safety"], "safety.alarm" in phone["channels"]) == (
+            "safety.vibrating",
+            False,
+        )
 
     def test_blocking_one_and_unblocking_it_are_reported(self, phone, user):
         self.adjust(phone, "mood.vibrating", importance=BLOCKED)

@@ -55,6 +55,12 @@ def test_the_example_installs_this_version_and_every_peer():
     assert client["peerDependencies"].keys() <= example["dependencies"].keys()
 
 
+def test_a_task_manager_whose_background_requests_hang_is_ruled_out():
+    client = json.loads((CLIENT / "package.json").read_text("utf-8"))
+    least = client["peerDependencies"]["expo-task-manager"].removeprefix(">=")
+    assert tuple(map(int, least.split("."))) >= (58, 0, 14)
+
+
 def test_the_example_and_the_manual_bundle_every_sound():
     for path in (CLIENT / "example/app.json", ROOT / "docs/client.md"):
         assert re.findall(r'"\./node_modules/daybell-client/sounds/(.+?)"', path.read_text("utf-8")) == SOUNDS

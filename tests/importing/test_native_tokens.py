@@ -12,7 +12,12 @@ JANUARY, JUNE = "2026-01-01T00:00:00Z", "2026-06-01T00:00:00Z"
 HEX = "ab" * 32
 APNS = {"provider": "apns", "token": HEX, "sandbox": False}
 FCM = {"provider": "fcm", "token": "fid:APA91-b_c", "sandbox": False}
-ANDROID = {"native": FCM, "mutedCategories": ["meal", "mood"], "channels": {"safety": "safety.2"}}
+ANDROID = {
+    "native": FCM,
+    "mutedCategories": ["meal", "mood"],
+    "channels": {"safety": "safety.2"},
+    "silencedBy": "sound_off",
+}
 
 
 def stored(world, *fields):
@@ -29,12 +34,12 @@ def test_both_kinds_of_export_are_read_back_to_the_same_devices(world, run_comma
     world.register(device="android", **ANDROID)
     world.register(device="before", token=None, native=APNS)
     world.register(device="iphone", token=None, native=APNS | {"sandbox": True})
-    fields = ("token", "native", "mutedCategories", "channels", "provider", "active")
+    fields = ("token", "native", "mutedCategories", "channels", "silencedBy", "provider", "active")
     before = stored(world, *fields)
     assert before == [
         (token("u1-android"), *ANDROID.values(), "fcm", True),
-        (None, APNS, None, None, "apns", False),
-        (None, APNS | {"sandbox": True}, None, None, "apns", True),
+        (None, APNS, None, None, None, "apns", False),
+        (None, APNS | {"sandbox": True}, None, None, None, "apns", True),
     ]
     run_command("export", file := tmp_path / "users.jsonl")
 

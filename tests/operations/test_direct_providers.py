@@ -158,7 +158,7 @@ def test_a_peak_is_as_late_as_its_slowest_providers_share_makes_it(make_world, d
 def test_explain_names_the_provider_and_what_is_muted_but_no_token(world, daybell, monkeypatch):
     monkeypatch.setattr(explain, "SystemClock", lambda: world.clock)
     world.register_native("fcm", device="android", mutedCategories=["meal", "safety"])
-    world.register_native("apns", device="iphone", expo=False)
+    world.register_native("apns", device="iphone", expo=False, silencedBy="provisional_permission")
     world.direct["apns"].fail_token(native_token("u1-iphone"), "BadDeviceToken")
     world.remind("09:00")
     world.remind("09:05", label="pill", category="safety")
@@ -167,6 +167,7 @@ def test_explain_names_the_provider_and_what_is_muted_but_no_token(world, daybel
     text = daybell(world, "explain", "u1").text
 
     assert "It has an FCM token. Switched off in its own settings: meal, safety." in text
+    assert "It makes no sound: the app has only the permission to deliver quietly." in text
     assert "android Google (FCM) accepted it at 09:05:00. The device had reported this kind" in text
     assert "android Not sent. This kind of notification is switched off" in text
     assert "iphone Not delivered by APNs. Apple or Google didn't recognize" in text

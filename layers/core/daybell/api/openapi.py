@@ -16,6 +16,7 @@ _SCHEMAS = "#/components/schemas/"
 _PROBLEM_STATUSES = (400, 401, 403, 404, 412, 413, 422, 503)
 _LIMITED_ROUTES = ("/test", "/messages/{id}/snooze", "/notifications/{id}")
 _CONFLICTING = (
+    *(Route("PUT", prefix + "/devices/{deviceId}") for prefix in (ME, USERS + "/{userId}")),
     *(Route("PUT", prefix + "/devices/{deviceId}/alarms") for prefix in (ME, USERS + "/{userId}")),
     Route("DELETE", ADMIN + "/templates/{name}"),
     Route("PUT", ADMIN + "/broadcasts/{id}"),
