@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from daybell.accounts.devices import log_in
+from daybell.accounts.devices import log_in, log_out
 from daybell.domain.users.device import Login
 from daybell.wiring import SystemClock
 from tests.devices import PHONE, active_rows, retired
@@ -103,7 +103,7 @@ def test_a_logout_during_a_registration_from_the_background_wins(world, monkeypa
     save = devices.save
 
     def log_out_first(*arguments, **options):
-        world.ok("DELETE", "/devices/d1")
+        log_out(world.new_invocation(), "u1", "d1")
         return save(*arguments, **options)
 
     monkeypatch.setattr(type(devices), "save", staticmethod(log_out_first))

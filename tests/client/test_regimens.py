@@ -144,6 +144,7 @@ class TestTheTray:
         patient.wait_until("08:01")
         phone.set(network="down")
         phone.call("markDone", MORNING)
+        phone.set(inFront=False)
         (follow_up,) = patient.wait_until("08:11")
         patient.undo(label="warfarin")  # on another phone
         phone.set(network="up")
