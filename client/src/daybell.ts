@@ -270,6 +270,7 @@ export class Daybell {
       await this.outbox.flush(userId, session).catch(failed);
     }
     await this.outbox.dismissAlreadyAnswered().catch(this.report);
+    if (session && finished) await this.outbox.dismissLateFollowUps(session).catch(this.report);
     await this.registration.releaseIfAbandoned().catch(failed);
     this.registered = (await this.register(session).catch(failed)) ?? false;
     if (session) await this.alarms.arm(session).catch(failed);

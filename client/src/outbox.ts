@@ -3,11 +3,12 @@ import { dismissAnsweredAlerts } from "./alerts.js";
 import { ApiError, isDamage, isFinal, isWriteLimit, NotYetError } from "./errors.js";
 import { type Send, sender, type Server } from "./http.js";
 import type { Store } from "./store.js";
-import { dismissAnswered, dismissConfirmed, dismissPutOff } from "./tray.js";
+import { dismissAnswered, dismissAnsweredFollowUps, dismissConfirmed, dismissPutOff } from "./tray.js";
 import type { Message, Report, Session } from "./types.js";
 import { partingToken, randomId } from "./vault.js";
 
 const MAX_AGE_MS = 7 * 24 * 60 * 60_000;
+const EXPECT_LATE_FOLLOW_UPS_MS = 60 * 60_000;
 
 export function entryOf(userId: string, action: Action): Entry {
   return { ...action, id: randomId(), userId, madeAt: Date.now() };
@@ -43,6 +44,16 @@ export class Outbox {
   async dismissAlreadyAnswered(): Promise<void> {
     const unsent = await this.unsentMarkings();
     if (unsent.length > 0) await dismissAnswered(...unsent);
+  }
+
+  /**
+   * Removes a follow-up that came after its answer was sent. Google keeps it while the phone is offline, and may hand
+   * it over only once the outbox has used the new network.
+   */
+  async dismissLateFollowUps({ accessToken }: Session): Promise<void> {
+    const { answerSentAt = 0 } = await this.store.read();
+    if (Date.now() - answerSentAt > EXPECT_LATE_FOLLOW_UPS_MS) return;
+    await dismissAnsweredFollowUps(sender(this.server, async () => accessToken));
   }
 
   /** Sends a user's actions. It throws at the first retryable failure, so that later actions can't overtake it. */
@@ -125,6 +136,7 @@ export class Outbox {
       if (entry.kind === "logout") {
         await this.store.update(({ owners }) => ({ owners: owners.filter((id) => id !== entry.userId) }));
       } else if (isOwnAnswer(entry)) {
+        await this.store.update(() => ({ answerSentAt: Date.now() }));
         await dismissConfirmed(entry, send).catch(this.report);
       } else if (entry.kind === "snooze" && response) {
         await dismissPutOff(response as Message, send).catch(this.report);

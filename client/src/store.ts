@@ -25,6 +25,8 @@ export interface State {
   /** What the last registration said, and whether the server took it. Null if it had no answer or lacked a token. */
   reported: { summary: string; accepted: boolean } | null;
   outbox: Entry[];
+  /** When the server last confirmed an answer of the user's own, by the phone's clock. */
+  answerSentAt?: number;
   /** The most recent presses, kept to detect those that the system reports more than once. */
   handled: string[];
   /** The alarms that this phone holds or has rung lately, and whose they are. */

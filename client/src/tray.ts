@@ -67,11 +67,21 @@ export async function dismissPutOff({ status, localDate, snoozeOf }: Message, se
 export async function dismissConfirmed(answer: Target, send: Send): Promise<void> {
   const { localDate } = answer;
   const concerned = (await identifyShown(localDate, send)).filter(([, push]) => concerns(answer, push));
-  const occurrences = concerned.some(([, push]) => isOfGroup(push))
-    ? (await send("get", "/v1/me/occurrences", { query: { from: localDate, to: localDate, limit: 1000 } })).items
-    : [];
+  const occurrences = concerned.some(([, push]) => isOfGroup(push)) ? await occurrencesOn(localDate, send) : [];
   const settled = concerned.filter(([, push]) => !isOfGroup(push) || isAnswered(push, occurrences));
   await dismissWhere(({ messageId }) => settled.some(([id]) => id === messageId));
+}
+
+/** Removes the follow-ups whose reminders the server has answers for. */
+export async function dismissAnsweredFollowUps(send: Send): Promise<void> {
+  for (const { messageId, push } of await readTray()) {
+    if (push?.kind !== "follow_up") continue;
+    if (isAnswered(push, await occurrencesOn(push.localDate, send))) await dismissMessage(messageId);
+  }
+}
+
+async function occurrencesOn(localDate: string, send: Send): Promise<Occurrence[]> {
+  return (await send("get", "/v1/me/occurrences", { query: { from: localDate, to: localDate, limit: 1000 } })).items;
 }
 
 /** Pairs each message id in the tray with its push or, if Firebase drew it, with its message on that date. */

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.client.phone import DONE, Push
+from tests.client.phone import DONE, Push, accepted_for
 from tests.client.with_a_phone import WithAPhone
 from tests.direct import DirectWorld
 from tests.loop import TODAY
@@ -69,11 +69,23 @@ class TestAnAnswerThatWaits:
     @pytest.mark.parametrize("app", ["kill", "leave"])
     def test_the_follow_up_sends_it_so_that_the_caregiver_is_not_alerted(self, patient, phone, app):
         phone.do(app)
-        phone.set(network="up")
+        phone.set(network="up", backgroundRefresh=False)
         assert len(patient.wait_until("08:11")) == 1
         patient.wait_until("08:40")
 
         assert (patient.states(), patient.heard(), phone["tray"]) == (["08:00 done"], [], {})
+
+    @pytest.mark.usefixtures("pressed_offline")
+    def test_a_follow_up_that_arrives_just_after_it_was_sent_is_removed(self, patient, phone):
+        phone.do("kill")
+        patient.run_until("08:11")
+        phone.set(network="up")
+        phone.do("runPeriodicTask")
+        assert patient.states() == ["08:00 done"]
+
+        phone.receive(accepted_for(phone, patient.sandbox, *patient.direct.values())[-1])
+
+        assert (phone["alerts"], phone["tray"]) == (2, {})
 
     @pytest.mark.usefixtures("pressed_offline")
     def test_a_follow_up_is_removed_even_if_the_api_is_out_of_reach(self, patient, phone):
