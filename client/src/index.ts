@@ -6,7 +6,7 @@ export { ApiError, InvalidCallError, PatientAnswerError } from "./errors.js";
 export type { IntakeReminder } from "./intake.js";
 export type { Options } from "./options.js";
 export type { Permission } from "./permission.js";
-export { type Push, pushOf } from "./push.js";
+export { type AlarmMark, type Push, pushOf } from "./push.js";
 export type {
   Adherence,
   AdherenceQuery,

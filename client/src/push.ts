@@ -25,11 +25,12 @@ export interface Push {
 /** What the client adds to an alarm's data, to know it again. */
 export interface AlarmMark {
   userId: string;
-  revision: string | null;
+  /** It has none if the server doesn't list it. */
+  revision?: string;
   /** In milliseconds. */
   at: number;
   /** Whether it shows `generalAlarmText` in place of its own. */
-  isGeneral: boolean;
+  isGeneral?: true;
 }
 
 export type Content = { data?: Record<string, unknown>; dataString?: string };

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from daybell.local.aws.runtime import invoke
 from tests.client.phone import DONE, SNOOZE, TAP, Phone, ThrownError
 from tests.client.with_a_phone import WithAPhone
 from tests.loop import TODAY
@@ -118,6 +119,11 @@ class TestRinging:
         content = phone.do("scheduled")[0]["content"]
         assert (content["sound"], content["interruptionLevel"]) == ("safety.wav", "timeSensitive")
 
+    def test_one_that_rings_with_the_app_in_front_makes_no_request(self, armed, phone):
+        phone.set(requests=[])
+        armed.go("08:00")
+        assert (armed.rang(), phone["requests"]) == (["08:00 alarm reminder"], [])
+
     def test_a_tap_opens_its_link_and_spares_the_follow_up(self, patient, phone):
         patient.pill(url="myapp://pill")
         patient.sync()
@@ -199,6 +205,25 @@ class TestArming:
         patient.go("08:00")
         assert patient.rang() == ["08:00 alarm reminder"]
 
+    def test_an_app_that_is_killed_before_its_report_rings_beside_the_push(self, patient, phone):
+        patient.pill()
+        patient.sync(failing="PUT .*/alarms")
+        phone.do("kill")
+        patient.go("08:00")
+        assert (patient.rang(), len(phone["tray"])) == (["08:00 alarm reminder", "08:00 push reminder"], 1)
+
+    def test_a_change_between_the_list_and_the_report_is_armed_at_once(self, armed, monkeypatch):
+        edits = [{"schedule": {"times": ["09:00"]}}]
+
+        def invoke_after_an_edit(function, event, services):
+            if event["requestContext"]["http"]["method"] == "PUT" and "alarms" in event["rawPath"] and edits:
+                armed.ok("PATCH", "/reminders/pill", edits.pop())
+            return invoke(function, event, services)
+
+        monkeypatch.setattr("tests.client.conftest.invoke", invoke_after_an_edit)
+        armed.sync()
+        assert armed.held() == ["15 09:00", "16 09:00", "17 09:00"]
+
     def test_a_push_cancels_the_stale_alarm_of_its_dose_without_a_list(self, armed, phone):
         phone.set(failing="GET .*/alarms")
         armed.ok("PATCH", "/reminders/pill", {"dose": "2 mg"})
@@ -210,10 +235,9 @@ class TestArming:
     def test_a_reinstalled_iphone_goes_on_from_the_servers_sequence(self, armed, phone):
         armed.sync()
         phone.do("reinstall")
-        phone.set(answer="denied")
-        assert phone.start(alarms=True)["alarms"]["reason"] == "no_permission"
-        phone.set(permission="granted")
-        assert (armed.sync()["armed"], phone["errors"]) == (3, [])
+        phone.set(requests=[])
+        assert (phone.start(alarms=True)["alarms"]["armed"], phone["errors"]) == (3, [])
+        assert [each[:3] for each in phone["requests"] if "alarms" in each][:3] == ["GET", "PUT", "PUT"]
         armed.go("08:00")
         assert armed.rang() == ["08:00 alarm reminder"]
 
@@ -441,6 +465,26 @@ class TestSnooze:
         armed.go("08:15")
         assert (armed.rang()[-1], armed.last_shown()["title"]) == ("08:15 alarm snooze", "Warfarin")
 
+    def test_a_groups_rings_once_for_all_its_drugs(self, group, phone):
+        phone.set(network="down")
+        group.go("08:01")
+        group.press(SNOOZE)
+        group.go("08:04")
+        group.sync(network="up")
+        group.go("08:12")
+        group.press(DONE)
+        assert group.rang() == ["08:00 alarm reminder", "08:11 alarm snooze"]
+        assert group.answers() == {"a": "done", "b": "done"}
+
+    def test_a_killed_app_snoozes_offline_from_its_task(self, armed, phone):
+        phone.start(alarms=True, backgroundTasks=True, buttons={"openApp": False})
+        phone.do("kill")
+        phone.set(network="down")
+        armed.go("08:01")
+        armed.press(SNOOZE)
+        armed.go("08:11")
+        assert (armed.rang()[-1], armed.last_shown()["title"]) == ("08:11 alarm snooze", "Warfarin")
+
     def test_a_later_dose_that_is_done_ends_it(self, patient, phone):
         patient.pill("08:00", "08:30")
         patient.sync()
@@ -473,6 +517,15 @@ class TestLeaving:
         phone.sign_in("u2")
         armed.sync(network="down")
         assert armed.held() == own
+
+    def test_done_on_the_previous_users_alarm_answers_nothing(self, armed, phone):
+        armed.go("08:01")
+        left_showing = phone["tray"]
+        phone.sign_in("u2")
+        armed.sync()
+        phone.set(tray=left_showing, network="down")
+        armed.press(DONE)
+        assert phone.call("sync")["pending"] == 0
 
     def test_a_session_that_is_missing_without_a_logout_leaves_them(self, armed, phone):
         assert (armed.sync(session=None)["armed"], armed.held()) == (3, THREE_DAYS)

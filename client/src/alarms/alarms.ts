@@ -96,8 +96,9 @@ export class Alarms {
 
   async status(): Promise<AlarmStatus> {
     const times = (await this.held.read()).filter(({ isSet, at }) => isSet && at > Date.now()).map(({ at }) => at);
-    if (times.length > 0) return { armed: times.length, until: new Date(Math.max(...times)).toISOString(), reason: null };
+    const armed = times.length;
+    if (armed > 0) return { armed, until: new Date(Math.max(...times)).toISOString(), reason: null };
     const seen = await readObstacle(this.options, (await this.store.read()).userId);
-    return { armed: 0, until: null, reason: seen ?? (this.held.hasRoom ? this.arming.obstacle : "no_room") };
+    return { armed, until: null, reason: seen ?? (this.held.hasRoom ? this.arming.obstacle : "no_room") };
   }
 }

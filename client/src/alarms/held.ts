@@ -58,6 +58,8 @@ export class HeldAlarms {
   private async clear(): Promise<void> {
     const { alarms } = await this.store.read();
     if (!alarms && !this.options.alarms) return;
+    // They are forgotten first, or a kill halfway would have them set again as lost.
+    if (alarms) await this.save([], alarms.userId);
     for (const each of (await readPending()).pending) await cancel(each);
     if (alarms) await this.store.update(() => ({ alarms: undefined }));
   }
@@ -89,10 +91,11 @@ export class HeldAlarms {
     }
   }
 
-  private save(alarms: Alarm[], userId: string): Promise<void> {
+  private async save(alarms: Alarm[], userId: string): Promise<void> {
     const needsText = (alarm: Alarm) => alarm.answered.length > 0 && !isDue(alarm);
     const held = alarms.map((alarm) => (needsText(alarm) ? alarm : { ...alarm, wording: undefined }));
-    return this.store.update(() => ({ alarms: { userId, held } }));
+    const isSaved = JSON.stringify((await this.store.read()).alarms) === JSON.stringify({ userId, held });
+    if (!isSaved) await this.store.update(() => ({ alarms: { userId, held } }));
   }
 }
 

@@ -30,21 +30,22 @@ export async function readPending(): Promise<{ pending: Pending[]; room: number 
   return { pending, room: Math.max(0, MOST_PENDING - LEFT_FOR_THE_APP - (all.length - pending.length)) };
 }
 
-export const findPending = (alarm: Alarm, pending: Pending[]) =>
-  pending.find(({ id, mark }) => id === alarm.id && mark.revision === alarm.revision && mark.at === alarm.at);
+export const findPending = ({ id, revision, at }: Alarm, pending: Pending[]) =>
+  pending.find((each) => each.id === id && (each.mark.revision ?? null) === revision && each.mark.at === at);
 
 /** A group's text names all of its drugs, so it isn't shown once one of them is answered. */
 const wordingToShow = (alarm: Alarm) => (alarm.answered.length === 0 ? alarm.wording : undefined);
 
 export const isUpToDate = (alarm: Alarm, { labels, mark }: Pending) =>
-  labels.join() === openLabels(alarm).join() && mark.isGeneral === !wordingToShow(alarm);
+  labels.join() === openLabels(alarm).join() && Boolean(mark.isGeneral) === !wordingToShow(alarm);
 
 /** Sets the alarm, in place of any with its id. */
 export async function schedule(alarm: Alarm, userId: string, options: Options): Promise<void> {
   const { id, revision, at, about, channelId, categoryId, sound } = alarm;
   const wording = wordingToShow(alarm);
   const { title, body, data } = wording ?? { ...(options.generalAlarmText ?? GENERAL_TEXT), data: alarm.wording?.data };
-  const mark: AlarmMark = { userId, revision, at, isGeneral: !wording };
+  // iOS wants a property list as the data, which has no null.
+  const mark: AlarmMark = { userId, at, ...(revision && { revision }), ...(!wording && { isGeneral: true }) };
   await Notifications.scheduleNotificationAsync({
     identifier: id,
     content: {
