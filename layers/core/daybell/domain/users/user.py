@@ -91,7 +91,7 @@ class User(Record):
     fixed_broadcasts: tuple[FixedBroadcast, ...] | None = None
     notifies_until: Instant | None = None
     """When the user's last notification is due. For most users this spares the planner a query."""
-    alarms_until: Instant | None = None
+    alarms_until: Instant | None = Field(None, exclude=True)
     """When the last alarm that a device has armed is due. For other users this spares every write a review."""
     rescheduled_at: Instant | None = None
     """When the zone or a schedule last changed, or a reminder was deleted. See `needs_recent_messages`."""
