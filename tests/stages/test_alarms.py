@@ -235,6 +235,18 @@ def test_a_dose_that_a_flight_holds_rings_as_an_alarm_at_its_later_time(loop):
     assert (loop.rings(), rung(loop)[1]) == (["15 08:00"], ("pill", "success", "device"))
 
 
+def test_drugs_that_a_flight_puts_after_their_group_are_alarms_of_their_own(loop):
+    for label, late_limit in (("a", 60), ("b", 60), ("c", 180)):
+        loop.drug(label, "12:00", lateLimitMinutes=late_limit)
+    loop.fly("07:30", "Asia/Dhaka")
+
+    loop.arm()
+
+    loop.run_until("07:35")
+    assert loop.named() == ["07:30 morning c"]
+    assert sorted(rung(loop))[:2] == [("a", "success", "device"), ("b", "success", "device")]
+
+
 def test_an_older_sequence_is_refused_with_the_stored_one(loop):
     statuses = [
         loop.call("PUT", "/v1/me/devices/d1/alarms", {"sequence": each, "armed": []}, user="u1")

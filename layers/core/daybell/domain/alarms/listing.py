@@ -19,6 +19,7 @@ from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.sending.decision import push_for_an_alarm, why_it_cannot_ring
 from daybell.domain.sending.grouping import Gathering, gathering_of, joined
 from daybell.domain.sending.notification import Push
+from daybell.domain.time.schedule import DueSlot
 from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
 
@@ -93,7 +94,15 @@ class Alarms:
             yield alarm_of(with_caution(push, preferences, self._now, all_discreet=all_discreet))
 
     def _rung(self, gathering: Gathering) -> Iterator[MessageSummary]:
+        """Yields the members' messages that have rung, or are about to. A member that comes later rings apart."""
         for member in self._preferences.user.groups[gathering.group]:
             name = member.name_of(gathering.local_date, gathering.slot)
-            own = self._recent.of_label(member.label).get(name, ())
-            yield from (each for each in own if each.has_rung and each.category == gathering.category)
+            for each in self._recent.of_label(member.label).get(name, ()):
+                if each.category == gathering.category and (each.has_rung or self._is_due(member, each)):
+                    yield each
+
+    def _is_due(self, reminder: Reminder, message: MessageSummary) -> bool:
+        due = self._upcoming.as_it_rings(
+            reminder, DueSlot(message.scheduled_at, message.local_date, message.slot)
+        )
+        return message.is_open and due.instant <= self._now and not self._upcoming.why_silent(reminder, due)
