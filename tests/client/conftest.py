@@ -1,8 +1,4 @@
-import fcntl
-import hashlib
 import itertools
-import os
-import subprocess
 import uuid
 from datetime import timedelta
 from email.utils import format_datetime
@@ -15,33 +11,20 @@ from daybell.local.dev import DevStack
 from daybell.local.dev.exchange import Response
 from daybell.local.dev.front import Front
 from daybell.local.sandbox.direct import ApnsSandbox, FcmSandbox
-from daybell.local.servers import find_node
 from daybell.wiring import SystemClock
-from tests.client.phone import CLIENT, Phone, accepted_for, running_phones
+from tests.client.phone import Phone, accepted_for, running_phones
 from tests.sandbox_faults import every_fault_fires
 from tests.telemetry import telemetry_restored
 from tests.waiting import until
+from trials.phones.stand_in import install_packages, run_in_client
 from trials.upgrade.versions import LAST_RELEASE
 
 
 @pytest.fixture(scope="session")
 def run():
     """Runs a command in client/ and returns its output, once the locked packages are installed."""
-    environment = os.environ | {"PATH": f"{find_node()}{os.pathsep}{os.environ['PATH']}"}
-
-    def run(*command):
-        result = subprocess.run(command, cwd=CLIENT, env=environment, capture_output=True, encoding="utf-8")
-        assert result.returncode == 0, result.stdout + result.stderr
-        return result.stdout
-
-    lock = CLIENT / "package-lock.json"
-    installed = CLIENT / "node_modules" / f".installed-{hashlib.sha256(lock.read_bytes()).hexdigest()}"
-    with lock.open() as held:
-        fcntl.flock(held, fcntl.LOCK_EX)  # Workers share node_modules.
-        if not installed.exists():
-            run("npm", "ci")
-            installed.touch()
-    return run
+    install_packages()
+    return run_in_client
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,7 @@
 """The Python end of client/test/phones.mjs. client/test/phone.mjs lists a phone's fields and commands."""
 
+import fcntl
+import hashlib
 import json
 import os
 import subprocess
@@ -14,6 +16,26 @@ from daybell.local.servers import find_node
 CLIENT = Path(__file__).parents[2] / "client"
 TAP = "expo.modules.notifications.actions.DEFAULT"
 DONE, SNOOZE = "daybell.done", "daybell.snooze"
+
+
+def run_in_client(*command: str | Path) -> str:
+    """Runs a command in client/ with Node on the path, and returns its output."""
+    environment = os.environ | {"PATH": f"{find_node()}{os.pathsep}{os.environ['PATH']}"}
+    result = subprocess.run(command, cwd=CLIENT, env=environment, capture_output=True, encoding="utf-8")
+    if result.returncode:
+        raise RuntimeError(f"{command[0]} failed:\n{result.stdout}{result.stderr}")
+    return result.stdout
+
+
+def install_packages() -> None:
+    """Installs the locked packages, unless they are there."""
+    lock = CLIENT / "package-lock.json"
+    installed = CLIENT / "node_modules" / f".installed-{hashlib.sha256(lock.read_bytes()).hexdigest()}"
+    with lock.open() as held:
+        fcntl.flock(held, fcntl.LOCK_EX)  # The tests' workers share node_modules.
+        if not installed.exists():
+            run_in_client("npm", "ci")
+            installed.touch()
 
 
 def running_phones(api_url: str, zone: str, source: Path = CLIENT / "src") -> subprocess.Popen[str]:
