@@ -8,7 +8,7 @@ export AWS_SECRET_ACCESS_KEY := testing
 export AWS_DEFAULT_REGION := us-east-1
 export CDK_DISABLE_CLI_TELEMETRY := true
 
-.PHONY: setup demo synth test pytest lint chaos soak connections zones patient guards importing migration upgrade rehearse sandboxes example bench openapi lock
+.PHONY: setup demo synth test pytest lint chaos soak connections zones patient phones on-time guards importing migration upgrade rehearse sandboxes example bench openapi lock
 
 setup: .venv/installed
 	@$(BIN)/python -m daybell.local.servers
@@ -45,8 +45,11 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 # The long runs, outside CI. Pass options as ARGS, such as: make chaos ARGS="--seed 7"
-chaos soak connections zones patient guards migration upgrade rehearse sandboxes: setup
+chaos soak connections zones patient phones guards migration upgrade rehearse sandboxes: setup
 	$(BIN)/python -m trials.$@ $(ARGS)
+
+on-time: setup
+	$(BIN)/python -m trials.phones.on_time $(ARGS)
 
 importing: setup
 	$(BIN)/python -m benchmarks.importing $(ARGS)

@@ -33,7 +33,8 @@ export function courierOf(phone, time, receive) {
     return phone.os === "ios" && (!phone.backgroundRefresh || wakes.length >= IOS_SILENT_PUSHES_AN_HOUR);
   }
 
-  function handOver({ isSilent, push }) {
+  function handOver({ isSilent, push, token }) {
+    if (!phone.hasToken || token !== phone.nativeToken) return;
     if (isSilent && (phone.dropsSilentPushes || isThrottled())) return;
     if (isSilent) wakes.push(time.now());
     receive(...push);
@@ -53,7 +54,8 @@ export function courierOf(phone, time, receive) {
   return {
     /** `expiration` is APNs' header, in seconds since 1970. */
     deliver(provider, payload, tag, expiration) {
-      const parcel = { ...READERS[provider](payload, time.now(), expiration), push: [provider, payload, tag] };
+      const push = [provider, payload, tag];
+      const parcel = { ...READERS[provider](payload, time.now(), expiration), push, token: phone.nativeToken };
       if (isReachable()) handOver(parcel);
       else (phone.os === "ios" ? storeAtApple : storeAtGoogle)(parcel);
     },

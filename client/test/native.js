@@ -134,6 +134,7 @@ const modules = {
   ExpoPushTokenManager: {
     async getDevicePushTokenAsync() {
       if (phone.pushService !== "up") throw new Error("SERVICE_NOT_AVAILABLE");
+      phone.hasToken = true;
       emit("onDevicePushToken", { devicePushToken: phone.nativeToken });
       return phone.nativeToken;
     },
@@ -141,6 +142,7 @@ const modules = {
       // Only Android needs the network for this, and only Android then gives out another token.
       if (phone.os === "android" && phone.expo !== "up") throw new Error("SERVICE_NOT_AVAILABLE");
       phone.releasedTokens.push(phone.nativeToken);
+      phone.hasToken = false;
       if (phone.os === "android") phone.nativeToken += "-next";
     },
   },

@@ -46,6 +46,8 @@ const phone = {
   /** If it is a number, the app's `Math.random` follows from it. */
   seed: null,
   nativeToken: "",
+  /** False from when the app gives up its token until it asks for one again. */
+  hasToken: true,
   releasedTokens: [],
   registrationInfo: null,
   /** up, down, silent (nothing ever answers), deaf (answers are lost), or a status that the gateway gives. */

@@ -56,7 +56,7 @@ def _reminder(drug: Drug, user: User) -> dict[str, Any]:
     return {
         "category": "safety",
         "title": drug.label.title(),
-        "dose": f"{drug.milligrams} mg",
+        "dose": f"{drug.milligrams} mg of {drug.label}",
         "schedule": {"times": [f"{each:%H:%M}" for each in drug.times]},
         "group": drug.group,
         "followUp": drug.follow_up_minutes and {"everyMinutes": drug.follow_up_minutes, "times": 1},

@@ -27,6 +27,5 @@ def lines_of(data: dict[str, Any], text: str = "") -> frozenset[Line]:
 
 
 def _milligrams(label: str, text: str) -> int | None:
-    """The first amount after the drug's title."""
-    found = re.search(rf"{label.title()}\D*(\d+) mg", text)
+    found = re.search(rf"(\d+) mg of {label}", text)
     return int(found[1]) if found else None

@@ -68,14 +68,14 @@ def with_steps(draft: Story, more: list[Step]) -> Story:
     return replace(draft, steps=tuple(step for step in steps if step.at < draft.end))
 
 
-def _times(random: Random, count: int) -> tuple[time, ...]:
+def invent_times(random: Random, count: int) -> tuple[time, ...]:
     minutes = [hour * 60 + random.randrange(30, 125, 5) for hour in (7, 19)[:count]]
     return tuple(time(*divmod(each, 60)) for each in minutes)
 
 
 def _drug(random: Random, label: str) -> Drug:
     follow_up = random.choice((None, None, 5, 30))
-    return Drug(label, _times(random, random.choice((1, 2, 2))), random.randint(1, 9), None, follow_up)
+    return Drug(label, invent_times(random, random.choice((1, 2, 2))), random.randint(1, 9), None, follow_up)
 
 
 def _first_drugs(random: Random) -> list[Drug]:
@@ -89,7 +89,7 @@ def _plan_at(draft: Story, at: datetime) -> Plan:
     return [plan for plan in plans_of(draft) if plan.at <= at][-1]
 
 
-def _dose_times(draft: Story) -> list[datetime]:
+def dose_times(draft: Story) -> list[datetime]:
     plans = plans_of(draft)
     ends = [*(plan.at for plan in plans[1:]), draft.end]
     spans = zip(plans, ends, strict=True)
@@ -102,7 +102,7 @@ def _instant(random: Random, draft: Story, before: datetime | None = None) -> da
     at = first + (last - first) * random.random()
     if random.random() < 0.7:
         reach = random.choice((12 * MINUTE, 2 * HOUR))
-        at = random.choice(_dose_times(draft) or [at]) + reach * random.uniform(-1, 0.7)
+        at = random.choice(dose_times(draft) or [at]) + reach * random.uniform(-1, 0.7)
     return at if first <= at <= last else _instant(random, draft, before)
 
 
@@ -128,7 +128,7 @@ def _edit(random: Random, plan: Plan, at: datetime) -> list[Step]:
     unused = _LABELS[max(_LABELS.index(each.label) for each in drugs) + 1 :]
     match random.choice(("time", "time", "amount", "amount", "add", "discontinue")):
         case "time":
-            times = _times(random, len(drug.times))
+            times = invent_times(random, len(drug.times))
             together = drug.group and random.random() < 0.7
             moved = (
                 [each for each in drugs if each.group and len(each.times) == len(times)]
@@ -167,7 +167,7 @@ def _habits(random: Random, draft: Story, device: Device) -> Iterator[Step]:
     """Some users hardly ever touch the app, so their phones depend on the background tasks."""
     diligence = random.choice((0.05, 0.4, 0.8))
     buttons: list[Kind] = ["done", "done", "done", "snooze", "tap"]
-    for at in _dose_times(draft):
+    for at in dose_times(draft):
         if random.random() < diligence:
             yield Step(at + random.randint(30, 800) * SECOND, random.choice(buttons), device.name)
         if random.random() < diligence / 6:
