@@ -89,9 +89,8 @@ class _Ward:
             body = json.dumps(json.loads(body) | {"native": None}).encode()
         event = gateway.http_event(method, target, headers, body)
         response = Response.of_handler(invoke("api", event, self._daybell.services))
-        return response._replace(
-            headers=response.headers | {"Date": format_datetime(self._now(), usegmt=True)}
-        )
+        date = format_datetime(self._now(), usegmt=True)
+        return response._replace(headers={**response.headers, "Date": date})
 
     def _take(self, step: Step, backend: Backend, handsets: list[Handset]) -> None:
         for handset in handsets if step.zone else ():
