@@ -53,7 +53,6 @@ class _Ward:
         self._agenda: list[tuple[datetime, Callable[[], None]]] = []
         self._delivered = Counter[str]()
         self._running: Handset | None = None
-        daybell.simulation.all_arrive = True
 
     def admit(self, diary: Diary, handsets: list[Handset]) -> None:
         self._handsets |= {each.phone["nativeToken"]: each for each in handsets}
