@@ -43,6 +43,8 @@ const phone = {
   dropsSilentPushes: false,
   /** Without it the periodic task never runs, and no silent push wakes an iPhone. */
   backgroundRefresh: true,
+  /** On Android, which waits longer for an app that is seldom used. */
+  leastTaskIntervalMinutes: 15,
   /** If it is a number, the app's `Math.random` follows from it. */
   seed: null,
   nativeToken: "",

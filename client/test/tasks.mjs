@@ -4,7 +4,6 @@ const TEARDOWN_MS = 2_000;
 /** Firebase allows "a few seconds", and iOS 30. */
 const PUSH_TASK_LIMIT_MS = { android: 10_000, ios: 30_000 };
 const PERIODIC_TASK_LIMIT_MS = 30_000;
-const SHORTEST_INTERVAL_MINUTES = 15;
 const DAY_MINUTES = 1440;
 
 /** `app` has `isInFront()`, `emit(event, payload)`, `wake()`, which starts it if need be, and `rest()`, its opposite. */
@@ -36,7 +35,7 @@ export function tasksOf(phone, time, app) {
     time.clear(periodicTimer);
     isPeriodicDue = false;
     if (!phone.periodicTask) return;
-    const least = phone.os === "ios" ? DAY_MINUTES : SHORTEST_INTERVAL_MINUTES;
+    const least = phone.os === "ios" ? DAY_MINUTES : phone.leastTaskIntervalMinutes;
     const minutes = Math.max(phone.periodicTask.minimumInterval ?? DAY_MINUTES, least);
     periodicTimer = time.setSystemTimer(() => ((isPeriodicDue = true), runPeriodicIfDue()), minutes * MINUTE_MS);
   }

@@ -12,6 +12,7 @@ from trials.phones.model.story import HOUR, MINUTE, START, Device, Kind, Step, U
 from trials.phones.screen import lines_of, read_shown
 from trials.phones.stand_in import DONE, SNOOZE, TAP, Phone, Push
 
+_PERIODIC_TASK_ON_ANDROID = 12 * HOUR
 _NOTICED_WITHIN = 20 * MINUTE
 _FIELDS: dict[Kind, dict[str, object]] = {
     "offline": {"network": "down", "expo": "down"},
@@ -46,6 +47,7 @@ class Handset:
         self.phone.set(
             os=device.os, zone=diary.story.zone.key, locale="en-GB", exactAlarms="granted", seed=seed
         )
+        self.phone.set(leastTaskIntervalMinutes=_PERIODIC_TASK_ON_ANDROID // MINUTE)
         self.phone.sign_in(user_id(diary, "first"))
 
     def run(self, now: datetime, action: Callable[[], object] = lambda: None) -> None:

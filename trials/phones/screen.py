@@ -23,7 +23,8 @@ def lines_of(data: dict[str, Any], text: str = "") -> frozenset[Line]:
     about = data["daybell"]
     day, slot = date.fromisoformat(about["localDate"]), time.fromisoformat(about["slot"])
     labels = about.get("labels") or [about["label"]]
-    return frozenset(Line.of(data["user"], label, day, slot, _milligrams(label, text)) for label in labels)
+    user = data.get("user") or about["alarm"]["userId"].rpartition("-")[2]
+    return frozenset(Line.of(user, label, day, slot, _milligrams(label, text)) for label in labels)
 
 
 def _milligrams(label: str, text: str) -> int | None:

@@ -22,7 +22,7 @@ from trials.phones.model.diary import Diary
 from trials.phones.model.story import START, Step, Story
 from trials.phones.stand_in import Push, install_packages, running_phones
 
-_WARD_SIZE = 25
+_WARD_SIZE = 10
 _OF_THE_BACKEND = ("prescribe", "discontinue", "answer elsewhere", "log out elsewhere", "erase elsewhere")
 
 

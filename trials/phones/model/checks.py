@@ -84,16 +84,25 @@ def violations(diary: Diary) -> dict[str, list[str]]:
 
 
 def is_current(phone: Phone, shown: Shown) -> bool:
+    """A general text doesn't show which version it is, so it counts as stale if it may be."""
+    versions = phone.lists(shown.at) if shown.is_general else []
+    if any(_is(phone, shown, ring) for rings in versions for ring in rings.difference(phone.rings.due)):
+        return False
     return any(_is(phone, shown, ring) for ring in phone.rings.due)
 
 
 def _is(phone: Phone, shown: Shown, ring: Ring) -> bool:
-    """A group's alarm may leave out a dose that was answered on this phone, of which the server may not know."""
+    """A group's alarm leaves out a dose that was answered on this phone, of which the server may not know.
+
+    It then has the general text. So has an alarm that the phone lost, and set again without a network.
+    """
     by = ring.by + _LATE_LIMIT if phone.just_came_back(shown.at) and not shown.is_alarm else ring.by
-    left_out = {line.dose for line in ring.lines - shown.lines}
-    return (
-        ring.at <= shown.at <= by and shown.lines <= ring.lines and left_out <= phone.answered_here(shown.at)
-    )
+    if not ring.at <= shown.at <= by:
+        return False
+    left_out, lines = ring.doses - shown.doses, ring.lines
+    if shown.is_general and (left_out or phone.may_have_lost_alarms(shown.at)):
+        lines = frozenset(line._replace(milligrams=None) for line in lines)
+    return shown.lines <= lines and left_out <= phone.answered_here(shown.at)
 
 
 def _rings_shown(phone: Phone) -> list[Shown]:

@@ -21,6 +21,11 @@ class Shown:
     def doses(self) -> set[Dose]:
         return {line.dose for line in self.lines}
 
+    @property
+    def is_general(self) -> bool:
+        """Whether it is an alarm that only says to open the app."""
+        return self.is_alarm and not any(line.milligrams for line in self.lines)
+
 
 @dataclass
 class Press:
