@@ -43,6 +43,7 @@ class Dashboard(Construct):
                 _alarms_row(alarms),
                 _outcomes_row(metrics),
                 _answers_row(metrics),
+                _phone_alarms_row(metrics),
                 _expo_row(metrics),
                 *([_direct_row(metrics, direct)] if direct else []),
                 _broker_row(metrics),
@@ -93,6 +94,14 @@ def _answers_row(metrics: Metrics) -> Row:
         _graph("Unanswered, and so escalated", metrics.daybell(Metric.UNANSWERED)),
         _graph("Opened, by wording", metrics.by_dimension(Metric.OPENED, "wording")),
         _graph("Events", *events, right=[metrics.daybell(Metric.OLDEST_EVENT_SECONDS, "Maximum")]),
+    ]
+
+
+def _phone_alarms_row(metrics: Metrics) -> Row:
+    return [
+        _graph("Phone alarms rung, in place of a push", metrics.daybell(Metric.PHONE_ALARMS_RUNG)),
+        _graph("Silent pushes, to renew phone alarms", metrics.daybell(Metric.SILENT_PUSHES)),
+        _graph("Devices left with stale phone alarms", metrics.daybell(Metric.STALE_PHONE_ALARMS)),
     ]
 
 

@@ -164,6 +164,13 @@ def test_the_top_row_says_whether_reminders_go_out_on_time(prod):
     assert top == {"Messages", "Lateness", "Overdue", "Bypassed", "Unsent"}
 
 
+def test_phone_alarms_are_graphed_under_that_name_and_wake_nobody(prod):
+    titled = [each for each in prod.widgets() if "phone alarms" in each["properties"]["title"].lower()]
+    graphed = {series.name for widget in titled for series in graphed_by(widget)}
+    assert graphed == {"PhoneAlarmsRung", "SilentPushes", "StalePhoneAlarms"}
+    assert graphed.isdisjoint(series.name for series in prod.watched())
+
+
 def test_the_dashboard_shows_whatever_an_alarm_watches(prod):
     graphed = {series.name for widget in prod.widgets() for series in graphed_by(widget)}
     assert {series.name for series in prod.watched()} - graphed == {"Invocations"}  # shown as Receipts

@@ -47,6 +47,10 @@ class Metric(StrEnum):
     """Like `Probes`, which are Expo's, by `provider` and `result`."""
     FELL_BACK = "FellBack"
     """Pushes that Expo accepted in place of their device's own `provider`."""
+    PHONE_ALARMS_RUNG = "PhoneAlarmsRung"
+    """Messages that needed no push, as their device held them as alarms. No phone confirms that one has rung."""
+    SILENT_PUSHES = "SilentPushes"
+    """Those that a provider accepted. They count in `Accepted`, and not in `Messages`, `Unsent` or `Lateness`."""
     STALE_PHONE_ALARMS = "StalePhoneAlarms"
     """Devices that didn't arm anew in time after an alarm's time or dose had changed."""
     RECEIPTS = "Receipts"
@@ -114,6 +118,10 @@ class MetricBuffer:
             self.add(Metric.PROBES, result=result)
         else:
             self.add(Metric.DIRECT_PROBES, provider=provider, result=result)
+
+    def add_silent_push(self, provider: str) -> None:
+        self.add(Metric.SILENT_PUSHES)
+        self.add(Metric.ACCEPTED, provider=provider)
 
     def add_lateness(self, lateness: timedelta) -> None:
         with self._lock:

@@ -59,10 +59,12 @@ def end_alarms(invocation: Invocation, devices: Iterable[Device]) -> None:
 
 
 def _send(invocation: Invocation, push: Push) -> bool:
-    for provider in (invocation.providers[name] for name in push.providers):
+    for name in push.providers:
+        provider = invocation.providers[name]
         if invocation.has_time(provider.longest_request):
             replies = provider.send([push], invocation.clock.now())
             if not isinstance(replies, Split) and isinstance(replies[0], Accepted):
+                invocation.metrics.add_silent_push(name)
                 return True
     return False
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from daybell.adapters.mongo.documents import new_revision
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.domain.errors import UnavailableError
+from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Status
 from daybell.domain.messages.transitions import Transition
 from daybell.domain.providers import ON_THE_DEVICE
@@ -64,10 +65,14 @@ def _count(metrics: MetricBuffer, transition: Transition) -> None:
     before, fields = transition.before, transition.fields
     if fields.get("lead_id"):
         return  # A group's push counts once.
+    if before.kind is not Kind.REMINDER and transition.after.is_housekeeping:
+        if fields.get("status") is Status.SUCCESS:
+            metrics.add_silent_push(str(before.provider))
+        return
     if (status := fields.get("status")) in (Status.SUCCESS, Status.FAILED, Status.MISSED):
         metrics.add(Metric.MESSAGES, category=fields.get("category", before.category), status=status)
     if fields.get("provider") == ON_THE_DEVICE:
-        metrics.add(Metric.ACCEPTED, provider=ON_THE_DEVICE)
+        metrics.add(Metric.PHONE_ALARMS_RUNG)
     elif status is Status.SUCCESS:
         if not before.is_of_a_broadcast:
             metrics.add_lateness(fields["sent_at"] - before.scheduled_at)

@@ -26,6 +26,7 @@ CAREGIVER_LABEL = "daybell-caregiver"
 ALARMS_LABEL = "daybell-alarms"
 
 ON_TIME_WITHIN = timedelta(seconds=60)
+NOT_NEEDED = (Reason.CANCELLED, Reason.ALREADY_DONE)
 _IN_THE_OUTCOME = ("can_back_off", "escalates_anyway", "excused", "of_a_default", "wording")
 
 
@@ -209,6 +210,15 @@ class Message(MessageResult):
     def follows_an_alarm(self) -> bool:
         """Whether it is the follow-up that an alarm gets in case the phone has lost it. No watch plans that."""
         return self.kind is Kind.FOLLOW_UP and not self.watch_id
+
+    @property
+    def is_housekeeping(self) -> bool:
+        """Whether it is a silent push, or a warning or an alarm's follow-up that turned out not to be needed.
+
+        Counts of reminders leave these out. Nearly every answered alarm has one, which would look like a missed dose.
+        """
+        is_a_precaution = self.kind is Kind.ALARMS_STALE or self.follows_an_alarm
+        return RULES[self.kind].is_silent or (is_a_precaution and self.reason in NOT_NEEDED)
 
     @property
     def awaits_a_resend(self) -> bool:
