@@ -1685,6 +1685,24 @@ export interface components {
             /** Armed */
             armed: components["schemas"]["ArmedAlarmInput"][];
         };
+        /** ArmedView */
+        ArmedView: {
+            /**
+             * Count
+             * @description The alarms that are still to come, the stale ones too.
+             */
+            count: number;
+            /**
+             * Until
+             * @description When the last of them is due.
+             */
+            until: string | null;
+            /**
+             * Stale
+             * @description Soonest first, with those that were due in the last days.
+             */
+            stale: components["schemas"]["StaleAlarmView"][];
+        };
         /** BackOff */
         BackOff: {
             /** Afterdays */
@@ -1822,7 +1840,7 @@ export interface components {
         /** Devices */
         Devices: {
             /** Items */
-            items: components["schemas"]["DeviceView"][];
+            items: components["schemas"]["ListedDeviceView"][];
         };
         /**
          * DoseEntry
@@ -1952,6 +1970,35 @@ export interface components {
              * @description Whether the caregiver has an active device.
              */
             reachable: boolean;
+        };
+        /** ListedDeviceView */
+        ListedDeviceView: {
+            /** Deviceid */
+            deviceId: string;
+            /** Platform */
+            platform: string | null;
+            /** Active */
+            active: boolean;
+            /**
+             * Lastseenat
+             * Format: date-time
+             */
+            lastSeenAt: string;
+            /** Retiredat */
+            retiredAt: string | null;
+            /** Retiredreason */
+            retiredReason: string | null;
+            /** Mutedcategories */
+            mutedCategories?: string[] | null;
+            /**
+             * Silencedby
+             * @description Why the phone shows reminders without a sound.
+             */
+            silencedBy?: ("provisional_permission" | "sound_off") | null;
+            /** @description Whose native token it has, if that can reach it. */
+            provider?: components["schemas"]["ProviderName"] | null;
+            /** @description What it has armed. Null if it has reported nothing. */
+            alarms?: components["schemas"]["ArmedView"] | null;
         };
         /** MessageView */
         MessageView: {
@@ -2607,6 +2654,26 @@ export interface components {
         SnoozeInput: {
             /** Minutes */
             minutes: number;
+        };
+        /** StaleAlarmView */
+        StaleAlarmView: {
+            /** Id */
+            id: string;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /**
+             * Misleads
+             * @description Its time or dose is wrong, or it shouldn't ring. If not, only its wording is.
+             */
+            misleads: boolean;
+            /**
+             * Warningid
+             * @description The message that warns the user of it, once that is planned.
+             */
+            warningId: string | null;
         };
         /** StaleAlarms */
         StaleAlarms: {

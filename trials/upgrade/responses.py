@@ -31,6 +31,7 @@ _ADDED = {
     *("extra", "reachable", "caregivers", "localeChosen", "todayVars", "todayDate"),
     *("tags", "source", "overridden", "broadcast", "group", "dose", "locked", "labels", "partOf", "title"),
     *("can", "categories", "answeredBy", "receivedAt", "answerers", "fields"),
+    *("alarms", "alarmsUntil", "phoneAlarms"),
     # Daybell's own records, in `GET /export`:
     *("plannedAt", "zoneChangedAt", "reconsideredAt", "overtaken", "neverDue", "deletedSchedule", "spacing"),
     *("givenAt", "dateGivenAt", "dateUndoneAt", "putOffUntil", "heldByPause"),

@@ -11,6 +11,7 @@ from typing import Any, Final, Literal, Self
 
 from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, field_serializer
 
+from daybell.domain.alarms.alarm import differ_only_in_wording
 from daybell.domain.history.grant import Grant
 from daybell.domain.history.listing import Occurrence, State
 from daybell.domain.messages.kinds import Kind
@@ -23,10 +24,11 @@ from daybell.domain.time.parsing import clock_time
 from daybell.domain.time.pause import UserPause
 from daybell.domain.time.quiet_hours import QuietHours
 from daybell.domain.time.schedule import Schedule
+from daybell.domain.users.armed import Armed
 from daybell.domain.users.caregiver import Right
 from daybell.domain.users.device import Device, SilencedBy
 from daybell.domain.users.dose import Dose
-from daybell.domain.users.reminder import Reminder, ReminderDefinition
+from daybell.domain.users.reminder import RECENT, Reminder, ReminderDefinition
 from daybell.domain.users.tags import dates_of
 from daybell.domain.users.today_vars import TodayVars, holding
 from daybell.domain.users.user import User
@@ -100,6 +102,47 @@ class DeviceView(View):
     @classmethod
     def of_device(cls, device: Device) -> Self:
         return cls.of(device, provider=device.native_provider)
+
+
+class StaleAlarmView(View):
+    id: str
+    at: datetime
+    misleads: bool = Field(
+        description="Its time or dose is wrong, or it shouldn't ring. If not, only its wording is."
+    )
+    warning_id: str | None = Field(description="The message that warns the user of it, once that is planned.")
+
+
+class ArmedView(View):
+    count: int = Field(description="The alarms that are still to come, the stale ones too.")
+    until: datetime | None = Field(description="When the last of them is due.")
+    stale: list[StaleAlarmView] = Field(
+        description="Soonest first, with those that were due in the last days."
+    )
+
+    @classmethod
+    def of_armed(cls, armed: Armed, now: datetime) -> Self:
+        coming = armed.coming(now)
+        stale = [
+            StaleAlarmView(
+                id=each.id,
+                at=each.at,
+                misleads=not differ_only_in_wording(each.revision, each.outdated_by),
+                warning_id=each.warning.message_id if each.warning else None,
+            )
+            for each in armed.alarms
+            if each.outdated_by is not None and now - each.at < RECENT
+        ]
+        return cls(count=len(coming), until=coming[-1].at if coming else None, stale=stale)
+
+
+class ListedDeviceView(DeviceView):
+    alarms: ArmedView | None = Field(None, description="What it has armed. Null if it has reported nothing.")
+
+    @classmethod
+    def as_of(cls, device: Device, now: datetime) -> Self:
+        alarms = ArmedView.of_armed(device.alarms, now) if device.alarms else None
+        return cls.of(device, provider=device.native_provider, alarms=alarms)
 
 
 def _require_the_definition(schema: dict[str, Any]) -> None:

@@ -162,6 +162,7 @@ def test_every_index_is_tried_above_or_only_bounds_a_history_or_a_report_or_expi
             "User.by_right",
             "Token.alarms_to_review",
             "Token.alarms_to_report",
+            "Token.stale_alarms",
             *for_reports,
             *expiries,
         ]

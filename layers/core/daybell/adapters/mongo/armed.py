@@ -8,15 +8,18 @@ from pymongo import IndexModel
 
 from daybell.adapters.mongo import carried_events
 from daybell.adapters.mongo.damage import Damage, QueryResult, read_all
-from daybell.adapters.mongo.documents import Collection, driver_errors, new_revision, to_document
+from daybell.adapters.mongo.documents import Collection, Document, driver_errors, new_revision, to_document
 from daybell.domain.messages.events import Event
 from daybell.domain.users.armed import NOT_REVIEWED, Armed
 from daybell.domain.users.device import Device
 
 REVIEWED_AT, REPORT_AT = "alarms.reviewedAt", "alarms.reportAt"
+HAS_STALE: Document = {"alarms.alarms.outdatedBy": {"$exists": True}}
+BY_STALENESS = dict.fromkeys(("active", REVIEWED_AT), 1)
 INDEXES = (
     IndexModel(REVIEWED_AT, name="alarms_to_review", sparse=True),
     IndexModel(REPORT_AT, name="alarms_to_report", sparse=True),
+    IndexModel(list(BY_STALENESS.items()), name="stale_alarms", partialFilterExpression=HAS_STALE),
 )
 
 

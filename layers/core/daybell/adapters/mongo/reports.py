@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from daybell.adapters.mongo import armed
 from daybell.adapters.mongo import troubled_messages as troubled
 from daybell.adapters.mongo.carried_events import CARRIES_ONE
 from daybell.adapters.mongo.damage import QueryResult, read_all
@@ -22,17 +23,31 @@ from daybell.adapters.mongo.outbox import Outbox
 from daybell.adapters.mongo.user_documents import read_users
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import BY_ESCALATION, ESCALATED, WatchStore
+from daybell.domain.alarms.listing import HORIZON
 from daybell.domain.history.day_log import DayLog
-from daybell.domain.messages.message import Message
+from daybell.domain.messages.kinds import Kind
+from daybell.domain.messages.message import NOT_NEEDED, Message
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.providers import ProviderName
 from daybell.domain.sending.provider_replies import CREDENTIAL_ERRORS
+from daybell.domain.users.armed import NOT_REVIEWED
 from daybell.domain.users.content import MAX_LATE_LIMIT_MINUTES
 from daybell.domain.users.user import User
 
 _OPEN = {"wakeAt": {"$type": "date"}}
 _WAITS_FOR_A_RESUME = {"$and": ["$heldByPause", {"$gt": ["$wakeAt", "$lateAfter"]}]}
 _SET_ASIDE = {"setAsideAt": {"$type": "date"}}
+_NO_HOUSEKEEPING = {
+    "$nor": [
+        {"kind": Kind.ALARMS_CHANGED},
+        {
+            "kind": {"$in": [Kind.ALARMS_STALE, Kind.FOLLOW_UP]},
+            "watchId": None,
+            "reason": {"$in": NOT_NEEDED},
+        },
+    ]
+}
+"""Leaves out what `Message.is_housekeeping` names."""
 
 
 class Tally(NamedTuple):
@@ -91,6 +106,20 @@ class Reports:
         return self._count_by(DeviceStore.NAME, query, {"native.provider": 1}, "$native.provider")
 
     @driver_errors()
+    def count_armed(self, now: datetime) -> int:
+        """Counts the devices that hold an alarm that is still to come. Each was reviewed when it was armed."""
+        reviewed = [{armed.REVIEWED_AT: each} for each in (NOT_REVIEWED, {"$gte": now - HORIZON})]
+        query = {"$or": reviewed, "alarms.alarms.at": {"$gt": now}}
+        return self._db.collection(DeviceStore.NAME).count_documents(query, limit=self._limit)
+
+    @driver_errors()
+    def count_stale(self, now: datetime) -> int:
+        """Counts the devices on which such an alarm is out of date."""
+        coming = {"$elemMatch": {"at": {"$gt": now}, "outdatedBy": {"$exists": True}}}
+        query = armed.HAS_STALE | {"active": True, "alarms.alarms": coming}
+        return self._count_by(DeviceStore.NAME, query, armed.BY_STALENESS, None).total()
+
+    @driver_errors()
     def count_open(self) -> int:
         return self._messages.count_documents(_OPEN, hint="open", limit=self._limit)
 
@@ -105,7 +134,7 @@ class Reports:
         A broadcast waits its turn, so its messages are never overdue. The queries read past them too.
         """
         late = {"scheduledAt": {"$lt": before}, "$expr": {"$not": _WAITS_FOR_A_RESUME}}
-        late |= on_queues(of_broadcasts=False)
+        late |= on_queues(of_broadcasts=False) | _NO_HOUSEKEEPING
         tallies = self._tally(late | troubled.RETRIED | _OPEN, troubled.BY_RETRY)
         others = late | {"retryAt": None}
         if sum(each.messages for each in tallies) < self._limit:  # The next query also reads past those.
@@ -140,7 +169,7 @@ class Reports:
         earlier = {"$gte": since - timedelta(minutes=MAX_LATE_LIMIT_MINUTES), "$lt": since}
         spans = [_due(since, until)]
         if reason is not Reason.NO_PROVIDER:
-            spans.append({"scheduledAt": earlier, "lateAfter": {"$gte": since}})
+            spans.append({"scheduledAt": earlier, "lateAfter": {"$gte": since}} | _NO_HOUSEKEEPING)
         found = (self._count_by(MessageStore.NAME, own | span, troubled.BY_REASON, None) for span in spans)
         return min(self._limit, sum(each.total() for each in found))
 
@@ -183,7 +212,7 @@ class Reports:
 
     @driver_errors()
     def count_escalated(self, since: datetime, until: datetime) -> int:
-        query = _due(since, until) | ESCALATED
+        query = {"scheduledAt": {"$gte": since, "$lte": until}} | ESCALATED
         return self._count_by(WatchStore.NAME, query, BY_ESCALATION, None).total()
 
     @driver_errors()
@@ -231,7 +260,7 @@ class Reports:
 
 
 def _due(since: datetime, until: datetime) -> Document:
-    return {"scheduledAt": {"$gte": since, "$lte": until}}
+    return {"scheduledAt": {"$gte": since, "$lte": until}} | _NO_HOUSEKEEPING
 
 
 def _through_expo(platform: str | None, since: datetime) -> Document:

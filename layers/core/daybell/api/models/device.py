@@ -46,7 +46,9 @@ class NativeInput(Input):
 
 
 class DeviceInput(Input):
-    READ_ONLY = frozenset({"deviceId", "active", "lastSeenAt", "retiredAt", "retiredReason", "provider"})
+    READ_ONLY = frozenset(
+        {"deviceId", "active", "lastSeenAt", "retiredAt", "retiredReason", "provider", "alarms"}
+    )
 
     token: Token | None = Field(None, description="Expo's token. It may be left out if there is `native`.")
     native: NativeInput | None = None

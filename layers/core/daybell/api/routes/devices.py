@@ -9,7 +9,7 @@ from daybell.accounts.devices import log_in, log_out
 from daybell.api.models import ids
 from daybell.api.models.device import DeviceInput
 from daybell.api.request import current, is_from_the_app
-from daybell.views import DeviceView, View
+from daybell.views import DeviceView, ListedDeviceView, View
 
 router = Router()
 
@@ -20,13 +20,14 @@ Background = Annotated[
 
 
 class Devices(View):
-    items: list[DeviceView]
+    items: list[ListedDeviceView]
 
 
 @router.get("/devices", summary="The user's devices, the retired ones too")
 def list_devices() -> Devices:
     invocation, user_id = current(router)
-    return Devices(items=[DeviceView.of_device(device) for device in invocation.db.devices.of_user(user_id)])
+    devices, now = invocation.db.devices.of_user(user_id), invocation.clock.now()
+    return Devices(items=[ListedDeviceView.as_of(device, now) for device in devices])
 
 
 @router.put("/devices/<deviceId>", summary="Register a device; creates the user if new")

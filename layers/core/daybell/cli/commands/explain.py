@@ -75,7 +75,10 @@ def _show(explanation: Explanation, filters: Filters) -> None:
     print_rows([*_preference_rows(user, user_time), *caregivers, *rights])
     print_heading("Devices")
     print_rows(
-        [(d.device_id, d.platform or "", _device_state(d, user_time)) for d in explanation.devices]
+        [
+            (d.device_id, d.platform or "", _device_state(d, user_time, explanation.alarms.get(d.device_id)))
+            for d in explanation.devices
+        ]
         or [["None."]]
     )
     print_heading("Rings next")
@@ -112,7 +115,7 @@ def _preference_rows(user: UserView, user_time: UserTime) -> Iterator[tuple[str,
         yield "Time zone", "not known"
 
 
-def _device_state(device: DeviceView, user_time: UserTime) -> str:
+def _device_state(device: DeviceView, user_time: UserTime, alarms: str | None) -> str:
     if device.active:
         sentences = [f"Active; the app last checked in on {user_time.format(device.last_seen_at)}."]
         if device.provider:
@@ -121,7 +124,7 @@ def _device_state(device: DeviceView, user_time: UserTime) -> str:
             sentences.append(f"Switched off in its own settings: {', '.join(device.muted_categories)}.")
         if device.silenced_by:
             sentences.append(_SILENCES[device.silenced_by])
-        return " ".join(sentences)
+        return " ".join(filter(None, [*sentences, alarms]))
     since = user_time.format(device.retired_at or device.last_seen_at)
     return f"Gets nothing since {since}. {explain_reason(device.retired_reason or '')}"
 

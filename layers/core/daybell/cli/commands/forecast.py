@@ -11,6 +11,7 @@ from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, CommandError, Exit, Url, out
 from daybell.cli.progress import progress_of
 from daybell.cli.reporting import print_heading, print_json, print_rows
+from daybell.domain.alarms.ringing import FOLLOW_UP_AFTER
 from daybell.domain.errors import RefusedError
 from daybell.domain.time.zones import parse_zone, to_wall
 from daybell.operations.forecast.counts import SPAN
@@ -57,6 +58,11 @@ def _show(result: Forecast, zone: str) -> None:
         )
     if result.unreadable:
         out.print(f"{counted(result.unreadable, 'unreadable user')} left out.")
+    if result.phone_alarms:
+        out.print(
+            f"{counted(result.phone_alarms, 'phone alarm')} will ring as well, with no push. Each that is neither "
+            f"answered nor tapped gets a follow-up within {duration(FOLLOW_UP_AFTER)}, which the chart leaves out."
+        )
     if (more := result.if_unanswered).follow_ups or more.escalations:
         follow_ups, escalations = (
             counted(more.follow_ups, "follow-up"),

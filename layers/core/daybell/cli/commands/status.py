@@ -39,7 +39,7 @@ def _show(report: Report) -> None:
     if report.findings:
         out.print(Text("Something needs attention.", "bold red"))
         print_findings(report.findings)
-    elif report.recent.lateness:
+    elif report.recent.lateness or report.recent.phone_alarms:
         out.print(Text("Reminders are going out on time.", "bold green"))
     else:
         out.print(Text("Nothing needs attention, and nothing has been sent lately.", "bold"))
@@ -71,6 +71,9 @@ def _state_rows(report: Report) -> Iterator[tuple[str, str]]:
     planning = f"{count(users.unplanned)} to plan, {count(users.overdue)} overdue"
     yield "Users", f"{users.total:,} stored, {planning}, {count(users.set_aside)} set aside."
     yield "Messages", f"{count(messages.open)} open, {count(messages.overdue)} overdue."
+    if (alarms := report.phone_alarms).devices:
+        holders = counted(alarms.devices, "device", report.count_limit)
+        yield "Phone alarms", f"Armed on {holders}, and stale on {count(alarms.stale)}."
     if report.events:
         yield "Events", f"{count(report.events.unpublished)} unpublished."
 
@@ -82,6 +85,9 @@ def _listed(counts: dict[str, int]) -> str:
 def _show_outcomes(recent: Outcomes) -> None:
     counts = ((found.category, found.status, found.reason or "", found.count) for found in recent.counts)
     print_rows(counts, ["Category", "Status", "Reason", "Messages"])
+    if recent.phone_alarms:
+        print_heading("Phone alarms")
+        print_rows([[f"{recent.phone_alarms:,} rang on the phone, and needed no push."]])
     if recent.lateness:
         went_direct = recent.providers.keys() - {ProviderName.EXPO}
         print_heading("Accepted" if went_direct else "Accepted by Expo")

@@ -26,11 +26,15 @@ def held_alarm(push: Push, preferences: Preferences, *, all_discreet: bool) -> A
     return None
 
 
+def follows_up_within(reminder: Reminder, span: timedelta) -> bool:
+    return bool(reminder.follow_up and timedelta(minutes=reminder.follow_up.every_minutes) <= span)
+
+
 def follow_up_of(message: Message, reminder: Reminder, now: datetime) -> Message | None:
     """Returns one for this device alone, unless the reminder's own follow-up comes as soon. It has no watch."""
-    rang_at, own = alarm_time(message), reminder.follow_up
+    rang_at = alarm_time(message)
     due = rang_at + FOLLOW_UP_AFTER
-    if own and rang_at + timedelta(minutes=own.every_minutes) <= max(due, now):
+    if follows_up_within(reminder, max(due, now) - rang_at):
         return None
     return Message(
         **message.model_dump(by_alias=False, include=_AS_IN_THE_ALARM),

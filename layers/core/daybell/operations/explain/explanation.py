@@ -7,11 +7,13 @@ from datetime import datetime
 from typing import NamedTuple
 from urllib.parse import quote
 
-from daybell.domain.messages.message import Status
+from daybell.domain.messages.kinds import RULES
+from daybell.domain.messages.message import ALARMS_LABEL, Status
 from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.providers import is_direct
 from daybell.domain.record import Instant, Record
 from daybell.domain.time.zones import to_wall
+from daybell.operations.explain.alarms import explain_alarms
 from daybell.operations.explain.answers import ExplainedAnswer, explain_answer
 from daybell.operations.explain.defaults import lacking_defaults, origin_of, read_defaults
 from daybell.operations.explain.occurrences import ExplainedOccurrence, UserTime, explain_occurrences
@@ -19,7 +21,14 @@ from daybell.operations.explain.reasons import explain_reason
 from daybell.operations.explain.reminders import if_unanswered, note_on, regimen_of
 from daybell.operations.pauses import Pauses
 from daybell.operations.remote import Remote, get, parse
-from daybell.views import DeviceView, LinkedCaregiverView, MessageView, OccurrenceView, ReminderView, UserView
+from daybell.views import (
+    LinkedCaregiverView,
+    ListedDeviceView,
+    MessageView,
+    OccurrenceView,
+    ReminderView,
+    UserView,
+)
 
 _LARGEST_PAGE = 1000
 
@@ -39,7 +48,7 @@ class Filters(NamedTuple):
 
 
 class _Devices(Record):
-    items: list[DeviceView]
+    items: list[ListedDeviceView]
 
 
 class _Reminders(Record):
@@ -88,7 +97,9 @@ class Explanation(Record):
     at: Instant
     user: UserView
     not_sending: list[NotSendingReason]
-    devices: list[DeviceView]
+    devices: list[ListedDeviceView]
+    alarms: dict[str, str]
+    """In words, by the id of each device that has reported any."""
     reminders: list[UpcomingReminder]
     caregivers: list[str]
     """Their user ids."""
@@ -113,7 +124,7 @@ class Explanation(Record):
         taken = (
             m for m in messages if m.receipt == "ok" or (is_direct(m.provider) and m.status is Status.SUCCESS)
         )
-        return any(not message.opened_at for message in taken)
+        return any(not (message.opened_at or RULES[message.kind].is_silent) for message in taken)
 
 
 def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) -> Explanation:
@@ -148,13 +159,15 @@ def explain_user(remote: Remote, user_id: str, filters: Filters, now: datetime) 
     query = {"from": day, "to": day, "label": label, "limit": _LARGEST_PAGE}
     answers = get(remote, _Occurrences, f"{path}/occurrences", **query)
     caregivers = get(remote, _Caregivers, f"{path}/caregivers")
+    devices = get(remote, _Devices, f"{path}/devices").items
     return Explanation(
         at=now,
         user=user,
         not_sending=[
             NotSendingReason(reason=reason, explanation=explain_reason(reason)) for reason in user.not_sending
         ],
-        devices=get(remote, _Devices, f"{path}/devices").items,
+        devices=devices,
+        alarms=_alarms_in_words(remote, path, devices, user_time),
         reminders=[reminder for reminder in reminders if filters.admit(reminder.label, reminder.group)],
         caregivers=[each.caregiver_id for each in caregivers.items],
         unreachable_caregivers=[each.caregiver_id for each in caregivers.items if not each.reachable],
@@ -181,6 +194,16 @@ def _read_messages(remote: Remote, path: str, filters: Filters) -> _History:
         query["cursor"] = page.cursor
         if len(items) >= filters.limit or not page.cursor:
             return _History(items[: filters.limit], has_older=bool(page.cursor or items[filters.limit :]))
+
+
+def _alarms_in_words(
+    remote: Remote, path: str, devices: list[ListedDeviceView], user_time: UserTime
+) -> dict[str, str]:
+    armed, notices = {each.device_id: each.alarms for each in devices if each.alarms}, {}
+    if any(each.stale for each in armed.values()):
+        page = get(remote, _Messages, f"{path}/messages", label=ALARMS_LABEL, limit=_LARGEST_PAGE)
+        notices = {each.id: each for each in page.items}
+    return {device_id: explain_alarms(each, notices, user_time) for device_id, each in armed.items()}
 
 
 def _paused_categories(remote: Remote) -> list[str]:

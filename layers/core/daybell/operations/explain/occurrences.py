@@ -22,6 +22,13 @@ _RECEIPT_SENTENCES = {
     "unknown": "No receipt ever came, so whether Apple or Google took it isn't known.",
     None: "The receipt from Apple or Google hasn't been fetched yet.",
 }
+_ABOUT_ALARMS = {
+    Kind.ALARMS_CHANGED: "a silent push, asking the app to renew its alarms",
+    Kind.ALARMS_STALE: "a warning that an alarm is stale",
+}
+_RANG_AS_AN_ALARM = (
+    "The device held it as an alarm, so no push was sent. A phone doesn't report whether an alarm has rung."
+)
 
 
 class ExplainedMessage(Record):
@@ -78,6 +85,8 @@ def _explain_occurrence(messages: Sequence[MessageView], user_time: UserTime) ->
 def _title(message: MessageView, zone: str) -> str:
     """Returns the label, and notes the kind, a reminder that was put off, or one whose own zone shows another time."""
     title = "a test" if message.label == TEST_LABEL else message.label
+    if message.kind in _ABOUT_ALARMS:
+        return _ABOUT_ALARMS[message.kind]
     if message.labels:
         title += f" ({', '.join(message.labels)})"
     if message.snooze_of:
@@ -110,7 +119,7 @@ def _sentences(message: MessageView, user_time: UserTime) -> Iterator[str]:
 
 
 def _outcome_sentences(message: MessageView, user_time: UserTime) -> list[str]:
-    why, waited = explain_reason(message.reason or ""), user_time.now - message.scheduled_at
+    why, waited = _why(message), user_time.now - message.scheduled_at
     match message.status:
         case Status.PENDING if waited > _NOTICEABLY_LATE:
             return [f"Still waiting to be sent, {duration(waited)} after its time."]
@@ -119,7 +128,7 @@ def _outcome_sentences(message: MessageView, user_time: UserTime) -> list[str]:
         case Status.SENDING:
             return ["Being sent now."]
         case Status.SUCCESS if message.provider == ON_THE_DEVICE:
-            return ["The device held it as an alarm, so no push was sent."]
+            return [_RANG_AS_AN_ALARM]
         case Status.SUCCESS if is_direct(message.provider):  # Apple and Google give no receipt.
             return [_accepted_sentence(message, user_time.zone)]
         case Status.SUCCESS:
@@ -132,6 +141,12 @@ def _outcome_sentences(message: MessageView, user_time: UserTime) -> list[str]:
         return [_accepted_sentence(message, user_time.zone), "It wasn't delivered.", why]
     direct = message.provider if is_direct(message.provider) else None
     return [f"Not delivered by {direct.shown}." if direct else "Not delivered.", why]
+
+
+def _why(message: MessageView) -> str:
+    if message.kind in _ABOUT_ALARMS and message.reason == Reason.CANCELLED:
+        return "It was no longer needed, as when the app has renewed its alarms by then."
+    return explain_reason(message.reason or "")
 
 
 def _accepted_sentence(message: MessageView, zone: str) -> str:

@@ -49,6 +49,7 @@ class ForecastPage(Record):
     )
     loads: list[Load]
     if_unanswered: IfUnanswered = Field(default_factory=IfUnanswered)
+    phone_alarms: int = Field(0, description="Rings that devices hold as alarms. They are in no load.")
 
     @property
     def direct_rates(self) -> dict[ProviderName, float]:
@@ -97,7 +98,9 @@ def _count(
     """
     db, end = invocation.db, start + (SPAN_AROUND_AN_ITEM if audience else SPAN)
     users = [audience.with_draft(user) for user in users] if audience else users
-    devices = recipients_by_user(db.devices.active([u.id for u in users]).records, invocation.direct)
+    active = db.devices.active([u.id for u in users]).records
+    # A draft may outdate any alarm, so its preview counts them all as pushes.
+    devices = recipients_by_user(active, invocation.direct, with_alarms=not audience)
     recent = read_recent(invocation, [u for u in users if devices[u.id] and u.needs_recent_messages(start)])
     notified = [user.id for user in users if user.notifies_until and user.notifies_until > start]
     notifications: defaultdict[str, list[NotificationRequest]] = defaultdict(list)
@@ -153,4 +156,5 @@ def _page(
         },
         loads=counts.loads(),
         if_unanswered=counts.if_unanswered,
+        phone_alarms=counts.phone_alarms,
     )

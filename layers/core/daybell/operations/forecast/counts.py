@@ -1,14 +1,17 @@
 """Adds up, by minute, the pushes that users will get in 24 hours."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import product
 from typing import NamedTuple
 
+from daybell.domain.alarms.ringing import FOLLOW_UP_AFTER, follows_up_within
 from daybell.domain.catalog import Catalog
 from daybell.domain.messages.broadcast_requests import BroadcastRequest
 from daybell.domain.messages.kinds import Kind
+from daybell.domain.messages.message import message_id
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.occurrences.reasons import Reason
@@ -34,15 +37,28 @@ class Recipient(NamedTuple):
 
     provider: ProviderName
     muted_categories: Collection[str]
+    device_id: str
+    armed: Collection[str]
+    """The ids of the messages that it holds as alarms, unless those are stale."""
+
+    def holds(self, ring: Ring, user_id: str) -> bool:
+        occurrence = ring.reminder.occurrence(ring.due.local_date, ring.due.slot)
+        return message_id(user_id, self.device_id, occurrence) in self.armed
 
 
 def recipients_by_user(
-    devices: Iterable[Device], direct: Collection[ProviderName]
+    devices: Iterable[Device], direct: Collection[ProviderName], *, with_alarms: bool
 ) -> defaultdict[str, list[Recipient]]:
     recipients = defaultdict(list)
     for device in devices:
         if providers := device.providers(direct):
-            recipients[device.user_id].append(Recipient(providers[0], device.muted_categories or ()))
+            alarms = device.alarms.alarms if with_alarms and device.alarms else ()
+            armed = {
+                id_ for each in alarms if not each.is_stale for id_ in (each.id, *(each.rider_ids or ()))
+            }
+            recipients[device.user_id].append(
+                Recipient(providers[0], device.muted_categories or (), device.device_id, armed)
+            )
     return recipients
 
 
@@ -50,6 +66,7 @@ def recipients_by_user(
 class Counts:
     pushes: defaultdict[_LoadKey, Counter[ProviderName]] = field(default_factory=lambda: defaultdict(Counter))
     if_unanswered: IfUnanswered = field(default_factory=IfUnanswered)
+    phone_alarms: int = 0
 
     def loads(self) -> list[Load]:
         return [
@@ -76,9 +93,14 @@ class Counts:
         providers = {
             name: providers_for(each, devices, preferences.catalog) for name, each in by_category.items()
         }
-        for reminder, due in one_for_each_push(rings):
-            lane = Lane(urgent=preferences.is_urgent(reminder))
-            self._add(due.instant, lane, reminder.late_limit, providers[reminder.category])
+        armed = self._add_alarms(rings, preferences.user.id, devices)
+        for ring in one_for_each_push(rings):
+            reminder, due = ring
+            lane, pushed = Lane(urgent=preferences.is_urgent(reminder)), providers[reminder.category]
+            if holders := armed.get(ring.first_push):
+                others = [each for each in devices if each.device_id not in holders]
+                pushed = providers_for(reminder, others, preferences.catalog)
+            self._add(due.instant, lane, reminder.late_limit, pushed)
         if any(each.reminder.is_watched for each in rings):
             reached = {name: len(own) for name, own in providers.items()}
             self.if_unanswered = self.if_unanswered.plus(if_unanswered(rings, preferences, reached))
@@ -99,6 +121,22 @@ class Counts:
         providers = providers_for(content, devices, preferences.catalog)
         self._add(send_at, lane, due + content.late_limit - send_at, providers)
         return None
+
+    def _add_alarms(
+        self, rings: Sequence[Ring], user_id: str, devices: Sequence[Recipient]
+    ) -> dict[Hashable, set[str]]:
+        """Counts the alarms, and the follow-ups that they add. Returns the ids of the devices that hold each push."""
+        armed: defaultdict[Hashable, set[str]] = defaultdict(set)
+        followed_up = set()
+        for ring, device in product(rings, (each for each in devices if each.armed)):
+            if device.holds(ring, user_id):
+                armed[ring.first_push].add(device.device_id)
+                if not follows_up_within(ring.reminder, FOLLOW_UP_AFTER):
+                    followed_up.add((ring.first_push, device.device_id))
+        self.phone_alarms += sum(map(len, armed.values()))
+        if followed_up:
+            self.if_unanswered = self.if_unanswered.plus(IfUnanswered(follow_ups=len(followed_up)))
+        return armed
 
     def _add(
         self, at: datetime, lane: Lane, late_limit: timedelta, providers: Sequence[ProviderName]

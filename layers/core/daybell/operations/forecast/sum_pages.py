@@ -32,6 +32,8 @@ class Forecast(Record):
     providers: dict[ProviderName, ProviderForecast]
     """Expo, whose rate is also the one above, and each direct provider that is configured."""
     missed: int
+    phone_alarms: int
+    """Rings that devices hold as alarms. They aren't among `pushes`."""
     if_unanswered: IfUnanswered
     worst: list[Minute]
     minutes: list[Minute]
@@ -57,6 +59,7 @@ def build_forecast(
     for page in reading.pages(on_progress):
         counts.add_loads(page.loads)
         if_unanswered = if_unanswered.plus(page.if_unanswered)
+        counts.phone_alarms += page.phone_alarms
         unreadable += page.unreadable
     first, scale = reading.first, reading.scale
     minutes = predict_lateness(counts.loads(), first.pushes_per_second, scale, first.direct_rates)
@@ -75,6 +78,7 @@ def build_forecast(
             for name, rate in {ProviderName.EXPO: expo, **first.direct}.items()
         },
         missed=sum(minute.missed for minute in minutes),
+        phone_alarms=round(counts.phone_alarms * scale),
         if_unanswered=IfUnanswered().plus(if_unanswered, scale),
         worst=worst_minutes(minutes, _WORST_SHOWN),
         minutes=minutes,

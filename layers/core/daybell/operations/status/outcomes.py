@@ -9,7 +9,7 @@ from pydantic import Field
 
 from daybell.domain.history.engagement import OWN_TEXT
 from daybell.domain.messages.message import Message, Status
-from daybell.domain.providers import ProviderName
+from daybell.domain.providers import ON_THE_DEVICE, ProviderName
 from daybell.domain.record import Record
 
 
@@ -44,11 +44,15 @@ class Outcomes(Record):
     wordings: list[Wording]
     kinds: dict[str, int] = Field({}, description="Accepted pushes by `kind`.")
     providers: dict[str, int] = Field({}, description="Accepted pushes by `provider`.")
+    phone_alarms: int = Field(
+        0, description="Those that needed no push, as their device held them as alarms."
+    )
 
     @classmethod
     def of(cls, messages: Sequence[Message]) -> Self:
         """Each of a group's members has a message. Their push counts once."""
         accepted = [message for message in messages if message.ticket and not message.lead_id]
+        alarms = [each for each in messages if each.provider == ON_THE_DEVICE and not each.lead_id]
         return cls(
             messages=len(messages),
             counts=_counts(messages),
@@ -56,7 +60,10 @@ class Outcomes(Record):
             receipts=Counter(m.receipt or "awaited" for m in accepted if m.provider is ProviderName.EXPO),
             providers=Counter(str(message.provider) for message in accepted if message.provider),
             kinds=Counter(message.kind.value for message in accepted),
-            wordings=_wordings([message for message in accepted if message.status is Status.SUCCESS]),
+            wordings=_wordings(
+                [message for message in (*accepted, *alarms) if message.status is Status.SUCCESS]
+            ),
+            phone_alarms=len(alarms),
         )
 
 

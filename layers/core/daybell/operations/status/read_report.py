@@ -14,7 +14,7 @@ from daybell.operations.pauses import Pauses
 from daybell.operations.status.answers import count_answers
 from daybell.operations.status.findings import findings
 from daybell.operations.status.outcomes import Outcomes
-from daybell.operations.status.report import EventCounts, MessageCounts, Report, UserCounts
+from daybell.operations.status.report import EventCounts, MessageCounts, PhoneAlarmCounts, Report, UserCounts
 from daybell.operations.status.troubles import count_troubles
 from daybell.settings import RECEIPTS_EVERY
 from daybell.stages.invocation import Invocation
@@ -47,6 +47,7 @@ def read_report(
         last_runs=read_last_runs(invocation),
         users=_count_users(reports, now),
         messages=_count_messages(reports, now, late_after),
+        phone_alarms=PhoneAlarmCounts(devices=reports.count_armed(now), stale=reports.count_stale(now)),
         since=since,
         recent=Outcomes.of(recent),
         answers=count_answers(reports, recent, since, now),

@@ -33,6 +33,11 @@ class EventCounts(Record):
     oldest: Instant | None
 
 
+class PhoneAlarmCounts(Record):
+    devices: int = Field(0, description="Those that hold an alarm that is still to come.")
+    stale: int = Field(0, description="Those of them on which such an alarm is out of date.")
+
+
 class Report(Record):
     at: Instant
     environment: str
@@ -47,6 +52,7 @@ class Report(Record):
     last_runs: dict[str, Instant | None]
     users: UserCounts
     messages: MessageCounts
+    phone_alarms: PhoneAlarmCounts = Field(default_factory=PhoneAlarmCounts)
     since: Instant = Field(description="When `recent` begins. Later than asked if it reached `countLimit`.")
     recent: Outcomes
     answers: AnswerCounts = Field(default_factory=AnswerCounts, description="For the same span as `recent`.")

@@ -7,7 +7,7 @@ import { minuteOf, momentOf } from "./time.js";
 
 const SNOOZE_MINUTES = 1;
 const ANSWERS = { done: "Marked as done", skipped: "Marked as skipped", mixed: "Answered" };
-const KIND_NAMES = { follow_up: "Follow-up", escalation: "To a caregiver", all_clear: "All-clear" };
+const KIND_NAMES = { follow_up: "Follow-up", escalation: "To a caregiver", all_clear: "All-clear", alarms_stale: "Stale alarm" };
 const KINDS_TO_ANSWER = ["reminder", "snooze", "follow_up"];
 
 /** `owner` is the user or a caregiver. Returns the messages that their device shows, each with its `answer`. */

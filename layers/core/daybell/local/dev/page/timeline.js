@@ -12,7 +12,8 @@ const STATUSES = {
   is_missed: ["Not sent", "warn"],
 };
 const WILL_BE_SKIPPED = ["Won't be sent", "muted"];
-const PROVIDERS = { expo: "Expo", apns: "APNs", fcm: "FCM" };
+const PROVIDERS = { expo: "Expo", apns: "APNs", fcm: "FCM", device: "alarm on the phone" };
+const ABOUT_ALARMS = { alarms_changed: "Silent push to renew the alarms", alarms_stale: "Warning of a stale alarm" };
 
 export function drawTimeline(user) {
   drawList(byId("timeline"), user.messages, ({ id }) => id, (message) => drawMessage(message, user));
@@ -34,7 +35,7 @@ function drawMessage(message, user) {
     "li",
     {},
     when(secondOf(scheduledLocal), dayOf(scheduledLocal)),
-    what(push?.title ?? titleOf(user, label), tags, describe(message, user)),
+    what(push?.title ?? ABOUT_ALARMS[kind] ?? titleOf(user, label), tags, describe(message, user)),
     badge(willBeSkipped ? WILL_BE_SKIPPED : STATUSES[status]),
   );
 }
@@ -43,10 +44,11 @@ function drawMessage(message, user) {
 const isInAnotherZone = ({ kind, slot, timezone, scheduledLocal }, user) =>
   kind === "reminder" && timezone !== user.timezone && !slot.startsWith(minuteOf(scheduledLocal));
 
-function describe({ status, scheduledAt, sentAt, receipt, because, willBeSkipped }, { now }) {
+function describe({ status, scheduledAt, sentAt, provider, receipt, because, willBeSkipped }, { now }) {
   if (because) return willBeSkipped ? `If nothing changes, the record will say: ${because}` : because;
   if (status === "pending") return `Due ${until(scheduledAt, now)}.`;
   if (status === "sending") return "Waiting for the provider to answer.";
+  if (provider === "device") return "The phone held it as an alarm, so no push was sent.";
   const late = secondsBetween(scheduledAt, sentAt).toFixed(1);
   return `Accepted ${late} s after its time${receipt === "ok" ? ", and its receipt is ok" : ""}.`;
 }
