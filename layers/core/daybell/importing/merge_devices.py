@@ -153,6 +153,7 @@ class DeviceMerge:
             self._token_owners.pop(released, None)
         marks = {
             "imported": True,
+            "alarms": None,  # The write leaves them as they are stored, or clears them.
             "arrived_retired": not device.active,
             "arrived_with_native": True if device.native else old and old.arrived_with_native,
         }

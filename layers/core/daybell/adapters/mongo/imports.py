@@ -85,4 +85,5 @@ def _guarded_write(device: ImportedDevice, old: Device | None) -> InsertOne[Docu
     if old is None:
         return InsertOne(key | to_document(device))
     tokens = {"fingerprint": old.fingerprint, "nativeFingerprint": old.native_fingerprint}
-    return UpdateOne(key | tokens | {"imported": True, "active": old.active}, to_overwrite(device))
+    update = to_overwrite(device, exclude={"alarms"} if device.continues(old) else None)
+    return UpdateOne(key | tokens | {"imported": True, "active": old.active}, update)

@@ -148,7 +148,7 @@ class _Settings(UserPatch):
 class _Device(DeviceInput):
     """A device as for PUT, plus the fields that only an import may set."""
 
-    READ_ONLY = frozenset({"provider"})
+    READ_ONLY = frozenset({"provider", "alarms"})
 
     device_id: DeviceId = Field(exclude=True)
     active: StrictBool = True

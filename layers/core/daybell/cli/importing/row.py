@@ -49,6 +49,9 @@ _BLANK = {"", "NULL", "\\N"}
 _FREE_TEXT_FIELDS = {"title", "body", "label", "vars", "todayVars"}
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!|NAME\?)")
 
+_ARMED = ("device", "alarms")
+"""Only a phone can say what it has armed."""
+
 
 class SharedItem(NamedTuple):
     kind: SharedKind
@@ -197,7 +200,7 @@ class RowParser:
         while waiting:
             name, raw = waiting.pop()
             self.names.note_present([name])
-            if raw is None or raw == "" or self.names.ignores(name):
+            if raw is None or raw == "" or self.names.ignores(name) or (scope, name) == _ARMED:
                 continue
             objects = [each for each in (raw if isinstance(raw, list) else [raw]) if isinstance(each, dict)]
             if objects and not self.names.look_up(name, scope):

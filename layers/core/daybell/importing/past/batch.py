@@ -15,6 +15,7 @@ from daybell.importing.past.own_export import OwnExport, with_answerers
 from daybell.stages.archive import delete_logs_of_the_erased
 from daybell.stages.invocation import Invocation
 from daybell.stages.marks import copy_dropped_marks
+from daybell.stages.plan import plan
 
 _Entries = Mapping[int, IncomingHistory]
 
@@ -106,9 +107,13 @@ class _Batch:
             db.day_logs.record((user_id, id_, outcome) for id_, outcome in draft.outcomes.items())
             db.day_logs.add_parts(user_id, draft.other_parts)
             copy_dropped_marks(self._invocation, before, draft.user)
-            if draft.user != before and not db.users.save_marks(draft.user):
+            now = self._invocation.clock.now()
+            replan_at = now if draft.user != before and before.has_alarms(now) else None
+            if draft.user != before and not db.users.save_marks(draft.user, replan_at=replan_at):
                 return False
             db.day_logs.copy_answers(user_id, draft.marks)
+            if replan_at:  # Planning reviews the alarms.
+                plan(self._invocation, db.users.get_many([user_id]).records)
             return True
         finally:
             delete_logs_of_the_erased(self._invocation, [user_id])
