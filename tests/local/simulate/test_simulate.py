@@ -75,6 +75,7 @@ def test_the_command_prints_the_timeline_in_the_manual_and_leaves_nothing_behind
         ("everyone.json", "simulator.md"),
         ("regimen.json", "simulator.md"),
         ("caregivers.json", "simulator.md"),
+        ("alarms.json", "simulator.md"),
     ],
 )
 def test_the_manual_shows_what_a_shipped_scenario_does(play, name, page):
@@ -170,6 +171,48 @@ def test_native_devices_get_their_pushes_directly_and_can_mute_and_uninstall():
     ]
 
 
+def phone(time, **fields):
+    return {"at": f"2027-01-15T{time}Z", "phone": token("u1")} | fields
+
+
+PILL = {"title": "Pill", "category": "safety", "schedule": {"times": ["09:00"]}}
+ARMED = [
+    user()[0],
+    step("00:00", "PUT", "/v1/users/u1/reminders/pill", body=PILL),
+    phone("00:00", alarms=True),
+]
+
+
+@pytest.mark.parametrize(
+    ("steps", "told"),
+    [
+        ([step("09:01", "POST", "/v1/users/u1/messages/{lastMessageId}/opened")], ["09:00 alarm"]),
+        ([phone("08:00", alarms=False)], ["08:00 armed", "09:00 push"]),
+        ([step("08:00", "DELETE")], ["08:00 silent"]),
+        ([step("08:00", "DELETE", "/v1/users/u1/devices/d1")], ["08:00 silent"]),
+        ([phone("07:00", online=False), step("08:00", "DELETE")], ["08:00 silent", "09:00 alarm"]),
+        (
+            [phone("07:00", online=False), step("08:00", "DELETE"), phone("08:30", online=True)],
+            ["08:00 silent", "08:30 armed"],
+        ),
+    ],
+)
+def test_a_phone_rings_what_it_holds_until_it_learns_otherwise(play, steps, told):
+    entries = play(scenario(*ARMED, *steps, end="2027-01-15T10:00Z"))
+
+    own = [
+        f"{each.at:%H:%M} {each.type}" for each in entries if each.type not in ("response", "phone", "event")
+    ]
+    assert own == ["00:00 armed", *told]
+
+
+def test_a_phone_syncs_daily_and_so_never_runs_out_of_alarms(play):
+    entries = play(scenario(*ARMED, end="2027-01-19T09:00Z"))
+
+    assert [each.at.day for each in entries if each.type == "alarm"] == [15, 16, 17, 18, 19]
+    assert {each.kind for each in entries if each.type == "push"} == {"follow_up"}
+
+
 def test_a_terminal_without_emoji_still_gets_the_timeline(tmp_path):
     file = tmp_path / "salad.json"
     file.write_text(json.dumps(scenario(*user(title="Lunch 🥗"))))
@@ -229,6 +272,7 @@ def test_two_runs_at_one_instant_tell_each_retirement_once(world, play):
     [
         (step(path="/v1/users/u1/messages/{lastMessageId}/opened"), "step 1: path has .* no push yet"),
         ({"at": "2027-01-15T00:00Z", "uninstall": token("x")}, "step 1: uninstall: no device has this token"),
+        ({"at": "2027-01-15T00:00Z", "phone": token("x")}, "step 1: phone: no device has this token"),
     ],
 )
 def test_a_step_that_cannot_be_played_is_named(play, broken, cause):
@@ -247,6 +291,10 @@ def test_a_step_that_cannot_be_played_is_named(play, broken, cause):
         (scenario(step(path="v1/users/u1")), "step 0: path: must begin with a slash"),
         (scenario(step(path="/v1/users/{userId}")), "step 0: path: the only placeholder"),
         (scenario(step(bdy={})), "step 0: bdy: there is no such field"),
+        (
+            scenario({"at": "2027-01-15T00:00Z", "phone": "t", "online": "no"}),
+            "step 0: online: .* valid boolean",
+        ),
         (scenario(step(), "GET /"), "step 1: must be a JSON object"),
         (scenario(end="2027-01-01T00:00Z"), "end is before start"),
         ({"start": "2027-01-15T00:00Z", "steps": {}}, "end: is missing\nsteps: must be a list"),

@@ -8,20 +8,34 @@ from daybell.adapters.mongo.damage import readable
 from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.documents import Document, driver_errors
 from daybell.adapters.mongo.messages import MessageStore, parse_message
+from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message, Status
 from daybell.domain.users.device import Device, Retirement, fingerprint
 from daybell.domain.users.reminder import RECENT
 from daybell.local.aws import gateway
-from daybell.local.simulate.scenario import LAST_MESSAGE, Request, Scenario, ScenarioError, Uninstall
+from daybell.local.sandbox.combined import Delivery
+from daybell.local.simulate.phone import Phone, time_of
+from daybell.local.simulate.scenario import (
+    LAST_MESSAGE,
+    PhoneChange,
+    Request,
+    Scenario,
+    ScenarioError,
+    Uninstall,
+)
 from daybell.local.simulate.simulator import Simulator
 from daybell.local.simulate.timeline import (
+    Armed,
+    PhoneChanged,
     Published,
     Pushed,
+    Rang,
     Response,
     Retired,
     TimelineEntry,
     Uninstalled,
     Unsent,
+    Woken,
 )
 from daybell.telemetry import Metric
 from daybell.views import MessageView
@@ -38,6 +52,9 @@ class Playback:
         self._retirements_reported: set[tuple[str, str, datetime]] = set()
         self._simulation.all_arrive = True
         self._last_message: dict[str | None, str] = {}
+        self._phones: dict[tuple[str, str], Phone] = {}
+        self._phones_by_token: dict[str, Phone] = {}
+        """An erased user's phone outlasts their stored device."""
 
     def play(self, scenario: Scenario) -> Iterator[TimelineEntry]:
         """Yields the timeline's entries in order.
@@ -46,7 +63,13 @@ class Playback:
         """
         for number, step in enumerate(scenario.steps):
             yield from self._run_until(step.at)
-            yield self._request(number, step) if isinstance(step, Request) else self._uninstall(number, step)
+            match step:
+                case Request():
+                    yield self._request(number, step)
+                case Uninstall():
+                    yield self._uninstall(number, step)
+                case PhoneChange():
+                    yield self._change_phone(number, step)
             yield from self._published()
         yield from self._run_until(scenario.end)
 
@@ -66,21 +89,42 @@ class Playback:
         )
 
     def _uninstall(self, number: int, step: Uninstall) -> Uninstalled:
-        native = [
-            fingerprint(step.uninstall),
-            fingerprint(step.uninstall.lower()),
-        ]  # APNs' is stored in lower case.
-        devices = self._devices({"$or": [{"fingerprint": native[0]}, {"nativeFingerprint": {"$in": native}}]})
-        if not devices:
-            raise ScenarioError(f"step {number}: uninstall: no device has this token at that time")
-        device = max(devices, key=lambda found: (found.active, found.last_seen_at))
+        if (device := self._device_with(step.uninstall)) is None:
+            raise _no_device(number, "uninstall")
         self._sandboxes.uninstall(device)
+        self._phones.pop((device.user_id, device.device_id), None)
         return Uninstalled(
             **self._entry_fields(device.user_id), step=number, device_id=device.device_id, note=step.note
         )
 
+    def _change_phone(self, number: int, step: PhoneChange) -> PhoneChanged:
+        phone = self._phone_with(step.phone)
+        if phone is None:
+            raise _no_device(number, "phone")
+        phone.change(online=step.online, alarms=step.alarms)
+        return PhoneChanged(
+            **self._entry_fields(phone.user_id),
+            step=number,
+            device_id=phone.device_id,
+            online=phone.is_online,
+            alarms=phone.uses_alarms,
+            note=step.note,
+        )
+
     def _run_until(self, end: datetime) -> Iterator[TimelineEntry]:
-        """Advances the simulation and yields what happened.
+        """Lets the server and the phones take turns. At one instant, the server goes first."""
+        while True:
+            stop = self._next_stop(end)
+            yield from self._run_server_until(stop)
+            yield from self._on_the_phones()
+            if self._services.clock.now() >= stop >= end:
+                return
+
+    def _next_stop(self, end: datetime) -> datetime:
+        return min([end, *filter(None, (phone.busy_at for phone in self._phones.values()))])
+
+    def _run_server_until(self, end: datetime) -> Iterator[TimelineEntry]:
+        """Advances the simulation and yields what happened. It stops early if a silent push makes a phone sync.
 
         It looks for unsent messages and retired tokens only when an invocation's metrics show that there are
         some, which keeps a long simulation fast.
@@ -92,20 +136,24 @@ class Playback:
             if any(Metric.TOKENS_RETIRED in each for each in counts):
                 yield from self._retired()
             yield from self._published()
+            if self._next_stop(end) < end:
+                return
 
     def _published(self) -> Iterator[Published]:
         for event in self._bus.events_since(self._events_reported):
             self._events_reported += 1
             yield Published(**self._entry_fields(event.user_id), event=event.detail())
 
-    def _pushed(self) -> Iterator[Pushed]:
+    def _pushed(self) -> Iterator[Pushed | Woken]:
         for accepted in self._sandboxes.accepted_since(self._pushes_reported):
             self._pushes_reported += 1
             self._simulation.all_arrive &= accepted.delivered
             if accepted.silent:
+                yield from self._woken(accepted)
                 continue
             (message,) = self._messages({"_id": accepted.message_id})
             self._last_message[message.user_id] = message.id
+            phone = self._phones.get((message.user_id, message.device_id))
             yield Pushed(
                 **self._message_fields(message) | {"at": accepted.at},
                 provider=accepted.provider,
@@ -114,14 +162,50 @@ class Playback:
                 body=accepted.content.get("body"),
                 has_dose=bool(message.shown and message.shown.dose),
                 channel_blocked=bool(message.channel_blocked),
+                offline=bool(phone and not phone.is_online),
             )
+
+    def _woken(self, push: Delivery) -> Iterator[Woken]:
+        kind = Kind(push.content["data"]["daybell"]["kind"])
+        if phone := self._phone_with(push.token):
+            if push.delivered:
+                phone.receive(kind)
+            fields = self._entry_fields(phone.user_id) | {"at": push.at}
+            yield Woken(**fields, device_id=phone.device_id, kind=kind, offline=not phone.is_online)
+
+    def _on_the_phones(self) -> Iterator[Rang | Armed]:
+        for phone in self._phones.values():
+            for alarm in phone.take_due_alarms():
+                self._last_message[phone.user_id] = alarm["id"]
+                about = alarm["data"]["daybell"]
+                yield Rang(
+                    **self._entry_fields(phone.user_id) | {"at": time_of(alarm)},
+                    message_id=alarm["id"],
+                    device_id=phone.device_id,
+                    label=about["label"],
+                    labels=about.get("labels"),
+                    local_date=about["localDate"],
+                    slot=about["slot"],
+                    snooze_of=None,
+                    kind=about["kind"],
+                    title=alarm["title"],
+                    body=alarm["body"],
+                    has_dose=True,
+                )
+            if phone.sync_if_due():
+                yield Armed(
+                    **self._entry_fields(phone.user_id),
+                    device_id=phone.device_id,
+                    count=len(phone.alarms),
+                    until=max(map(time_of, phone.alarms), default=None),
+                )
 
     def _unsent(self) -> Iterator[Unsent]:
         since = self._services.clock.now() - RECENT
         ended = self._messages({"scheduledAt": {"$gte": since}, "status": {"$in": list(_UNSENT)}})
         reported, self._unsent_reported = self._unsent_reported, {message.id for message in ended}
         for message in sorted(ended, key=lambda m: (m.scheduled_at, m.user_id, m.label, m.device_id)):
-            if message.id not in reported and not message.lead_id:
+            if message.id not in reported and not (message.lead_id or message.is_housekeeping):
                 fields = {"type": _UNSENT[message.status], "reason": message.reason}
                 yield Unsent.model_validate(self._message_fields(message) | fields)
 
@@ -144,6 +228,20 @@ class Playback:
         user = self._services.db.users.get(user_id) if user_id else None
         return {"at": self._services.clock.now(), "user_id": user_id, "timezone": user and user.timezone}
 
+    def _phone_with(self, token: str) -> Phone | None:
+        if (device := self._device_with(token)) is None:
+            return self._phones_by_token.get(token)
+        key = device.user_id, device.device_id
+        phone = self._phones.setdefault(key, Phone(self._services, *key))
+        tokens = filter(None, [device.token, device.native.token if device.native else None])
+        self._phones_by_token |= dict.fromkeys(tokens, phone)
+        return phone
+
+    def _device_with(self, token: str) -> Device | None:
+        native = [fingerprint(token), fingerprint(token.lower())]  # APNs' is stored in lower case.
+        devices = self._devices({"$or": [{"fingerprint": native[0]}, {"nativeFingerprint": {"$in": native}}]})
+        return max(devices, key=lambda found: (found.active, found.last_seen_at), default=None)
+
     def _messages(self, query: Document) -> list[Message]:
         with driver_errors():
             return readable(parse_message, self._services.db.collection(MessageStore.NAME).find(query))
@@ -151,3 +249,7 @@ class Playback:
     def _devices(self, query: Document) -> list[Device]:
         with driver_errors():
             return readable(Device.model_validate, self._services.db.collection(DeviceStore.NAME).find(query))
+
+
+def _no_device(number: int, field: str) -> ScenarioError:
+    return ScenarioError(f"step {number}: {field}: no device has this token at that time")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote
 
-from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
+from pydantic import Discriminator, Field, StrictBool, Tag, ValidationError, model_validator
 from pydantic_core import from_json
 
 from daybell.api.models.fields import Input, Moment, parsed_by
@@ -69,16 +69,32 @@ class Uninstall(Input):
     note: str | None = None
 
 
+class PhoneChange(Input):
+    """A step that switches a phone's network or its alarms on or off. With neither, the phone only syncs."""
+
+    at: Moment
+    phone: Annotated[str, parsed_by(str.strip)]
+    """Either of the device's tokens."""
+    online: StrictBool | None = None
+    alarms: StrictBool | None = None
+    note: str | None = None
+
+
 def _is_authorization(header: str) -> bool:
     return header.lower() == "authorization"
 
 
 def _kind(step: object) -> str:
-    return "uninstall" if isinstance(step, dict) and "uninstall" in step else "request"
+    return next(
+        (name for name in ("uninstall", "phone") if isinstance(step, dict) and name in step), "request"
+    )
 
 
 Step = Annotated[
-    Annotated[Request, Tag("request")] | Annotated[Uninstall, Tag("uninstall")], Discriminator(_kind)
+    Annotated[Request, Tag("request")]
+    | Annotated[Uninstall, Tag("uninstall")]
+    | Annotated[PhoneChange, Tag("phone")],
+    Discriminator(_kind),
 ]
 
 

@@ -35,6 +35,32 @@ class Uninstalled(_Entry):
     note: str | None
 
 
+class PhoneChanged(_Entry):
+    type: Literal["phone"] = "phone"
+    step: int
+    device_id: str
+    online: bool
+    alarms: bool
+    note: str | None
+
+
+class Armed(_Entry):
+    """A phone has synced its alarms."""
+
+    type: Literal["armed"] = "armed"
+    device_id: str
+    count: int
+    until: datetime | None
+    """The time of the last one."""
+
+
+class Woken(_Entry):
+    type: Literal["silent"] = "silent"
+    device_id: str
+    kind: Kind
+    offline: bool
+
+
 class _MessageEntry(_Entry):
     message_id: str
     device_id: str
@@ -47,15 +73,26 @@ class _MessageEntry(_Entry):
     kind: Kind
 
 
-class Pushed(_MessageEntry):
+class Shown(_MessageEntry):
+    title: str | None
+    body: str | None
+    has_dose: bool = Field(exclude=True)
+
+
+class Rang(Shown):
+    """An alarm rang on a phone, as the phone last armed it."""
+
+    type: Literal["alarm"] = "alarm"
+
+
+class Pushed(Shown):
     type: Literal["push"] = "push"
     provider: ProviderName
     push: dict[str, Any]
     """The push as the provider received it."""
-    title: str | None
-    body: str | None
-    has_dose: bool = Field(exclude=True)
     channel_blocked: bool
+    offline: bool
+    """The phone had no network, so it didn't ring then."""
 
 
 class Unsent(_MessageEntry):
@@ -81,4 +118,6 @@ class Published(_Entry):
     """Its detail, as the bus gets it."""
 
 
-TimelineEntry = Response | Uninstalled | Pushed | Unsent | Retired | Published
+TimelineEntry = (
+    Response | Uninstalled | PhoneChanged | Armed | Rang | Woken | Pushed | Unsent | Retired | Published
+)
