@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks.bench import contention, everyone, planning, reports, sending, shared_parts
+from benchmarks.bench.alarms import alarms
 from benchmarks.bench.api import api
 from benchmarks.bench.cold_start import cold_start
 from benchmarks.bench.direct import direct
@@ -92,6 +93,7 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "heavy-user": heavy_user,
         "heavy-regimens": partial(heavy_user, regimens=True),
         "next": next_ringings,
+        "alarms": alarms,
         "history": history,
         "adherence": reports.a_year,
         "report": partial(reports.engagement, planned),

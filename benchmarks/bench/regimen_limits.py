@@ -57,14 +57,17 @@ def refusals(*, runs: int = 5) -> Figures:
 
 
 def _reminder(schedule: Json | None = None, **fields: Any) -> Json:
-    """It is at every limit, unless the arguments take it past one."""
-    today = _NOW.date()
-    course = {"times": ["08:00"], "dateTimes": date_times(today), "startAt": f"{today}T08:00", "count": COUNT}
+    return at_every_limit(_NOW.date(), schedule, **fields)
+
+
+def at_every_limit(first: date, schedule: Json | None, **fields: Any) -> Json:
+    """Returns a reminder whose dates begin at `first`. The other arguments can take it past a limit."""
+    course = {"times": ["08:00"], "dateTimes": date_times(first), "startAt": f"{first}T08:00", "count": COUNT}
     return {
         "title": "Pill",
         "schedule": course | (schedule or {}),
-        "dose": doses(today),
-        "pause": pauses(today),
+        "dose": doses(first),
+        "pause": pauses(first),
     } | fields
 
 

@@ -88,6 +88,7 @@ TARGETS = (
     ),
     Target("One drug: times the rate of six", "at most", 3, "one-drug.per_second", "six-drugs.per_second"),
     Target("Listing 50 reminders: seconds", "at most", 0.2, "next.worst_seconds"),
+    Target("Listing a usual user's alarms: seconds", "at most", 0.05, "alarms.usual_list_seconds"),
     Target("Refusing a date rule: seconds", "at most", 0.1, "rules.worst_refusal_seconds"),
     Target("A rule of ten years: times a new one", "at most", 1.2, "rules.old_seconds", "rules.new_seconds"),
     Target("Uncapped: times APScheduler", "at least", 7, _ROTATING, "apscheduler.per_second"),
