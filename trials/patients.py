@@ -1,9 +1,10 @@
 """Users whose dose is followed up and escalated, each with a caregiver.
 
-Half of the doses are answered, a quarter of those by the caregiver.
+Half of the doses are answered, a quarter of those by the caregiver. Some are armed as alarms on the phone.
 """
 
 import random
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from trials.timed_requests import TimedRequests
 LABEL = "dose"
 FOLLOW_UP = FollowUp(every_minutes=5, times=2)
 ESCALATE_AFTER = timedelta(minutes=8)
+ALARMS_FOLLOW_UP_AFTER = timedelta(minutes=10)
 
 _STEPS = (timedelta(minutes=5), ESCALATE_AFTER, timedelta(minutes=10))
 
@@ -24,10 +26,19 @@ class Patient(NamedTuple):
     person: Person
     caregiver: Person
     answers_at: datetime | None
+    arms: bool = False
+    """Their phone arms its alarms once, shortly before the dose, and never syncs again."""
+    is_edited: bool = False
+    """The backend then changes the dose."""
 
     @property
     def due(self) -> datetime:
         return self.person.reminders[0].instant
+
+    @property
+    def alarm_at(self) -> datetime:
+        """An alarm rings at the start of its minute."""
+        return self.due.replace(second=0, microsecond=0)
 
 
 def make_patients(
@@ -44,6 +55,17 @@ def make_patients(
         person = Person(number, (dose,), caregiver_id=caregiver.id, caregiver_answers=number % 8 == 0)
         patients.append(Patient(person, caregiver, answers_at if rng.random() < 0.5 else None))
     return patients
+
+
+def with_alarms(patients: Sequence[Patient]) -> list[Patient]:
+    """Half of them arm. Of those, a third are edited, and a third have no follow-up but the alarm's."""
+    changed = []
+    for number, patient in enumerate(patients):
+        person, turn = patient.person, number % 6
+        if turn == 0:
+            person = person._replace(reminders=(person.reminders[0]._replace(follow_up=None),))
+        changed.append(patient._replace(person=person, arms=turn % 2 == 0, is_edited=turn == 2))
+    return changed
 
 
 class Answers(TimedRequests):

@@ -9,12 +9,14 @@ import pytest
 
 from tests.world import at
 from trials.chaos.loop_verdict import LoopEvidence, judge_loop
-from trials.patients import Answers, Patient, make_patients
+from trials.patients import FOLLOW_UP, Answers, Patient, make_patients
 from trials.population import Daily, Person, store
 from trials.verdict.evidence import Arrival
 from trials.verdict.keys import PushKey
 
-PATIENT = Patient(Person(0, (Daily("dose", "safety", at("08:00")),)), Person(1, ()), answers_at=None)
+PATIENT = Patient(
+    Person(0, (Daily("dose", "safety", at("08:00"), follow_up=FOLLOW_UP),)), Person(1, ()), answers_at=None
+)
 OWN, CAREGIVERS = PATIENT.person.tokens[0], PATIENT.caregiver.tokens[0]
 
 

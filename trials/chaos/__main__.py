@@ -14,6 +14,7 @@ from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 from daybell.local.sandbox.direct import ApnsSandbox, DirectSandbox, FcmSandbox
 from daybell.local.servers import ReplicaSet
 from trials.bus import BusSandbox
+from trials.chaos.alarms import judge_alarms
 from trials.chaos.everyone import judge_everyone
 from trials.chaos.loop_verdict import judge_loop
 from trials.chaos.run import Run
@@ -61,7 +62,12 @@ def main(
         run = Run(lab, mongo, bus, direct, began, users, partial(console.log, markup=False))
         evidence, loop = run.play(random.Random(seed), quick=quick)
         about = {"seed": seed, "users": users, "quick": quick, "seconds": (clock.now() - began).seconds}
-        more = [*judge_loop(loop), *judge_broker_loss(evidence, loop.patients), *judge_everyone(evidence)]
+        more = [
+            *judge_loop(loop),
+            *judge_alarms(loop),
+            *judge_broker_loss(evidence, loop.patients),
+            *judge_everyone(evidence),
+        ]
         holds = report(evidence, about, out, console, more)
     if not holds:
         raise typer.Exit(1)

@@ -14,7 +14,7 @@ from daybell.domain.messages.events import EventType
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Status
 from daybell.domain.occurrences.reasons import Reason
-from trials.patients import ESCALATE_AFTER, FOLLOW_UP, Patient
+from trials.patients import ALARMS_FOLLOW_UP_AFTER, ESCALATE_AFTER, FOLLOW_UP, Patient
 from trials.verdict.checks import MAX_DECISION_AGE, Finding
 from trials.verdict.evidence import Arrival
 from trials.verdict.promises import MAX_TRIES
@@ -37,6 +37,8 @@ class LoopEvidence:
     changes_after: Changes
     still_watched: Collection[str] = ()
     """The users whose watch was open just before the arrivals were read. Their all-clear may be yet to come."""
+    armed: Collection[str] = ()
+    """The patients whose alarm was reported, and any edit made, before their dose was due."""
 
 
 def users_with_open_watches(db: Database) -> set[str]:
@@ -49,6 +51,7 @@ def stored_changes(db: Database) -> Changes:
         EventType.FAILED: (MessageStore.NAME, {"status": Status.FAILED}),
         EventType.TOO_LATE: (MessageStore.NAME, {"reason": Reason.TOO_LATE}),
         EventType.RETIRED: (DeviceStore.NAME, {"active": False}),
+        EventType.ALARMS_STALE: (DeviceStore.NAME, {"alarms.alarms.isReported": True}),
         EventType.UNANSWERED: (WatchStore.NAME, {"escalation": {"$exists": True}}),
         EventType.DONE: (UserStore.NAME, {"reminders.state.marks": {"$gt": {}}}),
         EventType.USER_CHANGED: (UserStore.NAME, {"$or": [{"enabled": False}, {"dailyCap": {"$gt": 0}}]}),
@@ -120,15 +123,21 @@ def _of_patient(
     events: int,
     escalated_at: datetime | None,
 ) -> dict[str, int]:
-    rings, follow_ups = ([each for each in own if each.key.is_step is is_step] for is_step in (False, True))
+    rings = [each.at for each in own if each.key.kind == Kind.REMINDER]
+    if patient.person.id in evidence.armed and not patient.is_edited:
+        rings = [patient.due]
+    follow_ups = [each for each in own if each.key.kind == Kind.FOLLOW_UP]
     escalations = [*(each.at for each in told), *filter(None, [escalated_at])]
     answered_at = evidence.answered_at.get(patient.person.tokens[0])
     steps = [*(each.at for each in follow_ups), *escalations]
-    is_due = bool(rings) and rings[-1].at + ESCALATE_AFTER <= evidence.judged_until
+    is_due = bool(rings) and rings[-1] + ESCALATE_AFTER <= evidence.judged_until
     is_unanswered = is_due and patient.answers_at is None
     # The request may have left in the minute before it arrived.
-    first_ring = (rings[0].at - MAX_DECISION_AGE).replace(second=0, microsecond=0) if rings else patient.due
+    first_ring = (rings[0] - MAX_DECISION_AGE).replace(second=0, microsecond=0) if rings else patient.due
     start = max(patient.due, first_ring)
+    most, first_follow_up = FOLLOW_UP.times, start + timedelta(minutes=FOLLOW_UP.every_minutes)
+    if not patient.person.reminders[0].follow_up:
+        most, first_follow_up = 1, patient.alarm_at + ALARMS_FOLLOW_UP_AFTER
     tries = Counter(each.key for each in (*follow_ups, *told))
     return {
         "follow-ups": len({each.key for each in follow_ups}),
@@ -136,9 +145,9 @@ def _of_patient(
         "not escalated": is_unanswered and not (events and told),
         "too often": events > 1
         or len({each.key for each in told}) > 1
-        or len({each.key for each in follow_ups}) > FOLLOW_UP.times
+        or len({each.key for each in follow_ups}) > most
         or max(tries.values(), default=0) > MAX_TRIES,
         "early": sum(at < start + ESCALATE_AFTER for at in escalations)
-        + sum(each.at < start + timedelta(minutes=FOLLOW_UP.every_minutes) for each in follow_ups),
+        + sum(each.at < first_follow_up for each in follow_ups),
         "after the answer": sum(at > answered_at + MAX_DECISION_AGE for at in steps) if answered_at else 0,
     }

@@ -15,13 +15,14 @@ from daybell.local.servers import ReplicaSet
 from daybell.local.servers.errors import ServerError
 from trials.bus import BusSandbox
 from trials.chaos import everyone, plan
+from trials.chaos.alarms import Phones
 from trials.chaos.faults import Faults
 from trials.chaos.heavy_user import HeavyUser
 from trials.chaos.loop_verdict import LoopEvidence, stored_changes, users_with_open_watches
 from trials.chaos.traffic import make_traffic, with_native_tokens, with_passing_errors
 from trials.faults import Step
 from trials.lab import Lab, LabError, clock, wait_until
-from trials.patients import Answers, Patient, make_patients
+from trials.patients import Answers, Patient, make_patients, with_alarms
 from trials.population import store, to_native
 from trials.timed_requests import OptOuts
 from trials.traffic import Traffic
@@ -74,6 +75,7 @@ class Run:
         self._opt_outs = OptOuts(lab.services)
         self._patients: list[Patient] = []
         self._answers = Answers(lab.services)
+        self._phones = Phones(lab.services)
         self._still_watched: set[str] = set()
         extra = _TIME_FOR_DIRECT_FAULTS if direct else timedelta()
         self._first_span, self._deadline = _FIRST_SPAN + extra, began + _FAULTS_END_BY + extra
@@ -132,11 +134,15 @@ class Run:
             )
 
     def _add_patients(self, rng: random.Random, count: int, start: datetime, span: timedelta) -> None:
-        patients = make_patients(rng, count, start, span, _FIRST_PATIENT + 2 * len(self._patients))
+        patients = with_alarms(
+            make_patients(rng, count, start, span, _FIRST_PATIENT + 2 * len(self._patients))
+        )
         if self._direct:
             patients = [
-                Patient(with_native_tokens(person), with_native_tokens(caregiver), answers_at)
-                for person, caregiver, answers_at in patients
+                each._replace(
+                    person=with_native_tokens(each.person), caregiver=with_native_tokens(each.caregiver)
+                )
+                for each in patients
             ]
         self._patients += patients
         self._traffic = self._traffic.plus(
@@ -144,6 +150,7 @@ class Run:
         )
         store(self._lab.services, [person for each in patients for person in (each.person, each.caregiver)])
         self._answers.follow(sorted((each.answers_at, each.person) for each in patients if each.answers_at))
+        self._phones.arm(patients)
 
     def _add_passing_errors(self, start: datetime) -> None:
         people = with_passing_errors(self._lab.sandbox, [start + n * timedelta(seconds=7) for n in range(20)])
@@ -223,9 +230,11 @@ class Run:
             )
         self._opt_outs.stop()
         self._answers.stop()
+        self._phones.stop()
         self._still_watched = users_with_open_watches(db)
         opted_out_at, answered = self._opt_outs.confirmed_at, self._answers.confirmed_at
-        return gather(lab.services, self._journal, self._traffic, opted_out_at, ended, answered)
+        evidence = gather(lab.services, self._journal, self._traffic, opted_out_at, ended, answered)
+        return replace(evidence, spared=self._phones.spared())
 
     def _gather_the_loop(self, evidence: Evidence) -> LoopEvidence:
         db = self._lab.services.db
@@ -241,6 +250,7 @@ class Run:
             events=events,
             changes_after=stored_changes(db),
             still_watched=self._still_watched,
+            armed=self._phones.settled(),
         )
 
     @contextmanager

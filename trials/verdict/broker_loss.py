@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
+from daybell.domain.messages.kinds import Kind
 from trials.patients import ESCALATE_AFTER, FOLLOW_UP, Patient
 from trials.verdict.checks import Finding
 from trials.verdict.evidence import EpisodeKind, Evidence
@@ -42,11 +43,12 @@ def _steps(evidence: Evidence, patients: Sequence[Patient]) -> Iterator[Timing]:
     rings: defaultdict[str, list[datetime]] = defaultdict(list)
     steps: defaultdict[str, list[datetime]] = defaultdict(list)
     for key, at, _ in (*evidence.arrivals, *evidence.steps):
-        (steps if key.is_step else rings)[key.token].append(at)
+        if key.kind != Kind.ALARMS_STALE:
+            (steps if key.is_step else rings)[key.token].append(at)
     every = FOLLOW_UP.every_minutes * _MINUTE
     for patient in patients:
         own, caregivers = patient.person.tokens[0], patient.caregiver.tokens[0]
-        if patient.answers_at or len(rings[own]) != 1:
+        if patient.answers_at or len(rings[own]) != 1 or not patient.person.reminders[0].follow_up:
             continue
         start = max(patient.due, rings[own][0].replace(second=0, microsecond=0))
         follow_ups = [(own, start + number * every) for number in range(1, FOLLOW_UP.times + 1)]

@@ -139,6 +139,7 @@ def _records(evidence: Evidence) -> list[Finding]:
         for key in evidence.judged()
     )
     left_open = sum(each.status in (Status.PENDING, Status.SENDING) for each in stored.values())
+    arrived |= {key for key in evidence.spared & stored.keys() if stored[key].status is Status.SUCCESS}
     misreports = (find_misreport(*each, was_accepted=key in arrived) for key, each in stored.items())
     return [
         Finding("Occurrences with no message", missing),

@@ -135,6 +135,8 @@ class Evidence:
     devices: Sequence[Device]
     answered: frozenset[str]
     """The tokens of the users who have answered their dose."""
+    spared: frozenset[PushKey] = frozenset()
+    """The pushes that needn't arrive, as a phone held them as alarms."""
 
     def judged(self) -> list[PushKey]:
         return [key for key, due in self.due.items() if due.instant <= self.judged_until]

@@ -25,8 +25,8 @@ class PushKey(NamedTuple):
 
     @property
     def is_step(self) -> bool:
-        """Whether it is a follow-up, an escalation or an all-clear. Those have a verdict of their own."""
-        return self.kind in (Kind.FOLLOW_UP, Kind.ESCALATION, Kind.ALL_CLEAR)
+        """Whether it is a follow-up, an escalation, an all-clear or about alarms. Those have verdicts of their own."""
+        return self.kind not in (Kind.REMINDER, Kind.SNOOZE, Kind.NOTIFICATION, Kind.TEST)
 
 
 class Due(NamedTuple):

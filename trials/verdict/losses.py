@@ -48,7 +48,7 @@ def find_losses(evidence: Evidence) -> list[Loss]:
     return [
         Loss(key, evidence.due[key].is_safety, causes.get(key), flaky_tries[key])
         for key in evidence.judged()
-        if key not in arrived and _is_wanted(evidence, key)
+        if key not in arrived and key not in evidence.spared and _is_wanted(evidence, key)
     ]
 
 
