@@ -17,7 +17,9 @@ from daybell.adapters.push.direct.apns_credentials import ApnsCredentials, throw
 from daybell.adapters.push.direct.fcm import Fcm
 from daybell.adapters.push.direct.fcm_credentials import FcmCredentials, ThrowawayFcmCredentials
 from daybell.adapters.push.expo import Expo
+from daybell.adapters.push.expo_payload import to_payload
 from daybell.domain.errors import ConfigError
+from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.occurrences.reasons import RequestError
 from daybell.domain.sending.notification import Notification, Push
@@ -249,6 +251,26 @@ def test_apple_gets_a_silent_push_as_a_background_one_and_stores_it_only_if_aske
         "apns-priority": "5",
         "apns-expiration": str(expiration),
     }
+
+
+@pytest.mark.parametrize(
+    ("kind", "urgent", "wakes"),
+    [(Kind.FOLLOW_UP, True, True), (Kind.FOLLOW_UP, False, False), (Kind.REMINDER, True, False)],
+)
+def test_an_urgent_follow_up_asks_to_wake_an_iphone(make_link, kind, urgent, wakes):
+    link = make_link("apns")
+    push = link.push(0)
+    push = push._replace(
+        message=push.message.model_copy(update={"kind": kind}),
+        category=push.category.model_copy(update={"urgent": urgent}),
+        device=push.device.model_copy(update={"platform": "ios"}),
+    )
+
+    link.adapter.send([push], link.clock.now())
+
+    [accepted] = link.sandbox.accepted
+    assert (accepted.is_silent, "content-available" in accepted.payload["aps"]) == (False, wakes)
+    assert ("_contentAvailable" in to_payload(push, link.clock.now())) == wakes
 
 
 def test_google_gets_a_silent_push_with_no_text_at_normal_priority_under_one_collapse_key(make_link):

@@ -18,6 +18,8 @@ def to_payload(push: Push, now: datetime) -> dict[str, Any]:
     if notification.is_silent:
         return _silent_payload(push, now)
 
+    wakes = push.device.platform == "ios" and push.asks_to_wake_an_iphone
+
     def write(text: Text) -> dict[str, Any]:
         return {
             "to": push.device.token,
@@ -27,6 +29,7 @@ def to_payload(push: Push, now: datetime) -> dict[str, Any]:
             "sound": notification.sound,
             **({"categoryId": notification.buttons} if notification.buttons else {}),
             **({"interruptionLevel": "time-sensitive"} if notification.is_time_sensitive else {}),
+            **({"_contentAvailable": True} if wakes else {}),
             "priority": "high",
             "ttl": push.seconds_to_live(now),
             "collapseId": notification.id,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from daybell.domain.catalog import Category
 from daybell.domain.errors import RefusedError
-from daybell.domain.messages.kinds import RULES
+from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.messages.priority import Priority, priority
 from daybell.domain.occurrences.shown import Shown
@@ -81,6 +81,11 @@ class Push(NamedTuple):
     @property
     def riders(self) -> list["Push"]:
         return [each for each in self.members if each.message.id != self.message.id]
+
+    @property
+    def asks_to_wake_an_iphone(self) -> bool:
+        """The app may then send an answer that was given offline, before a caregiver is alerted, or arm anew."""
+        return self.category.urgent and self.message.kind in (Kind.FOLLOW_UP, Kind.ALARMS_STALE)
 
     def provider(self, suspended: Collection[ProviderName]) -> ProviderName | None:
         """Returns its first provider whose circuit breaker isn't open."""

@@ -17,7 +17,7 @@ from daybell.adapters.push.direct.sender import (
 )
 from daybell.domain.occurrences.reasons import PushError, RequestError
 from daybell.domain.providers import ProviderName
-from daybell.domain.sending.notification import Notification, Push, fitted
+from daybell.domain.sending.notification import Push, fitted
 from daybell.domain.sending.provider_replies import Accepted, NotSent, ProviderReply, Rejected
 from daybell.domain.templates import Text
 from daybell.settings import Settings
@@ -72,7 +72,7 @@ class Apns(DirectSender):
             body = to_body({"aps": {"content-available": 1}, "body": notification.data})
         else:
             headers["apns-collapse-id"] = notification.id
-            body = fitted(notification.text, lambda text: _payload(notification, text), len)
+            body = fitted(notification.text, lambda text: _payload(push, text), len)
         return _to(native_token(push).token, app, headers, body)
 
     def _probe_request(self, app: str) -> Request:
@@ -96,12 +96,14 @@ def _to(token: str, topic: str, headers: dict[str, str], body: bytes) -> Request
     return Request(f"/3/device/{quote(token, safe='')}", usual | headers, body)
 
 
-def _payload(notification: Notification, text: Text) -> bytes:
+def _payload(push: Push, text: Text) -> bytes:
+    notification = push.notification
     aps = {
         "alert": text.shown(),
         "sound": notification.sound,
         **({"category": notification.buttons} if notification.buttons else {}),
         **({"interruption-level": "time-sensitive"} if notification.is_time_sensitive else {}),
+        **({"content-available": 1} if push.asks_to_wake_an_iphone else {}),
     }
     return to_body({"aps": aps, "body": notification.data})
 
