@@ -1836,11 +1836,13 @@ export interface components {
             silencedBy?: ("provisional_permission" | "sound_off") | null;
             /** @description Whose native token it has, if that can reach it. */
             provider?: components["schemas"]["ProviderName"] | null;
+            /** @description What it has armed. Null if it has reported nothing. */
+            alarms?: components["schemas"]["ArmedView"] | null;
         };
         /** Devices */
         Devices: {
             /** Items */
-            items: components["schemas"]["ListedDeviceView"][];
+            items: components["schemas"]["DeviceView"][];
         };
         /**
          * DoseEntry
@@ -1970,35 +1972,6 @@ export interface components {
              * @description Whether the caregiver has an active device.
              */
             reachable: boolean;
-        };
-        /** ListedDeviceView */
-        ListedDeviceView: {
-            /** Deviceid */
-            deviceId: string;
-            /** Platform */
-            platform: string | null;
-            /** Active */
-            active: boolean;
-            /**
-             * Lastseenat
-             * Format: date-time
-             */
-            lastSeenAt: string;
-            /** Retiredat */
-            retiredAt: string | null;
-            /** Retiredreason */
-            retiredReason: string | null;
-            /** Mutedcategories */
-            mutedCategories?: string[] | null;
-            /**
-             * Silencedby
-             * @description Why the phone shows reminders without a sound.
-             */
-            silencedBy?: ("provisional_permission" | "sound_off") | null;
-            /** @description Whose native token it has, if that can reach it. */
-            provider?: components["schemas"]["ProviderName"] | null;
-            /** @description What it has armed. Null if it has reported nothing. */
-            alarms?: components["schemas"]["ArmedView"] | null;
         };
         /** MessageView */
         MessageView: {

@@ -176,6 +176,15 @@ def test_the_forecast_leaves_out_of_the_load_just_the_pushes_that_alarms_then_sp
     assert "2 phone alarms will ring as well, with no push." in text
 
 
+def test_registering_again_answers_with_the_alarms_as_that_has_left_them(loop):
+    loop.pill("08:00")
+    loop.arm()
+
+    device = loop.register(zone="America/New_York")
+
+    assert (device, len(device["alarms"]["stale"])) == (loop.devices()["d1"], 3)
+
+
 def test_a_users_export_has_what_is_armed(loop):
     loop.pill("08:00")
     loop.arm()

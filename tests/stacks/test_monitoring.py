@@ -168,7 +168,9 @@ def test_phone_alarms_are_graphed_under_that_name_and_wake_nobody(prod):
     titled = [each for each in prod.widgets() if "phone alarms" in each["properties"]["title"].lower()]
     graphed = {series.name for widget in titled for series in graphed_by(widget)}
     assert graphed == {"PhoneAlarmsRung", "SilentPushes", "StalePhoneAlarms"}
-    assert graphed.isdisjoint(series.name for series in prod.watched())
+    assert graphed.isdisjoint(
+        series.name for alarm in prod.each("CloudWatch::Alarm") for series in watched_by(alarm)
+    )
 
 
 def test_the_dashboard_shows_whatever_an_alarm_watches(prod):

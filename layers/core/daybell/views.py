@@ -86,7 +86,7 @@ class UserView(UserSettings):
     not_sending: list[str] = Field(description="Why nothing is being sent. Empty while reminders go out.")
 
 
-class DeviceView(View):
+class DeviceFields(View):
     device_id: str
     platform: str | None
     active: bool
@@ -98,10 +98,6 @@ class DeviceView(View):
     provider: ProviderName | None = Field(
         None, description="Whose native token it has, if that can reach it."
     )
-
-    @classmethod
-    def of_device(cls, device: Device) -> Self:
-        return cls.of(device, provider=device.native_provider)
 
 
 class StaleAlarmView(View):
@@ -136,11 +132,11 @@ class ArmedView(View):
         return cls(count=len(coming), until=coming[-1].at if coming else None, stale=stale)
 
 
-class ListedDeviceView(DeviceView):
+class DeviceView(DeviceFields):
     alarms: ArmedView | None = Field(None, description="What it has armed. Null if it has reported nothing.")
 
     @classmethod
-    def as_of(cls, device: Device, now: datetime) -> Self:
+    def of_device(cls, device: Device, now: datetime) -> Self:
         alarms = ArmedView.of_armed(device.alarms, now) if device.alarms else None
         return cls.of(device, provider=device.native_provider, alarms=alarms)
 

@@ -58,7 +58,8 @@ def log_in(
     else:  # The user was erased while we wrote the device.
         # guard: login-during-erasure
         db.devices.delete_of(login.user_id)
-    return device
+    # Its alarms are read again, as a new zone or language has just made them stale.
+    return (before and before.alarms and db.devices.get(login.user_id, login.device_id)) or device
 
 
 def log_out(invocation: Invocation, user_id: str, device_id: str) -> None:

@@ -23,7 +23,7 @@ from daybell.views import (
     FULL_PAGE_BYTES,
     LOCALE_CHOSEN,
     CaregiverView,
-    DeviceView,
+    DeviceFields,
     UserSettings,
     View,
     bytes_in_a_response,
@@ -34,7 +34,7 @@ from daybell.views import (
 _USERS_PER_QUERY = 250
 
 
-class ExportedDevice(DeviceView):
+class ExportedDevice(DeviceFields):
     token: str | None
     native: NativeToken | None = None
     channels: dict[str, str] | None = None
@@ -129,7 +129,7 @@ def _exported(user: User, devices: list[Device], now: datetime) -> ExportedUser:
         tags=dates_of(user.tags),
         **today_fields(holding(user.today_vars, user.timezone, now)),
         caregivers=[CaregiverView.of(each) for each in user.caregivers or ()] or None,
-        devices=[ExportedDevice.of_device(device) for device in listed(devices)],
+        devices=[ExportedDevice.of(device, provider=device.native_provider) for device in listed(devices)],
         defaults=touched_defaults(user),
         fixed_broadcasts=fixed_broadcasts(user, now),
         reminders=[

@@ -9,7 +9,7 @@ from daybell.accounts.devices import log_in, log_out
 from daybell.api.models import ids
 from daybell.api.models.device import DeviceInput
 from daybell.api.request import current, is_from_the_app
-from daybell.views import DeviceView, ListedDeviceView, View
+from daybell.views import DeviceView, View
 
 router = Router()
 
@@ -20,14 +20,14 @@ Background = Annotated[
 
 
 class Devices(View):
-    items: list[ListedDeviceView]
+    items: list[DeviceView]
 
 
 @router.get("/devices", summary="The user's devices, the retired ones too")
 def list_devices() -> Devices:
     invocation, user_id = current(router)
     devices, now = invocation.db.devices.of_user(user_id), invocation.clock.now()
-    return Devices(items=[ListedDeviceView.as_of(device, now) for device in devices])
+    return Devices(items=[DeviceView.of_device(device, now) for device in devices])
 
 
 @router.put("/devices/<deviceId>", summary="Register a device; creates the user if new")
@@ -35,7 +35,7 @@ def put_device(deviceId: DeviceId, device: DeviceInput, background: Background =
     invocation, user_id = current(router)
     login = device.login(user_id, deviceId)
     stored = log_in(invocation, login, by_the_app=is_from_the_app(router), background=background)
-    return DeviceView.of_device(stored)
+    return DeviceView.of_device(stored, invocation.clock.now())
 
 
 @router.delete("/devices/<deviceId>", summary="Log a device out", status_code=204)

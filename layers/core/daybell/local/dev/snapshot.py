@@ -141,7 +141,7 @@ class _Reader:
 
     def _device(self, device: Device) -> Json:
         return _extended(
-            DeviceView.of_device(device),
+            DeviceView.of_device(device, self._now),
             hasApp=self._phones.has_app(device),
             divertedTo=self._phones.diverted_to(device),
             because=_explained(device.retired_reason),

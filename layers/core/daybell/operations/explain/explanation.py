@@ -22,8 +22,8 @@ from daybell.operations.explain.reminders import if_unanswered, note_on, regimen
 from daybell.operations.pauses import Pauses
 from daybell.operations.remote import Remote, get, parse
 from daybell.views import (
+    DeviceView,
     LinkedCaregiverView,
-    ListedDeviceView,
     MessageView,
     OccurrenceView,
     ReminderView,
@@ -48,7 +48,7 @@ class Filters(NamedTuple):
 
 
 class _Devices(Record):
-    items: list[ListedDeviceView]
+    items: list[DeviceView]
 
 
 class _Reminders(Record):
@@ -97,7 +97,7 @@ class Explanation(Record):
     at: Instant
     user: UserView
     not_sending: list[NotSendingReason]
-    devices: list[ListedDeviceView]
+    devices: list[DeviceView]
     alarms: dict[str, str]
     """In words, by the id of each device that has reported any."""
     reminders: list[UpcomingReminder]
@@ -197,7 +197,7 @@ def _read_messages(remote: Remote, path: str, filters: Filters) -> _History:
 
 
 def _alarms_in_words(
-    remote: Remote, path: str, devices: list[ListedDeviceView], user_time: UserTime
+    remote: Remote, path: str, devices: list[DeviceView], user_time: UserTime
 ) -> dict[str, str]:
     armed, notices = {each.device_id: each.alarms for each in devices if each.alarms}, {}
     if any(each.stale for each in armed.values()):
