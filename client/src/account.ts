@@ -1,6 +1,7 @@
 import type { Action } from "./actions.js";
 import type { Alarms } from "./alarms/alarms.js";
 import { InvalidCallError } from "./errors.js";
+import { isInFront } from "./front.js";
 import type { Options } from "./options.js";
 import { entryOf, type Outbox } from "./outbox.js";
 import type { Store } from "./store.js";
@@ -38,11 +39,14 @@ export class Account {
     return session;
   }
 
+  /** Only an app in front takes back an unsent logout. The server sees to that for one that was sent. */
   async logIn({ userId }: Session): Promise<void> {
     const { userId: before } = await this.store.read();
-    if (this.wanted) await this.outbox.cancelLogout(userId);
+    const staysOut = !isInFront() && (await this.outbox.logoutOf(userId)) !== undefined;
+    const isWanted = () => this.wanted && !staysOut;
+    if (isWanted()) await this.outbox.cancelLogout(userId);
     if (before === userId) return;
-    await this.store.update(() => (this.wanted ? { userId } : {}));
+    await this.store.update(() => (isWanted() ? { userId } : {}));
     if (before !== null) await this.clearPhone();
   }
 
@@ -69,7 +73,8 @@ export class Account {
   async forget({ userId }: Session): Promise<void> {
     this.wanted = false;
     for (const entry of await this.outbox.entriesOf(userId)) await this.outbox.remove(entry);
-    await this.store.update(({ owners }) => ({ userId: null, owners: owners.filter((id) => id !== userId) }));
+    const others = (owners: string[]) => owners.filter((id) => id !== userId);
+    await this.store.update(({ owners }) => ({ userId: null, reported: null, owners: others(owners) }));
     await this.clearPhone();
   }
 

@@ -4,8 +4,9 @@ import type * as Notifications from "expo-notifications";
 import { patientApiOver } from "./api.js";
 import { addDays } from "./dates.js";
 import type { Send } from "./http.js";
+import { hasAnswer } from "./occurrences.js";
 import { type Push, pushOf } from "./push.js";
-import { dismissMessage, hasAnswer, readTray } from "./tray.js";
+import { dismissMessage, readTray } from "./tray.js";
 import type { Occurrence } from "./types.js";
 
 /** How long expo-notifications lets the app's handler decide whether to show a push. */

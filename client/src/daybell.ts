@@ -18,6 +18,7 @@ import { type Api, apiOver, type PatientApi, patientApiOver } from "./api.js";
 import { SNOOZE } from "./buttons.js";
 import { ServerClock } from "./clock.js";
 import { InvalidCallError, isFinal, isWriteLimit } from "./errors.js";
+import { isInFront } from "./front.js";
 import { afterEachWrite, checkInPath, type Send, sender, type Server } from "./http.js";
 import { type IntakeReminder, markOfIntake } from "./intake.js";
 import { Loop } from "./loop.js";
@@ -277,14 +278,11 @@ export class Daybell {
     return finished;
   }
 
-  /**
-   * Only an app that is in front may log the device in. `start` is no proof of that, since iOS renders the whole app
-   * when it launches it for a silent push.
-   */
+  /** Only an app that is in front may log the device in. */
   private async register(session: Session | null): Promise<boolean> {
     if (!canGetPushes()) return false;
     if (session?.userId !== (await this.store.read()).userId) return false;
-    const mayLogIn = this.loginDue && this.account.wanted && AppState.currentState !== "background";
+    const mayLogIn = this.loginDue && this.account.wanted && isInFront();
     if (!mayLogIn) return this.registration.renew(session);
     this.loginDue = false;
     await this.registration.register(session).catch((error: unknown) => {

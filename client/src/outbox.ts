@@ -30,6 +30,10 @@ export class Outbox {
     return (await this.store.read()).outbox.filter((entry) => entry.userId === userId);
   }
 
+  async logoutOf(userId: string): Promise<Entry | undefined> {
+    return (await this.entriesOf(userId)).find((entry) => entry.kind === "logout");
+  }
+
   async users(): Promise<string[]> {
     return [...new Set((await this.store.read()).outbox.map((entry) => entry.userId))];
   }
@@ -75,7 +79,7 @@ export class Outbox {
    * expired, the remaining actions wait for the user's next login.
    */
   private async flushLoggedOut(userId: string): Promise<void> {
-    const logout = (await this.entriesOf(userId)).find((entry) => entry.kind === "logout");
+    const logout = await this.logoutOf(userId);
     const accessToken = logout && (await partingToken.read(logout.id));
     if (!accessToken) return;
     try {

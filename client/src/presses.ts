@@ -40,7 +40,7 @@ async function storeIfNew(key: string, action: Action | null, { alarm }: Push, s
   await store.update(({ handled, outbox, userId }) => {
     isNew = !handled.includes(key);
     if (!isNew) return {};
-    const isForUser = userId !== null && (!alarm || alarm.userId === userId);
+    const isForUser = userId !== null && (alarm?.userId ?? userId) === userId;
     const entries = action && isForUser ? [entryOf(userId, action)] : [];
     return { handled: [...handled, key].slice(-PRESSES_REMEMBERED), outbox: [...outbox, ...entries] };
   });
@@ -48,12 +48,13 @@ async function storeIfNew(key: string, action: Action | null, { alarm }: Push, s
 }
 
 function actionOf(button: string, push: Push, options: Options): Action | null {
-  const { messageId, label, labels, localDate, slot } = push;
+  const { messageId, label, labels, localDate, slot, alarm } = push;
   if (button === TAP) return { kind: "opened", messageId };
   if (button === SNOOZE) return { kind: "snooze", messageId, minutes: options.snoozeMinutes ?? DEFAULT_SNOOZE_MINUTES };
-  // An alarm names its user, so its message isn't needed to tell whose it is. A stale alarm may have none.
-  if (push.alarm) return { kind: "done", label, localDate, slot, shown: labels };
-  return label === TEST_LABEL ? null : { kind: "done", messageId, label, localDate, slot };
+  if (label === TEST_LABEL) return null;
+  // The message proves whose the dose is. An alarm that names its user needs no proof, and may have no message.
+  const proof = alarm?.userId ? undefined : messageId;
+  return { kind: "done", messageId: proof, label, localDate, slot, shown: alarm && labels };
 }
 
 async function open(push: Push, { onOpen }: Options): Promise<void> {

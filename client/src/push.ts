@@ -24,8 +24,9 @@ export interface Push {
 
 /** What the client adds to an alarm's data, to know it again. */
 export interface AlarmMark {
-  userId: string;
-  /** It has none if the server doesn't list it. */
+  /** The snooze of a push has none, since a push doesn't name its user. */
+  userId?: string;
+  /** An alarm that the server doesn't list has none. */
   revision?: string;
   /** In milliseconds. */
   at: number;
@@ -39,6 +40,10 @@ export type Content = { data?: Record<string, unknown>; dataString?: string };
 export function pushOf(notification: Notifications.Notification): Push | null {
   return pushIn(notification.request.content);
 }
+
+/** Returns the reminders that a push is for: a group's members, or the one that it names. */
+export const labelsOf = ({ label, labels }: Pick<Push | Message, "label" | "labels">) =>
+  labels?.length ? labels : [label];
 
 export function pushIn(content: Content): Push | null {
   const data = dataOf(content);

@@ -3,7 +3,8 @@ import * as Notifications from "expo-notifications";
 
 import type { Marking } from "./actions.js";
 import type { Send } from "./http.js";
-import { type Push, pushOf } from "./push.js";
+import { hasAnswer, labelsAt, occurrencesOn } from "./occurrences.js";
+import { labelsOf, type Push, pushOf } from "./push.js";
 import type { Message, Occurrence, Target } from "./types.js";
 
 /**
@@ -80,10 +81,6 @@ export async function dismissAnsweredFollowUps(send: Send): Promise<void> {
   }
 }
 
-async function occurrencesOn(localDate: string, send: Send): Promise<Occurrence[]> {
-  return (await send("get", "/v1/me/occurrences", { query: { from: localDate, to: localDate, limit: 1000 } })).items;
-}
-
 /** Pairs each message id in the tray with its push or, if Firebase drew it, with its message on that date. */
 async function identifyShown(localDate: string, send: Send): Promise<[string, Push | Message][]> {
   const tray = await readTray();
@@ -99,10 +96,7 @@ async function messagesIfFirebaseDrew(tray: Shown[], localDate: string, send: Se
   return (await send("get", "/v1/me/messages", { query: { localDate, limit: 1000 } })).items;
 }
 
-export const hasAnswer = ({ state }: Occurrence) => state === "done" || state === "skipped";
-
 const isOfGroup = (push: Push | Message) => Boolean(push.labels?.length);
-const labelsOf = (push: Push | Message) => (push.labels?.length ? push.labels : [push.label]);
 
 function concerns({ label, localDate, slot }: Target, push: Push | Message): boolean {
   const isForThatTime = push.localDate === localDate && (slot === undefined || push.slot === slot);
@@ -120,8 +114,8 @@ function settles(markings: Marking[], push: Push): boolean {
 }
 
 function isAnswered(push: Push | Message, occurrences: Occurrence[]): boolean {
-  const answered = occurrences.filter((occurrence) => occurrence.slot === push.slot && hasAnswer(occurrence));
-  return labelsOf(push).every((label) => answered.some((occurrence) => occurrence.label === label));
+  const answered = labelsAt(push.slot, occurrences.filter(hasAnswer));
+  return labelsOf(push).every((label) => answered.includes(label));
 }
 
 /**

@@ -56,6 +56,8 @@ const phone = {
   network: "up",
   /** A pattern, such as "^PUT .*alarms". The requests that match it never arrive. */
   failing: null,
+  /** The same kind of pattern. The responses to the requests that match it take five seconds. */
+  slow: null,
   expo: "up",
   /** Apple's or Google's, which gives out the native token. */
   pushService: "up",
@@ -162,7 +164,8 @@ function phoneFetch(url, request) {
   if (phone.network === "silent") return new Promise(() => {});
   const exchange = callApi(path, request).finally(() => inFlight.delete(exchange));
   inFlight.add(exchange);
-  return exchange;
+  if (!(phone.slow && `${request.method} ${path}`.match(phone.slow))) return exchange;
+  return exchange.finally(() => new Promise((resolve) => time.setSystemTimer(resolve, 5_000)));
 }
 
 /** A linear congruential generator, with the constants of Numerical Recipes. */
@@ -308,6 +311,8 @@ const commands = {
   },
 
   call: (name, ...parameters) => callOn(daybell, name, parameters),
+  /** Makes a call, and doesn't wait for its end. */
+  begin: (name) => void daybell[name]().catch(report),
   callForPatient: (patientId, name, ...parameters) => callOn(daybell.forPatient(patientId), name, parameters),
   hidePushesInFront: () => app.hidePushesInFront(),
 

@@ -9,6 +9,8 @@ function refusal(reason) {
   return Object.assign(new Error(`Failed to schedule the notification. ${reason}`), { code });
 }
 
+const hasNull = (value) => value === null || (typeof value === "object" && Object.values(value).some(hasNull));
+
 /** By the phone's clock. */
 function instantOf({ type, timestamp, seconds, repeats }, time) {
   if (type === "date") return timestamp;
@@ -93,6 +95,7 @@ function onIos(phone, time, fire) {
       const at = instantOf(given, time);
       const delay = (given.type === "date" ? at - (at % 1000) : at) - time.clock();
       if (delay <= 0) throw refusal("time interval must be greater than 0");
+      if (hasNull(content.data)) throw refusal("userInfo must be a property list");
       const trigger = { class: "UNTimeIntervalNotificationTrigger", type: "timeInterval", repeats: false };
       const request = { identifier, content, trigger: { ...trigger, seconds: delay / 1000 } };
       const ring = () => (cancel(identifier), phone.isOn && fire(request));

@@ -119,6 +119,13 @@ class TestRinging:
         content = phone.do("scheduled")[0]["content"]
         assert (content["sound"], content["interruptionLevel"]) == ("safety.wav", "timeSensitive")
 
+    @pytest.mark.parametrize("os", ["ios"])
+    def test_ios_gets_the_reminders_data_without_its_nulls(self, patient, phone):
+        patient.pill(data={"ward": None, "stock": {"left": 3, "order": None}, "ids": [1, None]})
+        assert (patient.sync()["armed"], phone["errors"]) == (3, [])
+        data = phone.do("scheduled")[0]["content"]["data"]
+        assert ("ward" in data, data["stock"], data["ids"]) == (False, {"left": 3}, [1])
+
     def test_one_that_rings_with_the_app_in_front_makes_no_request(self, armed, phone):
         phone.set(requests=[])
         armed.go("08:00")
@@ -341,6 +348,16 @@ class TestAnswers:
         armed.sync(network="up")
         assert (armed.answers(), armed.held()[0]) == ({"pill": "done"}, "16 09:00")
 
+    def test_a_late_done_moves_the_next_dose_of_an_interval_only_with_a_network(self, patient, phone):
+        patient.pill(schedule={"intervalMinutes": 480, "startAt": f"{TODAY}T08:00", "fromLastDone": True})
+        patient.sync()
+        phone.set(network="down")
+        patient.go("08:05")
+        patient.press(DONE)
+        assert patient.held()[0] == "15 16:00"
+        patient.sync(network="up")
+        assert patient.held()[0] == "15 16:05"
+
     def test_an_answer_for_a_patient_leaves_the_users_own_alarm(self, armed, phone):
         phone.set(network="down")
         phone.do("callForPatient", "rosa", "markDone", PILL)
@@ -378,6 +395,16 @@ class TestAGroup:
         group.press(DONE)
         group.sync(network="up")
         assert group.answers() == {"a": "done", "b": "done", "c": "unanswered"}
+
+    def test_done_leaves_a_drug_that_has_taken_the_groups_name(self, group, phone):
+        phone.set(network="down")
+        for label in "ab":
+            group.ok("PATCH", f"/reminders/{label}", {"group": None})
+        group.drug("morning", group=None)
+        group.go("08:01")
+        group.press(DONE)
+        group.sync(network="up")
+        assert group.answers() == {"a": "done", "b": "done", "morning": "unanswered"}
 
     def test_done_leaves_a_skip_from_elsewhere_and_is_undone_by_the_groups_name(self, group, phone):
         group.go("08:01")
@@ -464,6 +491,14 @@ class TestSnooze:
         phone.call("snooze", armed.last_shown()["data"]["daybell"]["messageId"], 5)
         armed.go("08:15")
         assert (armed.rang()[-1], armed.last_shown()["title"]) == ("08:15 alarm snooze", "Warfarin")
+        armed.press(DONE)
+        armed.sync(network="up")
+        assert armed.answers() == {"pill": "done"}
+
+    def test_that_of_an_alarm_which_has_yet_to_ring_leaves_it_alone(self, armed, phone):
+        phone.set(network="down")
+        phone.call("snooze", min((alarms := phone.do("alarms")), key=alarms.get))
+        assert armed.held() == THREE_DAYS
 
     def test_a_groups_rings_once_for_all_its_drugs(self, group, phone):
         phone.set(network="down")
@@ -509,9 +544,9 @@ class TestLeaving:
         phone.set(network=network)
         assert (phone.call("logOut")["alarms"]["reason"], armed.held()) == ("signed_out", own)
 
-    def test_an_erasure_cancels_them_and_forgets_the_labels(self, armed, phone, own):
+    def test_an_erasure_cancels_them_and_forgets_the_user(self, armed, phone, own):
         phone.call("erase")
-        assert (armed.held(), "pill" in armed.stored()) == (own, False)
+        assert (armed.held(), "pill" in armed.stored(), "u1" in armed.stored()) == (own, False, False)
 
     def test_another_user_gets_none_of_them_even_offline(self, armed, phone, own):
         phone.sign_in("u2")
@@ -526,6 +561,42 @@ class TestLeaving:
         phone.set(tray=left_showing, network="down")
         armed.press(DONE)
         assert phone.call("sync")["pending"] == 0
+
+    def test_done_on_the_snooze_of_the_previous_users_push_answers_nothing(self, patient, phone):
+        patient.pill()
+        patient.go("08:00")
+        (late,) = patient._accepted()
+        phone.sign_in("u2")
+        patient.pill(user="u2", timezone="UTC")
+        patient.sync()
+        phone.set(network="down")
+        phone.receive(late)
+        patient.press(SNOOZE)
+        patient.go("08:11")
+        patient.press(DONE)
+        patient.sync(network="up")
+        assert phone["errors"][-1] == "Done was pressed on a push that is not this user's"
+        assert [each for each in phone["requests"] if "/done/" in each] == []
+
+    def test_a_logout_after_the_app_has_ended_its_session_cancels_them(self, armed, phone):
+        phone.set(session=None)
+        phone.start(alarms=True)
+        phone.call("logOut")
+        assert armed.held() == []
+
+    def test_a_list_that_is_on_its_way_at_a_logout_is_not_armed(self, armed, phone):
+        phone.set(slow="GET .*/alarms", requests=[])
+        phone.do("begin", "sync")
+        assert phone["requests"][-1].endswith("/alarms")
+        phone.call("logOut")
+        assert (armed.held(), phone["requests"][-1][:6]) == ([], "DELETE")
+
+    def test_a_launch_in_the_background_does_not_take_back_an_unsent_logout(self, armed, phone):
+        phone.set(network="down")
+        phone.call("logOut")
+        phone.set(network="up", inFront=False)
+        phone.start(alarms=True)
+        assert (armed.held(), armed.services.db.devices.active(["u1"]).records) == ([], [])
 
     def test_a_session_that_is_missing_without_a_logout_leaves_them(self, armed, phone):
         assert (armed.sync(session=None)["armed"], armed.held()) == (3, THREE_DAYS)

@@ -1,5 +1,5 @@
 // What the client remembers of an alarm. Its text stays with the system, which has to hold it anyway.
-import type { Push } from "../push.js";
+import { labelsOf, type Push } from "../push.js";
 
 /** An alarm that is this close isn't set again: it could ring meanwhile, and Android deletes one with a past date. */
 const TOO_CLOSE_TO_TOUCH_MS = 5_000;
@@ -25,22 +25,24 @@ export interface Alarm {
   channelId: string;
   categoryId: string | null;
   sound: string;
-  /** It is stored only while an answer keeps it off the notification, so that an undo can bring it back. */
+  /** The text is stored only while an unsent answer holds it back, so that an undo can restore it. */
   wording?: Wording;
-  /** Its drugs that were answered on this phone, each with the name by which it was: its own, or its group's. */
+  /** The drugs that were answered on this phone. `by` is the name that the answer used: the drug's, or the group's. */
   answered: [label: string, by: string][];
   /** Whether it was read back from the system. It stays true after the alarm has rung. */
   isSet: boolean;
   /** For a snooze that rings here because the server doesn't have it: its entry in the outbox. */
   snoozeEntryId?: string;
-  /** Such a snooze has rung or is about to, so the server will never have it. */
+  /** True for such a snooze of a push, which may have been meant for the previous user. */
+  isOfPush?: boolean;
+  /** True once such a snooze has rung or is about to. The server will then never have it. */
   staysHere?: boolean;
 }
 
 export const isDue = ({ at }: Alarm) => at <= Date.now() + TOO_CLOSE_TO_TOUCH_MS;
 
 export const openLabels = ({ about, answered }: Alarm) =>
-  (about.labels ?? [about.label]).filter((label) => !answered.some(([each]) => each === label));
+  labelsOf(about).filter((label) => !answered.some(([each]) => each === label));
 
 /** The names by which it can be answered. */
 export const namesOf = ({ about }: Alarm) => [about.label, ...(about.labels ?? [])];

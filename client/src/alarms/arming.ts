@@ -14,7 +14,7 @@ const ATTEMPTS = 3;
 
 /** Sets the alarms that the server lists, and tells it which are armed. It then sends no push for those. */
 export class Arming {
-  /** What the latest exchange says of a phone without alarms. */
+  /** Why the phone has no alarms, if it has none, going by the latest exchange with the server. */
   obstacle: Obstacle = "not_synced";
   private listsOutdated = 0;
 

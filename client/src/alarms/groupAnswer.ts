@@ -2,7 +2,7 @@ import type { Marking } from "../actions.js";
 import { apiOver } from "../api.js";
 import { isFinal } from "../errors.js";
 import type { Send } from "../http.js";
-import { hasAnswer } from "../tray.js";
+import { hasAnswer, labelsAt, occurrencesOn } from "../occurrences.js";
 
 /**
  * Answers the drugs that a group's alarm showed, and no others: the group may have changed while the phone was offline.
@@ -10,15 +10,13 @@ import { hasAnswer } from "../tray.js";
  */
 export async function answerShown(marking: Marking, send: Send, sendMarking: (marking: Marking) => Promise<unknown>) {
   const { kind, localDate, slot, shown = [] } = marking;
-  const api = apiOver(send);
-  const existing = (await api.listReminders()).map(({ label }) => label);
+  const existing = (await apiOver(send).listReminders()).map(({ label }) => label);
   await sendMarking({ ...marking, except: existing.filter((label) => !shown.includes(label)) }).catch((error) => {
     if (!isFinal(error)) throw error;
   });
 
-  // What is still unanswered has left the group or its time.
-  const { items } = await api.listOccurrences({ from: localDate, to: localDate, limit: 1000 });
-  const answered = items.filter((each) => each.slot === slot && hasAnswer(each)).map(({ label }) => label);
+  // A drug that is still unanswered has left the group or the slot, so it is answered by its own label.
+  const answered = labelsAt(slot, (await occurrencesOn(localDate, send)).filter(hasAnswer));
   let refusal: unknown;
   for (const label of shown.filter((each) => !answered.includes(each))) {
     await sendMarking({ kind, label, localDate, slot }).catch((error: unknown) => {

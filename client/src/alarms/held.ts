@@ -10,7 +10,7 @@ import { withAnswers } from "./answers.js";
 import { readObstacle } from "./obstacles.js";
 import { cancel, findPending, isUpToDate, type Pending, readPending, schedule } from "./scheduler.js";
 
-/** Android goes on listing an alarm that it has lost. By then the server has followed it up. */
+/** Android goes on listing an alarm that it has lost. One this late is cancelled, as the server has followed it up. */
 const LOST_AFTER_MS = 10 * 60_000;
 /** How long a notification may still be snoozed. */
 const REMEMBERED_FOR_MS = 24 * 60 * 60_000;
@@ -114,7 +114,7 @@ function fitting(alarms: Alarm[], pending: Pending[], room: number): Alarm[] {
 const yetToRing = (alarms: Alarm[], pending: Pending[]) =>
   alarms.filter((alarm) => isToRing(alarm, pending)).sort((a, b) => a.at - b.at);
 
-/** An iPhone's list is the system's own. What it has is still counting down, whatever its clock now says. */
+/** An alarm that an iPhone lists is still counting down, even if the phone's clock has passed its time. */
 function isToRing(alarm: Alarm, pending: Pending[]): boolean {
   if (openLabels(alarm).length === 0) return false;
   if (!isDue(alarm)) return true;

@@ -18,7 +18,7 @@ export type Obstacle =
   | "not_synced"
   | "nothing_due";
 
-/** Returns those that the phone can see by itself. Without exact alarms, Android may ring an hour late. */
+/** Returns an obstacle that the phone can see by itself. Without exact alarms, Android may ring an hour late. */
 export async function readObstacle({ alarms }: Options, userId: string | null): Promise<Obstacle | null> {
   if (!alarms) return "off";
   if (userId === null) return "signed_out";

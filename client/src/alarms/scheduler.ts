@@ -3,7 +3,7 @@ import * as Notifications from "expo-notifications";
 import { Platform } from "react-native";
 
 import type { Options } from "../options.js";
-import { type AlarmMark, pushIn } from "../push.js";
+import { type AlarmMark, labelsOf, pushIn } from "../push.js";
 import { type Alarm, openLabels, partsOf, type Wording } from "./alarm.js";
 
 const GENERAL_TEXT = { title: "Reminder", body: "Open the app to see what is still to take." };
@@ -25,7 +25,7 @@ export async function readPending(): Promise<{ pending: Pending[]; room: number 
     const push = pushIn(content);
     if (!push?.alarm || push.messageId !== id) return [];
     const wording = push.alarm.isGeneral ? undefined : partsOf(content.title, content.body, push.data).wording;
-    return [{ id, mark: push.alarm, labels: push.labels ?? [push.label], wording }];
+    return [{ id, mark: push.alarm, labels: labelsOf(push), wording }];
   });
   return { pending, room: Math.max(0, MOST_PENDING - LEFT_FOR_THE_APP - (all.length - pending.length)) };
 }
@@ -41,17 +41,22 @@ export const isUpToDate = (alarm: Alarm, { labels, mark }: Pending) =>
 
 /** Sets the alarm, in place of any with its id. */
 export async function schedule(alarm: Alarm, userId: string, options: Options): Promise<void> {
-  const { id, revision, at, about, channelId, categoryId, sound } = alarm;
+  const { id, revision, at, about, channelId, categoryId, sound, isOfPush } = alarm;
   const wording = wordingToShow(alarm);
   const { title, body, data } = wording ?? { ...(options.generalAlarmText ?? GENERAL_TEXT), data: alarm.wording?.data };
-  // iOS wants a property list as the data, which has no null.
-  const mark: AlarmMark = { userId, at, ...(revision && { revision }), ...(!wording && { isGeneral: true }) };
+  const mark: AlarmMark = {
+    at,
+    ...(!isOfPush && { userId }),
+    ...(revision && { revision }),
+    ...(!wording && { isGeneral: true }),
+  };
+  const payload = { ...data, daybell: { ...about, ...(about.labels && { labels: openLabels(alarm) }), alarm: mark } };
   await Notifications.scheduleNotificationAsync({
     identifier: id,
     content: {
       title,
       body,
-      data: { ...data, daybell: { ...about, ...(about.labels && { labels: openLabels(alarm) }), alarm: mark } },
+      data: Platform.OS === "ios" ? withoutNulls(payload) : payload,
       // Android plays the channel's sound, and before version 8, which has no channels, this one.
       sound: sound === "default" || sound,
       ...(categoryId && { categoryIdentifier: categoryId }),
@@ -65,6 +70,13 @@ export async function schedule(alarm: Alarm, userId: string, options: Options): 
       ...(Platform.OS === "android" && { channelId, delivery: "alarmClock" }),
     },
   });
+}
+
+/** iOS takes a local notification's data as a property list, which has no null. */
+function withoutNulls(data: object): Record<string, unknown> {
+  const pruned = (_: string, value: unknown) =>
+    Array.isArray(value) ? value.filter((each) => each !== null) : (value ?? undefined);
+  return JSON.parse(JSON.stringify(data, pruned));
 }
 
 export const cancel = ({ id }: { id: string }) => Notifications.cancelScheduledNotificationAsync(id);

@@ -3,9 +3,10 @@ import * as Notifications from "expo-notifications";
 import { type Entry, perform } from "../actions.js";
 import { ApiError, isFinal, NotYetError } from "../errors.js";
 import type { Send } from "../http.js";
-import { pushOf } from "../push.js";
+import { isOpen, labelsAt, occurrencesOn } from "../occurrences.js";
+import { labelsOf, pushOf } from "../push.js";
 import type { Store } from "../store.js";
-import { type About, type Alarm, isSameOccurrence, openLabels, partsOf } from "./alarm.js";
+import { type About, type Alarm, isDue, isSameOccurrence, openLabels, partsOf } from "./alarm.js";
 import type { HeldAlarms } from "./held.js";
 import { LEAD_MS } from "./list.js";
 import { findPending, readPending } from "./scheduler.js";
@@ -69,10 +70,13 @@ async function findShown(messageId: string): Promise<Notifications.Notification 
   return (await Notifications.getPresentedNotificationsAsync()).find((each) => pushOf(each)?.messageId === messageId);
 }
 
-/** A push doesn't tell its sound, so a snooze of one needs an alarm of its category. That also makes it urgent. */
+/**
+ * Returns the snooze of what is showing, or of an alarm that has rung. It takes its channel and sound from an alarm of
+ * the same category, because a push doesn't tell them. So only an urgent reminder gets one.
+ */
 function alarmOf(entry: Snooze, shown: Notifications.Notification | undefined, alarms: Alarm[]): Alarm | null {
   const push = shown && pushOf(shown);
-  const rung = alarms.find(({ id }) => id === entry.messageId);
+  const rung = alarms.find((alarm) => alarm.id === entry.messageId && (push || isDue(alarm) || alarm.snoozeEntryId));
   const parts = push ? partsOf(shown.request.content.title, shown.request.content.body, push.data) : rung;
   const model = parts && alarms.find(({ about }) => about.category === parts.about.category);
   if (!model || !OF_A_DOSE.includes(parts.about.kind)) return null;
@@ -87,9 +91,10 @@ function alarmOf(entry: Snooze, shown: Notifications.Notification | undefined, a
     categoryId,
     sound,
     wording,
-    answered: (rung?.answered ?? []).filter(([label]) => (about.labels ?? [about.label]).includes(label)),
+    answered: (rung?.answered ?? []).filter(([label]) => labelsOf(about).includes(label)),
     isSet: false,
     snoozeEntryId: entry.id,
+    isOfPush: push ? !push.alarm?.userId : rung?.isOfPush,
   };
 }
 
@@ -99,8 +104,8 @@ async function isLost(alarm: Alarm): Promise<boolean> {
 }
 
 /**
- * Whether a refusal says nothing against the snooze itself. An alarm can ring before the server has dealt with its
- * message, a stale alarm may have none, and the user may be over the day's limit on snoozes.
+ * Whether the snooze should ring here although the server refused it. That is so if the server hasn't dealt with the
+ * alarm's message yet, if the alarm was stale and has no message, or if the user is over the day's limit on snoozes.
  */
 function mayPass(error: unknown, wasListed: boolean): error is ApiError {
   if (!(error instanceof ApiError && isFinal(error))) return false;
@@ -110,7 +115,6 @@ function mayPass(error: unknown, wasListed: boolean): error is ApiError {
 
 async function isUnanswered(alarm: Alarm, send: Send): Promise<boolean> {
   const { localDate, slot } = alarm.about;
-  const { items } = await send("get", "/v1/me/occurrences", { query: { from: localDate, to: localDate, limit: 1000 } });
-  const open = items.filter((each) => each.slot === slot && ["upcoming", "unanswered"].includes(each.state));
-  return openLabels(alarm).every((label) => open.some((each) => each.label === label));
+  const open = labelsAt(slot, (await occurrencesOn(localDate, send)).filter(isOpen));
+  return openLabels(alarm).every((label) => open.includes(label));
 }
