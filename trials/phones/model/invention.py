@@ -96,13 +96,18 @@ def dose_times(draft: Story) -> list[datetime]:
     return sorted({at for plan, end in spans for at, _, _ in plan.slots(draft.end) if plan.at <= at < end})
 
 
+def _busy_times(draft: Story) -> list[datetime]:
+    """The doses of every third half day."""
+    return [at for at in dose_times(draft) if (at - START) // (DAY / 2) % 3 == 1]
+
+
 def _instant(random: Random, draft: Story, before: datetime | None = None) -> datetime:
-    """Most are close to a dose, where the order of things matters."""
+    """Most crowd around a few doses, where the order of things matters."""
     first, last = START + HOUR, before or draft.end
     at = first + (last - first) * random.random()
-    if random.random() < 0.7:
-        reach = random.choice((12 * MINUTE, 2 * HOUR))
-        at = random.choice(dose_times(draft) or [at]) + reach * random.uniform(-1, 0.7)
+    if random.random() < 0.75:
+        reach = random.choice((12 * MINUTE, 40 * MINUTE, 2 * HOUR))
+        at = random.choice(_busy_times(draft) or [at]) + reach * random.uniform(-1, 0.7)
     return at if first <= at <= last else _instant(random, draft, before)
 
 
@@ -174,3 +179,10 @@ def _habits(random: Random, draft: Story, device: Device) -> Iterator[Step]:
             yield Step(at - random.randint(1, 90) * MINUTE, "take early", device.name)
         if random.random() < diligence / 2:
             yield Step(_instant(random, draft), "open", device.name)
+    for at in _busy_times(draft):
+        if random.random() < 0.4:
+            yield Step(at - random.randint(4, 120) * MINUTE, "offline", device.name)
+            yield Step(at + random.randint(30, 500) * SECOND, random.choice(buttons), device.name)
+            yield Step(back := at + random.randint(-3, 25) * MINUTE, "online", device.name)
+            if random.random() < 0.5:
+                yield Step(back + random.randint(0, 8) * MINUTE, "open", device.name)
