@@ -181,6 +181,17 @@ class TestPushes:
         phone.deliver(alert("a"))
         assert (phone["tasksRun"], shown(phone)) == ([], titles)
 
+    @pytest.mark.parametrize(("os", "seconds"), [("android", 15 * 60), ("ios", 24 * HOUR)])
+    def test_the_periodic_task_waits_for_its_interval_and_for_a_network(self, launched, os, seconds):
+        phone = launched(os)
+        phone.do("kill")
+        phone.wait(seconds - 1)
+        phone.set(network="down")
+        phone.wait(2)
+        assert phone["tasksRun"] == []
+        phone.set(network="up")
+        assert len(phone["tasksRun"]) == 1
+
     def test_the_javascript_ends_two_seconds_after_its_task(self, launched):
         phone = launched()
         phone.do("kill")

@@ -111,6 +111,7 @@ SNOOZED = alarm("08:00"), press("08:01", "snooze")
         ([GONE, MOVE], [OFFLINE]),
         ([GONE, *SNOOZED], [OFFLINE]),
         ([GONE, step("07:00", "revoke")], []),
+        ([GONE, step("07:00", "revoke"), step("07:10", "switch on"), alarm("08:30")], []),
         ([GONE, press("07:00", "done")], []),
         ([GONE, press("07:00", "done"), alarm("08:00")], [ONCE]),
         ([*STOPPED, push("08:10", kind="follow_up")], []),

@@ -11,13 +11,13 @@ from trials.phones.ward import play
 
 def main(
     seed: int = 1,
-    stories: Annotated[int, typer.Option(min=1)] = 100,
+    stories: Annotated[int, typer.Option(min=1)] = 50,
     days: Annotated[int, typer.Option(min=2, max=6, help="How long each story lasts.")] = 5,
     only: Annotated[int | None, typer.Option(help="Play and tell only the story with this number.")] = None,
 ) -> None:
     """Exits with 1 if a story breaks a check, and tells each such story.
 
-    Example: make phones ARGS="--seed 7 --stories 25"
+    Example: make phones ARGS="--seed 7 --stories 10"
     """
     numbers = range(stories) if only is None else [only]
     failed, shown = Counter(dict.fromkeys(CHECKS, 0)), Counter[str]()

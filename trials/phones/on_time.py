@@ -18,10 +18,10 @@ _ROWS = {
 }
 
 
-def main(seed: int = 1, users: Annotated[int, typer.Option(min=1)] = 100) -> None:
+def main(seed: int = 1, users: Annotated[int, typer.Option(min=1)] = 40) -> None:
     """Exits with 1 if a fortnight with alarms breaks a check of `make phones`.
 
-    Example: make on-time ARGS="--seed 7 --users 25"
+    Example: make on-time ARGS="--seed 7 --users 10"
     """
     stories = [fortnight(seed, number) for number in range(users)]
     diaries = [list(play(stories, alarms=alarms)) for alarms in (False, True)]

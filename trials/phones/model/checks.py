@@ -96,8 +96,8 @@ def _is(phone: Phone, shown: Shown, ring: Ring) -> bool:
 
     It then has the general text. So has an alarm that the phone lost, and set again without a network.
     """
-    by = ring.by + _LATE_LIMIT if phone.just_came_back(shown.at) and not shown.is_alarm else ring.by
-    if not ring.at <= shown.at <= by:
+    may_be_late = phone.may_be_inexact(shown.at) if shown.is_alarm else phone.just_came_back(shown.at)
+    if not ring.at <= shown.at <= ring.by + may_be_late * _LATE_LIMIT:
         return False
     left_out, lines = ring.doses - shown.doses, ring.lines
     if shown.is_general and (left_out or phone.may_have_lost_alarms(shown.at)):

@@ -127,6 +127,12 @@ class Phone:
         since = self.last_sync(before)
         return any(step.kind in ("force-stop", "revoke") and since < step.at < before for step in self.steps)
 
+    def may_be_inexact(self, before: datetime) -> bool:
+        """After a revoked permission, a reboot brings Android's alarms back up to an hour late."""
+        since = self.last_sync(before)
+        reboots = (step.at for step in self.steps if step.kind == "switch on" and since < step.at < before)
+        return any(not self.state(at).has_permission for at in reboots)
+
     def answered_here(self, before: datetime) -> set[Dose]:
         presses = [each for each in self.diary.presses if each.device == self.name and each.at < before]
         return {dose for press in presses if press.button == "done" for dose in press.doses}
