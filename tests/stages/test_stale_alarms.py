@@ -2,6 +2,7 @@
 
 import pytest
 
+from daybell.local.sandbox import Fault
 from tests.loop import TODAY
 
 CAUTION = "Check the app before taking anything."
@@ -129,6 +130,15 @@ def test_there_are_three_silent_pushes_an_hour_and_the_last_change_isnt_lost(arm
     armed.run_until("11:00")
 
     assert armed.heard() == [f"{time} alarms_changed" for time in ("07:00", "07:10", "07:20", "08:00")]
+
+
+def test_a_silent_push_that_fails_has_no_event(armed):
+    armed.sandbox.fail(Fault.ERROR_503)
+    edit(armed, title="Heparin")
+
+    armed.run_until("07:10")
+
+    assert (armed.outcomes(), armed.events()) == ([("failed", "unconfirmed")], [])
 
 
 def test_a_phones_own_changes_use_up_none_of_them(armed):

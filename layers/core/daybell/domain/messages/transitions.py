@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
 from daybell.domain.messages.events import Event, EventType
+from daybell.domain.messages.kinds import RULES
 from daybell.domain.messages.message import ON_TIME_WITHIN, Message, Status
 from daybell.domain.occurrences.reasons import PushError, Reason
 from daybell.domain.providers import ON_THE_DEVICE
@@ -51,7 +52,9 @@ class Transition(NamedTuple):
         return self._replace(fields=self.fields | fields)
 
     def with_its_event(self, now: datetime) -> Self:
-        """Adds the event that a failed or late message calls for."""
+        """Adds the event that a failed or late message calls for. A silent push is no reminder, and calls for none."""
+        if RULES[self.before.kind].is_silent:
+            return self
         reason = self.fields.get("reason")
         if self.fields.get("status") is Status.FAILED:
             return self._replace(event=Event.about(self.before, EventType.FAILED, now, reason=reason))
