@@ -12,12 +12,15 @@ export const canGetPushes = () => !(Platform.OS === "android" && isRunningInExpo
 /** Provides the token that Apple or Google gave the app, and Expo's token for it. */
 export class PushTokens {
   private lastSeen?: string;
+  private reading: Promise<unknown> = Promise.resolve();
   private known?: { device: string; expo: string };
 
   constructor(private readonly projectId: string | undefined) {}
 
   readDevice(): Promise<Notifications.DevicePushToken> {
-    return withTimeout("The push service", Notifications.getDevicePushTokenAsync);
+    const read = withTimeout("The push service", Notifications.getDevicePushTokenAsync);
+    this.reading = read.then(({ data }) => (this.lastSeen = data)).catch(() => undefined);
+    return read;
   }
 
   /** Expo is asked once per launch, and again whenever the device's token changes. */
@@ -32,11 +35,12 @@ export class PushTokens {
   }
 
   /**
-   * Calls `onChange` when the device's token changes. Reading the token also fires the listener, so an unchanged
-   * value is ignored to avoid an endless loop.
+   * Calls `onChange` when the device's token changes. Reading the token also fires the listener, so a value that
+   * was just read is ignored.
    */
   watch(onChange: () => void): void {
-    Notifications.addPushTokenListener(({ data }) => {
+    Notifications.addPushTokenListener(async ({ data }) => {
+      await this.reading;
       if (data === this.lastSeen) return;
       this.lastSeen = data;
       onChange();

@@ -135,7 +135,8 @@ const modules = {
     async getDevicePushTokenAsync() {
       if (phone.pushService !== "up") throw new Error("SERVICE_NOT_AVAILABLE");
       phone.hasToken = true;
-      emit("onDevicePushToken", { devicePushToken: phone.nativeToken });
+      // PushTokenModule sends the event after its answer.
+      void Promise.resolve().then(() => emit("onDevicePushToken", { devicePushToken: phone.nativeToken }));
       return phone.nativeToken;
     },
     async unregisterForNotificationsAsync() {

@@ -16,14 +16,13 @@ THREE_DAYS = ["15 08:00", "16 08:00", "17 08:00"]
 GENERAL = "Open the app to see what is still to take."
 
 
+def with_options(**options):
+    return pytest.mark.parametrize("options", [options], ids=[""])
+
+
 class Patient(WithAPhone):
-    def launch(self, phones, *, alarms=True, **fields):
-        self.phone = Phone(phones)
-        self.phone.set(**{"zone": "UTC", "exactAlarms": "granted"} | fields)
-        self.phone.do("setClock", self.clock.now().isoformat())
-        self.phone.sign_in("u1")
-        self.phone.start(alarms=alarms)
-        return self.phone
+    def start(self, **options):
+        return self.phone.start(**{"alarms": True} | options)["alarms"]
 
     def go(self, time):
         """Unlike `wait_until`, it hands no push to a phone without a network."""
@@ -62,6 +61,7 @@ class Patient(WithAPhone):
 @pytest.fixture
 def patient(make_world, served):
     served["world"] = make_world(Patient)
+    served["world"].patch(timezone="UTC")
     return served["world"]
 
 
@@ -71,25 +71,36 @@ def os():
 
 
 @pytest.fixture
-def phone(patient, loop_phones, os):
-    return patient.launch(loop_phones, os=os)
+def options():
+    """Those that the client of `armed` and `group` has, beside `alarms`."""
+    return {}
 
 
 @pytest.fixture
-def armed(patient, phone):
+def phone(patient, loop_phones, os):
+    """Its user is signed in, and its app has yet to start."""
+    phone = patient.phone = Phone(loop_phones)
+    phone.set(os=os, zone="UTC", exactAlarms="granted")
+    phone.do("setClock", patient.clock.now().isoformat())
+    phone.sign_in("u1")
+    return phone
+
+
+@pytest.fixture
+def armed(patient, phone, options):
     """A pill at 08:00, armed at 07:00."""
     patient.pill(dose="5 mg")
-    assert patient.sync() == {"armed": 3, "until": "2027-01-17T08:00:00.000Z", "reason": None}
+    assert patient.start(**options) == {"armed": 3, "until": "2027-01-17T08:00:00.000Z", "reason": None}
     assert phone["errors"] == []
     return patient
 
 
 @pytest.fixture
-def group(patient, phone):
+def group(patient, phone, options):
     """The drugs a and b at 08:00, armed as one."""
     patient.drug("a")
     patient.drug("b")
-    assert patient.sync()["armed"] == 3
+    assert patient.start(**options)["armed"] == 3
     return patient
 
 
@@ -122,7 +133,7 @@ class TestRinging:
     @pytest.mark.parametrize("os", ["ios"])
     def test_ios_gets_the_reminders_data_without_its_nulls(self, patient, phone):
         patient.pill(data={"ward": None, "stock": {"left": 3, "order": None}, "ids": [1, None]})
-        assert (patient.sync()["armed"], phone["errors"]) == (3, [])
+        assert (patient.start()["armed"], phone["errors"]) == (3, [])
         data = phone.do("scheduled")[0]["content"]["data"]
         assert ("ward" in data, data["stock"], data["ids"]) == (False, {"left": 3}, [1])
 
@@ -133,7 +144,7 @@ class TestRinging:
 
     def test_a_tap_opens_its_link_and_spares_the_follow_up(self, patient, phone):
         patient.pill(url="myapp://pill")
-        patient.sync()
+        patient.start()
         patient.go("08:01")
         patient.press(TAP)
         patient.go("08:15")
@@ -144,24 +155,28 @@ class TestRinging:
 
 
 class TestArming:
+    def test_a_launch_lists_and_reports_once(self, armed, phone):
+        assert [each[:3] for each in phone["requests"] if "alarms" in each] == ["GET", "PUT"]
+
     def test_a_write_through_the_api_arms(self, patient, phone):
         pill = {"category": "safety", "title": "Warfarin", "schedule": {"times": ["08:00"]}}
+        patient.start()
         phone.call("api.putReminder", "pill", pill)
         assert patient.held() == THREE_DAYS
         phone.call("api.deleteReminder", "pill")
         assert (patient.held(), patient.sync()["reason"]) == ([], "nothing_due")
 
     @BOTH
+    @with_options(backgroundTasks=True)
     def test_a_silent_push_arms_a_closed_app(self, armed, phone):
-        phone.start(alarms=True, backgroundTasks=True)
         phone.do("kill")
         armed.reschedule("07:01", times=["09:00"])
         armed.go("07:02")
         assert (armed.held(), armed.rang()) == (["15 09:00", "16 09:00", "17 09:00"], [])
 
+    @with_options(backgroundTasks=True)
     def test_the_periodic_task_tops_them_up(self, armed, phone):
         phone.set(backgroundRefresh=False)
-        phone.start(alarms=True, backgroundTasks=True)
         phone.do("kill")
         armed.go("08:05")
         phone.do("runPeriodicTask")
@@ -176,7 +191,7 @@ class TestArming:
     def test_those_that_a_force_stop_lost_are_set_again(self, armed, phone, network):
         phone.do("forceStop")
         phone.set(network=network)
-        phone.start(alarms=True)
+        armed.start()
         armed.go("08:00")
         assert (armed.rang(), armed.last_shown()["title"]) == (["08:00 alarm reminder"], "Warfarin")
 
@@ -193,20 +208,21 @@ class TestArming:
     def test_a_new_dose_that_is_seconds_away_is_left_to_its_push(self, patient, phone):
         patient.go("07:59:50")
         patient.pill()
-        assert patient.sync()["armed"] == 2
+        assert patient.start()["armed"] == 2
         patient.go("08:00")
         assert (patient.heard(), len(patient.rang())) == (["08:00 reminder"], 1)
 
     def test_one_that_android_lists_but_refused_is_not_reported(self, patient, phone):
         patient.pill()
         phone.set(refusesAlarms=True)
-        assert (patient.sync()["reason"], phone.do("scheduled")) == ("not_set", [])
+        assert (patient.start()["reason"], phone.do("scheduled")) == ("not_set", [])
         patient.go("08:00")
         assert patient.heard() == ["08:00 reminder"]
 
     def test_a_report_that_fails_is_retried_and_the_alarms_stay_meanwhile(self, patient, phone):
         patient.pill()
-        assert patient.sync(failing="PUT .*/alarms")["armed"] == 3
+        phone.set(failing="PUT .*/alarms")
+        assert patient.start()["armed"] == 3
         phone.set(failing=None)
         phone.wait(5)
         patient.go("08:00")
@@ -214,7 +230,8 @@ class TestArming:
 
     def test_an_app_that_is_killed_before_its_report_rings_beside_the_push(self, patient, phone):
         patient.pill()
-        patient.sync(failing="PUT .*/alarms")
+        phone.set(failing="PUT .*/alarms")
+        patient.start()
         phone.do("kill")
         patient.go("08:00")
         assert (patient.rang(), len(phone["tray"])) == (["08:00 alarm reminder", "08:00 push reminder"], 1)
@@ -243,7 +260,7 @@ class TestArming:
         armed.sync()
         phone.do("reinstall")
         phone.set(requests=[])
-        assert (phone.start(alarms=True)["alarms"]["armed"], phone["errors"]) == (3, [])
+        assert (armed.start()["armed"], phone["errors"]) == (3, [])
         assert [each[:3] for each in phone["requests"] if "alarms" in each][:3] == ["GET", "PUT", "PUT"]
         armed.go("08:00")
         assert armed.rang() == ["08:00 alarm reminder"]
@@ -277,18 +294,18 @@ class TestWhenItCannotArm:
 
     def test_asking_for_exact_alarms_arms(self, armed, phone):
         phone.do("revokeExactAlarms")
-        assert phone.start(alarms=True)["alarms"]["reason"] == "no_exact_alarms"
+        assert armed.start()["reason"] == "no_exact_alarms"
         assert (phone.call("askExactAlarms")["alarms"]["armed"], armed.held()) == (3, THREE_DAYS)
 
     def test_asking_throws_if_the_app_does_not_declare_the_permission(self, phone):
         phone.set(exactAlarms="undeclared")
+        phone.do("launch", {"alarms": True})
         with pytest.raises(ThrownError, match="SCHEDULE_EXACT_ALARM"):
             phone.call("askExactAlarms")
 
-    def test_an_app_without_the_option_asks_nothing_about_alarms(self, patient, loop_phones):
-        phone = patient.launch(loop_phones, alarms=False)
+    def test_an_app_without_the_option_asks_nothing_about_alarms(self, patient, phone):
         patient.pill()
-        assert (patient.sync()["reason"], patient.held()) == ("off", [])
+        assert (patient.start(alarms=False)["reason"], patient.held()) == ("off", [])
         assert [each for each in phone["requests"] if "alarms" in each] == []
 
     def test_a_version_that_drops_the_option_cancels_them_and_says_so_once(self, armed, phone):
@@ -318,7 +335,7 @@ class TestAnswers:
     def test_an_offline_answer_cancels_that_dose_alone_and_an_undo_restores_it(self, armed, phone, method):
         phone.set(network="down")
         phone.call(method, PILL)
-        phone.start(alarms=True)
+        armed.start()
         assert armed.held() == THREE_DAYS[1:]
         phone.call("undoDone", PILL)
         assert "Warfarin" not in armed.stored()
@@ -350,7 +367,7 @@ class TestAnswers:
 
     def test_a_late_done_moves_the_next_dose_of_an_interval_only_with_a_network(self, patient, phone):
         patient.pill(schedule={"intervalMinutes": 480, "startAt": f"{TODAY}T08:00", "fromLastDone": True})
-        patient.sync()
+        patient.start()
         phone.set(network="down")
         patient.go("08:05")
         patient.press(DONE)
@@ -366,9 +383,9 @@ class TestAnswers:
 
 class TestAGroup:
     @BOTH
+    @with_options(generalAlarmText={"title": "Medicación", "body": "Abre la app."})
     def test_one_drug_answered_offline_leaves_the_other_without_naming_either(self, group, phone):
         phone.set(network="down")
-        phone.start(alarms=True, generalAlarmText={"title": "Medicación", "body": "Abre la app."})
         phone.call("markSkipped", PILL | {"label": "a"})
         group.go("08:00")
         shown = group.last_shown()
@@ -416,7 +433,7 @@ class TestAGroup:
 
     def test_an_answer_for_the_date_leaves_the_evening_once_the_morning_has_rung(self, patient, phone):
         patient.drug("a", "08:00", "20:00")
-        patient.sync()
+        patient.start()
         patient.go("08:01")
         phone.set(network="down")
         phone.call("markDone", {"label": "morning", "localDate": TODAY})
@@ -430,7 +447,7 @@ class TestSnooze:
     def snoozed(self, armed, phone):
         """Snoozed offline at 08:01, for five minutes."""
         phone.set(network="down")
-        phone.start(alarms=True, snoozeMinutes=5)
+        armed.start(snoozeMinutes=5)
         armed.go("08:01")
         armed.press(SNOOZE)
         return armed
@@ -462,7 +479,7 @@ class TestSnooze:
         phone.do("forceStop")
         snoozed.go("08:08")
         phone.set(network="up")
-        phone.start(alarms=True)
+        snoozed.start()
         snoozed.go("08:09")
         assert snoozed.rang() == ["08:00 alarm reminder", "08:09 alarm snooze"]
 
@@ -511,8 +528,8 @@ class TestSnooze:
         assert group.rang() == ["08:00 alarm reminder", "08:11 alarm snooze"]
         assert group.answers() == {"a": "done", "b": "done"}
 
+    @with_options(backgroundTasks=True, buttons={"openApp": False})
     def test_a_killed_app_snoozes_offline_from_its_task(self, armed, phone):
-        phone.start(alarms=True, backgroundTasks=True, buttons={"openApp": False})
         phone.do("kill")
         phone.set(network="down")
         armed.go("08:01")
@@ -522,7 +539,7 @@ class TestSnooze:
 
     def test_a_later_dose_that_is_done_ends_it(self, patient, phone):
         patient.pill("08:00", "08:30")
-        patient.sync()
+        patient.start()
         phone.set(network="down")
         patient.go("08:25")
         patient.press(SNOOZE)
@@ -563,12 +580,13 @@ class TestLeaving:
         assert phone.call("sync")["pending"] == 0
 
     def test_done_on_the_snooze_of_the_previous_users_push_answers_nothing(self, patient, phone):
+        patient.start(alarms=False)
         patient.pill()
         patient.go("08:00")
         (late,) = patient._accepted()
         phone.sign_in("u2")
         patient.pill(user="u2", timezone="UTC")
-        patient.sync()
+        patient.start()
         phone.set(network="down")
         phone.receive(late)
         patient.press(SNOOZE)
@@ -580,7 +598,7 @@ class TestLeaving:
 
     def test_a_logout_after_the_app_has_ended_its_session_cancels_them(self, armed, phone):
         phone.set(session=None)
-        phone.start(alarms=True)
+        armed.start()
         phone.call("logOut")
         assert armed.held() == []
 
@@ -595,7 +613,7 @@ class TestLeaving:
         phone.set(network="down")
         phone.call("logOut")
         phone.set(network="up", inFront=False)
-        phone.start(alarms=True)
+        armed.start()
         assert (armed.held(), armed.services.db.devices.active(["u1"]).records) == ([], [])
 
     def test_a_session_that_is_missing_without_a_logout_leaves_them(self, armed, phone):
@@ -603,27 +621,29 @@ class TestLeaving:
 
     @pytest.mark.parametrize("what", ["user", "device"])
     @pytest.mark.parametrize("network", ["up", 503])
+    @with_options(backgroundTasks=True)
     def test_the_backends_last_push_cancels_them_and_brings_nothing_back(
         self, armed, phone, own, what, network
     ):
-        device = phone.start(alarms=True, backgroundTasks=True)["deviceId"]
         phone.do("kill")
         phone.set(network=network)
+        (device,) = armed.devices()
         armed.backend("DELETE", "" if what == "user" else f"/devices/{device}")
         (last,) = armed._accepted()
         phone.receive(last)
         assert (armed.held(), armed.services.db.devices.active(["u1"]).records) == (own, [])
 
     def test_a_last_push_that_comes_after_a_new_login_arms_again(self, armed, phone):
-        armed.backend("DELETE", f"/devices/{phone.call('sync')['deviceId']}")
+        (device,) = armed.devices()
+        armed.backend("DELETE", f"/devices/{device}")
         (last,) = armed._accepted()
-        phone.start(alarms=True)
+        armed.start()
         phone.receive(last)
         assert armed.held() == THREE_DAYS
 
 
-def test_the_example_asks_for_exact_alarms_and_then_arms(patient, loop_phones):
-    phone = patient.launch(loop_phones, exactAlarms="denied")
+def test_the_example_asks_for_exact_alarms_and_then_arms(patient, phone):
+    phone.set(exactAlarms="denied")
     patient.pill()
     phone.do("launchExample", {"backgroundTasks": True})
     phone.do("click", "Settings")
