@@ -172,6 +172,27 @@ def test_so_does_its_new_alarm_and_no_other(armed):
     assert armed.rings() == []
 
 
+def test_so_does_the_dose_of_a_reminder_that_was_deleted_and_made_again(armed):
+    armed.backend("DELETE", "/reminders/pill")
+    armed.pill("13:00", "21:00", dose="5 mg")
+
+    armed.run_until("21:05")
+
+    assert [push["body"] for push in armed.pushes()[2:]] == [f"{CAUTION}\n5 mg", "5 mg"]
+
+
+def test_so_does_every_dose_that_an_answer_has_put_later(loop):
+    loop.pill(schedule={"intervalMinutes": 240, "startAt": f"{TODAY}T08:00", "fromLastDone": True})
+    loop.arm()
+    loop.run_until("09:00")
+
+    loop.answer()
+
+    loop.run_until("17:05")
+    assert loop.rings() == ["15 13:00", "15 17:00"]
+    assert [push.get("body") for push in loop.pushes()[-2:]] == [CAUTION] * 2
+
+
 def test_a_dose_that_comes_before_its_stale_alarm_needs_no_caution(armed):
     edit(armed, schedule={"times": ["11:00"]})
 

@@ -6,9 +6,9 @@ request left unfinished, and every device after a change to what all users share
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from itertools import chain, islice
+from itertools import islice
 
 from pydantic_core import to_json
 
@@ -16,13 +16,13 @@ from daybell.adapters.mongo.devices import DeviceStore, device_key
 from daybell.adapters.mongo.templates import KEPT_FOR
 from daybell.domain.alarms.alarm import Alarm
 from daybell.domain.alarms.listing import MAX_ALARMS, Alarms
-from daybell.domain.alarms.review import Review, review
+from daybell.domain.alarms.review import Review, reported_if_due, review
 from daybell.domain.messages.message import Message
 from daybell.domain.planning import PLANNING_RULES
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.armed import NOT_REVIEWED, Armed
-from daybell.domain.users.device import Device
+from daybell.domain.users.device import ActiveDevices, Device
 from daybell.domain.users.user import User
 from daybell.stages.enqueue import enqueue
 from daybell.stages.invocation import Invocation, Services
@@ -52,37 +52,36 @@ def review_alarms_of(invocation: Invocation, users: Sequence[User]) -> None:
 
 def review_alarms(invocation: Invocation, devices: Sequence[Device]) -> dict[str, Armed]:
     """Returns, by device key, what is armed now. The users are read after the devices, so no change slips between."""
-    db, stored = invocation.db, dict[str, Armed]()
+    stored = dict[str, Armed]()
     for _ in contended_attempts(invocation.clock):
-        reviews = _reviews(invocation, devices)
-        planned = db.messages.insert([message for each in reviews.values() for message in each.messages])
-        invocation.metrics.add(Metric.PLANNED, len(planned))
-        enqueue(invocation, planned)
-        lost = []
-        for device, (armed, _, event) in reviews.items():
-            key = device_key(device.user_id, device.device_id)
-            if db.armed.save(key, device, armed, invocation.if_published(event)):
-                stored[key] = armed
-                invocation.metrics.add(Metric.STALE_PHONE_ALARMS, bool(event))
-                invocation.publish_later(DeviceStore.NAME, [key] if event else [])
-            else:
-                lost.append((device.user_id, device.device_id))
+        lost = _store(invocation, reviews := _reviews(invocation, devices))
+        stored |= {
+            device_key(each.user_id, each.device_id): own.armed
+            for each, own in reviews.items()
+            if each not in lost
+        }
         if not lost:
             break
-        devices = db.devices.get_many(lost).records
+        devices = invocation.db.devices.get_many((each.user_id, each.device_id) for each in lost).records
     return stored
+
+
+def report_stale_alarms(invocation: Invocation, devices: Collection[Device]) -> None:
+    """The consumer's part, which has the event leave with the warning. If it loses a race, the sweeper makes up."""
+    now = invocation.clock.now()
+    reviews = {each: reported_if_due(each, each.alarms, now) for each in devices if each.alarms}
+    _store(invocation, {device: own for device, own in reviews.items() if own.event})
 
 
 def review_what_is_left(invocation: Invocation) -> None:
     """The sweeper's part."""
     store, now = invocation.db.armed, invocation.clock.now()
     changed_at = last_shared_change(invocation)
-    pages = chain(
-        store.to_report(now, _DEVICES_PER_PAGE),
+    _review_each_once(invocation, store.to_report(now, _DEVICES_PER_PAGE))
+    _review_each_once(
+        invocation,
         store.last_reviewed_by(changed_at if changed_at < now else NOT_REVIEWED, _DEVICES_PER_PAGE),
     )
-    for page in invocation.in_time(pages, _TIME_LEFT_FOR_THE_REST):
-        review_alarms(invocation, page)
 
 
 def last_shared_change(services: Services) -> datetime:
@@ -95,22 +94,51 @@ def last_shared_change(services: Services) -> datetime:
     return changed_at
 
 
-def _reviews(invocation: Invocation, devices: Sequence[Device]) -> Mapping[Device, Review]:
+def _review_each_once(invocation: Invocation, pages: Iterator[list[Device]]) -> None:
+    """A device that loses a race is left to the next sweep, so one that keeps reporting can't use up this one."""
+    tried = set[str]()
+    for page in invocation.in_time(pages, _TIME_LEFT_FOR_THE_REST):
+        if not (new := [each for each in page if device_key(each.user_id, each.device_id) not in tried]):
+            return
+        tried.update(device_key(each.user_id, each.device_id) for each in new)
+        _store(invocation, _reviews(invocation, new))
+
+
+def _store(invocation: Invocation, reviews: Mapping[Device, Review]) -> list[Device]:
+    """Returns the devices that another write has changed first."""
+    planned = invocation.db.messages.insert(
+        [message for each in reviews.values() for message in each.messages]
+    )
+    invocation.metrics.add(Metric.PLANNED, len(planned))
+    enqueue(invocation, planned)
+    lost = []
+    for device, (armed, _, event) in reviews.items():
+        key = device_key(device.user_id, device.device_id)
+        if not invocation.db.armed.save(key, device, armed, invocation.if_published(event)):
+            lost.append(device)
+        elif event:
+            invocation.metrics.add(Metric.STALE_PHONE_ALARMS)
+            invocation.publish_later(DeviceStore.NAME, [key])
+    return lost
+
+
+def _reviews(invocation: Invocation, devices: Sequence[Device]) -> dict[Device, Review]:
     """An alarm is left as it is while its user can't be read. It may be all that still rings for them."""
     armed = {device: device.alarms for device in devices if device.active and device.alarms}
     if not armed:
         return {}
-    users = invocation.db.users.get_many({device.user_id for device in armed}).by_id
-    outlook, reviews = _Outlook(invocation, list(users.values())), {}
-    for device, own in armed.items():
-        reviews[device] = Review(own.changed(reviewed_at=outlook.now, report_at=None))
-        if (user := users.get(device.user_id)) and not user.unreadable_labels:
-            try:
-                present = outlook.alarms_of(user).on(device, {each.at for each in own.coming(outlook.now)})
-                by_id = {each.id: each for each in present}
-                reviews[device] = review(device, own, by_id, Preferences(user, outlook.catalog), outlook.now)
-            except Exception as error:
-                invocation.db.damage.report_error(error, "reminder")
+    users = invocation.db.users.get_many({device.user_id for device in armed}).records
+    outlook = _Outlook(invocation, users)
+    now, by_user = outlook.now, ActiveDevices(armed)
+    reviews = {each: reported_if_due(each, own.changed(reviewed_at=now), now) for each, own in armed.items()}
+    for user in (each for each in users if not each.unreadable_labels):
+        try:
+            alarms, preferences = outlook.alarms_of(user), Preferences(user, outlook.catalog)
+            for device in by_user.of(user.id):
+                present = alarms.in_place_of(armed[device], device)
+                reviews[device] = review(device, armed[device], present, preferences, now)
+        except Exception as error:
+            invocation.db.damage.report_error(error, "reminder")
     return reviews
 
 

@@ -35,7 +35,7 @@ class ArmedStore:
             "_id": key,
             "active": True,
             "fingerprint": read.fingerprint,
-            "alarms.revision": read.alarms.revision if read.alarms else None,
+            "alarms.revision": (read.alarms and read.alarms.revision) or {"$not": {"$type": "string"}},
         }
         update = {"$set": {"alarms": to_document(armed.changed(revision=new_revision()))}}
         return bool(self._devices.update_one(unchanged, update | carried_events.adding(event)).matched_count)

@@ -35,9 +35,13 @@ def alarm_of(push: Push) -> Alarm:
 
 
 def alarm_time(message: Message) -> datetime:
-    """A held dose rings at the start of its minute, so that a second's delay of the dose before doesn't outdate it."""
-    instant = message.scheduled_at.replace(microsecond=0)
-    return instant if message.kind is Kind.SNOOZE else instant.replace(second=0)
+    instant = message.scheduled_at
+    return instant.replace(microsecond=0) if message.kind is Kind.SNOOZE else alarm_time_of_a_dose(instant)
+
+
+def alarm_time_of_a_dose(due: datetime) -> datetime:
+    """A held dose can be due at any second. Its alarm is on the minute, so a shift of seconds seldom makes it stale."""
+    return due.replace(second=0, microsecond=0)
 
 
 def instant_in(revision: str) -> datetime | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from daybell.domain.alarms.alarm import instant_in
-from daybell.domain.alarms.listing import MAX_ALARMS
+from daybell.domain.alarms.listing import HORIZON, MAX_ALARMS
 from daybell.domain.errors import OutdatedSequenceError
 from daybell.domain.users.armed import NOT_REVIEWED, Armed, ArmedAlarm
 from daybell.domain.users.reminder import RECENT
@@ -13,7 +13,7 @@ from daybell.domain.users.reminder import RECENT
 def armed_anew(
     before: Armed | None, sequence: int, reported: Iterable[tuple[str, str]], now: datetime
 ) -> Armed:
-    """Takes pairs of id and revision. What isn't a revision was never listed, and is left out.
+    """Takes pairs of id and revision. One that no list can have had, by its form or its instant, is left out.
 
     An alarm whose time has come stays, although the phone no longer holds it. Otherwise a report that overtook the
     consumer would have the dose pushed as well.
@@ -25,7 +25,7 @@ def armed_anew(
     alarms = {
         (id_, revision): known.get((id_, revision)) or ArmedAlarm(id=id_, revision=revision, at=at)
         for id_, revision in reported
-        if (at := instant_in(revision))
+        if (at := instant_in(revision)) and at <= now + HORIZON
     }
     for each in before.past(now)[-MAX_ALARMS:]:
         alarms[each.id, each.revision] = each.changed(misleads_since=None, warning=None, is_reported=None)

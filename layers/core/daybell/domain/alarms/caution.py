@@ -5,34 +5,49 @@ from datetime import datetime
 
 from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message, message_id
+from daybell.domain.occurrences.ids import DatedSlot
 from daybell.domain.rules.preferences import Preferences
+from daybell.domain.rules.ring_times import half_the_gap_before
 from daybell.domain.sending.notification import Push
 from daybell.domain.sending.text import text_of_a_warning
 from daybell.domain.users.armed import ArmedAlarm
+from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 
 
 def with_caution(push: Push, preferences: Preferences, by: datetime, *, all_discreet: bool) -> Push:
     """Counts the alarms that were due by this instant. The line comes first, where a lock screen shows it."""
     past = push.device.alarms.past(by) if push.device.alarms else ()
-    if not (past and any(_may_have_rung(each.message, past, preferences.user) for each in push.parts)):
+    rung = _Rung(past, preferences.user) if past else None
+    if not (rung and any(rung.has_the_dose_of(each.message) for each in push.parts)):
         return push
-    text, warning = (
-        push.notification.text,
-        text_of_a_warning(preferences, push.device, all_discreet=all_discreet),
-    )
+    text = push.notification.text
+    warning = text_of_a_warning(preferences, push.device, all_discreet=all_discreet)
     body = "\n".join(filter(None, (warning.body or warning.title, text.body)))
     return push._replace(notification=push.notification._replace(text=text._replace(body=body)))
 
 
-def _may_have_rung(message: Message, past: Sequence[ArmedAlarm], user: User) -> bool:
-    """A snooze or a follow-up is expected to come after its dose's alarm, so for those that alarm must be stale."""
-    if not (RULES[message.kind].is_of_a_reminder and (reminder := user.find(message.label))):
-        return False
-    names = reminder.state.slot_edits.names_of(message.occurrence.dated_slot)
-    of_the_dose = {message_id(user.id, message.device_id, name.of(message.label)) for name in names}
-    for alarm in past:
-        ids = {alarm.id, *(alarm.rider_ids or ())}
-        if message.id in ids or (ids & of_the_dose and (alarm.is_stale or message.kind is Kind.REMINDER)):
-            return True
-    return False
+class _Rung:
+    """A device's alarms whose time has come."""
+
+    def __init__(self, alarms: Sequence[ArmedAlarm], user: User) -> None:
+        self._user, self._stale = user, [each for each in alarms if each.is_stale]
+        self._ids = {id_ for each in alarms for id_ in each.message_ids}
+        self._stale_ids = {id_ for each in self._stale for id_ in each.message_ids}
+
+    def has_the_dose_of(self, message: Message) -> bool:
+        """A snooze or a follow-up always comes after its dose's alarm, so for those that alarm must be stale."""
+        if not (RULES[message.kind].is_of_a_reminder and (reminder := self._user.find(message.label))):
+            return False
+        name = message.occurrence.dated_slot
+        names = reminder.state.slot_edits.names_of(name)
+        of_the_dose = {message_id(self._user.id, message.device_id, each.of(message.label)) for each in names}
+        that_count = self._ids if message.kind is Kind.REMINDER else self._stale_ids
+        return message.id in self._ids or bool(of_the_dose & that_count) or self._has_one_near(reminder, name)
+
+    def _has_one_near(self, reminder: Reminder, name: DatedSlot) -> bool:
+        """Not every slot is linked to the one that it replaces, as after a reminder is deleted and made again."""
+        if not (instants := [each.at for each in self._stale if reminder.label in (each.labels or ())]):
+            return False
+        due = name.due_in(self._user.clock_zone(reminder)).instant
+        return min(abs(due - at) for at in instants) <= half_the_gap_before(reminder.schedule, name)

@@ -45,17 +45,28 @@ class Review(NamedTuple):
 def review(
     device: Device, armed: Armed, present: Mapping[str, Alarm], preferences: Preferences, now: datetime
 ) -> Review:
-    """`present` has, by id, the alarms that are to ring at the instants of the armed ones."""
+    """`present` has, by id, the armed alarms that are still to ring at their instants, as they are now."""
     coming = [_compared(each, present.get(each.id), now) for each in armed.coming(now)]
     has_changed = any(
         new.is_stale and new.outdated_by != old.outdated_by
         for old, new in zip(armed.coming(now), coming, strict=True)
     )
     armed = armed.changed(alarms=(*armed.past(now), *coming), reviewed_at=now if coming else None)
-    armed, event = _reported_if_due(device, armed, now)
+    armed, _, event = reported_if_due(device, armed, now)
     armed, silent = _with_silent_push(device, armed, preferences, now, has_changed=has_changed)
     armed, warning = _with_warning(device, armed, preferences, now)
     return Review(armed, list(filter(None, (silent, warning))), event)
+
+
+def reported_if_due(device: Device, armed: Armed, now: datetime) -> Review:
+    """Tells the backend of the misleading alarms that earlier reviews have found, once it is time to."""
+    if not (armed.report_at and armed.report_at <= now):
+        return Review(armed)
+    alarms = tuple(each.changed(is_reported=True) if each.warning else each for each in armed.alarms)
+    event = Event(type=EventType.ALARMS_STALE, at=now, user_id=device.user_id, device_id=device.device_id)
+    return Review(
+        armed.changed(alarms=alarms, report_at=None), event=event if alarms != armed.alarms else None
+    )
 
 
 def _compared(armed: ArmedAlarm, present: Alarm | None, now: datetime) -> ArmedAlarm:
@@ -65,19 +76,12 @@ def _compared(armed: ArmedAlarm, present: Alarm | None, now: datetime) -> ArmedA
             revision=armed.revision,
             at=armed.at,
             rider_ids=tuple(each.message.id for each in present.push.riders) or None,
+            labels=tuple(each.message.label for each in present.push.parts),
             outdated_by=None if present.revision == armed.revision else present.revision,
         )
     return armed.changed(
         outdated_by=present.revision if present else REMOVED, misleads_since=armed.misleads_since or now
     )
-
-
-def _reported_if_due(device: Device, armed: Armed, now: datetime) -> tuple[Armed, Event | None]:
-    if not (armed.report_at and armed.report_at <= now):
-        return armed, None
-    alarms = tuple(each.changed(is_reported=True) if each.warning else each for each in armed.alarms)
-    event = Event(type=EventType.ALARMS_STALE, at=now, user_id=device.user_id, device_id=device.device_id)
-    return armed.changed(alarms=alarms, report_at=None), event if alarms != armed.alarms else None
 
 
 def _with_silent_push(

@@ -1,13 +1,13 @@
 """Decides what to do with a message, from the user and device as they are now and not as they were planned."""
 
 from collections.abc import Collection, Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from daybell.domain.catalog import Catalog
 from daybell.domain.follow_ups.steps import Steps
 from daybell.domain.messages.kinds import RULES, Kind
-from daybell.domain.messages.message import Message
+from daybell.domain.messages.message import Message, Status
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
 from daybell.domain.occurrences.reasons import Reason
@@ -38,6 +38,7 @@ from daybell.domain.users.reminder import RECENT, Reminder
 from daybell.domain.users.send_state import SendState
 
 _NONE_RECENT = RecentMessages()
+_WHILE_ITS_ALARM_IS_STORED = timedelta(seconds=5)
 
 
 class Wait(NamedTuple):
@@ -97,7 +98,9 @@ def decide(
         return Wait(message)  # Even if it is unwanted: until it is due, the user may change their mind.
     if content is None:
         return Skip(message, Reason.CANCELLED)
-    if reason := _why_not_called_for(message, origin, device, preferences, now):
+    if origin.rings and _has_overtaken_its_alarm(message, origin, now):
+        return Wait(message.model_copy(update={"retry_at": now + _WHILE_ITS_ALARM_IS_STORED}))
+    if reason := _why_not_called_for(message, origin, device, preferences, operator_pauses, now):
         return Skip(message, reason)
 
     candidate = _candidate(message, content, message.scheduled_at if as_an_alarm else now)
@@ -153,13 +156,26 @@ def _candidate(message: Message, content: Content, send_at: datetime) -> Candida
     )
 
 
+def _has_overtaken_its_alarm(message: Message, origin: Origin, now: datetime) -> bool:
+    """A consumer stores an alarm's follow-up before it stores the alarm as rung, and may die in between."""
+    alarm = origin.alarm_before(message)
+    return bool(
+        alarm and alarm.status is Status.PENDING and alarm.due_at <= now <= (message.late_after or now)
+    )
+
+
 def _why_not_called_for(
-    message: Message, origin: Origin, device: Device | None, preferences: Preferences, now: datetime
+    message: Message,
+    origin: Origin,
+    device: Device | None,
+    preferences: Preferences,
+    operator_pauses: OperatorPauses,
+    now: datetime,
 ) -> Reason | None:
     if RULES[message.kind].is_about_alarms:
         return None if device and device.alarms and device.alarms.calls_for(message.id) else Reason.CANCELLED
     if message.follows_an_alarm:
-        return _from_the_alarm(message, origin, preferences, now)
+        return _from_the_alarm(message, origin, preferences, operator_pauses, now)
     # guard: decision-reads-the-watch
     if reason := _from_the_watch(message, origin, preferences.catalog, now):
         return reason
@@ -167,12 +183,14 @@ def _why_not_called_for(
 
 
 def _from_the_alarm(
-    message: Message, origin: Origin, preferences: Preferences, now: datetime
+    message: Message, origin: Origin, preferences: Preferences, operator_pauses: OperatorPauses, now: datetime
 ) -> Reason | None:
     """A tap or a snooze, on any device, shows that the user knows of the dose."""
-    alarm = next((each for each in origin.rings if each.id == message.collapse_id), None)
+    alarm = origin.alarm_before(message)
     if not (alarm and alarm.provider == ON_THE_DEVICE):
         return Reason.CANCELLED
+    if operator_pauses.may_have_forgotten(alarm.scheduled_at):
+        return Reason.CANCELLED  # It may be answered, and a follow-up could double a dose.
     reminder, name = preferences.user.reminder(message.label), message.occurrence.dated_slot
     if reason := why_not_to_pursue(reminder, name, alarm.scheduled_at, preferences, now):
         return reason

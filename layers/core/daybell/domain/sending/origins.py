@@ -38,6 +38,9 @@ class Origin(NamedTuple):
     rings: Sequence[Message] = ()
     """For an alarm's follow-up: the occurrence's first pushes and snoozes on every device, and their leads."""
 
+    def alarm_before(self, follow_up: Message) -> Message | None:
+        return next((each for each in self.rings if each.id == follow_up.collapse_id), None)
+
     def at_first_unanswered(self, catalog: Catalog, now: datetime) -> "Origin":
         """Chooses the earliest of the joined watches that still calls for an alert, if any does."""
         for watch in sorted(self.joined, key=lambda each: each.scheduled_at):

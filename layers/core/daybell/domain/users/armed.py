@@ -23,6 +23,8 @@ class ArmedAlarm(Record):
     revision: str
     at: Instant
     rider_ids: tuple[str, ...] | None = None
+    labels: tuple[str, ...] | None = None
+    """Those of its reminders. Like `rider_ids`, they are known once a review has found the alarm right."""
     outdated_by: str | None = None
     """The present revision, if that is another. Once the alarm's time has come, no review changes this."""
     misleads_since: Instant | None = None
@@ -30,6 +32,10 @@ class ArmedAlarm(Record):
     warning: WarningPush | None = None
     is_reported: bool | None = None
     """Whether the backend has been told that it misleads."""
+
+    @property
+    def message_ids(self) -> tuple[str, ...]:
+        return self.id, *(self.rider_ids or ())
 
     @property
     def is_stale(self) -> bool:

@@ -4,9 +4,15 @@ import hashlib
 from collections.abc import Collection, Iterable
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import StrictBool, model_validator
+from pydantic import (
+    StrictBool,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from daybell.domain.errors import RefusedError
 from daybell.domain.providers import ProviderName
@@ -84,6 +90,16 @@ class Device(Record):
     """The token's Expo project, once Expo has refused a request for mixing it with another project's."""
     alarms: Armed | None = None
     """None until it reports any, and again once it is retired or has a new token."""
+
+    @field_validator("alarms", mode="wrap")
+    @classmethod
+    def _read_alarms(cls, stored: Any, read: ValidatorFunctionWrapHandler) -> Any:
+        """Damaged alarms count as none, so the device gets pushes. The revision lets the next write replace them."""
+        try:
+            return read(stored)
+        except ValidationError:
+            revision = stored.get("revision") if isinstance(stored, dict) else None
+            return Armed(sequence=0, revision=revision if isinstance(revision, str) else None)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -10,6 +10,7 @@ from daybell.domain.messages.transitions import Transition
 from daybell.domain.sending.decision import Hold, Send, Skip, Wait
 from daybell.domain.sending.grouping import Gathering, promised_ids
 from daybell.domain.sending.notification import Push
+from daybell.stages.alarms import report_stale_alarms
 from daybell.stages.commit import commit
 from daybell.stages.invocation import Invocation
 from daybell.stages.send.rung_alarms import RungAlarms
@@ -101,6 +102,8 @@ class _Decisions:
         """Returns the users to decide again, because another consumer wrote first."""
         db = self._invocation.db
         self._rung_alarms.store(self._invocation)
+        if warned := self._snapshot.warned_devices():
+            report_stale_alarms(self._invocation, warned)
         won = {each.before.id for each in commit(self._invocation, self._transitions)}
         lost = (each.before for each in self._transitions if each.before.id not in won)
         db.messages.delete(self._of_erased_users)

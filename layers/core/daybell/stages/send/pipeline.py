@@ -96,10 +96,10 @@ class Pipeline:
     def _wait_out_an_outage(self) -> datetime | None:
         """Returns None if a circuit breaker closes soon, and otherwise when to look again.
 
-        It reads only the messages that are near or past their late limit, so a backlog costs the database little.
+        Most messages go round unread until they near their late limit, so a backlog costs the database little.
         """
         soon = self._clock.now() + _LAST_CHANCE
-        self._read_and_decide(lambda: self._line.take_unread_late_by(soon))
+        self._read_and_decide(lambda: self._line.take_unread_in_an_outage(soon))
         urgent = (
             each.push.expires_at
             for each in self._line.approved

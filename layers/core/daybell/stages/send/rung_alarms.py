@@ -42,16 +42,16 @@ class RungAlarms:
         return {each.before.id for each in (*self._leads, *self._riders)}
 
     def store(self, invocation: Invocation) -> None:
-        """The follow-ups come first, so that a crash loses none. One whose alarm isn't stored as rung is cancelled."""
-        if self._follow_ups:
-            planned = invocation.db.messages.insert(self._follow_ups)
-            invocation.metrics.add(Metric.PLANNED, len(planned))
-            enqueue(invocation, planned)
+        """The follow-ups are inserted first, so that a crash loses none."""
+        follow_ups = invocation.db.messages.insert(self._follow_ups)
         lost = {each.before.id for each in self._leads}
         if self._leads:
             lost -= {each.before.id for each in commit(invocation, self._leads)}
         if riders := [each for each in self._riders if each.fields["lead_id"] not in lost]:
             commit(invocation, riders)
+        if follow_ups:
+            invocation.metrics.add(Metric.PLANNED, len(follow_ups))
+            enqueue(invocation, follow_ups)
         note_rewordings(invocation, [each for each in self._pushes if each.message.id not in lost])
 
 

@@ -1,7 +1,6 @@
 """One read of everything that a group of messages depends on, from which each is decided.
 
-It stores nothing itself. To find all of a group's follow-ups, it may have their watches reviewed first. Before a
-warning of stale alarms, it has those reviewed.
+It stores nothing itself. To find all of a group's follow-ups, it may have their watches reviewed first.
 """
 
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from datetime import datetime
 
 from daybell.adapters.mongo.devices import device_key
 from daybell.adapters.mongo.notification_requests import request_key
-from daybell.domain.alarms.alarm import Alarm
+from daybell.domain.alarms.alarm import Alarm, alarm_time
 from daybell.domain.alarms.caution import with_caution
 from daybell.domain.alarms.ringing import held_alarm
 from daybell.domain.messages.broadcast_requests import request_of
@@ -26,7 +25,6 @@ from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
-from daybell.stages.alarms import review_alarms
 from daybell.stages.invocation import Invocation
 from daybell.stages.recent_messages import read_recent_for
 from daybell.stages.send.gathering import by_gathering, read_absent, read_on_screen, read_rings
@@ -57,9 +55,6 @@ class Snapshot:
         if more := _watch_ids(absent):
             self._watches = db.watches.get_many(_watch_ids([*messages, *alerts]) | more)
         self._devices = db.devices.get_many((message.user_id, message.device_id) for message in messages)
-        if warned := [self._device_of(each) for each in messages if each.kind is Kind.ALARMS_STALE]:
-            for key, armed in review_alarms(invocation, list(filter(None, warned))).items():
-                self._devices.by_id[key] = self._devices.by_id[key].model_copy(update={"alarms": armed})
         self._rings = read_rings(invocation, [each for each in messages if each.follows_an_alarm])
         self._recent = read_recent_for(invocation, self._users.records, messages)
         self._catalog = catalog_for(
@@ -120,6 +115,10 @@ class Snapshot:
             for each in self._joined(pushes, now)
         ]
 
+    def warned_devices(self) -> list[Device]:
+        """Returns those that one of the messages warns of stale alarms."""
+        return list(filter(None, (self._device_of(m) for m in self.messages if m.kind is Kind.ALARMS_STALE)))
+
     def reminder_of(self, message: Message) -> Reminder:
         return self._users.by_id[message.user_id].reminder(message.label)
 
@@ -130,6 +129,8 @@ class Snapshot:
     def _as_an_alarm(self, stored: Message, now: datetime) -> Push | None:
         if stored.kind not in (Kind.REMINDER, Kind.SNOOZE) or stored.status is not Status.PENDING:
             return None
+        if alarm_time(stored) <= now:  # A held dose's alarm can ring up to a minute before its push is due.
+            now = max(now, stored.scheduled_at)
         # Deciding it as a push meets the same error, and puts off only that message.
         with suppress(Exception):
             user = self._users.by_id[stored.user_id]

@@ -55,12 +55,19 @@ class WaitingLine:
                 ids.append(id_)
         return ids
 
-    def take_unread_late_by(self, instant: datetime) -> list[str]:
-        """Returns the next ids of messages that pass their late limit by then, or whose frames don't say when."""
-        late = [entry.id for entry in self._unread if (entry.late_after or instant) <= instant][:GROUP_SIZE]
-        taken = set(late)
+    def take_unread_in_an_outage(self, late_by: datetime) -> list[str]:
+        """Returns the next ids of messages that pass their late limit by then, or whose frames don't say when.
+
+        An urgent message is also read the first time that it comes, as its device may have rung it as an alarm.
+        """
+        ids = [
+            entry.id
+            for entry in self._unread
+            if (entry.late_after or late_by) <= late_by or (entry.urgent and not entry.waiting_since)
+        ][:GROUP_SIZE]
+        taken = set(ids)
         self._unread = deque(entry for entry in self._unread if entry.id not in taken)
-        return late
+        return ids
 
     def add(self, approved: Sequence[Approved]) -> None:
         """A group's push may have members that are further back in the line."""
