@@ -40,12 +40,15 @@ export class Registration {
    */
   async renew(session: Session): Promise<boolean> {
     const { reported, native: lastNative } = await this.store.read();
+    // The token was given up. Asking for it would bring an iPhone's back, with the previous user's pushes.
+    if (reported?.accepted === false && lastNative === null) return false;
     const native = await this.tokens.readDevice().then(nativeTokenOf, () => lastNative);
     if (reported?.summary !== summaryOf(session.userId, native, await this.readDetails())) {
       await this.register(session, { background: true });
     }
     const accepted = (await this.store.read()).reported?.accepted ?? false;
     if (accepted) await this.channels.deleteReplaced().catch(this.report);
+    else await this.releaseIfAnothersToo(session.userId);
     return accepted;
   }
 
@@ -96,8 +99,17 @@ export class Registration {
   async releaseIfAbandoned(): Promise<void> {
     const { userId, owners } = await this.store.read();
     if (userId !== null || owners.length === 0) return;
+    await this.release({ reported: null });
+  }
+
+  /** After a change of user without a network, the new user can't take the token over from the background. */
+  private async releaseIfAnothersToo(userId: string): Promise<void> {
+    if ((await this.store.read()).owners.some((id) => id !== userId)) await this.release();
+  }
+
+  private async release(also: Partial<State> = {}): Promise<void> {
     await this.tokens.release();
-    await this.store.update(() => ({ owners: [], token: null, native: null, reported: null }));
+    await this.store.update(() => ({ owners: [], token: null, native: null, ...also }));
   }
 
   async prompt(options?: { evenIfProvisional: boolean }): Promise<void> {

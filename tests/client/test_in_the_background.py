@@ -221,3 +221,16 @@ class TestTheScreen:
         phone.call("snooze", about["messageId"])
 
         assert ([each["title"] for each in phone["tray"].values()], phone["errors"]) == (["Lunch"], [])
+
+
+@BOTH
+def test_after_an_offline_change_of_user_a_task_stops_the_previous_users_pushes(patient, loop_phones, os):
+    phone = patient.begin(loop_phones, os=os)
+    phone.set(network="down")
+    phone.sign_in("u2")
+    phone.call("start")
+    phone.set(network="up")
+    patient.wake()
+    assert (patient.wake(), len(phone["releasedTokens"]), phone["hasToken"]) == ([], 1, False)
+    assert phone.start()["registered"]
+    assert phone["hasToken"]
