@@ -162,6 +162,17 @@ def test_all_that_rings_for_a_dose_after_its_stale_alarm_says_to_check_the_app(a
     assert [push["body"] for push in armed.pushes()[2:]] == [f"{CAUTION}\n5 mg"] * 2
 
 
+def test_so_does_its_push_on_another_device(armed):
+    armed.register(device="tablet")
+    armed.run_until("12:05")
+    edit(armed, schedule={"times": ["13:00"]})
+
+    armed.run_until("2027-01-16T13:05")
+
+    on_the_tablet = [push["body"] for push in armed.pushes() if "tablet" in push["to"]]
+    assert on_the_tablet == ["5 mg", f"{CAUTION}\n5 mg"]
+
+
 def test_so_does_its_new_alarm_and_no_other(armed):
     edit(armed, schedule={"times": ["13:00"]})
     armed.run_until("12:30")

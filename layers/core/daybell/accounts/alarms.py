@@ -36,8 +36,8 @@ def arm(
         if not device.active:
             return list(revisions)
         armed = armed_anew(device.alarms, sequence, revisions.items(), now)
-        if coming := armed.coming(now):
-            db.users.note_alarms_until(user_id, coming[-1].at)
+        if armed.alarms:
+            db.users.note_alarms_until(user_id, armed.alarms[-1].at)
         if db.armed.save(key, device, armed):
             break
     reviewed = review_alarms(invocation, db.devices.get_many([(user_id, device_id)]).records).get(key)

@@ -22,7 +22,7 @@ from daybell.domain.sending.grouping import Gathering, gathering_of, in_place_of
 from daybell.domain.sending.notification import Push
 from daybell.domain.sending.origins import NO_ORIGIN, Origin, content_of, own_watch_id
 from daybell.domain.users.device import Device
-from daybell.domain.users.reminder import Reminder
+from daybell.domain.users.reminder import RECENT, Reminder
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
@@ -107,12 +107,22 @@ class Snapshot:
 
     def as_sent(self, pushes: list[Push], now: datetime) -> list[Push]:
         """Joins those of groups, and adds the line that a dose needs after a stale alarm."""
-        all_discreet = self._invocation.settings.discreet
+        pushes, all_discreet = self._joined(pushes, now), self._invocation.settings.discreet
+        users = (
+            self._users.by_id[each.message.user_id] for each in pushes if not each.message.is_of_a_broadcast
+        )
+        if not (armed := {user.id for user in users if user.has_alarms(now - RECENT)}):
+            return pushes
+        devices = self._invocation.db.devices.to_ring(armed)
         return [
-            with_caution(each, self._preferences_of(each), now, all_discreet=all_discreet)
-            if each.device.alarms
-            else each
-            for each in self._joined(pushes, now)
+            with_caution(
+                each,
+                self._preferences_of(each),
+                now,
+                devices.of(each.device.user_id),
+                all_discreet=all_discreet,
+            )
+            for each in pushes
         ]
 
     def warned_devices(self) -> list[Device]:
