@@ -91,6 +91,20 @@ class TestTheLoop:
         press(page, "Unlink leo")
         expect(items(page, "Caregivers")).to_have_count(0)
 
+    def test_the_phone_tells_of_its_alarms_and_today_of_their_follow_up(self, page, loop):
+        loop.pill("08:00")
+        loop.arm()
+        held, today = page.locator("#alarms"), items(page, "Today")
+        expect(held).to_contain_text("Holds 3 alarms, until Sun 17 Jan 08:00.")
+
+        loop.run_until("08:01")
+        expect(today).to_contain_text("Follows up at 08:10.")
+
+        press(today, "Done")
+        loop.ok("PUT", "/reminders/pill/skipped/2027-01-16/08:00")
+        expect(today).to_contain_text("Answered at 08:01.Done")
+        expect(held).to_contain_text("Holds 2 alarms, until Sun 17 Jan 08:00 (1 stale).")
+
     def test_an_occurrence_is_skipped_undone_and_done(self, page, loop):
         loop.remind("07:10", "19:00")
         loop.run_until("07:15")

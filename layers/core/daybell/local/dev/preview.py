@@ -54,7 +54,7 @@ def preview_messages(invocation: Invocation, messages: Sequence[Message]) -> lis
 
 
 def preview_steps(
-    invocation: Invocation, user: User, first: date, last: date
+    invocation: Invocation, user: User, first: date, last: date, previews: Sequence[Preview]
 ) -> dict[OccurrenceId, NextSteps]:
     """Returns the steps of each occurrence on these local dates that follows up or escalates."""
     db, steps = invocation.db, {}
@@ -72,6 +72,11 @@ def preview_steps(
             reviewer.review(stored).watch if user.find(stored.label) and not stored.counts_from else stored
         )
         steps[watch.occurrence] = _next_steps(watch, circumstances, reviewer.now)
+    # An alarm's follow-up has no watch, so only its message tells of it.
+    for message, will_be_skipped in previews:
+        if message.follows_an_alarm and message.status is Status.PENDING and not will_be_skipped:
+            own, due = steps.get(message.occurrence, NextSteps()), message.scheduled_at
+            steps[message.occurrence] = own._replace(follow_up_at=min(due, own.follow_up_at or due))
     return steps
 
 

@@ -70,12 +70,12 @@ class _Reader:
         self._invocation, self._phones, self._user = invocation, phones, user
         self._now = invocation.clock.now()
         self._zone = user.timezone or "UTC"
+        self._previews = preview_messages(invocation, invocation.db.messages.newest(user.id, _MESSAGES_SHOWN))
 
     def phone(self) -> Json:
         """Returns what it takes to draw the user's phone. This is all that is shown of a caregiver."""
         db, user = self._invocation.db, self._user
-        previews = preview_messages(self._invocation, db.messages.newest(user.id, _MESSAGES_SHOWN))
-        previews.sort(key=lambda each: each.message.scheduled_at, reverse=True)
+        previews = sorted(self._previews, key=lambda each: each.message.scheduled_at, reverse=True)
         received = self._phones.received({each.message.id for each in previews})
         pushes = {each.message_id: each for each in received}
         # A resend or a follow-up replaces the earlier push on the screen, because both have the same collapseId.
@@ -120,7 +120,7 @@ class _Reader:
         """
         today = to_wall(self._now, self._zone).date()
         first, last = today - MAX_DATES_APART * DAY, today + MAX_DATES_APART * DAY
-        all_steps, rows = preview_steps(self._invocation, self._user, first, last), []
+        all_steps, rows = preview_steps(self._invocation, self._user, first, last, self._previews), []
         for each in self._occurrences(first, last):
             steps = all_steps.get(each.id, NextSteps())
             if (
@@ -140,8 +140,10 @@ class _Reader:
         return sorted(found, key=position_of)
 
     def _device(self, device: Device) -> Json:
+        view = DeviceView.of_device(device, self._now)
         return _extended(
-            DeviceView.of_device(device, self._now),
+            view,
+            alarmsUntilLocal=self._local(view.alarms.until if view.alarms else None),
             hasApp=self._phones.has_app(device),
             divertedTo=self._phones.diverted_to(device),
             because=_explained(device.retired_reason),

@@ -4,7 +4,7 @@ import { action } from "./actions.js";
 import { call, path } from "./api.js";
 import { byId, drawList, el, setText } from "./dom.js";
 import { drawNotification, notificationsOn, whyEmpty } from "./notifications.js";
-import { dayOf, minuteOf, placeOf, skyOf } from "./time.js";
+import { dayOf, minuteOf, momentOf, placeOf, secondsBetween, skyOf } from "./time.js";
 import { addPhone } from "./users.js";
 
 export function drawPhone(user) {
@@ -15,7 +15,16 @@ export function drawPhone(user) {
   const keyOf = ({ push }) => push.collapseId;
   drawList(byId("notifications"), notifications, keyOf, (each) => drawNotification(each, user, user.categoryNames));
   setText(byId("phone-note"), notifications.length ? "" : whyEmpty(user, device));
+  setText(byId("alarms"), alarmsOn(device, user));
   drawButtons(user, device);
+}
+
+function alarmsOn(device, { now, nowLocal }) {
+  if (!device?.alarms?.count) return "";
+  const { count, stale } = device.alarms;
+  const staleCount = stale.filter(({ at }) => secondsBetween(now, at) > 0).length;
+  const held = `Holds ${count} ${count === 1 ? "alarm" : "alarms"}, until ${momentOf(device.alarmsUntilLocal, nowLocal)}`;
+  return `${held}${staleCount ? ` (${staleCount} stale)` : ""}. An alarm that rings shows only in the timeline.`;
 }
 
 function chosenDevice({ devices }) {
