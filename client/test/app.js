@@ -13,7 +13,11 @@ export function hidePushesInFront() {
 
 /** As an app does that has local notifications of its own. `at` is in milliseconds. */
 export const scheduleOwn = (identifier, at, trigger) =>
-  scheduleNotificationAsync({ identifier, content: { title: identifier }, trigger: { type: "date", date: at, ...trigger } });
+  scheduleNotificationAsync({
+    identifier,
+    content: { title: identifier },
+    trigger: { type: "date", date: at, ...trigger },
+  });
 
 export const loadBackgroundTask = () => void require("../example/backgroundTask");
 

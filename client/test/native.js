@@ -127,7 +127,8 @@ const modules = {
     },
     getAllScheduledNotificationsAsync: async () => schedule.list(),
     cancelScheduledNotificationAsync: async (identifier) => schedule.cancel(identifier),
-    cancelAllScheduledNotificationsAsync: async () => schedule.list().forEach((each) => schedule.cancel(each.identifier)),
+    cancelAllScheduledNotificationsAsync: async () =>
+      schedule.list().forEach((each) => schedule.cancel(each.identifier)),
   },
   ExpoNotificationsHandlerModule: { handleNotificationAsync: async (id, behavior) => tray.answerHandler(id, behavior) },
   ExpoNotificationsEmitter: { getLastNotificationResponse: () => phone.lastPress },

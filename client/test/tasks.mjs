@@ -6,7 +6,7 @@ const PUSH_TASK_LIMIT_MS = { android: 10_000, ios: 30_000 };
 const PERIODIC_TASK_LIMIT_MS = 30_000;
 const DAY_MINUTES = 1440;
 
-/** `app` has `isInFront()`, `emit(event, payload)`, `wake()`, which starts it if need be, and `rest()`, its opposite. */
+/** `app` has `isInFront()`, `emit(event, payload)`, `wake()`, which starts it if need be, and `rest()`. */
 export function tasksOf(phone, time, app) {
   const running = new Map();
   let runs = 0;

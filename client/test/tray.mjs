@@ -79,10 +79,10 @@ export function trayOf(phone, time, app) {
   }
 
   /** Expo's service, which passes a push on to Apple or Google. */
-  function fromExpo({ title, body, data, channelId, categoryId, tag, collapseId, interruptionLevel, _contentAvailable }) {
+  function fromExpo({ title, body, data, channelId, categoryId, tag, collapseId, interruptionLevel, ...rest }) {
     if (!(title || body || channelId)) {
       if (phone.os === "android") return fromFcm({ data: { body: JSON.stringify(data) } });
-      return wakeAsIos({ aps: { "content-available": Number(_contentAvailable) }, body: data });
+      return wakeAsIos({ aps: { "content-available": Number(rest._contentAvailable) }, body: data });
     }
     if (phone.os === "ios") {
       const aps = { alert: { title, body }, category: categoryId, "interruption-level": interruptionLevel };
