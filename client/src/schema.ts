@@ -1649,6 +1649,13 @@ export interface components {
             categoryId: string | null;
             /** Sound */
             sound: string;
+            /**
+             * Stepsfromlastdone
+             * @description The `intervalMinutes`, by label, of each of its doses that a Done re-times.
+             */
+            stepsFromLastDone: {
+                [key: string]: number;
+            };
         };
         /** AnswerInput */
         AnswerInput: {

@@ -13,6 +13,7 @@ BOTH = pytest.mark.parametrize("os", ["android", "ios"])
 PILL = {"label": "pill", "localDate": TODAY, "slot": "08:00"}
 MORNING = PILL | {"label": "morning"}
 THREE_DAYS = ["15 08:00", "16 08:00", "17 08:00"]
+EVERY_8_HOURS = {"intervalMinutes": 480, "startAt": f"{TODAY}T08:00", "fromLastDone": True}
 GENERAL = "Open the app to see what is still to take."
 
 
@@ -365,16 +366,6 @@ class TestAnswers:
         armed.sync(network="up")
         assert (armed.answers(), armed.held()[0]) == ({"pill": "done"}, "16 09:00")
 
-    def test_a_late_done_moves_the_next_dose_of_an_interval_only_with_a_network(self, patient, phone):
-        patient.pill(schedule={"intervalMinutes": 480, "startAt": f"{TODAY}T08:00", "fromLastDone": True})
-        patient.start()
-        phone.set(network="down")
-        patient.go("08:05")
-        patient.press(DONE)
-        assert patient.held()[0] == "15 16:00"
-        patient.sync(network="up")
-        assert patient.held()[0] == "15 16:05"
-
     def test_an_answer_for_a_patient_leaves_the_users_own_alarm(self, armed, phone):
         phone.set(network="down")
         phone.do("callForPatient", "rosa", "markDone", PILL)
@@ -440,6 +431,132 @@ class TestAGroup:
         assert patient.held()[0] == "15 20:00"
         patient.sync(network="up")
         assert patient.held()[0] == "15 20:00"
+
+
+class TestFromLastDone:
+    @pytest.fixture
+    def offline(self, patient, phone):
+        """A course of four doses: 08:00, 16:00, 00:00 and 08:00."""
+        patient.pill(schedule=EVERY_8_HOURS | {"count": 4})
+        patient.start()
+        phone.set(network="down")
+        return patient
+
+    @pytest.fixture
+    def late(self, offline):
+        offline.go("11:00")
+        offline.press(DONE)
+        return offline
+
+    @BOTH
+    def test_a_late_done_moves_the_rest_of_the_course_as_the_server_will(self, late, phone):
+        late.start()
+        assert late.held() == ["15 19:00", "16 03:00", "16 11:00"]
+        late.sync(network="up")
+        assert late.held() == ["15 19:00", "16 03:00", "16 11:00"]
+
+    @pytest.mark.parametrize("back", ["15:00", "17:30", "18:59:58", "19:01"])
+    def test_the_next_dose_rings_once_whenever_the_network_returns(self, late, phone, back):
+        late.go(back)
+        late.sync(network="up")
+        late.sync()
+        late.go("19:05")
+        assert late.rang() == ["08:00 alarm reminder", "19:00 alarm reminder"]
+        late.press(DONE)
+        assert late.held() == ["16 03:05", "16 11:05"]
+
+    @pytest.mark.parametrize("failing", ["PUT .*/done/", "GET .*/alarms"])
+    def test_it_rings_once_whichever_request_fails_meanwhile(self, late, phone, failing):
+        late.sync(network="up", failing=failing)
+        late.go("16:05")
+        late.sync(failing=None)
+        late.go("19:05")
+        assert [each for each in late.rang() if "reminder" in each][1:] == ["19:00 alarm reminder"]
+
+    def test_done_on_a_moved_alarm_answers_its_dose_and_moves_the_next(self, late, phone):
+        late.go("20:00")
+        assert late.last_shown()["title"] == "Warfarin"
+        late.press(DONE)
+        assert late.held() == ["16 04:00", "16 12:00"]
+        late.sync(network="up")
+        assert (late.states(), late.held()) == (["08:00 done", "16:00 done"], ["16 04:00", "16 12:00"])
+
+    @pytest.mark.parametrize("method", ["undoDone", "markSkipped"])
+    def test_taking_the_done_back_restores_the_alarms(self, late, phone, method):
+        phone.call(method, PILL)
+        assert late.held() == ["15 16:00", "16 00:00", "16 08:00"]
+        late.go("16:00")
+        assert (late.last_shown()["title"], "Warfarin" in late.stored()) == ("Warfarin", False)
+
+    def test_an_undo_after_the_old_time_loses_no_dose(self, late, phone):
+        late.go("17:00")
+        phone.call("undoDone", PILL)
+        assert late.held()[0] == "15 19:00"
+
+    def test_a_skipped_dose_keeps_its_step(self, late, phone):
+        phone.call("markSkipped", PILL | {"slot": "16:00"})
+        assert late.held() == ["16 03:00", "16 11:00"]
+
+    def test_an_early_done_brings_nothing_forward(self, offline, phone):
+        phone.call("markDone", PILL)
+        assert offline.held() == ["15 16:00", "16 00:00", "16 08:00"]
+
+    def test_a_done_moves_nothing_once_a_later_dose_has_rung(self, offline, phone):
+        offline.go("17:00")
+        phone.call("markDone", PILL)
+        assert offline.held() == ["16 00:00", "16 08:00"]
+
+    def test_an_extra_dose_counts_from_its_own_time(self, offline, phone):
+        offline.go("11:00")
+        phone.call("markDone", PILL | {"slot": "11:00"})
+        held = offline.held()
+        offline.sync(network="up")
+        assert held == offline.held() == ["15 19:00", "16 03:00", "16 11:00"]
+
+    def test_a_moved_alarm_can_be_snoozed_across_the_networks_return(self, late, phone):
+        late.go("19:01")
+        late.press(SNOOZE)
+        late.sync(network="up")
+        late.go("19:15")
+        assert late.rang()[1:] == ["19:00 alarm reminder", "19:11 alarm snooze"]
+
+    def test_a_dose_that_is_answered_elsewhere_does_not_ring(self, late, phone):
+        late.go("17:30")
+        late.answer(slot="16:00", state="skipped")
+        late.sync(network="up")
+        assert late.held()[0] == "16 00:00"
+
+    def test_it_gives_way_to_a_listed_dose_that_follows_closely(self, offline, phone):
+        offline.go("15:00")
+        offline.press(DONE)
+        offline.go("17:00")
+        assert offline.held()[0] == "15 23:00"
+        offline.sync(network="up")
+        assert offline.held() == ["16 00:00", "16 08:00"]
+
+    def test_the_follow_up_of_the_old_time_is_removed(self, late, phone):
+        late.go("16:05")
+        late.sync(network="up")
+        late.go("16:10")
+        assert (late.rang()[-1], phone["tray"], late.held()[0]) == ("16:10 push follow_up", {}, "15 19:00")
+
+    def test_a_groups_other_drug_keeps_its_time(self, patient, phone):
+        patient.drug("a", schedule=EVERY_8_HOURS)
+        patient.drug("b", "08:00", "16:00")
+        patient.start()
+        phone.set(network="down")
+        for time in ("11:00", "16:01", "19:01"):
+            patient.go(time)
+            patient.press(DONE)
+        shown = [(each["at"][11:16], each["data"]["daybell"], each["body"]) for each in phone["shown"][1:]]
+        assert [(at, about.get("labels", [about["label"]]), body) for at, about, body in shown] == [
+            ("16:00", ["b"], GENERAL),
+            ("19:00", ["a"], GENERAL),
+        ]
+        held = patient.held()[:3]
+        patient.sync(network="up")
+        assert held == patient.held()[:3] == ["16 03:01", "16 08:00", "16 11:01"]
+        assert patient.shown("state") == ["done"] * 4
 
 
 class TestSnooze:

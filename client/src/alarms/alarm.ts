@@ -1,8 +1,14 @@
 // What the client remembers of an alarm. Its text stays with the system, which has to hold it anyway.
+import type { Entry, Marking } from "../actions.js";
 import { labelsOf, type Push } from "../push.js";
+import type { Mark } from "../types.js";
 
 /** An alarm that is this close isn't set again: it could ring meanwhile, and Android deletes one with a past date. */
 const TOO_CLOSE_TO_TOUCH_MS = 5_000;
+/** A new alarm needs this long for the server to hear of it. One that is sooner is left to its push. */
+export const LEAD_MS = 30_000;
+
+export type Given = Entry & Marking;
 
 /** A push's `data.daybell`. */
 export type About = Omit<Push, "url" | "data" | "alarm">;
@@ -12,6 +18,15 @@ export interface Wording {
   body: string | null;
   /** The reminder's own data and `url`. */
   data: Record<string, unknown>;
+}
+
+/** When a Done on this phone has one of an alarm's drugs ring. The times are in milliseconds. */
+export interface Delay {
+  label: string;
+  done: Mark;
+  madeAt: number;
+  takenAt: number;
+  until: number;
 }
 
 export interface Alarm {
@@ -37,6 +52,11 @@ export interface Alarm {
   isOfPush?: boolean;
   /** True once such a snooze has rung or is about to. The server will then never have it. */
   staysHere?: boolean;
+  /** The step of each of its reminders that has `fromLastDone`, in minutes. */
+  steps?: Record<string, number>;
+  delays?: Delay[];
+  /** For one that rings a delayed drug: the id of the listed alarm. */
+  standsInFor?: string;
 }
 
 export const isDue = ({ at }: Alarm) => at <= Date.now() + TOO_CLOSE_TO_TOUCH_MS;
@@ -49,6 +69,9 @@ export const namesOf = ({ about }: Alarm) => [about.label, ...(about.labels ?? [
 
 export const isSameOccurrence = (a: About, b: About) =>
   a.label === b.label && a.localDate === b.localDate && a.slot === b.slot;
+
+export const isAtItsTime = ({ about }: Alarm, { localDate, slot = about.slot }: Omit<Mark, "label">) =>
+  about.localDate === localDate && about.slot === slot;
 
 /** Splits a notification's content into what it is about and what it says. */
 export function partsOf(title: string | null, body: string | null, { daybell, ...data }: Record<string, unknown>) {

@@ -3,13 +3,15 @@ import type * as Notifications from "expo-notifications";
 import { type Entry, perform } from "../actions.js";
 import type { Send, Server } from "../http.js";
 import type { Options } from "../options.js";
-import { type Content, kindOf, type Push, pushIn } from "../push.js";
+import { type Content, kindOf, labelsOf, type Push, pushIn } from "../push.js";
 import type { Store } from "../store.js";
+import { dismissSnoozed } from "../tray.js";
 import type { Report, Session } from "../types.js";
-import { type Alarm, isSameOccurrence } from "./alarm.js";
+import { type Alarm, isDue, isSameOccurrence } from "./alarm.js";
 import { Arming } from "./arming.js";
 import { HeldAlarms } from "./held.js";
 import { type Obstacle, readObstacle } from "./obstacles.js";
+import { isStandInId } from "./retiming.js";
 import { LocalSnoozes } from "./snoozes.js";
 
 const TOP_UP_EVERY_MS = 60 * 60_000;
@@ -48,8 +50,18 @@ export class Alarms {
   }
 
   /** Applies the unsent answers and undos. Call it before they are sent. */
-  applyAnswers(): Promise<void> {
-    return this.held.update().catch(this.report);
+  async applyAnswers(): Promise<void> {
+    await this.held.update().catch(this.report);
+    await this.dismissTooSoon().catch(this.report);
+  }
+
+  /** The server follows up a dose from its listed time. A group's follow-up stays, for the sake of its other drugs. */
+  private async dismissTooSoon(): Promise<void> {
+    const held = await this.held.read();
+    for (const { id, about } of held.filter(isDue)) {
+      const waiting = held.filter((alarm) => alarm.standsInFor === id && !isDue(alarm));
+      if (waiting.length === labelsOf(about).length) await dismissSnoozed(id);
+    }
   }
 
   async snooze(messageId: string, pressed?: Notifications.Notification): Promise<void> {
@@ -57,7 +69,8 @@ export class Alarms {
   }
 
   /** Sends an action of the outbox. */
-  perform(entry: Entry, send: Send): Promise<unknown> {
+  async perform(entry: Entry, send: Send): Promise<unknown> {
+    if (entry.kind === "opened" && isStandInId(entry.messageId)) return;
     return entry.kind === "snooze" ? this.snoozes.send(entry, send) : perform(entry, send);
   }
 

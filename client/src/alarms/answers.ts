@@ -1,13 +1,16 @@
 // Applies the answers and undos that the server doesn't have yet to the alarms, as the server will apply them.
-import { type Entry, type Marking, ownMarkings } from "../actions.js";
+import { type Entry, ownMarkings } from "../actions.js";
+import type { Send } from "../http.js";
+import { isOpen, labelsAt, occurrencesOn } from "../occurrences.js";
 import type { Mark } from "../types.js";
-import { type Alarm, namesOf, openLabels } from "./alarm.js";
-
-type Given = Entry & Marking;
+import { type Alarm, type Given, isAtItsTime, namesOf, openLabels } from "./alarm.js";
+import { retimed, withoutPuttingOff, withStandIns } from "./retiming.js";
 
 /** Applying the same entries again changes nothing. */
 export function withAnswers(alarms: Alarm[], entries: Entry[]): Alarm[] {
-  return ownMarkings(entries).reduce((all, marking) => all.map((alarm) => marked(alarm, marking, all)), alarms);
+  const applied = (all: Alarm[], marking: Given) =>
+    retimed(all, marking).map((alarm) => marked(alarm, marking, all));
+  return withStandIns(ownMarkings(entries).reduce(applied, alarms.map(withoutPuttingOff)));
 }
 
 function marked(alarm: Alarm, marking: Given, all: Alarm[]): Alarm {
@@ -24,9 +27,6 @@ function marked(alarm: Alarm, marking: Given, all: Alarm[]): Alarm {
   const added = openLabels(alarm).filter((label) => isCovered(label) && !except.includes(label));
   return { ...alarm, answered: [...answered, ...added.map((label): [string, string] => [label, name])] };
 }
-
-const isAtItsTime = ({ about }: Alarm, { localDate, slot = about.slot }: Omit<Mark, "label">) =>
-  about.localDate === localDate && about.slot === slot;
 
 /** Returns the alarms of a reminder or a group that had rung by the time of the answer. */
 function rungFor(mark: Mark, { madeAt }: Given, all: Alarm[]): Alarm[] {
@@ -45,4 +45,11 @@ function isOvertaken({ about }: Alarm, marking: Given, all: Alarm[]): boolean {
   if (about.kind !== "snooze" || marking.kind !== "done") return false;
   const [snoozed] = rungFor(about, marking, all);
   return snoozed !== undefined && rungFor(marking, marking, all).some(({ at }) => at > snoozed.at);
+}
+
+/** Whether the server has an occurrence without an answer for each drug that the alarm rings for. */
+export async function isUnanswered(alarm: Alarm, send: Send): Promise<boolean> {
+  const { localDate, slot } = alarm.about;
+  const open = labelsAt(slot, (await occurrencesOn(localDate, send)).filter(isOpen));
+  return openLabels(alarm).every((label) => open.includes(label));
 }

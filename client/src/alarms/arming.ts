@@ -4,9 +4,11 @@ import type { Options } from "../options.js";
 import type { Store } from "../store.js";
 import type { AlarmList, Session } from "../types.js";
 import { type Alarm, isDue } from "./alarm.js";
+import { isUnanswered } from "./answers.js";
 import type { Change, HeldAlarms } from "./held.js";
 import { withList } from "./list.js";
 import { type Obstacle, readObstacle } from "./obstacles.js";
+import { isPutOff } from "./retiming.js";
 
 const ROUTE = "/v1/me/devices/{deviceId}/alarms";
 const CLOCK_TOLERANCE_MS = 2 * 60_000;
@@ -55,18 +57,30 @@ export class Arming {
     const isCurrent = () => outdated === this.listsOutdated;
     const list = (await readObstacle(this.options, userId)) ? null : await this.readList(deviceId, send);
     if (list) {
-      const change: Change = (alarms, entries) => (isCurrent() ? withList(alarms, list, entries) : alarms);
+      const owed = await this.owedStandIns(list, send);
+      const change: Change = (alarms, entries) => (isCurrent() ? withList(alarms, list, entries, owed) : alarms);
       await this.held.update(change, { setAgain: true });
       if (!isCurrent()) return false;
       this.obstacle = list.items.length > 0 ? "not_set" : "nothing_due";
     } else {
       await this.held.cancelAll();
     }
-    // One that has rung is reported while it is listed, or the server would push it.
-    const isArmed = ({ id, isSet, revision }: Alarm) => isSet && revision && list?.items.some((item) => item.id === id);
+    // One that has rung or is put off is reported while it is listed, or the server would push it.
+    const isArmed = (alarm: Alarm) =>
+      (alarm.isSet || isPutOff(alarm)) && alarm.revision && list?.items.some(({ id }) => id === alarm.id);
     const armed = (await this.held.read()).filter(isArmed);
     const stale = await this.tell(deviceId, armed, send);
     return armed.every((alarm) => isDue(alarm) || !stale.includes(alarm.id));
+  }
+
+  /** Returns the stand-ins of the doses whose listed time has passed, and that are still unanswered at that time. */
+  private async owedStandIns({ serverTime }: AlarmList, send: Send): Promise<Alarm[]> {
+    const [held, owed] = [await this.held.read(), [] as Alarm[]];
+    for (const alarm of held.filter(({ standsInFor, answered }) => standsInFor && answered.length === 0)) {
+      const hasPassed = held.some(({ id, at }) => id === alarm.standsInFor && at <= Date.parse(serverTime));
+      if (hasPassed && (await isUnanswered(alarm, send))) owed.push(alarm);
+    }
+    return owed;
   }
 
   /** Returns null if the phone's clock is far from the server's. */

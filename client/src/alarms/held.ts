@@ -106,7 +106,8 @@ function asPending(alarm: Alarm, pending: Pending[]): Alarm {
 
 /** Leaves out the alarms that are long past, and the latest ones if there isn't room for all. */
 function fitting(alarms: Alarm[], pending: Pending[], room: number): Alarm[] {
-  const current = alarms.filter((alarm) => alarm.at > Date.now() - REMEMBERED_FOR_MS || findPending(alarm, pending));
+  const recent = alarms.filter((alarm) => alarm.at > Date.now() - REMEMBERED_FOR_MS || findPending(alarm, pending));
+  const current = alarms.filter((alarm) => recent.some((each) => each === alarm || each.standsInFor === alarm.id));
   const beyond = yetToRing(current, pending).slice(room);
   return current.filter((alarm) => !beyond.includes(alarm));
 }

@@ -1,12 +1,11 @@
 // Decides which alarms the phone holds once it has the server's list.
 import { type Entry, ownMarkings } from "../actions.js";
 import type { AlarmList } from "../types.js";
-import { type Alarm, isDue, isSameOccurrence, namesOf, partsOf } from "./alarm.js";
+import { type Alarm, isDue, isSameOccurrence, LEAD_MS, namesOf, partsOf } from "./alarm.js";
+import { withOwedAlone } from "./retiming.js";
 
-/** A new alarm needs this long for the server to hear of it. One that is sooner is left to its push. */
-export const LEAD_MS = 30_000;
-
-export function withList(held: Alarm[], { items, serverTime }: AlarmList, entries: Entry[]): Alarm[] {
+/** `owed` are the stand-ins of the doses that the server counts as rung, and has no answer for. */
+export function withList(held: Alarm[], { items, serverTime }: AlarmList, entries: Entry[], owed: Alarm[]): Alarm[] {
   const serverNow = Date.parse(serverTime);
   const listed = items.map(alarmOf);
   const taken = listed.flatMap((alarm) => {
@@ -21,16 +20,18 @@ export function withList(held: Alarm[], { items, serverTime }: AlarmList, entrie
       return isUnsent && (!successor || isDue(successor)) ? [alarm] : [];
     }
     if (successor) return [];
+    if (alarm.standsInFor || alarm.delays?.length) return [alarm];
     // The server counts it as rung. If the phone's clock is a little behind, it has yet to ring.
     if (alarm.isSet && alarm.revision && (alarm.at <= serverNow || isDue(alarm))) return [alarm];
     return listed.some(({ about }) => isSameOccurrence(about, alarm.about)) ? [] : keptForAnUndo(alarm, entries);
   }
 
-  return [...taken, ...held.flatMap(remainderOf)];
+  return [...taken, ...withOwedAlone(held, owed, listed).flatMap(remainderOf)];
 }
 
-function alarmOf({ id, revision, at, title, body, data, channelId, categoryId, sound }: AlarmList["items"][0]): Alarm {
-  const parts = partsOf(title, body, data);
+function alarmOf(item: AlarmList["items"][0]): Alarm {
+  const { id, revision, at, title, body, data, channelId, categoryId, sound, stepsFromLastDone: steps } = item;
+  const parts = { ...partsOf(title, body, data), steps };
   return { id, revision, at: Date.parse(at), ...parts, channelId, categoryId, sound, answered: [], isSet: false };
 }
 

@@ -3,12 +3,12 @@ import * as Notifications from "expo-notifications";
 import { type Entry, perform } from "../actions.js";
 import { ApiError, isFinal, NotYetError } from "../errors.js";
 import type { Send } from "../http.js";
-import { isOpen, labelsAt, occurrencesOn } from "../occurrences.js";
 import { labelsOf, pushOf } from "../push.js";
 import type { Store } from "../store.js";
-import { type About, type Alarm, isDue, isSameOccurrence, openLabels, partsOf } from "./alarm.js";
+import { type About, type Alarm, isDue, isSameOccurrence, LEAD_MS, partsOf } from "./alarm.js";
+import { isUnanswered } from "./answers.js";
 import type { HeldAlarms } from "./held.js";
-import { LEAD_MS } from "./list.js";
+import { isStandInId } from "./retiming.js";
 import { findPending, readPending } from "./scheduler.js";
 
 type Snooze = Entry & { kind: "snooze" };
@@ -45,6 +45,7 @@ export class LocalSnoozes {
   async send(entry: Snooze, send: Send): Promise<unknown> {
     const alarms = await this.held.read();
     const alarm = alarms.find(({ snoozeEntryId, isSet }) => snoozeEntryId === entry.id && isSet);
+    if (isStandInId(entry.messageId)) return alarm && this.letRing(alarm);
     if (!alarm) return perform(entry, send);
     if (alarm.at < Date.now() + LEAD_MS && !(await isLost(alarm))) {
       await this.letRing(alarm);
@@ -111,10 +112,4 @@ function mayPass(error: unknown, wasListed: boolean): error is ApiError {
   if (!(error instanceof ApiError && isFinal(error))) return false;
   if (error.status === 404) return wasListed;
   return error.status === 429 || error.errors.some(({ code }) => code === "not_sent");
-}
-
-async function isUnanswered(alarm: Alarm, send: Send): Promise<boolean> {
-  const { localDate, slot } = alarm.about;
-  const open = labelsAt(slot, (await occurrencesOn(localDate, send)).filter(isOpen));
-  return openLabels(alarm).every((label) => open.includes(label));
 }

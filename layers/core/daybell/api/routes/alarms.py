@@ -32,6 +32,9 @@ class AlarmView(View):
     channel_id: str
     category_id: str | None
     sound: str
+    steps_from_last_done: dict[str, int] = Field(
+        description="The `intervalMinutes`, by label, of each of its doses that a Done re-times."
+    )
 
     @classmethod
     def of_alarm(cls, alarm: Alarm) -> Self:
@@ -46,6 +49,7 @@ class AlarmView(View):
             channel_id=own.channel,
             category_id=own.buttons,
             sound=own.sound,
+            steps_from_last_done=dict(alarm.steps),
         )
 
 
@@ -55,7 +59,7 @@ class AlarmList(View):
 
 
 class ArmedAlarmInput(Input):
-    READ_ONLY = frozenset({"at", "title", "body", "data", "channelId", "categoryId", "sound"})
+    READ_ONLY = frozenset({"at", "title", "body", "data", "channelId", "categoryId", "sound", "stepsFromLastDone"})
 
     id: _Opaque
     revision: _Opaque

@@ -7,6 +7,7 @@ remember what it has listed.
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ class Alarm(NamedTuple):
     push: Push
     at: datetime
     revision: str
+    steps: Mapping[str, int] = {}
+    """In a list: the step in minutes, by label, of each of its doses that a Done re-times."""
 
     @property
     def id(self) -> str:

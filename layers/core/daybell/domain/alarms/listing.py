@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from daybell.domain.alarms.alarm import Alarm, alarm_of, alarm_time, alarm_time_of_a_dose
 from daybell.domain.alarms.caution import with_caution
+from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message, MessageSummary, message_id
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.planning import message_for
@@ -131,7 +132,13 @@ class Alarms:
         if gathering:
             pushes = joined(gathering, pushes, [*earlier, *self._rung(gathering)], {})
         for push in pushes:
-            yield alarm_of(with_caution(push, preferences, self._now, all_discreet=all_discreet))
+            alarm = alarm_of(with_caution(push, preferences, self._now, all_discreet=all_discreet))
+            yield alarm._replace(steps=self._steps_from_last_done(push))
+
+    def _steps_from_last_done(self, push: Push) -> dict[str, int]:
+        labels = (each.message.label for each in push.parts if each.message.kind is Kind.REMINDER)
+        schedules = ((label, self._preferences.user.reminder(label).schedule) for label in labels)
+        return {label: own.interval_minutes or 0 for label, own in schedules if own.from_last_done}
 
     def _rung(self, gathering: Gathering) -> Iterator[MessageSummary]:
         """Yields the members' messages that have rung, or are about to. A member that comes later rings apart."""
