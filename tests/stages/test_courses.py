@@ -202,6 +202,18 @@ def test_the_next_dose_is_one_step_after_the_last_done(loop, acts, rings):
     assert set(promised) <= set(loop.rings())
 
 
+@pytest.mark.parametrize("slot", ["17:00", "23:30"], ids=["that dose", "the next"])
+def test_an_undo_puts_back_the_dose_after_one_that_rang_at_once(loop, slot):
+    loop.pill(schedule=EVERY_8_HOURS | {"startAt": f"{TODAY}T07:30"})
+    done("09:30", "07:30")(loop)
+    undone("17:00", "07:30")(loop)
+
+    done("18:00", slot)(loop)
+    undone("18:01", slot)(loop)
+
+    assert (len(doses(loop)), loop.rings()) == (3, ["15 07:30", "15 17:00", "15 23:30"])
+
+
 def test_a_slot_that_an_edit_moved_and_a_done_brings_back_is_escalated(loop):
     loop.pill(schedule=EVERY_8_HOURS, escalate=30)
     loop.reschedule("07:10", startAt=f"{TODAY}T07:45")

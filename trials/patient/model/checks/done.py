@@ -68,8 +68,6 @@ def _expected(diary: Diary, schedule: FromLastDone, answer: Answer, before: Fore
         return unchanged if answer.state == "skipped" else None
     done, before_done = own[-1]
     is_undisturbed = not any(done.at < each.at < now for each in diary.story.situations)
-    if instant.second:
-        return None  # It rang at once, off its step, and the next may count from either instant.
     if len(own) == 1 and done.state == "done" and answer.state is None and is_undisturbed:
         return next(iter(_ahead(schedule, before_done)), None)
     return None

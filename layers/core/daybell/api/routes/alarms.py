@@ -59,7 +59,9 @@ class AlarmList(View):
 
 
 class ArmedAlarmInput(Input):
-    READ_ONLY = frozenset({"at", "title", "body", "data", "channelId", "categoryId", "sound", "stepsFromLastDone"})
+    READ_ONLY = frozenset(
+        {"at", "title", "body", "data", "channelId", "categoryId", "sound", "stepsFromLastDone"}
+    )
 
     id: _Opaque
     revision: _Opaque

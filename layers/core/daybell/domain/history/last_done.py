@@ -32,7 +32,7 @@ def retimed(
     number, due = _next_dose(reminder, doses, after, now)
     if doses.falls_at(number, due) or max(due, doses.instant(number)) <= now:
         # That one stays, but an undone Done may have moved the one after it.
-        number, due = number + 1, doses.instant(number) + doses.step
+        number, due = number + 1, doses.step_after(number)
     if not doses.has(number) or doses.falls_at(number, due):
         return None
     schedule = reminder.schedule.with_progress(doses.moved(number, due, doses.step, now))
@@ -61,11 +61,11 @@ def _next_dose(
     numbers = {each.id: _number_of(each, reminder, doses) for each in scheduled}
     over = (numbers[each.id] + 1 for each in scheduled if each.id in taken or _is_over(each, now))
     number = max([doses.first_after(now - reminder.late_limit), *over])
-    counted_from = list(taken.values())
+    earliest = [at + doses.step for at in taken.values()]
     if not any(numbers.get(id_) == number - 1 for id_ in taken):  # Unanswered, it keeps its step.
         start = datetime.fromisoformat(reminder.schedule.start_at or "")
-        counted_from.append(doses.instant(number - 1) if number else start - doses.step)
-    return number, max(counted_from) + doses.step
+        earliest.append(doses.step_after(number - 1) if number else start)
+    return number, max(earliest)
 
 
 def _times_taken(listed: Sequence[Occurrence]) -> dict[OccurrenceId, datetime]:

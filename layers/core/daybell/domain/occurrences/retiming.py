@@ -12,6 +12,7 @@ from daybell.domain.time.schedule import DAY, Schedule
 from daybell.domain.time.zones import to_instant, to_wall
 
 _MAX_LEGS = 100
+_SECOND = timedelta(seconds=1)
 _REMEMBERED_FOR = 4 * DAY
 """Older doses can no longer ring or be followed up, and the history has them."""
 
@@ -35,6 +36,11 @@ class Doses:
     def instant(self, number: int) -> datetime:
         return to_instant(self._interval.wall_of(number), self._zone)
 
+    def step_after(self, number: int) -> datetime:
+        """When the next is due if this one isn't taken. One that rang at once counts from when it was due."""
+        late_by = next((leg.late_by_seconds for leg in self._interval.legs if leg.number == number), None)
+        return self.instant(number) - timedelta(seconds=late_by or 0) + self.step
+
     def falls_at(self, number: int, instant: datetime) -> bool:
         return self.instant(number) == _to_the_second(instant)
 
@@ -57,6 +63,10 @@ class Doses:
             Leg(number=number + later, start=_to_the_second(to_wall(start, self._zone)), step_minutes=minutes)
             for later, start in enumerate(starts)
         ]
+        if len(new) > 1:
+            new[0] = new[0].model_copy(
+                update={"late_by_seconds": (new[0].start + step - new[1].start) // _SECOND}
+            )
         oldest = max(0, min(number - 1, self.first_after(now - _REMEMBERED_FOR)))
         forgotten = max(0, sum(leg.number <= oldest for leg in legs) - 1)
         return Retiming(legs=(*(leg for leg in legs[forgotten:] if leg.number < number), *new)[-_MAX_LEGS:])

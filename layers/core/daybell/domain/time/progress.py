@@ -38,6 +38,8 @@ class Leg(Record):
     """Of its first dose. The interval's first has 0."""
     start: Annotated[NaiveDatetime, PlainSerializer(lambda wall: wall.isoformat(), return_type=str)]
     step_minutes: int = Field(ge=15)
+    late_by_seconds: int | None = Field(None, ge=0, le=366 * 24 * 3600)
+    """For a dose that was overdue and rang at once, while the next kept its time."""
 
 
 class Retiming(Record):
