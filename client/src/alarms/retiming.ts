@@ -51,7 +51,10 @@ function withDelays(alarms: Alarm[], label: string, marking: Given): Alarm[] {
     return { label, done: { label: name, localDate, slot }, madeAt, takenAt, until };
   }
   const isReplaced = ({ label: each, done }: Delay) =>
-    each === label && done.localDate === localDate && done.slot === (slot ?? done.slot) && [label, done.label].includes(name);
+    each === label &&
+    [label, done.label].includes(name) &&
+    done.localDate === localDate &&
+    done.slot === (slot ?? done.slot);
   return alarms.map((alarm) => {
     if (!coming.includes(alarm)) return alarm;
     const others = (alarm.delays ?? []).filter((delay) => !isReplaced(delay));
@@ -121,7 +124,7 @@ export function withOwedAlone(held: Alarm[], owed: Alarm[], listed: Alarm[]): Al
   const staying = owed.filter(isSpaced);
   return held.flatMap((alarm): Alarm[] => {
     if (alarm.standsInFor) return staying.some(({ id }) => id === alarm.id) ? [{ ...alarm, wording: undefined }] : [];
-    const stays = ({ label }: Delay) => staying.some((each) => each.standsInFor === alarm.id && each.about.label === label);
-    return [{ ...withoutPuttingOff(alarm), delays: alarm.delays?.filter(stays) }];
+    const labels = staying.filter(({ standsInFor }) => standsInFor === alarm.id).map(({ about }) => about.label);
+    return [{ ...withoutPuttingOff(alarm), delays: alarm.delays?.filter(({ label }) => labels.includes(label)) }];
   });
 }
