@@ -35,11 +35,6 @@ class Patient(NamedTuple):
     def due(self) -> datetime:
         return self.person.reminders[0].instant
 
-    @property
-    def alarm_at(self) -> datetime:
-        """An alarm rings at the start of its minute."""
-        return self.due.replace(second=0, microsecond=0)
-
 
 def make_patients(
     rng: random.Random, count: int, start: datetime, span: timedelta, first_number: int

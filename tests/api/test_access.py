@@ -11,6 +11,7 @@ from daybell.settings import read_settings
 AUTHENTICATED_ROUTES = [route for route in routes() if route[1] != "/health"]
 BODIES = {
     "devices": {"token": "ExponentPushToken[thief]"},
+    "alarms": {"sequence": 1, "armed": []},
     "reminders": {"title": "Mine", "timezone": "UTC", "schedule": {"times": ["10:00"]}},
     "snooze": {"minutes": 5},
     "/done/": {},

@@ -58,7 +58,7 @@ LOOP_PLACES = (
 )
 """Only the stories of loop_machine.py reach these."""
 
-NUMBERED_CALLS = {"api": 16, "consumer": 16, "creator": 11, "sweeper": 21, "receipts": 26}
+NUMBERED_CALLS = {"api": 16, "consumer": 16, "creator": 11, "sweeper": 29, "receipts": 26}
 """A fault can also be aimed at a call by its number, and this is how many of each function's calls it can reach.
 
 It is a few more than a plain invocation makes, because one that meets a conflict or an outage makes more.

@@ -112,6 +112,7 @@ def all_faults_caused(aws, sent_on_each_queue, creator_counts, receipts_checked,
     lose_a_secret(aws, mongo.uri)
     lose_a_category(aws, database)
     leave_a_dose_unanswered_then_take_it(aws, database)
+    ring_an_alarm_and_leave_one_stale(aws, database)
     be_too_late(aws, database)
     early, due = (Frame(queue="meal", due=now() + timedelta(hours=hours), ids=("a",)) for hours in (1, 0))
     aws.invoke(aws.consumer("meal"), mq_event([early.model_dump_json().encode(), b"not a frame"]))
@@ -188,6 +189,26 @@ def leave_a_dose_unanswered_then_take_it(aws, database):
     aws.run_schedules("sweeper")
     aws.request("POST", f"/v1/me/messages/{sent['_id']}/opened", user="mum")
     aws.request("PUT", f"/v1/me/reminders/safety/done/{sent['localDate']}", user="mum")
+
+
+def ring_an_alarm_and_leave_one_stale(aws, database):
+    register(aws, "eva")
+    path, daily = "/v1/me/devices/phone/alarms", {"times": [f"{now() + timedelta(hours=6):%H:%M}"]}
+    aws.request(
+        "PUT", "/v1/users/eva/reminders/pill", {"category": "safety", "title": TITLE, "schedule": daily}
+    )
+    for seconds in (2, 8, 32):  # On a busy machine the dose may be past before it is armed.
+        due = remind(aws, "eva", "safety", seconds=seconds)
+        listed = aws.request("GET", path, user="eva")[1]["items"]
+        aws.request("PUT", path, {"sequence": seconds, "armed": listed}, user="eva")
+        if now() < due:
+            break
+    while not database["NotificationMessage"].find_one({"userId": "eva", "provider": "device"}):
+        aws.poll()
+    aws.request("PATCH", "/v1/users/eva", {"enabled": False})
+    database["NotificationToken"].update_one({"userId": "eva"}, {"$set": {"alarms.reportAt": now()}})
+    aws.run_schedules("sweeper")
+    aws.request("DELETE", "/v1/users/eva/devices/phone")
 
 
 def be_too_late(aws, database):

@@ -38,6 +38,16 @@ def test_the_list_has_the_urgent_reminders_that_next_has_for_72_hours(loop):
     assert times(listed["items"]) == loop.coming(5)
 
 
+def test_a_slot_with_seconds_rings_at_its_second(loop):
+    loop.pill(schedule={"at": f"{TODAY}T07:00:45"})
+    assert loop.alarms()[0]["at"] == f"{TODAY}T07:00:45Z"
+    loop.arm()
+
+    loop.run_until("07:05")
+
+    assert (loop.heard(), rung(loop)) == ([], [("pill", "success", "device")])
+
+
 def test_the_list_has_the_48_soonest(loop):
     loop.pill(*(f"{hour:02}:00" for hour in range(24)))
     loop.drug("a", *(f"{hour:02}:30" for hour in range(24)))

@@ -44,7 +44,7 @@ class Phones(TimedRequests):
     def settled(self) -> set[str]:
         """Returns the ids of the patients whose alarm was reported, and any edit made, before their dose was due."""
         confirmed = ((each, self.confirmed_at.get(each.person.tokens[0])) for each in self._patients.values())
-        in_time = {each.person.id for each, at in confirmed if at and at + MAX_DECISION_AGE < each.alarm_at}
+        in_time = {each.person.id for each, at in confirmed if at and at + MAX_DECISION_AGE < each.due}
         return in_time & self._listed
 
     def spared(self) -> frozenset[PushKey]:
@@ -60,7 +60,7 @@ class Phones(TimedRequests):
             if (status := self._sync(patient)) != HTTPStatus.OK:
                 return status
             self._reported.add(person.id)
-        if not patient.is_edited or self._clock.now() >= patient.alarm_at:
+        if not patient.is_edited or self._clock.now() >= patient.due:
             return HTTPStatus.OK
         # The API takes seconds only in a one-off, so the dose becomes one, at the same instant.
         once = {"times": None, "at": f"{to_wall(patient.due, person.zone):%Y-%m-%dT%H:%M:%S}"}
@@ -73,9 +73,9 @@ class Phones(TimedRequests):
         status, listed = device.fetch()
         if status != HTTPStatus.OK:
             return status
-        if any(datetime.fromisoformat(each["at"]) == patient.alarm_at for each in listed["items"]):
+        if any(datetime.fromisoformat(each["at"]) == patient.due for each in listed["items"]):
             self._listed.add(patient.person.id)
-        elif self._clock.now() < patient.alarm_at:
+        elif self._clock.now() < patient.due:
             self._listed.discard(patient.person.id)
         return device.report(listed["items"]).status
 

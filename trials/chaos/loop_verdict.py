@@ -137,7 +137,7 @@ def _of_patient(
     start = max(patient.due, first_ring)
     most, first_follow_up = FOLLOW_UP.times, start + timedelta(minutes=FOLLOW_UP.every_minutes)
     if not patient.person.reminders[0].follow_up:
-        most, first_follow_up = 1, patient.alarm_at + ALARMS_FOLLOW_UP_AFTER
+        most, first_follow_up = 1, patient.due + ALARMS_FOLLOW_UP_AFTER
     tries = Counter(each.key for each in (*follow_ups, *told))
     return {
         "follow-ups": len({each.key for each in follow_ups}),

@@ -8,12 +8,13 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.sending.notification import Push
+from daybell.domain.time.schedule import wall_time
 
 _REVISION = re.compile(r"([0-9a-f]{8})-[0-9a-f]{12}-[0-9a-f]{12}")
 
@@ -38,13 +39,15 @@ def alarm_of(push: Push) -> Alarm:
 
 
 def alarm_time(message: Message) -> datetime:
-    instant = message.scheduled_at
-    return instant.replace(microsecond=0) if message.kind is Kind.SNOOZE else alarm_time_of_a_dose(instant)
+    if message.kind is Kind.SNOOZE:
+        return message.scheduled_at.replace(microsecond=0)
+    return alarm_time_of_a_dose(message.scheduled_at, message.slot)
 
 
-def alarm_time_of_a_dose(due: datetime) -> datetime:
-    """A held dose can be due at any second. Its alarm is on the minute, so a shift of seconds seldom makes it stale."""
-    return due.replace(second=0, microsecond=0)
+def alarm_time_of_a_dose(due: datetime, slot: str) -> datetime:
+    """A held dose can be due at any second. Its alarm keeps its slot's, so a small shift seldom makes it stale."""
+    held_by = (due.second - wall_time(due.date(), slot).second) % 60
+    return due.replace(microsecond=0) - timedelta(seconds=held_by)
 
 
 def instant_in(revision: str) -> datetime | None:

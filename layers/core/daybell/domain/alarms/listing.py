@@ -83,7 +83,7 @@ class Alarms:
 
     def _doses_of(self, reminder: Reminder) -> Iterator[_Dose]:
         for due in self._upcoming.due_slots(reminder, self._now + HORIZON + timedelta(minutes=1)):
-            yield _Dose(alarm_time_of_a_dose(due.instant), reminder, due)
+            yield _Dose(alarm_time_of_a_dose(due.instant, due.slot), reminder, due)
 
     def _doses_until(self, last: datetime) -> Iterator[_Dose]:
         """Each is worked out when it is first needed, and once for all of the user's devices."""
