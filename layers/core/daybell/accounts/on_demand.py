@@ -8,8 +8,8 @@ from daybell.domain.catalog import FALLBACK_CATEGORY
 from daybell.domain.messages.bursts import delay_of_test
 from daybell.domain.messages.events import Event
 from daybell.domain.messages.kinds import Kind
-from daybell.domain.messages.message import TEST_LABEL, Message, new_nonce
-from daybell.domain.time.zones import to_wall
+from daybell.domain.messages.message import TEST_LABEL, Message
+from daybell.domain.messages.unscheduled import unscheduled_message
 from daybell.domain.users.request_limits import TESTS
 from daybell.stages.enqueue import enqueue
 from daybell.stages.invocation import Invocation
@@ -18,22 +18,9 @@ from daybell.stages.invocation import Invocation
 def send_test(invocation: Invocation, user_id: str) -> list[Message]:
     """Plans a push on each of the user's active devices: for now, unless they have just asked for many."""
     now = invocation.clock.now()
-    zone = read_user(invocation, user_id).timezone or "UTC"  # It only sets the message's local date and slot.
-    wall = to_wall(now, zone)
-    prototype = Message(
-        id="",
-        user_id=user_id,
-        device_id="",
-        label=TEST_LABEL,
-        local_date=wall.date(),
-        slot=f"{wall:%H:%M}",
-        nonce=new_nonce(),
-        kind=Kind.TEST,
-        category=FALLBACK_CATEGORY,
-        queue=invocation.catalog.category(FALLBACK_CATEGORY).queue,
-        timezone=zone,
-        scheduled_at=now,
-        wake_at=now,
+    zone = read_user(invocation, user_id).timezone
+    prototype = unscheduled_message(
+        user_id, TEST_LABEL, Kind.TEST, FALLBACK_CATEGORY, invocation.catalog, zone, now
     )
     due = now + delay_of_test(invocation.db.request_counts.count(user_id, TESTS, prototype.key, now))
     prototype = prototype.model_copy(update={"scheduled_at": due, "wake_at": due})
