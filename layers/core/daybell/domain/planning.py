@@ -119,6 +119,7 @@ def _messages_for(
             first_chance(reminder, name, preferences),
             reminder.reconsidered_at(name, now),
         )
+        due_slot = due_slot._replace(instant=instant)
         if preferences.is_urgent(reminder):  # The phone that reports a new zone may itself be new.
             devices_by = max(
                 instant, reminder.state.slot_edits.overtaken.get(name, instant), held.get(name, instant)
@@ -127,8 +128,7 @@ def _messages_for(
         # guard: nothing-before-the-device
         if devices_by < device.active_since:
             continue
-        due = due_slot if instant is due_slot.instant else due_slot._replace(instant=instant)
-        yield message_for(preferences, reminder, due, device.device_id, now, reconsidered_at)
+        yield message_for(preferences, reminder, due_slot, device.device_id, now, reconsidered_at)
 
 
 def message_for(
