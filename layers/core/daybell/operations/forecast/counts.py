@@ -53,9 +53,7 @@ def recipients_by_user(
     for device in devices:
         if providers := device.providers(direct):
             alarms = device.alarms.alarms if with_alarms and device.alarms else ()
-            armed = {
-                id_ for each in alarms if not each.is_stale for id_ in (each.id, *(each.rider_ids or ()))
-            }
+            armed = {id_ for each in alarms if not each.is_stale for id_ in each.message_ids}
             recipients[device.user_id].append(
                 Recipient(providers[0], device.muted_categories or (), device.device_id, armed)
             )
