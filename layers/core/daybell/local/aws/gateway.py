@@ -11,6 +11,7 @@ from daybell.stages.invocation import Services
 
 ADMIN_TOKEN = "dev-admin"
 _USER_TOKEN_PREFIX = "dev:"
+_SIGNATURE_VERSION_4 = "AWS4-HMAC-SHA256"
 
 
 class ApiResponse(NamedTuple):
@@ -66,9 +67,12 @@ def call(
 
 
 def _authorizer_context(headers: Mapping[str, str], user_claim: str) -> dict[str, Any]:
-    """Returns what API Gateway's authorizers would add for the bearer token, or nothing for an unknown token."""
+    """Returns what API Gateway's authorizers would add for the caller, or nothing for an unknown one.
+
+    No signature is verified.
+    """
     scheme, _, token = headers.get("authorization", "").strip().partition(" ")
-    if scheme.lower() == "bearer" and token == ADMIN_TOKEN:
+    if scheme == _SIGNATURE_VERSION_4 or (scheme.lower() == "bearer" and token == ADMIN_TOKEN):
         return {"authorizer": {"iam": {"userId": ADMIN_TOKEN}}}
     if scheme.lower() == "bearer" and token.startswith(_USER_TOKEN_PREFIX):
         claims = {user_claim: token.removeprefix(_USER_TOKEN_PREFIX), f"{user_claim}_verified": "true"}

@@ -97,8 +97,15 @@ class _Node(Server):
 class MongoServer(_Node):
     """A replica set of one node.
 
-    Under a virtual clock pass `expire=False`, because TTL indexes delete documents by the real clock.
+    Under a virtual clock pass `expire=False`, because TTL indexes delete documents by the real clock. With
+    `wait_for_disk=False` a write takes half the time, and a crash can lose those of its last tenth of a second.
     """
+
+    def __init__(
+        self, data_dir: Path, *, expire: bool = True, wait_for_disk: bool = True, test_commands: bool = False
+    ) -> None:
+        super().__init__(data_dir, expire=expire, test_commands=test_commands)
+        self._config = _config([self]) | {"writeConcernMajorityJournalDefault": wait_for_disk}
 
     @property
     def uri(self) -> str:
@@ -106,7 +113,7 @@ class MongoServer(_Node):
 
     def _become_ready(self) -> None:
         super()._become_ready()
-        self.wait_until(lambda: self.configure(_config([self])))
+        self.wait_until(lambda: self.configure(self._config))
         self.wait_until(self.is_primary)
 
 

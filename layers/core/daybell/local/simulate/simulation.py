@@ -30,6 +30,12 @@ _LONGEST_WITHOUT_RECEIPTS = timedelta(hours=20)
 """Expo keeps a receipt for 24 hours."""
 
 
+VIRTUAL_TIME_SETTINGS: dict[str, Any] = {
+    "requests_in_flight": 1,  # With several threads, whichever slept last would set the clock.
+    "slow_request_seconds": 60,
+    "database_timeout_seconds": 20,
+}
+
 Invoke = Callable[[str, dict[str, Any], Services], dict[str, Any]]
 
 

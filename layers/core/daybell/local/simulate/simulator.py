@@ -8,17 +8,15 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from pydantic import SecretStr
-from pymongo import MongoClient
 
 from daybell import wiring
-from daybell.adapters.mongo.documents import Document, driver_errors
 from daybell.local.aws.bus import LocalBus
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import keep_stdout_clear, set_up_database, stay_offline
 from daybell.local.sandbox import Sandbox
 from daybell.local.sandbox.combined import Sandboxes
 from daybell.local.servers import MongoServer
-from daybell.local.simulate.simulation import Simulation, VirtualClock
+from daybell.local.simulate.simulation import VIRTUAL_TIME_SETTINGS, Simulation, VirtualClock
 from daybell.settings import Settings
 from daybell.stages.invocation import Services
 
@@ -38,10 +36,10 @@ def simulator(
     keep_stdout_clear()
     clock, queue, bus = VirtualClock(start), DelayQueue(), LocalBus()
     with ExitStack() as stack:
-        mongo = MongoServer(Path(stack.enter_context(TemporaryDirectory(prefix="daybell-"))), expire=False)
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="daybell-")))
+        mongo = MongoServer(folder, expire=False, wait_for_disk=False)
         stack.callback(mongo.kill)  # its data is about to be deleted, so there is nothing to flush
         mongo.start()
-        _stop_waiting_for_disk(mongo.uri)
         sandboxes = stack.enter_context(Sandboxes(Sandbox(clock.now), clock.now))
         settings = _settings(mongo.uri, sandboxes, config)
         if rate_limit:
@@ -51,21 +49,11 @@ def simulator(
         yield Simulator(services, sandboxes, Simulation(services, queue), bus)
 
 
-def _stop_waiting_for_disk(uri: str) -> None:
-    """Writes are acknowledged from memory, in half the time. Nothing here has to survive a crash."""
-    with driver_errors(), MongoClient[Document](uri) as client:
-        config = client.admin.command("replSetGetConfig")["config"]
-        changed = {"version": config["version"] + 1, "writeConcernMajorityJournalDefault": False}
-        client.admin.command("replSetReconfig", config | changed, force=True)
-
-
 def _settings(mongo_uri: str, sandboxes: Sandboxes, config: Path | None) -> Settings:
     """Constructed, so that no DAYBELL_* variable is read: one could name a real database's secret."""
     return Settings.model_construct(
         mongo_uri=SecretStr(mongo_uri),
         **sandboxes.settings,
         config=config,
-        database_timeout_seconds=20,
-        requests_in_flight=1,  # with several threads, whichever slept last would set the virtual clock
-        slow_request_seconds=60,
+        **VIRTUAL_TIME_SETTINGS,
     )
