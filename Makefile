@@ -64,6 +64,9 @@ bench: setup
 
 openapi: .venv/installed
 	$(BIN)/python -m daybell.api.openapi > docs/openapi.json
+	@node=$$($(BIN)/python -m daybell.local.servers node) && export PATH="$$node:$$PATH" && \
+	{ test -d client/node_modules || npm ci --prefix client; } && \
+	npm run -s types --prefix client && npm run -s types --prefix sdk
 
 lock:  # needs uv
 	for name in layers/core/requirements requirements requirements-dev benchmarks/requirements trials/rehearse/requirements; do \

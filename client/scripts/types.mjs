@@ -1,7 +1,9 @@
-// Prints src/schema.ts: the app's operations and the schemas that they use, so other routes never change it.
+// Prints a package's src/schema.ts: node types.mjs [TAG...]. It has the operations with those tags, by default the
+// app's, and the schemas that they use, so other routes never change it.
 import { readFileSync } from "node:fs";
 import openapiTS, { astToString } from "openapi-typescript";
 
+const tags = process.argv.length > 2 ? process.argv.slice(2) : ["app"];
 const document = JSON.parse(readFileSync(new URL("../../docs/openapi.json", import.meta.url), "utf8"));
 
 const sorted = (entries) => Object.fromEntries(entries.toSorted(([a], [b]) => (a < b ? -1 : 1)));
@@ -12,9 +14,9 @@ function successOnly({ parameters, requestBody, responses }) {
   return { parameters, requestBody, responses: Object.fromEntries(successes) };
 }
 
-function appOperations(operations) {
-  const ofApp = Object.entries(operations).filter(([, operation]) => operation.tags.includes("app"));
-  return sorted(ofApp.map(([method, operation]) => [method, successOnly(operation)]));
+function taggedOperations(operations) {
+  const tagged = Object.entries(operations).filter(([, operation]) => operation.tags.some((tag) => tags.includes(tag)));
+  return sorted(tagged.map(([method, operation]) => [method, successOnly(operation)]));
 }
 
 function schemasUsedBy(node, found = new Map()) {
@@ -27,7 +29,7 @@ function schemasUsedBy(node, found = new Map()) {
 
 const paths = sorted(
   Object.entries(document.paths)
-    .map(([path, operations]) => [path, appOperations(operations)])
+    .map(([path, operations]) => [path, taggedOperations(operations)])
     .filter(([, operations]) => Object.keys(operations).length > 0),
 );
 const schemas = sorted([...schemasUsedBy([paths, document.components.responses])]);
