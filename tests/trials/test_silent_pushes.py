@@ -2,7 +2,6 @@
 
 import requests
 
-from daybell.local.dev.phones import Phones
 from daybell.local.sandbox import Fault, Sandbox
 from daybell.local.sandbox.combined import Sandboxes
 from tests.world import at, token
@@ -31,11 +30,8 @@ def test_a_verdict_counts_it_neither_as_an_arrival_nor_as_a_loss():
     assert [key.occurrence for each in journal.failed_requests for key in each.keys] == ["shown"]
 
 
-def test_daybell_dev_lists_it_as_silent_and_keeps_it_off_the_screen():
+def test_the_combined_sandboxes_list_it_as_silent():
     with Sandboxes(Sandbox(lambda: at("09:00")), lambda: at("09:00")) as sandboxes:
         send_both(sandboxes.expo)
 
     assert [each.silent for each in sandboxes.accepted] == [True, False]
-    assert [each.message_id for each in Phones(None, sandboxes, ()).received({"silent", "shown"})] == [
-        "shown"
-    ]

@@ -17,6 +17,7 @@ from tests.local.command import Command, Dev
 from tests.waiting import until
 
 ADMIN = {"Authorization": "Bearer dev-admin"}
+SIGNED = "AWS4-HMAC-SHA256 Credential=testing/20270115/us-east-1/execute-api/aws4_request, Signature=00"
 NATIVE = {"apns": {"provider": "apns", "token": "ab" * 32}, "fcm": {"provider": "fcm", "token": "pixel"}}
 
 
@@ -74,18 +75,20 @@ def test_pushes_can_be_read_on_from_an_earlier_answer(dev):
 
 
 @pytest.mark.parametrize(
-    ("target", "token", "status"),
+    ("target", "credentials", "status"),
     [
         ("/health", None, 200),
         ("/v1/me", None, 401),
-        ("/v1/me", "dev:bo", 200),
-        ("/v1/users/bo", "dev:bo", 403),
-        ("/v1/users/bo", "dev-admin", 200),
+        ("/v1/me", "Bearer dev:bo", 200),
+        ("/v1/users/bo", "Bearer dev:bo", 403),
+        ("/v1/users/bo", "Bearer dev-admin", 200),
+        ("/v1/users/bo", SIGNED, 200),
+        ("/v1/me", SIGNED, 403),
     ],
 )
-def test_the_bearer_token_says_who_calls(dev, connection, target, token, status):
+def test_the_credentials_say_who_calls(dev, connection, target, credentials, status):
     dev.add_user("bo")
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    headers = {"Authorization": credentials} if credentials else {}
 
     assert exchange(connection, "GET", target, headers=headers)[0] == status
 
@@ -206,6 +209,7 @@ def test_while_it_starts_it_is_not_healthy_and_can_be_interrupted(tmp_path, mong
     [
         ("--expo-url", "127.0.0.1", "--expo-url must be an address"),
         ("--fcm-url", "ftp://127.0.0.1", "--fcm-url: the address of APNs or FCM is"),
+        ("--clock", "2027-01-15T07:00", "--clock: write an instant with its offset"),
         ("--config", "broken.toml", "broken.toml"),
         ("--data-dir", "broken.toml", "can't be the data folder: it is a file"),
     ],
@@ -260,3 +264,15 @@ def test_events_are_listed_and_posted_until_the_backend_takes_them(tmp_path):
 
     assert [(each["source"], each["detail-type"]) for each in posted] == [("daybell", "user.erased")] * 2
     assert listed["items"] == [posted[1]["detail"]]
+
+
+def test_in_real_time_the_clock_cannot_be_moved_and_a_reset_keeps_the_pipeline_running(dev):
+    refused = ApiClient(dev.url).call("POST", "/dev/clock", {"advanceMinutes": 1})
+    assert (refused.status, "--clock" in refused.body["detail"]) == (409, True)
+
+    dev.call("POST", "/dev/reset")
+
+    assert dev.call("GET", "/dev/users")["items"] == dev.call("GET", "/dev/pushes")["items"] == []
+    token = dev.add_user("ana")
+    dev.call("POST", "/v1/users/ana/test")
+    assert len(until(lambda: pushes_to(dev, token))) == 1

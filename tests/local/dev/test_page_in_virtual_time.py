@@ -5,11 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from daybell.local.dev.front import Front
-from daybell.local.dev.phones import Phones
-from daybell.local.dev.site import Site
-from daybell.local.sandbox.combined import Sandboxes
 from tests.local.dev.browser import add_user, button, items, press, show, travel, watched_page
+from tests.local.dev.sites import site_over
 from tests.operations.drugs import take_together
 
 MARKUP = """<img src=x onerror="document.title='run'"><b>&amp;</b>"""
@@ -18,10 +15,8 @@ MARKUP = """<img src=x onerror="document.title='run'"><b>&amp;</b>"""
 @pytest.fixture
 def url(loop):
     """The user u1 has a phone in UTC, and it is 07:00 on Friday 15 January 2027."""
-    site, phones = Site(), Phones(loop.services, Sandboxes(loop.sandbox, loop.clock.now), elsewhere=())
-    site.open(loop.services, phones, loop.services.bus, has_broker=lambda: True)
-    with Front(0, site.respond) as front:
-        yield front.url
+    with site_over(loop) as address:
+        yield address
 
 
 @pytest.fixture

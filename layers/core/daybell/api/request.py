@@ -101,7 +101,7 @@ def normalize_event(event: dict[str, Any]) -> dict[str, Any]:
     return event | {
         "rawPath": path,
         "headers": headers,
-        "body": _validated_body(event),
+        "body": validated_body(event),
         "isBase64Encoded": False,
     }
 
@@ -135,7 +135,7 @@ def _validated_user_id(user_id: str) -> str:
     return USER_ID.check(user_id, "/userId")
 
 
-def _validated_body(event: dict[str, Any]) -> str | None:
+def validated_body(event: dict[str, Any]) -> str | None:
     """Returns the body as JSON text, or None if it is empty. It must be an object within the size and depth limits."""
     body = event.get("body") or ""
     raw = base64.b64decode(body) if event.get("isBase64Encoded") else body.encode(errors="surrogatepass")

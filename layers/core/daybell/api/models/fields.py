@@ -78,7 +78,7 @@ def _parse_token(text: str) -> str:
     return token
 
 
-def _parse_instant(text: str) -> datetime:
+def parse_instant(text: str) -> datetime:
     """Parses an instant with an offset, and returns it in UTC, cut to the milliseconds that MongoDB stores."""
     with suppress(ValueError):
         instant = datetime.fromisoformat(text.strip().upper())
@@ -97,7 +97,7 @@ Word = parsed_by(_parse_word)
 
 Variables = Annotated[dict[str, str | int | float | None], BeforeValidator(_plain_values)]
 Token = Annotated[str, parsed_by(_parse_token), Field(examples=["ExponentPushToken[xxxxxxxxxxxxxxxxxxxxxx]"])]
-Moment = Annotated[datetime, parsed_by(_parse_instant)]
+Moment = Annotated[datetime, parsed_by(parse_instant)]
 Date = Annotated[date, parsed_by(parsing.parse_date)]
 Time = Annotated[str, parsed_by(parsing.parse_time), Field(examples=["08:00"])]
 EndTime = Annotated[str, parsed_by(parsing.parse_end_time), Field(examples=["20:00"])]

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from contextlib import ExitStack, suppress
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -14,7 +15,7 @@ from rich.text import Text
 
 from daybell.cli.client import DEV_PORT
 from daybell.cli.common import CommandError, err, out, printable
-from daybell.domain.errors import ConfigError
+from daybell.domain.errors import ConfigError, RefusedError
 from daybell.domain.providers import ProviderName
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ UseActiveMq = Annotated[
 ]
 
 _PORT_HELP = f"0 picks a free one. Without this: {DEV_PORT}, or a free one if that is taken."
+_CLOCK_HELP = "Start at this instant, such as 2027-01-15T07:00Z, on a clock that moves only when told."
 _DIRECT_HELP = "Send the pushes for {} here with throwaway credentials, not to its sandbox."
 _CONFIG_HELP = "Categories and templates. Without this: ./daybell.toml, or else the built-in ones."
 
@@ -35,6 +37,7 @@ _CONFIG_HELP = "Categories and templates. Without this: ./daybell.toml, or else 
 def dev(
     port: Annotated[int | None, typer.Option(min=0, max=65535, help=_PORT_HELP)] = None,
     data_dir: Annotated[Path, typer.Option(help="Where the data is kept between runs.")] = Path(".daybell"),
+    clock: Annotated[str | None, typer.Option(metavar="INSTANT", help=_CLOCK_HELP)] = None,
     expo_url: Annotated[str | None, typer.Option(help="Send Expo's pushes here, not to its sandbox.")] = None,
     apns_url: Annotated[str | None, typer.Option(help=_DIRECT_HELP.format("APNs"))] = None,
     fcm_url: Annotated[str | None, typer.Option(help=_DIRECT_HELP.format("FCM"))] = None,
@@ -53,6 +56,7 @@ def dev(
     make_stack = partial(
         DevStack,
         data_dir,
+        clock=_validated_instant(clock),
         expo_url=_validated_url(expo_url, "--expo-url", "https://exp.host or http://127.0.0.1:9000"),
         apns_url=_validated_direct_url(apns_url, "--apns-url"),
         fcm_url=_validated_direct_url(fcm_url, "--fcm-url"),
@@ -82,7 +86,18 @@ def describe_broker(stack: "DevStack") -> str:
 
     if stack.backends.activemq:
         return "ActiveMQ"
-    return "an in-process queue" + ("" if find_activemq() else ", as ActiveMQ isn't installed")
+    return "an in-process queue" + (
+        "" if stack.clock_start or find_activemq() else ", as ActiveMQ isn't installed"
+    )
+
+
+def _validated_instant(text: str | None) -> datetime | None:
+    from daybell.api.models.fields import parse_instant
+
+    try:
+        return None if text is None else parse_instant(text)
+    except RefusedError as error:
+        raise CommandError(f"--clock: {error}") from None
 
 
 def _validated_url(url: str | None, option: str, example: str) -> str | None:
@@ -111,6 +126,14 @@ def _config_in_working_directory() -> Path | None:
     return path if (path := Path("daybell.toml")).exists() else None
 
 
+def _describe_clock(stack: "DevStack") -> str:
+    if not stack.clock_start:
+        return "real time; with --clock you move it yourself"
+    now = stack.services.clock.now()
+    resumed = "" if now == stack.clock_start else ", where this data was left"
+    return f"stopped at {now:%Y-%m-%d %H:%M} UTC{resumed}; move it on the page, or with POST /dev/clock"
+
+
 def _describe_pushes(stack: "DevStack") -> str:
     places = [f"{name} to {url}" for name, url in stack.provider_urls.items()]
     if local := [name for name in ProviderName if name not in stack.provider_urls]:
@@ -121,6 +144,7 @@ def _describe_pushes(stack: "DevStack") -> str:
 def _print_ready(stack: "DevStack", data_dir: Path) -> None:
     facts = {
         "API": "Authorization: Bearer dev-admin, or Bearer dev:<userId> under /v1/me",
+        "Clock": _describe_clock(stack),
         "Pushes": _describe_pushes(stack),
         "Events": "at /dev/events" + (f", and posted to {stack.events_url}" if stack.events_url else ""),
         "Broker": describe_broker(stack),

@@ -13,6 +13,10 @@ from datetime import timedelta
 from functools import cache
 from typing import Any, cast
 
+from daybell.adapters.mongo.control import CONTROL
+from daybell.adapters.mongo.database import Database
+from daybell.adapters.mongo.documents import driver_errors
+from daybell.adapters.mongo.schema import VERSION_DOCUMENT
 from daybell.settings import TIMEOUTS, shipped
 from daybell.stages.invocation import Services
 from daybell.telemetry import logger
@@ -63,6 +67,14 @@ def set_up_database(services: Services) -> None:
     """Migrates a new database. On AWS the deploy does that, by invoking the sweeper."""
     if not services.db.has_schema():
         invoke("sweeper", {}, services)
+
+
+@driver_errors()
+def empty_database(database: Database) -> None:
+    """Deletes every record but the format's. The indexes stay, as building them takes half a second."""
+    stored = database.collection(CONTROL).database
+    for name in stored.list_collection_names():
+        stored[name].delete_many({"$nor": [VERSION_DOCUMENT]} if name == CONTROL else {})
 
 
 def mq_event(bodies: Iterable[bytes]) -> dict[str, Any]:

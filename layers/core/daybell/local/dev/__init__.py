@@ -1,4 +1,4 @@
-"""Runs the whole pipeline on this machine in real time, for `daybell dev` and `daybell demo`."""
+"""Runs the whole pipeline on this machine, for `daybell dev` and `daybell demo`."""
 
 from daybell.local.dev.stack import DevStack
 

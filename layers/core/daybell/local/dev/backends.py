@@ -12,9 +12,9 @@ from daybell.local.servers.server import take_lock
 
 
 class Backends:
-    def __init__(self, data_dir: Path, *, activemq: bool) -> None:
+    def __init__(self, data_dir: Path, *, activemq: bool, real_time: bool) -> None:
         self._data_dir = data_dir
-        self.mongo = MongoServer(data_dir / "mongo")
+        self.mongo = MongoServer(data_dir / "mongo", expire=real_time, wait_for_disk=real_time)
         self.activemq = ActiveMqServer(data_dir / "activemq") if activemq and find_activemq() else None
 
     @contextmanager
@@ -24,14 +24,13 @@ class Backends:
         ActiveMQ is killed, because a JVM is slow to stop, and always starts empty. That loses nothing, because
         the pending messages are enqueued again from MongoDB.
         """
-        with self._lock():
-            try:
-                self._start()
-                yield
-            finally:
-                if self.activemq:
-                    self.activemq.kill()
-                self.mongo.stop()
+        try:
+            self._start()
+            yield
+        finally:
+            if self.activemq:
+                self.activemq.kill()
+            self.mongo.stop()
 
     def revive(self) -> list[str]:
         """Restarts any server that has died, as AWS and Atlas would, and returns the names of those restarted."""
@@ -53,7 +52,8 @@ class Backends:
             finally:
                 _cancel_start(self.activemq, starting)
 
-    def _lock(self) -> IO[str]:
+    def lock(self) -> IO[str]:
+        """Take it before the servers start."""
         taken = (
             f"{self._data_dir} is in use by another `daybell dev`. Stop that one, or pass another --data-dir."
         )

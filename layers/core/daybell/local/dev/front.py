@@ -3,6 +3,7 @@
 import errno
 import os
 from collections.abc import Callable
+from datetime import datetime
 from email.utils import format_datetime
 from typing import Self
 
@@ -13,6 +14,8 @@ from daybell.local.http_server import HttpServer, Request
 from daybell.local.servers import ServerError
 from daybell.wiring import SystemClock
 
+_REAL_NOW = SystemClock().now
+
 
 class PortTakenError(ServerError):
     pass
@@ -21,8 +24,10 @@ class PortTakenError(ServerError):
 class Front:
     """Serves `respond` while it is entered, refusing other websites and turning errors into problem documents."""
 
-    def __init__(self, port: int, respond: Callable[[Request], Response]) -> None:
-        self._respond = respond
+    def __init__(
+        self, port: int, respond: Callable[[Request], Response], now: Callable[[], datetime] = _REAL_NOW
+    ) -> None:
+        self._respond, self._now = respond, now
         # One byte more than the API's highest limit is kept, so that the API itself answers a large body with 413.
         self._server = HttpServer(self._respond_safely, port, max_body_bytes=MAX_HISTORY_BYTES + 1)
 
@@ -49,5 +54,5 @@ class Front:
             response = self._respond(request)
         except Exception as error:
             response = Response.of_error(error)
-        date = format_datetime(SystemClock().now(), usegmt=True)  # The client sets its clock by it.
+        date = format_datetime(self._now(), usegmt=True)  # The client sets its clock by it.
         return response._replace(headers={"Date": date, **SECURITY_HEADERS, **response.headers})

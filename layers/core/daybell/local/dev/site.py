@@ -1,20 +1,23 @@
-"""Routes each request of `daybell dev`: to the page's files, to the routes under /dev, or to the API."""
+"""Routes each request of `daybell dev`: to the page's files, to the clock and the reset, or to the pipeline."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from datetime import datetime
 from http import HTTPStatus
 from importlib.resources import files
 from pathlib import PurePath
 
-from daybell.api.problems import HttpError
-from daybell.local.aws.bus import LocalBus
-from daybell.local.aws.gateway import http_event
-from daybell.local.aws.runtime import invoke
-from daybell.local.dev.exchange import Response
-from daybell.local.dev.inspector import Inspector
-from daybell.local.dev.phones import Phones
+from daybell.domain.errors import ConflictError
+from daybell.local.dev.exchange import Response, parse_body
+from daybell.local.dev.folder_time import instant_text
+from daybell.local.dev.moves import Move
+from daybell.local.dev.pipeline import Pipeline, not_ready
+from daybell.local.dev.stopped_clock import StoppedClockPipeline
 from daybell.local.http_server import Request
-from daybell.stages.invocation import Services
+from daybell.wiring import SystemClock
 
+_SECONDS_TO_FINISH = 3
 _CONTENT_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css; charset=utf-8",
@@ -24,41 +27,93 @@ _CONTENT_TYPES = {
 
 
 class Site:
-    """Serves the page at all times, so that it can say "Starting". All else is a 503 until `open`."""
+    """Serves the page at all times, so that it can say "Starting". All else is a 503 unless it is `open`.
+
+    Requests and the steps of a move take turns. Events are posted between turns, as their handlers may make requests.
+    """
 
     def __init__(self) -> None:
         self._page = _read_page()
-        self._respond: Callable[[Request], Response] = _refusal("Daybell is starting")
+        self._pipeline: Pipeline | None = None
+        self._refusal: str | None = "Daybell is starting"
+        self._running = ExitStack()
+        self._moving, self._next_in_line, self._has_the_turn = (threading.Lock() for _ in range(3))
+
+    @contextmanager
+    def open(
+        self, pipeline: Callable[[], AbstractContextManager[Pipeline]], wipe: Callable[[], object]
+    ) -> Iterator[None]:
+        """A reset leaves the pipeline, calls `wipe`, and enters a new one."""
+        self._new_pipeline, self._wipe = pipeline, wipe
+        with self._running:
+            self._pipeline, self._refusal = self._running.enter_context(pipeline()), None
+            try:
+                yield
+            finally:
+                self._refusal = "Daybell is stopping"
+                if self._has_the_turn.acquire(timeout=_SECONDS_TO_FINISH):
+                    self._has_the_turn.release()
+
+    def now(self) -> datetime:
+        return self._pipeline.now() if self._pipeline else SystemClock().now()
 
     def respond(self, request: Request) -> Response:
-        if request.method in ("GET", "HEAD") and request.path in self._page:
-            return self._page[request.path]
-        return self._respond(request)
+        match request.method, request.path:
+            case "GET" | "HEAD", path if path in self._page:
+                return self._page[path]
+            case "POST", "/dev/clock":
+                return self._move(parse_body(Move, request))
+            case "POST", "/dev/reset":
+                return self._reset()
+        with self._turn() as pipeline:
+            if (request.method, request.path) == ("GET", "/dev/clock"):
+                return self._time(stopped=isinstance(pipeline, StoppedClockPipeline))
+            return pipeline.respond(request)
 
-    def open(self, services: Services, phones: Phones, bus: LocalBus, has_broker: Callable[[], bool]) -> None:
-        """While the broker is down only /health fails. Writes still succeed, as they do on AWS."""
-        inspector = Inspector(services, phones, bus)
+    def _move(self, move: Move) -> Response:
+        with self._moving:
+            with self._turn() as pipeline:
+                if not isinstance(pipeline, StoppedClockPipeline):
+                    detail = "time is passing by itself; start `daybell dev` with --clock to move it"
+                    raise ConflictError("real_time", detail)
+                end = move.end(pipeline.now())
+            unposted, has_more = pipeline.bus.post(retry=True), True
+            while has_more:
+                with self._turn():
+                    has_more = pipeline.step_towards(end)
+                unposted = pipeline.bus.post(retry=False)
+            return self._time(unpostedEvents=unposted) if unposted else self._time()
 
-        def respond(request: Request) -> Response:
-            if request.path == "/health" and not has_broker():
-                raise _not_ready("the consumers have lost ActiveMQ")
-            if request.path.startswith("/dev/"):
-                return inspector.respond(request)
-            event = http_event(*request, user_claim=services.settings.user_claim)
-            return Response.of_handler(invoke("api", event, services))
+    def _reset(self) -> Response:
+        with self._moving:
+            self._open_pipeline().bus.stop_posting()
+            with self._turn():
+                try:
+                    self._running.close()
+                    self._wipe()
+                    self._pipeline = self._running.enter_context(self._new_pipeline())
+                except Exception:
+                    self._refusal = "a reset has failed; start `daybell dev` again"
+                    raise
+                return self._time()
 
-        self._respond = respond
+    def _time(self, **more: object) -> Response:
+        return Response.of_json({"now": instant_text(self.now())} | more)
 
-    def close(self) -> None:
-        self._respond = _refusal("Daybell is stopping")
+    @contextmanager
+    def _turn(self) -> Iterator[Pipeline]:
+        """With one lock, a move would take it again at once after each step, and the page would seem to hang."""
+        with self._next_in_line:
+            self._has_the_turn.acquire()
+        try:
+            yield self._open_pipeline()
+        finally:
+            self._has_the_turn.release()
 
-
-def _refusal(detail: str) -> Callable[[Request], Response]:
-    return lambda _: Response.of_error(_not_ready(detail))
-
-
-def _not_ready(detail: str) -> HttpError:
-    return HttpError(HTTPStatus.SERVICE_UNAVAILABLE, "not_ready", detail)
+    def _open_pipeline(self) -> Pipeline:
+        if self._refusal or not self._pipeline:
+            raise not_ready(str(self._refusal))
+        return self._pipeline
 
 
 def _read_page() -> dict[str, Response]:

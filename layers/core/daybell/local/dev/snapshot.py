@@ -12,26 +12,27 @@ from daybell.accounts.outlook import read_upcoming
 from daybell.accounts.users import read_user
 from daybell.api.routes.user import view_of
 from daybell.domain.history.listing import Occurrence
-from daybell.domain.occurrences.answers import AnswerState
 from daybell.domain.record import Record
 from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.time.schedule import DAY
 from daybell.domain.time.zones import MAX_DATES_APART, to_wall
-from daybell.domain.users.device import Device
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 from daybell.local.aws.bus import LocalBus
+from daybell.local.dev.phone_view import phone_view
 from daybell.local.dev.phones import Phones
 from daybell.local.dev.preview import NextSteps, Preview, preview_messages, preview_steps
-from daybell.local.sandbox.combined import Delivery
+from daybell.local.dev.pushes import SentPush
 from daybell.operations.explain.reasons import explain_reason
 from daybell.settings import TIMEOUTS
 from daybell.stages.invocation import Invocation, Services
-from daybell.views import DeviceView, MessageView, occurrence_view, reminder_view
+from daybell.views import MessageView, occurrence_view, reminder_view
 
 Json = dict[str, Any]
 
 _MESSAGES_SHOWN = _EVENTS_SHOWN = 50
+_PUSHES_READ = 2 * _MESSAGES_SHOWN
+"""A message may have been sent again."""
 
 
 def snapshot(services: Services, phones: Phones, bus: LocalBus, user_id: str) -> Json:
@@ -76,36 +77,20 @@ class _Reader:
         """Returns what it takes to draw the user's phone. This is all that is shown of a caregiver."""
         db, user = self._invocation.db, self._user
         previews = sorted(self._previews, key=lambda each: each.message.scheduled_at, reverse=True)
-        received = self._phones.received({each.message.id for each in previews})
-        pushes = {each.message_id: each for each in received}
-        # A resend or a follow-up replaces the earlier push on the screen, because both have the same collapseId.
-        on_screen = {each.content["collapseId"]: each.message_id for each in received}.values()
-        messages = [each.message for each in previews]
-        rung = [each for each in messages if each.id in on_screen]
-        answers = {
-            each.id: each.answer.state if each.answer else None
-            for day in {message.local_date for message in rung}
-            for each in self._occurrences(day, day)
-        }
+        sent = self._phones.pushes.kept.of_user(user.id, latest=_PUSHES_READ)
+        pushes = {each.message_id: each for each in sent if each.delivered and not each.silent}
         return {
             "userId": user.id,
             "timezone": user.timezone,
             "nowLocal": user.timezone and self._local(self._now),
             "divertedTo": self._phones.diverted_to(None),
-            "devices": [self._device(device) for device in db.devices.of_user(user.id)],
+            "devices": [
+                phone_view(self._invocation, self._phones, user, each) for each in db.devices.of_user(user.id)
+            ],
             "messages": [
                 self._message(each, pushes.get(each.message.id))
                 for each in previews
                 if not each.message.lead_id
-            ],
-            "onScreen": [
-                {
-                    "id": each.id,
-                    "answer": _common_answer(
-                        {answers.get(own.occurrence) for own in messages if each.id in (own.id, own.lead_id)}
-                    ),
-                }
-                for each in rung
             ],
         }
 
@@ -139,16 +124,6 @@ class _Reader:
         found = Occurrences(self._invocation, self._user, None).between(first, last)
         return sorted(found, key=position_of)
 
-    def _device(self, device: Device) -> Json:
-        view = DeviceView.of_device(device, self._now)
-        return _extended(
-            view,
-            alarmsUntilLocal=self._local(view.alarms.until if view.alarms else None),
-            hasApp=self._phones.has_app(device),
-            divertedTo=self._phones.diverted_to(device),
-            because=_explained(device.retired_reason),
-        )
-
     def _reminder(self, reminder: Reminder, upcoming: Upcoming) -> Json:
         view = reminder_view(reminder, upcoming.next(reminder), self._user)
         scheduled = next(reminder.planned_slots(self._user.zone_of(reminder), self._now), None)
@@ -172,7 +147,7 @@ class _Reader:
             escalatedLocal=self._local(steps.escalated_at),
         )
 
-    def _message(self, preview: Preview, push: Delivery | None) -> Json:
+    def _message(self, preview: Preview, push: SentPush | None) -> Json:
         message, will_be_skipped = preview
         reason = message.reason or will_be_skipped or (message.last_error if message.is_open else None)
         return _extended(
@@ -186,11 +161,6 @@ class _Reader:
 
     def _local(self, instant: datetime | None) -> datetime | None:
         return instant and to_wall(instant, self._zone)
-
-
-def _common_answer(states: set[AnswerState | None]) -> str | None:
-    """A group's push is answered once each of its members is."""
-    return None if None in states else "mixed" if len(states) > 1 else states.pop()
 
 
 def _explained(reason: str | None) -> str | None:

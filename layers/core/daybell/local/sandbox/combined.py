@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Self
 
 from daybell.domain.providers import ProviderName
@@ -25,6 +25,8 @@ class Delivery:
     """As the provider got it."""
     content: dict[str, Any]
     """The `title`, `body`, `data` and `collapseId` that the phone gets, whichever way it came."""
+    expires_at: datetime
+    """Until then, the provider holds it for a phone that is offline."""
     ticket: str | None = None
     delivered: bool = True
     """False if Expo's receipt is an error."""
@@ -79,6 +81,13 @@ class Sandboxes:
                 self._logged[delivery.provider] += 1
             return self._log[index:]
 
+    def reset(self) -> None:
+        with self._lock:
+            self.expo.reset()
+            for sandbox in self.direct.values():
+                sandbox.reset()
+            self._log, self._logged = [], dict.fromkeys(ProviderName, 0)
+
     def uninstall(self, device: Device) -> None:
         for sandbox, token in self._tokens(device):
             sandbox.uninstall(token)
@@ -105,6 +114,7 @@ def _through_expo(accepted: Accepted) -> Delivery:
         push["to"],
         push,
         content,
+        accepted.at + timedelta(seconds=push.get("ttl", 0)),
         accepted.ticket,
         accepted.delivered,
         accepted.is_silent,
@@ -112,4 +122,6 @@ def _through_expo(accepted: Accepted) -> Delivery:
 
 
 def _direct(provider: ProviderName, push: DirectPush) -> Delivery:
-    return Delivery(push.at, provider, push.token, push.payload, push.content, silent=push.is_silent)
+    return Delivery(
+        push.at, provider, push.token, push.payload, push.content, push.expires_at, silent=push.is_silent
+    )

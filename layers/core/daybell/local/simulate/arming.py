@@ -13,15 +13,15 @@ ListedAlarm = dict[str, Any]
 class Arming:
     """One device's two requests."""
 
-    def __init__(self, services: Services, user_id: str, device_id: str) -> None:
-        self._services, self._user_id, self._sequence = services, user_id, 0
+    def __init__(self, services: Services, user_id: str, device_id: str, sequence: int = 0) -> None:
+        self._services, self._user_id, self.sequence = services, user_id, sequence
         self._path = f"/v1/me/devices/{quote(device_id, safe='')}/alarms"
 
     def fetch(self) -> gateway.ApiResponse:
         return gateway.call(self._services, "GET", self._path, user=self._user_id)
 
     def report(self, alarms: list[ListedAlarm]) -> gateway.ApiResponse:
-        self._sequence += 1
+        self.sequence += 1
         armed = [{"id": each["id"], "revision": each["revision"]} for each in alarms]
-        body = {"sequence": self._sequence, "armed": armed}
+        body = {"sequence": self.sequence, "armed": armed}
         return gateway.call(self._services, "PUT", self._path, body, user=self._user_id)

@@ -101,7 +101,7 @@ class Playback:
         phone = self._phone_with(step.phone)
         if phone is None:
             raise _no_device(number, "phone")
-        phone.change(online=step.online, alarms=step.alarms)
+        phone.change(self._services.clock.now(), online=step.online, alarms=step.alarms)
         return PhoneChanged(
             **self._entry_fields(phone.user_id),
             step=number,
@@ -169,13 +169,13 @@ class Playback:
         kind = Kind(push.content["data"]["daybell"]["kind"])
         if phone := self._phone_with(push.token):
             if push.delivered:
-                phone.receive(kind)
+                phone.receive(kind, self._services.clock.now())
             fields = self._entry_fields(phone.user_id) | {"at": push.at}
             yield Woken(**fields, device_id=phone.device_id, kind=kind, offline=not phone.is_online)
 
     def _on_the_phones(self) -> Iterator[Rang | Armed]:
         for phone in self._phones.values():
-            for alarm in phone.take_due_alarms():
+            for alarm in phone.take_due_alarms(self._services.clock.now()):
                 self._last_message[phone.user_id] = alarm["id"]
                 about = alarm["data"]["daybell"]
                 yield Rang(
@@ -192,7 +192,7 @@ class Playback:
                     body=alarm["body"],
                     has_dose=True,
                 )
-            if phone.sync_if_due():
+            if phone.sync_if_due(self._services):
                 yield Armed(
                     **self._entry_fields(phone.user_id),
                     device_id=phone.device_id,
@@ -232,7 +232,7 @@ class Playback:
         if (device := self._device_with(token)) is None:
             return self._phones_by_token.get(token)
         key = device.user_id, device.device_id
-        phone = self._phones.setdefault(key, Phone(self._services, *key))
+        phone = self._phones.setdefault(key, Phone(*key))
         tokens = filter(None, [device.token, device.native.token if device.native else None])
         self._phones_by_token |= dict.fromkeys(tokens, phone)
         return phone

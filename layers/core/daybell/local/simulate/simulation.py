@@ -18,11 +18,13 @@ from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.batching import batched
 from daybell.domain.planning import LOOK_AHEAD
+from daybell.domain.time.schedule import DAY
 from daybell.local.aws.consumers import QueuedConsumers
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import invoke, mq_event
 from daybell.settings import CONSUMER_BATCH_SIZE, CREATOR_EVERY, RECEIPTS_EVERY, SWEEPER_EVERY
 from daybell.stages.alarms import last_shared_change
+from daybell.stages.archive import FINAL_AFTER
 from daybell.stages.invocation import Services
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -103,6 +105,8 @@ class Simulation:
         """Functions that aren't invoked, as in an outage of theirs."""
         self.all_arrive = False
         """While no receipt is an error, they can be fetched together: once a day, and just before the run ends."""
+        self.keeps_reports = False
+        """Whether `receipts` also runs to archive and count: when a date becomes final, and before the run ends."""
 
     def run_until(self, end: datetime) -> None:
         """Does everything that is due up to and including `end`. Runs that would find nothing are left out."""
@@ -140,14 +144,20 @@ class Simulation:
             work.pop(_SHARED.name, None)
         if (reviewed_at := work.pop(_ALARMS.name, None)) and reviewed_at <= shared_change():
             work[_ALARMS.name] = shared_change()
-        if self.all_arrive and (first := work.get(_RECEIPTS.name)):
-            work[_RECEIPTS.name] = max(
-                first,
-                min(first + _LONGEST_WITHOUT_RECEIPTS, end - RECEIPTS_EVERY + timedelta.resolution),
-            )
+        if receipts_at := self._receipts_work(work.pop(_RECEIPTS.name, None), end):
+            work[_RECEIPTS.name] = receipts_at
         due = [(frames_at, "consumer")]
         due += [(self._next_run(t, work[t.name]), t.function) for t in _TIMERS if t.name in work]
         return min(((at, name) for at, name in due if at and name not in self.stopped), default=None)
+
+    def _receipts_work(self, first_receipt: datetime | None, end: datetime) -> datetime | None:
+        before_the_end, instants = end - RECEIPTS_EVERY + timedelta.resolution, [first_receipt]
+        if first_receipt and self.all_arrive:
+            instants = [max(first_receipt, min(first_receipt + _LONGEST_WITHOUT_RECEIPTS, before_the_end))]
+        if self.keeps_reports:
+            last_run = self._last_run[_RECEIPTS.function]
+            instants += [before_the_end, last_run + DAY - (last_run - _EPOCH - FINAL_AFTER) % DAY]
+        return min(filter(None, instants), default=None)
 
     def _first_work(self) -> dict[str, datetime]:
         """Returns the earliest value of each timer's field, from one query, because it follows every run."""

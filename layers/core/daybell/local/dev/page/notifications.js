@@ -1,7 +1,7 @@
-// The notifications on a lock screen. They are what the sandboxes delivered, and nothing else.
+// The notifications on a lock screen. They are what the sandboxes delivered, and the alarms that have rung.
 
 import { button } from "./actions.js";
-import { answer, call, path } from "./api.js";
+import { call, path } from "./api.js";
 import { el } from "./dom.js";
 import { minuteOf, momentOf } from "./time.js";
 
@@ -10,13 +10,8 @@ const ANSWERS = { done: "Marked as done", skipped: "Marked as skipped", mixed: "
 const KIND_NAMES = { follow_up: "Follow-up", escalation: "To a caregiver", all_clear: "All-clear", alarms_stale: "Stale alarm" };
 const KINDS_TO_ANSWER = ["reminder", "snooze", "follow_up"];
 
-/** `owner` is the user or a caregiver. Returns the messages that their device shows, each with its `answer`. */
-export function notificationsOn(owner, device) {
-  if (!device?.hasApp) return [];
-  return owner.onScreen
-    .map((shown) => ({ ...owner.messages.find(({ id }) => id === shown.id), ...shown }))
-    .filter(({ deviceId }) => deviceId === device.deviceId);
-}
+/** `owner` is the user or a caregiver. Returns what their device's tray holds, newest first. */
+export const notificationsOn = (owner, device) => device?.tray ?? [];
 
 export function whyEmpty(owner, device) {
   const { divertedTo } = device ?? owner;
@@ -29,15 +24,15 @@ export function whyEmpty(owner, device) {
 export function drawNotification(message, owner, categoryNames) {
   const { push, kind, category, arrivedLocal } = message;
   const icon = el("img", { src: "/dev/page/icon.svg", alt: "" });
-  const source = KIND_NAMES[kind] ?? categoryNames[category] ?? category;
-  const outcome = ANSWERS[message.answer] ?? snoozeOf(message, owner);
+  const source = message.isAlarm ? "Alarm" : (KIND_NAMES[kind] ?? categoryNames[category] ?? category);
+  const outcome = message.doneWaits ? "Done. It waits for a network." : (ANSWERS[message.answer] ?? snoozeOf(message, owner));
   return el(
     "li",
     { className: "notification" },
     el("header", {}, icon, el("span", { className: "grow" }, source), el("time", {}, minuteOf(arrivedLocal))),
     el("b", { dir: "auto" }, push.title),
     push.body && el("p", { dir: "auto" }, push.body),
-    el("footer", {}, ...(outcome ? [el("span", {}, outcome)] : buttonsOf(push, owner))),
+    el("footer", {}, ...(outcome ? [el("span", {}, outcome)] : buttonsOf(message, owner))),
   );
 }
 
@@ -52,16 +47,17 @@ function snoozeOf(message, { messages, nowLocal }) {
 /** A snooze that was asked for on one device rings on all of them. */
 const isLaterSnooze = (snooze, message) =>
   snooze.kind === "snooze" &&
-  snooze.scheduledLocal > message.scheduledLocal &&
+  snooze.scheduledLocal > message.arrivedLocal &&
   ["deviceId", "label", "localDate", "slot"].every((name) => snooze[name] === message[name]);
 
-/** Builds the Done and Snooze buttons. They use only the data in the push, as a real app's handler must. */
-function buttonsOf(push, { userId }) {
-  const about = push.data.daybell;
-  const snooze = () => call("POST", path`/v1/users/${userId}/messages/${about.messageId}/snooze`, { minutes: SNOOZE_MINUTES });
-  const canBeDone = KINDS_TO_ANSWER.includes(about.kind);
+/** Snooze needs a network here. A real app sets an alarm for it. */
+function buttonsOf({ id, kind, deviceId }, { userId, devices }) {
+  const done = () => call("PUT", path`/dev/users/${userId}/devices/${deviceId}/tray/${id}/done`);
+  const snooze = () => call("POST", path`/v1/users/${userId}/messages/${id}/snooze`, { minutes: SNOOZE_MINUTES });
+  const canBeDone = KINDS_TO_ANSWER.includes(kind);
+  const { online } = devices.find((device) => device.deviceId === deviceId);
   return [
-    canBeDone && button("Done", () => answer(userId, about, "done")),
-    (canBeDone || about.kind === "test") && button(`Snooze ${SNOOZE_MINUTES} min`, snooze),
+    canBeDone && button("Done", done),
+    online && (canBeDone || kind === "test") && button(`Snooze ${SNOOZE_MINUTES} min`, snooze),
   ];
 }

@@ -1,7 +1,7 @@
 // The lock screen of one of the user's devices, and the buttons below it.
 
 import { action } from "./actions.js";
-import { call, path } from "./api.js";
+import { call, path, Refusal } from "./api.js";
 import { byId, drawList, el, setText } from "./dom.js";
 import { drawNotification, notificationsOn, whyEmpty } from "./notifications.js";
 import { dayOf, minuteOf, momentOf, placeOf, secondsBetween, skyOf } from "./time.js";
@@ -10,13 +10,14 @@ import { addPhone } from "./users.js";
 export function drawPhone(user) {
   const device = chosenDevice(user);
   const notifications = notificationsOn(user, device);
-  drawClock(user);
+  drawClock(user, device);
   // A follow-up has the collapseId of the push that it replaces, and so takes over its place and its focus.
   const keyOf = ({ push }) => push.collapseId;
   drawList(byId("notifications"), notifications, keyOf, (each) => drawNotification(each, user, user.categoryNames));
   setText(byId("phone-note"), notifications.length ? "" : whyEmpty(user, device));
-  setText(byId("alarms"), alarmsOn(device, user));
+  setText(byId("alarms"), [alarmsOn(device, user), waitingFor(device)].filter(Boolean).join(" "));
   drawButtons(user, device);
+  drawSwitches(user, device);
 }
 
 function alarmsOn(device, { now, nowLocal }) {
@@ -24,7 +25,12 @@ function alarmsOn(device, { now, nowLocal }) {
   const { count, stale } = device.alarms;
   const staleCount = stale.filter(({ at }) => secondsBetween(now, at) > 0).length;
   const held = `Holds ${count} ${count === 1 ? "alarm" : "alarms"}, until ${momentOf(device.alarmsUntilLocal, nowLocal)}`;
-  return `${held}${staleCount ? ` (${staleCount} stale)` : ""}. An alarm that rings shows only in the timeline.`;
+  return `${held}${staleCount ? ` (${staleCount} stale)` : ""}.`;
+}
+
+function waitingFor(device) {
+  const count = device?.waitingPushes;
+  return count && `${count} ${count === 1 ? "push waits" : "pushes wait"} for a network.`;
 }
 
 function chosenDevice({ devices }) {
@@ -35,12 +41,12 @@ function chosenDevice({ devices }) {
   return devices.find((device) => device.deviceId === picker.value);
 }
 
-function drawClock(user) {
+function drawClock(user, device) {
   const { nowLocal, timezone } = user;
   byId("phone").className = `phone sky ${skyOf(user)}`;
   setText(byId("date"), nowLocal ? dayOf(nowLocal, "long") : "");
   setText(byId("clock"), nowLocal ? minuteOf(nowLocal) : "--:--");
-  setText(byId("place"), placeOf(timezone));
+  setText(byId("place"), device?.online === false ? `${placeOf(timezone)}, in flight mode` : placeOf(timezone));
 }
 
 function drawButtons(user, device) {
@@ -54,5 +60,20 @@ function drawButtons(user, device) {
       ? call(working ? "DELETE" : "PUT", path`/dev/users/${userId}/devices/${device.deviceId}/app`)
       : addPhone(userId),
   );
-  byId("test").onclick = action(() => call("POST", path`/v1/users/${userId}/test`));
+  byId("test").onclick = action(() => sendTest(userId));
+}
+
+async function sendTest(userId) {
+  const { items } = await call("POST", path`/v1/users/${userId}/test`);
+  if (!items.length) throw new Refusal(`No test was sent, as “${userId}” has no active device. Install the app first.`);
+}
+
+function drawSwitches({ userId }, device) {
+  byId("switches").hidden = !device?.hasApp || Boolean(device.divertedTo);
+  if (!device) return;
+  const patch = (fields) => call("PATCH", path`/dev/users/${userId}/devices/${device.deviceId}`, fields);
+  byId("flight-mode").checked = !device.online;
+  byId("flight-mode").onchange = action(({ target }) => patch({ online: !target.checked }));
+  byId("uses-alarms").checked = device.usesAlarms;
+  byId("uses-alarms").onchange = action(({ target }) => patch({ alarms: target.checked }));
 }

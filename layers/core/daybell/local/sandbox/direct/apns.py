@@ -4,7 +4,7 @@ import json
 import re
 import uuid
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -86,6 +86,10 @@ class ApnsPush(DirectPush):
             "data": self.data,
             "collapseId": self.headers.get("apns-collapse-id"),
         }
+
+    @property
+    def expires_at(self) -> datetime:
+        return datetime.fromtimestamp(int(self.headers.get("apns-expiration") or 0), UTC)
 
     @property
     def is_silent(self) -> bool:

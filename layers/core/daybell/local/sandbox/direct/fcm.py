@@ -63,6 +63,11 @@ class FcmPush(DirectPush):
         }
 
     @property
+    def expires_at(self) -> datetime:
+        ttl = (self.payload["message"].get("android") or {}).get("ttl") or "0s"
+        return self.at + timedelta(seconds=float(ttl.removesuffix("s")))
+
+    @property
     def is_silent(self) -> bool:
         """Firebase draws a `notification`, and expo-notifications draws data that has a text."""
         match self.payload.get("message"):

@@ -32,6 +32,11 @@ class DirectPush(ABC):
     def is_silent(self) -> bool:
         """Whether the phone shows and plays nothing for it."""
 
+    @property
+    @abstractmethod
+    def expires_at(self) -> datetime:
+        """Until when it is held for a phone that is offline. Without a stated time, it isn't held."""
+
 
 @dataclass(slots=True)
 class DirectAnswered:
