@@ -12,7 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from pydantic.alias_generators import to_camel, to_snake
 from pydantic_core import to_json
 
-from daybell.domain.errors import ConfigError, summarize
+from daybell.domain.errors import ConfigError
+from daybell.domain.plain_words import summarize
 from daybell.domain.providers import ProviderName
 from daybell.domain.queues import Partitions
 from daybell.settings import Settings, read_catalog

@@ -275,6 +275,12 @@ def test_any_reminder_that_is_accepted_fits_with_the_longest_names(unit, length)
             '[categories.x]\nname = "X"\nqueue = "broadcast"\nchannel = "x"\nsound = "x.wav"',
             "categories.x.queue: .*broadcast is only for broadcasts; use one of meal, ",
         ),
+        ("[categories]\nx = 1", "daybell.toml: categories.x: must be a table$"),
+        (
+            '[categories.X]\nqueue = "meal"\nchannel = "a b"\nsound = "x.wav"\nurgent = 2',
+            "toml: categories.X: as a name, it must have 1 to 32 lowercase [^;]*; categories.X.name: is missing; "
+            "categories.X.channel: must have 1 to 64 letters[^;]*; categories.X.urgent: must be true or false$",
+        ),
         ("[templates", "daybell.toml: .*end of document"),
     ],
 )

@@ -49,7 +49,7 @@ def test_the_shipped_environments_are_valid_and_share_no_database():
         ({"logRetentionDays": 31}, "logRetentionDays"),
         ({"partitions": {"meal": 0}}, "partitions.meal"),
         ({"partitions": {"meal": 11}}, "partitions.meal"),
-        ({"partitions": {"lunch": 2}}, "partitions.lunch.*'meal', 'mood'"),
+        ({"partitions": {"lunch": 2}}, "partitions.lunch: as a name, it must be .meal., .mood."),
         ({"shards": 0}, "shards"),
         ({"shards": True}, "shards"),
         ({"broker": "cluster"}, "broker"),

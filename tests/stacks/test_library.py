@@ -135,7 +135,7 @@ def test_every_setting_is_a_keyword_spelled_either_way():
 @pytest.mark.parametrize(
     ("keywords", "cause"),
     [
-        ({}, "mongo_secret: Field required"),
+        ({}, "mongo_secret: is missing"),
         ({"mongo_secret": "atlas", "rate_limt": 5}, "rate_limt"),
         ({"mongo_secret": "atlas", "rate_limit": 5}, "reserved_rate must be below rate_limit"),
         ({"mongo_secret": "${Token[TOKEN.24]}"}, "mongo_secret: must be plain text, not a CDK token"),

@@ -9,7 +9,8 @@ from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_va
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from daybell.domain.catalog import Catalog, parse_catalog
-from daybell.domain.errors import ConfigError, summarize
+from daybell.domain.errors import ConfigError
+from daybell.domain.plain_words import summarize
 from daybell.domain.providers import ProviderName
 from daybell.domain.queues import Partitions
 from daybell.domain.users.user_claim import check_user_claim

@@ -283,7 +283,7 @@ def test_a_step_that_cannot_be_played_is_named(play, broken, cause):
 @pytest.mark.parametrize(
     ("document", "cause"),
     [
-        (scenario(step(), step(method="FETCH")), "step 1: method: Input should be 'GET'"),
+        (scenario(step(), step(method="FETCH")), 'step 1: method: must be "GET"'),
         (scenario(step(), step(at="2027-01-15T09:00")), "step 1: at: write an instant with its offset"),
         (scenario(step("09:00"), step("08:00")), "step 1: at is before that of step 0"),
         (scenario(step(at="2027-01-14T00:00Z")), "step 0: at is before start"),
@@ -293,7 +293,7 @@ def test_a_step_that_cannot_be_played_is_named(play, broken, cause):
         (scenario(step(bdy={})), "step 0: bdy: there is no such field"),
         (
             scenario({"at": "2027-01-15T00:00Z", "phone": "t", "online": "no"}),
-            "step 0: online: .* valid boolean",
+            "step 0: online: must be true or false",
         ),
         (scenario(step(), "GET /"), "step 1: must be a JSON object"),
         (scenario(end="2027-01-01T00:00Z"), "end is before start"),

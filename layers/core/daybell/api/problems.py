@@ -22,6 +22,7 @@ from daybell.domain.errors import (
     WrongFormatError,
     json_pointer,
 )
+from daybell.domain.plain_words import IN_A_KEY, in_plain_words
 from daybell.domain.record import Record
 from daybell.telemetry import log_crash, logger
 
@@ -93,9 +94,9 @@ def causes(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> list[Cause]:
 
 
 def _cause(error: Mapping[str, Any], pointer: str) -> Cause:
+    detail = in_plain_words(error)
     if isinstance(refusal := error.get("ctx", {}).get("error"), RefusedError):
-        return Cause(pointer=pointer + refusal.pointer, code=refusal.code, detail=str(refusal))
-    detail = error["msg"].replace("valid tuple", "list").replace("valid dictionary", "JSON object")
+        return Cause(pointer=pointer + refusal.pointer, code=refusal.code, detail=detail)
     return Cause(pointer=pointer, code=error["type"], detail=detail)
 
 
@@ -136,9 +137,7 @@ def _status_code_and_detail(error: Exception) -> tuple[HTTPStatus, str, str]:
 def _problem(
     status: HTTPStatus, errors: list[Cause], retry_after: int | None = None, *, sequence: int | None = None
 ) -> dict[str, Any]:
-    detail = "; ".join(
-        f"{cause.pointer}: {cause.detail}" if cause.pointer else cause.detail for cause in errors
-    )
+    detail = "; ".join(map(_with_its_place, errors))
     problem = Problem(
         type="about:blank",
         title=status.phrase,
@@ -150,3 +149,8 @@ def _problem(
     headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
     headers["Content-Type"] = CONTENT_TYPE
     return {"statusCode": status.value, "headers": headers, "body": problem.model_dump_json()}
+
+
+def _with_its_place(cause: Cause) -> str:
+    place = cause.pointer.removesuffix(json_pointer(IN_A_KEY))
+    return f"{place}: {cause.detail}" if place else cause.detail

@@ -8,8 +8,9 @@ from typing import Annotated, Any, Self
 from pydantic import Field, StringConstraints, ValidationError, field_validator, model_validator
 
 from daybell.domain.decoding import NotUnicodeError, decode
-from daybell.domain.errors import ConfigError, summarize
+from daybell.domain.errors import ConfigError
 from daybell.domain.locales import best_match
+from daybell.domain.plain_words import pattern_means, summarize
 from daybell.domain.queues import BROADCAST_QUEUE, CATEGORY_QUEUES, CategoryQueue
 from daybell.domain.templates import Locale, Section, Template, TemplateWording, Translation
 
@@ -60,15 +61,27 @@ _BUILT_IN = {
 """The title and body of these templates, unless daybell.toml has its own."""
 
 NAME_PATTERN = r"^[a-z][a-z0-9_]{0,31}$"
-Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+Name = Annotated[
+    str,
+    StringConstraints(pattern=NAME_PATTERN),
+    pattern_means("1 to 32 lowercase letters, digits and underscores, and begin with a letter"),
+]
 
 
 class Category(Section):
     name: str
     """What Android shows in the app's notification settings."""
     queue: CategoryQueue
-    channel: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9._-]{1,64}$")]
-    sound: Annotated[str, StringConstraints(pattern=r"^[a-z0-9_.]{1,64}$")]
+    channel: Annotated[
+        str,
+        StringConstraints(pattern=r"^[A-Za-z0-9._-]{1,64}$"),
+        pattern_means("1 to 64 letters, digits, dots, underscores and hyphens"),
+    ]
+    sound: Annotated[
+        str,
+        StringConstraints(pattern=r"^[a-z0-9_.]{1,64}$"),
+        pattern_means("1 to 64 lowercase letters, digits, dots and underscores"),
+    ]
     discreet: Name = "discreet"
     """The template that is shown instead of the reminder's text to users who have set `discreet`."""
     urgent: bool = False
@@ -177,7 +190,7 @@ def parse_catalog(raw: bytes, source: str) -> Catalog:
     except (NotUnicodeError, tomllib.TOMLDecodeError) as error:
         cause = str(error)
     except ValidationError as error:
-        cause = " ".join(summarize(error).splitlines())  # A key can hold a line break.
+        cause = " ".join(summarize(error, "a table").splitlines())  # A key can hold a line break.
     except RecursionError:
         cause = "it is nested too deep"
     except ValueError:  # Python refuses to convert thousands of digits.

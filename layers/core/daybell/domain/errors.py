@@ -2,8 +2,6 @@
 
 from datetime import timedelta
 
-from pydantic import ValidationError
-
 
 class RefusedError(ValueError):
     """An input value breaks a rule. `pointer` is a JSON Pointer to the value, if the rule knows its place."""
@@ -97,14 +95,6 @@ class UnreadablePausesError(CorruptError):
 
 class ConfigError(Exception):
     """A setting or the configuration file is wrong; the message names which part."""
-
-
-def summarize(error: ValidationError) -> str:
-    """Returns one line that names each bad field and the cause."""
-    return "; ".join(
-        ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")]))
-        for e in error.errors()
-    )
 
 
 def json_pointer(*path: str | int) -> str:

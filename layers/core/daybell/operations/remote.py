@@ -5,7 +5,7 @@ from urllib.parse import quote, urlencode
 
 from pydantic import ValidationError
 
-from daybell.domain.errors import summarize
+from daybell.domain.plain_words import summarize
 from daybell.domain.record import Record
 
 _R = TypeVar("_R", bound=Record)

@@ -8,11 +8,16 @@ from pydantic import Field, StrictBool, StringConstraints, model_validator
 from daybell.api.models.fields import Input, ReportedLocale, ReportedZone, Token, Word
 from daybell.domain.catalog import Name
 from daybell.domain.errors import RefusedError
+from daybell.domain.plain_words import pattern_means
 from daybell.domain.users.device import Login, NativeToken, SilencedBy
 
 MAX_CATEGORIES = 100
 
-ChannelId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9._-]{1,80}$")]
+ChannelId = Annotated[
+    str,
+    StringConstraints(pattern=r"^[A-Za-z0-9._-]{1,80}$"),
+    pattern_means("1 to 80 letters, digits, dots, underscores and hyphens"),
+]
 """Longer than a category's own, so that the client can add to that."""
 
 _NATIVE_TOKENS = {

@@ -50,6 +50,18 @@ ReminderPauses = Annotated[PauseDates | tuple[PauseDates, ...] | None, _one_or_a
 UserPauses = Annotated[PausePatch | tuple[PausePatch, ...] | None, _one_or_a_list(PausePatch)]
 
 
+def _check_objects(given: Any) -> Any:
+    if given is None or all(
+        isinstance(each, dict) for each in (given if isinstance(given, list) else [given])
+    ):
+        return given
+    raise RefusedError("dict_type", "must be a JSON object, or a list of them")
+
+
+ReminderPausePatch = Annotated[dict[str, Any] | list[dict[str, Any]] | None, BeforeValidator(_check_objects)]
+"""Its fields are checked once it is merged."""
+
+
 def patched_pause(stored: tuple[Pause, ...], patch: dict[str, Any], today: date) -> dict[str, Any] | None:
     """Merges an object into the one pause that hasn't ended. Last year's `from` would silence a year of history.
 

@@ -15,7 +15,7 @@ from daybell.api.models.fields import (
 )
 from daybell.api.models.ids import Label
 from daybell.api.models.merge_patch import merged
-from daybell.api.models.pause import ReminderPauses, patched_pause
+from daybell.api.models.pause import ReminderPausePatch, ReminderPauses, patched_pause
 from daybell.api.models.schedule import ScheduleInput, by_date, by_weekday
 from daybell.api.models.user import check_category
 from daybell.api.problems import InvalidBodyError
@@ -92,7 +92,7 @@ class ReminderPatch(_PlainFields):
 
     category: str | None = None
     schedule: dict[str, Any] | None = Field(None, description="Any of a schedule's fields. Null removes one.")
-    pause: dict[str, Any] | list[dict[str, Any]] | None = None
+    pause: ReminderPausePatch = None
     follow_up: dict[str, Any] | None = None
     back_off: dict[str, Any] | None = None
 

@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, Field, StrictBool, field_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    StrictBool,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 
 from daybell.api.models.fields import ONLY_KNOWN_FIELDS, Date, EndTime, Time, Wall, Weekday, parsed_by
 from daybell.domain.errors import RefusedError, json_pointer
@@ -130,6 +137,14 @@ class ScheduleInput(schedule.Schedule):
     @classmethod
     def _canonical_weekdays(cls, times: dict[str, Any] | None) -> dict[str, Any] | None:
         return by_weekday(times) if times else None
+
+    @field_validator("progress", mode="wrap")
+    @classmethod
+    def _one_error_for_both_kinds(cls, progress: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(progress)
+        except ValidationError:
+            raise RefusedError("invalid_schedule", "must be as an export has it, or left out") from None
 
     def to_store(self) -> schedule.Schedule:
         """Refuses a rule that never rings."""

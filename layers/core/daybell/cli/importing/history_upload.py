@@ -17,6 +17,7 @@ from daybell.cli.importing.staging import StagedHistory, Staging
 from daybell.cli.importing.summary import Tally
 from daybell.cli.importing.unsendable import why_unsendable
 from daybell.cli.retries import PatientClient, detail_of, refusal
+from daybell.domain.plain_words import MISSING
 from daybell.importing.incoming import ImportOutcome
 from daybell.importing.past.other_system import NO_REMINDER
 
@@ -119,7 +120,7 @@ class HistoryUpload:
             steps = error["pointer"].split("/")[1:]
             is_of_one = len(steps) > 1 and steps[0] in ("answers", "days")
             name = ".".join(steps[2:] if is_of_one else steps)
-            detail = "missing" if error["detail"] == "Field required" else error["detail"]
+            detail = "missing" if error["detail"] == MISSING else error["detail"]
             for position in [int(steps[1])] if is_of_one else range(len(parts or entry.parts)):
                 causes[position].append(f"{name}: {detail}" if name else detail)
         if item.get("isNew"):

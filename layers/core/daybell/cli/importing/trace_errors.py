@@ -8,6 +8,7 @@ from daybell.cli.importing.fields import Unreadable
 from daybell.cli.importing.rejects_file import Reject
 from daybell.cli.importing.row import Row
 from daybell.cli.importing.upload import EntryResult
+from daybell.domain.plain_words import MISSING
 
 
 def rejected_rows(result: EntryResult) -> Iterator[Reject]:
@@ -51,7 +52,7 @@ def _describe(part: EntryPart, steps: list[str], error: dict[str, str]) -> str:
     detail = error["detail"]
     if isinstance(value := part.values.get(tuple(steps)), Unreadable):
         detail = value.cause
-    elif detail == "Field required":
+    elif detail == MISSING:
         detail = "missing; give times, or another kind of schedule" if steps == ["schedule"] else "missing"
     elif error.get("code") == "no_zone":
         detail = (

@@ -11,19 +11,13 @@ from pydantic_core import from_json
 
 from daybell.api.models.fields import Input, Moment, parsed_by
 from daybell.domain.decoding import NotUnicodeError, decode
+from daybell.domain.plain_words import in_plain_words, place_of
 from daybell.domain.time.parsing import tidy
 from daybell.settings import read_whole
 
 LAST_MESSAGE = "{lastMessageId}"
 
 _MAX_ERRORS_SHOWN = 10
-_ERROR_WORDING = {
-    "missing": "is missing",
-    "extra_forbidden": "there is no such field",
-    "model_type": "must be a JSON object",
-    "dict_type": "must be a JSON object",
-    "tuple_type": "must be a list",
-}
 
 
 class ScenarioError(Exception):
@@ -138,10 +132,9 @@ def _read_json(path: Path) -> object:
 
 
 def _describe_error(error: Mapping[str, Any]) -> str:
-    match error["loc"]:
+    match place_of(error):
         case ("steps", number, _, *fields):
             place = [f"step {number}", *fields]
         case fields:
             place = list(fields)
-    cause = _ERROR_WORDING.get(error["type"]) or error["msg"].removeprefix("Value error, ")
-    return ": ".join(map(str, [*place, cause]))
+    return ": ".join([*place, in_plain_words(error)])
