@@ -57,7 +57,7 @@ def serve():
         return lambda request: Response.of_handler(invoke("api", http_event(*request), world.services))
 
     with ExitStack() as stack:
-        yield lambda world: stack.enter_context(Front(0, respond(world))).url
+        yield lambda world: stack.enter_context(Front(0, respond(world), world.clock.now)).url
 
 
 @pytest.fixture

@@ -57,6 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
             status, answer = 403, {"message": "Forbidden"}
         encoded = json.dumps(answer).encode()
         self.send_response_only(status)
+        self.send_header("Date", self.date_time_string())
         self.send_header("Content-Length", str(len(encoded)))
         self.end_headers()
         self.wfile.write(encoded)

@@ -78,11 +78,9 @@ def test_text_stays_text_in_a_spreadsheet(capsys):
 
 
 @pytest.fixture
-def clinic(make_world, monkeypatch):
+def clinic(make_world):
     """Of today's two pills, ana has taken both, bo one and -cy none. Bo has also had lunch."""
     world = make_world(Loop)
-    for name in ("adherence", "report"):
-        monkeypatch.setattr(f"daybell.cli.commands.{name}.SystemClock", lambda: world.clock)
     for user in ("ana", "bo", "-cy"):
         world.register(user)
         world.pill("08:00", "09:00", user=user)

@@ -10,7 +10,6 @@ from moto import mock_aws
 
 from daybell import wiring
 from daybell.adapters import secrets
-from daybell.cli.commands import explain
 from daybell.local.sandbox.direct import DirectFault, OAuthSandbox
 from tests.direct import DirectWorld, native_token
 from tests.world import at
@@ -155,8 +154,7 @@ def test_a_peak_is_as_late_as_its_slowest_providers_share_makes_it(make_world, d
     assert worst["lateSeconds"] == pytest.approx((last - at("09:00")).total_seconds(), abs=1.5)
 
 
-def test_explain_names_the_provider_and_what_is_muted_but_no_token(world, daybell, monkeypatch):
-    monkeypatch.setattr(explain, "SystemClock", lambda: world.clock)
+def test_explain_names_the_provider_and_what_is_muted_but_no_token(world, daybell):
     world.register_native("fcm", device="android", mutedCategories=["meal", "safety"])
     world.register_native("apns", device="iphone", expo=False, silencedBy="provisional_permission")
     world.direct["apns"].fail_token(native_token("u1-iphone"), "BadDeviceToken")

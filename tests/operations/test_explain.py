@@ -1,15 +1,12 @@
 import pytest
 
-from daybell.cli.commands import explain
 from daybell.local.sandbox import Fault
 from tests.operations.drugs import take_together
 from tests.world import token
 
 
 @pytest.fixture
-def run_explain(world, daybell, monkeypatch):
-    """Returns a function that runs `daybell explain` with the world's virtual clock as the command's clock."""
-    monkeypatch.setattr(explain, "SystemClock", lambda: world.clock)
+def run_explain(world, daybell):
     return lambda *arguments: daybell(world, "explain", *arguments)
 
 
@@ -208,8 +205,7 @@ def test_backing_off_is_told(world, daybell):
     assert "If unanswered, it rings at most every 3 days once it has been ignored on 7 days in a row." in text
 
 
-def test_answers_follow_ups_and_caregivers_are_told(loop, daybell, monkeypatch):
-    monkeypatch.setattr(explain, "SystemClock", lambda: loop.clock)
+def test_answers_follow_ups_and_caregivers_are_told(loop, daybell):
     loop.add_caregiver()
     loop.pill("08:00", "09:30", "20:00", every=10, repeats=1, escalate=30)
     loop.backend("PUT", "/notifications/hello", {"title": "Hello"})
@@ -234,8 +230,7 @@ def test_answers_follow_ups_and_caregivers_are_told(loop, daybell, monkeypatch):
     assert daybell(loop, "status", "--json").json["recent"]["kinds"]["all_clear"] == 1
 
 
-def test_a_held_dose_an_extra_one_and_an_unreachable_caregiver_are_told(loop, daybell, monkeypatch):
-    monkeypatch.setattr(explain, "SystemClock", lambda: loop.clock)
+def test_a_held_dose_an_extra_one_and_an_unreachable_caregiver_are_told(loop, daybell):
     loop.add_caregiver()
     loop.ok("DELETE", "/devices/d1", user="leo")
     loop.pill("08:00", "20:00")

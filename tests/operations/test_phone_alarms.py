@@ -4,15 +4,13 @@ from collections import Counter
 
 import pytest
 
-from daybell.cli.commands import explain
 from daybell.local.aws.runtime import invoke
 from daybell.local.simulate.simulation import Simulation
 from tests.world import at, token
 
 
 @pytest.fixture
-def explained(loop, daybell, monkeypatch):
-    monkeypatch.setattr(explain, "SystemClock", lambda: loop.clock)
+def explained(loop, daybell):
     return lambda: daybell(loop, "explain", "u1").text
 
 

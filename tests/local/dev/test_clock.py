@@ -47,7 +47,8 @@ def backend():
 @pytest.fixture(scope="module")
 def started(tmp_path_factory, backend):
     options = ("--port", 0, "--clock", "2027-01-15T07:00Z", "--events-url", backend.url)
-    with Dev(tmp_path_factory.mktemp("dev"), *options) as running:
+    slow = {"DAYBELL_RATE_LIMIT": "16"}
+    with Dev(tmp_path_factory.mktemp("dev"), *options, env=slow) as running:
         yield running
     assert "Traceback" not in running.err
 
@@ -128,11 +129,9 @@ class TestTheClock:
 
     def test_a_wait_for_the_rate_limit_does_not_move_the_clock_that_a_test_sees(self, dev):
         for number in range(12):
-            native = {"provider": "fcm", "token": f"pixel-{number}"}
-            dev.call("PUT", f"/v1/users/u{number}/devices/phone", {"native": native, "timezone": "UTC"})
-            dev.call("POST", f"/v1/users/u{number}/test")
+            dev.call("PUT", f"/v1/users/ana/notifications/n{number}", {"title": "Hello"})
 
-        assert max(each["at"] for each in dev.call("GET", "/dev/pushes")["items"][1:]) != START
+        assert dev.call("GET", "/dev/pushes")["items"][-1]["at"] != START
         assert len(pushes(dev)) == 12
         assert move_to(dev, "07:00") == {"now": START}
         assert dev.call("POST", "/dev/clock", {"advanceMinutes": 1}) == {"now": "2027-01-15T07:01:00Z"}
@@ -143,12 +142,16 @@ class TestTheClock:
         dev.call("PUT", "/v1/admin/defaults/lunch", LUNCH)
         move_to(dev, "2027-01-19T07:00")
 
-        report = dev.call("GET", "/v1/admin/reports/engagement?by=date&from=2027-01-15&to=2027-01-19")
+        report = dev.call("GET", "/v1/admin/report?by=date&from=2027-01-15&to=2027-01-19")
         assert (report["through"], len(report["items"])) == ("2027-01-16", 2)
 
     @pytest.mark.parametrize(
         ("command", "line"),
-        [(["explain", "ana"], "15 Jan"), (["adherence", "ana", "--days", "1"], "2027-01-15")],
+        [
+            (["explain", "ana"], "2027-01-15"),
+            (["adherence", "ana", "--days", "1"], "2027-01-15"),
+            (["status"], ""),
+        ],
     )
     def test_the_commands_go_by_it(self, dev, tmp_path, command, line):
         dev.call("PUT", "/v1/users/ana/reminders/pill", PILL)
@@ -201,7 +204,7 @@ def test_a_reset_forgets_everything_so_the_same_day_can_be_played_again(dev, bac
         move_to(dev, "13:00")
         dev.call("DELETE", f"{PHONE}/app")
         dev.call("DELETE", "/v1/users/ana")
-        dev.call("PUT", "/v1/admin/pauses/all", {})
+        dev.call("POST", "/v1/admin/pause", {})
         return [each["delivered"] for each in dev.call("GET", "/dev/pushes")["items"]], pushes(dev)
 
     first = play()
@@ -301,7 +304,7 @@ def test_a_restart_shows_the_same_and_goes_on_from_there(tmp_path):
         assert "12:20 UTC, where this data was left" in second.out
         move_to(second, "13:00")
         assert [each["label"] for each in tray(second)] == ["lunch", "pill"]
-        assert second.call("GET", "/dev/events")["items"][-1]["type"] == "device.retired"
+        assert second.call("GET", "/v1/users/bo/devices")["items"][0]["active"] is False
 
     with Command(
         tmp_path / "third",

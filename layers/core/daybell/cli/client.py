@@ -3,6 +3,8 @@
 import json
 import re
 from contextlib import suppress
+from datetime import datetime
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -31,17 +33,28 @@ class ApiClient:
 
         Raises UnavailableError if there is no answer, or if it isn't JSON.
         """
+        response = self._send(method, target, body)
+        try:
+            return ApiResponse(response.status_code, response.json() if response.content else None)
+        except requests.JSONDecodeError:
+            raise UnavailableError(f"{self.url} doesn't answer in JSON; is it Daybell's address?") from None
+
+    def now(self) -> datetime:
+        """Returns the server's time, to the second. Under `daybell dev --clock` it is far from this machine's."""
+        try:
+            return parsedate_to_datetime(self._send("GET", "/health").headers.get("Date", ""))
+        except ValueError:
+            raise UnavailableError(
+                f"{self.url} doesn't say what time it is; is it Daybell's address?"
+            ) from None
+
+    def _send(self, method: str, target: str, body: Any = None) -> requests.Response:
         with requests.Session() as session:
             session.trust_env = not self._is_dev
             try:
                 request = self.prepare(method, target, body)
                 options = session.merge_environment_settings(request.url, {}, None, None, None)
-                response = session.send(request, timeout=_TIMEOUT_SECONDS, allow_redirects=False, **options)
-                return ApiResponse(response.status_code, response.json() if response.content else None)
-            except requests.JSONDecodeError:
-                raise UnavailableError(
-                    f"{self.url} doesn't answer in JSON; is it Daybell's address?"
-                ) from None
+                return session.send(request, timeout=_TIMEOUT_SECONDS, allow_redirects=False, **options)
             except requests.RequestException as error:
                 hint = "; is `daybell dev` running there?" if self._is_dev else ""
                 raise UnavailableError(f"no answer from {self.url} ({type(error).__name__}){hint}") from None

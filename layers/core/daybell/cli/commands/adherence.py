@@ -22,7 +22,6 @@ from daybell.domain.time.zones import to_wall
 from daybell.operations.phrases import counted
 from daybell.operations.remote import get
 from daybell.views import UserView
-from daybell.wiring import SystemClock
 
 commands = typer.Typer()
 
@@ -82,7 +81,7 @@ def adherence(
     client, user_id = ApiClient(url), user_id_of(user)
     path = f"/v1/users/{quote(user_id, safe='')}"
     read_user = cache(lambda: get(client, UserView, path))
-    span = Span.of(first, last, days or _DAYS, lambda: _today_of(read_user()))
+    span = Span.of(first, last, days or _DAYS, lambda: _today_of(read_user(), client))
     read_user()  # It fails for an unknown user, whose adherence would read as nothing due.
     result = get(client, Adherence, f"{path}/adherence", label=label, category=category, **span.as_query())
     if as_json:
@@ -93,8 +92,8 @@ def adherence(
         _show_user(result, f"{user_id} {span}{_only(label, category)}")
 
 
-def _today_of(user: UserView) -> date:
-    return to_wall(SystemClock().now(), user.timezone or "UTC").date()
+def _today_of(user: UserView, client: ApiClient) -> date:
+    return to_wall(client.now(), user.timezone or "UTC").date()
 
 
 def _only(*filters: str | None) -> str:

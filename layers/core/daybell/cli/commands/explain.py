@@ -21,7 +21,6 @@ from daybell.operations.explain.occurrences import UserTime
 from daybell.operations.explain.reasons import explain_reason
 from daybell.operations.explain.reminders import user_pause_in_words
 from daybell.views import DeviceView, UserView
-from daybell.wiring import SystemClock
 
 commands = typer.Typer()
 
@@ -54,7 +53,8 @@ def explain(
 ) -> None:
     """What a user was sent, what not and why, and what rings next. Exits with 1 for an unknown user."""
     user_id, filters = user_id_of(user), Filters(label, day, limit)
-    explanation = explain_user(ApiClient(url), user_id, filters, SystemClock().now())
+    client = ApiClient(url)
+    explanation = explain_user(client, user_id, filters, client.now())
     if as_json:
         print_json(explanation, exclude=_TEXT)
     else:

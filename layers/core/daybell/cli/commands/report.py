@@ -19,7 +19,6 @@ from daybell.domain.history.engagement import NO_PUSH, OWN_TEXT
 from daybell.operations.engagement import By, Engagement, EngagementRow
 from daybell.operations.phrases import counted
 from daybell.operations.remote import get
-from daybell.wiring import SystemClock
 
 commands = typer.Typer()
 
@@ -64,7 +63,7 @@ def report(
 
 def _last_complete_date(client: ApiClient) -> date:
     """Before the first count there is none, and today stands in for it."""
-    today = SystemClock().now().date()
+    today = client.now().date()
     return get(client, Engagement, _PATH, by="date", **Span(today, today).as_query()).through or today
 
 

@@ -22,7 +22,7 @@ class StoppedClockPipeline(Pipeline):
         super().__init__(services, phones, bus, memory)
         assert isinstance(services.broker, DelayQueue)
         self._simulation = Simulation(services, services.broker)
-        self._simulation.keeps_reports = True
+        self._simulation.keeps_up = True
         self._folder_time = FolderTime(memory)
         self._overrun = timedelta()
         """How far a wait for the rate limit has taken the functions' clock past where the clock was told to stop."""
@@ -30,6 +30,8 @@ class StoppedClockPipeline(Pipeline):
     @contextmanager
     def running(self) -> Iterator[None]:
         recover(self.services)
+        for function in ("sweeper", "creator", "receipts"):
+            self._simulation.run(function)
         self._settle()
         yield
 

@@ -87,6 +87,7 @@ _TIMERS = (
     _Timer("sweeper", SWEEPER_EVERY, DeviceStore.NAME, REPORT_AT, timedelta()),
     _ALARMS,
 )
+_ONE_OF_EACH_FUNCTION = (_SHARED, _RECEIPTS, _ALARMS)
 
 
 class Simulation:
@@ -105,8 +106,11 @@ class Simulation:
         """Functions that aren't invoked, as in an outage of theirs."""
         self.all_arrive = False
         """While no receipt is an error, they can be fetched together: once a day, and just before the run ends."""
-        self.keeps_reports = False
-        """Whether `receipts` also runs to archive and count: when a date becomes final, and before the run ends."""
+        self.keeps_up = False
+        """Makes the reports and the status current when a run ends, as they would be on AWS.
+
+        Each function then also runs at its last time before the end, and `receipts` whenever it has a date to archive.
+        """
 
     def run_until(self, end: datetime) -> None:
         """Does everything that is due up to and including `end`. Runs that would find nothing are left out."""
@@ -144,20 +148,20 @@ class Simulation:
             work.pop(_SHARED.name, None)
         if (reviewed_at := work.pop(_ALARMS.name, None)) and reviewed_at <= shared_change():
             work[_ALARMS.name] = shared_change()
-        if receipts_at := self._receipts_work(work.pop(_RECEIPTS.name, None), end):
-            work[_RECEIPTS.name] = receipts_at
+        if self.all_arrive and (first := work.get(_RECEIPTS.name)):
+            latest = min(first + _LONGEST_WITHOUT_RECEIPTS, _last_period(_RECEIPTS, end))
+            work[_RECEIPTS.name] = max(first, latest)
         due = [(frames_at, "consumer")]
         due += [(self._next_run(t, work[t.name]), t.function) for t in _TIMERS if t.name in work]
+        due += self._routine_runs(end) if self.keeps_up else ()
         return min(((at, name) for at, name in due if at and name not in self.stopped), default=None)
 
-    def _receipts_work(self, first_receipt: datetime | None, end: datetime) -> datetime | None:
-        before_the_end, instants = end - RECEIPTS_EVERY + timedelta.resolution, [first_receipt]
-        if first_receipt and self.all_arrive:
-            instants = [max(first_receipt, min(first_receipt + _LONGEST_WITHOUT_RECEIPTS, before_the_end))]
-        if self.keeps_reports:
-            last_run = self._last_run[_RECEIPTS.function]
-            instants += [before_the_end, last_run + DAY - (last_run - _EPOCH - FINAL_AFTER) % DAY]
-        return min(filter(None, instants), default=None)
+    def _routine_runs(self, end: datetime) -> Iterator[tuple[datetime, str]]:
+        for timer in _ONE_OF_EACH_FUNCTION:
+            yield self._next_run(timer, _last_period(timer, end)), timer.function
+        last_run = self._last_run[_RECEIPTS.function]
+        a_date_is_final = last_run + DAY - (last_run - _EPOCH - FINAL_AFTER) % DAY
+        yield self._next_run(_RECEIPTS, a_date_is_final), _RECEIPTS.function
 
     def _first_work(self) -> dict[str, datetime]:
         """Returns the earliest value of each timer's field, from one query, because it follows every run."""
@@ -170,6 +174,11 @@ class Simulation:
         after_last = self._last_run[timer.function] + timedelta(milliseconds=1)
         earliest = max(work + timer.offset, self._services.clock.now(), after_last)
         return earliest + (_EPOCH - earliest) % timer.every
+
+
+def _last_period(timer: _Timer, end: datetime) -> datetime:
+    """Returns the instant from which the function runs just once more by `end`."""
+    return end - timer.every + timedelta.resolution
 
 
 def _earliest(timer: _Timer) -> list[dict[str, Any]]:
