@@ -9,8 +9,9 @@ from typing import NamedTuple
 from unittest import mock
 
 import pytest
+import typer
 
-from daybell.cli.main import main
+from daybell.cli.main import app, main
 from daybell.local.aws.gateway import http_event
 from daybell.local.aws.runtime import invoke
 from daybell.local.dev.exchange import Response
@@ -39,6 +40,11 @@ def run_command(*arguments):
     with argv, redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
         main()
     return Ran(ended.value.code, out.getvalue(), err.getvalue())
+
+
+def loaded_commands():
+    group = typer.main.get_command(app)
+    return {name: group.resolve_command(None, [name])[1] for name in group.commands}
 
 
 @pytest.fixture

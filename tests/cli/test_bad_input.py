@@ -4,10 +4,8 @@ import json
 import os
 
 import pytest
-import typer
 
-from daybell.cli.main import app
-from tests.commands import run_command
+from tests.commands import loaded_commands, run_command
 from tests.telemetry import telemetry_restored
 
 NOT_UTF_8 = os.fsdecode(b"caf\xe9")
@@ -20,7 +18,7 @@ NEEDED = {
 }
 TEXTS = [
     (name, parameter.opts[0])
-    for name, command in typer.main.get_command(app).commands.items()
+    for name, command in loaded_commands().items()
     for parameter in command.params
     if parameter.type_descriptor.annotation in (str, list[str])
 ]

@@ -56,7 +56,8 @@ def _commands() -> dict[str, Schema]:
     """Describes each command as an object whose fields are its flags and its numbered arguments."""
     group: Any = typer.main.get_command(load("daybell.cli.main").app)
     schemas = {}
-    for name, command in group.commands.items():
+    for name in group.commands:
+        _, command, _ = group.resolve_command(None, [name])
         arguments = [each for each in command.params if each.param_type_name == "argument"]
         options = [each for each in command.params if each.param_type_name == "option"]
         parameters = {f"argument {number}": each for number, each in enumerate(arguments, 1)}

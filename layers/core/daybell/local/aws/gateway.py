@@ -3,11 +3,11 @@
 import base64
 import json
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import parse_qs, unquote
 
-from daybell.local.aws.runtime import invoke
-from daybell.stages.invocation import Services
+if TYPE_CHECKING:
+    from daybell.stages.invocation import Services
 
 ADMIN_TOKEN = "dev-admin"
 _USER_TOKEN_PREFIX = "dev:"
@@ -44,7 +44,7 @@ def http_event(
 
 
 def call(
-    services: Services,
+    services: "Services",
     method: str,
     target: str,
     body: Any = None,
@@ -57,6 +57,8 @@ def call(
     The request comes from the backend or, if `user` is given, from that user's app. A body that isn't bytes is
     sent as JSON.
     """
+    from daybell.local.aws.runtime import invoke  # Late, as the commands need only the names above.
+
     bearer = {"authorization": f"Bearer {_USER_TOKEN_PREFIX + user if user else ADMIN_TOKEN}"}
     raw = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
     event = http_event(
