@@ -15,6 +15,7 @@ from benchmarks.bench import contention, everyone, planning, reports, sending, s
 from benchmarks.bench.alarms import alarms
 from benchmarks.bench.api import api
 from benchmarks.bench.cold_start import cold_start
+from benchmarks.bench.dev_clock import dev_clock
 from benchmarks.bench.direct import direct
 from benchmarks.bench.fixtures import Figures
 from benchmarks.bench.floor import floor
@@ -94,6 +95,7 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "heavy-regimens": partial(heavy_user, regimens=True),
         "next": next_ringings,
         "alarms": alarms,
+        "dev-clock": dev_clock,
         "history": history,
         "adherence": reports.a_year,
         "report": partial(reports.engagement, planned),

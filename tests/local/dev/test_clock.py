@@ -150,7 +150,8 @@ class TestTheClock:
         [
             (["explain", "ana"], "2027-01-15"),
             (["adherence", "ana", "--days", "1"], "2027-01-15"),
-            (["status"], ""),
+            (["status"], "going out on time"),
+            (["doctor"], "this one is stopped"),
         ],
     )
     def test_the_commands_go_by_it(self, dev, tmp_path, command, line):

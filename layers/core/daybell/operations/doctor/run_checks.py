@@ -63,6 +63,8 @@ def _ping_checks(remote: Remote, wait: timedelta, *, has_database: bool) -> Iter
         yield skipped("delay", "Needs a consumer.")
     elif (delayed := _request_ping(remote, measurable_delay(ping, arrivals))).failure:
         yield check_broker(delayed).model_copy(update={"name": "delay"})
+    elif delayed.sent_at == ping.sent_at:
+        yield skipped("delay", "Needs a clock that runs, and this one is stopped.")
     else:
         yield check_delay(delayed, _wait_for_arrivals(remote, delayed, 1, wait))
 
