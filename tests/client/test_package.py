@@ -28,7 +28,7 @@ def test_the_client_and_its_example_type_check_and_misuse_does_not(run):
 
 def test_the_types_are_those_of_the_openapi_document(run):
     committed = (CLIENT / "src/schema.ts").read_text("utf-8")
-    assert run("node", "scripts/types.mjs") == committed, "run `npm run types` in client/"
+    assert run("node", "scripts/types.mjs") == committed, "run `make openapi`"
 
 
 def test_the_lock_names_no_registry_and_pins_each_package_by_its_digest():

@@ -18,23 +18,23 @@ TAP = "expo.modules.notifications.actions.DEFAULT"
 DONE, SNOOZE = "daybell.done", "daybell.snooze"
 
 
-def run_in_client(*command: str | Path) -> str:
-    """Runs a command in client/ with Node on the path, and returns its output."""
+def run_in_client(*command: str | Path, folder: Path = CLIENT) -> str:
+    """Runs a command with Node on the path, by default in client/, and returns its output."""
     environment = os.environ | {"PATH": f"{find_node()}{os.pathsep}{os.environ['PATH']}"}
-    result = subprocess.run(command, cwd=CLIENT, env=environment, capture_output=True, encoding="utf-8")
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8")
     if result.returncode:
         raise RuntimeError(f"{command[0]} failed:\n{result.stdout}{result.stderr}")
     return result.stdout
 
 
-def install_packages() -> None:
+def install_packages(folder: Path = CLIENT) -> None:
     """Installs the locked packages, unless they are there."""
-    lock = CLIENT / "package-lock.json"
-    installed = CLIENT / "node_modules" / f".installed-{hashlib.sha256(lock.read_bytes()).hexdigest()}"
+    lock = folder / "package-lock.json"
+    installed = folder / "node_modules" / f".installed-{hashlib.sha256(lock.read_bytes()).hexdigest()}"
     with lock.open() as held:
         fcntl.flock(held, fcntl.LOCK_EX)  # The tests' workers share node_modules.
         if not installed.exists():
-            run_in_client("npm", "ci")
+            run_in_client("npm", "ci", folder=folder)
             installed.touch()
 
 

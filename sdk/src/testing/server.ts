@@ -17,10 +17,11 @@ export interface Server {
 }
 
 export async function startServer(command: string[], timeoutMs: number): Promise<Server> {
-  // Detached, the keeper outlives a signal to the tests' process group. COLUMNS keeps the address on one line.
+  // Detached, the keeper outlives a signal to the tests' process group. It needs none of their loaders or debuggers.
+  // COLUMNS keeps the address on one line.
   const keeper = spawn(process.execPath, [join(__dirname, "keeper.js"), ...command], {
     detached: true,
-    env: { ...process.env, COLUMNS: "200" },
+    env: { ...process.env, COLUMNS: "200", NODE_OPTIONS: "" },
   });
   const pipes = [keeper.stdout, keeper.stderr] as Socket[];
   const exited = new Promise<number | null>((resolve) => keeper.on("close", resolve));
