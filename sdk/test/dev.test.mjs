@@ -40,21 +40,22 @@ function documentedRoutes() {
 
 test("every route of the document has a method that works, and each paged one follows its cursor", async () => {
   const requests = [];
-  async function fetchWithASecondPage(url, request) {
+  async function fetchWithAnAddedPage(url, request) {
     const { pathname, searchParams } = new URL(url);
     const line = `${request.method} ${pathname}`;
-    const isSecondPage = searchParams.get("cursor") === "made-up";
-    requests.push({ line, isSecondPage });
-    if (isSecondPage) return Response.json({ items: [] });
+    const isAddedPage = searchParams.get("cursor") === "made-up";
+    requests.push({ line, isAddedPage });
+    if (isAddedPage) return Response.json({ items: [] });
     const response = await fetch(url, request);
     if (!(response.ok && routes.some(({ pattern, isPaged }) => isPaged && pattern.test(line)))) return response;
-    return Response.json({ ...(await response.json()), cursor: "made-up" });
+    const page = await response.json();
+    return Response.json({ ...page, cursor: page.cursor ?? "made-up" });
   }
   const routes = documentedRoutes();
-  await callEveryRoute(new Daybell({ baseUrl: dev.url, fetch: fetchWithASecondPage }), dev);
+  await callEveryRoute(new Daybell({ baseUrl: dev.url, fetch: fetchWithAnAddedPage }), dev);
 
   const isCalled = ({ pattern, isPaged }) =>
-    requests.some((each) => pattern.test(each.line) && each.isSecondPage === isPaged);
+    requests.some((each) => pattern.test(each.line) && each.isAddedPage === isPaged);
   const called = new Set(routes.filter(isCalled).map(({ name }) => name));
   assert(called.size > 70);
   assert.deepEqual(

@@ -56,7 +56,7 @@ async function respond(daybell, dev) {
 
 async function share(admin) {
   const bodies = {
-    Template: { en: { title: "Lunch", body: "Log it" } },
+    Template: { en: { wordings: [{ title: "Lunch", body: "Log it" }] } },
     Broadcast: { title: "News", at: `${TODAY}T18:00:00Z` },
     Default: { title: "Lunch", schedule: { times: ["12:30"] } },
   };
@@ -65,7 +65,10 @@ async function share(admin) {
     await admin[`put${kind}`]("shared", body);
     await admin[`get${kind}`]("shared");
     await admin[`previewDelete${kind}`]("shared").toArray();
-    await admin[`import${kind}`]({ name: "imported", body });
+  }
+  for (const item of await admin.exportShared().toArray()) {
+    const kind = Object.keys(bodies).find((kind) => kind.toLowerCase() === item.shared);
+    await admin[`import${kind}`]({ name: "imported", body: item.body });
     await admin[`delete${kind}`]("imported");
   }
   await admin.listDefaults();
@@ -73,7 +76,6 @@ async function share(admin) {
   await admin.listTemplates().toArray();
   await admin.previewAdoption("shared").toArray();
   await admin.adoptByPage("shared", { limit: 1 }).toArray();
-  await admin.exportShared().toArray();
 }
 
 async function operate(admin) {

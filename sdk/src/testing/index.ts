@@ -25,8 +25,9 @@ export interface StartOptions {
 /** A push that a provider's sandbox accepted. */
 export interface Push {
   at: string;
-  userId: string;
-  deviceId: string;
+  /** Both are null for the silent push at a logout or an erasure, whose message isn't stored. */
+  userId: string | null;
+  deviceId: string | null;
   provider: "expo" | "apns" | "fcm";
   token: string;
   /** False if the app was uninstalled. */
