@@ -8,7 +8,7 @@ export AWS_SECRET_ACCESS_KEY := testing
 export AWS_DEFAULT_REGION := us-east-1
 export CDK_DISABLE_CLI_TELEMETRY := true
 
-.PHONY: setup demo synth test pytest lint chaos soak connections zones patient phones on-time guards importing migration upgrade rehearse sandboxes example bench openapi lock
+.PHONY: setup demo synth test pytest lint chaos soak connections zones patient phones on-time guards importing migration upgrade rehearse sandboxes example sdk-example bench openapi lock
 
 setup: .venv/installed
 	@$(BIN)/python -m daybell.local.servers
@@ -57,6 +57,10 @@ importing: setup
 example: .venv/installed
 	@node=$$($(BIN)/python -m daybell.local.servers node) && export PATH="$$node:$$PATH" && \
 	cd client && npm run check-example
+
+sdk-example: setup
+	@node=$$($(BIN)/python -m daybell.local.servers node) && export PATH="$$node:$(abspath $(BIN)):$$PATH" && \
+	cd sdk && npm ci --loglevel=error && npm run check-example
 
 bench: setup
 	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt

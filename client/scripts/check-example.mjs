@@ -1,38 +1,25 @@
 // Installs the packed client into a copy of the example, then type-checks, prebuilds and exports it for Android and
 // iOS. It needs an npm registry and nothing else: Expo's CLI runs offline, and no native code is compiled.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { cpSync, globSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { globSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { withInstalledExample } from "./installed-example.mjs";
 
 const client = join(import.meta.dirname, "..");
-const folder = mkdtempSync(join(tmpdir(), "daybell-example-"));
-const app = join(folder, "example");
-const env = { ...process.env, CI: "1", EXPO_OFFLINE: "1", EXPO_NO_TELEMETRY: "1" };
-const MADE_LOCALLY = ["node_modules", "package-lock.json", "android", "ios", ".expo", "dist"];
+Object.assign(process.env, { CI: "1", EXPO_OFFLINE: "1", EXPO_NO_TELEMETRY: "1" });
 
-function run(cwd, command, ...parameters) {
-  console.log(`\n$ ${command} ${parameters.join(" ")}`);
-  execFileSync(command, parameters, { cwd, env, stdio: "inherit" });
-}
+withInstalledExample(client, (app, run) => {
+  const runInApp = (tool, ...parameters) => run(join("node_modules", ".bin", tool), ...parameters);
 
-const runInApp = (tool, ...parameters) => run(app, join("node_modules", ".bin", tool), ...parameters);
+  function assertHas(pattern, text = "") {
+    const found = globSync(pattern, { cwd: app }).some((path) => readFileSync(join(app, path)).includes(text));
+    assert(found, `there is no ${pattern}${text && ` with ${text}`}`);
+  }
 
-function assertHas(pattern, text = "") {
-  const found = globSync(pattern, { cwd: app }).some((path) => readFileSync(join(app, path)).includes(text));
-  assert(found, `there is no ${pattern}${text && ` with ${text}`}`);
-}
-
-try {
-  run(client, "npm", "run", "tarball", "--", "--pack-destination", folder);
-  cpSync(join(client, "example"), app, { recursive: true, filter: (path) => !MADE_LOCALLY.includes(basename(path)) });
-  // Prebuild only copies Firebase's file. It is Gradle that reads it.
-  writeFileSync(join(app, "google-services.json"), "{}");
-  // `npm run` passes this folder's .npmrc on, and an app has none that overlooks a conflict between peers.
-  run(app, "npm", "install", "--legacy-peer-deps=false");
   runInApp("tsc", "--noEmit");
 
+  // Prebuild only copies Firebase's file. It is Gradle that reads it.
+  writeFileSync(join(app, "google-services.json"), "{}");
   runInApp("expo", "prebuild", "--no-install", "--template", "./node_modules/expo/template.tgz");
   assertHas("android/app/google-services.json");
   assertHas("android/app/src/main/AndroidManifest.xml", "android.permission.SCHEDULE_EXACT_ALARM");
@@ -47,6 +34,4 @@ try {
   runInApp("expo", "export", "--platform", "android", "--platform", "ios");
   for (const os of ["android", "ios"]) assertHas(`dist/_expo/static/js/${os}/*.hbc`, "daybell.state.v1");
   console.log("\nThe example installs, type-checks, prebuilds and exports.");
-} finally {
-  rmSync(folder, { recursive: true, force: true });
-}
+});
