@@ -29,7 +29,8 @@ _AUTHORIZATION = re.compile(
 def iam_gateway(world, certificate):
     """Serves the world's API, and writes the certificate that a client must trust to the path `certificate`.
 
-    The yielded server's `allowed` stands for the IAM policy: it holds the path prefixes that may be called.
+    The yielded server's `allowed` stands for the IAM policy: it holds the path prefixes that may be called. Its
+    `lost_answers` is how many of the next requests are carried out, and then answered with 504.
     """
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority = trustme.CA()
@@ -37,7 +38,7 @@ def iam_gateway(world, certificate):
     authority.issue_cert("localhost").configure_cert(context)
     with HTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
-        server.world, server.allowed = world, ("/",)
+        server.world, server.allowed, server.lost_answers = world, ("/",), 0
         server.url = f"https://localhost:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
@@ -52,18 +53,27 @@ class _Handler(BaseHTTPRequestHandler):
         if not self.path.startswith("/v1/"):
             status, answer = 404, {"message": "Not Found"}
         elif self._is_signed(body) and self.path.startswith(self.server.allowed):
-            status, answer = gateway.call(self.server.world.services, self.command, self.path, body)
+            status, answer = self._passed_on(body)
         else:
             status, answer = 403, {"message": "Forbidden"}
         encoded = json.dumps(answer).encode()
         self.send_response_only(status)
         self.send_header("Date", self.date_time_string())
+        is_problem = status >= 400 and "errors" in answer
+        self.send_header("Content-Type", "application/problem+json" if is_problem else "application/json")
         self.send_header("Content-Length", str(len(encoded)))
         self.end_headers()
         self.wfile.write(encoded)
 
-    def do_POST(self):
-        self.do_GET()
+    do_POST = do_PUT = do_PATCH = do_DELETE = do_GET  # noqa: N815
+
+    def _passed_on(self, body):
+        conditions = {name: value for name, value in self.headers.items() if name.lower().startswith("if-")}
+        response = gateway.call(self.server.world.services, self.command, self.path, body, headers=conditions)
+        if not self.server.lost_answers:
+            return response
+        self.server.lost_answers -= 1
+        return 504, {"message": "Endpoint request timed out"}
 
     def _is_signed(self, body):
         if not (found := _AUTHORIZATION.fullmatch(self.headers["Authorization"])):
