@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 from email.utils import format_datetime
 from typing import Self
 
@@ -54,5 +54,5 @@ class Front:
             response = self._respond(request)
         except Exception as error:
             response = Response.of_error(error)
-        date = format_datetime(self._now(), usegmt=True)  # The client sets its clock by it.
+        date = format_datetime(self._now().astimezone(UTC), usegmt=True)  # The client sets its clock by it.
         return response._replace(headers={"Date": date, **SECURITY_HEADERS, **response.headers})
