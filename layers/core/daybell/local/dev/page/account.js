@@ -1,7 +1,8 @@
-// The user's name, zone and main switch, and anything that stops their pushes.
+// The user's name, zone and main switch, their erasure, and anything that stops their pushes.
 
 import { action } from "./actions.js";
 import { call, path } from "./api.js";
+import { openForm } from "./dialogs.js";
 import { byId, drawList, el, setText } from "./dom.js";
 
 export function drawAccount(user) {
@@ -13,7 +14,15 @@ export function drawAccount(user) {
     await patch({ timezone: target.elements.timezone.value });
     target.reset();
   });
+  byId("erase").onclick = () => askToErase(user);
   drawList(byId("warnings"), warningsOf(user), String, (warning) => el("li", {}, warning));
+}
+
+function askToErase({ userId }) {
+  openForm(byId("erase-dialog"), `Erase ${userId}?`, {}, async () => {
+    await call("DELETE", path`/v1/users/${userId}`);
+    history.replaceState(null, "", "/");
+  });
 }
 
 function warningsOf({ devices, notSending, notSendingBecause, unreadable }) {

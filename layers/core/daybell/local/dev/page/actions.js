@@ -1,14 +1,11 @@
 // Runs what a button, a switch or a form asks for: once, and with any refusal shown.
 
-import { Refusal } from "./api.js";
-import { byId, el } from "./dom.js";
-
-const PROBLEM_SHOWN_MS = 12_000;
+import { el } from "./dom.js";
+import { hideProblem, showProblem } from "./problems.js";
 
 export const changes = new EventTarget();
 
 const busy = new WeakSet();
-let hideProblemTimer;
 
 /** Returns an event handler that runs `write`, shows the error if it fails, and then refreshes the page. */
 export const action = (write) => async (event) => {
@@ -16,11 +13,11 @@ export const action = (write) => async (event) => {
   const control = event.currentTarget;
   if (busy.has(control)) return;
   busy.add(control);
-  showProblem("");
+  hideProblem();
   try {
     await write(event);
   } catch (error) {
-    showProblem(error instanceof Refusal ? error.message : "daybell dev didn't answer.");
+    showProblem(error, control);
   }
   busy.delete(control);
   changes.dispatchEvent(new Event("change"));
@@ -30,17 +27,12 @@ export const action = (write) => async (event) => {
 export const button = (text, write, about) =>
   el("button", { type: "button", ariaLabel: about ? `${text} ${about}` : null, onclick: action(write) }, text);
 
-function showProblem(text) {
-  clearTimeout(hideProblemTimer);
-  byId("problem").textContent = text;
-  if (text) hideProblemTimer = setTimeout(showProblem, PROBLEM_SHOWN_MS, "");
-}
-
 // The first click of a double-click has often been answered before the second lands, and Done has become Undo. The
-// same goes for an Enter key that is held down.
+// same goes for an Enter key that is held down. Only a step, of the clock or the calendar, is meant to be repeated.
 function ignoreRepeat(event) {
-  const isRepeat = event.detail > 1 || (event.repeat && event.key === "Enter");
-  if (!isRepeat || !event.target.closest("button, .switch")) return;
+  const isSecondClick = event.detail > 1 && event.target.closest("button:not(.step), .switch");
+  const isHeldEnter = event.repeat && event.key === "Enter";
+  if (!isSecondClick && !isHeldEnter) return;
   event.preventDefault();
   event.stopPropagation();
 }

@@ -1,13 +1,15 @@
-// Polls the server and draws its state. The page's only state of its own is the chosen user, kept in the URL.
+// Polls the server and draws its state. The page's only state of its own is what it shows, kept in the URL.
 
 import { drawAccount } from "./account.js";
 import { changes } from "./actions.js";
+import { drawAdherence, readAdherence } from "./adherence.js";
 import { call, path, Refusal } from "./api.js";
 import { drawCaregivers } from "./caregivers.js";
+import { drawClock } from "./clock.js";
 import { byId, setText } from "./dom.js";
 import { drawEvents } from "./events.js";
+import { drawEveryone, readEveryone } from "./everyone.js";
 import { drawPhone } from "./phone.js";
-import { drawReminderForm } from "./reminder-form.js";
 import { drawReminders } from "./reminders.js";
 import { drawTimeline } from "./timeline.js";
 import { drawToday } from "./today.js";
@@ -16,7 +18,7 @@ import { chosenUserId, drawUsers, linkTo, offerZones } from "./users.js";
 const POLL_MS = 700;
 const PATIENCE_MS = 3000;
 const STARTING = "Daybell is starting";
-const PARTS = [drawPhone, drawCaregivers, drawAccount, drawReminderForm, drawReminders, drawToday, drawTimeline, drawEvents];
+const PARTS = [drawPhone, drawCaregivers, drawAccount, drawReminders, drawToday, drawTimeline, drawEvents];
 
 let latestRefresh = 0;
 let timer;
@@ -37,18 +39,22 @@ async function refresh() {
 
 async function read() {
   await offerZones();
-  const users = await call("GET", path`/dev/users?prefix=${byId("find").value.trim()}`);
+  const prefix = byId("find").value.trim();
+  const [clock, users] = await Promise.all([call("GET", "/dev/clock"), call("GET", path`/dev/users?prefix=${prefix}`)]);
+  const state = { clock, users: { ...users, prefix } };
+  if (location.hash === "#everyone") return { ...state, everyone: await readEveryone() };
   const userId = chosenUserId() ?? users.items[0]?.userId;
-  return { users, userId, ...(userId && (await readUser(userId))) };
+  return { ...state, userId, ...(userId && (await readUser(userId))) };
 }
 
 async function readUser(userId) {
   try {
-    return { user: await call("GET", path`/dev/users/${userId}`) };
+    const user = await call("GET", path`/dev/users/${userId}`);
+    return { user, adherence: await readAdherence(user) };
   } catch (error) {
-    if (error.status === 500) return { damage: `“${userId}” can't be shown: ${error.message}.` };
-    if (error.status !== 404) throw error;
-    history.replaceState(null, "", "/"); // The user has been erased.
+    if (error.status === 500) return { absent: `“${userId}” can't be shown: ${error.message}.` };
+    if (error.status === 404) return { absent: `There is no user “${userId}”.` };
+    throw error;
   }
 }
 
@@ -62,20 +68,25 @@ function drawFailure(error) {
   else drawConnection("lost", `Not connected: ${error instanceof Refusal ? error.message : "is daybell dev running?"}`);
 }
 
-function draw({ users, userId, user, damage }) {
+function draw({ clock, users, userId, user, adherence, absent, everyone }) {
   drawConnection("live", "Live");
+  drawClock(clock, user);
   drawUsers(users, userId);
-  setText(byId("damage"), damage ?? "");
-  byId("welcome").hidden = Boolean(user ?? damage);
-  byId("phones").hidden = byId("details").hidden = !user;
+  setText(byId("absent"), absent ?? "");
+  byId("welcome").hidden = Boolean(user ?? absent ?? everyone);
+  byId("day").hidden = byId("phones").hidden = byId("folds").hidden = !user;
+  byId("everyone").hidden = !everyone;
+  byId("to-everyone").ariaCurrent = Boolean(everyone);
+  if (everyone) drawEveryone(everyone, clock);
   if (!user) return;
   // Put the user in the URL. Otherwise the page would switch to any new user whose id sorts first.
   if (!chosenUserId()) history.replaceState(null, "", linkTo(user.userId));
   for (const drawPart of PARTS) drawPart(user);
+  if (adherence) drawAdherence(adherence, user);
 }
 
 changes.addEventListener("change", refresh);
 addEventListener("hashchange", refresh);
 document.addEventListener("visibilitychange", refresh);
-byId("find").oninput = byId("device").onchange = refresh;
+byId("find").oninput = byId("adherence-fold").ontoggle = byId("device").onchange = refresh;
 refresh();

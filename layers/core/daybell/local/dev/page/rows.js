@@ -1,4 +1,4 @@
-// The parts that the rows of Today, the timeline and the events have in common.
+// The parts that the rows of the page's lists have in common.
 
 import { el } from "./dom.js";
 
@@ -17,7 +17,7 @@ const drawTag = (tag) => el("code", {}, tag);
 
 export const badge = ([text, tone]) => el("span", { className: `status ${tone}` }, text);
 
-export function titleOf(user, label) {
-  const reminder = user.reminders.find((each) => each.label === label);
-  return reminder?.title ?? label;
-}
+/** A deleted reminder keeps the last title that it had. */
+export const titleOf = ({ titles = {} }, label) => (Object.hasOwn(titles, label) && titles[label]) || label;
+
+export const controls = (...children) => el("span", { className: "controls" }, ...children);

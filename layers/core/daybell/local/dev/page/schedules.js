@@ -1,6 +1,6 @@
 // Schedules: the ones that the form offers, and any schedule in words.
 
-import { dateOf, dayOf, later, minuteOf, secondOf } from "./time.js";
+import { dateOf, dayFrom, later, minuteOf, secondOf } from "./time.js";
 
 const HOUR = 3600;
 const DATES_SHOWN = 3;
@@ -8,6 +8,7 @@ const DATES_SHOWN = 3;
 /** Each takes the wall time of the first ring, such as 2027-01-15T08:00:00. */
 export const REPEATS = {
   "Every day": (first) => ({ times: [minuteOf(first)] }),
+  "Twice a day": (first) => ({ times: [minuteOf(first), minuteOf(later(first, 12 * HOUR))].sort() }),
   "Monday to Friday": (first) => ({ times: [minuteOf(first)], weekdays: ["mon", "tue", "wed", "thu", "fri"] }),
   "Later at weekends": (first) => {
     const weekend = [minuteOf(first) < "22:00" ? minuteOf(later(first, 2 * HOUR)) : "23:59"];
@@ -21,12 +22,13 @@ export const REPEATS = {
 
 const fromToday = (first) => ({ times: [minuteOf(first)], startDate: dateOf(first) });
 
-export function describe(schedule) {
+export function describe(schedule, now) {
+  const dayOf = (wall) => dayFrom(wall, now);
   const { at, asNeeded, intervalMinutes, startAt, count, fromLastDone, startDate, endDate, dayStartsAt } = schedule;
   if (at) return `Once, on ${dayOf(at)} at ${secondOf(at)}`;
   const first = startAt && `from ${dayOf(startAt)} ${minuteOf(startAt)} (UTC${startAt.slice(-6)})`;
   const parts = [
-    asNeeded ? "When needed" : intervalMinutes ? `Every ${stepOf(intervalMinutes)} ${first}` : datedTimesOf(schedule),
+    asNeeded ? "When needed" : intervalMinutes ? `Every ${stepOf(intervalMinutes)} ${first}` : datedTimesOf(schedule, dayOf),
     fromLastDone && "counted from the last Done",
     startDate && `from ${dayOf(startDate)}`,
     endDate && `until ${dayOf(endDate)}`,
@@ -36,7 +38,7 @@ export function describe(schedule) {
   return parts.filter(Boolean).join(", ");
 }
 
-function datedTimesOf(schedule) {
+function datedTimesOf(schedule, dayOf) {
   const { times, everyMinutes, weekdayTimes, dateTimes } = schedule;
   const dates = Object.entries(dateTimes ?? {});
   const shown = dates.slice(0, DATES_SHOWN).map(([day, own]) => (own.length ? `${dayOf(day)} at ${own.join(", ")}` : `not ${dayOf(day)}`));

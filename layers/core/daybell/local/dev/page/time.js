@@ -1,8 +1,6 @@
 // Formats times. A wall time is a string such as 2027-01-15T09:00:00, in the user's zone. All of them come from the
 // server, so neither the browser's clock nor its zone matters.
 
-const HALF_A_YEAR_SECONDS = 183 * 24 * 3600;
-
 export const minuteOf = (wall) => wall.slice(11, 16);
 
 export const secondOf = (wall) => wall.slice(11, 19);
@@ -16,12 +14,17 @@ export const dayOf = (wall, style = "short", year = undefined) =>
     .toLocaleDateString("en-GB", { timeZone: "UTC", weekday: style, day: "numeric", month: style, year })
     .replace(",", "");
 
-/** Leaves out the date if it is today's, and the year unless it is far ahead. It doesn't break across lines. */
+/** Has the year unless that is the present one. */
+export const dayFrom = (wall, now) => dayOf(wall, "short", wall.slice(0, 4) === now?.slice(0, 4) ? undefined : "numeric");
+
+/** Leaves out the date if it is today's. It doesn't break across lines. */
 export function momentOf(wall, now) {
   if (now && dateOf(wall) === dateOf(now)) return minuteOf(wall);
-  const year = now && wall < later(now, HALF_A_YEAR_SECONDS) ? undefined : "numeric";
-  return `${dayOf(wall, "short", year)} ${minuteOf(wall)}`.replaceAll(" ", "\u00a0");
+  return `${dayFrom(wall, now)} ${minuteOf(wall)}`.replaceAll(" ", "\u00a0");
 }
+
+/** The wall time in UTC of an instant that the API gave. */
+export const inUtc = (instant) => instant.slice(0, 19);
 
 export const placeOf = (zone) => zone?.split("/").at(-1).replaceAll("_", " ") ?? "No time zone";
 

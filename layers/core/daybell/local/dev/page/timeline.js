@@ -2,7 +2,7 @@
 
 import { byId, drawList, el } from "./dom.js";
 import { badge, titleOf, what, when } from "./rows.js";
-import { dayOf, minuteOf, placeOf, secondOf, secondsBetween, until } from "./time.js";
+import { dayFrom, minuteOf, placeOf, secondOf, secondsBetween, until } from "./time.js";
 
 const STATUSES = {
   pending: ["Planned", "calm"],
@@ -34,7 +34,7 @@ function drawMessage(message, user) {
   return el(
     "li",
     {},
-    when(secondOf(scheduledLocal), dayOf(scheduledLocal)),
+    when(secondOf(scheduledLocal), dayFrom(scheduledLocal, user.nowLocal)),
     what(push?.title ?? ABOUT_ALARMS[kind] ?? titleOf(user, label), tags, describe(message, user)),
     badge(willBeSkipped ? WILL_BE_SKIPPED : STATUSES[status]),
   );

@@ -1,19 +1,20 @@
 // The list of users, and the form that adds one with a pretend phone.
 
-import { action } from "./actions.js";
-import { call, path, Refusal } from "./api.js";
-import { byId, drawList, el } from "./dom.js";
+import { call, path, wrongField } from "./api.js";
+import { openForm } from "./dialogs.js";
+import { byId, drawList, el, setText } from "./dom.js";
 import { minuteOf, placeOf, skyOf } from "./time.js";
 
 const MAX_USERS_WITHOUT_SEARCH = 8;
 
-export const chosenUserId = () => new URLSearchParams(location.hash.slice(1)).get("user");
+export const chosenUserId = () => new URLSearchParams(location.hash.slice(1)).get("user") || null;
 
 export const linkTo = (userId) => `#${new URLSearchParams({ user: userId })}`;
 
-export function drawUsers({ items, more }, shownId) {
+export function drawUsers({ items, more, prefix }, shownId) {
   drawList(byId("users"), items, ({ userId }) => userId, (user) => drawUser(user, user.userId === shownId));
-  byId("more-users").hidden = !more;
+  const nobody = prefix && !items.length ? `No user's id begins with “${prefix}”.` : "";
+  setText(byId("users-note"), more ? "There are more. Type the start of an id." : nobody);
   if (items.length > MAX_USERS_WITHOUT_SEARCH) byId("find").hidden = false;
 }
 
@@ -36,7 +37,13 @@ export async function offerZones() {
 }
 
 /** Throws a Refusal that states the rule if nobody could have this id. */
-export const userExists = async (userId) => (await call("GET", path`/dev/user-id?userId=${userId}`)).exists;
+export async function userExists(userId) {
+  try {
+    return (await call("GET", path`/dev/user-id?userId=${userId}`)).exists;
+  } catch (error) {
+    throw error.status === 422 ? wrongField("/userId", error.causes[0].detail) : error;
+  }
+}
 
 export async function addUser(userId, timezone, provider) {
   // Set the zone on the user first: that request refuses an invalid zone and says why, whereas the device's request
@@ -51,12 +58,12 @@ export function addPhone(userId, timezone, provider = "expo") {
   return call("PUT", path`/v1/users/${userId}/devices/phone`, { ...tokens, timezone });
 }
 
-const form = byId("add-user");
-form.elements.timezone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
-form.onsubmit = action(async () => {
-  const userId = form.elements.userId.value.trim();
-  if (await userExists(userId)) throw new Refusal(`There is already a user “${userId}”. Choose another id.`);
-  await addUser(userId, form.elements.timezone.value, form.elements.provider.value);
-  form.elements.userId.value = "";
-  location.hash = linkTo(userId);
-});
+byId("add-user").onclick = () => {
+  const values = { timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };
+  openForm(byId("user-dialog"), "Add a user", values, async (fields) => {
+    const userId = fields.userId.value.trim();
+    if (await userExists(userId)) throw wrongField("/userId", `There is already a user “${userId}”. Choose another id.`);
+    await addUser(userId, fields.timezone.value, fields.provider.value);
+    location.hash = linkTo(userId);
+  });
+};

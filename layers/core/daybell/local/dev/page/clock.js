@@ -1,0 +1,36 @@
+// Daybell's clock, in the zone of the user who is shown. Under --clock it has buttons that move it.
+
+import { action } from "./actions.js";
+import { call, path, Refusal } from "./api.js";
+import { byId, setText } from "./dom.js";
+import { counted } from "./schedules.js";
+import { dayOf, inUtc, minuteOf, momentOf, placeOf } from "./time.js";
+
+export function drawClock({ now, stopped }, user) {
+  const wall = user?.nowLocal ?? inUtc(now);
+  byId("time").hidden = false;
+  setText(byId("now"), `${dayOf(wall, "short", "numeric")}, ${minuteOf(wall)}`);
+  setText(byId("now-zone"), user?.nowLocal ? placeOf(user.timezone) : "UTC");
+  byId("running").hidden = stopped;
+  byId("steps").hidden = !stopped;
+  const next = byId("next-due");
+  next.hidden = !user;
+  next.title = user?.nextDueAt ? `Move to ${momentOf(user.nextDueLocal, wall)}` : "";
+  next.onclick = action(() => moveToNextDue(user));
+}
+
+/** It reads the user afresh, because a change that was made a moment ago may not have been drawn yet. */
+async function moveToNextDue({ userId }) {
+  const { nextDueAt } = await call("GET", path`/dev/users/${userId}`);
+  if (!nextDueAt) throw new Refusal(`Nothing more is due for ${userId}.`);
+  await move({ to: nextDueAt });
+}
+
+async function move(body) {
+  const { unpostedEvents } = await call("POST", "/dev/clock", body);
+  if (unpostedEvents) throw new Refusal(`The clock has moved, but --events-url didn't take ${counted(unpostedEvents, "event")}.`);
+}
+
+for (const step of byId("steps").querySelectorAll("[data-minutes]")) {
+  step.onclick = action(() => move({ advanceMinutes: Number(step.dataset.minutes) }));
+}
