@@ -2,26 +2,15 @@ import { Daybell, type Occurrence } from "daybell-client";
 import { useEffect, useState } from "react";
 import { Button, Text, View } from "react-native";
 
+const baseUrl = "http://127.0.0.1:8787";
+
 // `daybell dev` takes "dev:<userId>" as a token. A real app returns its signed-in user and their JWT.
-const daybell = new Daybell({
-  baseUrl: "http://127.0.0.1:8787",
-  getSession: () => ({ userId: "rosa", accessToken: "dev:rosa" }),
-});
+const daybell = new Daybell({ baseUrl, getSession: () => ({ userId: "rosa", accessToken: "dev:rosa" }) });
 
-// The phone's local date and time, such as 2027-01-15T08:00.
-function localTime(minutesAhead = 0): string {
-  const minutes = minutesAhead - new Date().getTimezoneOffset();
-  return new Date(Date.now() + minutes * 60_000).toISOString().slice(0, 16);
-}
-
-function setPill() {
-  return daybell.api.putReminder("pill", {
-    category: "safety",
-    title: "Time for your pill",
-    schedule: { times: [localTime(2).slice(11)] },
-    followUp: { everyMinutes: 5, times: 3 },
-    escalateAfterMinutes: 5,
-  });
+// Daybell's clock is stopped, so this asks it for the date. A real app takes the phone's.
+async function today(): Promise<string> {
+  const clock = (await (await fetch(`${baseUrl}/dev/clock`)).json()) as { now: string };
+  return clock.now.slice(0, 10);
 }
 
 export default function App() {
@@ -32,8 +21,8 @@ export default function App() {
   async function update(change?: () => Promise<unknown>) {
     try {
       await change?.();
-      const today = localTime().slice(0, 10);
-      setDoses((await daybell.api.listOccurrences({ from: today, to: today })).items);
+      const date = await today();
+      setDoses((await daybell.api.listOccurrences({ from: date, to: date })).items);
       setError("");
     } catch (failure) {
       setError(String(failure));
@@ -43,11 +32,10 @@ export default function App() {
 
   return (
     <View style={{ padding: 24, paddingTop: 80, gap: 12 }}>
-      <Button title="Set my pill" onPress={() => update(setPill)} />
       <Button title="Refresh" onPress={() => update()} />
       {doses.map((dose) => (
         <View key={`${dose.label} ${dose.slot}`}>
-          <Text>{`${dose.label} at ${dose.slot}: ${dose.state}`}</Text>
+          <Text>{`${dose.title} at ${dose.slot}: ${dose.state}`}</Text>
           <Button title="I took it" onPress={() => update(() => daybell.markDone(dose))} />
         </View>
       ))}

@@ -1,6 +1,7 @@
 """Says in a sentence how each of a day's occurrences stands."""
 
 from daybell.domain.history.listing import State
+from daybell.domain.occurrences.reasons import Reason
 from daybell.domain.record import Record
 from daybell.operations.explain.occurrences import UserTime
 from daybell.operations.explain.reasons import explain_reason
@@ -12,8 +13,15 @@ class ExplainedAnswer(Record):
     explanation: str
 
 
+def explain_silence(occurrence: OccurrenceView) -> str:
+    """Says why it didn't ring, or won't. An occurrence has the reason `already_done` only after an undo."""
+    if occurrence.reason == Reason.ALREADY_DONE:
+        return "It didn't ring, because it had an answer when it was due. That answer has been undone."
+    return explain_reason(occurrence.reason) if occurrence.reason else ""
+
+
 def explain_answer(occurrence: OccurrenceView, user_time: UserTime) -> ExplainedAnswer:
-    why = explain_reason(occurrence.reason) if occurrence.reason else ""
+    why = explain_silence(occurrence)
     when = f" on {user_time.format(occurrence.answered_at)}" if occurrence.answered_at else ""
     who = f" The caregiver {occurrence.answered_by} answered." if occurrence.answered_by else ""
     sentences = {

@@ -4,7 +4,7 @@ import { action } from "./actions.js";
 import { call, path, Refusal } from "./api.js";
 import { byId, setText } from "./dom.js";
 import { counted } from "./schedules.js";
-import { dayOf, inUtc, minuteOf, momentOf, placeOf } from "./time.js";
+import { dayOf, inUtc, minuteOf, placeOf } from "./time.js";
 
 export function drawClock({ now, stopped }, user) {
   const wall = user?.nowLocal ?? inUtc(now);
@@ -13,17 +13,14 @@ export function drawClock({ now, stopped }, user) {
   setText(byId("now-zone"), user?.nowLocal ? placeOf(user.timezone) : "UTC");
   byId("running").hidden = stopped;
   byId("steps").hidden = !stopped;
-  const next = byId("next-due");
-  next.hidden = !user;
-  next.title = user?.nextDueAt ? `Move to ${momentOf(user.nextDueLocal, wall)}` : "";
-  next.onclick = action(() => moveToNextDue(user));
+  byId("next-due").hidden = !user;
+  byId("next-due").onclick = action(() => moveToNextDue(user));
 }
 
-/** It reads the user afresh, because a change that was made a moment ago may not have been drawn yet. */
 async function moveToNextDue({ userId }) {
-  const { nextDueAt } = await call("GET", path`/dev/users/${userId}`);
-  if (!nextDueAt) throw new Refusal(`Nothing more is due for ${userId}.`);
-  await move({ to: nextDueAt });
+  const { at } = await call("GET", path`/dev/users/${userId}/next-due`);
+  if (!at) throw new Refusal(`Nothing more is due for ${userId}.`);
+  await move({ to: at });
 }
 
 async function move(body) {
