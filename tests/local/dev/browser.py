@@ -1,6 +1,7 @@
 """Drives the page of `daybell dev` in Chromium."""
 
 import os
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -52,15 +53,68 @@ def press(within, name):
     button(within, name).click()
 
 
+def in_order(*texts):
+    return re.compile(".*".join(map(re.escape, texts)))
+
+
 def show(page, url, user_id):
+    """Opens the user's page with all its lists in view."""
     page.goto(f"{url}/#user={user_id}")
+    expect(page.get_by_role("heading", name=user_id)).to_be_visible()
+    unfold_lists(page)
+
+
+def unfold_lists(page):
+    page.evaluate("document.querySelectorAll('details:not(#adherence-fold)').forEach((each) => (each.open = true))")
+
+
+def unfold(page, name):
+    page.locator("summary", has_text=name).click()
+
+
+def dialog(page):
+    return page.locator("dialog[open]")
+
+
+def field(page, label):
+    """The field of the open dialog whose label begins with these words."""
+    return dialog(page).locator("label", has_text=re.compile(rf"^{re.escape(label)}")).locator("input, select, textarea")
+
+
+def fill(page, values):
+    for label, value in values.items():
+        control = field(page, label)
+        if isinstance(value, bool):
+            control.set_checked(value)
+        elif control.evaluate("(each) => each.tagName") == "SELECT":
+            control.select_option(value)
+        else:
+            control.fill(value)
+
+
+def submit(page, opener, values, *, by="Save"):
+    """Opens a dialog, fills it in and submits it."""
+    press(page, opener)
+    fill(page, values)
+    press(dialog(page), by)
+
+
+def save(page, opener, values, *, by="Save"):
+    """The same, for values that must be accepted."""
+    submit(page, opener, values, by=by)
+    expect(dialog(page)).to_have_count(0)
+
+
+def add_user(page, user_id, zone, provider="Expo"):
+    values = {"User id": user_id, "Time zone": zone, "Pushes go through": provider}
+    save(page, "Add a user", values, by="Add user")
     expect(page.get_by_role("heading", name=user_id)).to_be_visible()
 
 
-def add_user(page, user_id, zone):
-    page.get_by_label("User id").fill(user_id)
-    page.get_by_label("Time zone").fill(zone)
-    press(page, "Add user")
+def wait_for_two_polls(page):
+    """By then the page has drawn at least once, and has sent any write that a click began."""
+    for _ in range(2):
+        page.wait_for_event("response", lambda each: "/dev/users?" in each.url)
 
 
 def travel(page, zone):

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from daybell.domain.time.zones import to_wall
 from daybell.local.servers import find_mongod
 from tests.local.command import Command, Dev
-from tests.local.dev.browser import add_user, items, press, show, watched_page
+from tests.local.dev.browser import add_user, items, press, save, show, unfold, watched_page
 
 
 @pytest.fixture(scope="module")
@@ -32,10 +32,10 @@ def page(browser, dev):
 def test_a_new_user_sets_a_reminder_sees_it_arrive_and_marks_it_done(page, dev):
     page.goto(dev.url)
     add_user(page, "auth0|asha", "Asia/Kathmandu")
-    expect(page.get_by_role("heading", name="auth0|asha")).to_be_visible()
-    page.get_by_label("Title").fill("Stretch")
-    page.get_by_label("Body").fill("Two minutes will do")
-    press(page, "Ring in 10 seconds")
+    expect(page.get_by_role("region", name="Clock")).to_contain_text("Start with --clock")
+    expect(page.get_by_role("button", name="Next due")).to_have_count(0)
+    save(page, "Add a reminder", {"Title": "Stretch", "Body": "Two minutes will do"}, by="Ring in 10 seconds")
+    unfold(page, "Timeline")
 
     notification = items(page, "Notifications")
     expect(notification).to_contain_text("StretchTwo minutes will do")
@@ -96,9 +96,8 @@ def test_a_phone_with_only_a_native_token_shows_pushes_and_can_be_reinstalled(pa
 @pytest.mark.parametrize("provider", ["APNs", "FCM"])
 def test_a_user_can_be_added_with_a_phone_that_a_direct_provider_reaches(page, dev, provider):
     page.goto(dev.url)
-    page.get_by_label("Pushes go through").select_option(label=provider)
-    add_user(page, f"by-{provider}", "UTC")
-    expect(page.get_by_role("heading", name=f"by-{provider}")).to_be_visible()
+    add_user(page, f"by-{provider}", "UTC", provider)
+    unfold(page, "Timeline")
 
     press(page, "Send a test")
 
@@ -159,7 +158,7 @@ def test_a_page_of_another_origin_can_neither_read_nor_write_nor_frame_it(browse
         assert foreign.evaluate(attempt, [f"{dev.url}/v1/users/guarded", erase]) == "refused"
 
         foreign.set_content(f'<iframe src="{dev.url}"></iframe><a href="{dev.url}">Open</a>')
-        assert foreign.frames[1].get_by_role("button", name="Add user").count() == 0
+        assert foreign.frames[1].get_by_role("button", name="Add a user").count() == 0
         foreign.get_by_role("link", name="Open").click()
         expect(foreign.get_by_role("status")).to_have_text("Live")
 

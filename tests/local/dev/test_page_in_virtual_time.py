@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.local.dev.browser import add_user, button, items, press, show, travel, watched_page
+from tests.local.dev.browser import (button, dialog, field, fill, in_order, items, press, save, show, submit, travel, unfold, wait_for_two_polls, watched_page)
 from tests.local.dev.sites import site_over
 from tests.operations.drugs import take_together
 
@@ -30,29 +30,13 @@ def schedules(loop):
     return [reminder["schedule"] for reminder in loop.ok("GET", "/reminders")["items"]]
 
 
-def wait_for_two_polls(page):
-    """By then the page has drawn at least once, and has sent any write that a click began."""
-    for _ in range(2):
-        page.wait_for_event("response", lambda each: "/dev/users?" in each.url)
-
-
-def in_order(*texts):
-    return re.compile(".*".join(map(re.escape, texts)))
-
-
 class TestTheLoop:
     def test_a_dose_is_followed_up_escalated_to_a_caregiver_and_answered(self, page, loop):
-        page.get_by_text("Add a caregiver").click()
-        page.get_by_label("Caregiver's id").fill("leo")
-        page.get_by_label("What they call this user").fill("Mum")
-        press(page, "Link caregiver")
-        page.get_by_label("Title").fill("Warfarin")
-        page.get_by_label("Category").select_option("safety")
-        page.get_by_label("Follow up").select_option("10 min")
-        page.get_by_label("Escalate").select_option("15 min")
-        press(page, "Set reminder")
+        save(page, "Add a caregiver", {"Caregiver's id": "leo", "What they call": "Mum"})
+        steps = {"Follow up": "10", "Escalate": "15"}
+        save(page, "Add a reminder", {"Title": "Warfarin", "Category": "safety"} | steps)
         today, phone, leos = (items(page, name) for name in ("Today", "Notifications", "On the phone of leo"))
-        expect(items(page, "Caregivers")).to_contain_text("Knows u1 as “Mum”")
+        expect(items(page, "Caregivers")).to_contain_text("Knows u1 as “Mum”. Is only alerted.")
         expect(items(page, "Reminders")).to_contain_text(
             "3 times, 10 minutes apart. Escalates after 15 minutes."
         )
@@ -117,10 +101,7 @@ class TestTheLoop:
 
     def test_linking_a_caregiver_who_exists_leaves_their_phone_and_zone_alone(self, page, loop):
         loop.register("leo", zone="Asia/Tokyo")
-        page.get_by_text("Add a caregiver").click()
-        page.get_by_label("Caregiver's id").fill("leo")
-        page.get_by_label("What they call this user").fill("Mum")
-        press(page, "Link caregiver")
+        save(page, "Add a caregiver", {"Caregiver's id": "leo", "What they call": "Mum"})
 
         expect(items(page, "Caregivers")).to_contain_text("16:00")
         assert list(loop.devices("leo")) == ["d1"]
@@ -184,32 +165,110 @@ class TestDamagedData:
 
 
 class TestUsers:
-    def test_an_id_that_exists_is_refused_and_its_user_is_left_alone(self, page, loop):
-        before = loop.backend("GET", "/export")
+    def test_a_wrong_id_or_zone_is_refused_by_its_name_and_changes_nothing(self, page, loop):
+        before, rule = loop.backend("GET", "/export"), "User id: a user id has 1 to 255 letters, digits and"
+        press(page, "Add a user")
 
-        add_user(page, "u1", "Asia/Tokyo")
+        for user_id, zone, words in [
+            ("u1", "Asia/Tokyo", "User id: There is already a user “u1”"),
+            *((wrong, "UTC", rule) for wrong in ["a/b", "..", "u1?x", " "]),
+            ("lost", "Mars/Olympus", "Time zone: "),
+        ]:
+            fill(page, {"User id": user_id, "Time zone": zone})
+            press(page, "Add user")
+            expect(page.get_by_role("alert")).to_contain_text(words)
+            expect(field(page, words.partition(":")[0])).to_be_focused()
 
-        expect(page.get_by_role("alert")).to_contain_text("There is already a user “u1”")
+        expect(field(page, "User id")).to_have_value("lost")
         assert loop.backend("GET", "/export") == before
+        assert loop.collection("User").distinct("_id") == ["u1"]
 
-    @pytest.mark.parametrize("user_id", ["a/b", "..", "u1?x", " "])
-    def test_an_id_that_breaks_the_rule_gets_the_rule_in_words(self, page, user_id):
-        add_user(page, user_id, "UTC")
+    def test_one_who_is_unknown_not_found_or_erased_is_said_to_be_so(self, page, url, loop):
+        for number in range(8):
+            loop.register(f"v{number}")
+        page.get_by_label("Find a user").fill("zed")
+        expect(page.get_by_text("No user's id begins with “zed”.")).to_be_visible()
+        page.get_by_label("Find a user").fill("")
 
-        expect(page.get_by_role("alert")).to_contain_text("a user id has 1 to 255 letters, digits and")
+        for unknown in ["nobody", "..", "a/b"]:
+            page.goto(f"{url}/#user={unknown}")
+            expect(page.get_by_text(f"There is no user “{unknown}”.")).to_be_visible()
+            expect(page.locator("#day")).to_be_hidden()
 
-    def test_an_unknown_zone_is_refused_and_the_form_keeps_its_text(self, page, loop):
-        add_user(page, "lost", "Mars/Olympus")
+        show(page, url, "v0")
+        loop.backend("DELETE", "", user="v0")
+        expect(page.get_by_text("There is no user “v0”.")).to_be_visible()
 
-        expect(page.get_by_role("alert")).to_contain_text("timezone")
-        expect(page.get_by_label("User id")).to_have_value("lost")
-        assert loop.refusal("GET", "", user="lost") == (404, "not_found")
+        show(page, url, "v1")
+        press(page, "Erase this user")
+        page.keyboard.press("Enter")  # Cancel has the focus.
+        expect(dialog(page)).to_have_count(0)
+        assert loop.refusal("GET", "", user="v1") == (200, None)
+        save(page, "Erase this user", {}, by="Erase")
+        expect(page.get_by_role("heading", name="u1")).to_be_visible()
+        assert loop.refusal("GET", "", user="v1") == (404, "not_found")
+
+
+class TestCaregivers:
+    def test_a_link_that_is_refused_leaves_no_user_behind(self, page, loop):
+        press(page, "Add a caregiver")
+
+        for caregiver, name, words in [
+            ("leo", " ", "What they call this user: "),
+            ("leo", "M" * 101, "What they call this user: "),
+            ("a/b", "Mum", "Caregiver's id: a user id has"),
+            ("u1", "Mum", "Caregiver's id: "),
+        ]:
+            fill(page, {"Caregiver's id": caregiver, "What they call": name})
+            press(page, "Save")
+            expect(page.get_by_role("alert")).to_contain_text(words)
+
+        assert loop.collection("User").distinct("_id") == ["u1"]
+        page.keyboard.press("Escape")
+        for number in range(5):
+            loop.add_caregiver(f"c{number}")
+        expect(button(page, "Add a caregiver")).to_have_count(0)
+
+    def test_one_sees_and_answers_what_the_link_allows(self, page, loop):
+        loop.pill("07:05", escalate=5, dose="3 mg")
+        loop.remind("07:05", label="walk", category="activity")
+        loop.remind("12:30")
+        loop.register("leo")
+        loop.allow("view", categories=["safety", "meal"])
+        loop.run_until("07:11")
+        doses = items(page, "The patient's doses")
+
+        press(page, "Open the app of leo")
+        expect(doses).to_have_text(["07:05Warfarin3 mgUnanswered", "12:30Lunch timeUpcoming"])
+        press(page, "Close")
+        save(page, "Edit the link to leo", {"May answer": True})
+        expect(items(page, "Caregivers")).to_contain_text("May see and answer doses.")
+        press(page, "Open the app of leo")
+        press(doses, "Done pill")
+        expect(button(doses, "Undo pill")).to_be_focused()
+
+        loop.allow("view", categories=["safety", "meal"])
+        press(doses, "Skip lunch")
+        expect(dialog(page).get_by_role("alert")).to_be_visible()
+        press(page, "Close")
+        expect(items(page, "Today").first).to_contain_text("Answered by leo at 07:11.")
+        assert loop.shown("answeredBy") == ["leo", None, None]
 
 
 class TestReminders:
-    def test_enter_in_the_time_sets_a_daily_reminder_that_keeps_its_wall_time_on_a_trip(self, page, loop):
-        page.get_by_label("Local time").fill("21:15")
-        page.get_by_label("Local time").press("Enter")
+    def test_enter_held_or_pressed_twice_sets_one_which_keeps_its_wall_time_on_a_trip(self, page, loop):
+        press(page, "Add a reminder")
+        fill(page, {"Local time": "21:15", "Title": "Stretch"})
+        for _ in range(3):
+            page.keyboard.down("Enter")
+        expect(dialog(page)).to_have_count(0)
+        page.keyboard.down("Enter")
+        page.keyboard.up("Enter")
+        expect(dialog(page)).to_have_count(0)
+        for _ in range(2):  # The focus is back on the button, which opens an empty form.
+            page.keyboard.press("Enter")
+        expect(field(page, "Title")).to_have_value("")
+        page.keyboard.press("Escape")
         expect(items(page, "Reminders")).to_contain_text("Every day at 21:15Next: 21:15 · Sat 16 Jan 21:15")
         assert schedules(loop) == [{"times": ["21:15"]}]
 
@@ -220,26 +279,88 @@ class TestReminders:
 
     def test_each_repeat_is_described_with_its_next_rings(self, page):
         expected = {
+            "Twice a day": "Every day at 08:00, 20:00Next: 08:00 · 20:00",
             "Monday to Friday": "On Mon, Tue, Wed, Thu, Fri at 08:00Next: 08:00 · Mon 18 Jan 08:00",
             "Later at weekends": "at 08:00, but Sat at 10:00; Sun at 10:00Next: 08:00 · Sat 16 Jan 10:00",
-            "Hourly for 8 hours": "every hour from 08:00 to 16:00Next: 08:00 · 09:00 · 10:00 · 11:00 · 12:00",
+            "Hourly for 8 hours": "every hour from 08:00 to 16:00Next: 08:00 · 09:00 · 10:00",
             "Every 8 hours": "Every 8 hours from Fri 15 Jan 08:00 (UTC+00:00)Next: 08:00 · 16:00 · Sat 16 Jan 00:00",
             "21 days on, 7 off": "21 days on and 7 off at 08:00, from Fri 15 JanNext: 08:00 · Sat 16 Jan 08:00",
             "Every other week": "FREQ=WEEKLY;INTERVAL=2 at 08:00, from Fri 15 JanNext: 08:00 · Fri 29 Jan 08:00",
-            "Other, as JSON": "On day 1, 15 of the month at 08:00, 20:00Next: 08:00 · 20:00 · Mon 1 Feb 08:00",
         }
         for number, (repeat, text) in enumerate(expected.items()):
-            page.get_by_label("Title").fill(f"Number {number}")
-            page.get_by_label("Repeat").select_option(repeat)
-            press(page, "Set reminder")
+            save(page, "Add a reminder", {"Title": f"Number {number}", "Repeat": repeat})
             expect(items(page, "Reminders").filter(has_text=f"Number {number}")).to_contain_text(text)
 
-    def test_a_schedule_that_is_not_json_is_refused_with_the_cause(self, page):
-        page.get_by_label("Repeat").select_option("Other, as JSON")
-        page.get_by_label("Schedule as JSON").fill("{times: 8}")
-        press(page, "Set reminder")
+    def test_a_wrong_field_is_named_as_the_form_names_it_in_plain_words(self, page, loop):
+        press(page, "Add a reminder")
+        fill(page, {"Title": "Pill", "Repeat": "Other, as JSON"})
+        alert, daily = page.get_by_role("alert"), '{"times": ["08:00"]}'
 
-        expect(page.get_by_role("alert")).to_contain_text("The schedule isn't JSON")
+        for values, words in [
+            ({"Schedule": "{times: 8}"}, "Schedule as JSON: this isn't JSON"),
+            ({"Schedule": "8"}, "Schedule as JSON: "),
+            ({"Schedule": '{"times": ["08:00", "25:00"]}'}, "Schedule as JSON, times, item 2: "),
+            ({"Schedule": daily, "Follow up": "2", "Escalate": "1"}, "Follow up (minutes): "),
+            ({"Follow up": ""}, "Escalate (minutes): "),
+            ({"Escalate": "", "Title": " "}, "Title: "),
+            ({"Title": "Pill", "Group": "a b"}, "Group: a label has"),
+        ]:
+            fill(page, values)
+            press(page, "Save")
+            expect(alert).to_contain_text(words)
+            expect(alert).not_to_contain_text(re.compile("Input should|extract fields|/[a-z]"))
+
+        assert schedules(loop) == []
+
+    def test_an_edit_changes_only_what_was_touched(self, page, loop):
+        hidden = {"url": "app://pill", "data": {"a": 1}, "lateLimitMinutes": 90, "locked": True}
+        dose = [{"text": "3 mg", "weekdays": ["fri"]}, {"text": "5 mg"}]
+        schedule = {"times": ["08:00"], "cycle": {"daysOn": 21, "daysOff": 7}, "startDate": "2027-01-02"}
+        pill = {"title": "Pill", "body": "Two\nlines", "dose": dose, "schedule": schedule} | hidden
+        loop.backend("PUT", "/reminders/pill", pill | {"followUp": {"everyMinutes": 10, "times": 7}})
+
+        def stored():
+            found = loop.ok("GET", "/reminders/pill")
+            return {name: found[name] for name in [*pill, "followUp"]}
+
+        save(page, "Edit pill", {"Title": "Warfarin", "Local time": "09:00", "Follow up": "20"})
+        edited = pill | {"title": "Warfarin", "followUp": {"everyMinutes": 20, "times": 7}}
+        assert stored() == edited | {"schedule": schedule | {"times": ["09:00"]}}
+
+        expect(items(page, "Reminders")).to_contain_text("09:00")
+        save(page, "Edit pill", {"Repeat": "Every day", "Dose": "4 mg", "Group": "morning", "Follow up": ""})
+        assert stored() == edited | {"schedule": {"times": ["09:00"]}, "dose": "4 mg", "followUp": None}
+        expect(items(page, "Reminders")).to_contain_text(in_order("group morning", "Dose: 4 mg"))
+
+        press(page, "Edit pill")
+        loop.backend("PATCH", "/reminders/pill", {"title": "From elsewhere"})
+        fill(page, {"Title": "Mine"})
+        press(page, "Save")
+        expect(page.get_by_role("alert")).to_contain_text("changed")
+        assert stored()["title"] == "From elsewhere"
+
+    def test_a_schedule_that_lies_in_the_past_is_said_not_to_ring_with_its_year(self, page):
+        unfold(page, "Reminders")
+        past = {
+            "Once, on Wed 1 Jan 2020 at 08:00": '{"at": "2020-01-01T08:00"}',
+            "from Wed 1 Jan 2020, until Fri 3 Jan 2020": '{"times": ["08:00"], "startDate": "2020-01-01", "endDate": "2020-01-03"}',
+            "Only Thu 31 Dec 2026 at 08:00": '{"dateTimes": {"2026-12-31": ["08:00"]}}',
+        }
+        for number, (text, schedule) in enumerate(past.items()):
+            save(page, "Add a reminder", {"Title": f"Old {number}", "Repeat": "Other, as JSON", "Schedule": schedule})
+            row = items(page, "Reminders").filter(has_text=f"Old {number}")
+            expect(row).to_contain_text(in_order(text, "lies wholly in the past, so it won't ring"))
+
+    def test_a_deleted_one_keeps_its_title_in_its_past_rows(self, page, loop):
+        loop.remind("07:05", "07:10", "07:30")
+        loop.answer("07:10", label="lunch")
+        loop.run_until("07:11")
+
+        press(page, "Delete lunch")
+
+        expect(items(page, "Reminders")).to_have_count(0)
+        expect(items(page, "Today").locator(".heading b")).to_have_text(["Lunch time"] * 2)
+        expect(items(page, "Timeline").locator(".heading b")).to_have_text(["Lunch time"] * 3)
 
     def test_one_that_is_switched_off_stays_in_view_as_off(self, page, loop):
         loop.remind("12:30")
@@ -300,12 +421,17 @@ class TestRegimens:
 
         expect(items(page, "Timeline")).to_have_count(1)
         expect(items(page, "Timeline")).to_contain_text("pills: aspirin, ramipril, warfarin")
-        expect(items(page, "Today")).to_contain_text([in_order("75 mg", "Skipped"), "10 mg", "3 mg"])
+        rows = ["07:05pillsgroup of 3All done", in_order("75 mg", "Skipped"), "10 mg", "3 mg"]
+        expect(items(page, "Today")).to_contain_text(rows)
         assert phone.locator("p").inner_text().splitlines()[-1] == "Warfarin tablets · 3 mg"
         press(phone, "Done")
 
         expect(phone).to_contain_text("Answered")
         assert loop.states() == ["07:05 skipped", "07:05 done", "07:05 done"]
+
+        press(page, "Undo warfarin")
+        press(page, "All done pills")
+        expect(items(page, "Today").last.locator(".status")).to_have_text("Done")
 
     def test_each_schedule_dose_and_pause_is_described(self, page, loop):
         daily, start = {"times": ["08:00"]}, {"startAt": "2027-01-15T08:00"}
@@ -326,7 +452,7 @@ class TestRegimens:
         paused = "Paused from Mon 18 Jan until Tue 19 Jan, and from Mon 1 Feb until further notice"
 
         expect(items(page, "Reminders")).to_contain_text([*schedules, f"Dose: varies{paused}"])
-        expect(items(page, "Reminders").first).to_contain_text("When neededDose: 5 mgDelete")
+        expect(items(page, "Reminders").first).to_contain_text("When neededDose: 5 mgEditDelete")
 
 
 class TestTheTimelineFollows:
@@ -364,10 +490,16 @@ class TestTheTimelineFollows:
 
         expect(timeline).to_contain_text(in_order("07:20", "Due in 80 min"))
 
-    def test_an_early_answer(self, page, timeline):
+    def test_an_early_answer_which_is_undone_later(self, page, loop, timeline):
         press(items(page, "Today"), "Done")
 
         expect(timeline).to_contain_text(in_order("already_done", "Won't be sent"))
+
+        loop.run_until("09:00")
+        press(page, "Undo lunch")
+        expect(items(page, "Today")).to_contain_text(
+            "It didn't ring, because it had an answer when it was due. That answer has been undone.Unanswered"
+        )
 
 
 class TestSnooze:
@@ -426,13 +558,16 @@ class TestADoubleClickActsOnce:
         page.on("request", lambda each: each.method == "GET" or sent.append(each.method))
         return sent
 
-    @pytest.mark.parametrize("name", ["Send a test", "Ring in 10 seconds", "Set reminder"])
-    def test_at_full_speed(self, page, writes, name):
-        with page.expect_request(lambda each: each.method != "GET"):
+    def test_at_full_speed(self, page, writes):
+        button(page, "Send a test").dblclick()
+        for name in ("Ring in 10 seconds", "Save"):
+            press(page, "Add a reminder")
+            fill(page, {"Title": "Stretch"})
             button(page, name).dblclick()
+            expect(dialog(page)).to_have_count(0)
 
         wait_for_two_polls(page)
-        assert len(writes) == 1
+        assert writes == ["POST", "PUT", "PUT"]
 
     def test_when_the_first_click_has_already_turned_done_into_undo(self, page, loop, writes):
         loop.remind("12:30")
@@ -513,7 +648,8 @@ class TestFocusStays:
 
 FAULTS_OF_LAYOUT = """() => {
   const faults = document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : [];
-  const visible = (selector) => [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
+  const within = document.querySelector("dialog[open]") ?? document;
+  const visible = (selector) => [...within.querySelectorAll(selector)].filter((each) => each.checkVisibility());
   for (const control of visible("button, input, select, summary, a")) {
     control.scrollIntoView({ block: "nearest" });
     const { left, right, top, bottom } = control.getBoundingClientRect();
@@ -535,19 +671,29 @@ def test_everything_is_readable_and_within_reach_at_every_size_with_a_long_title
     loop.pill("07:05", "19:00", every=5, escalate=5, title=title, body=title)
     loop.remind("07:08")
     loop.add_caregiver(name="M" * 100)
+    loop.backend("PUT", "/caregivers/leo", {"name": "M" * 100, "can": ["view", "answer"]})
+    take_together(loop, "07:05")
     loop.run_until("07:11")
-    page.get_by_text("Add a caregiver").click()
+    unfold(page, "Adherence")
+    expect(page.get_by_role("table")).to_contain_text("0/5")
     expect(items(page, "On the phone of leo")).to_have_count(1)
 
     for width, height in [(320, 568), (768, 1024), (1130, 700), (1280, 800), (1920, 1080)]:
         page.set_viewport_size({"width": width, "height": height})
         assert page.evaluate(FAULTS_OF_LAYOUT) == [], width
 
+    page.set_viewport_size({"width": 320, "height": 568})
+    for opener in ("Edit pill", "Open the app of leo"):
+        press(page, opener)
+        expect(dialog(page)).to_be_visible()
+        assert page.evaluate(FAULTS_OF_LAYOUT) == [], opener
+        page.keyboard.press("Escape")
+
 
 def test_on_a_laptop_the_phone_and_its_buttons_fit_without_scrolling(page):
     page.set_viewport_size({"width": 1280, "height": 800})
 
-    for part in (page.locator("#phone"), button(page, "Send a test"), page.get_by_text("Add a caregiver")):
+    for part in (page.locator("#phone"), button(page, "Send a test"), button(page, "Add a caregiver")):
         expect(part).to_be_in_viewport(ratio=1)
 
 
@@ -563,3 +709,52 @@ def test_a_default_shows_what_is_overridden_and_can_be_reset_and_a_broadcast_is_
     expect(page.locator("#reminders")).to_contain_text("Removed by this user.")
     page.get_by_role("button", name="Reset water").click()
     expect(page.locator("#reminders")).to_contain_text("10:00")
+
+
+def test_defaults_and_broadcasts_are_added_edited_and_deleted(loop, page):
+    lunch = {"template": "lunch", "url": "app://lunch", "schedule": {"times": ["12:30"]}, "from": "2027-01-20"}
+    loop.admin("PUT", "/defaults/lunch", lunch)
+    loop.admin("PUT", "/broadcasts/tip", {"title": "Tip", "url": "app://tip", "day": 2, "time": "09:00", "tag": "trial"})
+    page.get_by_role("link", name="Defaults and broadcasts").click()
+    defaults, broadcasts = items(page, "Defaults"), items(page, "Broadcasts")
+
+    submit(page, "Add a default", {"Title": "Water", "Category": "safety"})
+    expect(page.get_by_role("alert")).to_contain_text("Category: ")
+    fill(page, {"Category": "hydration"})
+    press(page, "Save")
+    save(page, "Edit lunch", {"Only for the tag": "trial"})
+    assert loop.admin("GET", "/defaults/lunch").items() >= (lunch | {"tag": "trial"}).items()
+    save(page, "Edit water", {"Local time": "10:00"})
+    expect(defaults.last).to_contain_text("Every day at 10:00This schedule applies from Sat 16 Jan.")
+    save(page, "Edit water", {"Title": "Drink"})
+    press(page, "Delete lunch")
+    expect(defaults).to_contain_text([in_order("Drink", "10:00", "from Sat 16 Jan")])
+    expect(defaults).to_have_count(1)
+
+    save(page, "Add a broadcast", {"Title": "News"})
+    save(page, "Edit tip", {"When": "localAt", "Each user's time": "2027-02-01T10:00"})
+    expect(broadcasts).to_contain_text(["15 Jan at 07:10 UTC", "1 Feb at 10:00 in each user's zone"])
+    assert loop.admin("GET", "/broadcasts/tip")["url"] == "app://tip"
+    press(page, "Delete tip")
+    expect(broadcasts.filter(has_text="Tip").get_by_role("button", name="Delete")).to_have_count(0)
+    loop.run_until("07:11")
+    press(page, "Edit news")
+    expect(dialog(page)).to_contain_text("Its pushes: 1 sent.")
+
+
+def test_the_calendar_counts_each_date_as_the_api_does(loop, page):
+    loop.pill("08:00", "20:00", pause={"from": "2027-01-17", "until": "2027-01-17"})
+    for day, slot, state in [(15, "08:00", "done"), (15, "20:00", "done"), (16, "08:00", "done"), (16, "20:00", "skipped")]:
+        loop.answer(slot, state, day=f"2027-01-{day}")
+    loop.run_until("2027-01-18T09:00")
+    calendar = page.get_by_role("region", name="Adherence")
+
+    unfold(page, "Adherence")
+
+    expect(calendar).to_contain_text("January 202760% of 5 due: 3 done, 1 skipped, 1 unanswered, 2 paused")
+    assert loop.ok("GET", "/adherence?from=2027-01-01&to=2027-01-31")["rate"] == 0.6
+    expect(calendar.get_by_role("row").nth(3).get_by_role("cell")).to_have_text(
+        ["11", "12", "13", "14", "152/2", "161/2", "17"]
+    )
+    press(calendar, "Earlier month")
+    expect(calendar).to_contain_text("December 2026Nothing was due")
