@@ -154,7 +154,7 @@ async function callApi(path, request) {
   return new Response(body || null, { status: response.status, headers: response.headers });
 }
 
-function phoneFetch(url, request) {
+function phoneFetch(url, request = { method: "GET" }) {
   if (url.startsWith("https://exp.host/")) return answerAsExpo(request);
   if (!url.startsWith(`${DEV_URL}/`)) throw new Error(`this phone has no route to ${url}`);
   const path = url.slice(DEV_URL.length);
