@@ -65,7 +65,9 @@ def show(page, url, user_id):
 
 
 def unfold_lists(page):
-    page.evaluate("document.querySelectorAll('details:not(#adherence-fold)').forEach((each) => (each.open = true))")
+    page.evaluate(
+        "document.querySelectorAll('details:not(#adherence-fold)').forEach((each) => (each.open = true))"
+    )
 
 
 def unfold(page, name):
@@ -78,7 +80,11 @@ def dialog(page):
 
 def field(page, label):
     """The field of the open dialog whose label begins with these words."""
-    return dialog(page).locator("label", has_text=re.compile(rf"^{re.escape(label)}")).locator("input, select, textarea")
+    return (
+        dialog(page)
+        .locator("label", has_text=re.compile(rf"^{re.escape(label)}"))
+        .locator("input, select, textarea")
+    )
 
 
 def fill(page, values):

@@ -5,7 +5,22 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.local.dev.browser import (button, dialog, field, fill, in_order, items, press, save, show, submit, travel, unfold, wait_for_two_polls, watched_page)
+from tests.local.dev.browser import (
+    button,
+    dialog,
+    field,
+    fill,
+    in_order,
+    items,
+    press,
+    save,
+    show,
+    submit,
+    travel,
+    unfold,
+    wait_for_two_polls,
+    watched_page,
+)
 from tests.local.dev.sites import site_over
 from tests.operations.drugs import take_together
 
@@ -347,7 +362,11 @@ class TestReminders:
             "Only Thu 31 Dec 2026 at 08:00": '{"dateTimes": {"2026-12-31": ["08:00"]}}',
         }
         for number, (text, schedule) in enumerate(past.items()):
-            save(page, "Add a reminder", {"Title": f"Old {number}", "Repeat": "Other, as JSON", "Schedule": schedule})
+            save(
+                page,
+                "Add a reminder",
+                {"Title": f"Old {number}", "Repeat": "Other, as JSON", "Schedule": schedule},
+            )
             row = items(page, "Reminders").filter(has_text=f"Old {number}")
             expect(row).to_contain_text(in_order(text, "lies wholly in the past, so it won't ring"))
 
@@ -712,9 +731,18 @@ def test_a_default_shows_what_is_overridden_and_can_be_reset_and_a_broadcast_is_
 
 
 def test_defaults_and_broadcasts_are_added_edited_and_deleted(loop, page):
-    lunch = {"template": "lunch", "url": "app://lunch", "schedule": {"times": ["12:30"]}, "from": "2027-01-20"}
+    lunch = {
+        "template": "lunch",
+        "url": "app://lunch",
+        "schedule": {"times": ["12:30"]},
+        "from": "2027-01-20",
+    }
     loop.admin("PUT", "/defaults/lunch", lunch)
-    loop.admin("PUT", "/broadcasts/tip", {"title": "Tip", "url": "app://tip", "day": 2, "time": "09:00", "tag": "trial"})
+    loop.admin(
+        "PUT",
+        "/broadcasts/tip",
+        {"title": "Tip", "url": "app://tip", "day": 2, "time": "09:00", "tag": "trial"},
+    )
     page.get_by_role("link", name="Defaults and broadcasts").click()
     defaults, broadcasts = items(page, "Defaults"), items(page, "Broadcasts")
 
@@ -744,7 +772,12 @@ def test_defaults_and_broadcasts_are_added_edited_and_deleted(loop, page):
 
 def test_the_calendar_counts_each_date_as_the_api_does(loop, page):
     loop.pill("08:00", "20:00", pause={"from": "2027-01-17", "until": "2027-01-17"})
-    for day, slot, state in [(15, "08:00", "done"), (15, "20:00", "done"), (16, "08:00", "done"), (16, "20:00", "skipped")]:
+    for day, slot, state in [
+        (15, "08:00", "done"),
+        (15, "20:00", "done"),
+        (16, "08:00", "done"),
+        (16, "20:00", "skipped"),
+    ]:
         loop.answer(slot, state, day=f"2027-01-{day}")
     loop.run_until("2027-01-18T09:00")
     calendar = page.get_by_role("region", name="Adherence")

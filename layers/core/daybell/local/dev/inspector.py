@@ -20,12 +20,15 @@ from daybell.domain.errors import NotFoundError, RefusedError
 from daybell.domain.providers import ProviderName
 from daybell.domain.time.zones import parse_zone, to_wall
 from daybell.local.aws.bus import LocalBus
+from daybell.local.dev.adherence_calendar import adherence_calendar
 from daybell.local.dev.exchange import Response, parse_body
+from daybell.local.dev.next_due import next_due
 from daybell.local.dev.phones import Phones
-from daybell.local.dev.snapshot import snapshot
+from daybell.local.dev.snapshot import category_names, snapshot
 from daybell.local.dev.titles import Titles
 from daybell.local.http_server import Request
-from daybell.stages.invocation import Services
+from daybell.settings import TIMEOUTS
+from daybell.stages.invocation import Invocation, Services
 
 Query = dict[str, str]
 
@@ -51,6 +54,13 @@ class Inspector:
             "GET /dev/users/([^/]+)": lambda _, user_id: (
                 snapshot(services, phones, bus, user_id) | {"titles": titles.of_user(user_id)}
             ),
+            "GET /dev/users/([^/]+)/adherence": lambda request, user_id: adherence_calendar(
+                self._invocation(), user_id, _query(request).get("month", "")
+            ),
+            "GET /dev/users/([^/]+)/next-due": lambda _, user_id: {
+                "at": next_due(self._invocation(), user_id)
+            },
+            "GET /dev/categories": lambda _: category_names(self._invocation()),
             f"PATCH {_DEVICE}": self._switch,
             f"PUT {_DEVICE}/tray/([^/]+)/done": self._press_done,
             f"PUT {_DEVICE}/app": lambda _, *device: phones.install(*device),
@@ -66,6 +76,9 @@ class Inspector:
                     return answer
                 return Response(HTTPStatus.NO_CONTENT, {}) if answer is None else Response.of_json(answer)
         raise HttpError(HTTPStatus.NOT_FOUND, "no_route", "there is no such route")
+
+    def _invocation(self) -> Invocation:
+        return self._services.start_invocation(TIMEOUTS["api"])
 
     def _switch(self, request: Request, user_id: str, device_id: str) -> None:
         switches = parse_body(_Switches, request)

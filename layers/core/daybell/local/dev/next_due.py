@@ -27,9 +27,14 @@ def _instants(invocation: Invocation, user: User, now: datetime) -> Iterator[dat
     for reminder in user.reminders:
         yield from upcoming.next(reminder)
     previews = preview_messages(invocation, db.messages.newest(user.id, _MESSAGES_READ))
-    yield from (each.scheduled_at for each, skipped in previews if each.status is Status.PENDING and not skipped)
+    yield from (
+        each.scheduled_at for each, skipped in previews if each.status is Status.PENDING and not skipped
+    )
     reach = MAX_DATES_APART * DAY
     for steps in preview_steps(invocation, user, now.date() - reach, now.date() + reach, previews).values():
         yield from (steps.follow_up_at, steps.escalates_at)
-    requests = [*db.notifications.to_plan([user.id], now, now), *broadcast_requests.requests_to_plan(user, now, now)]
+    requests = [
+        *db.notifications.to_plan([user.id], now, now),
+        *broadcast_requests.requests_to_plan(user, now, now),
+    ]
     yield from (each.scheduled_at for each in requests)

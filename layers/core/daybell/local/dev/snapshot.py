@@ -11,11 +11,12 @@ from daybell.accounts.occurrences import Occurrences, position_of
 from daybell.accounts.outlook import read_upcoming
 from daybell.accounts.users import read_user
 from daybell.api.routes.user import view_of
-from daybell.domain.history.listing import Occurrence
+from daybell.domain.history.listing import Occurrence, State
 from daybell.domain.record import Record
 from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.time.schedule import DAY
 from daybell.domain.time.zones import MAX_DATES_APART, to_wall
+from daybell.domain.users.caregiver import MAX_CAREGIVERS
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 from daybell.local.aws.bus import LocalBus
@@ -23,10 +24,11 @@ from daybell.local.dev.phone_view import phone_view
 from daybell.local.dev.phones import Phones
 from daybell.local.dev.preview import NextSteps, Preview, preview_messages, preview_steps
 from daybell.local.dev.pushes import SentPush
+from daybell.operations.explain.answers import explain_silence
 from daybell.operations.explain.reasons import explain_reason
 from daybell.settings import TIMEOUTS
 from daybell.stages.invocation import Invocation, Services
-from daybell.views import MessageView, occurrence_view, reminder_view
+from daybell.views import CaregiverView, MessageView, OccurrenceView, occurrence_view, reminder_view
 
 Json = dict[str, Any]
 
@@ -39,14 +41,14 @@ def snapshot(services: Services, phones: Phones, bus: LocalBus, user_id: str) ->
     invocation = services.start_invocation(TIMEOUTS["api"])
     user = read_user(invocation, user_id)
     view, reader = view_of(invocation, user), _Reader(invocation, phones, user)
-    names = {link.caregiver_id: link.name for link in user.caregivers or ()}
-    caregivers = invocation.db.users.get_many(names)
+    links = {link.caregiver_id: link for link in user.caregivers or ()}
+    caregivers = invocation.db.users.get_many(links)
     return _extended(
         view,
         **reader.phone(),
         now=invocation.clock.now(),
         notSendingBecause=[explain_reason(reason) for reason in view.not_sending],
-        categoryNames={id_: category.name for id_, category in invocation.catalog.categories.items()},
+        categoryNames=category_names(invocation),
         reminders=reader.reminders(),
         removedDefaults=[
             each.label for each in user.overrides or () if each.removed and user.default_for(each.label)
@@ -54,14 +56,19 @@ def snapshot(services: Services, phones: Phones, bus: LocalBus, user_id: str) ->
         today=reader.today(),
         events=reader.events(bus),
         caregivers=[
-            _Reader(invocation, phones, caregiver).phone() | {"name": names[caregiver.id]}
-            for caregiver in caregivers.records
+            _extended(CaregiverView.of(links[each.id]), **_Reader(invocation, phones, each).phone())
+            for each in caregivers.records
         ],
+        hasRoomForCaregiver=len(caregivers.records) + len(caregivers.unreadable_ids) < MAX_CAREGIVERS,
         unreadable=[
             *(f"the reminder “{label}”" for label in user.unreadable_labels),
             *(f"the caregiver “{user_id}”" for user_id in caregivers.unreadable_ids),
         ],
     )
+
+
+def category_names(invocation: Invocation) -> dict[str, str]:
+    return {id_: category.name for id_, category in invocation.catalog.categories.items()}
 
 
 class _Reader:
@@ -126,11 +133,14 @@ class _Reader:
 
     def _reminder(self, reminder: Reminder, upcoming: Upcoming) -> Json:
         view = reminder_view(reminder, upcoming.next(reminder), self._user)
-        scheduled = next(reminder.planned_slots(self._user.zone_of(reminder), self._now), None)
+        zone = self._user.zone_of(reminder)
+        scheduled = next(reminder.planned_slots(zone, self._now), None)
+        is_over = scheduled is None and not reminder.schedule.as_needed
         return _extended(
             view,
             nextLocal=[self._local(instant) for instant in view.next],
-            isOver=scheduled is None and not reminder.schedule.as_needed,
+            isOver=is_over,
+            wasSetTooLate=is_over and not any(reminder.planned_slots(zone, reminder.state.since)),
             hasDefault=self._user.default_for(reminder.label) is not None,
             silencedBy=scheduled and upcoming.why_silent(reminder, scheduled),
         )
@@ -141,7 +151,7 @@ class _Reader:
             view,
             scheduledLocal=self._local(view.scheduled_at),
             answeredLocal=self._local(view.answered_at),
-            because=_explained(view.reason),
+            because=_why_silent(view),
             followUpLocal=self._local(steps.follow_up_at),
             escalatesLocal=self._local(steps.escalates_at),
             escalatedLocal=self._local(steps.escalated_at),
@@ -161,6 +171,16 @@ class _Reader:
 
     def _local(self, instant: datetime | None) -> datetime | None:
         return instant and to_wall(instant, self._zone)
+
+
+def _why_silent(view: OccurrenceView) -> str:
+    """Beside Done or Skipped, the bare reason would read as the reason for the answer."""
+    why = explain_silence(view)
+    return (
+        f"It didn't ring. {why}"
+        if why and view.state in (State.DONE, State.SKIPPED) and not view.rang
+        else why
+    )
 
 
 def _explained(reason: str | None) -> str | None:

@@ -18,6 +18,6 @@ const drawTag = (tag) => el("code", {}, tag);
 export const badge = ([text, tone]) => el("span", { className: `status ${tone}` }, text);
 
 /** A deleted reminder keeps the last title that it had. */
-export const titleOf = ({ titles = {} }, label) => (Object.hasOwn(titles, label) && titles[label]) || label;
+export const titleOf = ({ titles }, label) => (Object.hasOwn(titles, label) && titles[label]) || label;
 
 export const controls = (...children) => el("span", { className: "controls" }, ...children);
