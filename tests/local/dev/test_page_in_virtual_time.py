@@ -172,8 +172,8 @@ class TestDamagedData:
     def test_a_reminder_and_a_caregiver_are_named_and_no_push_is_promised(self, page, loop):
         loop.remind("07:20")
         loop.add_caregiver()
-        for user_id, field in [("u1", "reminders.0.enabled"), ("leo", "enabled")]:
-            loop.collection("User").update_one({"_id": user_id}, {"$set": {field: "perhaps"}})
+        for user_id, name in [("u1", "reminders.0.enabled"), ("leo", "enabled")]:
+            loop.collection("User").update_one({"_id": user_id}, {"$set": {name: "perhaps"}})
 
         expect(items(page, "Warnings")).to_contain_text(["the reminder “lunch”", "the caregiver “leo”"])
         expect(items(page, "Timeline")).to_contain_text(in_order("corrupt", "Won't be sent"))
@@ -358,7 +358,7 @@ class TestReminders:
         unfold(page, "Reminders")
         past = {
             "Once, on Wed 1 Jan 2020 at 08:00": '{"at": "2020-01-01T08:00"}',
-            "from Wed 1 Jan 2020, until Fri 3 Jan 2020": '{"times": ["08:00"], "startDate": "2020-01-01", "endDate": "2020-01-03"}',
+            "at 08:00, until Fri 3 Jan 2020": '{"times": ["08:00"], "endDate": "2020-01-03"}',
             "Only Thu 31 Dec 2026 at 08:00": '{"dateTimes": {"2026-12-31": ["08:00"]}}',
         }
         for number, (text, schedule) in enumerate(past.items()):

@@ -19,6 +19,7 @@ export function showProblem(error, control) {
   const fields = placed.map(({ field }) => field).filter(Boolean);
   for (const field of fields) field.ariaInvalid = true;
   fields[0]?.focus();
+  if (footer) problem.scrollIntoView({ block: "nearest" });
 }
 
 export function hideProblem() {

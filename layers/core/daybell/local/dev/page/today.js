@@ -45,7 +45,7 @@ function groupRows(key, members, user) {
     return el("li", { className: "member" }, what(title, tagsOf(each), !isShared && note), stateOf(each, user));
   };
   return [
-    [key, el("li", {}, timeOf(group, user), heading, controls(allDone))],
+    [key, el("li", { className: "group" }, timeOf(group, user), heading, controls(allDone))],
     ...members.map((each, index) => [keyOf(each), drawMember(each, notes[index])]),
   ];
 }

@@ -22,7 +22,7 @@ function drawUser(user, isShown) {
   const { userId, timezone, nowLocal } = user;
   const link = el(
     "a",
-    { href: linkTo(userId), ariaCurrent: isShown },
+    { href: linkTo(userId), ariaCurrent: isShown, title: userId },
     el("i", { className: `sky ${skyOf(user)}` }),
     el("span", { className: "grow" }, el("b", {}, userId), el("small", {}, placeOf(timezone))),
     el("time", {}, nowLocal && minuteOf(nowLocal)),
