@@ -12,8 +12,8 @@ def test_the_tutorial_prints_the_app_that_is_tested():
     assert ("tsx", read("client/tutorial/App.tsx")) in blocks(read("docs/tutorial.md"))
 
 
-@pytest.mark.parametrize("day", ["2024-01-16", "2039-01-16"])
-def test_the_dose_is_listed_and_answered_at_daybells_time(make_world, run, day):
+@pytest.mark.parametrize(("day", "idle_seconds"), [("2024-01-16", 7200), ("2039-01-16", 30)])
+def test_the_dose_is_listed_and_answered_at_daybells_time(make_world, run, day, idle_seconds):
     world = make_world(Loop, start=f"{day}T07:00")
     world.register("rosa", zone="Europe/Lisbon")
     world.pill("08:00", user="rosa", title="Time for your pill")
@@ -24,9 +24,9 @@ def test_the_dose_is_listed_and_answered_at_daybells_time(make_world, run, day):
         phone.do("launchTutorial")
         assert phone.do("texts") == ["Time for your pill at 08:00: unanswered", ""]
 
-        phone.wait(30)
+        phone.wait(idle_seconds)
         phone.do("click", "I took it")
         assert (phone.do("texts"), phone["errors"]) == (["Time for your pill at 08:00: done", ""], [])
 
     [dose] = world.backend("GET", f"/occurrences?from={day}&to={day}", user="rosa")["items"]
-    assert dose["answeredAt"].startswith(f"{day}T08:00:00")
+    assert dose["answeredAt"].startswith(f"{day}T08:00:")

@@ -80,11 +80,8 @@ def dialog(page):
 
 def field(page, label):
     """The field of the open dialog whose label begins with these words."""
-    return (
-        dialog(page)
-        .locator("label", has_text=re.compile(rf"^{re.escape(label)}"))
-        .locator("input, select, textarea")
-    )
+    labels = dialog(page).locator("label", has_text=re.compile(rf"^\s*{re.escape(label)}"))
+    return labels.locator("input, select, textarea")
 
 
 def fill(page, values):

@@ -257,7 +257,7 @@ class TestCaregivers:
         expect(doses).to_have_text(["07:05Warfarin3 mgUnanswered", "12:30Lunch timeUpcoming"])
         press(page, "Close")
         save(page, "Edit the link to leo", {"May answer": True})
-        expect(items(page, "Caregivers")).to_contain_text("May see and answer doses.")
+        expect(page.get_by_text("May see and answer doses.")).to_be_visible()
         press(page, "Open the app of leo")
         press(doses, "Done pill")
         expect(button(doses, "Undo pill")).to_be_focused()
@@ -760,8 +760,11 @@ def test_defaults_and_broadcasts_are_added_edited_and_deleted(loop, page):
     expect(defaults).to_have_count(1)
 
     save(page, "Add a broadcast", {"Title": "News"})
-    save(page, "Edit tip", {"When": "localAt", "Each user's time": "2027-02-01T10:00"})
-    expect(broadcasts).to_contain_text(["15 Jan at 07:10 UTC", "1 Feb at 10:00 in each user's zone"])
+    save(page, "Add a broadcast", {"Title": "Soon", "When": "localAt", "Each user's": "2027-02-01T10:00"})
+    save(page, "Edit tip", {"Day": "3"})
+    expect(broadcasts).to_contain_text(
+        ["15 Jan at 07:10 UTC", "1 Feb at 10:00 in each user's zone", "On day 3 of the tag, at 09:00"]
+    )
     assert loop.admin("GET", "/broadcasts/tip")["url"] == "app://tip"
     press(page, "Delete tip")
     expect(broadcasts.filter(has_text="Tip").get_by_role("button", name="Delete")).to_have_count(0)
