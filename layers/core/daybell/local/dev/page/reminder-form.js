@@ -44,8 +44,8 @@ export function editReminder(reminder, { userId, categoryNames, nowLocal, now })
 export function openDefault(stored, { categoryNames, now, labels }) {
   const heading = stored ? `Edit the default ${stored.label}` : "Add a default";
   open(heading, stored ?? BLANK, { categoryNames, now, isDefault: true }, (changed) => {
-    // Without `from`, a new schedule starts on the first date that it can.
-    const body = { ...(stored ?? BLANK), ...changed, ...(changed.schedule && { from: null }) };
+    // Without `from`, a new schedule starts on the first date that it can, and an unchanged one keeps its date.
+    const body = { ...(stored ?? BLANK), ...changed, from: null };
     return call("PUT", path`/v1/admin/defaults/${stored?.label ?? unusedName(body.title, labels)}`, body);
   });
 }
