@@ -27,7 +27,7 @@ export function newReminder({ userId, categoryNames, nowLocal: now }) {
     // Read the user afresh, for the present second and for the labels that are taken.
     const user = await call("GET", path`/dev/users/${userId}`);
     const reminder = { ...BLANK, ...changed, ...(isSoon && { schedule: { at: later(user.nowLocal, SOON_SECONDS) } }) };
-    const label = unusedName(reminder.title, usedLabels(user));
+    const label = unusedName(reminder.title, [reminder.group, ...usedLabels(user)]);
     showIfSilent(await call("PUT", path`/v1/users/${userId}/reminders/${label}`, reminder, { "If-None-Match": "*" }));
   });
 }
