@@ -14,6 +14,7 @@ from daybell.local.aws import gateway
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import invoke
 from daybell.settings import Settings
+from daybell.stages.migrate import migrate
 from tests.fail_points import fail_point, server_fail_point
 from tests.waiting import until
 from tests.world import World, at
@@ -154,6 +155,26 @@ def test_a_build_that_outlasts_the_sweeper_goes_on_and_holds_up_no_push(make_wor
     until(lambda: steps_left(world) == RETENTION_STEPS[1:])  # with no sweeper running
     assert world.simulation.run("sweeper") == [{}]
     assert (retention_days(world), migrations.progress()) == ({"expiry": 7}, None)
+
+
+def test_a_build_is_still_a_step_left_after_the_sweeper_that_began_it_has_died(make_world):
+    world = make_world()
+    world.crowd(1, "00:10")  # An empty collection's index is built at once.
+    messages, migrations = world.collection("Message"), world.services.db.migrations
+    messages.drop_index("by_user")
+    no_time_to_migrate = timedelta(seconds=world.services.settings.database_timeout_seconds)
+    run = migrations.run
+
+    def begin_and_die(step, _):
+        run(step, timedelta(milliseconds=200))
+        raise MemoryError
+
+    with server_fail_point(messages.database.client, "hangAfterStartingIndexBuild", "alwaysOn"):
+        with mock.patch.object(migrations, "run", begin_and_die), pytest.raises(MemoryError):
+            migrate(world.new_invocation())
+        until(lambda: "by_user" in messages.index_information())
+
+        assert invoke("sweeper", {}, world.services, no_time_to_migrate) == {"MigrationStepsLeft": 1}
 
 
 def test_a_migration_counts_as_stalled_only_since_its_last_progress(make_world):

@@ -19,8 +19,10 @@ def migrate(invocation: Invocation) -> None:
     time_to_finish = timedelta(seconds=invocation.settings.database_timeout_seconds)
     stop_at = min(clock.now() + _TIME_LIMIT, invocation.deadline - time_to_finish)
     error, has_advanced = None, False
-    # The list is made anew after each step, in case another sweeper is migrating too, as at a deploy.
-    while steps := migrations.steps_left():
+    steps = [] if migrations.are_finished() else migrations.steps_left()
+    if steps and not migrations.progress():  # `are_finished` relies on it, if this run dies during a build.
+        migrations.note_unfinished(Progress(clock.now(), None, None))
+    while steps:
         try:
             if not _run(invocation, steps[0], stop_at - clock.now()):
                 break
@@ -29,6 +31,7 @@ def migrate(invocation: Invocation) -> None:
             error = str(failure)
             logger.warning("a migration step failed", step=str(steps[0]), cause=error)
             break
+        steps = migrations.steps_left_after_first(steps)
     invocation.metrics.add(Metric.MIGRATION_STEPS_LEFT, len(steps))
     stalled_for = timedelta()
     if steps:

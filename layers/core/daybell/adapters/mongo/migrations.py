@@ -28,16 +28,21 @@ _PROGRESS_DOCUMENT = {"_id": "migration"}
 
 _Database = database.Database[Document]
 _Indexes = dict[str, dict[str, StoredIndex]]
-_Action = tuple[str, Callable[[_Database], object]]
+
+
+class _Action(NamedTuple):
+    description: str
+    apply: Callable[[_Database], object]
+    can_repeat: bool = False
+    """Whether it does no harm after another sweeper has done it, and has gone on."""
 
 
 class Step(NamedTuple):
     migration: int
-    description: str
-    apply: Callable[[_Database], object]
+    action: _Action
 
     def __str__(self) -> str:
-        return f"migration {self.migration}: {self.description}"
+        return f"migration {self.migration}: {self.action.description}"
 
 
 class Progress(NamedTuple):
@@ -58,13 +63,20 @@ class Migrations:
         self._schema = schema
         self._connect = connect
 
+    def are_finished(self) -> bool:
+        """A quick check, for every sweep. It doesn't ask whether each index is still being built.
+
+        A sweeper notes its progress before it starts a build, so that note is read after the indexes.
+        """
+        return not self._steps(self._schema.stored_indexes(assume_ready=True)) and not self.progress()
+
     def steps_left(self) -> list[Step]:
-        stored = self._schema.stored_indexes()
-        return [
-            Step(number, *action)
-            for number, migration in _MIGRATIONS.items()
-            for action in migration(self._schema, stored)
-        ]
+        return self._steps(self._schema.stored_indexes())
+
+    def steps_left_after_first(self, steps: list[Step]) -> list[Step]:
+        """Looks again unless the next step can be repeated, as another sweeper may be migrating too at a deploy."""
+        rest = steps[1:]
+        return rest if rest and rest[0].action.can_repeat else self.steps_left()
 
     @driver_errors()
     def run(self, step: Step, time_limit: timedelta) -> bool:
@@ -74,7 +86,7 @@ class Migrations:
         """
         with self._connect(time_limit) as client:
             try:
-                step.apply(client[self._db.name])
+                step.action.apply(client[self._db.name])
             except NetworkTimeout:
                 return False
         return True
@@ -93,6 +105,13 @@ class Migrations:
     def note_finished(self) -> None:
         self._db[CONTROL].delete_one(_PROGRESS_DOCUMENT)
 
+    def _steps(self, stored: _Indexes) -> list[Step]:
+        return [
+            Step(number, action)
+            for number, migration in _MIGRATIONS.items()
+            for action in migration(self._schema, stored)
+        ]
+
 
 def _build_the_indexes(schema: Schema, stored: _Indexes) -> Iterator[_Action]:
     """Builds all but the expiry indexes. The version is recorded after them, so it vouches for the unique indexes.
@@ -102,9 +121,9 @@ def _build_the_indexes(schema: Schema, stored: _Indexes) -> Iterator[_Action]:
     for collection, wanted in schema.wanted_indexes().items():
         for name, index in wanted.items():
             if name != EXPIRY and not _is_ready(stored[collection].get(name)):
-                yield _build(collection, index)
+                yield _build(collection, index)._replace(can_repeat=True)
     if schema.version() < SCHEMA_VERSION:
-        yield f"record format {SCHEMA_VERSION}", format_migration.begin
+        yield _Action(f"record format {SCHEMA_VERSION}", format_migration.begin)
     for collection, name in format_2.RETIRED_INDEXES:
         if name in stored[collection]:
             yield _drop(collection, name)
@@ -139,7 +158,7 @@ def _apply_the_retention_period(schema: Schema, stored: _Indexes) -> Iterator[_A
 def _upgrade_the_documents(schema: Schema, _: _Indexes) -> Iterator[_Action]:
     for name, checked, total in format_migration.unfinished(schema.database):
         description = f"upgrade {name} to format {SCHEMA_VERSION} ({checked:,} of about {total:,} done)"
-        yield description, partial(format_migration.upgrade_portion, name=name)
+        yield _Action(description, partial(format_migration.upgrade_portion, name=name))
 
 
 _MIGRATIONS = {1: _build_the_indexes, 2: _apply_the_retention_period, 3: _upgrade_the_documents}
@@ -150,8 +169,9 @@ def _is_ready(index: StoredIndex | None) -> bool:
 
 
 def _build(collection: str, index: IndexModel) -> _Action:
-    return f"build {collection}.{index.document['name']}", lambda db: db[collection].create_indexes([index])
+    description = f"build {collection}.{index.document['name']}"
+    return _Action(description, lambda db: db[collection].create_indexes([index]))
 
 
 def _drop(collection: str, index: str) -> _Action:
-    return f"drop {collection}.{index}", lambda db: db[collection].drop_index(index)
+    return _Action(f"drop {collection}.{index}", lambda db: db[collection].drop_index(index))

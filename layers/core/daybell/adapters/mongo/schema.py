@@ -91,9 +91,9 @@ class Schema:
         return wanted
 
     @driver_errors()
-    def stored_indexes(self) -> dict[str, dict[str, StoredIndex]]:
-        """Returns the indexes by collection and name."""
-        return {name: _indexes_of(self.database[name]) for name in self.wanted_indexes()}
+    def stored_indexes(self, *, assume_ready: bool = False) -> dict[str, dict[str, StoredIndex]]:
+        """Returns the indexes by collection and name. `assume_ready` saves a query for each index."""
+        return {name: _indexes_of(self.database[name], assume_ready) for name in self.wanted_indexes()}
 
     def missing_indexes(self) -> list[str]:
         """Returns those that queries can't use yet. An expiry index that has a stand-in isn't missing."""
@@ -111,9 +111,9 @@ class Schema:
         ]
 
 
-def _indexes_of(collection: Collection) -> dict[str, StoredIndex]:
+def _indexes_of(collection: Collection, assume_ready: bool) -> dict[str, StoredIndex]:
     return {
-        name: StoredIndex(_can_be_used(collection, name), options.get("expireAfterSeconds"))
+        name: StoredIndex(assume_ready or _can_be_used(collection, name), options.get("expireAfterSeconds"))
         for name, options in collection.index_information().items()
         if name != "_id_"
     }
