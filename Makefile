@@ -8,6 +8,9 @@ export AWS_SECRET_ACCESS_KEY := testing
 export AWS_DEFAULT_REGION := us-east-1
 export CDK_DISABLE_CLI_TELEMETRY := true
 
+# Many images set this, and then each worker and each command that a test starts compiles Daybell again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: setup demo synth test pytest lint chaos soak connections zones patient phones on-time guards importing migration upgrade rehearse sandboxes example sdk-example bench openapi lock
 
 setup: .venv/installed

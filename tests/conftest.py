@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
+from daybell.cold_start import starting_up
 from daybell.local.aws.runtime import stay_offline
 from daybell.local.servers import ActiveMqServer, MongoServer
 from tests.loop import Loop
@@ -24,23 +25,40 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Each worker imports every test, and would spend a third of that time collecting garbage."""
+    with starting_up():
+        return (yield)
+
+
 def pytest_collection_modifyitems(items):
-    """The folders with the longest files go first, so that the workers finish together."""
+    """The longest files go first, so that the workers finish together.
+
+    One worker synthesizes the stacks at the start. Any other that came to a test of them meanwhile would sit idle.
+    """
+    synthesizes = "tests/stacks/test_assets.py"
     slow = (
-        "tests/machine/",
-        "tests/local/",
-        "tests/stacks/",
-        "tests/client/",
         "tests/api/",
+        "tests/client/",
+        "tests/local/",
+        "tests/machine/",
+        "tests/sdk/",
+        "tests/stacks/",
+        "tests/trials/",
         "tests/upgrade/",
     )
-    items.sort(key=lambda item: not item.nodeid.startswith(slow))
+    items.sort(key=lambda item: (not item.nodeid.startswith(synthesizes), not item.nodeid.startswith(slow)))
 
 
 @pytest.fixture(scope="session")
 def mongo(tmp_path_factory):
-    """Never expires a message: virtual clocks write dates that the real one has passed."""
-    with MongoServer(tmp_path_factory.mktemp("mongo"), expire=False, test_commands=True) as server:
+    """Never expires a message: virtual clocks write dates that the real one has passed.
+
+    It doesn't wait for the disk, so a test that crashes MongoDB needs its own.
+    """
+    folder = tmp_path_factory.mktemp("mongo")
+    with MongoServer(folder, expire=False, wait_for_disk=False, test_commands=True) as server:
         yield server
 
 

@@ -41,7 +41,8 @@ def in_format_1(world, **fields):
         PILL | {"skipped": 1, "done": ["2027-01-15"]},
     ],
 )
-def test_a_reminder_that_cannot_be_upgraded_stays_as_it_is_and_costs_no_other(world, entry):
+def test_a_reminder_that_cannot_be_upgraded_stays_as_it_is_and_costs_no_other(make_world, entry):
+    world = make_world(start="08:20")  # Every run of the creator tries a damaged user again.
     in_format_1(world, reminders=[entry, PILL | {"label": "water"}])
 
     world.simulation.run("sweeper")

@@ -32,6 +32,7 @@ def test_the_table_is_found():
     ("prescription", "schedule", "dose", "first_rings"), TABLE, ids=[row[0] for row in TABLE]
 )
 def test_each_prescription_rings_as_the_manual_says(world, prescription, schedule, dose, first_rings):
+    world.simulation.all_arrive = True
     world.register(zone="Europe/London")
     expected = [] if first_rings == "None" else first_rings.removesuffix(", and no more").split(", ")
 

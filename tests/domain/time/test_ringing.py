@@ -70,6 +70,7 @@ CASES = {
 @pytest.mark.parametrize(("zone", "schedule", "start", "pushes"), CASES.values(), ids=CASES)
 def test_it_rings_when_the_rules_and_next_say(make_world, zone, schedule, start, pushes):
     world = make_world(start=start)
+    world.simulation.all_arrive = True
     world.register(zone=zone)
     promised = instants(world.remind(schedule=schedule))
     world.run_until(pushes[-1])
@@ -84,6 +85,7 @@ def test_it_rings_when_the_rules_and_next_say(make_world, zone, schedule, start,
 def test_next_is_what_is_then_sent(mongo, database_name, data, zoned, limits, quiet):
     zone, start = zoned
     with World(mongo.uri, database=database_name, start=f"{start:%Y-%m-%dT%H:%M:%S}") as world:
+        world.simulation.all_arrive = True
         world.register(zone=zone)
         world.patch(**limits, quietHours={"from": "23:45", "to": "02:15"} if quiet else None)
         promised = instants(world.remind(schedule=data.draw(schedules(start.date()))))

@@ -23,6 +23,7 @@ def every_8_hours(start):
 
 def play(world, first, steps, until="2027-01-16T09:30"):
     """A step is a time, and a schedule, `delete`, `done SLOT`, `undo SLOT` or a zone."""
+    world.simulation.all_arrive = True
     world.register()
     world.remind(schedule=schedule(first))
     for time, step in steps:

@@ -30,6 +30,7 @@ class Story:
         self.doses = Doses(ZONES[0], world.clock.now())
         self.times = set()
         self.snoozes, self.snoozes_in_doubt = {}, set()
+        world.simulation.all_arrive = True
         world.register(zone=ZONES[0])
         self.edit()
 
