@@ -3,6 +3,7 @@
 import re
 import string
 from dataclasses import dataclass, replace
+from functools import cache
 
 _LOWER_LIMITS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 _UPPER_LIMITS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
@@ -142,13 +143,14 @@ def _tightenings(old, new, place):
     )
 
 
+@cache
 def _is_wider(new, old):
     """Tries every short text and long runs of one character. That is enough for ids, whose patterns are so simple."""
-    if old and new.startswith(f"{old}|"):
+    if new == old or (old and new.startswith(f"{old}|")):
         return True
     pairs = [first + second for first in string.printable for second in ["", *string.printable]]
     accepted = [text for text in (*pairs, *("a" * length for length in range(1000))) if re.search(old, text)]
-    return new == old or (len(accepted) > 1000 and all(re.search(new, text) for text in accepted))
+    return len(accepted) > 1000 and all(re.search(new, text) for text in accepted)
 
 
 def _loosenings(old, new, place):

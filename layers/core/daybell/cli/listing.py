@@ -1,10 +1,13 @@
 """Lists the commands without importing them, and loads the one that is used."""
 
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
+
+from daybell.cold_start import starting_up
 
 # By name: the module in commands/, and the first line of the command's own help, which a test keeps alike.
 _COMMANDS = {
@@ -80,8 +83,14 @@ class LazyGroup(TyperGroup):
 def _load(name: str) -> Any:
     module, _ = _COMMANDS[name]
     parent = typer.Typer()
-    parent.add_typer(import_module(f"daybell.cli.commands.{module}").commands)
+    parent.add_typer(_commands_in(module))
     return _with_checked_arguments(typer.main.get_group(parent).commands[name])
+
+
+@cache
+def _commands_in(module: str) -> Any:
+    with starting_up():
+        return import_module(f"daybell.cli.commands.{module}").commands
 
 
 def _with_checked_arguments(command: Any) -> Any:

@@ -70,6 +70,9 @@ class Migrations:
         """
         return not self._steps(self._schema.stored_indexes(assume_ready=True)) and not self.progress()
 
+    def have_built_the_indexes(self) -> bool:
+        return self.are_finished() or not self._schema.missing_indexes()
+
     def steps_left(self) -> list[Step]:
         return self._steps(self._schema.stored_indexes())
 
@@ -121,7 +124,7 @@ def _build_the_indexes(schema: Schema, stored: _Indexes) -> Iterator[_Action]:
     for collection, wanted in schema.wanted_indexes().items():
         for name, index in wanted.items():
             if name != EXPIRY and not _is_ready(stored[collection].get(name)):
-                yield _build(collection, index)._replace(can_repeat=True)
+                yield _build(collection, index)
     if schema.version() < SCHEMA_VERSION:
         yield _Action(f"record format {SCHEMA_VERSION}", format_migration.begin)
     for collection, name in format_2.RETIRED_INDEXES:
@@ -169,8 +172,12 @@ def _is_ready(index: StoredIndex | None) -> bool:
 
 
 def _build(collection: str, index: IndexModel) -> _Action:
-    description = f"build {collection}.{index.document['name']}"
-    return _Action(description, lambda db: db[collection].create_indexes([index]))
+    name = index.document["name"]
+    return _Action(
+        f"build {collection}.{name}",
+        lambda db: db[collection].create_indexes([index]),
+        can_repeat=name != EXPIRY_STAND_IN,
+    )
 
 
 def _drop(collection: str, index: str) -> _Action:
