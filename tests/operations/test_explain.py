@@ -205,6 +205,17 @@ def test_backing_off_is_told(world, daybell):
     assert "If unanswered, it rings at most every 3 days once it has been ignored on 7 days in a row." in text
 
 
+def test_an_early_answer_that_was_undone_is_not_said_to_stand(loop, daybell):
+    loop.pill("08:00")
+    loop.answer()
+    loop.run_until("10:00")
+    loop.undo()
+
+    text = daybell(loop, "explain", "u1").text
+
+    assert "Not answered. It didn't ring, because it had an answer when it was due." in text
+
+
 def test_answers_follow_ups_and_caregivers_are_told(loop, daybell):
     loop.add_caregiver()
     loop.pill("08:00", "09:30", "20:00", every=10, repeats=1, escalate=30)

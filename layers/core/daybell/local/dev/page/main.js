@@ -74,6 +74,7 @@ function draw({ clock, users, userId, user, adherence, absent, everyone }) {
   drawUsers(users, userId);
   setText(byId("absent"), absent ?? "");
   byId("welcome").hidden = Boolean(user ?? absent ?? everyone);
+  byId("add-user").classList.toggle("primary", !byId("welcome").hidden);
   byId("day").hidden = byId("phones").hidden = byId("folds").hidden = !user;
   byId("everyone").hidden = !everyone;
   byId("to-everyone").ariaCurrent = Boolean(everyone);
