@@ -148,6 +148,17 @@ def served():
     return {}
 
 
+@pytest.fixture
+def serve_world(make_world, served):
+    """Makes a world, which the phones then call."""
+
+    def serve_world(kind, start="07:50"):
+        served["world"] = make_world(kind, start=start)
+        return served["world"]
+
+    return serve_world
+
+
 @pytest.fixture(scope="module")
 def api_url(served):
     def respond(request):

@@ -60,10 +60,10 @@ class Patient(WithAPhone):
 
 
 @pytest.fixture
-def patient(make_world, served):
-    served["world"] = make_world(Patient)
-    served["world"].patch(timezone="UTC")
-    return served["world"]
+def patient(serve_world):
+    patient = serve_world(Patient, start="07:00")
+    patient.patch(timezone="UTC")
+    return patient
 
 
 @pytest.fixture

@@ -45,17 +45,8 @@ class DirectFamily(Family, DirectWorld):
 
 
 @pytest.fixture
-def make_family(make_world, served):
-    def make_family(kind=Family):
-        served["world"] = make_world(kind, start="07:50")
-        return served["world"]
-
-    return make_family
-
-
-@pytest.fixture
-def family(make_family):
-    return make_family()
+def family(serve_world):
+    return serve_world(Family)
 
 
 @pytest.fixture
@@ -238,8 +229,8 @@ class TestAlerts:
     @pytest.mark.parametrize("client", ["loop_phones", "released_phones"])
     @pytest.mark.parametrize("kind", [Family, DirectFamily], ids=["Expo", "direct"])
     @pytest.mark.parametrize("os", ["android", "ios"])
-    def test_the_all_clear_takes_its_place_and_has_no_buttons(self, request, make_family, client, kind, os):
-        family = make_family(kind)
+    def test_the_all_clear_takes_its_place_and_has_no_buttons(self, request, serve_world, client, kind, os):
+        family = serve_world(kind)
         phone = family.begin(request.getfixturevalue(client), os=os, inFront=False)
         family.wait_until("08:31")
         family.rosa_answers()
@@ -258,9 +249,9 @@ class TestAlerts:
         ("kind", "os"), [(Family, "android"), (Family, "ios"), (DirectFamily, "android")]
     )
     def test_an_all_clear_that_the_app_hides_still_removes_its_alert(
-        self, make_family, loop_phones, kind, os
+        self, serve_world, loop_phones, kind, os
     ):
-        family = make_family(kind)
+        family = serve_world(kind)
         phone = family.begin(loop_phones, os=os, inFront=False)
         family.pill(user=ANA, escalate=30)
         family.wait_until("08:31")

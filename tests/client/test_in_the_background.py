@@ -38,17 +38,8 @@ class DirectPatient(Patient, DirectWorld):
 
 
 @pytest.fixture
-def make_patient(make_world, served):
-    def make_patient(kind=DirectPatient):
-        served["world"] = make_world(kind, start="07:50")
-        return served["world"]
-
-    return make_patient
-
-
-@pytest.fixture
-def patient(make_patient):
-    return make_patient()
+def patient(serve_world):
+    return serve_world(DirectPatient)
 
 
 @pytest.fixture
@@ -206,9 +197,9 @@ class TestTheScreen:
     @pytest.mark.parametrize("group", [False, True])
     @pytest.mark.parametrize(("in_front", "snoozed"), [(False, "follow_up"), (True, "reminder")])
     def test_a_snooze_removes_the_follow_up_whichever_message_it_names(
-        self, make_patient, loop_phones, group, in_front, snoozed
+        self, serve_world, loop_phones, group, in_front, snoozed
     ):
-        patient = make_patient(Patient)
+        patient = serve_world(Patient)
         phone = patient.begin(loop_phones)
         phone.set(inFront=in_front)
         for label in "ab" if group else "a":

@@ -29,9 +29,8 @@ def labels_on(push):
 
 
 @pytest.fixture
-def patient(make_world, served):
-    served["world"] = make_world(Patient, start="07:50")
-    return served["world"]
+def patient(serve_world):
+    return serve_world(Patient)
 
 
 @pytest.fixture
