@@ -45,6 +45,7 @@ def pytest_collection_modifyitems(items):
         "tests/machine/",
         "tests/sdk/",
         "tests/stacks/",
+        "tests/stages/test_server_outages.py",
         "tests/trials/",
         "tests/upgrade/",
     )
