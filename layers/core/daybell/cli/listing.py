@@ -7,8 +7,6 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from daybell.cold_start import starting_up
-
 # By name: the module in commands/, and the first line of the command's own help, which a test keeps alike.
 _COMMANDS = {
     "demo": (
@@ -89,6 +87,8 @@ def _load(name: str) -> Any:
 
 @cache
 def _commands_in(module: str) -> Any:
+    from daybell.cold_start import starting_up
+
     with starting_up():
         return import_module(f"daybell.cli.commands.{module}").commands
 
