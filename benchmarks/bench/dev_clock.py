@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
@@ -36,7 +37,7 @@ _PILL = {
 
 def dev_clock(*, runs: int = 5) -> Figures:
     """Returns medians. Each day is followed by a reset."""
-    days = {
+    days: dict[str, tuple[Sequence[str], dict[str, Any], int]] = {
         "one_zone": (["UTC"] * 10, _MEALS, 30),
         "day": (_ZONES, _MEALS, 30),
         "pills": (_ZONES, _MEALS | {"pill": _PILL}, 60),

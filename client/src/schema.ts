@@ -57,7 +57,10 @@ export interface paths {
         head?: never;
         patch: {
             parameters: {
-                query?: never;
+                query?: {
+                    /** @description With false, a user who doesn't exist gets 404 and isn't created. */
+                    createUser?: boolean;
+                };
                 header?: {
                     /** @description An ETag; 412 if it is stale */
                     "if-match"?: string | null;
@@ -281,6 +284,8 @@ export interface paths {
                 query?: {
                     /** @description The user hasn't opened the app. A device that isn't logged in then gets 409. */
                     background?: boolean;
+                    /** @description With false, a user who doesn't exist gets 404 and isn't created. */
+                    createUser?: boolean;
                 };
                 header?: never;
                 path: {
@@ -1066,7 +1071,10 @@ export interface paths {
         };
         put: {
             parameters: {
-                query?: never;
+                query?: {
+                    /** @description With false, a user who doesn't exist gets 404 and isn't created. */
+                    createUser?: boolean;
+                };
                 header?: {
                     /** @description `*` creates only */
                     "if-none-match"?: string | null;

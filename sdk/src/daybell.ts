@@ -1,5 +1,4 @@
 import { Admin } from "./admin.js";
-import { ApiError } from "./errors.js";
 import type { Send } from "./http/send.js";
 import { transport } from "./http/transport.js";
 import { Occurrences } from "./occurrences.js";
@@ -7,6 +6,9 @@ import type { CallOptions, DaybellOptions, EditOptions } from "./options.js";
 import { type Items, itemsOf, type Pages, pagesOf } from "./paging.js";
 import type * as Api from "./types.js";
 import type { Schemas } from "./types.js";
+
+/** For a route that would otherwise create the user. */
+const EXISTING_USER = { createUser: false };
 
 /**
  * A backend's client of one deployment. Make one, and share it.
@@ -36,13 +38,9 @@ export class Daybell {
   }
 
   /** A field that is left out stays as it is, and null resets it. It never creates the user. */
-  async patchUser(userId: string, body: Api.UserPatch, options?: EditOptions): Promise<Api.User> {
-    try {
-      return await this.send("PATCH /v1/users/{userId}", { path: { userId }, body, ...ifExists(options) }, options);
-    } catch (error) {
-      if (isStale(error)) await this.getUser(userId, options); // Throws 404 if that is the cause.
-      throw error;
-    }
+  patchUser(userId: string, body: Api.UserPatch, options?: EditOptions): Promise<Api.User> {
+    const request = { path: { userId }, query: EXISTING_USER, body, ...ifMatch(options) };
+    return this.send("PATCH /v1/users/{userId}", request, options);
   }
 
   /** Erases the user and all of their data. It also succeeds if they are gone already. */
@@ -72,8 +70,7 @@ export class Daybell {
     body: Api.DeviceInput,
     options?: CallOptions & { background?: boolean },
   ): Promise<Api.Device> {
-    const only = options?.background ? { query: { background: true } } : this.ifUserExists(userId, options);
-    const request = { path: { userId, deviceId }, body, ...only };
+    const request = { path: { userId, deviceId }, query: { ...EXISTING_USER, background: options?.background }, body };
     return this.send("PUT /v1/users/{userId}/devices/{deviceId}", request, options);
   }
 
@@ -112,27 +109,15 @@ export class Daybell {
   }
 
   /** Creates or replaces a reminder. */
-  async putReminder(
-    userId: string,
-    label: string,
-    body: Api.ReminderInput,
-    options?: EditOptions,
-  ): Promise<Api.Reminder> {
-    const route = "PUT /v1/users/{userId}/reminders/{label}";
-    const request = { path: { userId, label }, body };
-    try {
-      // Replacing comes first, as the server checks that in the write itself. So it can't race with an erasure.
-      return await this.send(route, { ...request, ...ifExists(options) }, options);
-    } catch (error) {
-      if (options?.etag != null || !isStale(error)) throw error;
-      return this.send(route, { ...request, ...this.ifUserExists(userId, options) }, options);
-    }
+  putReminder(userId: string, label: string, body: Api.ReminderInput, options?: EditOptions): Promise<Api.Reminder> {
+    const request = { path: { userId, label }, query: EXISTING_USER, body, ...ifMatch(options) };
+    return this.send("PUT /v1/users/{userId}/reminders/{label}", request, options);
   }
 
   /** Fails with status 412 if the label is taken, so that it never overwrites the user's edit. */
   createReminder(userId: string, label: string, body: Api.ReminderInput, options?: CallOptions): Promise<Api.Reminder> {
     const ifNew = { header: { "if-none-match": "*" }, repeat: "refused" } as const;
-    const request = { path: { userId, label }, body, ...ifNew, ...this.ifUserExists(userId, options) };
+    const request = { path: { userId, label }, query: EXISTING_USER, body, ...ifNew };
     return this.send("PUT /v1/users/{userId}/reminders/{label}", request, options);
   }
 
@@ -192,7 +177,7 @@ export class Daybell {
     body: Api.CaregiverInput,
     options?: CallOptions,
   ): Promise<Schemas["CaregiverView"]> {
-    const request = { path: { userId, caregiverId }, body, ...this.ifUserExists(userId, options) };
+    const request = { path: { userId, caregiverId }, query: EXISTING_USER, body };
     return this.send("PUT /v1/users/{userId}/caregivers/{caregiverId}", request, options);
   }
 
@@ -258,22 +243,8 @@ export class Daybell {
   private occurrencesOf(userId: string): Occurrences {
     return new Occurrences(this.send, "/v1/users/{userId}", { userId });
   }
-
-  /** For a route that would create the user, and has no header that forbids it. */
-  private ifUserExists(userId: string, options?: CallOptions) {
-    return { before: () => this.getUser(userId, options) };
-  }
 }
 
 function ifMatch({ etag }: EditOptions = {}) {
   return etag == null ? undefined : ({ header: { "if-match": etag }, repeat: "refused" } as const);
-}
-
-/** `*` matches whatever is stored, so the write can't create anything. */
-function ifExists(options?: EditOptions) {
-  return ifMatch(options) ?? { header: { "if-match": "*" } };
-}
-
-function isStale(error: unknown): boolean {
-  return error instanceof ApiError && error.code === "stale";
 }

@@ -1610,7 +1610,10 @@ export interface paths {
         head?: never;
         patch: {
             parameters: {
-                query?: never;
+                query?: {
+                    /** @description With false, a user who doesn't exist gets 404 and isn't created. */
+                    createUser?: boolean;
+                };
                 header?: {
                     /** @description An ETag; 412 if it is stale */
                     "if-match"?: string | null;
@@ -1731,7 +1734,10 @@ export interface paths {
         get?: never;
         put: {
             parameters: {
-                query?: never;
+                query?: {
+                    /** @description With false, a user who doesn't exist gets 404 and isn't created. */
+                    createUser?: boolean;
+                };
                 header?: never;
                 path: {
                     userId: string;
@@ -1872,6 +1878,8 @@ export interface paths {
                 query?: {
                     /** @description The user hasn't opened the app. A device that isn't logged in then gets 409. */
                     background?: boolean;
+                    /** @description With false, a user who doesn't exist gets 404 and isn't created. */
+                    createUser?: boolean;
                 };
                 header?: never;
                 path: {
@@ -2748,7 +2756,10 @@ export interface paths {
         };
         put: {
             parameters: {
-                query?: never;
+                query?: {
+                    /** @description With false, a user who doesn't exist gets 404 and isn't created. */
+                    createUser?: boolean;
+                };
                 header?: {
                     /** @description `*` creates only */
                     "if-none-match"?: string | null;

@@ -103,7 +103,7 @@ test("no write brings back an erased user", async () => {
     putAlarms: ["phone", { sequence: 1, armed: [] }],
     putReminder: ["pill", own],
     createReminder: ["pill", own],
-    patchReminder: ["pill", { title: "Again" }],
+    patchReminder: ["lunch", { title: "Again" }],
     resetReminder: ["lunch"],
     putCaregiver: ["leo", { name: "Mum" }],
     putNotification: ["hello", { title: "Hello" }],
@@ -139,7 +139,7 @@ test("no write brings back an erased user", async () => {
   assert.equal(imported.user, "erased");
   await assert.rejects(daybell.getUser("rosa"), { status: 404, code: "not_found" });
 
-  const isAWrite = (name) => !/^(constructor$|get|list|export|for|createUser$|occurrencesOf$|ifUserExists$)/.test(name);
+  const isAWrite = (name) => !/^(constructor$|get|list|export|for|createUser$|occurrencesOf$)/.test(name);
   assert.deepEqual(Object.getOwnPropertyNames(Daybell.prototype).filter(isAWrite).sort(), Object.keys(statuses).sort());
 });
 

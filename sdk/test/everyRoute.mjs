@@ -103,5 +103,6 @@ async function takeDown(daybell) {
   await daybell.deleteCaregiver("rosa", "leo");
   await daybell.deleteDevice("rosa", "phone");
   await daybell.exportUser("rosa").toArray();
+  await daybell.getUser("rosa");
   await daybell.eraseUser("rosa");
 }

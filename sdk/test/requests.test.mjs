@@ -193,26 +193,6 @@ test("a conditional write doesn't report a conflict with what may be its own fir
   assert.deepEqual(await edit(json(504), json(200, { etag: "2" })), { etag: "2" });
 });
 
-test("a retry doesn't bring back a user who was erased since the first try", async (t) => {
-  skipWaits(t);
-  const { daybell, requests } = await scripted(t, [OK, json(503), problem(404, "not_found"), OK]);
-  await assert.rejects(daybell.putDevice("rosa", "phone", {}), { status: 404 });
-  assert.deepEqual(
-    requests.map(({ method }) => method),
-    ["GET", "PUT", "GET"],
-  );
-});
-
-test("if the user can't be read, the write isn't sent", async (t) => {
-  skipWaits(t);
-  const { daybell, requests } = await scripted(t, [json(503)]);
-  await assert.rejects(daybell.putCaregiver("rosa", "leo", {}), { status: 503, outcomeUnknown: false });
-  assert.deepEqual(
-    requests.map(({ method }) => method),
-    Array(4).fill("GET"),
-  );
-});
-
 test("a try that runs out of time ends, also in the middle of its body", async (t) => {
   for (const reply of [hang, (response) => response.write("{")]) {
     const { daybell } = await scripted(t, [reply], { timeoutMs: 30, retries: 0 });

@@ -156,6 +156,7 @@ def test_a_scheduler_that_never_fires_is_found(world, run_doctor, monkeypatch):
                 world.services.db.last_times.note(f"ping/{frame.queue}", world.clock.now(), frame.ping)
             else:
                 dropped.append(frame)
+        world.clock.sleep_until(world.clock.now() + timedelta(milliseconds=5))
 
     monkeypatch.setattr(world.queue, "enqueue", deliver_unless_delayed)
 

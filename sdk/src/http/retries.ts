@@ -18,8 +18,6 @@ export type Repeat = "harmless" | "refused" | "doubled";
 
 export interface Handling {
   repeat?: Repeat;
-  /** Runs before each try, which isn't made if this throws. */
-  before?: () => Promise<unknown>;
 }
 
 interface Policy extends Handling {
@@ -29,13 +27,9 @@ interface Policy extends Handling {
 }
 
 export async function withRetries<T>(attempt: () => Promise<T>, policy: Policy): Promise<T> {
-  const { retries, isWrite, repeat, before, signal } = policy;
+  const { retries, isWrite, repeat, signal } = policy;
   let inDoubt: RequestError | undefined;
   for (let retried = 0; ; retried++) {
-    await before?.().catch((error) => {
-      if (error instanceof RequestError) error.outcomeUnknown = inDoubt !== undefined;
-      throw error;
-    });
     try {
       return await attempt();
     } catch (error) {

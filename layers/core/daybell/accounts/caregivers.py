@@ -17,14 +17,13 @@ def read_links(invocation: Invocation, user_id: str) -> tuple[Caregiver, ...]:
     return user.caregivers or ()
 
 
-def link(invocation: Invocation, user_id: str, caregiver: Caregiver) -> None:
+def link(invocation: Invocation, user_id: str, caregiver: Caregiver, *, create_user: bool) -> None:
     """The caregiver must exist, so that a mistyped id is noticed now and not at the first missed dose."""
     users, id_ = invocation.db.users, caregiver.caregiver_id
     if users.existing([id_]):
         [new] = as_new_links(invocation, [caregiver])
-        edit_user(
-            invocation, user_id, _noting_withdrawals(lambda user: user.with_caregiver(new)), create=True
-        )
+        edit = _noting_withdrawals(lambda user: user.with_caregiver(new))
+        edit_user(invocation, user_id, edit, create=create_user)
         if users.existing([id_]):
             return
         unlink(invocation, user_id, id_)  # They were erased just now.

@@ -17,7 +17,12 @@ from daybell.stages.retire import retire, retire_other_owner
 
 
 def log_in(
-    invocation: Invocation, login: Login, *, by_the_app: bool = False, background: bool = False
+    invocation: Invocation,
+    login: Login,
+    *,
+    by_the_app: bool = False,
+    background: bool = False,
+    create_user: bool = True,
 ) -> Device:
     """Stores the device, takes its token from any other owner, and creates the user if need be.
 
@@ -42,7 +47,8 @@ def log_in(
 
     # The user is written first. If we fail before the device is, a retry still sees the zone as changed.
     changes = change_events.of_a_login if by_the_app else None
-    save_edit(invocation, login.user_id, with_reported_fields, create=not background, changes=changes)
+    create = create_user and not background
+    save_edit(invocation, login.user_id, with_reported_fields, create=create, changes=changes)
     if before and before.active and not device.active:
         retire(invocation, login.user_id, login.device_id, Retirement.PERMISSION_DENIED)
     for _ in contended_attempts(invocation.clock):

@@ -48,12 +48,15 @@ def put_reminder(
     make: Callable[[User], Wanted],
     conditions: Preconditions,
     *,
+    create_user: bool,
     by_the_app: bool = False,
 ) -> User:
     """Stores the reminder that `make` returns. It is given the stored user, again after each lost race."""
 
     def put(user: User) -> User:
         conditions.check(_etag(user, label))
+        if user.revision is None and not create_user:
+            raise NotFoundError("there is no such user")
         reminder, override = make(user)
         user.check_rule_of(reminder)
         if not (override or user.has_room_for(label)):

@@ -9,6 +9,7 @@ from daybell.accounts import caregivers
 from daybell.api.models import ids
 from daybell.api.models.caregiver import CaregiverInput
 from daybell.api.request import audit_users, current, is_from_the_app
+from daybell.api.routes.user import CreateUser
 from daybell.views import CaregiverView, LinkedCaregiverView, View
 
 router, backend_router = Router(), Router()
@@ -32,11 +33,15 @@ def list_caregivers() -> Caregivers:
 
 
 @backend_router.put("/caregivers/<caregiverId>", summary="Link a caregiver, who is another user")
-def put_caregiver(caregiverId: CaregiverId, link: CaregiverInput) -> CaregiverView:  # noqa: N803
+def put_caregiver(
+    caregiverId: CaregiverId,  # noqa: N803
+    link: CaregiverInput,
+    create_user: CreateUser = True,
+) -> CaregiverView:
     invocation, user_id = current(backend_router)
     caregiver = link.to_caregiver(caregiverId, invocation.catalog)
     audit_users(backend_router, [caregiverId])
-    caregivers.link(invocation, user_id, caregiver)
+    caregivers.link(invocation, user_id, caregiver, create_user=create_user)
     return CaregiverView.of(caregiver)
 
 

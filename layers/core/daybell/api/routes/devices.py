@@ -9,6 +9,7 @@ from daybell.accounts.devices import log_in, log_out
 from daybell.api.models import ids
 from daybell.api.models.device import DeviceInput
 from daybell.api.request import current, is_from_the_app
+from daybell.api.routes.user import CreateUser
 from daybell.views import DeviceView, View
 
 router = Router()
@@ -31,10 +32,17 @@ def list_devices() -> Devices:
 
 
 @router.put("/devices/<deviceId>", summary="Register a device; creates the user if new")
-def put_device(deviceId: DeviceId, device: DeviceInput, background: Background = False) -> DeviceView:  # noqa: N803
+def put_device(
+    deviceId: DeviceId,  # noqa: N803
+    device: DeviceInput,
+    background: Background = False,
+    create_user: CreateUser = True,
+) -> DeviceView:
     invocation, user_id = current(router)
     login = device.login(user_id, deviceId)
-    stored = log_in(invocation, login, by_the_app=is_from_the_app(router), background=background)
+    stored = log_in(
+        invocation, login, by_the_app=is_from_the_app(router), background=background, create_user=create_user
+    )
     return DeviceView.of_device(stored, invocation.clock.now())
 
 

@@ -15,7 +15,7 @@ from daybell.accounts.users import read_user, read_user_or_default
 from daybell.api.models import ids
 from daybell.api.models.reminder import ReminderInput, ReminderPatch
 from daybell.api.request import current, is_from_the_app, set_etag
-from daybell.api.routes.user import IfMatch
+from daybell.api.routes.user import CreateUser, IfMatch
 from daybell.domain.users.default import Override, why_no_default
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
@@ -52,12 +52,16 @@ def get_reminder(label: Label) -> ReminderView:
 
 @router.put("/reminders/<label>", summary="Create or replace a reminder")
 def put_reminder(
-    label: Label, reminder: ReminderInput, if_none_match: IfNoneMatch = None, if_match: IfMatch = None
+    label: Label,
+    reminder: ReminderInput,
+    if_none_match: IfNoneMatch = None,
+    if_match: IfMatch = None,
+    create_user: CreateUser = True,
 ) -> ReminderView:
     invocation = current(router).invocation
     new = reminders.Wanted(reminder.definition(label, invocation.catalog))
     check_template(invocation, reminder.template)
-    return _put(label, lambda _: new, Preconditions(if_match, if_none_match))
+    return _put(label, lambda _: new, Preconditions(if_match, if_none_match), create_user=create_user)
 
 
 @router.patch("/reminders/<label>", summary="Merge a patch into a reminder")
@@ -91,11 +95,17 @@ def reset_reminder(label: Label, if_match: IfMatch = None) -> ReminderView:
     return _put(label, unchanged, Preconditions(if_match))
 
 
-def _put(label: str, make: Callable[[User], reminders.Wanted], conditions: Preconditions) -> ReminderView:
-    by_the_app = is_from_the_app(router)
-    return _one(
-        reminders.put_reminder(*current(router), label, make, conditions, by_the_app=by_the_app), label
+def _put(
+    label: str,
+    make: Callable[[User], reminders.Wanted],
+    conditions: Preconditions,
+    *,
+    create_user: bool = False,
+) -> ReminderView:
+    user = reminders.put_reminder(
+        *current(router), label, make, conditions, create_user=create_user, by_the_app=is_from_the_app(router)
     )
+    return _one(user, label)
 
 
 def _one(user: User, label: str) -> ReminderView:

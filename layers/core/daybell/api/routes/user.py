@@ -21,6 +21,10 @@ router = Router()
 
 Cursor = Annotated[str, StringConstraints(pattern=export.CURSOR_PATTERN)]
 IfMatch = Annotated[str | None, Header(alias="If-Match", description="An ETag; 412 if it is stale")]
+CreateUser = Annotated[
+    bool,
+    Query(alias="createUser", description="With false, a user who doesn't exist gets 404 and isn't created."),
+]
 
 
 class Categories(View):
@@ -46,7 +50,7 @@ def get_user() -> UserView:
 
 
 @router.patch("/", summary="Merge a patch into the user, who is created if new")
-def patch_user(patch: UserPatch, if_match: IfMatch = None) -> UserView:
+def patch_user(patch: UserPatch, if_match: IfMatch = None, create_user: CreateUser = True) -> UserView:
     invocation, user_id = current(router)
 
     def edit(user: User) -> User:
@@ -60,7 +64,7 @@ def patch_user(patch: UserPatch, if_match: IfMatch = None) -> UserView:
 
     changes = change_events.of_settings if is_from_the_app(router) else None
     return _with_etag(
-        view_of(invocation, users.edit_user(invocation, user_id, edit, create=True, changes=changes))
+        view_of(invocation, users.edit_user(invocation, user_id, edit, create=create_user, changes=changes))
     )
 
 
