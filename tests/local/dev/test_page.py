@@ -14,7 +14,16 @@ from playwright.sync_api import expect
 from daybell.domain.time.zones import to_wall
 from daybell.local.servers import find_mongod
 from tests.local.command import Command, Dev
-from tests.local.dev.browser import add_user, items, press, save, show, unfold, watched_page
+from tests.local.dev.browser import (
+    add_user,
+    items,
+    press,
+    save,
+    show,
+    unfold,
+    wait_for_two_polls,
+    watched_page,
+)
 
 
 @pytest.fixture(scope="module")
@@ -56,18 +65,61 @@ def test_a_new_user_sets_a_reminder_sees_it_arrive_and_marks_it_done(page, dev):
 def test_an_uninstalled_app_has_its_token_retired_and_works_once_installed_again(page, dev):
     dev.add_user("leaver")
     show(page, dev.url, "leaver")
+    press(page, "Send a test")
+    expect(items(page, "Notifications")).to_have_count(1)
 
     press(page, "Uninstall the app")
     expect(page.get_by_text("Daybell finds out at the next push")).to_be_visible()
     press(page, "Send a test")
-    expect(items(page, "Timeline")).to_contain_text(re.compile("device_not_registered.*uninstalled.*Failed"))
+    failed = re.compile("device_not_registered.*uninstalled.*Failed")
+    expect(items(page, "Timeline").first).to_contain_text(failed)
     expect(items(page, "Warnings").last).to_contain_text("The token of “phone” is retired")
+    press(page, "Send a test")
+    expect(page.get_by_text("No test was sent, as “leaver” has no active device")).to_be_visible()
 
     press(page, "Install the app")
     expect(items(page, "Warnings")).to_have_count(0)
+    expect(page.get_by_text("No notifications")).to_be_visible()
     press(page, "Send a test")
-    expect(items(page, "Timeline")).to_contain_text(["Sent", "Failed"])
+    expect(items(page, "Timeline")).to_contain_text(["Sent", "Failed", "Sent"])
     expect(items(page, "Notifications")).to_have_count(1)
+
+
+def test_a_phone_in_flight_mode_rings_its_alarm_and_a_restart_shows_the_same_page(browser, tmp_path):
+    options = ("--port", 0, "--clock", "2027-01-15T07:00Z", "--data-dir", tmp_path / "data")
+    pill = {"category": "safety", "title": "Warfarin", "schedule": {"times": ["08:00"]}}
+
+    def texts(page, dev):
+        for user_id in ("gone", "flyer"):
+            show(page, dev.url, user_id)
+            wait_for_two_polls(page)
+            yield page.locator("main").inner_text()
+
+    with Dev(tmp_path / "first", *options) as first, watched_page(browser, first.url) as page:
+        for user_id in ("flyer", "gone"):
+            first.add_user(user_id, "UTC")
+            first.call("PUT", f"/v1/users/{user_id}/notifications/hello", {"title": "Welcome"})
+        first.call("DELETE", "/dev/users/gone/devices/phone/app")
+        first.call("PUT", "/v1/users/flyer/reminders/pill", pill | {"escalateAfterMinutes": 5})
+        show(page, first.url, "flyer")
+        page.get_by_role("switch", name="Alarms").click()
+        expect(page.locator("#alarms")).to_contain_text("Holds 3 alarms")
+        page.get_by_role("switch", name="Flight mode").click()
+        expect(page.locator("#phone")).to_contain_text("in flight mode")
+        first.call("POST", "/dev/clock", {"advanceMinutes": 70})
+        alarm = items(page, "Notifications").first
+        expect(alarm).to_contain_text("Alarm08:00Warfarin")
+        expect(page.locator("#alarms")).to_contain_text("1 push waits for a network")
+        press(alarm, "Done")
+        expect(alarm).to_contain_text("It waits for a network")
+        before = list(texts(page, first))
+
+    with Dev(tmp_path / "second", *options) as second, watched_page(browser, second.url) as page:
+        assert list(texts(page, second)) == before
+        assert ("The app is uninstalled" in before[0], "occurrence.unanswered" in before[1]) == (True, True)
+
+        page.get_by_role("switch", name="Flight mode").click()
+        expect(items(page, "Today")).to_contain_text(re.compile("Answered at 08:10.*Done"))
 
 
 def test_a_phone_with_only_a_native_token_shows_pushes_and_can_be_reinstalled(page, dev):
