@@ -45,10 +45,10 @@ def exported(loop):
 @pytest.mark.parametrize(
     ("link", "pointer", "cause"),
     [
-        ({"can": ["edit"]}, "/can/0", "'view' or 'answer'"),
+        ({"can": ["edit"]}, "/can/0", '"view" or "answer"'),
         ({"can": "view"}, "/can", "list"),
         ({"can": ["view"], "categories": ["meal", "pills"]}, "/categories/1", "use one of"),
-        ({"can": ["view"], "categories": []}, "/categories", "at least 1"),
+        ({"can": ["view"], "categories": []}, "/categories", "can't be empty"),
     ],
 )
 def test_a_bad_link_is_refused_with_its_cause_and_the_stored_one_stays(loop, link, pointer, cause):

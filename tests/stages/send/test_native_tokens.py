@@ -161,7 +161,7 @@ def test_a_login_takes_its_two_tokens_from_two_owners(world):
         ({}, "/token", "needs `token`, `native` or both"),
         ({"native": {"provider": "apns", "token": "../" + OWN}}, "/native/token", "hexadecimal"),
         ({"native": {"provider": "fcm", "token": token("a")}}, "/native/token", "an FCM token"),
-        ({"native": {"provider": "hms", "token": OWN}}, "/native/provider", "'apns' or 'fcm'"),
+        ({"native": {"provider": "hms", "token": OWN}}, "/native/provider", '"apns" or "fcm"'),
         ({"token": OWN}, "/token", "goes in `native`"),
     ],
 )
