@@ -33,12 +33,14 @@ export class Occurrences {
   /** Undoes either answer. */
   async undoDone(target: Target, options?: CallOptions): Promise<void> {
     const query = { givenAt: instant("givenAt", target.givenAt), except: target.except?.join(",") || undefined };
-    return this.send(`DELETE ${this.routeOf("done", target)}`, { path: this.pathOf(target), query }, options);
+    const request = { path: this.pathOf(target), query, onRetry: { query: givenNow(query) } };
+    return this.send(`DELETE ${this.routeOf("done", target)}`, request, options);
   }
 
   private async answer(kind: "done" | "skipped", answer: Answer, options?: CallOptions): Promise<void> {
     const body = { at: instant("at", answer.at), givenAt: instant("givenAt", answer.givenAt), except: answer.except };
-    return this.send(`PUT ${this.routeOf(kind, answer)}`, { path: this.pathOf(answer), body }, options);
+    const request = { path: this.pathOf(answer), body, onRetry: { body: givenNow(body) } };
+    return this.send(`PUT ${this.routeOf(kind, answer)}`, request, options);
   }
 
   /** Only `undefined` means the whole date. A slot that is null or empty is refused as an id. */
@@ -49,4 +51,12 @@ export class Occurrences {
   private pathOf({ label, localDate, slot }: Target) {
     return { ...this.path, label, date: localDate, slot };
   }
+}
+
+/**
+ * A retry says when the call was made, so that it can't replace a later answer. The first try leaves the time to
+ * Daybell, whose clock isn't this one in a test.
+ */
+function givenNow<Fields extends { givenAt?: string }>(fields: Fields): Fields {
+  return { ...fields, givenAt: fields.givenAt ?? new Date().toISOString() };
 }

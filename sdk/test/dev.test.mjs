@@ -88,6 +88,28 @@ test("a write whose response is lost is repeated, and happens once", async (t) =
   assert(lost > 30 && expected.includes("rosa snooze") && expected.includes("rosa notification"));
 });
 
+test("a retried answer or undo doesn't replace what the user has answered meanwhile", async (t) => {
+  skipWaits(t);
+  await signUp("rosa");
+  await daybell.putReminder("rosa", "pill", PILL);
+  t.mock.timers.enable({ apis: ["Date"] });
+  for (const method of ["markDone", "undoDone"]) {
+    t.mock.timers.setTime(Number(await dev.advance({ hours: 1 })));
+    let tries = 0;
+    async function losingTheFirstResponse(url, request) {
+      const response = await fetch(url, request);
+      if (tries++) return response;
+      await dev.advance({ seconds: 5 });
+      await daybell.markSkipped("rosa", DOSE);
+      t.mock.timers.setTime(Number(await dev.advance({ seconds: 5 })));
+      throw new TypeError("fetch failed");
+    }
+    await new Daybell({ baseUrl: dev.url, fetch: losingTheFirstResponse })[method]("rosa", DOSE);
+    const [dose] = await daybell.listOccurrences("rosa", { from: TODAY, to: TODAY }).toArray();
+    assert.deepEqual([method, tries, dose.state], [method, 2, "skipped"]);
+  }
+});
+
 test("no write brings back an erased user", async () => {
   await signUp("leo");
   await signUp("rosa");

@@ -39,6 +39,21 @@ test("an id that could change the route is refused before any request", async ()
   assert.deepEqual(requests, []);
 });
 
+test("a value that JSON would turn into null is refused, as null removes a field or means now", async () => {
+  const { daybell, requests } = recording({ baseUrl: "http://127.0.0.1" });
+  const refuses = (call, message) => assert.rejects(call, { name: "InvalidCallError", message });
+  await refuses(daybell.patchReminder("rosa", "pill", { escalateAfterMinutes: NaN }), "escalateAfterMinutes is NaN");
+  await refuses(daybell.patchUser("rosa", { todayVars: { pace: 1 / 0 } }), "pace is Infinity");
+  await refuses(daybell.putNotification("rosa", "n", { at: new Date("never") }), "at is an invalid Date");
+  await refuses(daybell.markDone("rosa", { label: "pill", at: 7 }), "at must be a Date or a string, and is 7");
+
+  await daybell.patchUser("rosa", { dailyCap: null, vars: { since: new Date(0) } });
+  assert.deepEqual(
+    requests.map(({ body }) => JSON.parse(body)),
+    [{ dailyCap: null, vars: { since: "1970-01-01T00:00:00.000Z" } }],
+  );
+});
+
 test("an address that isn't safe, or a wrong option, is refused at once", () => {
   const plain = [
     "http://example.test",

@@ -1,8 +1,12 @@
 """Runs the recipe for Python backends as docs/integrating.md prints it."""
 
+import json
 import os
 import subprocess
 import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import ModuleType
 
@@ -35,6 +39,33 @@ def client(gateway):
     return recipe.Daybell(gateway.url, REGION, Credentials(KEY_ID, SECRET, "a session's token"))
 
 
+@pytest.fixture
+def refusing(monkeypatch):
+    """Returns a function that gives the error of a call to a server that always sends one reply."""
+    monkeypatch.setenv("no_proxy", "*")
+
+    def error_of(status, message, headers=()):
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.send_response_only(status)
+                for name, value in headers:
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(json.dumps({"message": message}).encode())
+
+        with HTTPServer(("127.0.0.1", 0), Handler) as server:
+            threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+            url = f"http://127.0.0.1:{server.server_port}"
+            try:
+                with pytest.raises(recipe.DaybellError) as refused:
+                    recipe.Daybell(url, REGION, Credentials(KEY_ID, SECRET)).call("GET", "/v1/users/u1")
+            finally:
+                server.shutdown()
+        return refused.value
+
+    return error_of
+
+
 def test_awkward_ids_queries_and_bodies_are_signed_as_they_are_sent(client):
     user_id, device_id = "auth0|o'neil+a=b:~@x", ' Ana\'s "phone" (2) & [*]; {a,b}\\'
     lunch = {"title": "Café 🥗", "schedule": {"times": ["12:30"]}}
@@ -56,6 +87,22 @@ def test_a_refusal_by_the_gateway_has_a_status_and_no_code(gateway):
     assert (refused.value.status, refused.value.code) == (403, None)
 
 
+def test_an_error_leaves_out_the_request_that_the_gateway_quotes(refusing):
+    error = refusing(403, "The signature does not match.\n\n'GET\nx-amz-security-token:hidden'")
+
+    assert "does not match" in str(error)
+    assert "hidden" not in str(error)
+
+
+@pytest.mark.parametrize(("seconds", "expected"), [("30", [30, 30, 30]), ("31", [])])
+def test_only_a_short_limit_is_waited_for(refusing, monkeypatch, seconds, expected):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+
+    assert refusing(429, "Too many", [("Retry-After", seconds)]).status == 429
+    assert waits == expected
+
+
 def test_an_id_that_would_change_the_path_is_not_sent(world, client):
     world.register()
 
@@ -72,6 +119,8 @@ def test_an_update_never_creates_a_user(world, client):
         client.update_user("u1", {"dailyCap": 0})
     client.call("DELETE", "/v1/users/{}", "u1")
     assert client.update_user("u1", {"dailyCap": 3}) is None
+    with pytest.raises(recipe.DaybellError, match="no such user"):
+        client.call("PUT", "/v1/users/u1/devices/d1", body=PHONE, query={"createUser": "false"})
     assert world.call("GET", "/v1/users/u1").status == 404
 
 

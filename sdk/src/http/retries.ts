@@ -18,20 +18,23 @@ export type Repeat = "harmless" | "refused" | "doubled";
 
 export interface Handling {
   repeat?: Repeat;
+  /** What a retry sends in place of the first try's query or body. */
+  onRetry?: { query?: Record<string, unknown>; body?: unknown };
 }
 
-interface Policy extends Handling {
+interface Policy {
+  repeat?: Repeat;
   retries: number;
   isWrite: boolean;
   signal?: AbortSignal;
 }
 
-export async function withRetries<T>(attempt: () => Promise<T>, policy: Policy): Promise<T> {
+export async function withRetries<T>(attempt: (isRetry: boolean) => Promise<T>, policy: Policy): Promise<T> {
   const { retries, isWrite, repeat, signal } = policy;
   let inDoubt: RequestError | undefined;
   for (let retried = 0; ; retried++) {
     try {
-      return await attempt();
+      return await attempt(retried > 0);
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
       // A 412 would tell the caller that nothing was written, and nobody knows that.

@@ -3,6 +3,7 @@ import { ConnectionError, DaybellError, InvalidCallError } from "../errors.js";
 import type { CallOptions, DaybellOptions } from "../options.js";
 import { parseBaseUrl, urlOf, type Values } from "./address.js";
 import { authorizer } from "./authorization.js";
+import { bodyOf } from "./body.js";
 import { readResponse } from "./response.js";
 import { type Handling, withRetries } from "./retries.js";
 
@@ -26,13 +27,15 @@ export function transport(options: DaybellOptions): Transport {
   const timeoutMs = checkWhole("timeoutMs", options.timeoutMs ?? 35_000, 1, LONGEST_TIMEOUT_MS);
   const authorize = authorizer(base, options);
 
-  return async (route, { path, query, header, body: json, ...handling }, { signal } = {}) => {
+  return async (route, { header, repeat, onRetry, ...parts }, { signal } = {}) => {
     const [method, template] = route.split(" ") as [string, string];
-    const url = urlOf(base, template, path, query);
-    const body = JSON.stringify(json);
+    const build = ({ path, query, body }: Parts) => ({ url: urlOf(base, template, path, query), body: bodyOf(body) });
+    const first = build(parts);
+    const again = onRetry ? build({ ...parts, ...onRetry }) : first;
     const own = checkHeaders({ ...header, "content-type": "application/json" });
 
-    async function attempt(): Promise<unknown> {
+    async function attempt(isRetry: boolean): Promise<unknown> {
+      const { url, body } = isRetry ? again : first;
       let hasLeft = false;
       const [response, text] = await withDeadline(timeoutMs, signal, async (ended) => {
         const headers = { ...own, ...(await authorize(method, url, body)) };
@@ -47,7 +50,7 @@ export function transport(options: DaybellOptions): Transport {
       });
       return readResponse(route, response, text);
     }
-    return withRetries(attempt, { ...handling, retries, isWrite: method !== "GET", signal });
+    return withRetries(attempt, { repeat, retries, isWrite: method !== "GET", signal });
   };
 }
 

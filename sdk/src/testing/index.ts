@@ -10,7 +10,7 @@ import { type Server, startServer } from "./server.js";
 export interface StartOptions {
   /** The instant at which the clock starts, such as "2027-01-15T07:00Z". */
   clock: Date | string;
-  /** Gets each event in EventBridge's envelope. The clock waits for it. */
+  /** Gets each event in EventBridge's envelope. The clock waits for it, for at most five seconds. */
   onEvent?: (envelope: Envelope) => unknown;
   /** In place of `onEvent`: an address to which each event is posted. */
   eventsUrl?: string;
@@ -170,7 +170,7 @@ class TestDaybell {
     if (this.receiver) this.receiver.failure = undefined;
     if (!moved.unpostedEvents) return new Date(moved.now);
     const handler = this.receiver ? "onEvent" : "eventsUrl";
-    const why = cause ? `It threw ${String(cause)}` : "It must succeed for each one, within two seconds.";
+    const why = cause ? `It threw ${String(cause)}` : "It must succeed for each one, within five seconds.";
     const what = `the clock is at ${moved.now}, but ${handler} didn't take ${moved.unpostedEvents} of the events`;
     throw new DaybellError(`${what}. ${why}`, { cause });
   }
