@@ -1,7 +1,7 @@
 """The base class of every model that is stored or sent."""
 
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, PlainSerializer, Strict
 from pydantic.alias_generators import to_camel
@@ -23,3 +23,6 @@ class Record(BaseModel):
         hide_input_in_errors=True,  # the input may be a reminder's text, and errors reach logs
         defer_build=True,  # a cold start builds validators only for the models that its function uses
     )
+
+    def changed(self, **fields: Any) -> Self:
+        return self.model_copy(update=fields)

@@ -5,7 +5,6 @@ which would otherwise leave no record. `review.py` has the rules.
 """
 
 from datetime import date, datetime, timedelta
-from typing import Any, Self
 
 from pydantic import Field
 
@@ -152,9 +151,6 @@ class Watch(Record):
         elif self.offset and user.timezone:
             wall = to_wall(self.scheduled_at, user.timezone)
         return wall.date(), f"{wall:%H:%M}"
-
-    def changed(self, **fields: Any) -> Self:
-        return self.model_copy(update=fields)
 
 
 def watch_id(user_id: str, occurrence: OccurrenceId) -> str:

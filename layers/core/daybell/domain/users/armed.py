@@ -1,7 +1,6 @@
 """What a device has armed: the reminders that it holds as local alarms. `domain/alarms/` has the rules."""
 
 from datetime import UTC, datetime
-from typing import Any, Self
 
 from daybell.domain.record import Instant, Record
 
@@ -41,9 +40,6 @@ class ArmedAlarm(Record):
     def is_stale(self) -> bool:
         return self.outdated_by is not None
 
-    def changed(self, **fields: Any) -> Self:
-        return self.model_copy(update=fields)
-
 
 class Armed(Record):
     sequence: int
@@ -70,6 +66,3 @@ class Armed(Record):
         """Whether a silent push or a warning is still needed."""
         warnings = (each.warning.message_id for each in self.alarms if each.warning)
         return message_id in (self.silent_push_id, *warnings)
-
-    def changed(self, **fields: Any) -> Self:
-        return self.model_copy(update=fields)
