@@ -37,3 +37,18 @@ def test_a_write_succeeds_until_the_user_is_erased_even_during_it(loop, monkeypa
     assert (write(), write()) == (404, 404)
     assert loop.call("GET", "/v1/users/u1").status == 404
     assert loop.collection("Token").count_documents({"userId": "u1"}) == 0
+
+
+@pytest.mark.parametrize(
+    ("query", "status"),
+    [
+        *(
+            (each, 422)
+            for each in ("createUser=", "createuser=false", "create_user=false", "createUser=nope")
+        ),
+        ("x?createUser=false", 400),
+    ],
+)
+def test_a_slip_in_the_parameter_is_refused_and_creates_nobody(world, query, status):
+    assert world.call("PATCH", f"/v1/users/ana?{query}", {"timezone": "UTC"}).status == status
+    assert world.call("GET", "/v1/users/ana").status == 404

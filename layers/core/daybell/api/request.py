@@ -2,10 +2,11 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Any, NamedTuple
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote
 
 from aws_lambda_powertools.event_handler.api_gateway import BaseRouter
 from pydantic_core import from_json
@@ -96,6 +97,7 @@ def normalize_event(event: dict[str, Any]) -> dict[str, Any]:
     API Gateway has decoded the path. It is quoted again, because the router matches only some characters: a device
     id with a quotation mark would get a 404, as would a bad id that should get a 422 with the cause.
     """
+    _check_create_user(event.get("rawQueryString") or "")
     headers = (event.get("headers") or {}) | {"content-type": "application/json"}
     path = quote(event["rawPath"], safe="/@|:+= ", errors="replace")
     return event | {
@@ -104,6 +106,13 @@ def normalize_event(event: dict[str, Any]) -> dict[str, Any]:
         "body": validated_body(event),
         "isBase64Encoded": False,
     }
+
+
+def _check_create_user(query: str) -> None:
+    """Other misspelt or empty parameters are ignored. Ignoring this one could bring back an erased user."""
+    for name, value in parse_qsl(query, keep_blank_values=True):
+        if re.fullmatch("create[_-]?user", name, re.IGNORECASE) and (name != "createUser" or not value):
+            raise RefusedError("bool_parsing", "write createUser=false or createUser=true", "/createUser")
 
 
 def _is_under(path: str, prefix: str) -> bool:

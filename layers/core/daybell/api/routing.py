@@ -61,8 +61,8 @@ def check_not_misrouted(event: dict[str, Any], route: Route | None) -> None:
 
 
 def _may_be_the_end_of_a_path(query: str) -> bool:
-    """No write takes a query, but one such as `trace=7` is ignored. A preview's never has a slash."""
-    return "/" in query or "=" not in query
+    """A parameter that a write doesn't know, such as `trace=7`, is ignored. No write's own has a slash or a `?`."""
+    return "/" in query or "?" in query or "=" not in query
 
 
 def _is_what_the_gateway_matched(event: dict[str, Any], route: Route) -> bool:
