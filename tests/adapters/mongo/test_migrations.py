@@ -8,12 +8,14 @@ from unittest import mock
 import pytest
 
 from daybell import wiring
+from daybell.adapters.mongo.control.archive_progress import NOTHING_ARCHIVED
 from daybell.adapters.mongo.migrations import Progress
 from daybell.domain.errors import UnavailableError
 from daybell.local.aws import gateway
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import invoke
 from daybell.settings import Settings
+from daybell.stages.archive import archive
 from daybell.stages.migrate import migrate
 from tests.fail_points import fail_point, server_fail_point
 from tests.waiting import until
@@ -175,6 +177,21 @@ def test_a_build_is_still_a_step_left_after_the_sweeper_that_began_it_has_died(m
         until(lambda: "by_user" in messages.index_information())
 
         assert invoke("sweeper", {}, world.services, no_time_to_migrate) == {"MigrationStepsLeft": 1}
+
+
+def test_the_first_archive_waits_for_an_index_that_no_sweeper_is_building(make_world):
+    world = make_world()
+    world.crowd(1, "00:10")
+    messages, db = world.collection("Message"), world.services.db
+    messages.drop_index("by_user")
+
+    with server_fail_point(messages.database.client, "hangAfterStartingIndexBuild", "alwaysOn"):
+        db.migrations.run(db.migrations.steps_left()[0], timedelta(milliseconds=200))  # as a restore would
+        until(lambda: "by_user" in messages.index_information())
+        archive(world.new_invocation())
+
+    until(lambda: not steps_left(world))
+    assert db.archive_progress.get().before == NOTHING_ARCHIVED
 
 
 def test_a_migration_counts_as_stalled_only_since_its_last_progress(make_world):

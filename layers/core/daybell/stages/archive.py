@@ -34,7 +34,7 @@ def archive(invocation: Invocation) -> None:
     if progress.before >= before:
         return
     # Just after an upgrade, finding broadcasts and then counting would read whole collections.
-    has_indexes = progress.before != NOTHING_ARCHIVED or db.migrations.have_built_the_indexes()
+    has_indexes = progress.before != NOTHING_ARCHIVED or not db.schema.missing_indexes()
     pages = ArchivePages(db, before, with_broadcasts=has_indexes).after(progress.places)
     while invocation.clock.now() < started + _TIME_LIMIT:
         # An erasure may end, or begin, while the page is read.

@@ -34,7 +34,7 @@ class _Action(NamedTuple):
     description: str
     apply: Callable[[_Database], object]
     can_repeat: bool = False
-    """Whether it does no harm after another sweeper has done it, and has gone on."""
+    """Whether it is harmless even if another sweeper has already run it and the steps after it."""
 
 
 class Step(NamedTuple):
@@ -64,20 +64,21 @@ class Migrations:
         self._connect = connect
 
     def are_finished(self) -> bool:
-        """A quick check, for every sweep. It doesn't ask whether each index is still being built.
+        """Whether a sweep has no step to run. It is quick, because it takes every listed index to be ready.
 
-        A sweeper notes its progress before it starts a build, so that note is read after the indexes.
+        A sweeper notes its progress before it starts a build, so reading that note last reveals such a build.
+        Anyone else's build goes unnoticed: before using an index, ask `Schema.missing_indexes`.
         """
         return not self._steps(self._schema.stored_indexes(assume_ready=True)) and not self.progress()
-
-    def have_built_the_indexes(self) -> bool:
-        return self.are_finished() or not self._schema.missing_indexes()
 
     def steps_left(self) -> list[Step]:
         return self._steps(self._schema.stored_indexes())
 
     def steps_left_after_first(self, steps: list[Step]) -> list[Step]:
-        """Looks again unless the next step can be repeated, as another sweeper may be migrating too at a deploy."""
+        """Asks the database again, because at a deploy another sweeper may have run some steps meanwhile.
+
+        That isn't needed before a step that can be repeated.
+        """
         rest = steps[1:]
         return rest if rest and rest[0].action.can_repeat else self.steps_left()
 
