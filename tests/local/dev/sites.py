@@ -12,12 +12,12 @@ from daybell.local.sandbox.combined import Sandboxes
 
 
 @contextmanager
-def site_over(world):
-    """Yields its address. The test may move the world's clock, and so may the page. It can't be reset."""
+def site_over(world, wipe=None):
+    """Yields its address. The test may move the world's clock, and so may the page. A reset needs `wipe`."""
     with closing(Memory(":memory:")) as memory:
         site, services = Site(), world.services
         phones = Phones(services, Sandboxes(world.sandbox, world.clock.now), services.bus, memory)
         pipeline = StoppedClockPipeline(services, phones, services.bus, memory)
         pipeline.bus = PostingBus(memory, None)
-        with site.open(lambda: nullcontext(pipeline), wipe=None), Front(0, site.respond, site.now) as front:
+        with site.open(lambda: nullcontext(pipeline), wipe), Front(0, site.respond, site.now) as front:
             yield front.url

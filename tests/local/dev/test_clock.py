@@ -2,19 +2,23 @@
 
 import json
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 import requests
 
 from daybell.cli.client import ApiClient
-from daybell.domain.errors import ConfigError, RefusedError
+from daybell.domain.errors import ConfigError, RefusedError, UnavailableError
 from daybell.local.dev.folder_time import FolderTime
 from daybell.local.dev.memory import Memory
 from daybell.local.dev.moves import Move
-from daybell.local.http_server import HttpServer
+from daybell.local.http_server import Disconnect, HttpServer
 from tests.local.command import Command, Dev
+from tests.local.dev.sites import site_over
+from tests.waiting import until
 from tests.world import at
 
 START = "2027-01-15T07:00:00Z"
@@ -24,14 +28,15 @@ PHONE = "/dev/users/ana/devices/phone"
 
 
 class Backend:
-    """Takes the events. `handle` may do something with one, and return another status."""
+    """Takes the events. `handle` may do something with one, and return another status or a `Disconnect`."""
 
     def __init__(self):
         self.events, self.handle = [], lambda event: None
 
     def respond(self, request):
         self.events.append(event := json.loads(request.body)["detail"])
-        return self.handle(event) or 204, {}, b""
+        outcome = self.handle(event) or 204
+        return outcome if isinstance(outcome, Disconnect) else (outcome, {}, b"")
 
 
 @pytest.fixture(scope="module")
@@ -127,6 +132,32 @@ class TestTheClock:
         assert move_to(dev, "07:01") == {"now": "2027-01-15T07:01:00Z"}
         assert {each["id"] for each in backend.events} == {dev.call("GET", "/dev/events")["items"][0]["id"]}
 
+    def test_an_event_that_gets_no_answer_holds_up_no_other(self, dev, backend):
+        backend.handle = lambda event: Disconnect() if event["userId"] == "ana" else None
+        dev.add_user("bo", "UTC")
+        for user_id in ("ana", "bo"):
+            dev.call("DELETE", f"/v1/users/{user_id}")
+
+        assert move_to(dev, "07:00") == {"now": START, "unpostedEvents": 1}
+        assert {each["userId"] for each in backend.events} == {"ana", "bo"}
+
+    def test_a_reset_ends_a_move_whose_handler_causes_events_for_ever(self, dev, backend):
+        dev.call("PUT", "/v1/users/ana/reminders/pill", PILL | {"escalateAfterMinutes": 5})
+
+        def contradict(event):
+            method = "DELETE" if event["type"] == "occurrence.done" else "PUT"
+            dev.call(method, "/v1/users/ana/reminders/pill/done/2027-01-15")
+
+        backend.handle = contradict
+        with ThreadPoolExecutor() as pool:
+            move = pool.submit(ApiClient(dev.url).call, "POST", "/dev/clock", {"advanceMinutes": 120})
+            until(lambda: len(backend.events) > 3)
+
+            assert dev.call("POST", "/dev/reset") == {"now": START}
+
+        assert (move.result().status, move.result().body["errors"][0]["code"]) == (409, "reset")
+        assert (dev.call("GET", "/dev/clock")["now"], dev.call("GET", "/dev/events")["items"]) == (START, [])
+
     def test_a_wait_for_the_rate_limit_does_not_move_the_clock_that_a_test_sees(self, dev):
         for number in range(12):
             dev.call("PUT", f"/v1/users/ana/notifications/n{number}", {"title": "Hello"})
@@ -217,6 +248,16 @@ def test_a_reset_forgets_everything_so_the_same_day_can_be_played_again(dev, bac
     assert play() == first == ([True], [("12:30", "Lunch")])
 
 
+def test_a_reset_that_has_failed_can_be_tried_again(loop):
+    wipe = mock.Mock(side_effect=[UnavailableError("MongoDB: AutoReconnect"), None])
+    with site_over(loop, wipe) as url:
+        call = ApiClient(url).call
+
+        assert call("POST", "/dev/reset").status == 503
+        assert "POST /dev/reset again" in call("GET", "/dev/users").body["detail"]
+        assert (call("POST", "/dev/reset").status, call("GET", "/dev/users").status) == (200, 200)
+
+
 class TestAPhone:
     def test_in_flight_mode_it_gets_a_push_later_unless_that_has_expired(self, dev):
         dev.call("PUT", "/v1/users/ana/reminders/pill", PILL)
@@ -297,14 +338,21 @@ def test_a_restart_shows_the_same_and_goes_on_from_there(tmp_path):
         move_to(first, "12:20")
         first.call("DELETE", "/v1/users/ana/reminders/pill")
         first.call("DELETE", "/dev/users/bo/devices/phone/app")
+        first.add_user("cy", "UTC")
+        first.call("DELETE", "/dev/users/cy/devices/phone/app")
+        for user_id in ("ana", "cy"):  # Their receipts are read only after the restart.
+            first.call("PUT", f"/v1/users/{user_id}/notifications/hello", {"title": "Hello"})
         before = everything(first)
 
     with start("second") as second:
         assert everything(second) == before
         assert (before[0]["titles"], len(before[0]["events"])) == ({"lunch": "Lunch", "pill": "Pill"}, 1)
         assert "12:20 UTC, where this data was left" in second.out
+        move_to(second, "12:40")
+        assert second.call("GET", "/v1/users/ana/messages?label=hello")["items"][0]["receipt"] == "ok"
+        assert second.call("GET", "/v1/users/cy/devices")["items"][0]["active"] is False
         move_to(second, "13:00")
-        assert [each["label"] for each in tray(second)] == ["lunch", "pill"]
+        assert [each["label"] for each in tray(second)] == ["lunch", "hello", "pill"]
         assert second.call("GET", "/v1/users/bo/devices")["items"][0]["active"] is False
 
     with Command(

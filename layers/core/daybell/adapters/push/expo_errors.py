@@ -44,7 +44,7 @@ def push_error(answer: Any) -> PushError | None:
 def failure_of(error: Exception, response: requests.Response | None) -> Failure:
     """Classifies a failed request. `error` is what the SDK raised, and `response` the reply if there was one."""
     if response is None:
-        return NotSent(RequestError.UNREACHABLE) if _never_connected(error) else Unknown()
+        return NotSent(RequestError.UNREACHABLE) if never_connected(error) else Unknown()
     status = response.status_code
     if status == HTTPStatus.SERVICE_UNAVAILABLE and _was_never_forwarded(response, error):
         return NotSent(RequestError.UNREACHABLE)
@@ -76,9 +76,9 @@ def _was_never_forwarded(response: requests.Response, error: Exception) -> bool:
     return isinstance(error, requests.HTTPError) and bool(_NEVER_FORWARDED.match(response.content))
 
 
-def _never_connected(error: BaseException) -> bool:
+def never_connected(error: BaseException) -> bool:
     """Searches the wrapped errors, since `requests` raises ConnectionError whether or not anything was sent."""
     wrapped = [*error.args, getattr(error, "reason", None)]
     return isinstance(error, NewConnectionError | ConnectTimeoutError) or any(
-        _never_connected(inner) for inner in wrapped if isinstance(inner, BaseException)
+        never_connected(inner) for inner in wrapped if isinstance(inner, BaseException)
     )

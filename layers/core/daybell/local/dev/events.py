@@ -11,6 +11,7 @@ from itertools import takewhile
 
 import requests
 
+from daybell.adapters.push.expo_errors import never_connected
 from daybell.domain.messages.events import Event
 from daybell.local.aws.bus import LocalBus, envelope
 from daybell.local.dev.memory import Memory, Table
@@ -31,7 +32,8 @@ class PostingBus(LocalBus):
         super().put(self._kept.all())
         self._tried: set[str] = set()
         self._is_unreachable = False
-        self._posting, self._has_new, self._stopped = threading.Lock(), threading.Event(), False
+        self._posting, self._has_new = threading.Lock(), threading.Event()
+        self.is_stopped = False
 
     def put(self, events: Sequence[Event]) -> set[str]:
         for event in events:
@@ -49,7 +51,7 @@ class PostingBus(LocalBus):
             if retry:
                 self._tried, self._is_unreachable = set(), False
             waiting = []
-            while not self._stopped:  # The backend's handlers may cause more.
+            while not self.is_stopped:  # The backend's handlers may cause more.
                 waiting = self._unposted.all()
                 untried = [event for event in waiting if event.id not in self._tried]
                 if self._is_unreachable or not untried:
@@ -69,29 +71,33 @@ class PostingBus(LocalBus):
 
     def stop_posting(self) -> None:
         """Waits for a post that is under way, and no other follows."""
-        self._stopped = True
+        self.is_stopped = True
         self._has_new.set()
         with self._posting:
             pass
 
     def _keep_posting(self) -> None:
         retry_at = time.monotonic() + _RETRY_SECONDS
-        while not self._stopped:
+        while not self.is_stopped:
             self._has_new.wait(retry_at - time.monotonic())
             self._has_new.clear()
-            if retry := time.monotonic() >= retry_at:
-                retry_at = time.monotonic() + _RETRY_SECONDS
+            retry = time.monotonic() >= retry_at
             self.post(retry=retry)
+            if retry:  # Counted from the end, or slow retries would leave a move no gap to post in.
+                retry_at = time.monotonic() + _RETRY_SECONDS
 
     def _post_each(self, url: str, events: Sequence[Event]) -> None:
-        for event in takewhile(lambda _: not self._stopped, events):
+        for event in takewhile(lambda _: not self.is_stopped, events):
             self._tried.add(event.id)
             try:
                 response = requests.post(url, json=envelope(event), timeout=_TIMEOUT_SECONDS)
             except requests.RequestException as error:
                 logger.warning("--events-url didn't answer; it is tried again", cause=type(error).__name__)
-                self._is_unreachable = True
-                return
+                # Only a backend that is down holds up the other events. A handler may fail on just this one.
+                self._is_unreachable = never_connected(error)
+                if self._is_unreachable:
+                    return
+                continue
             if response.ok:
                 self._unposted.remove(event.id)
             else:

@@ -8,7 +8,7 @@ from daybell.local.dev.memory import Memory, Table
 
 
 class FolderTime:
-    """A folder that was last used in real time has no record."""
+    """Only a stopped clock is noted. A folder with no note was last used in real time, so it has reached now."""
 
     def __init__(self, memory: Memory) -> None:
         self._instants = Table(memory, "clock", datetime)

@@ -55,11 +55,10 @@ class Phones:
         }
         """When each phone that uses alarms next rings or syncs."""
         self._uninstalled = Table(memory, "uninstalled", Device)
-        """By each of its tokens' fingerprints, so that it stays uninstalled whoever registers the token."""
-        for device in (uninstalled := self._uninstalled.all()):
-            sandboxes.uninstall(device)
-        self.all_arrive = not (elsewhere or uninstalled)
+        """Keyed by each token's fingerprint, so that the token stays dead even if another user registers it."""
+        self.all_arrive = not elsewhere
         """True for as long as no push can have had an error in its receipt."""
+        self._restore_the_sandboxes()
 
     @property
     def busy_at(self) -> datetime | None:
@@ -92,7 +91,7 @@ class Phones:
                     pass
 
     def renew_alarms(self) -> None:
-        """Call it after a write. An app renews its alarms after its own writes, and here any write may be its own."""
+        """Call it after every write. A real app renews its alarms after its own writes, and any may stand for one."""
         with self._lock:
             self.catch_up()
             for key in list(self._busy_at):
@@ -140,6 +139,17 @@ class Phones:
         login = Login(**device.model_dump(by_alias=False, include=_REPORTED_AT_LAUNCH))
         log_in(self._services.start_invocation(TIMEOUTS["api"]), login)
         self.switch(user_id, device_id, online=True, alarms=None)
+
+    def _restore_the_sandboxes(self) -> None:
+        """They start empty, but Daybell may still ask for the receipts of pushes from before a restart."""
+        for device in self._uninstalled.all():
+            self._sandboxes.uninstall(device)
+        for push in self.pushes.kept.all():
+            self.all_arrive &= push.delivered
+            if push.ticket:
+                self._sandboxes.expo.restore_receipt(
+                    push.ticket, push.token, push.at, delivered=push.delivered
+                )
 
     @contextmanager
     def _using(self, user_id: str, device_id: str) -> Iterator[Handset]:

@@ -11,7 +11,7 @@ from daybell.stages.invocation import Services
 
 
 class SentPush(Record):
-    """A `Delivery`, with whose it is. The last silent push to a device has no message that would tell."""
+    """A `Delivery` with its user and device. These are None if it has no message, like a device's last silent push."""
 
     at: datetime
     provider: ProviderName

@@ -37,7 +37,9 @@ class Site:
         self._pipeline: Pipeline | None = None
         self._refusal: str | None = "Daybell is starting"
         self._running = ExitStack()
-        self._moving, self._next_in_line, self._has_the_turn = (threading.Lock() for _ in range(3))
+        self._is_half_reset = False
+        self._moving, self._resetting = threading.Lock(), threading.Lock()
+        self._next_in_line, self._has_the_turn = threading.Lock(), threading.Lock()
 
     @contextmanager
     def open(
@@ -65,54 +67,68 @@ class Site:
                 return self._move(parse_body(Move, request))
             case "POST", "/dev/reset":
                 return self._reset()
-        with self._turn() as pipeline:
+        with self._turn():
+            pipeline = self._open_pipeline()
             if (request.method, request.path) == ("GET", "/dev/clock"):
                 return self._time(stopped=isinstance(pipeline, StoppedClockPipeline))
             return pipeline.respond(request)
 
     def _move(self, move: Move) -> Response:
+        with self._turn():
+            pipeline = self._open_pipeline()
+        if not isinstance(pipeline, StoppedClockPipeline):
+            detail = "time is passing by itself; start `daybell dev` with --clock to move it"
+            raise ConflictError("real_time", detail)
         with self._moving:
-            with self._turn() as pipeline:
-                if not isinstance(pipeline, StoppedClockPipeline):
-                    detail = "time is passing by itself; start `daybell dev` with --clock to move it"
-                    raise ConflictError("real_time", detail)
+            with self._turn_of(pipeline):
                 end = move.end(pipeline.now())
             unposted, has_more = pipeline.bus.post(retry=True), True
             while has_more:
-                with self._turn():
+                with self._turn_of(pipeline):
                     has_more = pipeline.step_towards(end)
                 unposted = pipeline.bus.post(retry=False)
-            return self._time(unpostedEvents=unposted) if unposted else self._time()
+            with self._turn_of(pipeline):
+                return self._time(unpostedEvents=unposted) if unposted else self._time()
 
     def _reset(self) -> Response:
-        with self._moving:
-            self._open_pipeline().bus.stop_posting()
+        """It doesn't wait for a move, because the backend's handlers can keep one going for ever."""
+        with self._resetting:
+            if self._pipeline:
+                self._pipeline.bus.stop_posting()
             with self._turn():
-                try:
-                    self._running.close()
-                    self._wipe()
-                    self._pipeline = self._running.enter_context(self._new_pipeline())
-                except Exception:
-                    self._refusal = "a reset has failed; start `daybell dev` again"
-                    raise
+                self._is_half_reset = True
+                self._running.close()
+                self._wipe()
+                self._pipeline = self._running.enter_context(self._new_pipeline())
+                self._is_half_reset = False
                 return self._time()
 
     def _time(self, **more: object) -> Response:
         return Response.of_json({"now": instant_text(self.now())} | more)
 
     @contextmanager
-    def _turn(self) -> Iterator[Pipeline]:
-        """With one lock, a move would take it again at once after each step, and the page would seem to hang."""
+    def _turn(self) -> Iterator[None]:
+        """The second lock lets a waiting request in between two steps of a move, which would otherwise starve it."""
         with self._next_in_line:
             self._has_the_turn.acquire()
         try:
-            yield self._open_pipeline()
+            if self._refusal:
+                raise not_ready(self._refusal)
+            yield
         finally:
             self._has_the_turn.release()
 
+    @contextmanager
+    def _turn_of(self, pipeline: Pipeline) -> Iterator[None]:
+        """A turn for a move, unless a reset has begun since that was asked for."""
+        with self._turn():
+            if pipeline.bus.is_stopped:
+                raise ConflictError("reset", "POST /dev/reset has ended this move")
+            yield
+
     def _open_pipeline(self) -> Pipeline:
-        if self._refusal or not self._pipeline:
-            raise not_ready(str(self._refusal))
+        if self._is_half_reset or not self._pipeline:
+            raise not_ready("a reset has failed; send POST /dev/reset again")
         return self._pipeline
 
 

@@ -25,7 +25,7 @@ class StoppedClockPipeline(Pipeline):
         self._simulation.keeps_up = True
         self._folder_time = FolderTime(memory)
         self._overrun = timedelta()
-        """How far a wait for the rate limit has taken the functions' clock past where the clock was told to stop."""
+        """A function that waits for a rate limit moves the clock past the end of a move. `now` hides that excess."""
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -108,6 +108,11 @@ class Sandbox(SandboxLog[Accepted, Answered]):
         with self._lock:
             self._tokens.restore(token)
 
+    def restore_receipt(self, ticket: str, token: str, at: datetime, *, delivered: bool) -> None:
+        """For a push that an earlier sandbox accepted. One that wasn't delivered went to an uninstalled app."""
+        with self._lock:
+            self._receipts[ticket] = (at, OK if delivered else failure(token, DEVICE_NOT_REGISTERED))
+
     def set_platform(self, token: str, platform: Literal["android", "ios"]) -> None:
         """Tokens are iPhones' until told otherwise. A push that is too big only for Android fails in its receipt."""
         with self._lock:
