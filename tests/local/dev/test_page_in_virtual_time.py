@@ -61,6 +61,9 @@ class TestTheLoop:
         expect(today).to_contain_text(in_order("Follows up at 08:10. Escalates at 08:15.", "Unanswered"))
         expect(leos).to_have_count(0)
 
+        loop.run_until("08:11")
+        expect(today).to_contain_text("Escalates at 08:15. Follows up at 08:20.")
+
         loop.run_until("08:16")
         expect(today).to_contain_text("Escalated at 08:15. Follows up at 08:20.")
         expect(phone).to_contain_text([in_order("Follow-up", "08:10", "Warfarin")])
@@ -99,6 +102,12 @@ class TestTheLoop:
         expect(today).to_contain_text("Answered at 08:01.Done")
         expect(held).to_contain_text("Holds 2 alarms, until Sun 17 Jan 08:00 (1 stale).")
 
+        press(page, "Uninstall the app")
+        expect(held).to_be_empty()
+        loop.ok("POST", "/test")
+        loop.run_until("08:25")
+        expect(page.locator("#phone-note")).to_have_text("The app is uninstalled.")
+
     def test_an_occurrence_is_skipped_undone_and_done(self, page, loop):
         loop.remind("07:10", "19:00")
         loop.run_until("07:15")
@@ -113,6 +122,14 @@ class TestTheLoop:
             expect(first.locator(".status")).to_have_text(state.title())
             expect(items(page, "Notifications")).to_contain_text(on_the_phone)
             assert loop.states() == [f"07:10 {state}", "19:00 upcoming"]
+
+        press(first, "Undo")
+        page.get_by_role("switch", name="Flight mode").click()
+        expect(page.locator("#place")).to_contain_text("in flight mode")
+        press(items(page, "Notifications"), "Done")
+        expect(items(page, "Notifications")).to_contain_text("It waits for a network")
+        wait_for_two_polls(page)
+        assert page.locator("#problem").inner_text() == ""
 
     def test_linking_a_caregiver_who_exists_leaves_their_phone_and_zone_alone(self, page, loop):
         loop.register("leo", zone="Asia/Tokyo")
@@ -129,6 +146,12 @@ class TestTheLoop:
             in_order("Your coach replied", "notification", "Sent")
         )
         expect(items(page, "Notifications")).to_have_text("Reminders07:00Your coach replied")
+
+        loop.remind(label="plan", schedule={"at": "2027-06-01T08:00"})
+        press(page, "Next due")
+        expect(page.get_by_role("alert")).to_contain_text("Nothing is due for u1 until Tue 1 Jun 2027")
+        loop.backend("PUT", "/notifications/plan", {"title": "Your plan", "at": "2027-01-15T07:20Z"})
+        expect(items(page, "Timeline").first).to_contain_text(in_order("Your plan", "Planned"))
 
 
 class TestToday:
@@ -147,6 +170,7 @@ class TestToday:
         expect(items(page, "Today")).to_contain_text(
             [in_order("Fri 15 Jan", "Follows up at 00:05"), "Upcoming"]
         )
+        expect(items(page, "Notifications")).to_contain_text("Fri 15 Jan 23:55")
 
     def test_promises_only_a_follow_up_that_will_ring(self, page, loop):
         loop.patch(quietHours={"from": "07:10", "to": "07:20"})
@@ -211,8 +235,14 @@ class TestUsers:
             expect(page.locator("#day")).to_be_hidden()
 
         show(page, url, "v0")
+        press(page, "Add a caregiver")
         loop.backend("DELETE", "", user="v0")
         expect(page.get_by_text("There is no user “v0”.")).to_be_visible()
+        fill(page, {"Caregiver's id": "leo", "What they call": "Mum"})
+        press(page, "Save")
+        expect(page.get_by_role("alert")).to_be_visible()
+        assert not {"v0", "leo"} & set(loop.collection("User").distinct("_id"))
+        press(dialog(page), "Cancel")
 
         show(page, url, "v1")
         press(page, "Erase this user")
@@ -308,7 +338,9 @@ class TestReminders:
 
     def test_a_wrong_field_is_named_as_the_form_names_it_in_plain_words(self, page, loop):
         press(page, "Add a reminder")
-        fill(page, {"Title": "Pill", "Repeat": "Other, as JSON"})
+        fill(page, {"Title": "Pill", "Repeat": "Twice a day"})
+        fill(page, {"Repeat": "Other, as JSON"})
+        expect(field(page, "Schedule")).to_have_value('{"times":["08:00","20:00"]}')
         alert, daily = page.get_by_role("alert"), '{"times": ["08:00"]}'
 
         for values, words in [
@@ -325,6 +357,9 @@ class TestReminders:
             expect(alert).to_contain_text(words)
             expect(alert).not_to_contain_text(re.compile("Input should|extract fields|/[a-z]"))
 
+        fill(page, {"Schedule": '{"asNeeded": true}', "Repeat": "Every day"})
+        fill(page, {"Repeat": "Other, as JSON"})
+        expect(field(page, "Schedule")).to_have_value('{"asNeeded": true}')
         assert schedules(loop) == []
 
     def test_an_edit_changes_only_what_was_touched(self, page, loop):
@@ -351,7 +386,7 @@ class TestReminders:
         loop.backend("PATCH", "/reminders/pill", {"title": "From elsewhere"})
         fill(page, {"Title": "Mine"})
         press(page, "Save")
-        expect(page.get_by_role("alert")).to_contain_text("changed")
+        expect(page.get_by_role("alert")).to_contain_text("changed or deleted after you opened it")
         assert stored()["title"] == "From elsewhere"
 
     def test_a_schedule_that_lies_in_the_past_is_said_not_to_ring_with_its_year(self, page):
@@ -725,7 +760,7 @@ def test_a_default_shows_what_is_overridden_and_can_be_reset_and_a_broadcast_is_
     expect(page.locator("#reminders")).to_contain_text(in_order("Drink", "default", "Overridden: schedule."))
 
     page.get_by_role("button", name="Delete water").click()
-    expect(page.locator("#reminders")).to_contain_text("Removed by this user.")
+    expect(page.locator("#reminders")).to_contain_text(in_order("Drink", "Removed by this user."))
     page.get_by_role("button", name="Reset water").click()
     expect(page.locator("#reminders")).to_contain_text("10:00")
 
@@ -750,7 +785,11 @@ def test_defaults_and_broadcasts_are_added_edited_and_deleted(loop, page):
     expect(page.get_by_role("alert")).to_contain_text("Category: ")
     fill(page, {"Category": "hydration"})
     press(page, "Save")
-    save(page, "Edit lunch", {"Only for the tag": "trial"})
+    submit(page, "Edit lunch", {"Only for the tag": "trial", "Body": "Eat well"})
+    expect(page.get_by_role("alert")).to_contain_text("Title: give a title too")
+    fill(page, {"Body": ""})
+    press(page, "Save")
+    expect(dialog(page)).to_have_count(0)
     assert loop.admin("GET", "/defaults/lunch").items() >= (lunch | {"tag": "trial"}).items()
     save(page, "Edit water", {"Local time": "10:00"})
     expect(defaults.last).to_contain_text("Every day at 10:00This schedule applies from Sat 16 Jan.")
@@ -758,6 +797,11 @@ def test_defaults_and_broadcasts_are_added_edited_and_deleted(loop, page):
     press(page, "Delete lunch")
     expect(defaults).to_contain_text([in_order("Drink", "10:00", "from Sat 16 Jan")])
     expect(defaults).to_have_count(1)
+    save(page, "Add a default", {"Title": "Drops", "Repeat": "Every 8 hours", "Only for the tag": "trial"})
+    expect(defaults.first).to_contain_text("Every 8 hours from Fri 15 Jan 08:00 (UTC+00:00)")
+    ended = {"times": ["08:00"], "endDate": "2020-01-03"}
+    loop.admin("PUT", "/defaults/old", {"title": "Old", "schedule": ended})
+    expect(defaults.nth(1)).to_contain_text("until Fri 3 Jan 2020Its last date has passed.")
 
     save(page, "Add a broadcast", {"Title": "News"})
     save(page, "Add a broadcast", {"Title": "Soon", "When": "localAt", "Each user's": "2027-02-01T10:00"})
@@ -766,11 +810,30 @@ def test_defaults_and_broadcasts_are_added_edited_and_deleted(loop, page):
         ["15 Jan at 07:10 UTC", "1 Feb at 10:00 in each user's zone", "On day 3 of the tag, at 09:00"]
     )
     assert loop.admin("GET", "/broadcasts/tip")["url"] == "app://tip"
-    press(page, "Delete tip")
-    expect(broadcasts.filter(has_text="Tip").get_by_role("button", name="Delete")).to_have_count(0)
+    press(page, "Cancel tip")
+    expect(broadcasts.last).to_contain_text("Whoever hasn't had it yet won't get it.Cancelled")
+    expect(button(page, "Cancel tip")).to_have_count(0)
     loop.run_until("07:11")
     press(page, "Edit news")
     expect(dialog(page)).to_contain_text("Its pushes: 1 sent.")
+    press(dialog(page), "Cancel")
+
+    save(
+        page, "Add a broadcast", {"Title": "Day one", "When": "day", "Only for": "trial", "Time of": "07:30"}
+    )
+    page.get_by_role("link", name="u1").click()
+    tag = page.get_by_role("textbox", name="Tag", exact=True)
+    tag.fill("a b")
+    tag.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Tag: a tag has")
+    tag.fill("trial")
+    tag.press("Enter")
+    expect(items(page, "Tags")).to_contain_text(in_order("trial", "Day 1 is Fri 15 Jan."))
+    loop.run_until("07:16")
+    expect(items(page, "Timeline").first).to_contain_text(in_order("Day one", "broadcast", "Planned"))
+    expect(page.locator("#today")).to_contain_text("Drops")
+    press(page, "Remove the tag trial")
+    expect(items(page, "Timeline").first).to_contain_text(in_order("Day one", "Won't be sent"))
 
 
 def test_the_calendar_counts_each_date_as_the_api_does(loop, page):

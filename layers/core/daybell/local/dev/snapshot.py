@@ -12,6 +12,8 @@ from daybell.accounts.outlook import read_upcoming
 from daybell.accounts.users import read_user
 from daybell.api.routes.user import view_of
 from daybell.domain.history.listing import Occurrence, State
+from daybell.domain.messages.kinds import Kind
+from daybell.domain.messages.message import Message
 from daybell.domain.record import Record
 from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.time.schedule import DAY
@@ -165,9 +167,20 @@ class _Reader:
             scheduledLocal=self._local(message.scheduled_at),
             willBeSkipped=will_be_skipped,
             because=_explained(reason),
+            title=self._notification_title(message) if message.kind is Kind.NOTIFICATION else None,
             push=push and push.content,
             arrivedLocal=push and self._local(push.at),
         )
+
+    def _notification_title(self, message: Message) -> str:
+        """Falls back on its id, and not on the title of a reminder that has the same label."""
+        db, id_ = self._invocation.db, message.label
+        found = (
+            self._user.shared.broadcasts_by_id.get(id_) or db.past_broadcasts.get(id_)
+            if message.is_of_a_broadcast
+            else db.notifications.get(self._user.id, id_)
+        )
+        return (found and found.content.title) or id_
 
     def _local(self, instant: datetime | None) -> datetime | None:
         return instant and to_wall(instant, self._zone)

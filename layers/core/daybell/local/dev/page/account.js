@@ -1,12 +1,14 @@
-// The user's name, zone and main switch, their erasure, and anything that stops their pushes.
+// The user's name, zone, tags and main switch, their erasure, and anything that stops their pushes.
 
-import { action } from "./actions.js";
-import { call, path } from "./api.js";
+import { action, button } from "./actions.js";
+import { call, ifUserExists, path } from "./api.js";
 import { openForm } from "./dialogs.js";
 import { byId, drawList, el, setText } from "./dom.js";
+import { controls, what } from "./rows.js";
+import { dayFrom } from "./time.js";
 
 export function drawAccount(user) {
-  const patch = (fields) => call("PATCH", path`/v1/users/${user.userId}`, fields);
+  const patch = (fields) => call("PATCH", ifUserExists(path`/v1/users/${user.userId}`), fields);
   setText(byId("name"), user.userId);
   byId("enabled").checked = user.enabled;
   byId("enabled").onchange = action(({ target }) => patch({ enabled: target.checked }));
@@ -14,8 +16,24 @@ export function drawAccount(user) {
     await patch({ timezone: target.elements.timezone.value });
     target.reset();
   });
+  drawTags(user, patch);
   byId("erase").onclick = () => askToErase(user);
   drawList(byId("warnings"), warningsOf(user), String, (warning) => el("li", {}, warning));
+}
+
+function drawTags({ userId, tags, nowLocal, now }, patch) {
+  const drawTag = ([name, began]) =>
+    el(
+      "li",
+      {},
+      what(name, ["tag"], `Day 1 is ${dayFrom(began, nowLocal ?? now)}.`),
+      controls(button("Remove", () => patch({ tags: { [name]: null } }), `the tag ${name}`)),
+    );
+  drawList(byId("tags"), Object.entries(tags ?? {}), ([name]) => `${userId}/${name}`, drawTag);
+  byId("add-tag").onsubmit = action(async ({ target }) => {
+    await patch({ tags: { [target.elements.tags.value.trim()]: true } });
+    target.reset();
+  });
 }
 
 function askToErase({ userId }) {

@@ -24,10 +24,13 @@ export async function call(method, target, body, headers = {}) {
     body: body && JSON.stringify(body),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
-  const answer = response.status === 204 ? null : await response.json();
+  const answer = JSON.parse((await response.text()) || "null");
   if (!response.ok) throw new Refusal(answer.detail, response.status, answer.errors);
   return answer;
 }
+
+/** For a write that would otherwise bring back a user who has been erased meanwhile. */
+export const ifUserExists = (target) => `${target}?createUser=false`;
 
 /** Returns the `items` of every page of a list. */
 export async function listAll(target) {

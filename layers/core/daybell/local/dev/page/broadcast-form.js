@@ -15,6 +15,8 @@ const fields = form.elements;
 form.onchange = () => {
   for (const name of ["at", "localAt", "day"]) fields[name].disabled = fields.timing.value !== name;
   fields.time.disabled = fields.day.disabled;
+  fields.tag.required = !fields.day.disabled;
+  fields.tag.placeholder = fields.tag.required ? "Such as trial" : "Everyone";
 };
 
 /** Without `id`, it adds one whose id isn't among `ids`. `now` is in UTC. */
@@ -31,9 +33,10 @@ export async function openBroadcast(id, { categoryNames, now, ids }) {
   const before = read();
 }
 
-function countsOf({ messages = {} }) {
+function countsOf({ messages = {}, cancelled }) {
+  const outcomes = cancelled ? { ...OUTCOMES, pending: "cancelled" } : OUTCOMES;
   const counts = Object.entries(messages).filter(([, count]) => count);
-  return counts.length ? `Its pushes: ${counts.map(([status, count]) => `${count} ${OUTCOMES[status]}`).join(", ")}.` : "";
+  return counts.length ? `Its pushes: ${counts.map(([status, count]) => `${count} ${outcomes[status]}`).join(", ")}.` : "";
 }
 
 const valuesOf = ({ title, body, category, tag, at, localAt, day, time }, soon) => ({

@@ -1,7 +1,7 @@
 // The phone of each of the user's caregivers, and the form that links another.
 
 import { button } from "./actions.js";
-import { call, path, wrongField } from "./api.js";
+import { call, ifUserExists, path, wrongField } from "./api.js";
 import { openForm } from "./dialogs.js";
 import { byId, drawList, el } from "./dom.js";
 import { drawNotification, notificationsOn, whyEmpty } from "./notifications.js";
@@ -37,12 +37,12 @@ function openLink(user, caregiver) {
 
 /** A caregiver is a user too. One who doesn't exist yet is added, but only once nothing else is wrong with the link. */
 async function saveLink({ userId, timezone }, caregiverId, link) {
-  const put = () => call("PUT", path`/v1/users/${userId}/caregivers/${caregiverId}`, link);
+  const put = () => call("PUT", ifUserExists(path`/v1/users/${userId}/caregivers/${caregiverId}`), link);
   const exists = await userExists(caregiverId);
   try {
     await put();
   } catch (error) {
-    if (exists || error.status !== 404) throw error;
+    if (exists || error.status !== 404 || !(await userExists(userId))) throw error;
     await addUser(caregiverId, timezone);
     await put();
   }

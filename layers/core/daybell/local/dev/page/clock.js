@@ -20,7 +20,10 @@ export function drawClock({ now, stopped }, user) {
 async function moveToNextDue({ userId }) {
   const { at } = await call("GET", path`/dev/users/${userId}/next-due`);
   if (!at) throw new Refusal(`Nothing more is due for ${userId}.`);
-  await move({ to: at });
+  await move({ to: at }).catch((error) => {
+    if (error.causes?.[0].code !== "too_far") throw error;
+    throw new Refusal(`Nothing is due for ${userId} until ${dayOf(at, "short", "numeric")}, which is too far for one move.`);
+  });
 }
 
 async function move(body) {

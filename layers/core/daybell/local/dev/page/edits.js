@@ -1,5 +1,7 @@
 // Turns a form into a request that leaves alone all that the form doesn't show, and all that wasn't touched.
 
+import { wrongField } from "./api.js";
+
 const isObject = (value) => value?.constructor === Object;
 
 export function isSame(one, other) {
@@ -10,6 +12,9 @@ export function isSame(one, other) {
 /** Compares two readings of a form. A title that was typed takes the place of a template. */
 export function changedFields(before, after, stored) {
   const changed = Object.fromEntries(Object.entries(after).filter(([name, value]) => !isSame(before[name], value)));
+  if (stored.template && changed.body && !changed.title) {
+    throw wrongField("/title", `give a title too, as your text takes the place of the template ${stored.template}`);
+  }
   return stored.template && changed.title ? { ...changed, template: null } : changed;
 }
 

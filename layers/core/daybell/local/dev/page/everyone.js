@@ -10,6 +10,8 @@ import { badge, controls, what } from "./rows.js";
 import { describe } from "./schedules.js";
 import { dateOf, dayFrom, inUtc, minuteOf } from "./time.js";
 
+const CANCELLED = "Whoever hasn't had it yet won't get it.";
+
 export async function readEveryone() {
   const [defaults, broadcasts, categoryNames] = await Promise.all([
     call("GET", "/v1/admin/defaults"),
@@ -31,10 +33,11 @@ export function drawEveryone({ defaults, broadcasts, categoryNames }, clock) {
 function drawDefault(stored, context) {
   const { label, title, schedule, from } = stored;
   const start = from >= dateOf(context.now) && `This schedule applies from ${dayFrom(from, context.now)}.`;
+  const end = schedule.endDate < dateOf(context.now) && "Its last date has passed.";
   return el(
     "li",
     {},
-    what(title ?? label, tagsOf(stored, label, context), describe(schedule, context.now), start, stepsOf(stored)),
+    what(title ?? label, tagsOf(stored, label, context), describe(schedule, context.now), start, end, stepsOf(stored)),
     controls(
       button("Edit", () => openDefault(stored, context), label),
       button("Delete", () => call("DELETE", path`/v1/admin/defaults/${label}`), label),
@@ -47,11 +50,11 @@ function drawBroadcast(broadcast, context) {
   return el(
     "li",
     {},
-    what(title ?? id, tagsOf(broadcast, id, context), body, timingOf(broadcast, context.now)),
+    what(title ?? id, tagsOf(broadcast, id, context), body, timingOf(broadcast, context.now), cancelled && CANCELLED),
     controls(
       el("span", {}, cancelled && badge(["Cancelled", "muted"])),
       button("Edit", () => openBroadcast(id, context), id),
-      !cancelled && button("Delete", () => call("DELETE", path`/v1/admin/broadcasts/${id}`), id),
+      !cancelled && button("Cancel", () => call("DELETE", path`/v1/admin/broadcasts/${id}`), id),
     ),
   );
 }

@@ -3,7 +3,7 @@
 import { button } from "./actions.js";
 import { call, path } from "./api.js";
 import { el } from "./dom.js";
-import { minuteOf, momentOf } from "./time.js";
+import { momentOf } from "./time.js";
 
 const SNOOZE_MINUTES = 1;
 const ANSWERS = { done: "Marked as done", skipped: "Marked as skipped", mixed: "Answered" };
@@ -29,7 +29,7 @@ export function drawNotification(message, owner, categoryNames) {
   return el(
     "li",
     { className: "notification" },
-    el("header", {}, icon, el("span", { className: "grow" }, source), el("time", {}, minuteOf(arrivedLocal))),
+    el("header", {}, icon, el("span", { className: "grow" }, source), el("time", {}, momentOf(arrivedLocal, owner.nowLocal))),
     el("b", { dir: "auto" }, push.title),
     push.body && el("p", { dir: "auto" }, push.body),
     el("footer", {}, ...(outcome ? [el("span", {}, outcome)] : buttonsOf(message, owner))),

@@ -21,7 +21,7 @@ export function drawPhone(user) {
 }
 
 function alarmsOn(device, { now, nowLocal }) {
-  if (!device?.alarms?.count) return "";
+  if (!device?.alarms?.count || !(device.hasApp || device.divertedTo)) return "";
   const { count, stale } = device.alarms;
   const staleCount = stale.filter(({ at }) => secondsBetween(now, at) > 0).length;
   const held = `Holds ${count} ${count === 1 ? "alarm" : "alarms"}, until ${momentOf(device.alarmsUntilLocal, nowLocal)}`;

@@ -10,16 +10,13 @@ import { dateOf, inUtc, later } from "./time.js";
 const SOON_SECONDS = 10;
 const FOLLOW_UPS = 3;
 const AS_JSON = "Other, as JSON";
+const STALE = "This reminder was changed or deleted after you opened it. Press Cancel, and open it again.";
 const BLANK = { category: "reminder", schedule: { times: ["08:00"] } };
 
 const dialog = byId("reminder-dialog");
 const form = dialog.querySelector("form");
 const fields = form.elements;
 fields.repeat.append(...[...Object.keys(REPEATS), AS_JSON].map((name) => el("option", {}, name)));
-form.onchange = () => {
-  fields.time.disabled = fields.repeat.value === AS_JSON;
-  fields.schedule.disabled = !fields.time.disabled;
-};
 
 export function newReminder({ userId, categoryNames, nowLocal: now }) {
   if (!now) throw new Refusal("This user has no time zone yet. Travel to one first, under Account.");
@@ -36,7 +33,11 @@ export function editReminder(reminder, { userId, categoryNames, nowLocal, now })
   const { label, schedule, etag } = reminder;
   open(`Edit ${label}`, reminder, { categoryNames, now: nowLocal ?? inUtc(now) }, async (changed) => {
     const patch = changed.schedule ? { ...changed, schedule: mergePatch(schedule, changed.schedule) } : changed;
-    showIfSilent(await call("PATCH", path`/v1/users/${userId}/reminders/${label}`, patch, { "If-Match": etag }));
+    try {
+      showIfSilent(await call("PATCH", path`/v1/users/${userId}/reminders/${label}`, patch, { "If-Match": etag }));
+    } catch (error) {
+      throw error.status === 412 ? new Refusal(STALE) : error;
+    }
   });
 }
 
@@ -46,6 +47,8 @@ export function openDefault(stored, { categoryNames, now, labels }) {
   open(heading, stored ?? BLANK, { categoryNames, now, isDefault: true }, (changed) => {
     // Without `from`, a new schedule starts on the first date that it can, and an unchanged one keeps its date.
     const body = { ...(stored ?? BLANK), ...changed, from: null };
+    // A default's interval is the same for everyone, so it needs an offset. The page of defaults is in UTC.
+    if (fields.schedule.disabled && changed.schedule?.startAt) body.schedule = { ...body.schedule, startAt: `${body.schedule.startAt}Z` };
     return call("PUT", path`/v1/admin/defaults/${stored?.label ?? unusedName(body.title, labels)}`, body);
   });
 }
@@ -59,10 +62,23 @@ function open(heading, stored, { categoryNames, now, isDefault = false, offersSo
   fields.dose.disabled = fields.group.disabled = isDefault;
   fields.tag.disabled = !isDefault;
   byId("ring-soon").hidden = !offersSoon;
-  openForm(dialog, heading, valuesOf(stored, firstDate), (_, submitter) =>
+  const values = valuesOf(stored, firstDate);
+  let isOwnJson = values.repeat === AS_JSON;
+  fields.schedule.oninput = () => (isOwnJson = true);
+  form.onchange = () => followRepeat(firstDate, isOwnJson);
+  openForm(dialog, heading, values, (_, submitter) =>
     save(changedFields(before, read(stored, firstDate), stored), submitter === byId("ring-soon")),
   );
   const before = read(stored, firstDate);
+}
+
+/** Shows either the time or the JSON. The JSON follows what is chosen, unless someone wrote it. */
+function followRepeat(firstDate, isOwnJson) {
+  const repeat = REPEATS[fields.repeat.value];
+  fields.time.disabled = !repeat;
+  fields.schedule.disabled = Boolean(repeat);
+  if (!repeat || isOwnJson || !fields.time.value) return;
+  fields.schedule.value = JSON.stringify(repeat(`${firstDate}T${fields.time.value}:00`));
 }
 
 function valuesOf({ title, body, category, schedule, dose, group, followUp, escalateAfterMinutes, tag }, firstDate) {

@@ -4,7 +4,7 @@ import { action, button } from "./actions.js";
 import { call, path } from "./api.js";
 import { byId, drawList, el, setText } from "./dom.js";
 import { editReminder, newReminder } from "./reminder-form.js";
-import { badge, controls, what } from "./rows.js";
+import { badge, controls, titleOf, what } from "./rows.js";
 import { counted, describe, durationOf } from "./schedules.js";
 import { dayFrom, momentOf, placeOf } from "./time.js";
 
@@ -38,6 +38,7 @@ function drawReminder(reminder, user) {
   const isDefault = reminder.source === "default";
   const tags = [
     title && label,
+    reminder.template && `template ${reminder.template}`,
     isDefault && "default",
     reminder.group && `group ${reminder.group}`,
     reminder.locked && "locked",
@@ -63,7 +64,7 @@ const drawRemoved = ({ label }, user) =>
   el(
     "li",
     {},
-    what(label, ["default"], "Removed by this user."),
+    what(titleOf(user, label), ["default"], "Removed by this user."),
     controls(resetButton(label, user)),
   );
 

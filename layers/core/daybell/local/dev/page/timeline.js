@@ -23,7 +23,7 @@ export function drawTimeline(user) {
 function drawMessage(message, user) {
   const { label, kind, status, scheduledLocal, willBeSkipped, push } = message;
   const tags = [
-    message.broadcast ? "broadcast" : kind !== "reminder" && kind.replace("_", "-"),
+    message.broadcast ? "broadcast" : kind !== "reminder" && !ABOUT_ALARMS[kind] && kind.replace("_", "-"),
     message.labels && `${label}: ${message.labels.join(", ")}`,
     user.devices.length > 1 && message.deviceId,
     isInAnotherZone(message, user) && `${message.slot} ${placeOf(message.timezone)} time`,
@@ -35,7 +35,7 @@ function drawMessage(message, user) {
     "li",
     {},
     when(secondOf(scheduledLocal), dayFrom(scheduledLocal, user.nowLocal)),
-    what(push?.title ?? ABOUT_ALARMS[kind] ?? titleOf(user, label), tags, describe(message, user)),
+    what(push?.title ?? message.title ?? ABOUT_ALARMS[kind] ?? titleOf(user, label), tags, describe(message, user)),
     badge(willBeSkipped ? WILL_BE_SKIPPED : STATUSES[status]),
   );
 }

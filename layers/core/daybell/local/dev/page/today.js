@@ -78,6 +78,7 @@ function progressOf({ answeredLocal, answeredBy, followUpLocal, escalatesLocal, 
   };
   return Object.entries(steps)
     .filter(([, wall]) => wall)
+    .sort(([, one], [, other]) => one.localeCompare(other))
     .map(([step, wall]) => `${step} at ${momentOf(wall, nowLocal)}.`)
     .join(" ");
 }

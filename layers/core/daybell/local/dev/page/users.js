@@ -1,6 +1,6 @@
 // The list of users, and the form that adds one with a pretend phone.
 
-import { call, path, wrongField } from "./api.js";
+import { call, ifUserExists, path, wrongField } from "./api.js";
 import { openForm } from "./dialogs.js";
 import { byId, drawList, el, setText } from "./dom.js";
 import { minuteOf, placeOf, skyOf } from "./time.js";
@@ -55,7 +55,7 @@ export async function addUser(userId, timezone, provider) {
 export function addPhone(userId, timezone, provider = "expo") {
   const token = crypto.getRandomValues(new BigUint64Array(2)).join("").padStart(40, "0");
   const tokens = provider === "expo" ? { token: `ExponentPushToken[${token}]` } : { native: { provider, token } };
-  return call("PUT", path`/v1/users/${userId}/devices/phone`, { ...tokens, timezone });
+  return call("PUT", ifUserExists(path`/v1/users/${userId}/devices/phone`), { ...tokens, timezone });
 }
 
 byId("add-user").onclick = () => {
