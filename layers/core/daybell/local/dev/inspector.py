@@ -51,8 +51,8 @@ class Inspector:
             "GET /dev/events": self._events,
             "GET /dev/user-id": self._user_id,
             "GET /dev/users": self._users,
-            "GET /dev/users/([^/]+)": lambda _, user_id: (
-                snapshot(services, phones, bus, user_id) | {"titles": titles.of_user(user_id)}
+            "GET /dev/users/([^/]+)": lambda _, user_id: snapshot(
+                self._invocation(), phones, bus, titles, user_id
             ),
             "GET /dev/users/([^/]+)/adherence": lambda request, user_id: adherence_calendar(
                 self._invocation(), user_id, _query(request).get("month", "")

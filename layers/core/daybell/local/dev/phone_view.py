@@ -27,7 +27,7 @@ def phone_view(invocation: Invocation, phones: Phones, user: User, device: Devic
     handset = phones.handset(user.id, device.device_id)
     answers = _answers(invocation, user, handset.tray)
     return view.model_dump(mode="json") | {
-        "alarmsUntilLocal": _local(view.alarms.until if view.alarms else None, user),
+        "alarmsUntilLocal": local_time(view.alarms.until if view.alarms else None, user),
         "hasApp": phones.has_app(device),
         "online": handset.is_online,
         "usesAlarms": handset.uses_alarms,
@@ -48,7 +48,7 @@ def _notification(shown: Shown, handset: Handset, answers: _Answers, user: User)
         "id": about["messageId"],
         "deviceId": handset.device_id,
         "push": shown.content,
-        "arrivedLocal": _local(shown.at, user),
+        "arrivedLocal": local_time(shown.at, user),
         "isAlarm": shown.is_alarm,
         "answer": _common(states) if shown.can_be_done else None,
         "doneWaits": any(press.shown == shown for press in handset.outbox),
@@ -71,5 +71,5 @@ def _answers(invocation: Invocation, user: User, tray: Sequence[Shown]) -> _Answ
     }
 
 
-def _local(instant: datetime | None, user: User) -> datetime | None:
+def local_time(instant: datetime | None, user: User) -> datetime | None:
     return instant and to_wall(instant, user.timezone or "UTC")

@@ -22,25 +22,22 @@ from daybell.domain.users.caregiver import MAX_CAREGIVERS
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.user import User
 from daybell.local.aws.bus import LocalBus
-from daybell.local.dev.phone_view import phone_view
+from daybell.local.dev.phone_view import Json, local_time, phone_view
 from daybell.local.dev.phones import Phones
 from daybell.local.dev.preview import NextSteps, Preview, preview_messages, preview_steps
 from daybell.local.dev.pushes import SentPush
+from daybell.local.dev.titles import Titles
 from daybell.operations.explain.answers import explain_silence
 from daybell.operations.explain.reasons import explain_reason
-from daybell.settings import TIMEOUTS
-from daybell.stages.invocation import Invocation, Services
+from daybell.stages.invocation import Invocation
 from daybell.views import CaregiverView, MessageView, OccurrenceView, occurrence_view, reminder_view
-
-Json = dict[str, Any]
 
 _MESSAGES_SHOWN = _EVENTS_SHOWN = 50
 _PUSHES_READ = 2 * _MESSAGES_SHOWN
 """A message may have been sent again."""
 
 
-def snapshot(services: Services, phones: Phones, bus: LocalBus, user_id: str) -> Json:
-    invocation = services.start_invocation(TIMEOUTS["api"])
+def snapshot(invocation: Invocation, phones: Phones, bus: LocalBus, titles: Titles, user_id: str) -> Json:
     user = read_user(invocation, user_id)
     view, reader = view_of(invocation, user), _Reader(invocation, phones, user)
     links = {link.caregiver_id: link for link in user.caregivers or ()}
@@ -55,6 +52,7 @@ def snapshot(services: Services, phones: Phones, bus: LocalBus, user_id: str) ->
         removedDefaults=[
             each.label for each in user.overrides or () if each.removed and user.default_for(each.label)
         ],
+        titles=titles.of_user(user),
         today=reader.today(),
         events=reader.events(bus),
         caregivers=[
@@ -169,7 +167,6 @@ class _Reader:
             because=_explained(reason),
             title=self._notification_title(message) if message.kind is Kind.NOTIFICATION else None,
             push=push and push.content,
-            arrivedLocal=push and self._local(push.at),
         )
 
     def _notification_title(self, message: Message) -> str:
@@ -183,7 +180,7 @@ class _Reader:
         return (found and found.content.title) or id_
 
     def _local(self, instant: datetime | None) -> datetime | None:
-        return instant and to_wall(instant, self._zone)
+        return local_time(instant, self._user)
 
 
 def _why_silent(view: OccurrenceView) -> str:

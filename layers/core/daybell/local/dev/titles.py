@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from daybell.api.request import authorized_user_id
+from daybell.domain.users.user import User
 from daybell.local.aws.runtime import invoke
 from daybell.local.dev.memory import Memory, Table
 from daybell.stages.invocation import Services
@@ -29,13 +30,12 @@ class Titles:
             owner, label = authorized_user_id(event, self._services.settings.user_claim), reminder["label"]
             self._deleted.put((label, reminder["title"]), key=f"{owner}/{label}", user_id=owner)
 
-    def of_user(self, user_id: str) -> dict[str, str]:
+    def of_user(self, user: User) -> dict[str, str]:
         """Returns each label's title. That of a default outlasts the tag that gave it to the user."""
         defaults = [each.reminder for each in self._services.db.shared.get().defaults]
-        user = self._services.db.users.get(user_id)
         return (
             dict(self._deleted.of_user(_OF_EVERYONE))
             | {each.label: each.title for each in defaults if each.title}
-            | dict(self._deleted.of_user(user_id))
-            | {each.label: each.title for each in (user.reminders if user else ()) if each.title}
+            | dict(self._deleted.of_user(user.id))
+            | {each.label: each.title for each in user.reminders if each.title}
         )
