@@ -7,7 +7,7 @@ from daybell.local.aws import gateway
 from daybell.local.aws.delay_queue import DelayQueue
 from daybell.local.aws.runtime import set_up_database
 from daybell.local.sandbox import Sandbox
-from daybell.local.simulate.simulation import Simulation, VirtualClock
+from daybell.local.simulate.simulation import VIRTUAL_TIME_SETTINGS, Simulation, VirtualClock
 from daybell.settings import Settings
 
 COLLECTIONS = [
@@ -41,13 +41,7 @@ class World:
         self.queue = DelayQueue()
         self.sandbox = Sandbox(self.clock.now)
         self.sandbox.start()
-        # One request at a time: with several threads, whichever slept last would set a virtual clock.
-        settings = {
-            "requests_in_flight": 1,
-            "database_timeout_seconds": 20,
-            "slow_request_seconds": 60,
-        } | settings
-        settings = Settings(mongo_uri=uri, expo_url=self.sandbox.url, **settings)
+        settings = Settings(mongo_uri=uri, expo_url=self.sandbox.url, **VIRTUAL_TIME_SETTINGS | settings)
         broker = broker or (None if settings.broker_urls else self.queue)
         self.services = wiring.build(settings, clock=self.clock, broker=broker, bus=bus)
         set_up_database(self.services)
