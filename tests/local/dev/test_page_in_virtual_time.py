@@ -657,6 +657,71 @@ class TestADoubleClickActsOnce:
         held[0].continue_()
 
 
+class TestASlowAnswer:
+    """The write has been made and a poll has drawn its result, but its response is still on the way."""
+
+    @pytest.fixture
+    def release(self, page):
+        """Holds the response to the first write, and is the function that lets it go."""
+        held = []
+
+        def hold(route):
+            if route.request.method == "GET" or held:
+                route.continue_()
+            else:
+                held.append(route)
+                held.append(route.fetch())
+
+        page.route("**/*", hold)
+        yield lambda: held[0].fulfill(response=held[1])
+        page.unroute_all(behavior="ignoreErrors")
+
+    def test_each_press_of_the_clock_counts_in_its_turn(self, page, loop, release):
+        loop.remind("07:10", "07:20", "07:30", "08:00", "09:00")
+        clock = page.get_by_role("region", name="Clock")
+        press(clock, "Next due")
+        expect(clock).to_contain_text("07:10")
+
+        button(clock, "Next due").dblclick()
+        button(clock, "+1 hour").dblclick()
+        press(clock, "+5 min")
+        release()
+
+        expect(clock).to_contain_text("09:35")
+
+    def test_a_button_is_shown_as_busy_until_it_takes_a_press_again(self, page, loop, release):
+        loop.remind("12:30")
+        button(page, "Done").press("Enter")
+        expect(button(page, "Undo")).to_be_disabled()
+        expect(button(page, "Undo")).to_be_focused()
+
+        release()
+        press(page, "Undo")
+
+        expect(items(page, "Today")).to_contain_text("Upcoming")
+
+    def test_a_busy_switch_stays_as_it_is(self, page, release):
+        switch = page.get_by_role("switch", name="Flight mode")
+        switch.click()
+        expect(page.locator("#place")).to_contain_text("in flight mode")
+
+        switch.press("Space")
+
+        assert (switch.is_checked(), switch.is_disabled()) == (True, True)
+        release()
+        expect(switch).to_be_enabled()
+
+    def test_a_form_shows_it_on_its_button(self, page, release):
+        travel(page, "Africa/Nairobi")
+        expect(page.locator("#place")).to_have_text("Nairobi")
+        expect(button(page, "Travel")).to_be_disabled()
+
+        release()
+        travel(page, "Asia/Tokyo")
+
+        expect(page.locator("#place")).to_have_text("Tokyo")
+
+
 class TestFocusStays:
     def test_on_a_user_while_the_clock_moves_and_others_are_added(self, page, loop):
         link = items(page, "Users").get_by_role("link", name="u1")

@@ -1,6 +1,6 @@
 // Daybell's clock, in the zone of the user who is shown. Under --clock it has buttons that move it.
 
-import { action } from "./actions.js";
+import { inTurn } from "./actions.js";
 import { call, path, Refusal } from "./api.js";
 import { byId, setText } from "./dom.js";
 import { counted } from "./schedules.js";
@@ -14,7 +14,7 @@ export function drawClock({ now, stopped }, user) {
   byId("running").hidden = stopped;
   byId("steps").hidden = !stopped;
   byId("next-due").hidden = !user;
-  byId("next-due").onclick = action(() => moveToNextDue(user));
+  byId("next-due").onclick = inTurn(() => moveToNextDue(user));
 }
 
 async function moveToNextDue({ userId }) {
@@ -32,5 +32,5 @@ async function move(body) {
 }
 
 for (const step of byId("steps").querySelectorAll("[data-minutes]")) {
-  step.onclick = action(() => move({ advanceMinutes: Number(step.dataset.minutes) }));
+  step.onclick = inTurn(() => move({ advanceMinutes: Number(step.dataset.minutes) }));
 }

@@ -59,6 +59,7 @@ function update(node, fresh) {
     if (node.data !== fresh.data) node.data = fresh.data;
     return node;
   }
+  fresh.ariaDisabled = node.ariaDisabled; // A control stays busy until its write has been answered.
   for (const name of node.getAttributeNames()) if (!fresh.hasAttribute(name)) node.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
   for (const name of ["onclick", "onchange", "checked"]) if (name in fresh) node[name] = fresh[name];

@@ -13,6 +13,7 @@ export function showProblem(error, control) {
   const causes = error instanceof Refusal ? error.causes : [{ pointer: "", detail: "Daybell didn't answer." }];
   const placed = causes.map((cause) => placeIn(control, cause));
   const footer = document.querySelector("dialog[open] footer");
+  clearTimeout(hideTimer);
   if (footer) footer.before(problem);
   else hideTimer = setTimeout(hideProblem, SHOWN_MS);
   problem.textContent = [...new Set(placed.map(({ text }) => text))].join("\n");
