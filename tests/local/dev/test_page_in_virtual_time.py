@@ -711,15 +711,17 @@ class TestASlowAnswer:
         release()
         expect(switch).to_be_enabled()
 
-    def test_a_form_shows_it_on_its_button(self, page, release):
+    def test_a_form_shows_it_on_its_button_and_keeps_what_is_typed_meanwhile(self, page, release):
         travel(page, "Africa/Nairobi")
         expect(page.locator("#place")).to_have_text("Nairobi")
         expect(button(page, "Travel")).to_be_disabled()
 
+        page.get_by_label("Travel to").fill("Asia/Tokyo")
         release()
-        travel(page, "Asia/Tokyo")
+        press(page, "Travel")
 
         expect(page.locator("#place")).to_have_text("Tokyo")
+        expect(page.get_by_label("Travel to")).to_have_value("")
 
 
 class TestFocusStays:

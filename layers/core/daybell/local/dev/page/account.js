@@ -12,10 +12,7 @@ export function drawAccount(user) {
   setText(byId("name"), user.userId);
   byId("enabled").checked = user.enabled;
   byId("enabled").onchange = action(({ target }) => patch({ enabled: target.checked }));
-  byId("travel").onsubmit = action(async ({ target }) => {
-    await patch({ timezone: target.elements.timezone.value });
-    target.reset();
-  });
+  byId("travel").onsubmit = savingField((timezone) => patch({ timezone }));
   drawTags(user, patch);
   byId("erase").onclick = () => askToErase(user);
   drawList(byId("warnings"), warningsOf(user), String, (warning) => el("li", {}, warning));
@@ -30,9 +27,16 @@ function drawTags({ userId, tags, nowLocal, now }, patch) {
       controls(button("Remove", () => patch({ tags: { [name]: null } }), `the tag ${name}`)),
     );
   drawList(byId("tags"), Object.entries(tags ?? {}), ([name]) => `${userId}/${name}`, drawTag);
-  byId("add-tag").onsubmit = action(async ({ target }) => {
-    await patch({ tags: { [target.elements.tags.value.trim()]: true } });
-    target.reset();
+  byId("add-tag").onsubmit = savingField((name) => patch({ tags: { [name.trim()]: true } }));
+}
+
+/** For a form with one field. Once it is saved the field is emptied, unless something else has been typed meanwhile. */
+function savingField(save) {
+  return action(async ({ target: form }) => {
+    const [field] = form.elements;
+    const { value } = field;
+    await save(value);
+    if (field.value === value) form.reset();
   });
 }
 
