@@ -48,7 +48,8 @@ def test_the_dose_is_followed_up_escalated_and_answered_and_the_clock_moves_on(b
         expect(items(page, "Events").first).to_contain_text("occurrence.done")
         expect(leos).to_contain_text("Mum has answered")
         rosa, leo = (run_command("explain", user, "--url", dev.url).text for user in ("rosa", "leo"))
-        assert ("follow-up to 08:00" in rosa, "Done on" in rosa, "as a caregiver" in leo) == (True,) * 3
+        assert ("follow-up to 08:00" in rosa, "Done on" in rosa) == (True, True)
+        assert re.findall(r"08:15 as a caregiver, (the all-clear|about)", leo) == ["the all-clear", "about"]
 
         move("Next due", "Sat 16 Jan 2027, 08:00")
         expect(today).to_contain_text("Unanswered")

@@ -66,8 +66,10 @@ def explain_occurrences(messages: Sequence[MessageView], user_time: UserTime) ->
     return [_explain_occurrence(list(group), user_time) for _, group in groupby(ordered, _occurrence_key)]
 
 
-def _occurrence_key(message: MessageView) -> tuple[datetime, str, str, Kind, list[str]]:
-    return message.scheduled_at, message.label, message.slot, message.kind, message.labels or []
+def _occurrence_key(message: MessageView) -> tuple[datetime, bool, str, str, Kind, list[str]]:
+    """An all-clear follows its alert, even when both are due at one instant."""
+    is_all_clear = message.kind is Kind.ALL_CLEAR
+    return message.scheduled_at, is_all_clear, message.label, message.slot, message.kind, message.labels or []
 
 
 def _explain_occurrence(messages: Sequence[MessageView], user_time: UserTime) -> ExplainedOccurrence:
