@@ -663,17 +663,22 @@ class TestASlowAnswer:
     @pytest.fixture
     def release(self, page):
         """Holds the response to the first write, and is the function that lets it go."""
-        held = []
+        routes, responses = [], []
 
         def hold(route):
-            if route.request.method == "GET" or held:
+            if route.request.method == "GET" or routes:
                 route.continue_()
             else:
-                held.append(route)
-                held.append(route.fetch())
+                routes.append(route)
+                responses.append(route.fetch())
+
+        def let_go():
+            while not responses:
+                wait_for_two_polls(page)
+            routes[0].fulfill(response=responses[0])
 
         page.route("**/*", hold)
-        yield lambda: held[0].fulfill(response=held[1])
+        yield let_go
         page.unroute_all(behavior="ignoreErrors")
 
     def test_each_press_of_the_clock_counts_in_its_turn(self, page, loop, release):
@@ -685,9 +690,39 @@ class TestASlowAnswer:
         button(clock, "Next due").dblclick()
         button(clock, "+1 hour").dblclick()
         press(clock, "+5 min")
+        expect(clock.locator("[aria-busy]")).to_be_visible()
         release()
 
         expect(clock).to_contain_text("09:35")
+        expect(clock.locator("[aria-busy]")).to_have_count(0)
+
+    def test_a_step_that_fails_drops_the_rest_and_is_told_once_a_dialog_has_closed(self, page, release):
+        clock = page.get_by_role("region", name="Clock")
+        for step in ("+5 min", "Next due", "+1 hour"):
+            press(clock, step)
+        submit(page, "Add a user", {"User id": "u1"}, by="Add user")
+        expect(page.get_by_role("alert")).to_contain_text("There is already a user")
+
+        release()
+        expect(page.locator("[aria-busy]")).to_have_count(0)
+        expect(page.get_by_role("alert")).to_contain_text("There is already a user")
+        press(dialog(page), "Cancel")
+
+        expect(page.get_by_role("alert")).to_have_text("Nothing more is due for u1.")
+        wait_for_two_polls(page)
+        expect(clock).to_contain_text("07:05")
+
+    def test_a_dialog_that_has_been_opened_again_stays_open(self, page, loop, release):
+        submit(page, "Add a reminder", {"Title": "First"})
+        page.keyboard.press("Escape")
+        expect(items(page, "Reminders")).to_contain_text("First")
+        press(page, "Add a reminder")
+        fill(page, {"Title": "Second"})
+
+        release()
+        press(page, "Save")
+
+        expect(items(page, "Reminders")).to_contain_text(["First", "Second"])
 
     def test_a_button_is_shown_as_busy_until_it_takes_a_press_again(self, page, loop, release):
         loop.remind("12:30")

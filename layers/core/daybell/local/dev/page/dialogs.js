@@ -12,10 +12,11 @@ export function openForm(dialog, heading, values, save) {
     form.elements[name][typeof value === "boolean" ? "checked" : "value"] = value ?? "";
   }
   form.onchange?.();
-  form.onsubmit = action(async ({ submitter }) => {
+  const submit = action(async ({ submitter }) => {
     await save(form.elements, submitter);
-    dialog.close();
+    if (form.onsubmit === submit) dialog.close(); // Otherwise it has been opened again meanwhile.
   });
+  form.onsubmit = submit;
   openDialog(dialog, heading);
 }
 

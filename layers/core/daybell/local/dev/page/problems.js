@@ -10,9 +10,15 @@ let hideTimer;
 
 /** `control` is the form or the button that was used. In a dialog the problem stays until the next attempt. */
 export function showProblem(error, control) {
+  const dialog = document.querySelector("dialog[open]");
+  if (dialog && control.isConnected && !dialog.contains(control)) {
+    // It isn't this dialog's problem, and behind the dialog it would go unseen.
+    dialog.addEventListener("close", () => showProblem(error, control), { once: true });
+    return;
+  }
   const causes = error instanceof Refusal ? error.causes : [{ pointer: "", detail: "Daybell didn't answer." }];
   const placed = causes.map((cause) => placeIn(control, cause));
-  const footer = document.querySelector("dialog[open] footer");
+  const footer = dialog?.querySelector("footer");
   clearTimeout(hideTimer);
   if (footer) footer.before(problem);
   else hideTimer = setTimeout(hideProblem, SHOWN_MS);
