@@ -1,4 +1,4 @@
-"""Runs a case of the first release's own benchmarks, on its own code and libraries."""
+"""Runs a case of the last release's own benchmarks, on its own code and libraries."""
 
 import json
 import os
@@ -8,11 +8,11 @@ from pathlib import Path
 
 from benchmarks.bench.fixtures import Figures
 from trials.lab import LabError
-from trials.upgrade.versions import FIRST_RELEASE, install_release
+from trials.upgrade.versions import LAST_RELEASE, install_release
 
 
 def released(case: str, scale: float) -> Figures:
-    release = install_release(FIRST_RELEASE)
+    release = install_release(LAST_RELEASE)
     for requirements in ("requirements-dev.txt", "benchmarks/requirements.txt"):
         install = [str(release.python), "-m", "pip", "install", "--quiet", "--no-deps", "-r", requirements]
         subprocess.run(install, cwd=release.root, check=True)
@@ -26,5 +26,5 @@ def released(case: str, scale: float) -> Figures:
             text=True,
         )
         if not (report := Path(folder, "bench.json")).exists():
-            raise LabError(f"{case} failed on {FIRST_RELEASE}:\n{done.stderr[-2000:]}")
+            raise LabError(f"{case} failed on {LAST_RELEASE}:\n{done.stderr[-2000:]}")
         return dict(json.loads(report.read_text())["cases"][case])
