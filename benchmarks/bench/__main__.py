@@ -14,6 +14,7 @@ from rich.table import Table
 from benchmarks.bench import contention, everyone, planning, reports, sending, shared_parts
 from benchmarks.bench.alarms import alarms
 from benchmarks.bench.api import api
+from benchmarks.bench.bullmq import bullmq
 from benchmarks.bench.cold_start import cold_start
 from benchmarks.bench.dev_clock import dev_clock
 from benchmarks.bench.direct import direct
@@ -106,6 +107,7 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "refusals": refusals,
         "uncapped": partial(sending.uncapped, peak),
         "uncapped-rotating": partial(sending.uncapped, peak, template="lunch"),
+        "bullmq": partial(bullmq, peak),
         "release-rotating": partial(released, "uncapped-rotating", scale),
         "uncapped-loop": partial(sending.uncapped_with_the_loop, peak),
         "one-drug": partial(drugs, peak // 3, grouped=False),

@@ -33,13 +33,19 @@ def fresh_lab(**settings: Any) -> Iterator[Lab]:
         tempfile.TemporaryDirectory(prefix="daybell-bench-") as folder,
         MongoServer(Path(folder, "mongo")) as mongo,
         open_lab(Path(folder), mongo.uri, **settings) as lab,
+        no_garbage_collection(),
     ):
-        # The sandbox runs in this process, so a garbage collection would delay the arrivals that it times.
-        gc.disable()
-        try:
-            yield lab
-        finally:
-            gc.enable()
+        yield lab
+
+
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """The sandbox runs in this process, so a garbage collection would delay the arrivals that it times."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 @contextmanager

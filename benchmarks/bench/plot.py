@@ -10,6 +10,7 @@ from benchmarks.bench.targets import Results
 LINES = {
     "uncapped-rotating": ("Daybell, no limit", "#0b7a75"),
     "peak": ("Daybell at Expo's limit", "#e07a1f"),
+    "bullmq": ("BullMQ, no limit", "#b0303f"),
     "apscheduler": ("APScheduler, no limit", "#6b6b7b"),
 }
 
