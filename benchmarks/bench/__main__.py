@@ -119,7 +119,7 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "creator": partial(planning.creator, planned, runs=3),
         "creator-idle": partial(planning.creator, planned, idle=10 * planned, runs=3),
         "creator-large": partial(planning.creator, 10 * planned),
-        "release-creator": partial(released, "creator-large", scale),
+        "release-creator": partial(released, "creator-large", scale, with_random_ids=True),
         "api": partial(api, planned // 2),
         "shared-put": partial(everyone.putting, planned),
         "shared-reach": partial(everyone.reaching, planned),

@@ -4,14 +4,21 @@ from datetime import datetime, timedelta
 from statistics import median
 
 from benchmarks.bench.fixtures import Figures, fresh_lab, users_due_at
+from benchmarks.bench.random_ids import random_id
 from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.users import UserStore
 from trials.lab import Lab, LabError, clock
-from trials.population import store
+from trials.population import Person, store
 
 SOON = timedelta(minutes=25)
 _NOT_DUE = timedelta(hours=6)
+
+
+class _PersonWithRandomId(Person):
+    @property
+    def id(self) -> str:
+        return random_id(self.number)
 
 
 def creator(due: int, *, idle: int = 0, runs: int = 1) -> Figures:
@@ -20,9 +27,9 @@ def creator(due: int, *, idle: int = 0, runs: int = 1) -> Figures:
     With several runs, the time reported is their median.
     """
     with fresh_lab() as lab:
-        store(lab.services, users_due_at(idle, clock.now() + _NOT_DUE, first=due), planned=True)
+        store(lab.services, _users(idle, clock.now() + _NOT_DUE, first=due), planned=True)
         instant = clock.now().replace(microsecond=0) + SOON
-        store(lab.services, users_due_at(due, instant), planned=True)
+        store(lab.services, _users(due, instant), planned=True)
         results = [_plan(lab, due, instant) for _ in range(runs)]
         sizes = _bytes_per_document(lab)
     return {
@@ -33,6 +40,10 @@ def creator(due: int, *, idle: int = 0, runs: int = 1) -> Figures:
         "megabytes": max(result["megabytes"] for result in results),
         "bytes_a_document": sizes,
     }
+
+
+def _users(size: int, due: datetime, first: int = 0) -> list[Person]:
+    return [_PersonWithRandomId(*each) for each in users_due_at(size, due, first=first)]
 
 
 def _plan(lab: Lab, due: int, instant: datetime) -> Figures:

@@ -6,12 +6,14 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from benchmarks.bench import random_ids
 from benchmarks.bench.fixtures import Figures
 from trials.lab import LabError
 from trials.upgrade.versions import LAST_RELEASE, install_release
 
 
-def released(case: str, scale: float) -> Figures:
+def released(case: str, scale: float, *, with_random_ids: bool = False) -> Figures:
+    program = [random_ids.__file__] if with_random_ids else ["-m", "benchmarks.bench"]
     release = install_release(LAST_RELEASE)
     for requirements in ("requirements-dev.txt", "benchmarks/requirements.txt"):
         install = [str(release.python), "-m", "pip", "install", "--quiet", "--no-deps", "-r", requirements]
@@ -19,7 +21,7 @@ def released(case: str, scale: float) -> Figures:
     with tempfile.TemporaryDirectory(prefix="daybell-bench-") as folder:
         # Its exit code says whether it met its own targets, which doesn't matter here.
         done = subprocess.run(
-            [release.python, "-m", "benchmarks.bench", case, f"--scale={scale}", f"--out={folder}"],
+            [release.python, *program, case, f"--scale={scale}", f"--out={folder}"],
             cwd=release.root,
             env=os.environ | release.variables,
             capture_output=True,
