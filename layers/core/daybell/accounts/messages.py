@@ -57,7 +57,7 @@ def mark_opened(invocation: Invocation, user_id: str, message_id: str) -> Messag
     is_daybells_own = message.kind is Kind.TEST or RULES[message.kind].is_about_alarms
     event = None if is_daybells_own else Event.about(message, EventType.OPENED, now)
     if invocation.db.messages.mark_opened(message, now, invocation.if_published(event)):
-        invocation.publish_later(MessageStore.NAME, [message.id])
+        invocation.publish_later(MessageStore.NAME, [message])
         invocation.metrics.add(Metric.OPENED, wording=message.wording or OWN_TEXT)
     if (opened := invocation.db.messages.get(user_id, message_id)) is None:
         raise NotFoundError("the user has no such message")

@@ -39,5 +39,5 @@ def store_for_devices(
     inserted = invocation.db.messages.insert(messages, event)
     enqueue(invocation, inserted)
     if event:
-        invocation.publish_later(MessageStore.NAME, (message.id for message in inserted))
+        invocation.publish_later(MessageStore.NAME, inserted)
     return messages

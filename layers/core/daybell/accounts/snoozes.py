@@ -122,7 +122,8 @@ def _tell_the_watch(invocation: Invocation, snooze: Message) -> None:
     if snooze.kind is Kind.SNOOZE and snooze.snooze_count:
         id_, now = watch_id(snooze.user_id, snooze.occurrence), invocation.clock.now()
         enqueue_watches(
-            invocation, invocation.db.watches.snooze(id_, snooze.snooze_count, snooze.scheduled_at, now)
+            invocation,
+            invocation.db.watches.snooze(snooze.user_id, id_, snooze.snooze_count, snooze.scheduled_at, now),
         )
 
 
@@ -221,7 +222,7 @@ class _Press:
     def _copies(self, snooze_count: int) -> list[Message]:
         copy = self._new_message(snooze_count, self._now)
         ids = [copy.on_device(device_id).id for device_id in self._device_ids()]
-        return self._invocation.db.messages.get_many(ids)
+        return self._invocation.db.messages.get_many(copy.user_id, ids)
 
     def _device_ids(self) -> set[str]:
         return {self._snoozed.device_id, *self._active}

@@ -19,8 +19,11 @@ class Consumers(Protocol):
 
 
 def bypass_event(frames: Sequence[Frame]) -> dict[str, Any]:
-    """Builds the consumer's event. A full batch takes 180 KB, and Lambda allows at least 256 KB."""
-    return {"frames": [frame.model_dump_json() for frame in frames]}
+    """Builds the consumer's event. A full batch takes 180 KB, and Lambda allows at least 256 KB.
+
+    The users' ids wouldn't fit, so on a sharded cluster such a consumer asks all shards for its messages.
+    """
+    return {"frames": [frame.model_dump_json(exclude={"users"}) for frame in frames]}
 
 
 class LambdaConsumers:

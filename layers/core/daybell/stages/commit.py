@@ -29,9 +29,7 @@ def commit(
     if invocation.bus:
         transitions = [transition.with_its_event(invocation.clock.now()) for transition in transitions]
     won, of_their_riders = _store(invocation, transitions, retry=retry)
-    invocation.publish_later(
-        MessageStore.NAME, (transition.before.id for transition in won if transition.event)
-    )
+    invocation.publish_later(MessageStore.NAME, (transition.before for transition in won if transition.event))
     for transition in won:
         _count(invocation.metrics, transition)
     enqueue(

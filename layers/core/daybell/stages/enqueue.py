@@ -33,6 +33,8 @@ def enqueue(invocation: Invocation, messages: Sequence[Message]) -> None:
     """
     now = invocation.clock.now()
     entries = [(message.user_id, _entry(invocation, message, now)) for message in messages]
+    if invocation.db.is_sharded:
+        entries = [(user_id, entry._replace(user_id=user_id)) for user_id, entry in entries]
     on_time, delayed = spread(entries, invocation.settings.rate_limit)
     refused = {id_ for frame in _offer(invocation, frames_of([*on_time, *delayed])) for id_ in frame.ids}
     was_due = {entry.id: entry.due for _, entry in entries}
@@ -47,14 +49,19 @@ def enqueue(invocation: Invocation, messages: Sequence[Message]) -> None:
 
 def enqueue_watches(invocation: Invocation, watches: Sequence[Watch]) -> None:
     """Their frames are urgent: a review is quick, uses none of the rate limit, and may be what tells a caregiver."""
-    entries = (FrameEntry(w.id, w.queue, w.wake_at, urgent=True) for w in watches if w.queue and w.wake_at)
+    names_users = invocation.db.is_sharded
+    entries = (
+        FrameEntry(w.id, w.queue, w.wake_at, urgent=True, user_id=w.user_id if names_users else None)
+        for w in watches
+        if w.queue and w.wake_at
+    )
     enqueue_frames(invocation, watch_frames_of(entries))
 
 
 def expect_frames(invocation: Invocation, entries: Sequence[FrameEntry]) -> None:
     """Tells the sweeper that these messages have frames that are due later than the messages are."""
     with suppress(UnavailableError):  # At worst they get a second frame.
-        invocation.db.messages.wake_later({entry.id: entry.due for entry in entries})
+        invocation.db.messages.wake_later(entries)
 
 
 def enqueue_probe(invocation: Invocation, provider: str, due: datetime) -> None:

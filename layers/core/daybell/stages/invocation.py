@@ -11,6 +11,7 @@ from daybell.adapters.activemq import Broker
 from daybell.adapters.consumers import Consumers
 from daybell.adapters.events import Bus
 from daybell.adapters.mongo.database import Database
+from daybell.adapters.mongo.routing import Owned
 from daybell.adapters.push.expo import Expo
 from daybell.adapters.push.provider import DirectProvider, Provider
 from daybell.domain.catalog import Catalog
@@ -73,8 +74,8 @@ class Invocation(Services):
     metrics: MetricBuffer = field(default_factory=MetricBuffer)
     broker_failed: threading.Event = field(default_factory=threading.Event)
     """Set once an enqueue has failed. The invocation then leaves the broker alone: each try could cost a timeout."""
-    carriers: deque[tuple[str, str]] = field(default_factory=deque)
-    """The collection and the key of each document in which this invocation may have stored an event."""
+    carriers: deque[tuple[str, str, str | None]] = field(default_factory=deque)
+    """The collection, key and owner of each document in which this invocation may have stored an event."""
     divert: Callable[[Sequence[Frame]], Sequence[Frame]] | None = None
     """Set while the broker is bypassed. It is offered every new frame, and returns those that go to the broker."""
 
@@ -82,10 +83,16 @@ class Invocation(Services):
         """Without a bus, no event is stored."""
         return event if self.bus else None
 
-    def publish_later(self, collection: str, keys: Iterable[str]) -> None:
-        """Has the events of these documents published by the end of the invocation. Call it after the write."""
+    def publish_later(self, collection: str, keys: Iterable[str | Owned]) -> None:
+        """Has the events of these documents published by the end of the invocation. Call it after the write.
+
+        For a message or a watch, pass the record itself, whose user says which shard has it.
+        """
         if self.bus:
-            self.carriers.extend((collection, key) for key in keys)
+            self.carriers.extend(
+                (collection, key, None) if isinstance(key, str) else (collection, key.id, key.user_id)
+                for key in keys
+            )
 
     def has_time(self, needed: timedelta = _TIME_FOR_A_PAGE) -> bool:
         return self.clock.now() + needed <= self.deadline

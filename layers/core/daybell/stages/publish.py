@@ -28,9 +28,11 @@ def publish_own(invocation: Invocation) -> None:
     stop_at = min(invocation.clock.now() + _LONGEST_WAIT, invocation.deadline - _TIME_FOR_A_REQUEST)
     with suppress(UnavailableError):
         while bus and carriers and not bus.is_slow() and invocation.clock.now() <= stop_at:
-            keys: defaultdict[str, set[str]] = defaultdict(set)
-            for collection, key in (carriers.popleft() for _ in range(min(len(carriers), EVENTS_AT_ONCE))):
-                keys[collection].add(key)
+            keys: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
+            for collection, key, owner in (
+                carriers.popleft() for _ in range(min(len(carriers), EVENTS_AT_ONCE))
+            ):
+                keys[collection][key] = owner
             outbox = invocation.db.outbox
             _publish(invocation, bus, [each for name in keys for each in outbox.carried_by(name, keys[name])])
 

@@ -5,7 +5,7 @@ during an outage too. The sweeper reviews those whose frames were lost, and thos
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from daybell.adapters.mongo.watches import WatchStore
@@ -27,11 +27,14 @@ from daybell.telemetry import Metric
 _TIME_LEFT_FOR_THE_REST = timedelta(seconds=30)
 
 
-def review_named(invocation: Invocation, ids: Sequence[str]) -> bool:
-    """Returns whether any was due. One that has been given another instant since has its own frame."""
+def review_named(invocation: Invocation, owners: Mapping[str, str | None]) -> bool:
+    """Takes each watch's user, if known, by its id. Returns whether any was due.
+
+    One that has been given another instant since has its own frame.
+    """
     was_due = False
-    for some in batched(dict.fromkeys(ids), GROUP_SIZE):
-        watches = invocation.db.watches.named(some)
+    for some in batched(owners, GROUP_SIZE):
+        watches = invocation.db.watches.named(some, map(owners.get, some))
         now = invocation.clock.now()
         due = [watch for watch in watches if watch.wake_at and watch.wake_at <= now]
         _review_all(invocation, due)
@@ -64,7 +67,7 @@ def _review_all(invocation: Invocation, due: Sequence[Watch]) -> None:
         stored = db.watches.replace([(each.watch, invocation.if_published(each.event)) for each in reviews])
         if escalated := {each.watch.id for each in reviews if each.event} & {watch.id for watch in stored}:
             invocation.metrics.add(Metric.UNANSWERED, len(escalated))
-            invocation.publish_later(WatchStore.NAME, escalated)
+            invocation.publish_later(WatchStore.NAME, (watch for watch in stored if watch.id in escalated))
         due = [watch for watch in stored if watch.wake_at and watch.wake_at <= reviewer.now]
         waiting += [watch for watch in stored if watch.wake_at and watch.wake_at > reviewer.now]
     enqueue_watches(invocation, waiting)
@@ -97,7 +100,7 @@ class Reviewer:
         self._to_caregivers = self._read_messages_to_caregivers(watches)
         self._joined = {watch.id: watch for watch in watches}
         joined_ids = {id_ for message in self._to_caregivers.values() for id_ in message.watch_ids}
-        self._joined |= db.watches.get_many(joined_ids - self._joined.keys()).by_id
+        self._joined |= db.watches.get_many(joined_ids - self._joined.keys(), self._users.by_id).by_id
 
     def is_of_an_erased_user(self, watch: Watch) -> bool:
         return self._is_erased(watch.user_id, watch.scheduled_at)
@@ -131,7 +134,8 @@ class Reviewer:
             if (user := self._users.by_id.get(watch.user_id)) and needs_caregivers_messages(watch, user)
             for id_ in ids_of_caregivers_messages(watch, user, self._devices, self.now)
         }
-        return {message.id: message for message in self._invocation.db.messages.in_any_status(ids)}
+        found = self._invocation.db.messages.in_any_status(dict.fromkeys(ids))
+        return {message.id: message for message in found}
 
     def _is_erased(self, user_id: str, scheduled_at: datetime) -> bool:
         user = self._users.by_id.get(user_id)

@@ -1,6 +1,6 @@
 """The messages that ride on a group's push count as sent from when they are claimed. If the push fails, so do they."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from daybell.domain.messages import transitions
 from daybell.domain.messages.message import Message, Status
@@ -17,10 +17,10 @@ def of_riders(invocation: Invocation, changes: Sequence[Transition]) -> list[Tra
         and each.before.status in (Status.SENDING, Status.SUCCESS)
         and each.new_status in (Status.PENDING, Status.FAILED)
     }
-    ids = [id_ for each in setbacks.values() for id_ in each.before.rider_ids or ()]
+    owners = _riders_of(each.before for each in setbacks.values())
     return [
         transitions.like_its_lead(rider, setbacks[rider.lead_id])
-        for rider in invocation.db.messages.in_any_status(ids)
+        for rider in invocation.db.messages.in_any_status(owners)
         if rider.status is Status.SUCCESS and rider.lead_id and rider.lead_id in setbacks
     ]
 
@@ -30,6 +30,11 @@ def never_sent(invocation: Invocation, abandoned: Sequence[Message]) -> set[str]
     leads = {id_: each.id for each in abandoned for id_ in each.rider_ids or ()}
     return {
         leads[each.id]
-        for each in invocation.db.messages.in_any_status(leads)
+        for each in invocation.db.messages.in_any_status(_riders_of(abandoned))
         if each.lead_id != leads[each.id]
     }
+
+
+def _riders_of(leads: Iterable[Message]) -> dict[str, str]:
+    """Returns each rider's user by its id."""
+    return {id_: lead.user_id for lead in leads for id_ in lead.rider_ids or ()}

@@ -33,6 +33,7 @@ from daybell.adapters.mongo.outbox import Outbox
 from daybell.adapters.mongo.past_broadcasts import PastBroadcastStore
 from daybell.adapters.mongo.reach import ReachStore
 from daybell.adapters.mongo.request_counts import RequestCountStore
+from daybell.adapters.mongo.routing import is_sharded
 from daybell.adapters.mongo.schema import SCHEMA_VERSION, VERSION_DOCUMENT, Schema
 from daybell.adapters.mongo.shared import SharedStore
 from daybell.adapters.mongo.tallies import TallyStore
@@ -173,6 +174,10 @@ class Database:
     @cached_property
     def paces(self) -> PaceStore:
         return PaceStore(self._quick_control())
+
+    @property
+    def is_sharded(self) -> bool:
+        return is_sharded(self._client)
 
     def has_schema(self) -> bool:
         """Whether the database is set up. Once it is, this stops asking. Raises for one of a later format."""

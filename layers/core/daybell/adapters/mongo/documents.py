@@ -67,7 +67,8 @@ def keys_of(user_id: str, after: str = "") -> Document:
 def delete_portion(collection: Collection, query: Document, sort: Document | None = None) -> bool:
     """Deletes at most `PORTION` documents, which never outlasts a timeout. Returns whether that was all of them."""
     ids = [each["_id"] for each in collection.find(query, ["_id"], sort=sort, limit=PORTION)]
-    collection.delete_many({"_id": {"$in": ids}})
+    owner = {"userId": query["userId"]} if "userId" in query else {}  # It is the shard key.
+    collection.delete_many({"_id": {"$in": ids}} | owner, hint="_id_")
     return len(ids) < PORTION
 
 

@@ -14,6 +14,7 @@ from daybell.adapters.mongo.documents import Collection, Document, driver_errors
 from daybell.adapters.mongo.failure_counts import FailureCountStore
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.notification_requests import NotificationRequestStore
+from daybell.adapters.mongo.routing import owned_by
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import WatchStore
 
@@ -110,7 +111,10 @@ class ErasureStore:
         deleted = 0
         for name in {each.collection for each in leftovers}:
             writes = [
-                DeleteOne({"_id": document["_id"], "$expr": {"$eq": ["$$ROOT", {"$literal": document}]}})
+                DeleteOne(
+                    {"_id": document["_id"], "$expr": {"$eq": ["$$ROOT", {"$literal": document}]}}
+                    | owned_by(self._collection(name), document.get("userId"))
+                )
                 for collection, _, document in leftovers
                 if collection == name
             ]

@@ -1,7 +1,8 @@
 """Updates many documents, each only if its own guard holds, and says which of them were updated.
 
 Updates that differ only in their values go to MongoDB as one `update_many`, which costs it less.
-The driver doesn't repeat that across a failover, so this module does.
+The driver doesn't repeat that across a failover, so this module does. On a sharded cluster each update is a statement
+of its own, which mongos sends to one shard, and repeats if its document has moved.
 """
 
 from collections import defaultdict
@@ -12,8 +13,12 @@ from pymongo import UpdateMany, UpdateOne
 from pymongo.errors import DuplicateKeyError, PyMongoError
 
 from daybell.adapters.mongo.documents import Collection, Document
+from daybell.adapters.mongo.routing import is_sharded, owned_by, with_ids
 
 _COMMIT_ID = "commitId"
+
+Owners = Mapping[str, str]
+"""Each document's user by its `_id`, for a collection whose shard key is `userId`."""
 
 
 class GuardedUpdate(NamedTuple):
@@ -32,7 +37,9 @@ def compare_and_set(collection: Collection, guard: Document, update: Document, *
     return bool(result.matched_count or result.did_upsert)
 
 
-def update_each(collection: Collection, updates: Mapping[str, GuardedUpdate], commit_id: str) -> set[str]:
+def update_each(
+    collection: Collection, updates: Mapping[str, GuardedUpdate], commit_id: str, owners: Owners | None = None
+) -> set[str]:
     """Takes the updates by `_id`, and returns the ids whose guard held.
 
     Each update also stores the commit's id, as the stamp that `update_stamped` needs.
@@ -41,25 +48,37 @@ def update_each(collection: Collection, updates: Mapping[str, GuardedUpdate], co
         id_: GuardedUpdate(guard, update | {"$set": update.get("$set", {}) | {_COMMIT_ID: commit_id}})
         for id_, (guard, update) in updates.items()
     }
-    return update_stamped(collection, stamped, {_COMMIT_ID: commit_id})
+    return update_stamped(collection, stamped, {_COMMIT_ID: commit_id}, owners)
 
 
-def update_stamped(collection: Collection, updates: Mapping[str, GuardedUpdate], stamp: Document) -> set[str]:
+def update_stamped(
+    collection: Collection,
+    updates: Mapping[str, GuardedUpdate],
+    stamp: Document,
+    owners: Owners | None = None,
+) -> set[str]:
     """The same, for updates that all store one new value, such as a revision. `stamp` is the query for it.
 
     A bulk write only says how many matched, so if any lost, the winners are found by the stamp. One that another
     worker has already changed again is missed, and is that worker's to follow up.
     """
-    matched = _write(collection, updates) if updates else 0
+    owners = owners or {}
+    matched = _write(collection, updates, owners) if updates else 0
     # guard: send-only-what-was-won
     if matched == len(updates):
         return set(updates)
-    ours = collection.find({"_id": {"$in": list(updates)}} | stamp, {"_id": 1})
+    ours = collection.find(with_ids(collection, updates, owners.values()) | stamp, {"_id": 1}, hint="_id_")
     return {document["_id"] for document in ours}
 
 
-def _write(collection: Collection, updates: Mapping[str, GuardedUpdate]) -> int:
+def _write(collection: Collection, updates: Mapping[str, GuardedUpdate], owners: Owners) -> int:
     """Returns how many matched. After a failover that leaves out those that the old primary had stored."""
+    if is_sharded(collection.database.client):
+        routed = [
+            UpdateOne({"_id": id_} | owned_by(collection, owners.get(id_)) | guard, update, hint="_id_")
+            for id_, (guard, update) in updates.items()
+        ]
+        return collection.bulk_write(routed, ordered=False).matched_count
     groups: defaultdict[Hashable, dict[str, GuardedUpdate]] = defaultdict(dict)
     for id_, each in updates.items():
         groups[_shape(each) or id_][id_] = each

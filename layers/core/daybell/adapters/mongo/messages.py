@@ -1,8 +1,7 @@
 """NotificationMessage: one document for each message, until its retention period ends."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection as Many
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -34,10 +33,12 @@ from daybell.adapters.mongo.recent_messages import (
     read_summaries,
 )
 from daybell.adapters.mongo.replanning import READ_BY_PLANNERS, updates_for
+from daybell.adapters.mongo.routing import all_of, owned_by, with_ids
 from daybell.domain.errors import CorruptError
 from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.history.day_log import RingLog
 from daybell.domain.messages.events import Event
+from daybell.domain.messages.frame import FrameEntry
 from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message, MessageSummary, Status
 from daybell.domain.messages.notification_request import NotificationRequest
@@ -114,10 +115,11 @@ class MessageStore:
         Returns the messages that need a frame: those, and pending ones whose queue or late limit an edit has changed.
         After a change that reconsiders them, it also returns the pending ones and those that get a second chance.
         """
-        query = {"_id": {"$in": [message.id for message in messages]}}
-        stored = {found["_id"]: found for found in self._messages.find(query, READ_BY_PLANNERS)}
+        owners = {message.id: message.user_id for message in messages}
+        query = with_ids(self._messages, owners, owners.values())
+        stored = {found["_id"]: found for found in self._messages.find(query, READ_BY_PLANNERS, hint="_id_")}
         updates = updates_for(messages, stored)
-        moved = update_each(self._messages, updates, new_revision())
+        moved = update_each(self._messages, updates, new_revision(), owners)
         # A consumer or another planner came in between, and may have known less.
         lost = [m for m in messages if m.reconsidered_at and m.id in updates.keys() - moved]
         missing = [message for message in messages if message.id not in stored]
@@ -157,9 +159,8 @@ class MessageStore:
         inserted = self.insert(list(merged.values()))
         if not (joining := [merged[id_] for id_ in merged.keys() - {alert.id for alert in inserted}]):
             return inserted
-        self._messages.bulk_write(
-            [UpdateOne({"_id": each.id}, _join(each)) for each in joining], ordered=False
-        )
+        writes = [UpdateOne(self._only(each), _join(each), hint="_id_") for each in joining]
+        self._messages.bulk_write(writes, ordered=False)
         # guard: decide-a-joined-alert-again
         return inserted + self.plan(joining)
 
@@ -172,9 +173,9 @@ class MessageStore:
         return [document["_id"] for document in found]
 
     @driver_errors()
-    def pending(self, ids: Sequence[str]) -> list[Message]:
-        query = {"_id": {"$in": list(ids)}, "status": Status.PENDING}
-        return self._damage.set_aside(self._find_to_update(query, batch_size=len(ids) + 1))
+    def pending(self, ids: Sequence[str], user_ids: Iterable[str | None] = ()) -> list[Message]:
+        query = with_ids(self._messages, ids, user_ids) | {"status": Status.PENDING}
+        return self._damage.set_aside(self._find_to_update(query, hint="_id_", batch_size=len(ids) + 1))
 
     @driver_errors()
     def apply(self, transitions: Sequence[Transition], commit_id: str | None = None) -> list[Transition]:
@@ -189,18 +190,23 @@ class MessageStore:
             )
             for each in transitions
         }
-        won = update_each(self._messages, updates, commit_id or new_revision())
+        owners = {each.before.id: each.before.user_id for each in transitions}
+        won = update_each(self._messages, updates, commit_id or new_revision(), owners)
         return [transition for transition in transitions if transition.before.id in won]
 
     @driver_errors()
-    def wake_later(self, instants: Mapping[str, datetime]) -> None:
-        """Moves the `wakeAt` of pending messages, by id."""
-        ids: defaultdict[datetime, list[str]] = defaultdict(list)
-        for id_, instant in instants.items():
-            ids[instant].append(id_)
+    def wake_later(self, entries: Iterable[FrameEntry]) -> None:
+        """Moves the `wakeAt` of pending messages to when their frames are due. It may miss one that changes shards."""
+        owners: defaultdict[datetime, dict[str, str | None]] = defaultdict(dict)
+        for entry in entries:
+            owners[entry.due][entry.id] = entry.user_id
         writes = [
-            UpdateMany({"_id": {"$in": own}, "status": Status.PENDING}, {"$max": {"wakeAt": instant}})
-            for instant, own in ids.items()
+            UpdateMany(
+                with_ids(self._messages, own, own.values()) | {"status": Status.PENDING},
+                {"$max": {"wakeAt": instant}},
+                hint="_id_",
+            )
+            for instant, own in owners.items()
         ]
         if writes:
             self._messages.bulk_write(writes, ordered=False)
@@ -260,16 +266,18 @@ class MessageStore:
         )
 
     @driver_errors()
-    def get_many(self, ids: Sequence[str]) -> list[Message]:
+    def get_many(self, user_id: str, ids: Sequence[str]) -> list[Message]:
         """Raises CorruptError if one of them can't be read."""
-        read = read_all("message", parse_message, self._messages.find({"_id": {"$in": list(ids)}}))
+        found = self._messages.find(with_ids(self._messages, ids, [user_id]), hint="_id_")
+        read = read_all("message", parse_message, found)
         return [message for id_ in ids if (message := read.get(id_))]
 
-    def in_any_status(self, ids: Many[str]) -> list[Message]:
-        """Leaves out those that can't be read or updated."""
-        return (
-            self._find_to_update({"_id": {"$in": list(ids)}}, batch_size=len(ids) + 1).records if ids else []
-        )
+    def in_any_status(self, owners: Mapping[str, str | None]) -> list[Message]:
+        """Takes each one's user, if known, by its id. Leaves out those that can't be read or updated."""
+        if not owners:
+            return []
+        query = with_ids(self._messages, owners, owners.values())
+        return self._find_to_update(query, hint="_id_", batch_size=len(owners) + 1).records
 
     @driver_errors()
     def of_group(self, user_id: str, group: str, day: date) -> list[Message]:
@@ -305,8 +313,8 @@ class MessageStore:
     @driver_errors()
     def note_press(self, snoozes: Sequence[Message], pressed_id: str) -> None:
         if snoozes:
-            ids = [snooze.id for snooze in snoozes]
-            self._messages.update_many({"_id": {"$in": ids}}, {"$addToSet": {"presses": pressed_id}})
+            update = {"$addToSet": {"presses": pressed_id}}
+            self._messages.update_many(all_of(self._messages, snoozes), update, hint="_id_")
 
     @driver_errors()
     def newest(self, user_id: str, limit: int) -> list[Message]:
@@ -316,20 +324,22 @@ class MessageStore:
     @driver_errors()
     def page(self, query: PageQuery) -> tuple[list[Message], Place | None]:
         ids, end = find_page(self._messages, query)
-        found = self._messages.find({"_id": {"$in": ids}}, hint="_id_", sort=NEWEST_FIRST)
+        found = self._messages.find(
+            with_ids(self._messages, ids, [query.user_id]), hint="_id_", sort=NEWEST_FIRST
+        )
         return readable(parse_message, filter(query.matches, found)), end
 
     @driver_errors()
     def mark_opened(self, message: Message, now: datetime, event: Event | None) -> bool:
         """Returns False if it had been opened before."""
-        unopened = {"_id": message.id, "openedAt": None}
+        unopened = self._only(message) | {"openedAt": None}
         update = {"$set": {"openedAt": now}} | carried_events.adding(event)
-        return bool(self._messages.update_one(unopened, update).matched_count)
+        return bool(self._messages.update_one(unopened, update, hint="_id_").matched_count)
 
     @driver_errors()
     def delete(self, messages: Sequence[Message]) -> None:
         if messages:
-            self._messages.delete_many({"_id": {"$in": [message.id for message in messages]}})
+            self._messages.delete_many(all_of(self._messages, messages), hint="_id_")
 
     @driver_errors()
     def delete_untried_of(self, request: NotificationRequest) -> None:
@@ -361,6 +371,9 @@ class MessageStore:
     def delete_portion_before(self, user_id: str, end: datetime) -> bool:
         """Begins with the newest, which may still be open or await a receipt. Returns whether none are left."""
         return delete_portion(self._messages, {"userId": user_id, "scheduledAt": {"$lt": end}}, _BY_USER)
+
+    def _only(self, message: Message) -> Document:
+        return {"_id": message.id} | owned_by(self._messages, message.user_id)
 
     @driver_errors()
     def _find_to_update(self, query: Document, **options: Any) -> QueryResult[Message]:

@@ -18,6 +18,7 @@ from daybell.adapters.mongo.documents import (
     to_overwrite,
 )
 from daybell.adapters.mongo.format_2 import upgrade_notification
+from daybell.adapters.mongo.routing import owned_by, with_ids
 from daybell.domain.messages.notification_request import NotificationRequest
 
 
@@ -37,14 +38,15 @@ class NotificationRequestStore:
 
     @driver_errors()
     def get(self, user_id: str, id_: str) -> NotificationRequest | None:
-        found = self._requests.find_one({"_id": request_key(user_id, id_)})
+        found = self._requests.find_one(self._only(user_id, id_))
         return read_one("notification", _parse, found)
 
     @driver_errors()
     def get_many(self, requests: Iterable[tuple[str, str]]) -> QueryResult[NotificationRequest]:
         """Takes (user id, id) pairs."""
-        keys = list({request_key(*each) for each in requests})
-        return read_all("notification", _parse, self._requests.find({"_id": {"$in": keys}}) if keys else ())
+        owners = {request_key(user_id, id_): user_id for user_id, id_ in requests}
+        query = with_ids(self._requests, owners, owners.values())
+        return read_all("notification", _parse, self._requests.find(query, hint="_id_") if owners else ())
 
     @driver_errors()
     def to_plan(self, user_ids: Many[str], start: datetime, end: datetime) -> list[NotificationRequest]:
@@ -70,13 +72,13 @@ class NotificationRequestStore:
 
     @driver_errors()
     def page(self, user_id: str, after: str, limit: int) -> list[NotificationRequest]:
-        query = keys_of(user_id, after)
-        return readable(_parse, self._requests.find(query, sort=[("_id", 1)], limit=limit))
+        query = keys_of(user_id, after) | owned_by(self._requests, user_id)
+        return readable(_parse, self._requests.find(query, hint="_id_", sort=[("_id", 1)], limit=limit))
 
     @driver_errors()
     def save(self, request: NotificationRequest) -> bool:
         """Returns False if its revision is no longer the stored one. None is that of a request that isn't stored."""
-        guard = {"_id": request_key(request.user_id, request.label), "revision": request.revision}
+        guard = self._only(request.user_id, request.label) | {"revision": request.revision}
         update = to_overwrite(request.model_copy(update={"revision": new_revision()}))
         try:
             result = self._requests.update_one(guard, update, upsert=request.revision is None)
@@ -87,6 +89,9 @@ class NotificationRequestStore:
     @driver_errors()
     def delete_of(self, user_id: str) -> None:
         delete_all(self._requests, {"userId": user_id})
+
+    def _only(self, user_id: str, id_: str) -> Document:
+        return {"_id": request_key(user_id, id_)} | owned_by(self._requests, user_id)
 
 
 def _parse(document: Document) -> NotificationRequest:

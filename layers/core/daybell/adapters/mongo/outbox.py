@@ -4,8 +4,7 @@ NotificationEvent carries those of erased users, whose own documents are gone.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from collections.abc import Collection as Many
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -18,15 +17,20 @@ from daybell.adapters.mongo.carried_events import AT, CARRIES_ONE, FIELD, INDEX,
 from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.documents import Collection, Document, driver_errors
 from daybell.adapters.mongo.messages import MessageStore
+from daybell.adapters.mongo.routing import owned_by, with_ids
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.messages.events import Event
+
+_READ = (FIELD, "userId")
 
 
 class Unpublished(NamedTuple):
     collection: str
     key: Any
     event: Event
+    owner: str | None
+    """The document's `userId`, if it has one."""
 
 
 class Outbox:
@@ -38,15 +42,17 @@ class Outbox:
         self._collection = collection
 
     @driver_errors()
-    def carried_by(self, collection: str, keys: Many[str]) -> list[Unpublished]:
-        query = {"_id": {"$in": list(keys)}} | CARRIES_ONE
-        return _read(collection, self._collection(collection).find(query, [FIELD]))
+    def carried_by(self, collection: str, owners: Mapping[str, str | None]) -> list[Unpublished]:
+        """Takes the documents' keys, each with its user if that is the shard key."""
+        carriers = self._collection(collection)
+        query = with_ids(carriers, owners, owners.values()) | CARRIES_ONE
+        return _read(collection, carriers.find(query, _READ, hint="_id_"))
 
     @driver_errors()
     def page(self, collection: str, limit: int, skip: int) -> tuple[list[Any], list[Unpublished]]:
         """Returns the keys of the documents with the oldest events, and the events that can be read."""
         found = list(
-            self._collection(collection).find(CARRIES_ONE, [FIELD], sort=[(AT, 1)], limit=limit, skip=skip)
+            self._collection(collection).find(CARRIES_ONE, _READ, sort=[(AT, 1)], limit=limit, skip=skip)
         )
         return [document["_id"] for document in found], _read(collection, found)
 
@@ -58,8 +64,9 @@ class Outbox:
     @driver_errors()
     def remove(self, published: Sequence[Unpublished]) -> None:
         writes: defaultdict[str, list[DeleteOne | UpdateOne]] = defaultdict(list)
-        for collection, key, event in published:
-            pull = UpdateOne({"_id": key}, {"$pull": {FIELD: {"id": event.id}}})
+        for collection, key, event, owner in published:
+            carrier = {"_id": key} | owned_by(self._collection(collection), owner)
+            pull = UpdateOne(carrier, {"$pull": {FIELD: {"id": event.id}}})
             writes[collection].append(DeleteOne({"_id": key}) if collection == self.NAME else pull)
         for collection, own in writes.items():
             self._collection(collection).bulk_write(own, ordered=False)
@@ -106,7 +113,8 @@ def _read(collection: str, documents: Iterable[Document]) -> list[Unpublished]:
     for document in documents:
         for entry in entries if isinstance(entries := document.get(FIELD), list) else ():
             try:
-                read.append(Unpublished(collection, document["_id"], Event.model_validate(entry)))
+                event = Event.model_validate(entry)
             except ValidationError:
                 continue
+            read.append(Unpublished(collection, document["_id"], event, document.get("userId")))
     return read

@@ -11,6 +11,7 @@ from pymongo import UpdateOne
 from daybell.adapters.mongo.damage import QueryResult, read_all, readable
 from daybell.adapters.mongo.day_logs import CHANGED, CHANGES, TALLIES, log_key, logs_between
 from daybell.adapters.mongo.documents import PORTION, Collection, Document, driver_errors
+from daybell.adapters.mongo.routing import updates_of_all
 from daybell.domain.batching import batched
 from daybell.domain.history.day_log import DayLog
 from daybell.domain.history.retention import Retention
@@ -150,4 +151,4 @@ class TallyStore:
     def mark_changed(self, user_id: str, first: date, last: date) -> None:
         found = self._logs.find(logs_between(user_id, first, last, None), ["_id"], batch_size=PORTION)
         for some in batched([each["_id"] for each in found], PORTION):
-            self._logs.update_many({"_id": {"$in": some}}, CHANGED)
+            self._logs.bulk_write(updates_of_all(self._logs, some, CHANGED), ordered=False)

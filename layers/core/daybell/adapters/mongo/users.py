@@ -24,6 +24,7 @@ from daybell.adapters.mongo.documents import (
 )
 from daybell.adapters.mongo.format_2 import with_locale_sources
 from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_stamped
+from daybell.adapters.mongo.routing import updates_of_all
 from daybell.adapters.mongo.shared import SharedStore
 from daybell.adapters.mongo.user_documents import (
     editable_fields,
@@ -129,7 +130,9 @@ class UserStore:
 
     @driver_errors()
     def existing(self, user_ids: Many[str]) -> set[str]:
-        return set(self._users.distinct("_id", {"_id": {"$in": list(user_ids)}}))
+        """`distinct` wouldn't do: it also finds the copies that a shard still has of users who have moved away."""
+        found = self._users.find({"_id": {"$in": list(user_ids)}}, ["_id"], batch_size=len(user_ids) + 1)
+        return {each["_id"] for each in found}
 
     @driver_errors()
     def save(
@@ -240,7 +243,9 @@ class UserStore:
         """Sets their `recount` to all dates up to this one, without reading them."""
         if user_ids:
             span = DateSpan(first=FIRST_DATE, last=last).model_dump()
-            self._users.update_many({"_id": {"$in": list(user_ids)}}, {"$set": {"recount": span}})
+            self._users.bulk_write(
+                updates_of_all(self._users, user_ids, {"$set": {"recount": span}}), ordered=False
+            )
 
     @driver_errors()
     def end_recount(self, user: User) -> bool:

@@ -1,7 +1,7 @@
 """NotificationWatch: one document for each watch, until the retention period ends."""
 
 from collections.abc import Collection as Many
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ from daybell.adapters.mongo.documents import (
 )
 from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_stamped
 from daybell.adapters.mongo.recent_messages import BY_DATE, due_from
+from daybell.adapters.mongo.routing import all_of, owned_by, with_ids
 from daybell.domain.follow_ups.waking import woken_in_turn
 from daybell.domain.follow_ups.watch import TIME_TO_ANSWER, Watch
 from daybell.domain.messages.events import Event
@@ -62,7 +63,10 @@ class WatchStore:
         """Inserts those that don't exist yet, and returns them."""
         if not watches:
             return []
-        stored = set(self._watches.distinct("_id", {"_id": {"$in": [watch.id for watch in watches]}}))
+        found = self._watches.find(
+            all_of(self._watches, watches), ["_id"], hint="_id_", batch_size=len(watches) + 1
+        )
+        stored = {each["_id"] for each in found}
         missing, lost = [watch for watch in watches if watch.id not in stored], set()
         try:
             if missing:
@@ -88,7 +92,13 @@ class WatchStore:
         ]
         found = readable(Watch.model_validate, self._watches.find({"$or": outdated}))
         woken = woken_in_turn(found, queues, now)
-        writes = [UpdateOne({"_id": w.id}, _woken(w.wake_at, rules=None, queue=w.queue)) for w in woken]
+        writes = [
+            UpdateOne(
+                {"_id": w.id} | owned_by(self._watches, w.user_id),
+                _woken(w.wake_at, rules=None, queue=w.queue),
+            )
+            for w in woken
+        ]
         if writes:
             self._watches.bulk_write(writes, ordered=False)
         return woken
@@ -101,14 +111,14 @@ class WatchStore:
         ]
 
     @driver_errors()
-    def snooze(self, id_: str, count: int, until: datetime, now: datetime) -> list[Watch]:
+    def snooze(self, user_id: str, id_: str, count: int, until: datetime, now: datetime) -> list[Watch]:
         """Notes a snooze and makes the watch due. Returns it, unless there is none or it knows this already."""
         is_news = [
             {"snoozeSerial": {"$lt": count}},
             {"snoozeSerial": count, "snoozedUntil": {"$ne": until}},
         ]
         found = self._watches.find_one_and_update(
-            {"_id": id_, "$or": is_news},
+            {"_id": id_, "$or": is_news} | owned_by(self._watches, user_id),
             _woken(now, snooze_serial=count, snoozed_at=now, snoozed_until=until),
             return_document=ReturnDocument.AFTER,
         )
@@ -119,17 +129,17 @@ class WatchStore:
         """Makes them due, now and again when the answer must have been stored. Returns them, to be enqueued."""
         if watches:
             update = _woken(now, look_again_at=now + TIME_TO_ANSWER)
-            self._watches.update_many({"_id": {"$in": [watch.id for watch in watches]}}, update)
+            self._watches.update_many(all_of(self._watches, watches), update, hint="_id_")
         return [watch.changed(wake_at=now) for watch in watches]
 
     @driver_errors()
-    def get_many(self, ids: Many[str]) -> QueryResult[Watch]:
-        return (
-            self._find({"_id": {"$in": list(ids)}}, batch_size=len(ids) + 1) if ids else QueryResult("watch")
-        )
+    def get_many(self, ids: Many[str], user_ids: Iterable[str | None] = ()) -> QueryResult[Watch]:
+        if not ids:
+            return QueryResult("watch")
+        return self._find(with_ids(self._watches, ids, user_ids), hint="_id_", batch_size=len(ids) + 1)
 
-    def named(self, ids: Many[str]) -> list[Watch]:
-        return self._damage.set_aside(self.get_many(ids))
+    def named(self, ids: Many[str], user_ids: Iterable[str | None] = ()) -> list[Watch]:
+        return self._damage.set_aside(self.get_many(ids, user_ids))
 
     def overdue(self, before: datetime, page: int, *, framed: bool) -> Iterator[list[Watch]]:
         query = {"wakeAt": {"$lte": before}, "queue": {"$ne": None} if framed else None}
@@ -155,7 +165,8 @@ class WatchStore:
             )
             for (read, event), new in zip(changes, stored, strict=True)
         }
-        won = update_stamped(self._watches, updates, {"revision": revision})
+        owners = {watch.id: watch.user_id for watch in stored}
+        won = update_stamped(self._watches, updates, {"revision": revision}, owners)
         return [watch for watch in stored if watch.id in won]
 
     @driver_errors()
@@ -189,7 +200,7 @@ class WatchStore:
     @driver_errors()
     def delete(self, watches: Sequence[Watch]) -> None:
         if watches:
-            self._watches.delete_many({"_id": {"$in": [watch.id for watch in watches]}})
+            self._watches.delete_many(all_of(self._watches, watches), hint="_id_")
 
     @driver_errors()
     def delete_from(self, user_id: str, start: datetime) -> None:

@@ -37,6 +37,7 @@ class FrameEntry(NamedTuple):
     urgent: bool = False
     late_after: datetime | None = None
     waiting_since: datetime | None = None
+    user_id: str | None = None
 
     def priority(self, now: datetime) -> Priority:
         return priority(self.late_after, now, urgent=self.urgent, broadcast=self.queue == BROADCAST_QUEUE)
@@ -49,6 +50,8 @@ class Frame(Record):
     ids: tuple[_Id, ...] = Field((), max_length=GROUP_SIZE)
     watches: tuple[_Id, ...] = Field((), max_length=GROUP_SIZE)
     """The ids of watches to review. Such a frame names no message."""
+    users: tuple[str, ...] = Field((), max_length=GROUP_SIZE)
+    """On a sharded cluster: whose each message or watch is, which says what shard to ask. Without it, all are."""
     urgent: bool = False
     late_after: Instant | None = None
     """When the first of its messages passes its late limit."""
@@ -75,7 +78,11 @@ class Frame(Record):
 
     def entries(self) -> list[FrameEntry]:
         shared = (self.queue, self.due, self.urgent, self.late_after, self.waiting_since)
-        return [FrameEntry(message_id, *shared) for message_id in self.ids]
+        return [FrameEntry(id_, *shared, user_id) for id_, user_id in self.with_users(self.ids)]
+
+    def with_users(self, ids: tuple[str, ...]) -> Iterable[tuple[str, str | None]]:
+        """Takes its `ids` or its `watches`."""
+        return zip(ids, self.users if len(self.users) == len(ids) else [None] * len(ids), strict=True)
 
 
 def frames_of(entries: Iterable[FrameEntry]) -> list[Frame]:
@@ -104,11 +111,12 @@ def ping_frames(nonce: str, due: datetime, partitions: Partitions, *, urgent: bo
 
 
 def _frame(group: list[FrameEntry]) -> Frame:
-    first = group[0]
+    first, users = group[0], tuple(entry.user_id for entry in group if entry.user_id)
     return Frame(
         queue=first.queue,
         due=first.due,
         ids=tuple(entry.id for entry in group),
+        users=users if len(users) == len(group) else (),
         urgent=first.urgent,
         late_after=first.late_after,
         waiting_since=min((entry.waiting_since for entry in group if entry.waiting_since), default=None),

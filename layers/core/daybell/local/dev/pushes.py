@@ -39,7 +39,7 @@ class PushLog:
         ids = [each.message_id for each in accepted if each.message_id]
         owners = {
             each.id: {"user_id": each.user_id, "device_id": each.device_id}
-            for each in self._messages.in_any_status(ids)
+            for each in self._messages.in_any_status(dict.fromkeys(ids))
         }
         pushes = [_sent(each, owners.get(each.message_id or "", {})) for each in accepted]
         for push in pushes:

@@ -51,7 +51,9 @@ def _handle(invocation: Invocation, frames: Sequence[Frame]) -> bool:
                 )
         clock.sleep_until(max((frame.due for frame in frames if not frame.ping), default=clock.now()))
         with publishing_meanwhile(invocation):
-            review_named(invocation, [id_ for frame in frames for id_ in frame.watches])
+            review_named(
+                invocation, dict(pair for frame in frames for pair in frame.with_users(frame.watches))
+            )
             unfinished, outage_until = Pipeline(invocation, entries).run()
         if outage_until:
             _put_back(invocation, unfinished, outage_until)

@@ -41,7 +41,7 @@ def read_absent(
         return []
     _plan_follow_ups(invocation, [each for each in wanted if each.kind is Kind.FOLLOW_UP])
     store, snoozes = invocation.db.messages, [each for each in wanted if each.kind is Kind.SNOOZE]
-    found = store.in_any_status([each.id for each in wanted if each.kind is not Kind.SNOOZE])
+    found = store.in_any_status({each.id: each.user_id for each in wanted if each.kind is not Kind.SNOOZE})
     alike = {(each.user_id, each.device_id, each.scheduled_at) for each in snoozes}
     return found + [
         each
@@ -55,7 +55,9 @@ def read_on_screen(invocation: Invocation, messages: Sequence[Message]) -> dict[
     store = invocation.db.messages
     first = {
         each.id: each
-        for each in store.in_any_status({each.collapse_id for each in messages if each.collapse_id})
+        for each in store.in_any_status(
+            {each.collapse_id: each.user_id for each in messages if each.collapse_id}
+        )
     }
     earlier = {each.id: each for each in messages if each.unconfirmed}
     earlier |= {
@@ -65,7 +67,7 @@ def read_on_screen(invocation: Invocation, messages: Sequence[Message]) -> dict[
     }
     leads = {
         each.id: each
-        for each in store.in_any_status({own.lead_id for own in earlier.values() if own.lead_id})
+        for each in store.in_any_status({own.lead_id: own.user_id for own in earlier.values() if own.lead_id})
     }
     return {id_: leads.get(own.lead_id or "", own) for id_, own in earlier.items()}
 
@@ -78,9 +80,9 @@ def read_rings(
         return {}
     store = invocation.db.messages
     found = store.of_occurrences(messages)
-    lead_ids = {each.lead_id for each in found if each.lead_id}
     known = {each.id: each for each in found}
-    known |= {each.id: each for each in store.in_any_status(lead_ids - known.keys())}
+    leads = {each.lead_id: each.user_id for each in found if each.lead_id and each.lead_id not in known}
+    known |= {each.id: each for each in store.in_any_status(leads)}
     rings: defaultdict[tuple[str, OccurrenceId], list[Message]] = defaultdict(list)
     for each in found:
         rings[each.user_id, each.occurrence] += filter(None, (each, known.get(each.lead_id or "")))
@@ -89,7 +91,7 @@ def read_rings(
 
 def _plan_follow_ups(invocation: Invocation, wanted: Sequence[Message]) -> None:
     """A watch moves on only once its follow-ups are stored. So if none is due, no member's follow-up is missing."""
-    ids = list({watch_id(each.user_id, each.occurrence) for each in wanted})
+    owners = {watch_id(each.user_id, each.occurrence): each.user_id for each in wanted}
     for _ in range(_MAX_REVIEWS):
-        if not review_named(invocation, ids):
+        if not review_named(invocation, owners):
             return

@@ -115,7 +115,7 @@ class Pipeline:
         """Steps 1 and 2. Skipped messages end here, and use none of the rate."""
         invocation = self._invocation
         while self._has_time() and (ids := take_ids()):
-            messages = invocation.db.messages.pending(ids)
+            messages = invocation.db.messages.pending(ids, self._line.users_of(ids))
             self._line.add(approve_group(invocation, messages))
 
     def _take_permit(self, group: NextGroup) -> Permit | None:

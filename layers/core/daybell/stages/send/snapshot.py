@@ -13,7 +13,7 @@ from daybell.domain.alarms.alarm import Alarm, alarm_time
 from daybell.domain.alarms.caution import with_caution
 from daybell.domain.alarms.ringing import held_alarm
 from daybell.domain.messages.broadcast_requests import request_of
-from daybell.domain.messages.kinds import Kind
+from daybell.domain.messages.kinds import RULES, Kind
 from daybell.domain.messages.message import Message, Status
 from daybell.domain.rules.operator_pauses import OperatorPauses
 from daybell.domain.rules.preferences import Preferences
@@ -38,9 +38,12 @@ class Snapshot:
         db = invocation.db
         self._invocation = invocation
         self._operator_pauses = db.operator_pauses.get()
-        alerts = db.messages.in_any_status({each.alert_id for each in messages if each.alert_id})
+        alerts = db.messages.in_any_status(
+            {each.alert_id: each.user_id for each in messages if each.alert_id}
+        )
         self._alerts = {each.id: each for each in alerts}
-        self._watches = db.watches.get_many(_watch_ids([*messages, *alerts]))
+        watches = _watches_of([*messages, *alerts])
+        self._watches = db.watches.get_many(watches, watches.values())
         self._requests = db.notifications.get_many(
             (m.user_id, m.label) for m in messages if m.kind is Kind.NOTIFICATION and not m.is_of_a_broadcast
         )
@@ -52,8 +55,9 @@ class Snapshot:
         self.messages = messages = [*messages, *(each for each in absent if each.status is Status.PENDING)]
         """Those to decide: the given ones, and those of their groups' other members."""
         self.others = [each for each in absent if each.status is not Status.PENDING]
-        if more := _watch_ids(absent):
-            self._watches = db.watches.get_many(_watch_ids([*messages, *alerts]) | more)
+        if more := _watches_of(absent):
+            watches |= more
+            self._watches = db.watches.get_many(watches, watches.values())
         self._devices = db.devices.get_many((message.user_id, message.device_id) for message in messages)
         self._rings = read_rings(invocation, [each for each in messages if each.follows_an_alarm])
         self._recent = read_recent_for(invocation, self._users.records, messages)
@@ -211,5 +215,11 @@ class Snapshot:
         return Origin(watch, self._users.get(watch.user_id), joined=joined)
 
 
-def _watch_ids(messages: Sequence[Message]) -> set[str]:
-    return {id_ for each in messages for id_ in (own_watch_id(each), *each.watch_ids) if id_}
+def _watches_of(messages: Sequence[Message]) -> dict[str, str | None]:
+    """Returns each watch's user by its id. A push to a caregiver doesn't say whom it is about."""
+    return {
+        id_: None if RULES[each.kind].is_for_a_caregiver else each.user_id
+        for each in messages
+        for id_ in (own_watch_id(each), *each.watch_ids)
+        if id_
+    }

@@ -69,6 +69,9 @@ class WaitingLine:
         self._unread = deque(entry for entry in self._unread if entry.id not in taken)
         return ids
 
+    def users_of(self, ids: Iterable[str]) -> list[str | None]:
+        return [self._entries[id_].user_id for id_ in ids]
+
     def add(self, approved: Sequence[Approved]) -> None:
         """A group's push may have members that are further back in the line."""
         self.approved += approved
