@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pymongo import DESCENDING, IndexModel, MongoClient, database
 from pymongo.errors import NetworkTimeout
 
-from daybell.adapters.mongo import format_2, format_migration
+from daybell.adapters.mongo import format_2, format_migration, sharding
 from daybell.adapters.mongo.control import CONTROL
 from daybell.adapters.mongo.documents import Document, driver_errors
 from daybell.adapters.mongo.schema import (
@@ -165,7 +165,19 @@ def _upgrade_the_documents(schema: Schema, _: _Indexes) -> Iterator[_Action]:
         yield _Action(description, partial(format_migration.upgrade_portion, name=name))
 
 
-_MIGRATIONS = {1: _build_the_indexes, 2: _apply_the_retention_period, 3: _upgrade_the_documents}
+def _shard_the_collections(schema: Schema, _: _Indexes) -> Iterator[_Action]:
+    """It follows the indexes, which the shard keys need. Without the right to shard, the doctor says so."""
+    for name in sharding.permitted(schema.database, sharding.unsharded(schema.database)):
+        description = f"shard {name} by {sharding.SHARD_KEYS[name]}"
+        yield _Action(description, partial(sharding.shard, name=name), can_repeat=True)
+
+
+_MIGRATIONS = {
+    1: _build_the_indexes,
+    2: _apply_the_retention_period,
+    3: _upgrade_the_documents,
+    4: _shard_the_collections,
+}
 
 
 def _is_ready(index: StoredIndex | None) -> bool:

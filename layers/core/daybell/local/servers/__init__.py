@@ -7,6 +7,7 @@ from daybell.local.servers.errors import ServerError
 from daybell.local.servers.mongo import MongoServer, ReplicaSet
 from daybell.local.servers.programs import find_activemq, find_mongod, find_node
 from daybell.local.servers.server import free_port
+from daybell.local.servers.sharded import ShardedCluster
 
 __all__ = [
     "ActiveMqServer",
@@ -14,6 +15,7 @@ __all__ = [
     "MongoServer",
     "ReplicaSet",
     "ServerError",
+    "ShardedCluster",
     "TlsIdentity",
     "find_activemq",
     "find_mongod",

@@ -23,8 +23,17 @@ class _Node(Server):
 
     name = "MongoDB"
 
-    def __init__(self, data_dir: Path, *, expire: bool = True, test_commands: bool = False) -> None:
+    def __init__(
+        self,
+        data_dir: Path,
+        set_name: str = _SET_NAME,
+        options: Sequence[str] = (),
+        *,
+        expire: bool = True,
+        test_commands: bool = False,
+    ) -> None:
         super().__init__(data_dir)
+        self.set_name, self._options = set_name, options
         self.address = f"{LOOPBACK}:{self.port}"
         self._parameters = {
             "ttlMonitorEnabled": str(expire).lower(),
@@ -82,7 +91,8 @@ class _Node(Server):
             f"--dbpath={self.data_dir}",
             f"--bind_ip={LOOPBACK}",
             f"--port={self.port}",
-            f"--replSet={_SET_NAME}",
+            f"--replSet={self.set_name}",
+            *self._options,
             "--nounixsocket",
             "--quiet",
             "--oplogSize=512",
@@ -91,7 +101,7 @@ class _Node(Server):
         ]
 
     def _relevant_log_lines(self, lines: list[str]) -> list[str]:
-        return [line for line in lines if not re.search(r'"s":"[IW]"', line)] or lines
+        return without_routine_lines(lines)
 
 
 class MongoServer(_Node):
@@ -118,11 +128,23 @@ class MongoServer(_Node):
 
 
 class ReplicaSet:
-    """Three nodes that elect a new primary within a few seconds of losing one."""
+    """Three nodes, by default, that elect a new primary within a few seconds of losing one.
 
-    def __init__(self, data_dir: Path) -> None:
-        self._nodes = [_Node(data_dir / f"node-{number}") for number in range(3)]
+    `options` go to each mongod. For `switches`, see `MongoServer`.
+    """
+
+    def __init__(
+        self,
+        data_dir: Path,
+        name: str = _SET_NAME,
+        size: int = 3,
+        options: Sequence[str] = (),
+        **switches: bool,
+    ) -> None:
+        self._nodes = [_Node(data_dir / f"node-{n}", name, options, **switches) for n in range(size)]
         self.uri = _uri(self._nodes)
+        self.seeds = f"{name}/{','.join(node.address for node in self._nodes)}"
+        """The form in which mongos is told of it."""
 
     def __enter__(self) -> Self:
         self.start()
@@ -152,7 +174,7 @@ class ReplicaSet:
         self._primary().kill()
 
     def restart_dead(self) -> None:
-        """Restarts the dead nodes, and waits until all three are members and one of them is primary."""
+        """Restarts the dead nodes, and waits until all are members and one of them is primary."""
         for node in self._nodes:
             node.start()
         self._wait_for_members()
@@ -164,8 +186,8 @@ class ReplicaSet:
 
     def _primary(self) -> _Node:
         alive = [node for node in self._nodes if node.running]
-        if len(alive) < 2:
-            raise ServerError("No primary can be elected with fewer than two nodes. Call restart_dead first.")
+        if 2 * len(alive) <= len(self._nodes):
+            raise ServerError("No primary can be elected without most of the nodes. Call restart_dead first.")
         primaries: list[_Node] = []
 
         def elected() -> bool:
@@ -176,10 +198,14 @@ class ReplicaSet:
         return primaries[0]
 
 
+def without_routine_lines(log: list[str]) -> list[str]:
+    return [line for line in log if not re.search(r'"s":"[IW]"', line)] or log
+
+
 def _uri(nodes: Sequence[_Node]) -> str:
-    return f"mongodb://{','.join(node.address for node in nodes)}/?replicaSet={_SET_NAME}"
+    return f"mongodb://{','.join(node.address for node in nodes)}/?replicaSet={nodes[0].set_name}"
 
 
 def _config(nodes: Sequence[_Node]) -> dict[str, Any]:
     members = [{"_id": number, "host": node.address} for number, node in enumerate(nodes)]
-    return {"_id": _SET_NAME, "version": 1, "members": members}
+    return {"_id": nodes[0].set_name, "version": 1, "members": members}

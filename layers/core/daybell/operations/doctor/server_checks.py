@@ -20,6 +20,7 @@ from daybell.operations.doctor.migrations import check_migrations
 from daybell.operations.doctor.names import check_names
 from daybell.operations.doctor.ping import Arrivals, Ping
 from daybell.operations.doctor.scheduled_runs import INTERVALS, check_runs, read_last_runs
+from daybell.operations.doctor.sharding import check_sharding
 from daybell.operations.doctor.zone_rules import check_zone_rules
 from daybell.operations.pauses import unreadable_pauses
 from daybell.stages.invocation import Invocation
@@ -116,6 +117,8 @@ def _database_checks(invocation: Invocation) -> Iterator[Check]:
     else:
         yield passed("indexes", "None is missing.")
     yield check_migrations(invocation)
+    if invocation.db.is_sharded:
+        yield check_sharding(invocation)
     if not invocation.db.has_schema():
         return
     yield _check_pauses(invocation)
