@@ -11,7 +11,7 @@ export CDK_DISABLE_CLI_TELEMETRY := true
 # Many images set this, and then each worker and each command that a test starts compiles Daybell again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo synth test pytest lint chaos soak connections zones patient phones on-time guards importing migration upgrade rehearse sandboxes example sdk-example bench openapi lock
+.PHONY: setup demo synth test pytest lint chaos soak sharded connections zones patient phones on-time guards importing migration upgrade rehearse sandboxes example sdk-example bench openapi lock
 
 setup: .venv/installed
 	@$(BIN)/python -m daybell.local.servers
@@ -48,7 +48,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 # The long runs, outside CI. Pass options as ARGS, such as: make chaos ARGS="--seed 7"
-chaos soak connections zones patient phones guards migration upgrade rehearse sandboxes: setup
+chaos soak sharded connections zones patient phones guards migration upgrade rehearse sandboxes: setup
 	$(BIN)/python -m trials.$@ $(ARGS)
 
 on-time: setup

@@ -1,14 +1,15 @@
 import os
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from daybell.cold_start import starting_up
 from daybell.local.aws.runtime import stay_offline
-from daybell.local.servers import ActiveMqServer, MongoServer
+from daybell.local.servers import ActiveMqServer, MongoServer, ShardedCluster
 from tests.loop import Loop
+from tests.on_shards import spread_over_shards
 from tests.sandbox_faults import every_fault_fires
 from tests.world import World
 
@@ -23,6 +24,12 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--sharded", action="store_true", help="Use mongos and two shards, as `make sharded` does."
+    )
 
 
 @pytest.hookimpl(wrapper=True)
@@ -53,13 +60,17 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def mongo(tmp_path_factory):
+def mongo(tmp_path_factory, pytestconfig):
     """Never expires a message: virtual clocks write dates that the real one has passed.
 
     It doesn't wait for the disk, so a test that crashes MongoDB needs its own.
     """
     folder = tmp_path_factory.mktemp("mongo")
-    with MongoServer(folder, expire=False, wait_for_disk=False, test_commands=True) as server:
+    if pytestconfig.option.sharded:
+        server = ShardedCluster(folder, expire=False, test_commands=True)
+    else:
+        server = MongoServer(folder, expire=False, wait_for_disk=False, test_commands=True)
+    with server:
         yield server
 
 
@@ -70,9 +81,11 @@ def activemq(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def database_name():
+def database_name(request, pytestconfig):
     """One for each worker, emptied for each test: building a new one's indexes takes half a second."""
-    return f"test_{uuid.uuid4().hex[:8]}"
+    name, is_sharded = f"test_{uuid.uuid4().hex[:8]}", pytestconfig.option.sharded
+    with spread_over_shards(request.getfixturevalue("mongo"), name) if is_sharded else nullcontext():
+        yield name
 
 
 @pytest.fixture

@@ -2,10 +2,14 @@
 
 from contextlib import contextmanager
 
+import pytest
+
 
 @contextmanager
 def profiled(world):
     """Yields a list that ends up with the profiler's entry for every query, so none has to be listed by hand."""
+    if world.services.db.is_sharded:
+        pytest.skip("mongos has no profiler")
     db, entries = world.collection("User").database, []
     db.system.profile.drop()
     db.create_collection("system.profile", capped=True, size=64 << 20)

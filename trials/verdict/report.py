@@ -40,7 +40,7 @@ def report(
     }
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(json.dumps(about | summary | details, indent=1, default=str))
-    console.print(about | summary, _causes_table(causes, totals), _findings_table(findings))
+    console.print(about | summary, _causes_table(causes, totals), findings_table(findings))
     for problem in evidence.problems:
         console.print(problem, markup=False)
     return all(finding.holds for finding in findings)
@@ -107,7 +107,7 @@ def _causes_table(causes: dict[str, dict[str, int]], totals: dict[str, dict[str,
     return table
 
 
-def _findings_table(findings: list[Finding]) -> Table:
+def findings_table(findings: list[Finding]) -> Table:
     table = Table("Check", "Found", "Allowed", "")
     for finding in findings:
         verdict = "[green]holds" if finding.holds else "[red]BROKEN"

@@ -1,0 +1,1 @@
+"""Runs Daybell on a real sharded MongoDB cluster."""
