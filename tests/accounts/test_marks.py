@@ -75,7 +75,7 @@ def test_an_answer_costs_five_operations_without_a_bus(make_world):
     loop.pill(every=10, escalate=30)
     loop.run_until("08:05")
 
-    assert commands_of(loop.answer) == ["findAndModify", "aggregate", "update", "update", "distinct"]
+    assert commands_of(loop.answer) == ["findAndModify", "aggregate", "update", "update", "find"]
 
 
 def test_a_skipped_date_stays_skipped_when_its_slot_moves_over_midnight(loop):
