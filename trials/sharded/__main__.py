@@ -17,6 +17,7 @@ from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 from trials.sharded.chaos import run_chaos
 from trials.sharded.conversion import convert
 from trials.sharded.costs import measure_costs
+from trials.sharded.races import race_a_move
 from trials.sharded.targeting import explain_requests
 from trials.verdict.checks import Finding
 from trials.verdict.report import findings_table, report
@@ -32,6 +33,7 @@ _TESTS = ("tests/stages", "tests/accounts", "tests/reports", "--ignore=tests/sta
 class Part(StrEnum):
     CONVERSION = auto()
     TARGETING = auto()
+    RACES = auto()
     COSTS = auto()
     CHAOS = auto()
     TESTS = auto()
@@ -73,6 +75,8 @@ def _findings(part: Part, folder: Path, users: int) -> Iterator[Finding]:
         yield from convert(folder)
     elif part is Part.TARGETING:
         yield from explain_requests(folder, log)
+    elif part is Part.RACES:
+        yield from race_a_move(folder)
     elif part is Part.COSTS:
         yield from measure_costs(folder, users, log)
     else:

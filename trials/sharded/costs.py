@@ -23,14 +23,14 @@ _DUE = START + timedelta(minutes=20)
 _WRITTEN_FOR_A_PUSH = (UserStore.NAME, MessageStore.NAME, WatchStore.NAME)
 _MEASURES = ("keys", "documents", "statements")
 _TOLERANCE = 1.05
-"""A group at the border of two ranges is read from both shards, and each search for work asks all of them."""
+"""A group at the border of two ranges is read from both shards, and a search for work reads a little ahead on each."""
 
 
 class Layout(NamedTuple):
     name: str
     shards: int
     ranges: int
-    limited: Sequence[str] = _MEASURES
+    limited: Sequence[str] = ("keys", "documents")
 
 
 _ONE_SHARD = Layout("1 shard", 1, 1, ())
@@ -38,9 +38,12 @@ _LAYOUTS = (
     _ONE_SHARD,
     Layout("2 shards", 2, 2),
     Layout("4 shards", 4, 4),
-    Layout("4 shards, 60 ranges", 4, 60, ("documents", "statements")),
+    Layout("4 shards, 60 ranges", 4, 60, ("documents",)),
 )
-"""In the last, each group of 100 spans several shards, and each of those looks up all of the group's ids."""
+"""In the last, each group of 100 spans several shards, and each of those looks up all of the group's ids.
+
+Statements have no limit: there is less than one for a push, and each search for work adds one on every shard.
+"""
 
 
 def measure_costs(folder: Path, users: int, log: Callable[[str], None]) -> Iterator[Finding]:

@@ -5,8 +5,10 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
+from daybell.adapters.mongo.documents import Document
 from daybell.api.app import routes
-from daybell.api.routing import USERS, Route
+from daybell.api.request import USERS
+from daybell.api.routing import Route
 from daybell.local.aws import gateway
 from daybell.local.servers import ShardedCluster
 from daybell.stages.invocation import Services
@@ -33,7 +35,7 @@ class _Requests:
         self.made: list[tuple[Route, list[Routed]]] = []
 
     def call(self, user: str, method: str, path: str, body: object) -> Any:
-        target, commands = f"{USERS}/{user}{path}", []
+        target, commands = f"{USERS}/{user}{path}", list[Document]()
         self._recorder.commands = commands
         status, answer = gateway.call(self._services, method, target, body)
         self._recorder.commands = None

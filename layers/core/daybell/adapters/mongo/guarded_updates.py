@@ -1,8 +1,8 @@
 """Updates many documents, each only if its own guard holds, and says which of them were updated.
 
 Updates that differ only in their values go to MongoDB as one `update_many`, which costs it less.
-The driver doesn't repeat that across a failover, so this module does. On a sharded cluster each update is a statement
-of its own, which mongos sends to one shard, and repeats if its document has moved.
+The driver doesn't repeat that across a failover, so this module does. It also repeats it if a sharded cluster matched
+too few, because there an `update_many` can miss a document that is changing shards.
 """
 
 from collections import defaultdict
@@ -63,7 +63,7 @@ def update_stamped(
     worker has already changed again is missed, and is that worker's to follow up.
     """
     owners = owners or {}
-    matched = _write(collection, updates, owners) if updates else 0
+    matched = _write(collection, updates, stamp, owners) if updates else 0
     # guard: send-only-what-was-won
     if matched == len(updates):
         return set(updates)
@@ -71,25 +71,33 @@ def update_stamped(
     return {document["_id"] for document in ours}
 
 
-def _write(collection: Collection, updates: Mapping[str, GuardedUpdate], owners: Owners) -> int:
-    """Returns how many matched. After a failover that leaves out those that the old primary had stored."""
-    if is_sharded(collection.database.client):
-        routed = [
-            UpdateOne({"_id": id_} | owned_by(collection, owners.get(id_)) | guard, update, hint="_id_")
-            for id_, (guard, update) in updates.items()
-        ]
-        return collection.bulk_write(routed, ordered=False).matched_count
+def _write(
+    collection: Collection, updates: Mapping[str, GuardedUpdate], stamp: Document, owners: Owners
+) -> int:
+    """Returns how many matched. After a failover or a miss, that leaves out those that the first try had stored."""
     groups: defaultdict[Hashable, dict[str, GuardedUpdate]] = defaultdict(dict)
     for id_, each in updates.items():
         groups[_shape(each) or id_][id_] = each
+    on_shards = is_sharded(collection.database.client)
+
+    def statement(group: Mapping[str, GuardedUpdate]) -> UpdateOne | UpdateMany:
+        if not on_shards:
+            return _together(group, {})
+        # A document that is counted on two shards would hide one that lost.
+        return _together(group, owned_by(collection, *map(owners.get, group)) | {"$nor": [stamp]})
+
     if len(groups) < len(updates):
         try:
-            return collection.bulk_write(list(map(_together, groups.values())), ordered=False).matched_count
+            matched = collection.bulk_write(
+                list(map(statement, groups.values())), ordered=False
+            ).matched_count
+            if matched == len(updates) or not on_shards:
+                return matched
         except PyMongoError as error:
             if error.timeout:
                 raise
-    # The driver repeats these until there is a primary again.
-    singly = [UpdateOne({"_id": id_} | guard, update) for id_, (guard, update) in updates.items()]
+    # The driver repeats these until there is a primary again, and mongos follows a document that has moved.
+    singly = [statement({id_: each}) for id_, each in updates.items()]
     return collection.bulk_write(singly, ordered=False).matched_count
 
 
@@ -102,10 +110,10 @@ def _shape(each: GuardedUpdate) -> Hashable | None:
     return *but_text, *[(operator, *fields) for operator, fields in update.items()]
 
 
-def _together(group: Mapping[str, GuardedUpdate]) -> UpdateOne | UpdateMany:
+def _together(group: Mapping[str, GuardedUpdate], condition: Document) -> UpdateOne | UpdateMany:
     ids, (guard, update) = list(group), next(iter(group.values()))
     if len(ids) == 1:
-        return UpdateOne({"_id": ids[0]} | guard, update)
+        return UpdateOne({"_id": ids[0]} | guard | condition, update, hint="_id_" if condition else None)
 
     def own(operator: str, name: str) -> Document:
         return _own_value(ids, [each.update[operator][name] for each in group.values()])
@@ -119,7 +127,7 @@ def _together(group: Mapping[str, GuardedUpdate]) -> UpdateOne | UpdateMany:
         }
     )
     guards = [each.guard for each in group.values()]
-    return UpdateMany(_each_passes_its_own(ids, guards), [{"$set": fields}], hint="_id_")
+    return UpdateMany(_each_passes_its_own(ids, guards) | condition, [{"$set": fields}], hint="_id_")
 
 
 def _each_passes_its_own(ids: list[str], guards: list[Document]) -> Document:

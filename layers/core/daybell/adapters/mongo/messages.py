@@ -33,7 +33,7 @@ from daybell.adapters.mongo.recent_messages import (
     read_summaries,
 )
 from daybell.adapters.mongo.replanning import READ_BY_PLANNERS, updates_for
-from daybell.adapters.mongo.routing import all_of, owned_by, with_ids
+from daybell.adapters.mongo.routing import all_of, batch_for_a_page, owned_by, with_ids
 from daybell.domain.errors import CorruptError
 from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.history.day_log import RingLog
@@ -240,9 +240,9 @@ class MessageStore:
         )
 
     def to_check(self, by: datetime, page: int) -> Iterator[list[Message]]:
-        query = {"checkAt": {"$lte": by}}
+        query, batch = {"checkAt": {"$lte": by}}, batch_for_a_page(self._messages, page)
         return self._damage.pages(
-            lambda skip: self._find_to_update(query, hint="to_check", limit=page, skip=skip)
+            lambda skip: self._find_to_update(query, hint="to_check", limit=page, skip=skip, batch_size=batch)
         )
 
     @driver_errors()

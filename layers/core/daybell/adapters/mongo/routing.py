@@ -10,6 +10,9 @@ from pymongo import MongoClient, UpdateMany, UpdateOne
 
 from daybell.adapters.mongo.documents import Collection, Document
 
+_BATCHES_A_PAGE = 20
+_SMALLEST_BATCH = 50
+
 
 class Owned(Protocol):
     """A message or a watch."""
@@ -42,6 +45,14 @@ def with_ids(collection: Collection, ids: Iterable[Any], user_ids: Iterable[str 
 
 def all_of(collection: Collection, records: Sequence[Owned]) -> Document:
     return with_ids(collection, (each.id for each in records), (each.user_id for each in records))
+
+
+def batch_for_a_page(collection: Collection, limit: int) -> int:
+    """Returns the `batch_size` for a query that asks all shards for the first so many documents.
+
+    Each shard reads a batch ahead, and what mongos doesn't need is thrown away. By default that is a whole page.
+    """
+    return max(limit // _BATCHES_A_PAGE, _SMALLEST_BATCH) if is_sharded(collection.database.client) else 0
 
 
 def updates_of_all(
