@@ -115,7 +115,8 @@ def store(services: Services, people: Iterable[Person], *, planned: bool = False
         devices = [device for person in group for device in _devices(person, now)]
         services.db.collection(DeviceStore.NAME).insert_many(devices)
         cursors = {person.id: next((each.instant for each in person.reminders), None) for person in group}
-        services.db.users.save([_user(person, now) for person in group], now, cursors if planned else None)
+        users = [_user(person, now) for person in group]
+        services.db.users.save(users, services.clock.now(), cursors if planned else None)
 
 
 def store_default(services: Services, daily: Daily) -> None:

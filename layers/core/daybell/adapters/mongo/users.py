@@ -44,12 +44,13 @@ from daybell.domain.users.shared import NO_VERSION, NOTHING_SHARED
 from daybell.domain.users.user import DateSpan, User
 
 _PAGES_PER_QUERY = 10
+_HASHES = 1024
 _BY_VERSION = {"plannedVersion": 1, "bucket": 1}
 _HAS_RIGHTS = {"caregivers.can": {"$exists": True}}
 
 
 class Shard(NamedTuple):
-    """The share of users that one creator plans: those whose `bucket`, a hash of the id, is `number` modulo `of`."""
+    """The share of users that one creator plans: those whose `bucket` is `number` modulo `of`."""
 
     number: int = 0
     of: int = 1
@@ -162,7 +163,11 @@ class UserStore:
         stored = self._stored_if_damaged(users)
         writes = [
             _write(
-                user.revision, new, stored.get(user.id), [each for each in events if each.user_id == user.id]
+                user.revision,
+                new,
+                stored.get(user.id),
+                [each for each in events if each.user_id == user.id],
+                now,
             )
             for user, new in zip(users, saved, strict=True)
         ]
@@ -365,7 +370,7 @@ class UserStore:
         `index` is a name, or the keys of an index that may not be built yet.
         """
         query, limit = query | {"bucket": {"$mod": [shard.of, shard.number]}}, _PAGES_PER_QUERY * page
-        # The index gives users in the order of a hash. Sorted, a page's users share the pages of other indexes.
+        # Sorted by id, a page's users share the pages of other indexes, and a frame's users share a shard.
         stages: list[Document] = [{"$match": query}, {"$limit": limit}, {"$sort": {"_id": 1}}]
         options: Document = {"hint": index}
         if isinstance(index, dict):
@@ -400,17 +405,23 @@ def _still_having(revisions: Mapping[str, str | None]) -> Document:
 
 
 def _write(
-    revision: str | None, user: User, stored: Document | None, events: Sequence[Event]
+    revision: str | None, user: User, stored: Document | None, events: Sequence[Event], now: datetime
 ) -> InsertOne[Document] | UpdateOne:
     if revision is None:
-        added = {"bucket": zlib.crc32(user.id.encode()), "tzdata": PLANNING_RULES} | carried_events.holding(
-            *events
-        )
+        added = {"bucket": _bucket(user.id, now), "tzdata": PLANNING_RULES} | carried_events.holding(*events)
         return InsertOne(
             user_document(user) | added | ({"erasedAt": user.erased_at} if user.erased_at else {})
         )
     update = to_update(editable_fields(user, stored)) | {"$min": {"cursor": user.cursor}}
     return UpdateOne(_unchanged(user.id, revision), update | carried_events.adding_all(events))
+
+
+def _bucket(user_id: str, now: datetime) -> int:
+    """Sorts users in the order in which they were stored, and ends in a hash, which spreads them over the creators.
+
+    So the users of a query are neighbours on disk. In a random order, each update would rewrite a page of its own.
+    """
+    return round(now.timestamp() * 1000) * _HASHES + zlib.crc32(user_id.encode()) % _HASHES
 
 
 def _unchanged(user_id: str, revision: str | None) -> Document:
