@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-from daybell.adapters.mongo.users import Shard
+from daybell.adapters.mongo.users import UNFINISHED_PAGES, Shard
 from daybell.adapters.mongo.watches import Rules
 from daybell.domain.batching import batched
 from daybell.domain.follow_ups.watch import LONGEST_WATCH, queue_for_watches, rules_of
@@ -22,7 +22,7 @@ from daybell.domain.users.shared import NOTHING_SHARED
 from daybell.domain.users.user import User
 from daybell.stages.alarms import review_alarms_of
 from daybell.stages.archive import STILL_ARCHIVED_FOR
-from daybell.stages.background import one_behind
+from daybell.stages.background import overlapping
 from daybell.stages.enqueue import enqueue, enqueue_watches
 from daybell.stages.invocation import Invocation
 from daybell.stages.put_away import put_away_finished
@@ -95,16 +95,17 @@ def _plans_to_write(invocation: Invocation, users: Sequence[User]) -> Iterator[l
 
 
 def _plan_pages(invocation: Invocation, pages: Iterable[Sequence[User]]) -> bool:
-    """Returns False if time ran out. The users who are left stay due, so the next run takes them.
+    """Returns False if time ran out. The users who are left stay due, so the next run takes them."""
 
-    One page is written while the next is read and planned.
-    """
-    with one_behind() as in_background:
+    def plan_page(users: Sequence[User]) -> None:
+        for plans in _plans_to_write(invocation, users):
+            _write(invocation, plans)
+
+    with overlapping(UNFINISHED_PAGES) as in_background:
         for page in pages:
             if not invocation.has_time():
                 return False
-            for plans in _plans_to_write(invocation, page):
-                in_background(partial(_write, invocation, plans))
+            in_background(partial(plan_page, page))
     return True
 
 

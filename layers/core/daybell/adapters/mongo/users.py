@@ -1,7 +1,7 @@
 """NotificationUser: zone, preferences, reminders, a revision and the planning cursor."""
 
 import zlib
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Collection as Many
 from datetime import date, datetime
@@ -42,6 +42,9 @@ from daybell.domain.users.following import with_defaults
 from daybell.domain.users.send_state import SendState
 from daybell.domain.users.shared import NO_VERSION, NOTHING_SHARED
 from daybell.domain.users.user import DateSpan, User
+
+UNFINISHED_PAGES = 3
+"""How many pages of users a creator may still be planning when it asks for the next."""
 
 _PAGES_PER_QUERY = 10
 _HASHES = 1024
@@ -365,25 +368,26 @@ class UserStore:
 
         A query has one timeout for all of its pages, so one query can't serve a long run. But each new
         query first has to skip the index entries that earlier pages left behind. Ten pages each is a compromise.
-        An empty page comes before each new query: the caller's last chance to finish those updates.
+        It leaves out the users of the last `UNFINISHED_PAGES`, so it needn't wait for their updates.
 
         `index` is a name, or the keys of an index that may not be built yet.
         """
         query, limit = query | {"bucket": {"$mod": [shard.of, shard.number]}}, _PAGES_PER_QUERY * page
         # Sorted by id, a page's users share the pages of other indexes, and a frame's users share a shard.
-        stages: list[Document] = [{"$match": query}, {"$limit": limit}, {"$sort": {"_id": 1}}]
+        stages: list[Document] = [{"$limit": limit}, {"$sort": {"_id": 1}}]
         options: Document = {"hint": index}
         if isinstance(index, dict):
-            stages.insert(1, {"$sort": options.pop("hint")})
+            stages.insert(0, {"$sort": options.pop("hint")})
+        unfinished: deque[list[Any]] = deque(maxlen=UNFINISHED_PAGES)
         read = limit
         while read == limit:
-            read = 0
-            with driver_errors(), self._users.aggregate(stages, batchSize=page, **options) as found:
+            read, ids = 0, [id_ for each in unfinished for id_ in each]
+            match = {"$match": query | ({"_id": {"$nin": ids}} if ids else {})}
+            with driver_errors(), self._users.aggregate([match, *stages], batchSize=page, **options) as found:
                 for documents in batched(found, page):
                     read += len(documents)
+                    unfinished.append([document["_id"] for document in documents])
                     yield self._set_aside(read_users(documents, self._shared), now)
-            if read == limit:
-                yield []
 
 
 def _giving(caregiver_id: str, rights: list[Right], erased_at: datetime | None) -> Document:
