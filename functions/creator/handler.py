@@ -10,6 +10,6 @@ from daybell.wiring import start_invocation
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, int]:
-    with start_invocation(context) as invocation:
+    with start_invocation(context, in_bulk=True) as invocation:
         plan_shard(invocation, Shard(event.get("shard", 0), event.get("shards", 1)))
         return invocation.metrics.totals()

@@ -10,7 +10,7 @@ from daybell.wiring import start_invocation
 
 
 def handler(event: object, context: LambdaContext) -> dict[str, int]:
-    with start_invocation(context) as invocation:
+    with start_invocation(context, in_bulk=True) as invocation:
         try:
             archive(invocation)  # It stops after a minute. A backlog of receipts could take the whole run.
         finally:

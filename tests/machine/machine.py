@@ -301,7 +301,7 @@ class Machine(RuleBasedStateMachine):
         user=choice("u2", "u1"),
         times=some.times,
         rival=some.changes_to_the_plan,
-        at=choice(Place.CREATOR_READS_DEVICES, Place.CREATOR_READS_MESSAGES),
+        at=choice(Place.CREATOR_READS_DEVICES, Place.CREATOR_INSERTS_MESSAGES),
     )
     def plan_from_a_stale_user(self, user, times, rival, at):
         """An edit is stored but not planned. The creator reads that user, who then changes something else."""

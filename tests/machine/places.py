@@ -31,7 +31,6 @@ class Place(Enum):
     CONSUMER_PLANS_FOLLOW_UP = "consumer", "Message.insert_many"
 
     CREATOR_READS_DEVICES = "creator", "Token.find"
-    CREATOR_READS_MESSAGES = "creator", "Message.find"
     CREATOR_INSERTS_MESSAGES = "creator", "Message.insert_many"
     CREATOR_ADVANCES_CURSOR = "creator", "User.bulk_write"
 

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 from pymongo.read_concern import ReadConcern
 
-from daybell.adapters.mongo.users import Shard
+from daybell.adapters.mongo.users import UNFINISHED_PAGES, Shard
 from daybell.domain.errors import UnavailableError
 from daybell.domain.messages import transitions
 from daybell.domain.messages.frame import Frame, FrameEntry
@@ -94,7 +94,7 @@ def test_an_early_frame_goes_back_once_so_a_broker_without_a_scheduler_does_not_
 
 def test_a_long_creator_run_does_not_rest_on_one_cursor(world):
     """A cursor shares one timeout among all its pages, which 200,000 users use up."""
-    world.crowd(25, "09:00")
+    world.crowd(45, "09:00")
     world.clock.sleep_until(at("08:45"))
     admin = world.collection("User").database.client.get_database("admin", read_concern=ReadConcern("local"))
     cursors, planned = set(), []
@@ -105,7 +105,7 @@ def test_a_long_creator_run_does_not_rest_on_one_cursor(world):
         idle = admin.aggregate([{"$currentOp": {"idleCursors": True}}])
         cursors |= {op["cursor"]["cursorId"] for op in idle if op.get("ns", "").endswith("NotificationUser")}
 
-    assert len(planned) == len(set(planned)) == 25
+    assert len(planned) == len(set(planned)) == 45
     assert len(cursors) == 2
 
 
@@ -192,7 +192,7 @@ def test_the_creator_plans_each_user_once_over_several_queries(world, monkeypatc
     assert len(advanced) == len(set(advanced)) == 25
 
 
-@pytest.mark.parametrize("users", [1, 3], ids=["the last page", "an earlier page"])
+@pytest.mark.parametrize("users", [1, 8], ids=["the last page", "an earlier page"])
 def test_a_creator_whose_write_fails_does_not_report_a_finished_run(world, monkeypatch, users):
     world.crowd(users, "09:00")
     world.clock.sleep_until(at("08:45"))
@@ -203,4 +203,4 @@ def test_a_creator_whose_write_fails_does_not_report_a_finished_run(world, monke
         invoke("creator", {}, world.services)
 
     assert world.services.db.last_times.get("creator") != at("08:45")
-    assert world.services.db.messages.plan.call_count == 1
+    assert world.services.db.messages.plan.call_count <= min(users, UNFINISHED_PAGES)

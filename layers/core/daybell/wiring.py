@@ -67,7 +67,7 @@ def build(
 
 
 @contextmanager
-def start_invocation(context: LambdaContext) -> Iterator[Invocation]:
+def start_invocation(context: LambdaContext, *, in_bulk: bool = False) -> Iterator[Invocation]:
     """Wraps a handler's body: yields the Invocation, and publishes its events and metrics at the end.
 
     An unexpected error is replaced by one without its text, which could quote a token, since Lambda logs it.
@@ -75,7 +75,7 @@ def start_invocation(context: LambdaContext) -> Iterator[Invocation]:
     invocation = _services(context).start_invocation(
         timedelta(milliseconds=context.get_remaining_time_in_millis())
     )
-    _tune_gc()
+    _tune_gc(in_bulk)
     logger.append_keys(request_id=context.aws_request_id)
     try:
         yield invocation
@@ -97,10 +97,13 @@ def start_invocation(context: LambdaContext) -> Iterator[Invocation]:
 
 
 @cache
-def _tune_gc() -> None:
-    """Makes garbage collection rarer and skips imported modules in it. Its pauses make requests miss their ticks."""
+def _tune_gc(in_bulk: bool) -> None:
+    """Makes garbage collection rarer and skips imported modules in it. Its pauses make requests miss their ticks.
+
+    Work in bulk holds a few pages at a time and frees them by itself, so its threshold is above what those take.
+    """
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(200_000 if in_bulk else 20_000)
 
 
 _by_uri: dict[str, Services] = {}

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from daybell.domain.catalog import Catalog
 from daybell.domain.follow_ups.watch import Watch, first_step, queue_for_watches, rules_of, watch_id
@@ -11,7 +12,7 @@ from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message, message_id
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.messages.recent_messages import RecentMessages
-from daybell.domain.occurrences.ids import DatedSlot
+from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.ring_times import RingTimes, first_chance
 from daybell.domain.time.schedule import DueSlot
@@ -37,6 +38,8 @@ class Plan(NamedTuple):
     cursor: datetime | None
     """The user's new cursor: the first instant beyond this plan at which something rings."""
     made_at: datetime
+    looks_back: bool
+    """Whether it begins in the past, as after a write. Otherwise it goes on from where the last plan ended."""
     is_complete: bool = True
     """False if a reminder or a device was set aside, and so is left out."""
 
@@ -48,7 +51,7 @@ class Plan(NamedTuple):
     def may_outdate_alarms(self) -> bool:
         """A plan that looks back follows a write. After a flight, each ring can also move the dose after it."""
         user, now = self.user, self.made_at
-        return user.has_alarms(now) and (plan_start(user, now) < now or user.may_have_held_doses(now))
+        return user.has_alarms(now) and (self.looks_back or user.may_have_held_doses(now))
 
 
 def plan_start(user: User, now: datetime) -> datetime:
@@ -78,28 +81,30 @@ def plan_user(
     Preferences are ignored here. They are applied at send time, so that a skipped message records the reason.
     With the `recent` messages, a dose that is held is planned for a device that has registered during the hold.
     """
-    start, preferences = plan_start(user, now), Preferences(user, catalog)
+    start, end, preferences = plan_start(user, now), now + LOOK_AHEAD, Preferences(user, catalog)
     messages: list[Message] = []
     watches: list[Watch] = []
     beyond_plan = []
     for reminder in user.reminders:
         zone = user.zone_of(reminder)
         held = RingTimes(reminder, preferences, recent, now).delayed if recent else {}
-        first = min([reminder.reaching_overtaken(zone, start), *(name.due_in(zone).instant for name in held)])
+        first = reminder.reaching_overtaken(zone, start)
+        for name in held:
+            first = min(first, name.due_in(zone).instant)
         for due_slot in reminder.planned_slots(zone, first):
-            if due_slot.instant > now + LOOK_AHEAD:
+            if due_slot.instant > end:
                 beyond_plan.append(due_slot.instant)
                 break
             own = list(_messages_for(preferences, reminder, due_slot, devices, held, now))
             messages += own
             if reminder.is_watched or not own:
                 watches.append(_watch_for(user, reminder, due_slot, catalog, now, has_messages=bool(own)))
-    for request in (*notifications, *requests_to_plan(user, start, now + LOOK_AHEAD)):
-        if request.plan_at > now + LOOK_AHEAD:
+    for request in (*notifications, *requests_to_plan(user, start, end)):
+        if request.plan_at > end:
             beyond_plan.append(request.plan_at)
         elif request.plan_at >= start:
             messages += _messages_of_notification(user, request, devices, catalog, now)
-    return Plan(user, messages, watches, min(beyond_plan, default=None), now)
+    return Plan(user, messages, watches, min(beyond_plan, default=None), now, start < now)
 
 
 def _messages_for(
@@ -141,17 +146,8 @@ def message_for(
 ) -> Message:
     user, instant = preferences.user, due_slot.instant
     occurrence = reminder.occurrence(due_slot.local_date, due_slot.slot)
-    return Message(
-        # guard: no-zone-in-the-id
-        id=message_id(user.id, device_id, occurrence),
-        user_id=user.id,
-        device_id=device_id,
-        label=reminder.label,
-        local_date=due_slot.local_date,
-        slot=due_slot.slot,
-        offset=occurrence.offset or None,
-        kind=Kind.REMINDER,
-        snooze_count=0,
+    return _unaddressed(
+        occurrence,
         category=reminder.category,
         queue=preferences.catalog.category(reminder.category).queue,
         timezone=user.zone_of(reminder),
@@ -160,6 +156,28 @@ def message_for(
         wake_at=max(instant, now),
         reconsidered_at=reconsidered_at,
         of_a_default=reminder.label in user.default_labels or None,
+    ).changed(
+        # guard: no-zone-in-the-id
+        id=message_id(user.id, device_id, occurrence),
+        user_id=user.id,
+        device_id=device_id,
+    )
+
+
+@lru_cache(maxsize=1024)
+def _unaddressed(occurrence: OccurrenceId, **fields: Any) -> Message:
+    """Users who are due together mostly share all but the ids, and a copy costs less than a new message."""
+    return Message(
+        id="",
+        user_id="",
+        device_id="",
+        label=occurrence.label,
+        local_date=occurrence.local_date,
+        slot=occurrence.slot,
+        offset=occurrence.offset or None,
+        kind=Kind.REMINDER,
+        snooze_count=0,
+        **fields,
     )
 
 

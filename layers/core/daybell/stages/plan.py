@@ -30,7 +30,7 @@ from daybell.stages.recent_messages import read_recent_to_plan
 from daybell.stages.unplanned import record_unplanned
 from daybell.telemetry import Metric, logger
 
-_USERS_PER_PAGE = 1000
+_USERS_PER_PAGE = 500
 _MESSAGES_PER_WRITE = 5000
 
 
@@ -150,10 +150,11 @@ def _write(invocation: Invocation, plans: Sequence[Plan]) -> None:
 
 
 def _write_messages(invocation: Invocation, plans: Sequence[Plan]) -> None:
+    ahead = {plan.user.id for plan in plans if not plan.looks_back}
     for messages in batched(
         (message for plan in plans for message in plan.messages), 2 * _MESSAGES_PER_WRITE
     ):
-        planned = invocation.db.messages.plan(messages)
+        planned = invocation.db.messages.plan(messages, planned_ahead=ahead)
         invocation.metrics.add(Metric.PLANNED, len(planned))
         enqueue(invocation, planned)
 
@@ -198,7 +199,8 @@ def _report_missing_names(invocation: Invocation, users: Iterable[User]) -> None
     catalog, named = invocation.catalog, [(r.category, r.template) for user in users for r in user.reminders]
     others = {template for _, template in named if template and template not in catalog.templates}
     catalog = catalog.with_templates(invocation.db.templates.recent((), others, invocation.clock.now()))
-    missing = Counter(name for each in named for name in catalog.lacks(*each))
+    lacking = {each: list(catalog.lacks(*each)) for each in set(named)}
+    missing = Counter(name for each in named for name in lacking[each])
     if missing:
         invocation.metrics.add(Metric.MISSING_NAMES, missing.total())
         logger.warning("reminders use names that don't exist", names=sorted(missing))

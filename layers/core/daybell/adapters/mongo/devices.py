@@ -92,7 +92,8 @@ class DeviceStore:
     def active(self, user_ids: Many[str]) -> QueryResult[Device]:
         """A device whose `active` is damaged is among the unreadable ones."""
         query = {"userId": {"$in": list(user_ids)}, "active": {"$ne": False}}
-        return read_all("device", Device.model_validate, self._tokens.find(query, hint="by_user"))
+        found = self._tokens.find(query, hint="by_user", batch_size=MOST_LISTED * len(user_ids))
+        return read_all("device", Device.model_validate, found)
 
     def to_ring(self, user_ids: Many[str]) -> ActiveDevices:
         """Like `active`, for the pipeline. Those that can't be read are set aside."""

@@ -1,7 +1,7 @@
 """NotificationMessage: one document for each message, until its retention period ends."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -109,16 +109,23 @@ class MessageStore:
         self._damage = damage
 
     @driver_errors()
-    def plan(self, messages: Sequence[Message]) -> list[Message]:
+    def plan(self, messages: Sequence[Message], planned_ahead: Container[str] = ()) -> list[Message]:
         """Inserts the messages that are missing, and brings forward pending ones that now fall earlier.
 
         Returns the messages that need a frame: those, and pending ones whose queue or late limit an edit has changed.
         After a change that reconsiders them, it also returns the pending ones and those that get a second chance.
+
+        `planned_ahead` names the users whose messages are probably new. Those aren't read unless their insert fails.
         """
-        owners = {message.id: message.user_id for message in messages}
+        owners = {
+            each.id: each.user_id
+            for each in messages
+            if not (each.user_id in planned_ahead and _can_move(each))
+        }
         query = with_ids(self._messages, owners, owners.values())
-        stored = {found["_id"]: found for found in self._messages.find(query, READ_BY_PLANNERS, hint="_id_")}
-        updates = updates_for(messages, stored)
+        found = self._messages.find(query, READ_BY_PLANNERS, hint="_id_") if owners else ()
+        stored = {each["_id"]: each for each in found}
+        updates = updates_for([each for each in messages if each.id in stored], stored)
         moved = update_each(self._messages, updates, new_revision(), owners)
         # A consumer or another planner came in between, and may have known less.
         lost = [m for m in messages if m.reconsidered_at and m.id in updates.keys() - moved]
@@ -138,11 +145,7 @@ class MessageStore:
             existing = duplicate_positions(error)
             inserted = [message for position, message in enumerate(messages) if position not in existing]
             # Another planner was faster, and may have used an older zone. Planning again brings those forward.
-            to_replan = [
-                each
-                for position in existing
-                if (each := messages[position]).kind is Kind.REMINDER or each.is_of_a_broadcast
-            ]
+            to_replan = [messages[position] for position in existing if _can_move(messages[position])]
             return inserted + self.plan(to_replan)
         return list(messages)
 
@@ -393,6 +396,10 @@ class MessageStore:
         ).modified_count:
             self._damage.metrics.add(Metric.UNSENT, failed, reason=Reason.CORRUPT)
         return failed
+
+
+def _can_move(message: Message) -> bool:
+    return message.kind is Kind.REMINDER or message.is_of_a_broadcast
 
 
 def parse_message(document: Document) -> Message:

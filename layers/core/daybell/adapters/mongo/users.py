@@ -46,7 +46,7 @@ from daybell.domain.users.user import DateSpan, User
 UNFINISHED_PAGES = 3
 """How many pages of users a creator may still be planning when it asks for the next."""
 
-_PAGES_PER_QUERY = 10
+_PAGES_PER_QUERY = 20
 _HASHES = 1024
 _BY_VERSION = {"plannedVersion": 1, "bucket": 1}
 _HAS_RIGHTS = {"caregivers.can": {"$exists": True}}
@@ -367,7 +367,7 @@ class UserStore:
         """Yields pages of users. The caller must update each page so that it stops matching the query.
 
         A query has one timeout for all of its pages, so one query can't serve a long run. But each new
-        query first has to skip the index entries that earlier pages left behind. Ten pages each is a compromise.
+        query first has to skip the index entries that earlier pages left behind. Twenty pages each is a compromise.
         It leaves out the users of the last `UNFINISHED_PAGES`, so it needn't wait for their updates.
 
         `index` is a name, or the keys of an index that may not be built yet.

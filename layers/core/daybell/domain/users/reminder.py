@@ -127,7 +127,8 @@ class Reminder(ReminderDefinition):
 
     def reaching_overtaken(self, zone: str, start: datetime) -> datetime:
         """Moves `start` back to any slot that was overtaken since. A flight can put one 26 hours in the past."""
-        overtaken = self.state.slot_edits.overtaken.items()
+        if not (overtaken := self.state.slot_edits.overtaken.items()):
+            return start
         return min([start, *(name.due_in(zone).instant for name, at in overtaken if at >= start)])
 
     def name_of(self, day: date, slot: str) -> DatedSlot:
