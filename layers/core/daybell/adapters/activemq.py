@@ -145,6 +145,6 @@ class StompBroker:
         }
         if partition != frame.queue:
             headers["expires"] = str(round((frame.due + _LIFE_IN_AN_ADDED_PARTITION).timestamp() * 1000))
-        if (delay := math.ceil((frame.due - self._clock.now()).total_seconds() * 1000)) > 0:
+        if (delay := math.ceil((frame.fires_at - self._clock.now()).total_seconds() * 1000)) > 0:
             headers["AMQ_SCHEDULED_DELAY"] = str(delay)
         return Send(headers, frame.model_dump_json())

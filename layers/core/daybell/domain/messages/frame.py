@@ -5,7 +5,7 @@ of urgency and late limits only sets the order in which messages are read.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Annotated, Literal, NamedTuple
 
@@ -21,6 +21,9 @@ GROUP_SIZE = 100
 
 SWEEPER_PING = "0"
 """The nonce of the sweeper's pings, which are only counted."""
+
+HEAD_START = timedelta(milliseconds=500)
+"""ActiveMQ fires a frame up to this late. So a reminder's frame asks for that much less, and waits in the consumer."""
 
 _SOON = timedelta(seconds=20)
 """Enough for a retry, a first resend, the next look at a circuit breaker, or the rest of a burst."""
@@ -72,9 +75,27 @@ class Frame(Record):
         broadcast = self.queue == BROADCAST_QUEUE and not self.ping
         return priority(self.late_after, self.due, urgent=self.urgent, broadcast=broadcast).rank
 
+    @property
+    def has_head_start(self) -> bool:
+        """Only messages that are due on a whole second have one, as all do that a schedule names.
+
+        So two frames that wait are due together or a second apart, and neither gets in front of an earlier one.
+        A retry isn't worth a consumer's idle time.
+        """
+        return bool(self.ids) and not (self.due.microsecond or self.waiting_since)
+
+    @property
+    def fires_at(self) -> datetime:
+        """The instant to ask the broker for."""
+        return self.due - HEAD_START if self.has_head_start else self.due
+
+    @property
+    def names_work(self) -> bool:
+        return bool(self.ids or self.watches)
+
     def is_due_soon(self, now: datetime) -> bool:
         """Whether it names work that a consumer should wait for, if the broker can't be counted on."""
-        return bool(self.ids or self.watches) and self.due <= now + _SOON
+        return self.names_work and self.due <= now + _SOON
 
     def entries(self) -> list[FrameEntry]:
         shared = (self.queue, self.due, self.urgent, self.late_after, self.waiting_since)
@@ -99,6 +120,18 @@ def frames_of(entries: Iterable[FrameEntry]) -> list[Frame]:
 
 def watch_frames_of(entries: Iterable[FrameEntry]) -> list[Frame]:
     return [frame.model_copy(update={"ids": (), "watches": frame.ids}) for frame in frames_of(entries)]
+
+
+def next_turn(frames: Sequence[Frame], now: datetime) -> tuple[list[Frame], list[Frame]]:
+    """Splits a batch into the frames to handle next and the rest, so that none that is due waits for an early one.
+
+    A probe may hang, so it goes with the last.
+    """
+    first = max(now, min((frame.due for frame in frames if frame.names_work), default=now))
+    later = [frame for frame in frames if frame.names_work and frame.due > first]
+    if later:
+        later += [frame for frame in frames if frame.probe and not frame.names_work]
+    return [frame for frame in frames if frame not in later], later
 
 
 def ping_frames(nonce: str, due: datetime, partitions: Partitions, *, urgent: bool = False) -> list[Frame]:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from pydantic import ValidationError
 
 from daybell.domain.errors import UnavailableError, UnreadablePausesError
-from daybell.domain.messages.frame import SWEEPER_PING, Frame, FrameEntry, frames_of
+from daybell.domain.messages.frame import HEAD_START, SWEEPER_PING, Frame, FrameEntry, frames_of, next_turn
 from daybell.stages.enqueue import enqueue_frames, enqueue_probe, expect_frames
 from daybell.stages.invocation import Invocation
 from daybell.stages.publish import publishing_meanwhile
@@ -19,14 +19,17 @@ from daybell.stages.send.pipeline import Pipeline
 from daybell.telemetry import Metric, logger
 
 _CLOCK_SKEW = timedelta(seconds=1)
-"""A frame that is at most this early is put down to the broker's clock, and the consumer waits for it."""
+"""A frame that fires at most this early is put down to the broker's clock, and the consumer waits for it."""
 
 _DELAY_WHILE_DATABASE_IS_DOWN = timedelta(seconds=5)
 
 
 def consume(invocation: Invocation, bodies: Iterable[bytes]) -> None:
     """Handles a batch from the broker."""
-    _handle(invocation, _without_early_frames(invocation, _parse(invocation, bodies)))
+    frames = _without_early_frames(invocation, _parse(invocation, bodies))
+    while frames:
+        turn, frames = next_turn(frames, invocation.clock.now())
+        _handle(invocation, turn)
 
 
 def consume_bypassed(invocation: Invocation, bodies: Iterable[bytes]) -> None:
@@ -49,7 +52,7 @@ def _handle(invocation: Invocation, frames: Sequence[Frame]) -> bool:
                 invocation.db.last_times.note(
                     f"ping/{frame.partition or frame.queue}", clock.now(), frame.ping
                 )
-        clock.sleep_until(max((frame.due for frame in frames if not frame.ping), default=clock.now()))
+        _wait_until_due(invocation, frames)
         with publishing_meanwhile(invocation):
             review_named(
                 invocation, dict(pair for frame in frames for pair in frame.with_users(frame.watches))
@@ -73,6 +76,19 @@ def _handle(invocation: Invocation, frames: Sequence[Frame]) -> bool:
     else:  # Last, so that a probe that hangs doesn't hold up another provider's pushes.
         _probe(invocation, frames)
     return had_time
+
+
+def _wait_until_due(invocation: Invocation, frames: Sequence[Frame]) -> None:
+    """Nothing is read before then, so a change in the last moment counts.
+
+    A frame with a head start must be due by the database's clock too, or a consumer whose own is fast would send
+    early. That adds at most the head start, however wrong the database's clock is.
+    """
+    clock = invocation.clock
+    started = max((frame.due for frame in frames if frame.has_head_start), default=None)
+    if started and clock.now() < started + HEAD_START:
+        clock.sleep_until(started + min(-invocation.clock_offset(), HEAD_START))
+    clock.sleep_until(max((frame.due for frame in frames if not frame.ping), default=clock.now()))
 
 
 def _count_pings(invocation: Invocation, frames: Sequence[Frame]) -> None:
@@ -117,12 +133,12 @@ def _without_early_frames(invocation: Invocation, frames: list[Frame]) -> list[F
     is off. The sweeper recovers its messages once they are overdue.
     """
     latest = invocation.clock.now() + _CLOCK_SKEW
-    early = [frame for frame in frames if frame.due > latest and not frame.ping]
+    early = [frame for frame in frames if frame.fires_at > latest and not frame.ping]
     if early:
         invocation.metrics.add(Metric.EARLY_FRAMES, len(early))
         bounced = [frame.model_copy(update={"bounced": True}) for frame in early if not frame.bounced]
         enqueue_frames(invocation, bounced)
-    return [frame for frame in frames if frame.due <= latest or frame.ping]
+    return [frame for frame in frames if frame.fires_at <= latest or frame.ping]
 
 
 def _put_back(invocation: Invocation, entries: Sequence[FrameEntry], due: datetime) -> None:
