@@ -52,10 +52,39 @@ def test_no_sliding_second_holds_more_than_the_limit(rate, asks):
         assert sum(p.size for p in permits if first.at <= p.at <= first.at + SECOND) <= rate
 
 
-def test_the_default_rate_is_over_95_percent_of_expos_limit():
+def test_the_default_rate_is_over_97_percent_of_expos_limit():
     shared = lane("shared", 600 - 6)
 
-    assert shared.pushes_per_tick / shared.interval.total_seconds() > 0.95 * 600
+    assert shared.pushes_per_tick / shared.interval.total_seconds() > 0.97 * 600
+
+
+@pytest.mark.parametrize(("wanted", "next_after_ms"), [(100, 169), (99, 338)])
+def test_the_first_tick_after_a_lull_closes_at_once_for_a_full_group(wanted, next_after_ms):
+    shared, now = lane("shared", 594), at("09:00")
+    tick, _ = shared.book(None, wanted, now)
+
+    assert shared.book(tick, 99, now)[1].at == now + timedelta(milliseconds=next_after_ms)
+
+
+@pytest.mark.parametrize(
+    ("last_429_seconds_ago", "asked", "pauses"), [(60, None, False), (2, None, True), (60, SECOND, True)]
+)
+def test_in_a_peak_only_a_repeated_429_or_expos_wish_costs_a_pause(last_429_seconds_ago, asked, pauses):
+    shared, now = lane("shared", 594), at("09:00")
+    tick = shared.after_throttling(None, None, now - last_429_seconds_ago * SECOND)
+    for _ in range(4):
+        tick, permit = shared.book(tick, 99, now)
+
+    _, following = shared.book(shared.after_throttling(tick, asked, now), 99, now)
+
+    assert (following.at > permit.at + shared.interval) == pauses
+
+
+def test_of_two_consumers_that_find_a_lane_unused_only_one_gets_its_first_tick(world):
+    ticks, shared = world.services.db.ticks, world.services.expo.rate_limit.shared
+    tick, _ = shared.book(None, 99, world.clock.now())
+
+    assert [ticks.replace(shared, None, tick) for _ in range(2)] == [True, False]
 
 
 def test_all_queues_share_one_limit(make_world):

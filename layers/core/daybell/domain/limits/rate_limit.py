@@ -2,7 +2,7 @@
 
 Expo doesn't say how it measures a second, so we keep every sliding second within the limit. To do that, time
 is divided into ticks, and each tick has a share of the limit. At 594 pushes a second (600, less 6 reserved)
-there is a tick every 170 ms, with room for 99 pushes. A consumer books room on a tick, and sends when it comes.
+there is a tick every 169 ms, with room for 99 pushes. A consumer books room on a tick, and sends when it comes.
 """
 
 import math
@@ -17,8 +17,12 @@ from daybell.domain.record import Record, StoredInstant
 
 _LONGEST_LEAD = timedelta(milliseconds=200)
 
-_SECOND_MS = 1020
-"""A second plus 2%, so that a request that arrives slightly late doesn't push a second over the limit."""
+PAUSE_AFTER_THROTTLING = timedelta(milliseconds=500)
+
+_THROTTLING_REMEMBERED_FOR = timedelta(seconds=10)
+
+MARGIN = timedelta(milliseconds=14)
+"""Added to each second, so that a request that arrives slightly late doesn't push a second over the limit."""
 
 
 class NextInLine(Record):
@@ -40,7 +44,8 @@ class NextInLine(Record):
 class Tick(Record):
     """The latest tick that has been booked. Its requests leave between `opens` and `closes`.
 
-    The two are equal, except for the first tick after a lull. That opens at once, and stays open for `Lane.lead`.
+    The two are equal, except for the first tick after a lull. That opens at once, and stays open for `Lane.lead`
+    so that small groups can share it. A full group leaves no room, so it closes the tick at once.
     """
 
     opens: StoredInstant
@@ -48,6 +53,8 @@ class Tick(Record):
     used: int
     number: int = 0
     next_in_line: NextInLine | None = Field(None, alias="rightOfWay")
+    throttled_at: StoredInstant | None = None
+    """When the lane's last 429 came."""
 
 
 class Permit(NamedTuple):
@@ -76,16 +83,19 @@ class Lane(NamedTuple):
 
         It uses what is left of the latest tick, or else the next one. On an idle lane the permit is for now.
         """
-        number = last.number + 1 if last else 0
+        number, throttled_at = (last.number + 1, last.throttled_at) if last else (0, None)
         if last is None or last.closes + self.interval <= now:
-            tick = Tick(opens=now, closes=now + self.lead, used=0, number=number)
+            tick = Tick(
+                opens=now, closes=now + self.lead if wanted < GROUP_SIZE else now, used=0, number=number
+            )
         elif now <= last.closes and last.used < self.pushes_per_tick:
             tick = last
         else:
             at = last.closes + self.interval
             tick = Tick(opens=at, closes=at, used=0, number=number)
         size = min(wanted, self.pushes_per_tick - tick.used)
-        return tick.model_copy(update={"used": tick.used + size}), Permit(max(now, tick.opens), size, tick)
+        booked = tick.model_copy(update={"used": tick.used + size, "throttled_at": throttled_at})
+        return booked, Permit(max(now, tick.opens), size, tick)
 
     def after_late_request(self, last: Tick, missed: Tick, now: datetime) -> Tick:
         """Returns the latest tick, moved so that the next ones keep their distance from a request that leaves now."""
@@ -94,6 +104,19 @@ class Lane(NamedTuple):
             return last
         closes = min(now + since, last.closes + (now - missed.closes))
         return last.model_copy(update={"closes": closes, "used": self.pushes_per_tick})
+
+    def after_throttling(self, last: Tick | None, pause: timedelta | None, now: datetime) -> Tick:
+        """Returns the tick to store after a 429: a full one at the end of the pause. Each further 429 adds one.
+
+        A lone 429 on a lane that is booked ahead is only noted, unless Expo has asked for a pause. It comes of one
+        request that arrived late, and the refusal has made room for the next ones.
+        """
+        is_repeated = last and last.throttled_at and now - last.throttled_at < _THROTTLING_REMEMBERED_FOR
+        if last and last.opens > now and not (pause or is_repeated):
+            return last.model_copy(update={"throttled_at": now})
+        until = now + (pause or PAUSE_AFTER_THROTTLING)
+        end = max(until, last.closes + self.interval) if last else until
+        return Tick(opens=end, closes=end, used=self.pushes_per_tick, throttled_at=now)
 
 
 class RateLimit(NamedTuple):
@@ -139,5 +162,7 @@ def lane(name: str, per_second: int) -> Lane:
     """
     full = max(per_second // GROUP_SIZE, 1)
     ticks = max(full, full + 1, key=lambda ticks: ticks * min(per_second // ticks, GROUP_SIZE))
-    interval = timedelta(milliseconds=math.ceil(_SECOND_MS / ticks))
+    interval = timedelta(
+        milliseconds=math.ceil((timedelta(seconds=1) + MARGIN) / timedelta(milliseconds=ticks))
+    )
     return Lane(name, interval, min(per_second // ticks, GROUP_SIZE))

@@ -3,13 +3,12 @@
 from datetime import datetime, timedelta
 
 from daybell.adapters.mongo.documents import new_revision
-from daybell.domain.limits.rate_limit import NextInLine, Pace, Permit
+from daybell.domain.limits.rate_limit import PAUSE_AFTER_THROTTLING, NextInLine, Pace, Permit
 from daybell.domain.messages.priority import Priority, Rank
 from daybell.domain.time.backoff import backoff
 from daybell.stages.invocation import Invocation
 from daybell.stages.send.permits import (
     MAX_BOOKING_AHEAD,
-    PAUSE_AFTER_THROTTLING,
     TIME_TO_BOOK_AGAIN,
     latest_booking,
     stays_next_in_line,

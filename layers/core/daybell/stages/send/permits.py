@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from daybell.adapters.mongo.documents import new_revision
 from daybell.domain.errors import UnavailableError
-from daybell.domain.limits.rate_limit import Lane, NextInLine, Permit, RateLimit, Tick
+from daybell.domain.limits.rate_limit import MARGIN, Lane, NextInLine, Permit, RateLimit, Tick
 from daybell.domain.messages.priority import Priority, Rank
 from daybell.domain.time.backoff import backoff, contended_attempts
 from daybell.stages.invocation import Invocation
@@ -25,12 +25,10 @@ So a reminder that waits for room gets it first, and needs no write to say that 
 TIME_TO_BOOK_AGAIN = timedelta(milliseconds=400)
 """How long a consumer stays next in line after its permit. If it falls behind, the others use the rate."""
 
-_TOLERATED_LATENESS = timedelta(milliseconds=10)
-"""Half of the margin that the ticks leave in each second."""
+_TOLERATED_LATENESS = MARGIN / 2
+"""The other half is for the request's way to Expo."""
 
 _SHARE_THAT_CROWDS = 0.1
-
-PAUSE_AFTER_THROTTLING = timedelta(milliseconds=500)
 
 
 class Permits:
@@ -72,18 +70,11 @@ class Permits:
                     return
 
     def slow_down(self, pause: timedelta | None) -> None:
-        """After a 429, stops new permits on the shared lane, by booking a full tick at the end of the pause.
-
-        Permits that are already booked, and the reserved lane, still send. Each further 429 adds one tick.
-        """
-        until = self._clock.now() + self._invocation.clock_offset() + (pause or PAUSE_AFTER_THROTTLING)
-        ticks = self._invocation.db.ticks
+        """After a 429, holds back new permits on the shared lane. Booked ones, and the reserved lane, still send."""
+        ticks, now = self._invocation.db.ticks, self._clock.now() + self._invocation.clock_offset()
         for _ in contended_attempts(self._clock):
             last = ticks.last(self._shared)
-            end = max(until, last.closes + self._shared.interval) if last else until
-            if ticks.replace(
-                self._shared, last, Tick(opens=end, closes=end, used=self._shared.pushes_per_tick)
-            ):
+            if ticks.replace(self._shared, last, self._shared.after_throttling(last, pause, now)):
                 return
 
     def _book(

@@ -18,9 +18,11 @@ class TickStore:
 
     @driver_errors()
     def replace(self, lane: Lane, seen: Tick | None, tick: Tick) -> bool:
-        """Returns False if the lane's tick is no longer `seen`. With None, it overwrites whatever is there."""
-        guard = {"_id": f"lane/{lane.name}"} | (
-            seen.model_dump(exclude={"next_in_line", "number"}) if seen else {}
-        )
-        update = {"$set": to_document(tick)} if seen else to_overwrite(tick)
-        return compare_and_set(self._control, guard, update, create=seen is None)
+        """Returns False if the lane's tick is no longer `seen`. None stands for one that is missing or unreadable."""
+        key = {"_id": f"lane/{lane.name}"}
+        if seen:
+            guard = key | seen.model_dump(exclude={"next_in_line", "number", "throttled_at"})
+            return compare_and_set(self._control, guard, {"$set": to_document(tick)}, create=False)
+        if self._control.update_one(key, {"$setOnInsert": to_document(tick)}, upsert=True).did_upsert:
+            return True
+        return not self.last(lane) and compare_and_set(self._control, key, to_overwrite(tick), create=False)
