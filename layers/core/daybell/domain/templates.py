@@ -149,11 +149,12 @@ class TemplateWording(_AsWritten):
         """A `$` inside a value is not expanded again."""
         category = OTHER if self.count is None else plural_category(values[self.count], locale)
         forms = [
-            string.Template(text if isinstance(text, str) else text.get(category, text[OTHER]))
+            text if isinstance(text, str) else text.get(category, text[OTHER])
             for text in (self.title, self.body)
         ]
-        title, body = (form.substitute({**values, _DOSE: dose} if dose else values) for form in forms)
-        if dose and any(_DOSE in form.get_identifiers() for form in forms):
+        values = {**values, _DOSE: dose} if dose else values
+        title, body = [string.Template(form).substitute(values) if "$" in form else form for form in forms]
+        if dose and any(_DOSE in string.Template(form).get_identifiers() for form in forms):
             return Text(title, body or None, name, dose)
         return Text(title, body or None, name).led_by(dose)
 
@@ -194,7 +195,11 @@ class Translation(_AsWritten):
     def _values(self, variables: Mapping[str, object]) -> dict[str, str]:
         """A blank variable gets its default. `$dose` needs none."""
         given = {name: shown for name, value in variables.items() if (shown := str(value)).strip()}
-        return {_DOSE: ""} | {name: str(value) for name, value in self.vars.items()} | given
+        return self._defaults | given
+
+    @cached_property
+    def _defaults(self) -> dict[str, str]:
+        return {_DOSE: ""} | {name: str(value) for name, value in self.vars.items()}
 
 
 def _check_locales(translations: Any) -> Any:

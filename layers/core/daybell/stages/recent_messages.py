@@ -67,6 +67,9 @@ def read_recent_for(
     invocation: Invocation, users: Sequence[User], messages: Iterable[Message]
 ) -> defaultdict[str, RecentMessages]:
     """Returns, by user id, only what deciding these messages needs."""
+    now = invocation.clock.now()
+    if not (users := [user for user in users if user.rescheduled_at or user.needs_recent_messages(now)]):
+        return defaultdict(RecentMessages)
     scheduled: defaultdict[str, list[Message]] = defaultdict(list)
     for message in messages:
         if message.kind is Kind.REMINDER:

@@ -47,10 +47,11 @@ def to_document(record: Record) -> Document:
 
 def to_update(fields: Mapping[str, Any]) -> Document:
     """Builds an update that sets the given fields, by their Python names, and removes those that are None."""
-    update: Document = {}
+    new: Document = {}
+    removed: Document = {}
     for name, value in fields.items():
-        update.setdefault("$unset" if value is None else "$set", {})[_stored_name(name)] = value
-    return update
+        (removed if value is None else new)[_stored_name(name)] = value
+    return ({"$set": new} if new else {}) | ({"$unset": removed} if removed else {})
 
 
 def to_overwrite(record: Record, exclude: set[str] | None = None) -> Document:

@@ -16,6 +16,7 @@ from daybell.adapters.mongo.documents import Collection, Document
 from daybell.adapters.mongo.routing import is_sharded, owned_by, with_ids
 
 _COMMIT_ID = "commitId"
+_GROUPED_OPERATORS = frozenset({"$set", "$unset", "$push"})
 
 Owners = Mapping[str, str]
 """Each document's user by its `_id`, for a collection whose shard key is `userId`."""
@@ -104,10 +105,10 @@ def _write(
 def _shape(each: GuardedUpdate) -> Hashable | None:
     """Updates with one shape change the same fields, and their guards differ only in text, such as a revision."""
     guard, update = each
-    if not update.keys() <= {"$set", "$unset", "$push"}:
+    if not update.keys() <= _GROUPED_OPERATORS:
         return None
-    but_text = [(name, None if isinstance(value, str) else value) for name, value in guard.items()]
-    return *but_text, *[(operator, *fields) for operator, fields in update.items()]
+    but_text = [None if isinstance(value, str) else value for value in guard.values()]
+    return tuple(guard), *but_text, *update, *map(tuple, update.values())
 
 
 def _together(group: Mapping[str, GuardedUpdate], condition: Document) -> UpdateOne | UpdateMany:

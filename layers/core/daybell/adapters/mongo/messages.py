@@ -421,7 +421,8 @@ def _to_update(fields: dict[str, Any]) -> Document:
 def _parse_for_update(document: Document) -> Message:
     """Refuses a message whose every transition would lose, such as one with an instant stored as text."""
     message = parse_message(document)
-    if any(document.get(name) != value for name, value in _still_as_read(message).items()):
+    guard = _still_as_read(message)
+    if [*map(document.get, guard)] != [*guard.values()]:
         raise CorruptError("a stored message can't be updated")
     return message
 

@@ -48,8 +48,8 @@ class Transition(NamedTuple):
         status: Status = self.fields.get("status", self.before.status)
         return status
 
-    def also(self, **fields: Any) -> Self:
-        return self._replace(fields=self.fields | fields)
+    def also(self, **fields: Any) -> "Transition":
+        return Transition(self.before, self.fields | fields, self.is_retry, self.event)
 
     def with_its_event(self, now: datetime) -> Self:
         """Adds the event that a failed or late message calls for. A silent push is no reminder, and calls for none."""

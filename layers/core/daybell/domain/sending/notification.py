@@ -80,7 +80,7 @@ class Push(NamedTuple):
 
     @property
     def riders(self) -> list["Push"]:
-        return [each for each in self.members if each.message.id != self.message.id]
+        return [each for each in self.members if each.message.id != self.message.id] if self.members else []
 
     @property
     def asks_to_wake_an_iphone(self) -> bool:
@@ -89,7 +89,10 @@ class Push(NamedTuple):
 
     def provider(self, suspended: Collection[ProviderName]) -> ProviderName | None:
         """Returns its first provider whose circuit breaker isn't open."""
-        return next((name for name in self.providers if name not in suspended), None)
+        for name in self.providers:
+            if name not in suspended:
+                return name
+        return None
 
     def seconds_to_live(self, now: datetime) -> int:
         return max(1, int((self.expires_at - now).total_seconds()))
@@ -119,7 +122,7 @@ def compose(
         "category": message.category,
         "localDate": str(message.local_date),
         "slot": clock_time(message.slot),
-        "kind": message.kind.value,
+        "kind": str(message.kind),
     } | ({"patientId": patient_id} if patient_id else {})
     data = _data(content) | {"daybell": about}
     buttons = message.category if RULES[message.kind].has_buttons else None

@@ -53,8 +53,7 @@ def refreshed(
     ):  # Its id stays when it or the user moves, and these are for show.
         wall = to_wall(origin.request.scheduled_at, zone := user.timezone or "UTC")
         fields |= {"timezone": zone, "local_date": wall.date(), "slot": f"{wall:%H:%M}"}
-    unchanged = all(getattr(message, name) == value for name, value in fields.items())
-    return message if unchanged else message.model_copy(update=fields)
+    return message if fields.items() <= vars(message).items() else message.model_copy(update=fields)
 
 
 def _of_a_dose(

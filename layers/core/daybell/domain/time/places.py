@@ -45,15 +45,17 @@ def _slots_before(schedule: Schedule, day: date) -> int:
     dates = _dates_by_weekday(rule, max(first, min(day, _ORIGIN)), max(day, _ORIGIN))
     own, past_midnight = schedule.slots_if_it_runs(day)
     if schedule.weekday_times:
-        slots = sum(number * len(schedule.slots_if_it_runs(_WEEK[weekday])[0]) for weekday, number in dates)
+        slots = sum(
+            number * len(schedule.slots_if_it_runs(_WEEK[weekday])[0]) for weekday, number in dates.items()
+        )
     else:
-        slots = sum(number for _, number in dates) * (len(own) + len(past_midnight))
+        slots = dates.total() * (len(own) + len(past_midnight))
     # The end of yesterday's window lies on this date, and not before it.
     carried = len(past_midnight) if past_midnight and day > first and rule.includes(day - DAY) else 0
     return (slots if day >= _ORIGIN else -slots) - carried
 
 
 @lru_cache(maxsize=4096)
-def _dates_by_weekday(rule: DayRule, start: date, end: date) -> tuple[tuple[int, int], ...]:
+def _dates_by_weekday(rule: DayRule, start: date, end: date) -> Counter[int]:
     """Counts the rule's dates from `start` to before `end`. Schedules that differ only in times share the result."""
-    return tuple(Counter(map(date.weekday, takewhile(end.__gt__, rule.dates_from(start)))).items())
+    return Counter(map(date.weekday, takewhile(end.__gt__, rule.dates_from(start))))

@@ -69,6 +69,13 @@ def wall_time(local_date: date, slot: str) -> datetime:
     )
 
 
+@lru_cache(maxsize=4096)
+def _moved_to(due: DueSlot, zone: str) -> datetime | None:
+    """Returns what the zone's clocks show at the slot's instant, if that isn't the slot's own time."""
+    shown = to_wall(due.instant, zone)
+    return None if shown == wall_time(due.local_date, due.slot) else shown
+
+
 class Cycle(Record):
     days_on: EveryDays
     days_off: DaysOff
@@ -227,9 +234,9 @@ class Schedule(Record):
 
         With slots at 02:30 and 03:30, on the night that clocks jump from 02:00 to 03:00, 02:30 is merged.
         """
-        shown = to_wall(candidate.instant, zone)
-        moved = shown != wall_time(candidate.local_date, candidate.slot)
-        return moved and self.has_slot((shown - self.day_start).date(), self.slot_for(f"{shown:%H:%M}"))
+        if (shown := _moved_to(candidate, zone)) is None:
+            return False
+        return self.has_slot((shown - self.day_start).date(), self.slot_for(f"{shown:%H:%M}"))
 
     def due_slots(self, zone: str, start: datetime) -> Iterator[DueSlot]:
         """Yields every due slot from `start` on, with strictly increasing instants."""

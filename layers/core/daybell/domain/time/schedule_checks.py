@@ -25,7 +25,7 @@ _REFUSED_WITH = {
 
 
 def check_schedule(schedule: "Schedule") -> None:
-    given = {name for name, value in vars(schedule).items() if value}
+    given = {name for name in schedule.model_fields_set if getattr(schedule, name)}
     if given != {"times"}:
         _check_form(schedule, given)
         _check_start(schedule, given)

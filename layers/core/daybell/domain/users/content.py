@@ -13,6 +13,8 @@ MAX_LATE_LIMIT_MINUTES = 720
 FURTHEST_AHEAD = timedelta(days=366)
 """For a notification and a broadcast."""
 
+_MINUTE = timedelta(minutes=1)
+
 
 def _check_is_an_object(text: str) -> str:
     if text and not isinstance(json.loads(text), dict):
@@ -48,4 +50,4 @@ class Content(Record):
 
     @property
     def late_limit(self) -> timedelta:
-        return timedelta(minutes=self.late_limit_minutes)
+        return self.late_limit_minutes * _MINUTE

@@ -174,7 +174,10 @@ class User(Record):
         return self.erased_at is None or scheduled_at >= history_start(self.erased_at)
 
     def find(self, label: str) -> Reminder | None:
-        return next((reminder for reminder in self.reminders if reminder.label == label), None)
+        for reminder in self.reminders:
+            if reminder.label == label:
+                return reminder
+        return None
 
     def reminder(self, label: str) -> Reminder:
         if found := self.find(label):
