@@ -11,6 +11,7 @@ from daybell.adapters.activemq import Broker
 from daybell.adapters.consumers import Consumers
 from daybell.adapters.events import Bus
 from daybell.adapters.mongo.database import Database
+from daybell.adapters.mongo.documents import new_revision
 from daybell.adapters.mongo.routing import Owned
 from daybell.adapters.push.expo import Expo
 from daybell.adapters.push.provider import DirectProvider, Provider
@@ -45,6 +46,7 @@ class Services:
     consumers: Consumers | None
     """Only the sweeper may invoke them."""
     claim_times: ClaimTimes = field(default_factory=ClaimTimes, kw_only=True)
+    process_id: str = field(default_factory=new_revision, kw_only=True)
 
     @property
     def providers(self) -> Mapping[ProviderName, Provider]:

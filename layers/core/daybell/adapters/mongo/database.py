@@ -15,6 +15,7 @@ from daybell.adapters.mongo.control.backlogs import BacklogStore
 from daybell.adapters.mongo.control.breakers import BreakerStore
 from daybell.adapters.mongo.control.count_journal import CountJournalStore
 from daybell.adapters.mongo.control.deliveries import DeliveryStore
+from daybell.adapters.mongo.control.free_consumers import FreeConsumerStore
 from daybell.adapters.mongo.control.last_times import LastTimeStore
 from daybell.adapters.mongo.control.operator_pauses import OperatorPauseStore
 from daybell.adapters.mongo.control.paces import PaceStore
@@ -166,6 +167,10 @@ class Database:
     @cached_property
     def backlogs(self) -> BacklogStore:
         return BacklogStore(self._quick_control())
+
+    @cached_property
+    def free_consumers(self) -> FreeConsumerStore:
+        return FreeConsumerStore(self._quick_control())
 
     @cached_property
     def ticks(self) -> TickStore:

@@ -78,6 +78,10 @@ class Lane(NamedTuple):
         """How long before its tick a consumer starts to claim, so that the database doesn't delay the request."""
         return min(self.interval, _LONGEST_LEAD)
 
+    @property
+    def per_second(self) -> float:
+        return self.pushes_per_tick / self.interval.total_seconds()
+
     def book(self, last: Tick | None, wanted: int, now: datetime) -> tuple[Tick, Permit]:
         """Books room for up to `wanted` pushes. Returns the tick to store, and the permit.
 
@@ -126,7 +130,7 @@ class RateLimit(NamedTuple):
     @property
     def per_second(self) -> float:
         """Leaves out the reserved permits, because only small groups of urgent pushes use them."""
-        return self.shared.pushes_per_tick / self.shared.interval.total_seconds()
+        return self.shared.per_second
 
 
 class Pace(NamedTuple):

@@ -22,6 +22,8 @@ _PATIENCE = timedelta(seconds=3)
 
 _POLL_EVERY = timedelta(milliseconds=100)
 
+_SEEN_CLOSED_FOR = timedelta(milliseconds=400)
+
 _ANSWER_HOLDS_FOR = timedelta(seconds=2)
 """How recent an answered probe must be for a resend."""
 
@@ -32,10 +34,16 @@ class CircuitBreaker:
         self._clock = invocation.clock
         self._provider = provider
         self._answered_at: datetime | None = None
+        self._seen_closed_at: datetime | None = None
         self._watchers: list[threading.Timer] = []
 
     def is_open(self) -> bool:
         return self._read().is_open(self._clock.now())
+
+    def seems_open(self) -> bool:
+        """Spares the read if it was closed a moment ago. A worker still asks `is_open` before it claims."""
+        seen = self._seen_closed_at
+        return not (seen and self._clock.now() - seen < _SEEN_CLOSED_FOR) and self.is_open()
 
     def look(self, *, early: bool) -> Breaker:
         """Returns its state. If it is open and a probe is due, that comes first."""
@@ -106,9 +114,12 @@ class CircuitBreaker:
             enqueue_probe(self._invocation, self._provider.name, breaker.next_probe_at)
 
     def _read(self) -> Breaker:
-        return self._invocation.db.breakers.get(self._provider.name)
+        breaker = self._invocation.db.breakers.get(self._provider.name)
+        self._seen_closed_at = None if breaker.opens_at else self._clock.now()
+        return breaker
 
     def _change(self, change: Callable[[Breaker], Breaker]) -> Breaker | None:
+        self._seen_closed_at = None
         return self._invocation.db.breakers.change(self._provider.name, change)
 
 

@@ -28,7 +28,8 @@ TIME_TO_BOOK_AGAIN = timedelta(milliseconds=400)
 _TOLERATED_LATENESS = MARGIN / 2
 """The other half is for the request's way to Expo."""
 
-_SHARE_THAT_CROWDS = 0.1
+_SHARE_THAT_CROWDS = 1 / 60
+"""Of a second's pushes. A smaller request fits in the margin, however late it is."""
 
 
 class Permits:
@@ -54,7 +55,7 @@ class Permits:
     def wait_for(self, permit: Permit) -> None:
         """Sleeps until the permit's time. If a large request is late, the next ticks move, or it would crowd them."""
         self._clock.sleep_until(permit.at)
-        is_small = permit.size < self._shared.pushes_per_tick * _SHARE_THAT_CROWDS
+        is_small = permit.size < self._shared.per_second * _SHARE_THAT_CROWDS
         if permit.tick is None or is_small:
             return
         ticks = self._invocation.db.ticks

@@ -4,6 +4,7 @@ The invocation's own thread does the first three steps. It hands each group of u
 to a worker thread for the last three, so that several requests can be in flight while the next group is read.
 """
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import datetime, timedelta
@@ -21,10 +22,14 @@ from daybell.stages.send.circuit_breaker import wait_until_one_closes
 from daybell.stages.send.claim import claim, release_changed
 from daybell.stages.send.gated_provider import GatedProvider, gated_providers
 from daybell.stages.send.requests import Requests, time_for_a_request
+from daybell.stages.send.tail import Tail
 from daybell.stages.send.waiting_line import NextGroup, WaitingLine
 
 _MAX_DECISION_AGE_AT_CLAIM = timedelta(seconds=1)
 """A group that waited longer than this for its permit is decided again."""
+
+_READ_AHEAD = _MAX_DECISION_AGE_AT_CLAIM / 2
+"""One read takes as many groups as have left in this time. Its queries cost much the same for 100 and for 400."""
 
 _MAX_DECISION_AGE_AT_REQUEST = timedelta(seconds=2)
 """A claimed batch that waited longer than this, for a failover or for a refused request, is checked again."""
@@ -54,7 +59,9 @@ class Pipeline:
         self._latest_start = invocation.deadline - longest - _TIME_TO_CLAIM
         self._line = WaitingLine(entries)
         self._backlog = Backlog(invocation, entries)
+        self._tail = Tail(invocation, self._line, entries)
         self._workers: set[Future[Sequence[Approved]]] = set()
+        self._groups_left_at = deque[datetime](maxlen=invocation.settings.requests_in_flight)
 
     def run(self) -> Unfinished:
         """Sends what is due and wanted, until an outage or the invocation's deadline stops it."""
@@ -66,16 +73,19 @@ class Pipeline:
             for gated in self._providers.values():
                 gated.breaker.wait_for_probes()
         self._backlog.end(outage_until)
+        self._tail.end()
         return Unfinished(self._line.unfinished(), outage_until)
 
     def _send_groups(self, pool: ThreadPoolExecutor) -> datetime | None:
         line, in_flight = self._line, self._invocation.settings.requests_in_flight
         while line or self._workers:
+            if self._groups_to_read() > 1 and not line.suspended:  # So that no worker waits for the read.
+                self._read_next()
             self._wait_for_workers(leaving=in_flight - 1 if line else 0)
             if not (line and self._has_time()):
                 break
             self._backlog.note()
-            line.suspended = [name for name, gated in self._providers.items() if gated.breaker.is_open()]
+            line.suspended = [name for name, gated in self._providers.items() if gated.breaker.seems_open()]
             are_all_suspended = len(line.suspended) == len(self._providers)
             if line.is_held_up and self._workers and not are_all_suspended:
                 # One may bring back a group that can go.
@@ -85,13 +95,22 @@ class Pipeline:
                 if outage_until := self._wait_out_an_outage():
                     return outage_until
                 continue
-            self._read_and_decide(line.take_unread)
+            self._read_next()
             if (next_group := line.next_group(self._clock.now())) and (
                 permit := self._take_permit(next_group)
             ):
                 gated, group = self._providers[next_group.provider], line.take_approved(permit.size)
                 self._workers.add(pool.submit(self._claim_send_and_commit, gated, group, permit))
+                self._groups_left_at.append(self._clock.now())
+                self._tail.hand_out_if_others_are_free(permit)
         return None
+
+    def _groups_to_read(self) -> int:
+        since = self._clock.now() - _READ_AHEAD
+        return max(1, sum(at > since for at in self._groups_left_at))
+
+    def _read_next(self) -> None:
+        self._read_and_decide(lambda: self._line.take_unread(self._groups_to_read()))
 
     def _wait_out_an_outage(self) -> datetime | None:
         """Returns None if a circuit breaker closes soon, and otherwise when to look again.
@@ -116,7 +135,7 @@ class Pipeline:
         invocation = self._invocation
         while self._has_time() and (ids := take_ids()):
             messages = invocation.db.messages.pending(ids, self._line.users_of(ids))
-            self._line.add(approve_group(invocation, messages))
+            self._line.add(approve_group(invocation, messages), self._clock.now())
 
     def _take_permit(self, group: NextGroup) -> Permit | None:
         """Step 3. Returns None if there is none yet."""
@@ -131,7 +150,7 @@ class Pipeline:
         """Steps 4 to 6. Returns the group if the breaker has opened meanwhile, or a device has a new provider."""
         invocation, clock, provider = self._invocation, self._clock, gated.provider.name
         # guard: decide-again-after-waiting
-        if any(clock.now() - approved.decided_at > _MAX_DECISION_AGE_AT_CLAIM for approved in group):
+        if group and clock.now() - min(each.decided_at for each in group) > _MAX_DECISION_AGE_AT_CLAIM:
             group = approve_group(
                 invocation, [stored for approved in group for stored in approved.all_stored]
             )
@@ -166,7 +185,7 @@ class Pipeline:
         while len(self._workers) > leaving:
             done, self._workers = wait(self._workers, return_when=FIRST_COMPLETED)
             for worker in done:
-                self._line.approved[:0] = worker.result()
+                self._line.put_first(worker.result())
 
     def _has_time(self) -> bool:
         return self._clock.now() <= self._latest_start
