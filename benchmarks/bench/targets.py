@@ -133,6 +133,10 @@ TARGETS = (
         for name in REQUESTS
         for figure in [f"{name}_p99_seconds"]
     ),
+    *(
+        Target(f"API, {name}: database operations", "at most", 8, f"api.large_{name}_operations")
+        for name in REQUESTS
+    ),
     *_for_everyone(),
     Target("A year's adherence: seconds", "at most", 0.1, "adherence.worst_seconds"),
     Target("A month's report: seconds", "at most", 1, "report-large.seconds"),

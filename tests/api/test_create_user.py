@@ -31,6 +31,7 @@ def test_a_write_succeeds_until_the_user_is_erased_even_during_it(loop, monkeypa
     loop.register("leo")
     loop.admin("PUT", "/defaults/lunch", REMINDER)
     assert write() == 200
+    loop.register(device="d2", zone="Europe/Oslo")  # A login writes to the user only if it changes them.
 
     monkeypatch.setattr(UserStore, "save", erase_and_save)
 

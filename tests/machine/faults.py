@@ -115,11 +115,13 @@ class FaultInjector:
         self._fail(name, failure if failure in (Failure.CRASH_BEFORE, Failure.ERROR_BEFORE) else None)
         if to_expo and failure in _EXPO_ERRORS:
             self._sandbox.fail(_EXPO_ERRORS[failure], route=_EXPO_ROUTES[name])
-        result = method(*args, **options)
-        if is_target and to_expo:
-            self._let_rivals_run()
-        self._fail(name, failure if failure in (Failure.CRASH_AFTER, Failure.ERROR_AFTER) else None)
-        return result
+        try:
+            result = method(*args, **options)
+            if is_target and to_expo:
+                self._let_rivals_run()
+            return result
+        finally:  # Also after a call that MongoDB refuses, such as the write of a token that has an owner.
+            self._fail(name, failure if failure in (Failure.CRASH_AFTER, Failure.ERROR_AFTER) else None)
 
     def _is_target(self, number, name):
         at = self._fault.at

@@ -105,7 +105,7 @@ class Machine(RuleBasedStateMachine):
     @rule(
         login=some.logins,
         rival=some.logins | some.erasures,
-        at=choice(Place.API_WRITES_DEVICE, Place.API_RETIRES_OTHER_OWNER),
+        at=choice(Place.API_WRITES_DEVICE, Place.API_RETIRES_OTHER_OWNER, Place.API_WRITES_DEVICE_AGAIN),
     )
     def log_in_twice_at_once(self, login, rival, at):
         """A login is interrupted by another with the same token, or by an erasure."""

@@ -16,6 +16,8 @@ class Place(Enum):
     API_WRITES_USER = "api", "User.bulk_write"
     API_RETIRES_OTHER_OWNER = "api", "Token.find_one_and_update"
     API_WRITES_DEVICE = "api", "Token.update_one"
+    API_WRITES_DEVICE_AGAIN = "api", "Token.update_one", 2
+    """After its token has been taken from another owner."""
     API_READS_DEVICES = "api", "Token.find"
     API_READS_MESSAGES = "api", "Message.find"
     API_ERASES_MESSAGES = "api", "Message.delete_many"

@@ -267,7 +267,7 @@ def test_a_change_to_a_template_reaches_the_phone(loop):
 def test_a_request_that_dies_after_its_write_is_made_up_for(armed, monkeypatch):
     armed.run_until("07:03")
     with monkeypatch.context() as patch:
-        patch.setattr("daybell.accounts.answers.plan", lambda *_: None)
+        patch.setattr("daybell.accounts.answers.plan_after_write", lambda *_: None)
         armed.answer("12:00")
 
     armed.run_until("07:10")

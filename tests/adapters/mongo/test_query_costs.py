@@ -60,7 +60,10 @@ EXCEPTIONS = {
     **dict.fromkeys(("MessageStore.held_by_pause", "WatchStore.held_by_pause"), Bound(anyway=1000)),
     # Operators' counts over all users, which stop at a limit.
     **dict.fromkeys(
-        ("Reports.count_due", "Reports.count_failed", "Reports.count_open", "Reports.overdue"),
+        (
+            *("Reports.count_due", "Reports.count_failed", "Reports.count_open"),
+            *("Reports.count_unreviewed", "Reports.overdue"),
+        ),
         Bound(anyway=2000),
     ),
 }
@@ -229,6 +232,9 @@ def make_the_rarer_queries(world, user):
     db.messages.broadcasts_sent_to("newcomer", world.clock.now())
     db.users.delete("nobody")
     db.devices.drop_native_tokens(messages)
+    [active, *_] = db.devices.active([user]).records
+    db.devices.save_if_it_continues(active)
+    db.devices.retire_other_owner(active, with_event=False)
     db.messages.note_press(messages, messages[0].id)
     db.messages.delete(messages)
     db.watches.delete(watches)

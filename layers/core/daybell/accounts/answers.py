@@ -1,15 +1,15 @@
 """Answering an occurrence as done or skipped, and undoing that."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import date, timedelta
 from itertools import groupby
 
 from daybell.accounts.patients import check_access
-from daybell.accounts.users import read_user
+from daybell.accounts.users import plan_after_write, read_user
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
 from daybell.adapters.mongo.users import UserStore
-from daybell.domain.errors import NoAccessError, NotFoundError, RefusedError, UnavailableError
+from daybell.domain.errors import NoAccessError, NotFoundError, RefusedError
 from daybell.domain.follow_ups.all_clear import awaits_an_answer
 from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.history import last_done
@@ -31,7 +31,6 @@ from daybell.stages.archive import delete_logs_of_the_erased
 from daybell.stages.enqueue import enqueue_watches
 from daybell.stages.invocation import Invocation
 from daybell.stages.marks import copy_dropped_marks, copy_new_marks
-from daybell.stages.plan import plan
 from daybell.telemetry import Metric
 
 _CLOCK_SKEW = timedelta(minutes=5)
@@ -58,12 +57,13 @@ def answer(
         # Only a label without a reminder can push out another label's marks, whose day logs haven't been read.
         is_all_read = all(user.find(each.label) for each in requests)
         has_copied = copy_dropped_marks(invocation, user, marked, history.logged if is_all_read else None)
-        needs_planning |= bool(events) and user.has_alarms(history.now)  # Planning reviews the alarms.
-        replan_at = invocation.clock.now() if needs_planning else None
+        # The user stays due until their alarms are reviewed, so the creator makes up for a request that dies.
+        needs_review = bool(events) and user.has_alarms(history.now)
+        replan_at = invocation.clock.now() if needs_planning or needs_review else None
         # The watches are woken first, so that the sweeper finds them if this request dies once the answer is stored.
         # guard: answer-wakes-the-watch
         woken = invocation.db.watches.expect_answer(history.alerted_of(user, marked), invocation.clock.now())
-        if invocation.db.users.save_marks(marked, map(invocation.if_published, events), replan_at):
+        if saved := invocation.db.users.save_marks(marked, map(invocation.if_published, events), replan_at):
             break
         if has_copied:
             delete_logs_of_the_erased(invocation, [user_id])
@@ -72,9 +72,11 @@ def answer(
         invocation.metrics.add(Metric.ANSWERED, len(events), state=request.state or "undone")
         invocation.publish_later(UserStore.NAME, [user_id])
     copy_new_marks(invocation, user_id, marks, history.logged)
-    if needs_planning:
-        with suppress(UnavailableError):  # The write made the user due, so the creator will plan them.
-            plan(invocation, invocation.db.users.get_many([user_id]).records)
+    if saved and replan_at:
+        changed = {each.label for each in requests if needs_planning}
+        plan_after_write(
+            invocation, saved.keeping_plans(user, {each.label for each in user.reminders} - changed)
+        )
 
 
 def is_a_first_answer(invocation: Invocation, read: User | Grant, request: AnswerRequest) -> bool:

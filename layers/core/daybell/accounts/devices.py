@@ -1,24 +1,40 @@
 """Registering a device, and logging it out."""
 
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
 from typing import Any
 
 from daybell.accounts import change_events
 from daybell.accounts.alarms import end_alarms
 from daybell.accounts.users import plan_after_write, save_edit
+from daybell.adapters.mongo.user_documents import UserAsRead
 from daybell.domain.errors import NotLoggedInError
+from daybell.domain.planning import LOOK_BACK
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.time.zones import may_replace
-from daybell.domain.users.device import MAX_ACTIVE_DEVICES, MAX_RETIRED_DEVICES, Device, Login, Retirement
+from daybell.domain.users.device import (
+    MAX_ACTIVE_DEVICES,
+    MAX_RETIRED_DEVICES,
+    ActiveDevices,
+    Device,
+    Login,
+    Retirement,
+)
 from daybell.domain.users.settings_edits import with_settings
 from daybell.domain.users.user import User
 from daybell.domain.users.zone_source import ZoneSource, after_unchanged_report, presumed_source
 from daybell.stages.invocation import Invocation
 from daybell.stages.retire import retire, retire_other_owner
 
+_SETTLED_AFTER = 2 * LOOK_BACK
+"""By then no plan looks back to a time before the device became active."""
+
 
 def log_in(
     invocation: Invocation,
     login: Login,
+    read: UserAsRead | None = None,
     *,
     by_the_app: bool = False,
     background: bool = False,
@@ -26,41 +42,40 @@ def log_in(
 ) -> Device:
     """Stores the device, takes its token from any other owner, and creates the user if need be.
 
-    From the `background`, it only updates a device that is still logged in.
+    From the `background`, it only updates a device that is still logged in. Pass the user if this request has already
+    read them.
     """
     db, now = invocation.db, invocation.clock.now()
-    before = db.devices.get(login.user_id, login.device_id)
+    read, known = read or db.users.as_read(login.user_id), db.devices.of_users([login.user_id]).records
+    before = next((each for each in known if each.device_id == login.device_id), None)
     if background and not (before and before.is_logged_in):
         raise NotLoggedInError
     login = login.without_unset_zone(before)
     device = login.to_device(before, now)
     device.check_reachable()
+    reported = partial(_reported_fields, login, before, known, now)
 
-    def with_reported_fields(user: User) -> User:
-        known = None if user.revision is None else before
-        changed: dict[str, Any] = {}
-        if login.has_changed("locale", known if user.locale else None) and not user.has_chosen_locale:
-            changed |= {"locale": login.locale, "locale_chosen": False}
-        if source := _zone_source(invocation, user, login, has_changed=login.has_changed("timezone", known)):
-            changed |= {"timezone": source.timezone, "zone_source": source}
-        return with_settings(user, now, **changed)
-
-    # The user is written first. If we fail before the device is, a retry still sees the zone as changed.
-    changes = change_events.of_a_login if by_the_app else None
-    create = create_user and not background
-    save_edit(invocation, login.user_id, with_reported_fields, create=create, changes=changes)
-    if before and before.active and not device.active:
-        retire(invocation, login.user_id, login.device_id, Retirement.PERMISSION_DENIED)
-    for _ in contended_attempts(invocation.clock):
-        retire_other_owner(invocation, device)
-        stored = db.devices.save(device, only_if_logged_in=background, keeps_alarms=device.continues(before))
-        # guard: login-retries
-        if stored:
-            break
-    db.failure_counts.reset(device.fingerprints | (before or device).fingerprints)
-    _retire_beyond_limit(invocation, device)
+    is_known = before and before.active and device.active and device.locale == before.locale
+    if not (before and is_known and read.stored and not reported(read.stored)):
+        # The user is written first. If we fail before the device is, a retry still sees the zone as changed.
+        save_edit(
+            invocation,
+            login.user_id,
+            lambda user: with_settings(user, now, **reported(user)),
+            create=create_user and not background,
+            changes=change_events.of_a_login if by_the_app else None,
+            read=read.with_latest_defaults(),
+        )
+    elif (
+        device.repeats(before)
+        and _is_settled(read.stored, device, known)
+        and db.devices.save_if_it_continues(device)
+    ):
+        db.failure_counts.reset(device.fingerprints)
+        return device.model_copy(update={"alarms": before.alarms})
+    _store(invocation, device, before, background=background)
     if user := db.users.touch(login.user_id, now):
-        plan_after_write(invocation, user)
+        plan_after_write(invocation, user, _within_the_limits(invocation, device, known))
     else:  # The user was erased while we wrote the device.
         # guard: login-during-erasure
         db.devices.delete_of(login.user_id)
@@ -82,7 +97,47 @@ def log_out(invocation: Invocation, user_id: str, device_id: str) -> None:
         plan_after_write(invocation, user)
 
 
-def _zone_source(invocation: Invocation, user: User, login: Login, *, has_changed: bool) -> ZoneSource | None:
+def _is_settled(user: User, device: Device, known: Sequence[Device]) -> bool:
+    """Whether no earlier login, or other write, can have left work undone."""
+    now, active = device.last_seen_at, sum(each.active for each in known)
+    is_planned = now - device.active_since > _SETTLED_AFTER and not (user.cursor and user.cursor <= now)
+    return is_planned and active <= MAX_ACTIVE_DEVICES and len(known) - active <= MAX_RETIRED_DEVICES
+
+
+def _store(invocation: Invocation, device: Device, before: Device | None, *, background: bool) -> None:
+    db = invocation.db
+    if before and before.active and not device.active:
+        retire(invocation, device.user_id, device.device_id, Retirement.PERMISSION_DENIED)
+    save = partial(
+        db.devices.save, device, only_if_logged_in=background, keeps_alarms=device.continues(before)
+    )
+    # Few tokens have another owner, and the unique index shows which. It has only the active devices.
+    if not (device.active and save()):
+        for _ in contended_attempts(invocation.clock):
+            retire_other_owner(invocation, device)
+            stored = save()
+            # guard: login-retries
+            if stored:
+                break
+    db.failure_counts.reset(device.fingerprints | (before or device).fingerprints)
+
+
+def _reported_fields(
+    login: Login, before: Device | None, devices: Sequence[Device], now: datetime, user: User
+) -> dict[str, Any]:
+    """Returns the fields of the user that the login sets."""
+    known = None if user.revision is None else before
+    changed: dict[str, Any] = {}
+    if login.has_changed("locale", known if user.locale else None) and not user.has_chosen_locale:
+        changed |= {"locale": login.locale, "locale_chosen": False}
+    if source := _zone_source(user, login, devices, now, has_changed=login.has_changed("timezone", known)):
+        changed |= {"timezone": source.timezone, "zone_source": source}
+    return changed
+
+
+def _zone_source(
+    user: User, login: Login, devices: Sequence[Device], now: datetime, *, has_changed: bool
+) -> ZoneSource | None:
     """Returns whose zone the user has after this login. None leaves the user as they are."""
     if not (login.timezone and may_replace(user.timezone, login.timezone)):
         return None
@@ -93,18 +148,26 @@ def _zone_source(invocation: Invocation, user: User, login: Login, *, has_change
     source = user.zone_source if user.zone_source and user.zone_source.timezone == user.timezone else None
     if source and source.device_id in (None, login.device_id):
         return None
-    devices = invocation.db.devices.of_user(user.id)
     source = source or presumed_source(user.timezone, devices)
-    return after_unchanged_report(source, login.device_id, login.timezone, devices, invocation.clock.now())
+    source = after_unchanged_report(source, login.device_id, login.timezone, devices, now)
+    return None if source == user.zone_source else source
 
 
-def _retire_beyond_limit(invocation: Invocation, newest: Device) -> None:
-    """Retires the least recently seen devices of a user who has too many, and deletes the earliest retired."""
-    stored = invocation.db.devices.of_users([newest.user_id]).records
-    others = [device for device in stored if device.active and device.device_id != newest.device_id]
+def _within_the_limits(
+    invocation: Invocation, newest: Device, known: Sequence[Device]
+) -> ActiveDevices | None:
+    """Retires the least recently seen devices of a user who has too many, and deletes the earliest retired.
+
+    `known` are those from before the login. Returns the active ones, unless it has retired any.
+    """
+    active = invocation.db.devices.to_ring([newest.user_id])
+    others = [device for device in active.all() if device.device_id != newest.device_id]
     others.sort(key=lambda device: device.last_seen_at, reverse=True)
-    for device in others[MAX_ACTIVE_DEVICES - newest.active :]:
+    too_many = others[MAX_ACTIVE_DEVICES - newest.active :]
+    for device in too_many:
         retire(invocation, device.user_id, device.device_id, Retirement.TOO_MANY_DEVICES)
         end_alarms(invocation, [device])
+    stored = {each.device_id for each in (*known, *others, newest)}
     if len(stored) - min(len(others) + newest.active, MAX_ACTIVE_DEVICES) > MAX_RETIRED_DEVICES:
         invocation.db.devices.delete_earliest_retired(newest.user_id, keep=MAX_RETIRED_DEVICES)
+    return None if too_many else active

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from daybell.accounts import change_events
 from daybell.accounts.locks import check_reminder_edit
 from daybell.accounts.preconditions import Preconditions
-from daybell.accounts.users import edit_user
+from daybell.accounts.users import edit_reminders
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
+from daybell.adapters.mongo.user_documents import UserAsRead
 from daybell.domain.errors import NotFoundError
 from daybell.domain.follow_ups.watch import watch_id
 from daybell.domain.history.records import logged_answers
@@ -41,12 +42,21 @@ def as_default(user: User, override: Override) -> Wanted:
     return Wanted(default.reminder_for(user.timezone, dates_of(user.tags), override), override)
 
 
+def user_to_put(read: UserAsRead, new: ReminderDefinition) -> User | None:
+    """Defaults affect a reminder that the user already has only through a group's name or the daily cap."""
+    user = read.stored
+    if user and (old := user.find(new.label)) and not (old.group or new.group) and user.daily_cap is None:
+        return read.with_known_defaults()
+    return read.with_latest_defaults()
+
+
 def put_reminder(
     invocation: Invocation,
     user_id: str,
     label: str,
     make: Callable[[User], Wanted],
     conditions: Preconditions,
+    read: User | None = None,
     *,
     create_user: bool,
     by_the_app: bool = False,
@@ -73,11 +83,17 @@ def put_reminder(
         return edited
 
     changes = partial(change_events.of_reminder, label) if by_the_app else None
-    return edit_user(invocation, user_id, put, create=True, changes=changes)
+    return edit_reminders(invocation, user_id, put, create=True, changes=changes, read=read)
 
 
 def delete_reminder(
-    invocation: Invocation, user_id: str, label: str, conditions: Preconditions, *, by_the_app: bool = False
+    invocation: Invocation,
+    user_id: str,
+    label: str,
+    conditions: Preconditions,
+    read: User | None = None,
+    *,
+    by_the_app: bool = False,
 ) -> None:
     def delete(user: User) -> User:
         conditions.check(_etag(user, label))
@@ -90,7 +106,7 @@ def delete_reminder(
 
     changes = partial(change_events.of_reminder, label) if by_the_app else None
     try:
-        edit_user(invocation, user_id, delete, changes=changes)
+        edit_reminders(invocation, user_id, delete, create=False, changes=changes, read=read)
     except NotFoundError:
         conditions.check(None)
 

@@ -7,6 +7,7 @@ from daybell.accounts.preconditions import Preconditions
 from daybell.adapters.mongo.users import UserStore
 from daybell.domain.errors import NotFoundError, UnavailableError
 from daybell.domain.time.backoff import contended_attempts
+from daybell.domain.users.device import ActiveDevices
 from daybell.domain.users.following import with_freed_defaults
 from daybell.domain.users.settings_edits import fixed_although_ahead
 from daybell.domain.users.user import User
@@ -32,11 +33,34 @@ def read_user_or_default(invocation: Invocation, user_id: str) -> User:
 
 
 def edit_user(
-    invocation: Invocation, user_id: str, edit: Edit, *, create: bool = False, changes: Changes | None = None
+    invocation: Invocation,
+    user_id: str,
+    edit: Edit,
+    *,
+    create: bool = False,
+    changes: Changes | None = None,
+    read: User | None = None,
 ) -> User:
     """Stores an edit and plans the user at once, so that a reminder set for the next minute rings."""
-    user = save_edit(invocation, user_id, edit, create=create, changes=changes)
+    _, user = save_edit(invocation, user_id, edit, create=create, changes=changes, read=read)
     plan_after_write(invocation, user)
+    return user
+
+
+def edit_reminders(
+    invocation: Invocation,
+    user_id: str,
+    edit: Edit,
+    *,
+    create: bool,
+    changes: Changes | None,
+    read: User | None,
+) -> User:
+    """Like `edit_user`, for an edit that changes no setting. Its plan looks back only for what it has changed."""
+    before, user = save_edit(invocation, user_id, edit, create=create, changes=changes, read=read)
+    old = {each.label: each for each in before.reminders}
+    unchanged = (each.label for each in user.reminders if each is old.get(each.label))
+    plan_after_write(invocation, user.keeping_plans(before, unchanged))
     return user
 
 
@@ -45,17 +69,24 @@ def check_user(user: User, conditions: Preconditions) -> None:
 
 
 def save_edit(
-    invocation: Invocation, user_id: str, edit: Edit, *, create: bool, changes: Changes | None = None
-) -> User:
+    invocation: Invocation,
+    user_id: str,
+    edit: Edit,
+    *,
+    create: bool,
+    changes: Changes | None,
+    read: User | None,
+) -> tuple[User, User]:
     """Reads the user, applies the edit and stores the result. If another write got in between, it starts again.
 
-    The events that `changes` gives are stored in the same write.
+    The events that `changes` gives are stored in the same write. Pass the user if this request has already read them.
+    Returns them as they were before, and as they are stored.
     """
-    read = read_user_or_default if create else read_user
+    read_anew = read_user_or_default if create else read_user
     attempts = contended_attempts(invocation.clock)
     while True:
         next(attempts)
-        stored = read(invocation, user_id)
+        stored, read = read or read_anew(invocation, user_id), None
         edited = edit(stored.without_old_deletions(invocation.clock.now()))
         edited = with_freed_defaults(stored, edited, invocation.clock.now())
         edited = _with_unsent_broadcasts_to_come(invocation, stored, edited)
@@ -66,7 +97,7 @@ def save_edit(
         events = list(changes(stored, edited, invocation.clock.now())) if changes and invocation.bus else []
         if saved := invocation.db.users.save([edited], invocation.clock.now(), events=events):
             invocation.publish_later(UserStore.NAME, [user_id] if events else [])
-            return saved[0]
+            return stored, saved[0]
         if has_copied:
             delete_logs_of_the_erased(invocation, [user_id])
 
@@ -90,9 +121,9 @@ def _record_unplanned(invocation: Invocation, user: User) -> None:
         invocation.db.damage.report_error(error, "reminder")
 
 
-def plan_after_write(invocation: Invocation, user: User) -> None:
+def plan_after_write(invocation: Invocation, user: User, devices: ActiveDevices | None = None) -> None:
     """A failure here doesn't fail the request. The write made the user due, so the creator will plan them."""
     try:
-        plan(invocation, [user])
+        plan(invocation, [user], devices)
     except UnavailableError as error:
         logger.warning("the write is stored but not yet planned", cause=str(error))

@@ -11,12 +11,12 @@ from urllib.parse import parse_qsl, quote
 from aws_lambda_powertools.event_handler.api_gateway import BaseRouter
 from pydantic_core import from_json
 
+from daybell.adapters.mongo.user_documents import UserAsRead
 from daybell.api.models.ids import USER_ID
 from daybell.api.problems import HttpError
 from daybell.domain.decoding import NotUnicodeError, decode
 from daybell.domain.errors import RefusedError
 from daybell.domain.history.grant import Grant
-from daybell.domain.users.user import User
 from daybell.domain.users.user_claim import verification_of
 from daybell.stages.invocation import Invocation
 
@@ -55,9 +55,9 @@ def set_etag(router: BaseRouter, etag: str) -> None:
     router.context["response_headers"]["ETag"] = etag
 
 
-def counted_user(router: BaseRouter) -> User | None:
+def counted_user(router: BaseRouter) -> UserAsRead | None:
     """Returns the user as they were read when the request was counted, if they were."""
-    user: User | None = router.context["counted_user"]
+    user: UserAsRead | None = router.context["counted_user"]
     return user
 
 

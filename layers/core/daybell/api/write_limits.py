@@ -1,6 +1,7 @@
 """Limits how many writes a user's app makes in a minute. The backend's and the operators' routes have no such limit."""
 
 from daybell.accounts.answers import is_a_first_answer
+from daybell.adapters.mongo.user_documents import UserAsRead
 from daybell.api.request import ME
 from daybell.api.routing import Route
 from daybell.domain.errors import LimitReachedError, NotFoundError, RefusedError
@@ -14,6 +15,7 @@ from daybell.stages.invocation import Invocation
 
 _DEVICES = f"{ME}/devices/"
 _ANSWERS = (f"{ME}/reminders/{{label}}/done/", f"{ME}/reminders/{{label}}/skipped/")
+_LOGIN = Route("PUT", _DEVICES + "{deviceId}")
 _NEVER_REFUSED = (Route("DELETE", ME), Route("DELETE", _DEVICES + "{deviceId}"))
 
 
@@ -23,31 +25,27 @@ def is_limited(route: Route) -> bool:
 
 def count_write(
     invocation: Invocation, user_id: str, route: Route | None, path: str, grant: Grant | None
-) -> User | None:
+) -> UserAsRead | None:
     """Raises if the request is over its limit.
 
-    For an answer, the same operation reads the user, who is returned so that the limit costs an answer nothing.
+    For a login, an edit or an answer, the same operation reads the user, so the limit costs those nothing.
     A caregiver's answer counts against the caregiver's own limit.
     """
     if not (route and is_limited(route)):
         return None
     counts, now = invocation.db.request_counts, invocation.clock.now()
-    if not (grant or route.path.startswith(_ANSWERS)):
-        counts.count(user_id, DEVICE_WRITES if route.path.startswith(_DEVICES) else WRITES, None, now)
-        return None
-    parameters = route.parameters(path) or {}
+    limit = DEVICE_WRITES if route.path.startswith(_DEVICES) else WRITES
     try:
-        if grant:
-            counts.count(user_id, WRITES, None, now)
-            return None
-        return counts.count_and_read(user_id, WRITES, now, parameters["label"])
+        if route == _LOGIN or route.path == ME or route.path.startswith(f"{ME}/reminders/"):
+            return counts.count_and_read(user_id, limit, now)
+        counts.count(user_id, limit, None, now)
     except LimitReachedError:
-        if route.method != "PUT":
+        if route.method != "PUT" or not (grant or route.path.startswith(_ANSWERS)):
             raise
-        user = grant.patient if grant else invocation.db.users.get(user_id)
-        if user and _is_first_answer(invocation, grant or user, parameters, user_id if grant else None):
-            return user
-        raise
+        read, parameters = grant or invocation.db.users.get(user_id), route.parameters(path) or {}
+        if not (read and _is_first_answer(invocation, read, parameters, user_id if grant else None)):
+            raise
+    return None
 
 
 def _is_first_answer(

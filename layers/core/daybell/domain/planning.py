@@ -54,12 +54,12 @@ class Plan(NamedTuple):
         return user.has_alarms(now) and (self.looks_back or user.may_have_held_doses(now))
 
 
-def plan_start(user: User, now: datetime) -> datetime:
+def plan_start(user: User, now: datetime, label: str = "") -> datetime:
+    """With a label it is that reminder's, which is later if a write has left the reminder as it was."""
     # The cursor says nothing about a reminder that the last plan left out.
     is_trusted = user.tzdata == PLANNING_RULES and not user.set_aside_at
-    start = min(
-        filter(None, (user.cursor, user.shared.first_change_after(user.planned_version))), default=None
-    )
+    cursor = user.kept_cursors.get(label, user.cursor) if user.kept_cursors else user.cursor
+    start = min(filter(None, (cursor, user.shared.first_change_after(user.planned_version))), default=None)
     return max(now - LOOK_BACK, start) if start and is_trusted else now - LOOK_BACK
 
 
@@ -88,7 +88,8 @@ def plan_user(
     for reminder in user.reminders:
         zone = user.zone_of(reminder)
         held = RingTimes(reminder, preferences, recent, now).delayed if recent else {}
-        first = reminder.reaching_overtaken(zone, start)
+        own_start = plan_start(user, now, reminder.label) if user.kept_cursors else start
+        first = reminder.reaching_overtaken(zone, own_start)
         for name in held:
             first = min(first, name.due_in(zone).instant)
         for due_slot in reminder.planned_slots(zone, first):

@@ -1,7 +1,7 @@
 """Lists a device's alarms, and reviews those that it has armed.
 
-A user's own write has their alarms reviewed in its request. The sweeper reviews what the creator has marked, what a
-request left unfinished, and every device after a change to what all users share.
+A user's own write has their alarms reviewed in its request. The sweeper reviews what the creator has marked, such as
+what a request left unfinished, and every device after a change to what all users share.
 """
 
 import hashlib
@@ -44,10 +44,13 @@ def list_alarms(invocation: Invocation, user: User, device: Device) -> list[Alar
     return list(islice(allowed, MAX_ALARMS))
 
 
-def review_alarms_of(invocation: Invocation, users: Sequence[User]) -> None:
-    """It reads nothing for users who have no alarms."""
+def review_alarms_of(
+    invocation: Invocation, users: Sequence[User], devices: ActiveDevices | None = None
+) -> None:
+    """It reads nothing for users who have no alarms. Pass their devices if those were read after the change."""
     if ids := [user.id for user in users if user.has_alarms(invocation.clock.now())]:
-        review_alarms(invocation, invocation.db.devices.to_ring(ids).all())
+        devices = devices or invocation.db.devices.to_ring(ids)
+        review_alarms(invocation, [each for id_ in ids for each in devices.of(id_)])
 
 
 def review_alarms(invocation: Invocation, devices: Sequence[Device]) -> dict[str, Armed]:

@@ -16,7 +16,7 @@ from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.planning import LOOK_AHEAD, LOOK_BACK, Plan, plan_start, plan_user
 from daybell.domain.time.schedule import DAY
-from daybell.domain.users.device import Device
+from daybell.domain.users.device import ActiveDevices, Device
 from daybell.domain.users.reminder import Reminder
 from daybell.domain.users.shared import NOTHING_SHARED
 from daybell.domain.users.user import User
@@ -55,11 +55,11 @@ def plan_shard(invocation: Invocation, shard: Shard) -> None:
         _plan_pages(invocation, users.incompletely_planned(started, shard, _USERS_PER_PAGE))
 
 
-def plan(invocation: Invocation, users: Sequence[User]) -> None:
-    """Plans users who have just been read."""
-    for plans in _plans_to_write(invocation, users):
-        _write(invocation, plans)
-    review_alarms_of(invocation, users)
+def plan(invocation: Invocation, users: Sequence[User], devices: ActiveDevices | None = None) -> None:
+    """Plans users who have just been read, and reviews their alarms. Pass their devices if those were read since."""
+    devices = devices or invocation.db.devices.to_ring([user.id for user in users])
+    for plans in _plans_to_write(invocation, users, devices):
+        _write(invocation, plans, to_review=devices)
 
 
 def plan_notification(invocation: Invocation, user: User, request: NotificationRequest) -> None:
@@ -71,13 +71,15 @@ def plan_notification(invocation: Invocation, user: User, request: NotificationR
         _write_messages(invocation, [new])
 
 
-def _plans_to_write(invocation: Invocation, users: Sequence[User]) -> Iterator[list[Plan]]:
+def _plans_to_write(
+    invocation: Invocation, users: Sequence[User], devices: ActiveDevices | None = None
+) -> Iterator[list[Plan]]:
     """Yields the users' plans, in portions of one write each.
 
     Their devices are read after them. A login in between changes the user's revision, which keeps this plan from
     advancing the cursor.
     """
-    devices = invocation.db.devices.to_ring([user.id for user in users])
+    devices = devices or invocation.db.devices.to_ring([user.id for user in users])
     notifications = _notifications(invocation, users)
     recent = read_recent_to_plan(invocation, users, devices)
     plans: list[Plan] = []
@@ -138,13 +140,17 @@ def _can_be_planned(
     return True
 
 
-def _write(invocation: Invocation, plans: Sequence[Plan]) -> None:
+def _write(invocation: Invocation, plans: Sequence[Plan], to_review: ActiveDevices | None = None) -> None:
+    """The cursor moves last, so the creator makes up for all that fails. It leaves alarms to the sweeper."""
     _write_messages(invocation, plans)
     _write_watches(invocation, plans)
     for each in plans:
         if each.is_complete and not each.user.unreadable_labels:
             record_unplanned(invocation, each.user, each.made_at - STILL_ARCHIVED_FOR)
-    invocation.db.armed.mark_for_review([each.user.id for each in plans if each.may_outdate_alarms])
+    if to_review:
+        review_alarms_of(invocation, [each.user for each in plans], to_review)
+    else:
+        invocation.db.armed.mark_for_review([each.user.id for each in plans if each.may_outdate_alarms])
     invocation.db.users.advance(plans, invocation.clock.now())
     _report_missing_names(invocation, (plan.user for plan in plans if plan.messages))
 
@@ -177,7 +183,7 @@ def _write_watches(invocation: Invocation, plans: Sequence[Plan]) -> None:
         )
         for user, *_ in plans
         for each in user.reminders
-        if each.is_watched and plan_start(user, now) < now
+        if each.is_watched and plan_start(user, now, each.label) < now
     )
     for some in batched(current, _USERS_PER_PAGE):
         # guard: wake-after-an-edit

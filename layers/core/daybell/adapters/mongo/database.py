@@ -70,7 +70,9 @@ class Database:
 
     @cached_property
     def request_counts(self) -> RequestCountStore:
-        return RequestCountStore(self.collection(UserStore.NAME), self.shared)
+        return RequestCountStore(
+            self.collection(UserStore.NAME), self.collection(DeviceStore.NAME), self.shared
+        )
 
     @cached_property
     def shared(self) -> SharedStore:

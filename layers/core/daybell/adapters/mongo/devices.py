@@ -123,11 +123,11 @@ class DeviceStore:
 
     @driver_errors()
     def save(self, device: Device, *, only_if_logged_in: bool = False, keeps_alarms: bool = False) -> bool:
-        """Returns False if a rival login has taken the token since `retire_other_owner`."""
+        """Returns False if another active device has one of its tokens."""
         query: Document = {"_id": device_key(device.user_id, device.device_id)}
         if only_if_logged_in:
             query["$or"] = [{"active": True}, _AWAITING_THE_PHONE]
-        update = to_overwrite(StoredDevice(**vars(device)), exclude={"alarms"} if keeps_alarms else None)
+        update = _overwriting(device, keeps_alarms=keeps_alarms)
         try:
             result = self._tokens.update_one(query, update, upsert=not only_if_logged_in)
         except DuplicateKeyError:
@@ -135,6 +135,18 @@ class DeviceStore:
         if only_if_logged_in and not result.matched_count:
             raise NotLoggedInError
         return True
+
+    @driver_errors()
+    def save_if_it_continues(self, device: Device) -> bool:
+        """Returns False, and stores nothing, unless it has stayed active with the same tokens."""
+        unchanged = {
+            "_id": device_key(device.user_id, device.device_id),
+            "active": True,
+            "activeSince": device.active_since,
+            "fingerprint": device.fingerprint,
+            "nativeFingerprint": device.native_fingerprint,
+        }
+        return bool(self._tokens.update_one(unchanged, _overwriting(device, keeps_alarms=True)).matched_count)
 
     @driver_errors()
     def log_out_retired(self, user_id: str, device_id: str) -> None:
@@ -206,6 +218,10 @@ def device_key(user_id: str, device_id: str) -> str:
 def owner_of(key: object) -> str:
     """Returns the user id in a device's key. It is all that is known of a device that can't be read."""
     return str(key).partition("/")[0]
+
+
+def _overwriting(device: Device, *, keeps_alarms: bool) -> Document:
+    return to_overwrite(StoredDevice(**vars(device)), exclude={"alarms"} if keeps_alarms else None)
 
 
 def _reached_by(provider: str | None) -> Document:

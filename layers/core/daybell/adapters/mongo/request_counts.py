@@ -11,11 +11,11 @@ from datetime import datetime, timedelta
 from pymongo import ReturnDocument
 
 from daybell.adapters.mongo.documents import Collection, Document, driver_errors
+from daybell.adapters.mongo.format_2 import with_locale_sources
 from daybell.adapters.mongo.shared import SharedStore
-from daybell.adapters.mongo.user_documents import read_user
+from daybell.adapters.mongo.user_documents import UserAsRead
 from daybell.domain.errors import LimitReachedError
 from daybell.domain.users.request_limits import RequestLimit
-from daybell.domain.users.user import User
 
 _FIELD = "recentRequests"
 
@@ -24,8 +24,8 @@ _MAX_AHEAD = timedelta(minutes=5)
 
 
 class RequestCountStore:
-    def __init__(self, users: Collection, shared: SharedStore) -> None:
-        self._users, self._shared = users, shared
+    def __init__(self, users: Collection, devices: Collection, shared: SharedStore) -> None:
+        self._users, self._devices, self._shared = users, devices, shared
 
     def count(self, user_id: str, limit: RequestLimit, request: str | None, now: datetime) -> list[datetime]:
         """Counts a request, and returns the instants of those in the window, up to it. Raises at the limit.
@@ -35,9 +35,11 @@ class RequestCountStore:
         """
         return self._count(user_id, limit, request, now, [f"{_FIELD}.{limit.name}"])[0]
 
-    def count_and_read(self, user_id: str, limit: RequestLimit, now: datetime, label: str) -> User | None:
-        """Counts a request about a label and reads its user, in one operation. Raises at the limit."""
-        return read_user(self._count(user_id, limit, None, now, None)[1], self._shared, label)
+    @driver_errors()
+    def count_and_read(self, user_id: str, limit: RequestLimit, now: datetime) -> UserAsRead:
+        """Counts a request and reads its user, in one operation. Raises at the limit."""
+        user = self._count(user_id, limit, None, now, None)[1]
+        return UserAsRead(user and with_locale_sources([user], self._devices)[0], self._shared)
 
     @driver_errors()
     def _count(

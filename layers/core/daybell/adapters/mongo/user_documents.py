@@ -25,6 +25,7 @@ _NOT_EDITABLE = {
     "unreadable_labels",
     "send_state",
     "cursor",
+    "kept_cursors",
     "planned_at",
     "planned_version",
     "shared",
@@ -45,15 +46,30 @@ def read_users(documents: Iterable[Document], shared: SharedStore) -> QueryResul
     return read_all("user", lambda document: with_defaults(parse_user(document), latest), documents)
 
 
-def read_user(document: Document | None, shared: SharedStore, label: str | None = None) -> User | None:
-    """Spares a query, as the defaults may be out of date, unless this label may be a default's.
+class UserAsRead:
+    """A user's document, or the lack of one. Whoever uses it chooses how recent the defaults must be."""
 
-    That is safe for planning and for a write, since each records the version that it read.
-    """
-    if (user := read_one("user", parse_user, document)) is None:
-        return None
-    may_be_a_default = label and not user.has_reminder(label)
-    return with_defaults(user, shared.get() if may_be_a_default else shared.at_least(user.defaults_version))
+    def __init__(self, document: Document | None, shared: SharedStore) -> None:
+        self._shared = shared
+        self.stored = read_one("user", parse_user, document)
+        """Without their defaults."""
+
+    def with_latest_defaults(self) -> User | None:
+        return self.stored and with_defaults(self.stored, self._shared.get())
+
+    def with_known_defaults(self) -> User | None:
+        """Spares a query. The defaults may be out of date, but are no older than the user's last write or plan.
+
+        That is safe for planning and for a write, since each records the version that it read.
+        """
+        if not (user := self.stored):
+            return None
+        return with_defaults(user, self._shared.at_least(max(user.defaults_version, user.planned_version)))
+
+    def with_defaults_for(self, label: str) -> User | None:
+        """Takes the latest only if the label may be a default's."""
+        is_own = self.stored and self.stored.has_reminder(label)
+        return self.with_known_defaults() if is_own else self.with_latest_defaults()
 
 
 def user_document(user: User) -> Document:

@@ -27,8 +27,8 @@ from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_stamped
 from daybell.adapters.mongo.routing import updates_of_all
 from daybell.adapters.mongo.shared import SharedStore
 from daybell.adapters.mongo.user_documents import (
+    UserAsRead,
     editable_fields,
-    read_user,
     read_users,
     unreadable_reminders_as_json,
     user_document,
@@ -98,6 +98,10 @@ class UserStore:
     @driver_errors()
     def get(self, user_id: str) -> User | None:
         return self.get_many([user_id]).get(user_id)
+
+    @driver_errors()
+    def as_read(self, user_id: str) -> UserAsRead:
+        return UserAsRead(next(iter(self._find([user_id])), None), self._shared)
 
     @driver_errors()
     def get_many(self, user_ids: Many[str]) -> QueryResult[User]:
@@ -188,12 +192,16 @@ class UserStore:
     @driver_errors()
     def save_marks(
         self, user: User, events: Iterable[Event | None] = (), replan_at: datetime | None = None
-    ) -> bool:
+    ) -> User | None:
         """Like `save`, for an answer and its events. The cursor stays, unless the answer has the user planned again."""
+        written: Document = {"revision": new_revision()}
         fields = editable_fields(user, self._stored_if_damaged([user]).get(user.id))
-        update = to_update(fields | {"revision": new_revision()}) | carried_events.adding_all(events)
-        update |= {"$min": {"cursor": replan_at - LOOK_BACK}} if replan_at else {}
-        return bool(self._users.update_one(_unchanged(user.id, user.revision), update).matched_count)
+        update = to_update(fields | written) | carried_events.adding_all(events)
+        if replan_at:
+            written["cursor"] = replan_at - LOOK_BACK
+            update["$min"] = {"cursor": written["cursor"]}
+        has_won = self._users.update_one(_unchanged(user.id, user.revision), update).matched_count
+        return user.model_copy(update=written) if has_won else None
 
     @driver_errors()
     def touch(self, user_id: str, now: datetime, notifies_until: datetime | None = None) -> User | None:
@@ -202,7 +210,7 @@ class UserStore:
         document = self._users.find_one_and_update(
             {"_id": user_id}, update, return_document=ReturnDocument.AFTER
         )
-        return read_user(document, self._shared)
+        return UserAsRead(document, self._shared).with_known_defaults()
 
     @driver_errors()
     def note_alarms_until(self, user_id: str, until: datetime) -> None:

@@ -8,7 +8,7 @@ from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 from daybell.accounts.devices import log_in, log_out
 from daybell.api.models import ids
 from daybell.api.models.device import DeviceInput
-from daybell.api.request import current, is_from_the_app
+from daybell.api.request import counted_user, current, is_from_the_app
 from daybell.api.routes.user import CreateUser
 from daybell.views import DeviceView, View
 
@@ -41,7 +41,12 @@ def put_device(
     invocation, user_id = current(router)
     login = device.login(user_id, deviceId)
     stored = log_in(
-        invocation, login, by_the_app=is_from_the_app(router), background=background, create_user=create_user
+        invocation,
+        login,
+        counted_user(router),
+        by_the_app=is_from_the_app(router),
+        background=background,
+        create_user=create_user,
     )
     return DeviceView.of_device(stored, invocation.clock.now())
 

@@ -127,7 +127,8 @@ def _answer(request: AnswerRequest) -> None:
     if grant := current_grant(router):
         answer(invocation, grant.patient.id, request._replace(answered_by=user_id), grant)
     else:
-        answer(invocation, user_id, request, counted_user(router))
+        counted = counted_user(router)
+        answer(invocation, user_id, request, counted.with_defaults_for(request.label) if counted else None)
 
 
 def _given(when: AnswerInput | None) -> tuple[datetime | None, datetime | None, tuple[str, ...]]:

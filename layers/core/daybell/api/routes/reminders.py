@@ -14,7 +14,7 @@ from daybell.accounts.preconditions import Preconditions
 from daybell.accounts.users import read_user, read_user_or_default
 from daybell.api.models import ids
 from daybell.api.models.reminder import ReminderInput, ReminderPatch
-from daybell.api.request import current, is_from_the_app, set_etag
+from daybell.api.request import counted_user, current, is_from_the_app, set_etag
 from daybell.api.routes.user import CreateUser, IfMatch
 from daybell.domain.users.default import Override, why_no_default
 from daybell.domain.users.reminder import Reminder
@@ -61,7 +61,9 @@ def put_reminder(
     invocation = current(router).invocation
     new = reminders.Wanted(reminder.definition(label, invocation.catalog))
     check_template(invocation, reminder.template)
-    return _put(label, lambda _: new, Preconditions(if_match, if_none_match), create_user=create_user)
+    conditions, counted = Preconditions(if_match, if_none_match), counted_user(router)
+    read = reminders.user_to_put(counted, new.reminder) if counted else None
+    return _put(label, lambda _: new, conditions, read, create_user=create_user)
 
 
 @router.patch("/reminders/<label>", summary="Merge a patch into a reminder")
@@ -79,31 +81,43 @@ def patch_reminder(label: Label, patch: ReminderPatch, if_match: IfMatch = None)
         override = user.override_of(label) or Override(label=label)
         return reminders.as_default(user, override.with_fields_of(user.as_stored(new), patch.names))
 
-    return _put(label, patched, Preconditions(if_match))
+    return _put(label, patched, Preconditions(if_match), _counted())
 
 
 @router.delete("/reminders/<label>", summary="Delete a reminder", status_code=204)
 def delete_reminder(label: Label, if_match: IfMatch = None) -> None:
     reminders.delete_reminder(
-        *current(router), label, Preconditions(if_match), by_the_app=is_from_the_app(router)
+        *current(router), label, Preconditions(if_match), _counted(), by_the_app=is_from_the_app(router)
     )
 
 
 @router.post("/reminders/<label>/reset", summary="Follow the default with this label again, in every field")
 def reset_reminder(label: Label, if_match: IfMatch = None) -> ReminderView:
     unchanged = partial(reminders.as_default, override=Override(label=label))
-    return _put(label, unchanged, Preconditions(if_match))
+    return _put(label, unchanged, Preconditions(if_match), _counted())
+
+
+def _counted() -> User | None:
+    counted = counted_user(router)
+    return counted.with_latest_defaults() if counted else None
 
 
 def _put(
     label: str,
     make: Callable[[User], reminders.Wanted],
     conditions: Preconditions,
+    read: User | None,
     *,
     create_user: bool = False,
 ) -> ReminderView:
     user = reminders.put_reminder(
-        *current(router), label, make, conditions, create_user=create_user, by_the_app=is_from_the_app(router)
+        *current(router),
+        label,
+        make,
+        conditions,
+        read,
+        create_user=create_user,
+        by_the_app=is_from_the_app(router),
     )
     return _one(user, label)
 

@@ -133,6 +133,10 @@ class Device(Record):
         """Whether it was active before and still is, with the same tokens. Only then do its alarms stay armed."""
         return bool(before and before.active and self.active and before.fingerprints == self.fingerprints)
 
+    def repeats(self, before: "Device") -> bool:
+        """Whether a login has changed nothing but when it was last seen."""
+        return self == before.model_copy(update={"last_seen_at": self.last_seen_at, "alarms": self.alarms})
+
     def check_reachable(self) -> None:
         if not (self.token or self.native_provider):
             detail = "an iPhone shows no push from FCM, so it needs its Expo token or its APNs token"

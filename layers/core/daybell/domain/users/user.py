@@ -100,6 +100,8 @@ class User(Record):
     """Digests of what the last import gave for each value, so that no import undoes an edit made in Daybell."""
     cursor: Instant | None = None
     """Everything before this instant is planned. With None there is nothing to plan until the next write."""
+    kept_cursors: dict[str, datetime] | None = Field(None, exclude=True)
+    """Only between a write and its plan. By label: the cursor of each reminder that the write left as it was."""
     planned_at: Instant | None = None
     """When the last complete plan was made. A write doesn't move it, so it shows where an outage began."""
     planned_version: Instant = Field(NO_VERSION, exclude_if=NO_VERSION.__eq__)
@@ -246,6 +248,11 @@ class User(Record):
 
     def was_rescheduled_lately(self, now: datetime) -> bool:
         return bool(self.rescheduled_at and now - self.rescheduled_at < RECENT)
+
+    def keeping_plans(self, before: "User", labels: Iterable[str]) -> Self:
+        """A write has moved the cursor back. These reminders are still planned as far as they were `before` it."""
+        kept = dict.fromkeys(labels, before.cursor) if before.cursor else None
+        return self.model_copy(update={"kept_cursors": kept})
 
     def with_fields(self, now: datetime, **fields: Any) -> Self:
         """The part of `settings_edits.with_settings` that follows the reminders into another zone."""
