@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BENCH := build/bench-venv
 
 # Nothing that make runs may reach AWS, a metadata address or a telemetry service.
 export AWS_EC2_METADATA_DISABLED := true
@@ -65,9 +66,16 @@ sdk-example: setup
 	@node=$$($(BIN)/python -m daybell.local.servers node) && export PATH="$$node:$(abspath $(BIN)):$$PATH" && \
 	cd sdk && npm ci --loglevel=error && npm run check-example
 
-bench: setup
-	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt
-	$(BIN)/python -m benchmarks.bench $(ARGS)
+bench: setup $(BENCH)/installed
+	$(BENCH)/bin/python -m benchmarks.bench $(ARGS)
+
+# The benchmarks run on Lambda's version of Python, whichever one the machine has.
+$(BENCH)/installed: .venv/installed benchmarks/requirements.txt
+	folder=$$($(BIN)/python -c 'from daybell.local.servers import conda; print(conda.installed("python", "3.13"))') && \
+	"$$folder/python" -m venv $(BENCH)
+	$(BENCH)/bin/pip install --quiet --disable-pip-version-check --no-deps -r requirements-dev.txt -r benchmarks/requirements.txt
+	$(BENCH)/bin/pip install --quiet --no-deps --no-build-isolation -e .
+	@touch $@
 
 openapi: .venv/installed
 	$(BIN)/python -m daybell.api.openapi > docs/openapi.json
