@@ -7,11 +7,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 from pymongo import MongoClient, UpdateMany, UpdateOne
+from pymongo.errors import BulkWriteError
 
 from daybell.adapters.mongo.documents import Collection, Document
 
 _BATCHES_A_PAGE = 20
 _SMALLEST_BATCH = 50
+_TRIES = 3
 
 
 class Owned(Protocol):
@@ -66,3 +68,16 @@ def updates_of_all(
     if is_sharded(collection.database.client):
         return [UpdateOne({"_id": id_}, update) for id_ in ids]
     return [UpdateMany({"_id": {"$in": list(ids)}}, update)]
+
+
+def write_despite_moves(collection: Collection, writes: Sequence[UpdateMany]) -> None:
+    """For writes that may be repeated. A shard gives up an `update_many` during which any of its chunks moves."""
+    tries = _TRIES if is_sharded(collection.database.client) else 1
+    for tries_left in reversed(range(tries)):
+        try:
+            collection.bulk_write(writes, ordered=False)
+        except BulkWriteError as error:
+            if error.timeout or not tries_left:
+                raise
+        else:
+            return

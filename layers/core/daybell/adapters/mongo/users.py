@@ -24,7 +24,7 @@ from daybell.adapters.mongo.documents import (
 )
 from daybell.adapters.mongo.format_2 import with_locale_sources
 from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_stamped
-from daybell.adapters.mongo.routing import updates_of_all
+from daybell.adapters.mongo.routing import batch_for_a_page, is_sharded, updates_of_all, write_despite_moves
 from daybell.adapters.mongo.shared import SharedStore
 from daybell.adapters.mongo.user_documents import (
     UserAsRead,
@@ -289,7 +289,8 @@ class UserStore:
     def advance(self, plans: Sequence[Plan], now: datetime) -> None:
         """Moves each user's cursor to the end of their plan, unless the user has been written since they were read.
 
-        Users with the same new cursor share one update. If a failover cuts that short, they are planned again.
+        Users with the same new cursor share one update. Any that a failover or a change of shard makes it miss are
+        planned again.
         """
         revisions: defaultdict[tuple[datetime | None, ...], dict[str, str | None]] = defaultdict(dict)
         for plan in plans:
@@ -312,7 +313,7 @@ class UserStore:
             for (cursor, version, set_aside_at), planned in revisions.items()
         ]
         if writes:
-            self._users.bulk_write(writes, ordered=False)
+            write_despite_moves(self._users, writes)
 
     @driver_errors()
     def save_send_states(self, states: Mapping[str, SendState]) -> set[str]:
@@ -380,22 +381,35 @@ class UserStore:
 
         `index` is a name, or the keys of an index that may not be built yet.
         """
-        query, limit = query | {"bucket": {"$mod": [shard.of, shard.number]}}, _PAGES_PER_QUERY * page
-        # Sorted by id, a page's users share the pages of other indexes, and a frame's users share a shard.
-        stages: list[Document] = [{"$limit": limit}, {"$sort": {"_id": 1}}]
-        options: Document = {"hint": index}
-        if isinstance(index, dict):
-            stages.insert(0, {"$sort": options.pop("hint")})
+        query = query | {"bucket": {"$mod": [shard.of, shard.number]}}
         unfinished: deque[list[Any]] = deque(maxlen=UNFINISHED_PAGES)
-        read = limit
-        while read == limit:
-            read, ids = 0, [id_ for each in unfinished for id_ in each]
-            match = {"$match": query | ({"_id": {"$nin": ids}} if ids else {})}
-            with driver_errors(), self._users.aggregate([match, *stages], batchSize=page, **options) as found:
-                for documents in batched(found, page):
-                    read += len(documents)
+        pages = _PAGES_PER_QUERY
+        while pages == _PAGES_PER_QUERY:
+            pages, ids = 0, [id_ for each in unfinished for id_ in each]
+            unread = query | ({"_id": {"$nin": ids}} if ids else {})
+            with driver_errors():
+                for documents in self._first_by_id(unread, index, page):
+                    pages += 1
                     unfinished.append([document["_id"] for document in documents])
                     yield self._set_aside(read_users(documents, self._shared), now)
+
+    def _first_by_id(self, query: Document, index: str | Document, page: int) -> Iterator[Sequence[Document]]:
+        """Yields pages of the first users in the index's order.
+
+        Sorted by id, a page's users share the pages of other indexes, and a frame's users share a shard.
+        """
+        limit = _PAGES_PER_QUERY * page
+        order: Document = {"hint": index} if isinstance(index, str) else {"sort": index}
+        if is_sharded(self._users.database.client):  # In one pipeline, every shard would read `limit` users.
+            batch = batch_for_a_page(self._users, limit)
+            first = self._users.find(query, ["_id"], limit=limit, batch_size=batch, **order)
+            for ids in batched(sorted((each["_id"] for each in first), key=str), page):
+                yield list(self._users.find({"_id": {"$in": ids}}, sort=[("_id", 1)], batch_size=page + 1))
+            return
+        sort = [{"$sort": order.pop("sort")}] if "sort" in order else []
+        stages: list[Document] = [{"$match": query}, *sort, {"$limit": limit}, {"$sort": {"_id": 1}}]
+        with self._users.aggregate(stages, batchSize=page, **order) as found:
+            yield from batched(found, page)
 
 
 def _giving(caregiver_id: str, rights: list[Right], erased_at: datetime | None) -> Document:
