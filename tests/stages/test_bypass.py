@@ -233,6 +233,7 @@ def test_nothing_is_bypassed_while_only_the_provider_is_down(world):
 def test_a_full_batch_fits_an_asynchronous_invocation():
     now, queued = at("08:00"), QueuedConsumers()
     frame = Frame(queue="activity", due=now, ids=["f" * 29] * 100, late_after=now, waiting_since=now)
+    frame = frame.changed(users=("u" * 255,) * 100)
 
     queued.invoke("activity", [frame] * 50)
 

@@ -106,7 +106,7 @@ def test_a_long_creator_run_does_not_rest_on_one_cursor(world):
         cursors |= {op["cursor"]["cursorId"] for op in idle if op.get("ns", "").endswith("NotificationUser")}
 
     assert len(planned) == len(set(planned)) == 45
-    assert len(cursors) == 2
+    assert len(cursors) == (0 if world.services.db.is_sharded else 2)  # There, each page has its own query.
 
 
 def sweep_at_work(world, time):
