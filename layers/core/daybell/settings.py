@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
+from pydantic_settings import (
+    BaseSettings,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from daybell.domain.catalog import Catalog, parse_catalog
 from daybell.domain.errors import ConfigError
@@ -114,6 +120,18 @@ class Settings(BaseSettings):
     """The name or the ARN of an EventBridge bus. Without one, no event is stored or published."""
     alarm_key: str | None = Field(None, min_length=1)
     """The ARN of the KMS key of the alarms' topic, for the doctor."""
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        *_: Any,
+        **__: Any,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """No setting comes from a file, and each source costs a cold start a pass over all fields."""
+        return init_settings, env_settings
 
     @field_validator("broker_urls", mode="before")
     @classmethod

@@ -10,6 +10,8 @@ from typing import Any
 _session_lock = threading.Lock()
 """Threads may share a client, but not a session."""
 
+_used_services: set[str] = set()
+
 
 def aws_client(service: str, timeout_seconds: float, attempts: int) -> Any:
     from botocore.config import Config
@@ -21,6 +23,7 @@ def aws_client(service: str, timeout_seconds: float, attempts: int) -> Any:
         tcp_keepalive=True,
     )
     with _session_lock:
+        _used_services.add(service)
         return _session().client(service, config=config)
 
 
@@ -28,5 +31,16 @@ def aws_client(service: str, timeout_seconds: float, attempts: int) -> Any:
 def _session() -> Any:
     """One serves every client. Each new session would read all of AWS's endpoints again, while pushes wait."""
     import boto3
+    from botocore.loaders import Loader
+    from botocore.session import get_session
 
-    return boto3.Session()
+    class OfUsedServices(Loader):  # type: ignore[misc]
+        """botocore's own lists the folders of all 400 services, twice, only to check the name of one."""
+
+        def list_available_services(self, type_name: str) -> list[str]:
+            return sorted(_used_services)
+
+    session = get_session()
+    paths = session.get_component("data_loader").search_paths
+    session.register_component("data_loader", OfUsedServices(paths, include_default_search_paths=False))
+    return boto3.Session(botocore_session=session)

@@ -1,6 +1,7 @@
 """The base class of every model that is stored or sent."""
 
 from datetime import date
+from functools import cache
 from typing import Annotated, Any, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, PlainSerializer, Strict
@@ -17,7 +18,7 @@ class Record(BaseModel):
     # Immutable, with snake_case names in Python and camelCase names in JSON and MongoDB.
     model_config = ConfigDict(
         frozen=True,
-        alias_generator=to_camel,
+        alias_generator=cache(to_camel),
         validate_by_name=True,
         serialize_by_alias=True,
         hide_input_in_errors=True,  # the input may be a reminder's text, and errors reach logs

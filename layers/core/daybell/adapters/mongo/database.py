@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pymongo import MongoClient, WriteConcern
 from pymongo.errors import PyMongoError
@@ -13,7 +13,6 @@ from daybell.adapters.mongo.control import CONTROL
 from daybell.adapters.mongo.control.archive_progress import ArchiveProgressStore
 from daybell.adapters.mongo.control.backlogs import BacklogStore
 from daybell.adapters.mongo.control.breakers import BreakerStore
-from daybell.adapters.mongo.control.count_journal import CountJournalStore
 from daybell.adapters.mongo.control.deliveries import DeliveryStore
 from daybell.adapters.mongo.control.free_consumers import FreeConsumerStore
 from daybell.adapters.mongo.control.last_times import LastTimeStore
@@ -28,23 +27,26 @@ from daybell.adapters.mongo.erased_ids import ErasedIdStore
 from daybell.adapters.mongo.erasures import ErasureStore
 from daybell.adapters.mongo.failure_counts import FailureCountStore
 from daybell.adapters.mongo.messages import MessageStore
-from daybell.adapters.mongo.migrations import Migrations
 from daybell.adapters.mongo.notification_requests import NotificationRequestStore
 from daybell.adapters.mongo.outbox import Outbox
 from daybell.adapters.mongo.past_broadcasts import PastBroadcastStore
-from daybell.adapters.mongo.reach import ReachStore
-from daybell.adapters.mongo.request_counts import RequestCountStore
 from daybell.adapters.mongo.routing import is_sharded
 from daybell.adapters.mongo.schema import SCHEMA_VERSION, VERSION_DOCUMENT, Schema
 from daybell.adapters.mongo.shared import SharedStore
-from daybell.adapters.mongo.tallies import TallyStore
-from daybell.adapters.mongo.template_uses import TemplateUses
 from daybell.adapters.mongo.templates import TemplateStore
 from daybell.adapters.mongo.totals import TotalStore
 from daybell.adapters.mongo.users import UserStore
 from daybell.adapters.mongo.watches import WatchStore
 from daybell.domain.errors import ConfigError, WrongFormatError
 from daybell.settings import Settings
+
+if TYPE_CHECKING:  # No consumer uses these, so its cold start doesn't load them.
+    from daybell.adapters.mongo.control.count_journal import CountJournalStore
+    from daybell.adapters.mongo.migrations import Migrations
+    from daybell.adapters.mongo.reach import ReachStore
+    from daybell.adapters.mongo.request_counts import RequestCountStore
+    from daybell.adapters.mongo.tallies import TallyStore
+    from daybell.adapters.mongo.template_uses import TemplateUses
 
 
 class Database:
@@ -56,7 +58,13 @@ class Database:
         self._logs_outlive_messages_by = settings.answer_retention - settings.retention
         self.damage = Damage()
         self.schema = Schema(self._db, settings.retention, settings.answer_retention)
-        self.migrations = Migrations(self._db, self.schema, partial(_connect_for_migrations, uri, timeout_ms))
+        self._connect_for_migrations = partial(_connect_for_migrations, uri, timeout_ms)
+
+    @cached_property
+    def migrations(self) -> "Migrations":
+        from daybell.adapters.mongo.migrations import Migrations
+
+        return Migrations(self._db, self.schema, self._connect_for_migrations)
 
     @cached_property
     def users(self) -> UserStore:
@@ -69,7 +77,9 @@ class Database:
         )
 
     @cached_property
-    def request_counts(self) -> RequestCountStore:
+    def request_counts(self) -> "RequestCountStore":
+        from daybell.adapters.mongo.request_counts import RequestCountStore
+
         return RequestCountStore(
             self.collection(UserStore.NAME), self.collection(DeviceStore.NAME), self.shared
         )
@@ -107,7 +117,9 @@ class Database:
         return DayLogStore(self.collection(DayLogStore.NAME), self._logs_outlive_messages_by)
 
     @cached_property
-    def tallies(self) -> TallyStore:
+    def tallies(self) -> "TallyStore":
+        from daybell.adapters.mongo.tallies import TallyStore
+
         return TallyStore(self.collection(DayLogStore.NAME))
 
     @cached_property
@@ -115,11 +127,15 @@ class Database:
         return TotalStore(self.collection(TotalStore.NAME))
 
     @cached_property
-    def count_journal(self) -> CountJournalStore:
+    def count_journal(self) -> "CountJournalStore":
+        from daybell.adapters.mongo.control.count_journal import CountJournalStore
+
         return CountJournalStore(self.collection(CONTROL))
 
     @cached_property
-    def reach(self) -> ReachStore:
+    def reach(self) -> "ReachStore":
+        from daybell.adapters.mongo.reach import ReachStore
+
         return ReachStore(self.collection)
 
     @cached_property
@@ -131,7 +147,9 @@ class Database:
         return TemplateStore(self.collection(TemplateStore.NAME), self.damage)
 
     @cached_property
-    def template_uses(self) -> TemplateUses:
+    def template_uses(self) -> "TemplateUses":
+        from daybell.adapters.mongo.template_uses import TemplateUses
+
         return TemplateUses(self.collection)
 
     @cached_property
