@@ -24,6 +24,7 @@ from benchmarks.bench.groups import drugs
 from benchmarks.bench.history import history
 from benchmarks.bench.neighbours import heavy_user
 from benchmarks.bench.plot import LINES, plot
+from benchmarks.bench.receipts import receipts
 from benchmarks.bench.regimen_limits import refusals
 from benchmarks.bench.release import released
 from benchmarks.bench.rules import date_rules
@@ -120,6 +121,7 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "creator-idle": partial(planning.creator, planned, idle=10 * planned, runs=3),
         "creator-large": partial(planning.creator, 10 * planned),
         "release-creator": partial(released, "creator-large", scale, with_random_ids=True),
+        "receipts": partial(receipts, peak),
         "api": partial(api, planned // 2),
         "shared-put": partial(everyone.putting, planned),
         "shared-reach": partial(everyone.reaching, planned),
