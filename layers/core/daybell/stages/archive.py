@@ -14,6 +14,7 @@ from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.messages.message import Message, MessageResult
 from daybell.domain.occurrences.ids import OccurrenceId
 from daybell.domain.users.erasure import history_start
+from daybell.stages.background import overlapping
 from daybell.stages.invocation import Invocation
 
 FINAL_AFTER = timedelta(hours=42)
@@ -36,23 +37,33 @@ def archive(invocation: Invocation) -> None:
     # Just after an upgrade, finding broadcasts and then counting would read whole collections.
     has_indexes = progress.before != NOTHING_ARCHIVED or not db.schema.missing_indexes()
     pages = ArchivePages(db, before, with_broadcasts=has_indexes).after(progress.places)
-    while invocation.clock.now() < started + _TIME_LIMIT:
-        # An erasure may end, or begin, while the page is read.
-        erased = db.erasures.unfinished([user_id for noted in db.erasures.noted() for user_id in noted])
-        if (found := next(pages, None)) is None:
-            if has_indexes:
-                db.archive_progress.note_complete(before)
-            return
-        source, page = found
-        user_ids = {each.user_id for each in (*page.results, *page.tapped)}
-        _copy(invocation, page, erased | db.erasures.unfinished(user_ids))
-        db.archive_progress.note(source, page.place)
+    if _copy_pages(invocation, pages, started + _TIME_LIMIT) and has_indexes:
+        db.archive_progress.note_complete(before)
 
 
 def delete_logs_of_the_erased(invocation: Invocation, user_ids: Collection[str]) -> None:
     """Call it after writing these users' logs, as one may have been erased meanwhile."""
     for user_id in set(user_ids) - invocation.db.users.existing(user_ids):
         invocation.db.day_logs.delete_of(user_id)
+
+
+def _copy_pages(invocation: Invocation, pages: Iterator[tuple[str, Page]], until: datetime) -> bool:
+    """Returns False if time ran out. One page is written while the next is read."""
+    db = invocation.db
+
+    def copy(source: str, page: Page, erased_before: dict[str, datetime]) -> None:
+        user_ids = {each.user_id for each in (*page.results, *page.tapped)}
+        _copy(invocation, page, erased_before | db.erasures.unfinished(user_ids))
+        db.archive_progress.note(source, page.place)
+
+    with overlapping(1) as in_background:
+        while invocation.clock.now() < until:
+            # An erasure may end, or begin, while the page is read.
+            erased = db.erasures.unfinished([user_id for noted in db.erasures.noted() for user_id in noted])
+            if (found := next(pages, None)) is None:
+                return True
+            in_background(partial(copy, *found, erased))
+    return False
 
 
 def _copy(invocation: Invocation, page: Page, erased: Mapping[str, datetime]) -> None:

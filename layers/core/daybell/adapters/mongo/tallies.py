@@ -11,6 +11,7 @@ from pymongo import UpdateOne
 from daybell.adapters.mongo.damage import QueryResult, read_all, readable
 from daybell.adapters.mongo.day_logs import CHANGED, CHANGES, TALLIES, log_key, logs_between
 from daybell.adapters.mongo.documents import PORTION, Collection, Document, driver_errors
+from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_stamped
 from daybell.adapters.mongo.routing import updates_of_all
 from daybell.domain.batching import batched
 from daybell.domain.history.day_log import DayLog
@@ -130,9 +131,19 @@ class TallyStore:
 
     @driver_errors()
     def store(self, entries: Sequence[Document], batch: int) -> None:
-        """A log that has changed again since it was read goes on waiting."""
-        writes = []
-        for each in entries:
+        """A log that has changed again since it was read goes on waiting.
+
+        Most are counted for the first time and haven't changed, and those share their updates.
+        """
+        first_counts = {
+            each["id"]: GuardedUpdate(
+                {"batch": None, CHANGES: each["changes"]},
+                {"$set": {TALLIES: each["tallies"], "batch": batch}, "$unset": {CHANGES: True}},
+            )
+            for each in entries
+        }
+        stored, writes = update_stamped(self._logs, first_counts, {"batch": batch}), []
+        for each in (each for each in entries if each["id"] not in stored):
             still_changed = {"$cond": [{"$eq": [f"${CHANGES}", each["changes"]]}, "$$REMOVE", f"${CHANGES}"]}
             fields = {TALLIES: {"$literal": each["tallies"]}, "batch": batch, CHANGES: still_changed}
             writes.append(
