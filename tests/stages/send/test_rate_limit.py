@@ -301,6 +301,15 @@ def test_a_429_pauses_every_consumer(make_world):
     assert min(accepted.at for accepted in world.sandbox.accepted) >= at("09:00:01")
 
 
+def test_a_push_that_is_throttled_once_waits_only_for_a_new_permit(world):
+    world.crowd(1, "09:00", category="safety")
+    world.sandbox.fail(Fault.THROTTLE)
+
+    world.run_until("09:01")
+
+    assert world.rung_at() == [at("09:00")]
+
+
 def test_an_invocation_that_is_running_out_of_time_hands_the_rest_back(make_world):
     world = make_world(rate_limit=1, reserved_rate=0, database_timeout_seconds=5)
     world.crowd(8, "00:10")

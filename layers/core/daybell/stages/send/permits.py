@@ -28,8 +28,8 @@ TIME_TO_BOOK_AGAIN = timedelta(milliseconds=400)
 _TOLERATED_LATENESS = MARGIN / 2
 """The other half is for the request's way to Expo."""
 
-_SHARE_THAT_CROWDS = 1 / 60
-"""Of a second's pushes. A smaller request fits in the margin, however late it is."""
+_SHARE_THAT_CROWDS = 0.01
+"""Of a second's pushes. A smaller request fits in the reserved rate, if that is unused, however late it is."""
 
 
 class Permits:
@@ -64,9 +64,12 @@ class Permits:
             if self._clock.now() + offset <= permit.tick.closes + _TOLERATED_LATENESS:
                 return
             for _ in contended_attempts(self._clock):
+                began = self._clock.now()
                 if (last := ticks.last(self._shared)) is None:
                     return
-                moved = self._shared.after_late_request(last, permit.tick, self._clock.now() + offset)
+                now = self._clock.now()
+                leaves = now + (now - began)  # The write holds it up for about as long as the read did.
+                moved = self._shared.after_late_request(last, permit.tick, leaves + offset)
                 if moved == last or ticks.replace(self._shared, last, moved):
                     return
 

@@ -130,6 +130,9 @@ class Requests:
                 case Rejected(error):
                     # The receipt checker counts Expo's against the token, unless the whole platform is failing.
                     return transitions.failed(push.message, error).also(sent_at=sent_at, check_at=check_at)
+                case NotSent(RequestError.THROTTLED, None) if self._is_expo and push.message.attempts == 1:
+                    # It needs a new permit, and that is delay enough.
+                    return transitions.retried(push.message, now, RequestError.THROTTLED)
                 case NotSent(error, retry_after):
                     return transitions.retried(push.message, now + max(delay, retry_after or delay), error)
                 case Unknown():
