@@ -43,10 +43,10 @@ class Part(StrEnum):
 def main(
     only: Annotated[list[Part] | None, typer.Option(help="Runs this part. It can be repeated.")] = None,
     seed: Annotated[int | None, typer.Option(help="Replays the users of that chaos run.")] = None,
-    users: Annotated[int, typer.Option(min=4000, help="For the costs and the chaos run.")] = 8000,
+    users: Annotated[int, typer.Option(min=4000, help="For the chaos run.")] = 6000,
     out: Annotated[Path, typer.Option(help="The folder for the results, as JSON.")] = Path("build/sharded"),
 ) -> None:
-    """Runs Daybell through a real mongos, for about 15 minutes. Exits with 1 if a check fails."""
+    """Runs Daybell through a real mongos. Exits with 1 if a check fails."""
     stay_offline()
     keep_stdout_clear()
     folder, hold = Path(tempfile.mkdtemp(prefix="daybell-sharded-")), []
@@ -59,7 +59,7 @@ def main(
             evidence, more = run_chaos(folder / part, users, seed, log)
             hold.append(report(evidence, {"seed": seed, "users": users}, result, console, more))
         else:
-            findings = list(_findings(part, folder / part, users))
+            findings = list(_findings(part, folder / part))
             result.write_text(
                 json.dumps([each._asdict() | {"holds": each.holds} for each in findings], indent=1)
             )
@@ -70,7 +70,7 @@ def main(
     shutil.rmtree(folder)
 
 
-def _findings(part: Part, folder: Path, users: int) -> Iterator[Finding]:
+def _findings(part: Part, folder: Path) -> Iterator[Finding]:
     if part is Part.CONVERSION:
         yield from convert(folder)
     elif part is Part.TARGETING:
@@ -78,7 +78,7 @@ def _findings(part: Part, folder: Path, users: int) -> Iterator[Finding]:
     elif part is Part.RACES:
         yield from race_a_move(folder)
     elif part is Part.COSTS:
-        yield from measure_costs(folder, users, log)
+        yield from measure_costs(folder, log)
     else:
         tests = subprocess.run([sys.executable, "-m", "pytest", "--sharded", "-q", *_TESTS], check=False)
         yield Finding("The exit code of the tests through mongos", abs(tests.returncode))

@@ -19,6 +19,7 @@ from trials.sharded.layout import connect, even_bounds, spread
 from trials.sharded.rig import START, open_rig
 from trials.verdict.checks import Finding
 
+_USERS = 4000
 _DUE = START + timedelta(minutes=20)
 _WRITTEN_FOR_A_PUSH = (UserStore.NAME, MessageStore.NAME, WatchStore.NAME)
 _MEASURES = ("keys", "documents", "statements")
@@ -46,9 +47,9 @@ Statements have no limit: there is less than one for a push, and each search for
 """
 
 
-def measure_costs(folder: Path, users: int, log: Callable[[str], None]) -> Iterator[Finding]:
+def measure_costs(folder: Path, log: Callable[[str], None]) -> Iterator[Finding]:
     with MongoServer(folder / "replica-set", expire=False) as server:
-        costs = _push_to_all(server.uri, [server.uri], users, "replica-set")
+        costs = _push_to_all(server.uri, [server.uri], _USERS, "replica-set")
     yield from (Finding(f"No sharding: {name} for a push", costs[name], None) for name in _MEASURES)
     with ShardedCluster(folder / "cluster", max(each.shards for each in _LAYOUTS), expire=False) as cluster:
         measured = {}
@@ -59,7 +60,7 @@ def measure_costs(folder: Path, users: int, log: Callable[[str], None]) -> Itera
                 client.admin.command("enableSharding", database, primaryShard=shards[0])
             nodes = [each.uri for each in cluster.shards.values()]
             measured[layout] = costs = _push_to_all(
-                cluster.uri, nodes, users, database, shards, layout.ranges
+                cluster.uri, nodes, _USERS, database, shards, layout.ranges
             )
             for name in _MEASURES:
                 allowed = (
