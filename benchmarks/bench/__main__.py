@@ -31,6 +31,7 @@ from benchmarks.bench.rules import date_rules
 from benchmarks.bench.scheduler import apscheduler
 from benchmarks.bench.targets import Results, close_calls, measured
 from benchmarks.bench.upcoming import next_ringings
+from benchmarks.bench.wide.case import wide
 from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -123,6 +124,7 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "release-creator": partial(released, "creator-large", scale, with_random_ids=True),
         "receipts": partial(receipts, peak),
         "api": partial(api, planned // 2),
+        "wide": partial(wide, planned // 10),
         "shared-put": partial(everyone.putting, planned),
         "shared-reach": partial(everyone.reaching, planned),
         "shared-send": partial(everyone.sending, planned),
