@@ -36,7 +36,10 @@ def test_the_help_loads_no_command():
 
 @pytest.mark.parametrize(
     ("command", "unneeded"),
-    [("export", DRIVERS), ("status", {"boto3", "daybell.api", "daybell.local.servers", "daybell.wiring"})],
+    [
+        *((name, DRIVERS) for name in ("adherence", "broadcasts", "defaults", "explain", "export", "report")),
+        ("status", DRIVERS | {"daybell.api", "daybell.local.servers", "daybell.wiring"}),
+    ],
 )
 def test_a_command_does_not_load_what_only_others_need(command, unneeded):
     modules = modules_loaded_by(command, "--help")

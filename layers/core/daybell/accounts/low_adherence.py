@@ -2,41 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta
-
-from pydantic import Field
+from datetime import datetime, timedelta
 
 from daybell.accounts.adherence import read_adherence_of_many
+from daybell.accounts.adherence_views import LowAdherencePage, UserAdherence
 from daybell.adapters.mongo.reports import Reports
 from daybell.adapters.mongo.tallies import UserDates
-from daybell.domain.history.adherence import AdherenceCounts
 from daybell.domain.time.schedule import DAY
 from daybell.domain.time.zones import to_wall
 from daybell.domain.users.user import User
 from daybell.stages.invocation import Invocation
-from daybell.views import View
 
 _TIME_LIMIT = timedelta(seconds=5)
 """A page ends after this long, however few users it has examined."""
 
 _USERS_PER_READ = 100
 _OCCURRENCES_PER_READ = 20_000
-
-
-class UserAdherence(AdherenceCounts):
-    user_id: str
-    from_: date = Field(alias="from")
-    to: date = Field(description="The user's own date today.")
-
-
-class LowAdherencePage(View):
-    items: list[UserAdherence] = Field(description="In the order of their ids. It may be empty on any page.")
-    cursor: str | None = Field(description="Pass it back for the next page. Null on the last.")
-    examined: int = Field(description="How many users this page covers.")
-    total_users: int = Field(description="An estimate, for showing progress.")
-    unreadable: list[str] = Field(
-        description="The users who can't be read, wholly or in part, and so may be missing doses too."
-    )
 
 
 def users_below(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
-from daybell.accounts.low_adherence import LowAdherencePage, UserAdherence
+from daybell.accounts.adherence_views import LowAdherencePage, UserAdherence
 from daybell.cli.client import ApiClient
 from daybell.cli.common import CommandError
 from daybell.cli.progress import progress_of

@@ -4,31 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 
-from pydantic import Field
-
 from daybell.adapters.mongo.reports import Reports
 from daybell.domain.planning import LOOK_AHEAD
-from daybell.domain.record import Record
 from daybell.domain.time.backoff import contended_attempts
 from daybell.domain.users.adoption import NotAdopted, adopted, has_copy
 from daybell.domain.users.user import User
 from daybell.operations.defaults import read_default
+from daybell.operations.responses.adoption import AdoptionPage
 from daybell.stages.invocation import Invocation
 from daybell.stages.plan import plan
-
-
-class Adoption(Record):
-    users: int = Field(0, description="How many were read.")
-    adopted: int = 0
-    with_overrides: int = Field(0, description="Those of the adopted whose copy differed.")
-    overridden: dict[str, int] = Field({}, description="How many copies differed, by field.")
-    already_following: int = 0
-    skipped: dict[NotAdopted, list[str]] = Field({}, description="The users' ids, by reason.")
-
-
-class AdoptionPage(Adoption):
-    cursor: str | None = Field(description="Pass it back for the next page. Null on the last.")
-    total_users: int
 
 
 def adopt_page(

@@ -3,9 +3,6 @@
 from collections import Counter
 from datetime import datetime, timedelta
 from string import hexdigits
-from typing import Any
-
-from pydantic import Field
 
 from daybell.domain.errors import NotFoundError
 from daybell.domain.messages.broadcast_requests import message_id_prefix
@@ -14,44 +11,12 @@ from daybell.domain.users.broadcast import Broadcast, Timing
 from daybell.domain.users.broadcast_edits import requested_broadcast, with_broadcast, with_cancelled
 from daybell.domain.users.content import Content
 from daybell.domain.users.shared import Shared
+from daybell.operations.responses.broadcasts import Broadcasts, BroadcastView, CountedBroadcastView
 from daybell.stages.invocation import Invocation
 from daybell.stages.shared_edits import edit_shared
-from daybell.views import View
 
 _PER_PAGE = 100
 _TIME_TO_COUNT_A_PART = timedelta(seconds=8)
-
-
-class BroadcastView(View):
-    id: str
-    category: str
-    title: str | None
-    body: str | None
-    template: str | None
-    url: str | None
-    data: dict[str, Any] | None
-    vars: dict[str, str | int | float] | None
-    late_limit_minutes: int
-    ignore_quiet_hours: bool
-    tag: str | None
-    at: datetime | None
-    local_at: str | None
-    day: int | None
-    time: str | None
-    cancelled: bool
-
-
-class CountedBroadcastView(BroadcastView):
-    messages: dict[Status, int] = Field(description="Its messages that are still kept, by status.")
-    reasons: dict[str, int] = Field(description="Those that failed or were missed, by reason.")
-    counted: float = Field(
-        description="The share that there was time to count. It is 1 up to several million."
-    )
-
-
-class Broadcasts(View):
-    items: list[BroadcastView] = Field(description="In the order of their ids.")
-    cursor: str | None = Field(description="Pass it back for the next page. Null on the last.")
 
 
 def list_broadcasts(invocation: Invocation, cursor: str) -> Broadcasts:

@@ -2,27 +2,14 @@
 
 from datetime import date, datetime
 
-from pydantic import Field
-
 from daybell.domain.errors import NotFoundError
 from daybell.domain.users.default import Default
 from daybell.domain.users.default_edits import check_is_not_over, with_default, without_default
 from daybell.domain.users.reminder import ReminderDefinition
 from daybell.domain.users.shared import Shared
+from daybell.operations.responses.defaults import Defaults, DefaultView
 from daybell.stages.invocation import Invocation
 from daybell.stages.shared_edits import edit_shared
-from daybell.views import DefinitionView, View
-
-
-class DefaultView(DefinitionView):
-    tag: str | None = Field(description="Only users with this tag have it.")
-    from_: date | None = Field(
-        alias="from", description="The first local date of this schedule, if it has one."
-    )
-
-
-class Defaults(View):
-    items: list[DefaultView]
 
 
 def list_defaults(invocation: Invocation) -> Defaults:

@@ -1,39 +1,13 @@
 """Pauses and resumes sending, for one category or for everything, and lists what is paused."""
 
 from contextlib import suppress
-from typing import Self
 
-from pydantic import Field
-
-from daybell.domain.catalog import Catalog
 from daybell.domain.errors import RefusedError, UnavailableError
-from daybell.domain.record import Record
-from daybell.domain.rules.operator_pauses import EVERYTHING, OperatorPauses
+from daybell.domain.rules.operator_pauses import EVERYTHING
 from daybell.operations.checks import Check, failed
+from daybell.operations.responses.pauses import Pauses
 from daybell.stages.invocation import Invocation
 from daybell.stages.release import release_held
-
-
-class Pauses(Record):
-    paused: list[str] = Field(description="Categories of which nothing is sent.")
-    sending: list[str]
-
-    @classmethod
-    def of(cls, operator_pauses: OperatorPauses, catalog: Catalog) -> Self:
-        """Sorts the categories into paused and sending.
-
-        A category that was paused and then removed from daybell.toml is still listed, so that it can be resumed.
-        """
-        names = sorted({*catalog.categories, *operator_pauses.paused} - {EVERYTHING})
-        paused = [name for name in names if operator_pauses.is_paused(name)]
-        return cls(paused=paused, sending=[name for name in names if name not in paused])
-
-    def in_words(self) -> str:
-        if not self.paused:
-            return "Nothing is paused."
-        if not self.sending:
-            return "Everything is paused."
-        return f"Paused: {', '.join(self.paused)}. Sending: {', '.join(self.sending)}."
 
 
 def unreadable_pauses() -> Check:

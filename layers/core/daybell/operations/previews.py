@@ -1,12 +1,9 @@
 """What putting or deleting a default, a broadcast or a template would do, for one page of users. Stores nothing."""
 
 from datetime import date, datetime
-from typing import Literal, NamedTuple
-
-from pydantic import Field
+from typing import NamedTuple
 
 from daybell.domain.errors import NotFoundError
-from daybell.domain.record import Record
 from daybell.domain.templates import MAX_STORED_TEMPLATES, StoredTemplate
 from daybell.domain.users.broadcast import Timing
 from daybell.domain.users.broadcast_edits import MAX_BROADCASTS_TO_COME
@@ -18,12 +15,10 @@ from daybell.operations import templates
 from daybell.operations.broadcasts import draft_broadcast, read_broadcast
 from daybell.operations.defaults import read_default
 from daybell.operations.forecast.audience import Audience
-from daybell.operations.forecast.count_pushes import ForecastPage, count_page, count_sample
-from daybell.operations.forecast.predict_lateness import Load
+from daybell.operations.forecast.count_pushes import count_page, count_sample
+from daybell.operations.responses.previews import Change, Draft, PreviewPage
 from daybell.operations.text_samples import TextSample, samples_of
 from daybell.stages.invocation import Invocation
-
-Change = Literal["created", "changed", "unchanged", "deleted"]
 
 
 class Paging(NamedTuple):
@@ -32,22 +27,6 @@ class Paging(NamedTuple):
     cursor: str
     limit: int
     is_sample: bool
-
-
-class Draft(Record):
-    change: Change
-    room: int | None = Field(None, description="How many more of its kind can be created.")
-    schedule_from: date | None = Field(None, description="The first local date of a default's schedule.")
-    texts: list[TextSample] = Field(default_factory=list)
-
-
-class PreviewPage(ForecastPage):
-    """Its `loads` are the other pushes, around the time of the item's."""
-
-    draft: Draft
-    reach: dict[str, int] = Field(description="Users: `reached`, and the others by why they are left out.")
-    overridden: dict[str, int] = Field(description="A default's followers, by the field that they override.")
-    own_loads: list[Load]
 
 
 def preview_default(

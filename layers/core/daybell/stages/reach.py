@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from daybell.adapters.mongo.reach import Reach, ReachCount
+from daybell.adapters.mongo.reach import ReachCount
+from daybell.domain.history.reach import Reach
 from daybell.stages.invocation import Invocation
 
 _FRESH_FOR_EACH_USER = timedelta(milliseconds=60)

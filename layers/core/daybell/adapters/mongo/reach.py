@@ -4,28 +4,18 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-from pydantic import Field
 from pymongo.errors import DuplicateKeyError
 
 from daybell.adapters.mongo.control import CONTROL
 from daybell.adapters.mongo.devices import DeviceStore
 from daybell.adapters.mongo.documents import Collection, Document, driver_errors, new_revision, to_overwrite
 from daybell.adapters.mongo.users import UserStore
-from daybell.domain.record import Instant, Record
+from daybell.domain.history.reach import Reach
+from daybell.domain.record import Record
 from daybell.domain.users.device import Retirement
 
 _DOCUMENT = {"_id": "reach"}
 _USERS_PER_PAGE = 5000
-
-
-class Reach(Record):
-    """Each user is counted once, as the first of these that fits."""
-
-    as_of: Instant = Field(description="When the count began.")
-    switched_off: int = Field(description="`enabled` is false.")
-    reachable: int = Field(description="They have an active device.")
-    permission_denied: int = Field(description="A device of theirs has refused notifications.")
-    no_device: int
 
 
 class ReachCount(Record):

@@ -11,7 +11,8 @@ from daybell.api.models.fields import Input, Whole
 from daybell.api.request import audit_item, audit_users, current
 from daybell.api.routes.operations import PageSize
 from daybell.api.routes.reminders import Label
-from daybell.operations.adoption import AdoptionPage, adopt_page
+from daybell.operations.adoption import adopt_page
+from daybell.operations.responses.adoption import AdoptionPage
 
 router = Router()
 

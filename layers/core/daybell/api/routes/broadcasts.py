@@ -11,7 +11,8 @@ from daybell.api.request import audit_item, current
 from daybell.api.routes.notifications import NotificationId
 from daybell.domain.users.content import Content
 from daybell.operations import broadcasts
-from daybell.operations.broadcasts import Broadcasts, BroadcastView, CountedBroadcastView, broadcast_view
+from daybell.operations.broadcasts import broadcast_view
+from daybell.operations.responses.broadcasts import Broadcasts, BroadcastView, CountedBroadcastView
 from daybell.operations.templates import check_template
 from daybell.stages.invocation import Invocation
 

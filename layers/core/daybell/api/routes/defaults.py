@@ -8,7 +8,8 @@ from daybell.api.routes.reminders import Label
 from daybell.domain.users.default import why_no_default
 from daybell.domain.users.reminder import ReminderDefinition
 from daybell.operations import defaults
-from daybell.operations.defaults import Defaults, DefaultView, default_view
+from daybell.operations.defaults import default_view
+from daybell.operations.responses.defaults import Defaults, DefaultView
 from daybell.operations.templates import check_template
 from daybell.stages.invocation import Invocation
 

@@ -14,9 +14,10 @@ from daybell.operations import pauses
 from daybell.operations.checks import Checks
 from daybell.operations.doctor import server_checks
 from daybell.operations.doctor.ping import LONGEST_DELAY, Arrivals, Ping
-from daybell.operations.forecast.count_pushes import ForecastPage, count_page, count_sample
+from daybell.operations.forecast.count_pushes import count_page, count_sample
 from daybell.operations.list_users import UsersPage, list_users
-from daybell.operations.pauses import Pauses
+from daybell.operations.responses.forecast import ForecastPage
+from daybell.operations.responses.pauses import Pauses
 from daybell.operations.status.read_report import read_report
 from daybell.operations.status.report import Report
 

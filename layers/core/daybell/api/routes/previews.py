@@ -15,7 +15,8 @@ from daybell.api.routes.reminders import Label
 from daybell.api.routes.templates import Name
 from daybell.domain.templates import StoredTemplate
 from daybell.operations import previews
-from daybell.operations.previews import Paging, PreviewPage
+from daybell.operations.previews import Paging
+from daybell.operations.responses.previews import PreviewPage
 
 router = Router()
 

@@ -1,20 +1,20 @@
 """Reports: one user's adherence, the users below a rate, and engagement."""
 
 from collections import Counter
-from datetime import date
 from typing import Annotated
 
 from aws_lambda_powertools.event_handler.api_gateway import Router
 from aws_lambda_powertools.event_handler.openapi.params import Query
-from pydantic import Field
 
 from daybell.accounts.adherence import read_adherence
-from daybell.accounts.low_adherence import LowAdherencePage, users_below
+from daybell.accounts.adherence_views import Adherence, LowAdherencePage
+from daybell.accounts.low_adherence import users_below
 from daybell.api.models import fields, ids
 from daybell.api.models.user import check_category
 from daybell.api.request import audit_users, current, current_grant
 from daybell.domain.history.adherence import LONGEST_SPAN, AdherenceCounts, check_span
-from daybell.operations.engagement import By, Engagement, read_engagement
+from daybell.operations.engagement import read_engagement
+from daybell.operations.responses.engagement import By, Engagement
 from daybell.stages.invocation import Invocation
 
 router, admin_router = Router(), Router()
@@ -23,12 +23,6 @@ First = Annotated[fields.Date, Query(alias="from")]
 Last = Annotated[fields.Date, Query(alias="to", description=f"At most {LONGEST_SPAN.days} days after `from`")]
 Label = Annotated[ids.Label | None, Query()]
 Category = Annotated[Annotated[str, fields.Word] | None, Query()]
-
-
-class Adherence(AdherenceCounts):
-    from_: date = Field(alias="from")
-    to: date
-    labels: dict[str, AdherenceCounts] = Field(description="The same counts for each label that has any.")
 
 
 @router.get("/adherence", summary="How many of the past occurrences on these local dates were done")

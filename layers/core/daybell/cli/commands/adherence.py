@@ -9,7 +9,7 @@ from urllib.parse import quote
 import typer
 from rich.text import Text
 
-from daybell.api.routes.reports import Adherence
+from daybell.accounts.adherence_views import Adherence
 from daybell.cli.arguments import AsCsv, Span, check_one_format, rate_of, user_id_of
 from daybell.cli.bar_table import Bar, Row, Share, print_bar_table
 from daybell.cli.client import ApiClient

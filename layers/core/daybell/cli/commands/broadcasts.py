@@ -10,8 +10,8 @@ from daybell.cli.reporting import print_heading, print_json, print_rows
 from daybell.cli.shared.changes import check_name
 from daybell.cli.shared.commands import commands_for, text_of
 from daybell.cli.shared.kinds import BROADCASTS
-from daybell.operations.broadcasts import CountedBroadcastView
 from daybell.operations.remote import get
+from daybell.operations.responses.broadcasts import CountedBroadcastView
 
 _HEADERS = ("Id", "When", "Tag", "Category", "Text")
 

@@ -17,9 +17,9 @@ from daybell.cli.shared.commands import DryRun, commands_for, text_of
 from daybell.cli.shared.kinds import DEFAULTS
 from daybell.domain.errors import UnavailableError
 from daybell.domain.users.adoption import NotAdopted
-from daybell.operations.adoption import Adoption, AdoptionPage
 from daybell.operations.phrases import counted
 from daybell.operations.remote import ApiError, Remote, get, post
+from daybell.operations.responses.adoption import Adoption, AdoptionPage
 
 _NAMED_FOR_A_REASON = 100
 _USERS_BETWEEN_LINES = 20_000

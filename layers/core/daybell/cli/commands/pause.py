@@ -7,8 +7,8 @@ import typer
 from daybell.cli.client import ApiClient
 from daybell.cli.common import DEFAULT_URL, AsJson, Url, out
 from daybell.cli.reporting import print_json
-from daybell.operations.pauses import Pauses
 from daybell.operations.remote import post
+from daybell.operations.responses.pauses import Pauses
 
 commands = typer.Typer()
 

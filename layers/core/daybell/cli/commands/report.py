@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from daybell.adapters.mongo.reach import Reach
 from daybell.cli.arguments import AsCsv, Span, check_one_format
 from daybell.cli.bar_table import Bar, Row, Share, print_bar_table
 from daybell.cli.client import ApiClient
@@ -16,9 +15,10 @@ from daybell.cli.common import DEFAULT_URL, AsJson, Url, err, out
 from daybell.cli.reporting import print_heading, print_json
 from daybell.cli.spreadsheet import print_csv
 from daybell.domain.history.engagement import NO_PUSH, OWN_TEXT
-from daybell.operations.engagement import By, Engagement, EngagementRow
+from daybell.domain.history.reach import Reach
 from daybell.operations.phrases import counted
 from daybell.operations.remote import get
+from daybell.operations.responses.engagement import By, Engagement, EngagementRow
 
 commands = typer.Typer()
 

@@ -20,8 +20,8 @@ from daybell.domain.record import LocalDate, Record
 from daybell.operations.forecast.paging import Fetch, Reading
 from daybell.operations.forecast.sum_previews import build_previews
 from daybell.operations.phrases import counted
-from daybell.operations.previews import Change, PreviewPage
 from daybell.operations.remote import ApiError, Remote, get, post
+from daybell.operations.responses.previews import Change, PreviewPage
 
 USUAL_SAMPLE = 20_000
 _LEAST_SAMPLE = 2_000

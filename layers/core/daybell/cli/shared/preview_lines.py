@@ -11,7 +11,7 @@ from daybell.domain.occurrences.reasons import Reason
 from daybell.operations.forecast.audience import Reach
 from daybell.operations.forecast.sum_previews import Preview, Previews
 from daybell.operations.phrases import counted, duration
-from daybell.operations.previews import Change
+from daybell.operations.responses.previews import Change
 from daybell.operations.text_samples import TextSample
 
 _REACHES_ALL_WITHIN = timedelta(minutes=15)

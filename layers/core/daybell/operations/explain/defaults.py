@@ -2,8 +2,8 @@
 
 from collections.abc import Container, Iterator
 
-from daybell.operations.defaults import Defaults, DefaultView
 from daybell.operations.remote import Remote, parse
+from daybell.operations.responses.defaults import Defaults, DefaultView
 from daybell.views import ReminderView, UserView
 
 

@@ -19,8 +19,8 @@ from daybell.operations.explain.defaults import lacking_defaults, origin_of, rea
 from daybell.operations.explain.occurrences import ExplainedOccurrence, UserTime, explain_occurrences
 from daybell.operations.explain.reasons import explain_reason
 from daybell.operations.explain.reminders import if_unanswered, note_on, regimen_of
-from daybell.operations.pauses import Pauses
 from daybell.operations.remote import Remote, get, parse
+from daybell.operations.responses.pauses import Pauses
 from daybell.views import (
     DeviceView,
     LinkedCaregiverView,

@@ -4,21 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from pydantic import Field
-
 from daybell.adapters.mongo.reports import Reports
 from daybell.domain.messages.broadcast_requests import requests_to_plan
 from daybell.domain.messages.notification_request import NotificationRequest
 from daybell.domain.providers import ProviderName
-from daybell.domain.record import Instant, Record
 from daybell.domain.rules.preferences import Preferences
 from daybell.domain.rules.upcoming import Upcoming
 from daybell.domain.users.user import User
 from daybell.operations.forecast.audience import SPAN_AROUND_AN_ITEM, Audience
 from daybell.operations.forecast.counts import SPAN, Counts, recipients_by_user
-from daybell.operations.forecast.predict_lateness import Load
 from daybell.operations.forecast.rings import Ring
-from daybell.operations.forecast.unanswered import IfUnanswered
+from daybell.operations.responses.forecast import ForecastPage, Rate
 from daybell.stages.invocation import Invocation
 from daybell.stages.recent_messages import read_recent
 
@@ -26,34 +22,6 @@ _MAX_LOADS_PER_PAGE = 30_000
 """A page ends once it has more loads than this. At under 170 bytes each, they fit Lambda's 6 MB response."""
 
 _TIME_TO_ANSWER = timedelta(seconds=10)
-
-
-class Rate(Record):
-    rate_limit: int
-    pushes_per_second: float
-
-
-class ForecastPage(Record):
-    start: Instant = Field(description="Pass it back, so that every page covers the same 24 hours.")
-    cursor: str | None = Field(
-        description="Pass it back for the next page. Null on the last, and on a sample."
-    )
-    users: int = Field(description="How many this page read, the unreadable included.")
-    unreadable: int
-    total_users: int
-    rate_limit: int
-    pushes_per_second: float = Field(description="The rate at which a backlog really drains.")
-    direct: dict[ProviderName, Rate] = Field(
-        {},
-        description="The two above are Expo's. These are the same for each direct provider that is configured.",
-    )
-    loads: list[Load]
-    if_unanswered: IfUnanswered = Field(default_factory=IfUnanswered)
-    phone_alarms: int = Field(0, description="Rings that devices hold as alarms. They are in no load.")
-
-    @property
-    def direct_rates(self) -> dict[ProviderName, float]:
-        return {name: rate.pushes_per_second for name, rate in self.direct.items()}
 
 
 def count_page(

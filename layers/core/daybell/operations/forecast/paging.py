@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Generic, Protocol, TypeVar
 
-from daybell.operations.forecast.count_pushes import ForecastPage
+from daybell.operations.responses.forecast import ForecastPage
 
 USERS_PER_PAGE = 1000
 

@@ -4,12 +4,12 @@ from datetime import datetime
 
 from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
-from daybell.operations.forecast.count_pushes import ForecastPage, Rate
 from daybell.operations.forecast.counts import SPAN, Counts
 from daybell.operations.forecast.paging import USERS_PER_PAGE, OnProgress, Reading
 from daybell.operations.forecast.predict_lateness import MINUTE, Minute, predict_lateness, worst_minutes
 from daybell.operations.forecast.unanswered import IfUnanswered
 from daybell.operations.remote import Remote, get
+from daybell.operations.responses.forecast import ForecastPage, Rate
 
 _PATH = "/v1/admin/forecast"
 _WORST_SHOWN = 5

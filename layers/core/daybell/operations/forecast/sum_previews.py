@@ -9,7 +9,7 @@ from daybell.operations.forecast.audience import Reach
 from daybell.operations.forecast.counts import Counts
 from daybell.operations.forecast.paging import OnProgress, Reading
 from daybell.operations.forecast.predict_lateness import predict_share
-from daybell.operations.previews import Draft, PreviewPage
+from daybell.operations.responses.previews import Draft, PreviewPage
 
 
 class Preview(Draft):

@@ -4,21 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
-from pydantic import Field
-
 from daybell.adapters.mongo.day_logs import log_key
 from daybell.adapters.mongo.reports import Reports
 from daybell.domain.messages.kinds import Kind
 from daybell.domain.messages.message import Message
 from daybell.domain.occurrences.answers import AnswerState
-from daybell.domain.record import Record
-
-
-class AnswerCounts(Record):
-    done: int = 0
-    skipped: int = 0
-    unanswered: int = Field(0, description="With `done` and `skipped`, these are the occurrences that rang.")
-    escalated: int = Field(0, description="Also those that reached no device, or were answered afterwards.")
+from daybell.operations.responses.answers import AnswerCounts
 
 
 def count_answers(

@@ -10,7 +10,7 @@ from daybell.domain.rules.operator_pauses import EVERYTHING, OperatorPauses
 from daybell.operations.doctor.names import shared_findings
 from daybell.operations.doctor.scheduled_runs import MAX_MISSED_RUNS, read_last_runs
 from daybell.operations.limits import COUNT_LIMIT
-from daybell.operations.pauses import Pauses
+from daybell.operations.responses.pauses import Pauses
 from daybell.operations.status.answers import count_answers
 from daybell.operations.status.findings import findings
 from daybell.operations.status.outcomes import Outcomes

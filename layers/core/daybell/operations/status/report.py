@@ -5,8 +5,8 @@ from pydantic import Field
 from daybell.domain.providers import ProviderName
 from daybell.domain.record import Instant, Record
 from daybell.operations.checks import Check
-from daybell.operations.pauses import Pauses
-from daybell.operations.status.answers import AnswerCounts
+from daybell.operations.responses.answers import AnswerCounts
+from daybell.operations.responses.pauses import Pauses
 from daybell.operations.status.outcomes import Outcomes
 
 
