@@ -126,7 +126,7 @@ def _operating() -> Story:
 
 def _sharing(number: int) -> Story:
     for kind, body in SHARED.items():
-        path, name = f"{ADMIN}/{kind}/new-{number}", f"imported-{number}"
+        path, name = f"{ADMIN}/{kind}/new_{number}", f"imported_{number}"
         yield Request("POST", f"{path}/preview", body)
         yield Request("PUT", path, body)
         yield from (Request("GET", each) for each in (path, f"{path}/deletion-preview"))

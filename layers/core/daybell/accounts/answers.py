@@ -124,6 +124,7 @@ class _History:
             user.id, first - DAY, last + DAY, labels, marked
         )
         self.now, self.logged = invocation.clock.now(), logged_answers(self._records.logs)
+        self._listed: dict[str, tuple[User, list[Occurrence]]] = {}
 
     def answers(self, user: User, label: str) -> Answers:
         logged = {key: own for key, own in self.logged.items() if key[0] == label}
@@ -135,6 +136,11 @@ class _History:
         return [each for each in escalated if each.answer_of(after) not in (None, each.answer_of(before))]
 
     def listed(self, user: User, label: str) -> list[Occurrence]:
+        if label not in self._listed or self._listed[label][0] is not user:
+            self._listed[label] = user, self._list(user, label)
+        return self._listed[label][1]
+
+    def _list(self, user: User, label: str) -> list[Occurrence]:
         """An answer needs to know which occurrences there are, and not whether a device would ring for them."""
         records = self._records.of_label(label)
         upcoming = Upcoming(Preferences(user, self._catalog), RecentMessages(records.messages), self.now)

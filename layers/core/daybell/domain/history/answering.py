@@ -14,7 +14,7 @@ from daybell.domain.history.records import Answers, as_scheduled
 from daybell.domain.messages.events import Event, EventType
 from daybell.domain.occurrences.answers import Answer, AnswerState, DayAnswers
 from daybell.domain.occurrences.ids import DatedSlot
-from daybell.domain.occurrences.reminder_state import ReminderState
+from daybell.domain.occurrences.reminder_state import Marks, ReminderState
 from daybell.domain.occurrences.rescheduling import slots_of
 from daybell.domain.occurrences.shown import Shown
 from daybell.domain.time.parsing import clock_time
@@ -83,7 +83,9 @@ def answered(
     An occurrence can be answered after its reminder has been deleted, as a phone may have been offline.
     """
     label, stored = request.label, user.state_of(request.label) or ReminderState(since=now)
-    known = stored.with_marks({day: own for (_, day), own in answers.items()})
+    known = stored.with_marks(
+        {day: own for (_, day), own in answers.items() if own is not stored.marks_on(day)}
+    )
     user, answerer = user.with_answerer(request.answered_by) if request.answered_by else (user, None)
     answering = _Answering(user, request, known, listed, now, answerer)
     if request.slot is None:
@@ -228,11 +230,14 @@ class _Answering:
         if self._is_overridden(names, changes[first][1]):
             return first, {first.local_date: self._with_the_time_alone(first, changes[first][1])}
         state = self._without_other_answers(name for name in names if name not in changes)
+        days: dict[date, DayAnswers] = {}
         for name, (before, answer) in changes.items():
-            own = state.marks_on(name.local_date)
+            own = days.get(name.local_date) or state.marks_on(name.local_date)
             new = self._unless_a_repeat(answer, before or own.slots.get(name.full_slot))
-            state = state.with_marks({name.local_date: own.with_slot(name.full_slot, new)})
-        return first, {name.local_date: self._without_conflict(state, name.local_date) for name in names}
+            days[name.local_date] = own.with_slot(name.full_slot, new)
+        return first, {
+            name.local_date: self._without_conflict(state, days, name.local_date) for name in names
+        }
 
     def _is_overridden(self, names: Sequence[DatedSlot], answer: Answer) -> bool:
         stored = (self._state.marks_on(name.local_date).slots.get(name.full_slot) for name in names)
@@ -286,11 +291,11 @@ class _Answering:
                 state = state.with_marks({name.local_date: own.without_slot(name.full_slot)})
         return state
 
-    def _without_conflict(self, state: ReminderState, day: date) -> DayAnswers:
+    def _without_conflict(self, state: ReminderState, changed: Marks, day: date) -> DayAnswers:
         """A whole date's answer ends once one of its slots has another."""
-        if not (own := state.marks_on(day)).is_mixed:
+        if not (own := changed.get(day) or state.marks_on(day)).is_mixed:
             return own
-        listed = self._listed_on(day)
+        state, listed = state.with_marks(changed), self._listed_on(day)
         covered = (each.id.dated_slot for each in listed if each.answer)
         unanswered = (each.id.dated_slot for each in listed if not each.answer)
         return state.spelled_out(day, [*slots_of(self._schedule, day), *covered], exclude=unanswered)
@@ -315,8 +320,8 @@ class _Answering:
                 (each for each in due if each[0] <= (self._request.at or self._now)), default=due[0]
             )
             name = latest.dated_slot
-        names = self._state.slot_edits.names_of(name)
-        found = [each for each in self._listed if each.id.dated_slot in names] or namesakes
+        ids = {each.of(self._request.label) for each in self._state.slot_edits.names_of(name)}
+        found = [each for each in self._listed if each.id in ids] or namesakes
         return sorted(found, key=lambda each: clock_time(each.id.slot) != slot)
 
     def _name_for(self, reminder: Reminder, time_of_day: str) -> DatedSlot:

@@ -62,7 +62,9 @@ class Upcoming:
         }
         self._places = CapPlaces(preferences.user)
         self._has_groups = any(slots.reminder.group for slots in self._capped)
-        self._admitted: dict[date, _Admitted] = {}
+        self._regular = [each for each in self._capped if each.reminder.label not in recent.rung_dates]
+        """Those that can't back off."""
+        self._admitted: dict[tuple[date, bool], _Admitted] = {}
         self._projections: dict[str, Projection] = {}
 
     def next(self, reminder: Reminder, count: int = 5) -> list[datetime]:
@@ -118,9 +120,19 @@ class Upcoming:
     def _possible_on(self, slots: ReminderSlots, day: date) -> Sequence[str]:
         """Returns the slots that neither quiet hours nor a full cap rule out."""
         audible, cap = slots.on(day).audible, self.preferences.daily_cap(slots.reminder)
-        if audible and cap is not None and (admitted := self._admitted_on(day)).is_full:
-            return admitted.slots_by_label.get(slots.reminder.label, [])
-        return audible
+        if not audible or cap is None:
+            return audible
+        if self._loses_in_any_case(slots, day):
+            return []
+        admitted = self._admitted_on(day)
+        return admitted.slots_by_label.get(slots.reminder.label, []) if admitted.is_full else audible
+
+    def _loses_in_any_case(self, slots: ReminderSlots, day: date) -> bool:
+        """Whether it gets no place even if all that can back off does. Finding out what does takes every earlier date."""
+        if slots not in self._regular or slots.reminder.group or (day, False) in self._admitted:
+            return False
+        admitted = self._admitted_on(day, regular_only=len(self._regular) < len(self._capped))
+        return admitted.is_full and slots.reminder.label not in admitted.slots_by_label
 
     def _is_backed_off(self, reminder: Reminder, day: date) -> bool:
         """It is False for a reminder whose dates weren't read."""
@@ -165,26 +177,33 @@ class Upcoming:
         candidate = Candidate(reminder, found, found.instant)
         return first_reason_not_to_ring(candidate, circumstances or self._with_cap) is None
 
-    def _admitted_on(self, day: date) -> _Admitted:
+    def _admitted_on(self, day: date, *, regular_only: bool = False) -> _Admitted:
         """Gives a date's places to the occurrences that are counted, and then to the earliest that would ring."""
-        if day not in self._admitted:
-            counted = self._present.counted_occurrences(day)
-            winners = list(self._winners(day, counted))
+        if (day, regular_only) not in self._admitted:
+            counted, cap = self._present.counted_occurrences(day), self.preferences.user.daily_cap or 0
+            among = self._regular if regular_only else self._capped
+            if len(counted) + sum(len(each.on(day).audible) for each in among) < cap:
+                among = []  # It can't fill up, so it doesn't matter which would ring.
+            winners = list(self._winners(day, among, counted))
             still_due = (
-                [each for each in self._competing(day) if each.occurrence in counted] if counted else []
+                [each for each in self._competing(day, among) if each.occurrence in counted]
+                if counted
+                else []
             )
             slots_by_label = defaultdict(list)
             for each in winners + still_due:
                 slots_by_label[each.reminder.label].append(each.due_slot.slot)
             admitted = counted | {each.occurrence for each in winners}
-            is_full = len(self._places.of_all(admitted)) >= (self.preferences.user.daily_cap or 0)
-            self._admitted[day] = _Admitted(admitted, slots_by_label, is_full)
-        return self._admitted[day]
+            is_full = len(self._places.of_all(admitted)) >= cap
+            self._admitted[day, regular_only] = _Admitted(admitted, slots_by_label, is_full)
+        return self._admitted[day, regular_only]
 
-    def _winners(self, day: date, counted: set[OccurrenceId]) -> Iterator[_Competitor]:
+    def _winners(
+        self, day: date, among: Sequence[ReminderSlots], counted: set[OccurrenceId]
+    ) -> Iterator[_Competitor]:
         """Once all places are taken, only the other members of a group that has one can join."""
         cap, taken = self.preferences.user.daily_cap or 0, set(self._places.of_all(counted))
-        for each in self._competing(day):
+        for each in self._competing(day, among):
             place = self._places.of(each.occurrence)
             if len(taken) >= cap and not self._has_groups:
                 return
@@ -193,9 +212,9 @@ class Upcoming:
                 taken.add(place)
                 yield each
 
-    def _competing(self, day: date) -> Iterator[_Competitor]:
+    def _competing(self, day: date, among: Sequence[ReminderSlots]) -> Iterator[_Competitor]:
         """Yields the occurrences that may want one of a date's places, the earliest first."""
-        awake = (slots for slots in self._capped if not self._is_backed_off(slots.reminder, day))
+        awake = (slots for slots in among if not self._is_backed_off(slots.reminder, day))
         each_reminders = (_competitors(slots, day, slots.on(day).audible) for slots in awake)
         return heapq.merge(*each_reminders, key=lambda each: (each.due_slot.instant, each.occurrence.key()))
 

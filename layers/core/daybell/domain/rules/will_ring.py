@@ -264,6 +264,8 @@ def _is_over_the_cap(candidate: Candidate, reminder: Reminder, circumstances: Ci
     if (cap := cap_for(candidate, circumstances.preferences)) is None:
         return False
     _, day, slot = candidate.due_slot
+    if len(counted := circumstances.counted_occurrences(day)) < cap:
+        return False
     places = CapPlaces(circumstances.preferences.user)
-    taken = places.of_all(circumstances.counted_occurrences(day))
+    taken = places.of_all(counted)
     return places.of(reminder.occurrence(day, slot)) not in taken and len(taken) >= cap
