@@ -27,7 +27,7 @@ def runs(folder: Path, database: str) -> Iterator[tuple[str, list[str]]]:
     for name in ("status", "doctor", "forecast", "report", "adherence --below=0.8", "pause", "resume"):
         yield name, []
     yield from (("explain", [subject]), ("adherence", [subject]), ("export", [str(folder / "export.jsonl")]))
-    yield "import --dry-run", [str(folder / "export.jsonl")]
+    yield "import --dry-run", [str(folder / "export.jsonl"), "--send-from=2099-01-01T00:00Z"]
     for kind, body in SHARED.items():
         (file := folder / f"{kind}.json").write_text(json.dumps(body))
         yield f"{kind} put --dry-run", ["typed", str(file)]

@@ -10,9 +10,11 @@ from pydantic import Field
 
 from daybell.adapters.mongo.occurrence_records import OccurrenceRecords
 from daybell.adapters.mongo.reports import Reports
+from daybell.domain.batching import batched
 from daybell.domain.history.day_log import ExportedDay
 from daybell.domain.history.listing import Listing, undecided_from
 from daybell.domain.history.records import Records, latest_answers, logged_answers
+from daybell.domain.messages.recent_messages import RecentMessages
 from daybell.domain.occurrences.ids import DatedSlot, OccurrenceId
 from daybell.domain.occurrences.meanings import Ending
 from daybell.domain.occurrences.outcome import OccurrenceOutcome
@@ -30,6 +32,7 @@ CURSOR_PATTERN = r"^[^/]*(/\d{4}-\d\d-\d\d/[^/]*)?$"
 """The user after whom the page begins, or the user, the date and the label with which it does."""
 
 _USERS_PER_PAGE = 250
+_USERS_PER_READ = 10
 _LOGS_PER_READ = 200
 _REMINDERS_DATES_PER_READ = 200
 """It bounds the messages and watches in one read, of which the latest dates have no day logs yet."""
@@ -71,9 +74,9 @@ def list_history(invocation: Invocation, cursor: str) -> HistoryPage:
         HistoryPage(items=[], unreadable=[], cursor=ids[-1] if len(ids) == _USERS_PER_PAGE else None),
         0,
     )
-    for user in users:
+    for user, recent in _with_recent_messages(invocation, users):
         start = (date.fromisoformat(place[0]), place[1]) if user.id == begun_id else None
-        reader = _Reader(invocation, user, has_device=user.id in with_device)
+        reader = _Reader(invocation, user, recent, has_device=user.id in with_device)
         item = UsersHistory(
             user_id=user.id,
             days=[],
@@ -115,6 +118,13 @@ def _with_history(invocation: Invocation, users: list[User]) -> list[User]:
     )
 
 
+def _with_recent_messages(invocation: Invocation, users: list[User]) -> Iterator[tuple[User, RecentMessages]]:
+    """Reads those of a few at a time, as a page may end at any user."""
+    for some in batched(users, _USERS_PER_READ):
+        recent = read_recent(invocation, some)
+        yield from ((user, recent[user.id]) for user in some)
+
+
 def _to_json(record: Any, exclude: Any = None) -> dict[str, Any]:
     return dict(record.model_dump(mode="json", exclude=exclude, exclude_defaults=True))
 
@@ -122,7 +132,10 @@ def _to_json(record: Any, exclude: Any = None) -> dict[str, Any]:
 class _Reader:
     """Reads one user's history as the day logs will have it once all is archived, a few dates at a time."""
 
-    def __init__(self, invocation: Invocation, user: User, *, has_device: bool) -> None:
+    def __init__(
+        self, invocation: Invocation, user: User, recent: RecentMessages, *, has_device: bool
+    ) -> None:
+        self._recent = recent
         self._invocation, self._user, self._has_device = invocation, user, has_device
         self._records, self._now = OccurrenceRecords(invocation.db, user.erased_at), invocation.clock.now()
         self._undecided_from = undecided_from(user, self._now).date() - 2 * DAY
@@ -171,9 +184,7 @@ class _Reader:
         if last < first or not self._user.reminders:
             return {}
         user, invocation = self._user, self._invocation
-        upcoming = Upcoming(
-            Preferences(user, invocation.catalog), read_recent(invocation, [user])[user.id], self._now
-        )
+        upcoming = Upcoming(Preferences(user, invocation.catalog), self._recent, self._now)
         listed = Listing(user, upcoming, self._now, has_device=self._has_device).past(
             first, last, records, None
         )

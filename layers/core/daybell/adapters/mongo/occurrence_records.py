@@ -88,15 +88,15 @@ class OccurrenceRecords:
     def first_date(self, user_id: str, first: date, last: date, label: str | None) -> date | None:
         """Returns the first of these dates of which anything is recorded."""
         query = self._of_dates(user_id, first, last, label)
-        found = [
-            self._db.collection(name).find_one(own, ["localDate"], sort=[(order, 1)])
-            for name, own, order in (
-                (MessageStore.NAME, query | SCHEDULED, "localDate"),
-                (WatchStore.NAME, query, "localDate"),
-                (DayLogStore.NAME, logs_between(user_id, first, last, label), "_id"),
-            )
-        ]
-        return min((date.fromisoformat(each["localDate"][:10]) for each in found if each), default=None)
+        others = {
+            WatchStore.NAME: _first(query, "localDate"),
+            DayLogStore.NAME: _first(logs_between(user_id, first, last, label), "_id"),
+        }
+        unions = ({"$unionWith": {"coll": name, "pipeline": own}} for name, own in others.items())
+        found = self._db.collection(MessageStore.NAME).aggregate(
+            [*_first(query | SCHEDULED, "localDate"), *unions]
+        )
+        return min((date.fromisoformat(each["localDate"][:10]) for each in found), default=None)
 
     @driver_errors()
     def may_have_any(self, user_ids: Sequence[str]) -> set[str]:
@@ -112,6 +112,10 @@ class OccurrenceRecords:
         if self._erased_at:
             query["$and"] = [due_from(user_id, history_start(self._erased_at))]
         return query
+
+
+def _first(query: Document, order: str) -> list[Document]:
+    return [{"$match": query}, {"$sort": {order: 1}}, {"$limit": 1}, {"$project": {"localDate": 1}}]
 
 
 def _dates(first: date, last: date, label: Labels) -> Document:

@@ -85,14 +85,16 @@ class Listing:
     def __init__(self, user: User, upcoming: Upcoming, now: datetime, *, has_device: bool) -> None:
         self._user, self._upcoming, self._now, self._has_device = user, upcoming, now, has_device
 
-    def of_records(self, first: date, last: date, records: Records, label: str | None) -> list[Occurrence]:
+    def of_records(
+        self, first: date, last: date, records: Records, label: str | None, *, for_the_past: bool = False
+    ) -> list[Occurrence]:
         """Pass the records of the date on either side too."""
         marked = (key for key in self._user.marked_dates(label) if first - DAY <= key[1] <= last + DAY)
         answers = latest_answers(self._user, logged_answers(records.logs), marked)
-        return self.between(first, last, records.outcomes(), answers, label)
+        return self.between(first, last, records.outcomes(), answers, label, for_the_past=for_the_past)
 
     def past(self, first: date, last: date, records: Records, label: str | None) -> list[Occurrence]:
-        listed = self.of_records(first, last, records, label)
+        listed = self.of_records(first, last, records, label, for_the_past=True)
         return [each for each in listed if each.outcome.scheduled_at <= self._now]
 
     def between(
@@ -102,18 +104,27 @@ class Listing:
         recorded: Mapping[OccurrenceId, OccurrenceOutcome],
         answers: Answers,
         label: str | None,
+        *,
+        for_the_past: bool = False,
     ) -> list[Occurrence]:
-        """Pass the records of the date on either side too, to which an edit may have moved a slot."""
+        """Pass the records of the date on either side too, to which an edit may have moved a slot.
+
+        `for_the_past` leaves out coming slots that no edit or answer ties to the past.
+        """
         outcomes = dict(recorded)
         for reminder in self._user.reminders:
-            if label in (None, reminder.label):
-                predicted = self._predicted(reminder, first - DAY, last + DAY)
-                outcomes |= {
-                    id_: outcome
-                    for id_, outcome in predicted
-                    if id_ not in recorded
-                    or self._upcoming.comes_round_again(reminder, id_.dated_slot, recorded[id_])
-                }
+            if label not in (None, reminder.label):
+                continue
+            for planned in self._undecided_slots(reminder, first - DAY):
+                if planned.local_date > last + DAY:
+                    break
+                if (id_ := reminder.occurrence(planned.local_date, planned.slot)) in recorded:
+                    is_needed = self._upcoming.comes_round_again(reminder, id_.dated_slot, recorded[id_])
+                else:
+                    is_tied = bool(reminder.state.edits) or (id_.label, id_.local_date) in answers
+                    is_needed = not for_the_past or planned.instant <= self._now or is_tied
+                if is_needed:
+                    outcomes[id_] = self._predicted(reminder, planned)
         return as_recorded(self._upcoming.preferences, first, last, outcomes, answers)
 
     def first_predicted_date(self, first: date) -> date:
@@ -121,18 +132,12 @@ class Listing:
         firsts = (next(self._undecided_slots(each, first), None) for each in self._user.reminders)
         return min((slot.local_date for slot in firsts if slot), default=date.max)
 
-    def _predicted(self, reminder: Reminder, first: date, last: date) -> Iterator[_IdAndOutcome]:
-        for planned in self._undecided_slots(reminder, first):
-            if planned.local_date > last:
-                return
-            instant, day, slot = found = self._upcoming.as_it_rings(reminder, planned)
-            reason = self._upcoming.why_silent(reminder, found)
-            if not (reason or self._has_device or instant > self._now):
-                reason = Reason.NO_DEVICE
-            yield (
-                reminder.occurrence(day, slot),
-                unsent_outcome(reminder, found, reason, self._upcoming.preferences),
-            )
+    def _predicted(self, reminder: Reminder, planned: DueSlot) -> OccurrenceOutcome:
+        found = self._upcoming.as_it_rings(reminder, planned)
+        reason = self._upcoming.why_silent(reminder, found)
+        if not (reason or self._has_device or found.instant > self._now):
+            reason = Reason.NO_DEVICE
+        return unsent_outcome(reminder, found, reason, self._upcoming.preferences)
 
     def _undecided_slots(self, reminder: Reminder, first: date) -> Iterator[DueSlot]:
         zone = self._user.zone_of(reminder)

@@ -128,7 +128,7 @@ class Upcoming:
         return admitted.slots_by_label.get(slots.reminder.label, []) if admitted.is_full else audible
 
     def _loses_in_any_case(self, slots: ReminderSlots, day: date) -> bool:
-        """Whether it gets no place even if all that can back off does. Finding out what does takes every earlier date."""
+        """Whether it gets no place even if all the others back off. Finding out which do takes every earlier date."""
         if slots not in self._regular or slots.reminder.group or (day, False) in self._admitted:
             return False
         admitted = self._admitted_on(day, regular_only=len(self._regular) < len(self._capped))
