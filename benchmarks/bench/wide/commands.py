@@ -24,10 +24,10 @@ def every_command() -> set[str]:
 def runs(folder: Path, database: str) -> Iterator[tuple[str, list[str]]]:
     """Yields each one's name, which is how it begins, and the rest of its arguments."""
     subject = SUBJECTS["app"]
-    for name in ("status", "doctor", "forecast", "report", "adherence --below=0.8", "pause", "resume"):
+    for name in ("status", "doctor", "forecast", "report", "adherence --below=0.8"):
         yield name, []
     yield from (("explain", [subject]), ("adherence", [subject]), ("export", [str(folder / "export.jsonl")]))
-    yield "import --dry-run", [str(folder / "export.jsonl"), "--send-from=2099-01-01T00:00Z"]
+    yield from (("pause", []), ("import --dry-run", [str(folder / "export.jsonl")]), ("resume", []))
     for kind, body in SHARED.items():
         (file := folder / f"{kind}.json").write_text(json.dumps(body))
         yield f"{kind} put --dry-run", ["typed", str(file)]
