@@ -6,7 +6,7 @@ that the user answers and taps nothing, so a reminder with `backOff` backs off.
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from functools import partial
@@ -28,6 +28,9 @@ from daybell.domain.users.reminder import Reminder
 
 _MAX_SILENT_DATES = 60
 """The search gives up on a reminder once quiet hours or the cap have silenced this many of its dates."""
+
+_Audible = Mapping[ReminderSlots, Sequence[str]]
+"""The slots of one date that are outside quiet hours, for each reminder."""
 
 
 class _Admitted(NamedTuple):
@@ -181,9 +184,9 @@ class Upcoming:
         """Gives a date's places to the occurrences that are counted, and then to the earliest that would ring."""
         if (day, regular_only) not in self._admitted:
             counted, cap = self._present.counted_occurrences(day), self.preferences.user.daily_cap or 0
-            among = self._regular if regular_only else self._capped
-            if len(counted) + sum(len(each.on(day).audible) for each in among) < cap:
-                among = []  # It can't fill up, so it doesn't matter which would ring.
+            among = {each: each.on(day).audible for each in (self._regular if regular_only else self._capped)}
+            if len(counted) + sum(map(len, among.values())) < cap:
+                among = {}  # It can't fill up, so it doesn't matter which would ring.
             winners = list(self._winners(day, among, counted))
             still_due = (
                 [each for each in self._competing(day, among) if each.occurrence in counted]
@@ -198,9 +201,7 @@ class Upcoming:
             self._admitted[day, regular_only] = _Admitted(admitted, slots_by_label, is_full)
         return self._admitted[day, regular_only]
 
-    def _winners(
-        self, day: date, among: Sequence[ReminderSlots], counted: set[OccurrenceId]
-    ) -> Iterator[_Competitor]:
+    def _winners(self, day: date, among: _Audible, counted: set[OccurrenceId]) -> Iterator[_Competitor]:
         """Once all places are taken, only the other members of a group that has one can join."""
         cap, taken = self.preferences.user.daily_cap or 0, set(self._places.of_all(counted))
         for each in self._competing(day, among):
@@ -212,10 +213,10 @@ class Upcoming:
                 taken.add(place)
                 yield each
 
-    def _competing(self, day: date, among: Sequence[ReminderSlots]) -> Iterator[_Competitor]:
+    def _competing(self, day: date, among: _Audible) -> Iterator[_Competitor]:
         """Yields the occurrences that may want one of a date's places, the earliest first."""
         awake = (slots for slots in among if not self._is_backed_off(slots.reminder, day))
-        each_reminders = (_competitors(slots, day, slots.on(day).audible) for slots in awake)
+        each_reminders = (_competitors(slots, day, among[slots]) for slots in awake)
         return heapq.merge(*each_reminders, key=lambda each: (each.due_slot.instant, each.occurrence.key()))
 
 
