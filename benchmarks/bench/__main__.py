@@ -124,7 +124,7 @@ def _cases(scale: float) -> dict[str, Callable[[], Figures]]:
         "release-creator": partial(released, "creator-large", scale, with_random_ids=True),
         "receipts": partial(receipts, peak),
         "api": partial(api, planned // 2),
-        "wide": partial(wide, planned // 10),
+        "wide": partial(wide, planned // 20),
         "shared-put": partial(everyone.putting, planned),
         "shared-reach": partial(everyone.reaching, planned),
         "shared-send": partial(everyone.sending, planned),
