@@ -5,6 +5,7 @@ import pytest
 from moto import mock_aws
 
 from daybell import wiring
+from daybell.adapters import aws_client
 from daybell.adapters import secrets as adapter
 from daybell.adapters.secrets import Secrets
 from daybell.domain.errors import UnavailableError
@@ -42,6 +43,20 @@ def test_a_rotated_secret_is_in_use_after_five_minutes(manager):
     assert secrets.read("expo", "token", keep_for=KEEP_FOR) == ("first",)
     clock.sleep_until(at("09:05"))
     assert secrets.read("expo", "token", keep_for=KEEP_FOR) == ("second",)
+
+
+def test_an_operator_whose_profile_assumes_a_role_can_read_a_secret(manager, monkeypatch, tmp_path):
+    config = tmp_path / "config"
+    config.write_text(
+        "[default]\nrole_arn = arn:aws:iam::123456789012:role/operator\nsource_profile = own\n"
+        "[profile own]\naws_access_key_id = testing\naws_secret_access_key = testing\n"
+    )
+    with monkeypatch.context() as patch:
+        patch.setenv("AWS_CONFIG_FILE", str(config))
+        patch.delenv("AWS_ACCESS_KEY_ID")
+        patch.setattr(aws_client, "_session", aws_client._session.__wrapped__)
+
+        assert Secrets(VirtualClock(at("09:00"))).read("expo", "token", keep_for=KEEP_FOR) == ("first",)
 
 
 def test_a_secret_that_was_never_read_has_no_last_good_value(manager):

@@ -10,8 +10,6 @@ from typing import Any
 _session_lock = threading.Lock()
 """Threads may share a client, but not a session."""
 
-_used_services: set[str] = set()
-
 
 def aws_client(service: str, timeout_seconds: float, attempts: int) -> Any:
     from botocore.config import Config
@@ -23,7 +21,6 @@ def aws_client(service: str, timeout_seconds: float, attempts: int) -> Any:
         tcp_keepalive=True,
     )
     with _session_lock:
-        _used_services.add(service)
         return _session().client(service, config=config)
 
 
@@ -34,11 +31,20 @@ def _session() -> Any:
     from botocore.loaders import Loader
     from botocore.session import get_session
 
+    used: set[str] = set()
+
     class OfUsedServices(Loader):  # type: ignore[misc]
-        """botocore's own lists the folders of all 400 services, twice, only to check the name of one."""
+        """botocore's own loader lists the folders of all 400 services, twice, only to check the name of one.
+
+        This one accepts whatever is asked for, which includes STS or SSO if a profile signs in through them.
+        """
+
+        def load_service_model(self, service_name: str, *args: Any, **options: Any) -> Any:
+            used.add(service_name)
+            return super().load_service_model(service_name, *args, **options)
 
         def list_available_services(self, type_name: str) -> list[str]:
-            return sorted(_used_services)
+            return sorted(used)
 
     session = get_session()
     paths = session.get_component("data_loader").search_paths
