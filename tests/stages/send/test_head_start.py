@@ -46,6 +46,16 @@ def test_what_is_due_goes_before_what_waits_and_a_probe_goes_last():
     assert next_turn([waiting, probe], now) == ([waiting, probe], [])
 
 
+@pytest.mark.parametrize("reason", [{"urgent": True}, {"late_after": at("00:15")}])
+def test_what_is_due_waits_with_an_early_frame_that_goes_before_it(reason):
+    now = DUE - HEAD_START
+    first, backlog = frame(ids=("a",), **reason), frame(ids=("b",), due=at("00:09"))
+    urgent, watch = frame(ids=("c",), due=now, urgent=True), frame(watches=("d",), due=now)
+
+    assert next_turn([first, backlog], now) == ([first, backlog], [])
+    assert next_turn([first, backlog, urgent, watch], now) == ([urgent, watch], [first, backlog])
+
+
 def test_a_frame_that_waits_holds_up_no_due_one_in_its_batch(world):
     waiting = fired_early(world)
     world.ok("POST", "/test", user="u0")

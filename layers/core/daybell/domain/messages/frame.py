@@ -69,18 +69,21 @@ class Frame(Record):
     probe: str | None = None
     """The provider whose next probe is due. With this frame, probes go on when no push is waiting."""
 
-    @property
-    def rank(self) -> Rank:
+    def priority(self, now: datetime) -> Priority:
         """A ping keeps its rank on the queue of broadcasts, so that it overtakes them."""
         broadcast = self.queue == BROADCAST_QUEUE and not self.ping
-        return priority(self.late_after, self.due, urgent=self.urgent, broadcast=broadcast).rank
+        return priority(self.late_after, now, urgent=self.urgent, broadcast=broadcast)
+
+    @property
+    def rank(self) -> Rank:
+        return self.priority(self.due).rank
 
     @property
     def has_head_start(self) -> bool:
-        """Only messages that are due on a whole second have one, as all do that a schedule names.
+        """Whether it names messages that are due on a whole second, as every scheduled one is.
 
-        So two frames that wait are due together or a second apart, and neither gets in front of an earlier one.
-        A retry isn't worth a consumer's idle time.
+        Such frames are due together or at least a second apart, so one that waits never holds up an earlier one.
+        A retry has no head start: it isn't worth a consumer's idle time.
         """
         return bool(self.ids) and not (self.due.microsecond or self.waiting_since)
 
@@ -123,14 +126,19 @@ def watch_frames_of(entries: Iterable[FrameEntry]) -> list[Frame]:
 
 
 def next_turn(frames: Sequence[Frame], now: datetime) -> tuple[list[Frame], list[Frame]]:
-    """Splits a batch into the frames to handle next and the rest, so that none that is due waits for an early one.
+    """Splits a batch into the frames to handle next and the rest, which include those that came early.
 
+    Messages that are due go next, unless an early frame outranks them: it would wait until they were all sent.
     A probe may hang, so it goes with the last.
     """
-    first = max(now, min((frame.due for frame in frames if frame.names_work), default=now))
-    later = [frame for frame in frames if frame.names_work and frame.due > first]
-    if later:
-        later += [frame for frame in frames if frame.probe and not frame.names_work]
+    work = [frame for frame in frames if frame.names_work]
+    if not (early := [frame for frame in work if frame.due > now]):
+        return list(frames), []
+    best = min(frame.priority(now) for frame in early)
+    later = [frame for frame in work if frame.due > now or (frame.ids and frame.priority(now) > best)]
+    if len(later) == len(work):
+        return next_turn(frames, min(frame.due for frame in early))
+    later += [frame for frame in frames if frame.probe and not frame.names_work]
     return [frame for frame in frames if frame not in later], later
 
 
