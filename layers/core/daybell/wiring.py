@@ -100,7 +100,7 @@ def start_invocation(context: LambdaContext, *, in_bulk: bool = False) -> Iterat
 def _tune_gc(in_bulk: bool) -> None:
     """Makes garbage collection rarer and skips imported modules in it. Its pauses make requests miss their ticks.
 
-    Work in bulk holds a few pages at a time and frees them by itself, so its threshold is above what those take.
+    Work in bulk holds a few pages of records at a time. Its threshold is higher, so that those start no collection.
     """
     gc.freeze()
     gc.set_threshold(200_000 if in_bulk else 20_000)

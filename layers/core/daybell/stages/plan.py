@@ -141,7 +141,10 @@ def _can_be_planned(
 
 
 def _write(invocation: Invocation, plans: Sequence[Plan], to_review: ActiveDevices | None = None) -> None:
-    """The cursor moves last, so the creator makes up for all that fails. It leaves alarms to the sweeper."""
+    """The cursor moves last, so if a step fails, the creator plans the user again.
+
+    With `to_review`, the alarms of those devices are reviewed here. Without it, they are marked for the sweeper.
+    """
     _write_messages(invocation, plans)
     _write_watches(invocation, plans)
     for each in plans:

@@ -377,7 +377,7 @@ class UserStore:
 
         A query has one timeout for all of its pages, so one query can't serve a long run. But each new
         query first has to skip the index entries that earlier pages left behind. Twenty pages each is a compromise.
-        It leaves out the users of the last `UNFINISHED_PAGES`, so it needn't wait for their updates.
+        A new query leaves out the users of the last `UNFINISHED_PAGES` pages, whose updates may still be under way.
 
         `index` is a name, or the keys of an index that may not be built yet.
         """

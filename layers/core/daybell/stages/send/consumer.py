@@ -79,7 +79,7 @@ def _handle(invocation: Invocation, frames: Sequence[Frame]) -> bool:
 
 
 def _wait_until_due(invocation: Invocation, frames: Sequence[Frame]) -> None:
-    """Nothing is read before then, so a change in the last moment counts.
+    """No message is read before it is due, so a change in the last moment counts.
 
     A frame with a head start must be due by the database's clock too, or a consumer whose own is fast would send
     early. That adds at most the head start, however wrong the database's clock is.
