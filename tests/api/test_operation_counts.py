@@ -1,8 +1,10 @@
-"""How many database operations an app's commonest requests take, for a user with a default and a watched pill."""
+"""How many database operations an app's commonest requests take, and that the work they leave out isn't needed."""
 
 import pytest
 
 from daybell.adapters.mongo.devices import DeviceStore
+from daybell.adapters.mongo.users import UserStore
+from daybell.domain.errors import UnavailableError
 from daybell.domain.users.device import Retirement
 from tests.loop import Loop
 from tests.profiler import profiled
@@ -84,3 +86,50 @@ def test_a_repeated_login_is_planned_if_the_device_is_retired_meanwhile(settled,
 
     settled.run_until(f"{LATER}T13:01")
     assert settled.named()[-1] == "13:00 lunch"
+
+
+def test_repeating_a_login_that_failed_halfway_reviews_the_alarms(settled, monkeypatch):
+    settled.arm()
+    louder = DEVICE | {"channels": {"safety": "loud"}}
+
+    def fail(*_):
+        raise UnavailableError("MongoDB")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(UserStore, "touch", fail)
+        assert settled.call("PUT", "/v1/me/devices/d1", louder, user="u1").status == 503
+    settled.ok("PUT", "/devices/d1", louder)
+
+    assert all(each.is_stale for each in settled.services.db.devices.get("u1", "d1").alarms.alarms)
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body"),
+    [("DELETE", f"/reminders/lunch/done/{LATER}", None), ("PUT", "/reminders/walk", WALK)],
+)
+def test_a_write_records_what_an_imported_user_has_missed_since_their_cursor(loop, method, path, body):
+    loop.remind("13:00")
+    loop.answer(None, day=LATER, label="lunch")
+    loop.collection("User").update_one({}, {"$unset": {"plannedAt": True}})  # as an import leaves them
+    loop.clock.sleep_until(at(f"{LATER}T08:00"))
+
+    loop.ok(method, path, body)
+
+    assert loop.states("2027-01-15", "2027-01-16") == ["13:00 unanswered too_late"] * 2
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body"),
+    [("PATCH", "", {"discreet": True}), ("PUT", "/reminders/lunch", WALK), ("PUT", "/devices/d2", DEVICE)],
+)
+def test_a_write_to_a_user_whose_override_is_damaged_fails_as_a_read_does(loop, method, path, body):
+    loop.admin("PUT", "/defaults/water", WALK)
+    loop.remind("13:00")
+    loop.ok("PATCH", "/reminders/water", {"title": "Tea"})
+    loop.collection("User").update_one({}, {"$set": {"overrides.0.values.schedule": 7}})
+
+    written, read = (
+        loop.call(*request, user="u1") for request in [(method, f"/v1/me{path}", body), ("GET", "/v1/me")]
+    )
+
+    assert (written.status, written.body["errors"]) == (read.status, read.body["errors"])

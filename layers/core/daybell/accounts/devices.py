@@ -28,7 +28,7 @@ from daybell.stages.invocation import Invocation
 from daybell.stages.retire import retire, retire_other_owner
 
 _SETTLED_AFTER = 2 * LOOK_BACK
-"""By then no plan looks back to a time before the device became active."""
+"""A login can fail before its plan. This long after, planning again would find nothing that it missed."""
 
 
 def log_in(
@@ -55,9 +55,9 @@ def log_in(
     device.check_reachable()
     reported = partial(_reported_fields, login, before, known, now)
 
-    is_known = before and before.active and device.active and device.locale == before.locale
-    if not (before and is_known and read.stored and not reported(read.stored)):
+    if not (before and read.stored) or reported(read.stored) or _affects_the_plan(device, before):
         # The user is written first. If we fail before the device is, a retry still sees the zone as changed.
+        # If we fail after it, the user is still due.
         save_edit(
             invocation,
             login.user_id,
@@ -97,8 +97,15 @@ def log_out(invocation: Invocation, user_id: str, device_id: str) -> None:
         plan_after_write(invocation, user)
 
 
+def _affects_the_plan(device: Device, before: Device) -> bool:
+    """Whether the login may change which devices ring, in what language, or what this one's alarms show."""
+    if not (before.active and device.active and device.locale == before.locale):
+        return True
+    return bool(before.alarms and device.continues(before) and not device.repeats(before))
+
+
 def _is_settled(user: User, device: Device, known: Sequence[Device]) -> bool:
-    """Whether no earlier login, or other write, can have left work undone."""
+    """False if an earlier write may have failed before it planned the user, or retired their surplus devices."""
     now, active = device.last_seen_at, sum(each.active for each in known)
     is_planned = now - device.active_since > _SETTLED_AFTER and not (user.cursor and user.cursor <= now)
     return is_planned and active <= MAX_ACTIVE_DEVICES and len(known) - active <= MAX_RETIRED_DEVICES
@@ -111,7 +118,8 @@ def _store(invocation: Invocation, device: Device, before: Device | None, *, bac
     save = partial(
         db.devices.save, device, only_if_logged_in=background, keeps_alarms=device.continues(before)
     )
-    # Few tokens have another owner, and the unique index shows which. It has only the active devices.
+    # The unique index refuses an active device whose token has another owner. It ignores an inactive device, so for
+    # that one the other owner has to be looked for.
     if not (device.active and save()):
         for _ in contended_attempts(invocation.clock):
             retire_other_owner(invocation, device)
@@ -158,7 +166,7 @@ def _within_the_limits(
 ) -> ActiveDevices | None:
     """Retires the least recently seen devices of a user who has too many, and deletes the earliest retired.
 
-    `known` are those from before the login. Returns the active ones, unless it has retired any.
+    `known` are the devices from before the login. Returns the active ones, or None if they have to be read again.
     """
     active = invocation.db.devices.to_ring([newest.user_id])
     others = [device for device in active.all() if device.device_id != newest.device_id]

@@ -43,7 +43,7 @@ def as_default(user: User, override: Override) -> Wanted:
 
 
 def user_to_put(read: UserAsRead, new: ReminderDefinition) -> User | None:
-    """Defaults affect a reminder that the user already has only through a group's name or the daily cap."""
+    """Reads the latest defaults only if they can matter: for a new label, a group's name or the daily cap."""
     user = read.stored
     if user and (old := user.find(new.label)) and not (old.group or new.group) and user.daily_cap is None:
         return read.with_known_defaults()

@@ -55,7 +55,7 @@ class Plan(NamedTuple):
 
 
 def plan_start(user: User, now: datetime, label: str = "") -> datetime:
-    """With a label it is that reminder's, which is later if a write has left the reminder as it was."""
+    """Returns where the plan begins. After a write, it begins later for a label that the write didn't change."""
     # The cursor says nothing about a reminder that the last plan left out.
     is_trusted = user.tzdata == PLANNING_RULES and not user.set_aside_at
     cursor = user.kept_cursors.get(label, user.cursor) if user.kept_cursors else user.cursor

@@ -17,7 +17,7 @@ from daybell.adapters.mongo.shared import SharedStore
 from daybell.domain.errors import CorruptError
 from daybell.domain.users.following import with_defaults, without_defaults
 from daybell.domain.users.reminder import Reminder
-from daybell.domain.users.shared import NOTHING_SHARED
+from daybell.domain.users.shared import NOTHING_SHARED, Shared
 from daybell.domain.users.user import NO_LABEL, User
 
 _NOT_EDITABLE = {
@@ -50,12 +50,12 @@ class UserAsRead:
     """A user's document, or the lack of one. Whoever uses it chooses how recent the defaults must be."""
 
     def __init__(self, document: Document | None, shared: SharedStore) -> None:
-        self._shared = shared
+        self._document, self._shared = document, shared
         self.stored = read_one("user", parse_user, document)
         """Without their defaults."""
 
     def with_latest_defaults(self) -> User | None:
-        return self.stored and with_defaults(self.stored, self._shared.get())
+        return self.stored and self._with(self.stored, self._shared.get())
 
     def with_known_defaults(self) -> User | None:
         """Spares a query. The defaults may be out of date, but are no older than the user's last write or plan.
@@ -64,12 +64,16 @@ class UserAsRead:
         """
         if not (user := self.stored):
             return None
-        return with_defaults(user, self._shared.at_least(max(user.defaults_version, user.planned_version)))
+        return self._with(user, self._shared.at_least(max(user.defaults_version, user.planned_version)))
 
     def with_defaults_for(self, label: str) -> User | None:
         """Takes the latest only if the label may be a default's."""
         is_own = self.stored and self.stored.has_reminder(label)
         return self.with_known_defaults() if is_own else self.with_latest_defaults()
+
+    def _with(self, user: User, shared: Shared) -> User | None:
+        """A damaged override shows only here, when it is applied."""
+        return read_one("user", lambda _: with_defaults(user, shared), self._document)
 
 
 def user_document(user: User) -> Document:

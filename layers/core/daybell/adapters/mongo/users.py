@@ -155,7 +155,7 @@ class UserStore:
         A write moves the cursor back, so the user is planned again. To spare users that, pass `first_cursors` for
         new ones with nothing due, or for stored ones whose plan still holds. Only a new user's can be None.
         """
-        cursors = {user.id: now - LOOK_BACK for user in users} | dict(first_cursors or {})
+        cursors = {user.id: _moved_back(user, now) for user in users} | dict(first_cursors or {})
         erased = self._unfinished_erasures([user.id for user in users if user.revision is None])
         saved = [
             user.model_copy(
@@ -198,7 +198,7 @@ class UserStore:
         fields = editable_fields(user, self._stored_if_damaged([user]).get(user.id))
         update = to_update(fields | written) | carried_events.adding_all(events)
         if replan_at:
-            written["cursor"] = replan_at - LOOK_BACK
+            written["cursor"] = _moved_back(user, replan_at)
             update["$min"] = {"cursor": written["cursor"]}
         has_won = self._users.update_one(_unchanged(user.id, user.revision), update).matched_count
         return user.model_copy(update=written) if has_won else None
@@ -456,6 +456,11 @@ def _unchanged(user_id: str, revision: str | None) -> Document:
         # guard: edit-guards-revision
         "revision": revision,
     }
+
+
+def _moved_back(user: User, now: datetime) -> datetime:
+    """Returns the cursor after a write. One that is already further back stays, as it shows an outage."""
+    return min(user.cursor or now, now - LOOK_BACK)
 
 
 def _touched(now: datetime) -> Document:

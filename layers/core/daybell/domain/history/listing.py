@@ -109,7 +109,8 @@ class Listing:
     ) -> list[Occurrence]:
         """Pass the records of the date on either side too, to which an edit may have moved a slot.
 
-        `for_the_past` leaves out coming slots that no edit or answer ties to the past.
+        `for_the_past` leaves out a coming slot, unless its reminder has edits or its date has answers. Only then can
+        it affect a past one.
         """
         outcomes = dict(recorded)
         for reminder in self._user.reminders:

@@ -131,7 +131,10 @@ class Upcoming:
         return admitted.slots_by_label.get(slots.reminder.label, []) if admitted.is_full else audible
 
     def _loses_in_any_case(self, slots: ReminderSlots, day: date) -> bool:
-        """Whether it gets no place even if all the others back off. Finding out which do takes every earlier date."""
+        """Whether the reminders that can't back off fill the date's cap without this one.
+
+        That spares working out which of the others are backed off, which depends on every earlier date.
+        """
         if slots not in self._regular or slots.reminder.group or (day, False) in self._admitted:
             return False
         admitted = self._admitted_on(day, regular_only=len(self._regular) < len(self._capped))
