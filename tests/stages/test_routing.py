@@ -3,9 +3,12 @@
 from datetime import timedelta
 
 import pytest
+from pymongo import MongoClient
 from pymongo.topology_description import TopologyDescription
 
+from daybell.adapters.mongo.routing import is_sharded
 from daybell.domain.messages.frame import Frame, FrameEntry, frames_of
+from daybell.domain.messages.message import Status
 from tests.world import at
 
 
@@ -21,9 +24,9 @@ def frames_in(loop):
     return [Frame.model_validate_json(body) for bodies in taken.values() for body in bodies]
 
 
-def test_only_on_a_sharded_cluster_do_frames_name_users(loop, as_if_sharded):
+def test_only_on_a_sharded_cluster_do_frames_name_users(loop, as_if_sharded, pytestconfig):
     loop.pill("07:10", every=5)
-    assert [frame.users for frame in frames_in(loop)] == [(), ()]
+    assert [bool(frame.users) for frame in frames_in(loop)] == [pytestconfig.option.sharded] * 2
 
     as_if_sharded()
     loop.pill("07:20", every=5)
@@ -60,3 +63,23 @@ def test_a_frame_names_all_of_its_users_or_none(users, named):
     [frame] = frames_of(entries)
 
     assert [entry.user_id for entry in frame.entries()] == named
+
+
+def test_a_direct_connection_is_sharded_if_it_reaches_mongos(mongo, pytestconfig):
+    with MongoClient(mongo.uri.partition("?")[0], directConnection=True) as client:
+        client.admin.command("ping")
+
+        assert is_sharded(client) == pytestconfig.option.sharded
+
+
+def test_the_sweeper_finds_the_most_overdue_first_whichever_shard_has_them(loop):
+    times = ["07:10", "07:11", "07:12", "07:13"]
+    for user, time in zip(("u1", "u2", "u10", "u20"), times, strict=True):
+        loop.register(user)
+        loop.pill(time, every=30, user=user)
+    db = loop.services.db
+
+    messages = next(db.messages.overdue(Status.PENDING, at("09:00"), 2))
+    watches = next(db.watches.overdue(at("09:00"), 2, framed=True))
+
+    assert [[each.user_id for each in page] for page in (messages, watches)] == [["u1", "u2"]] * 2

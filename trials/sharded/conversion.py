@@ -55,7 +55,9 @@ def convert(folder: Path) -> Iterator[Finding]:
                 simulation.run_until(_PLANNED_ON_SHARDS.instant + a_minute)
         wanted = expected(people)
         on_time = Counter(
-            key_of(each) for each in rig.sandbox.accepted if each.at - wanted[key_of(each)].instant < a_minute
+            key_of(each)
+            for each in rig.sandbox.accepted
+            if timedelta() <= each.at - wanted[key_of(each)].instant < a_minute
         )
         yield Finding("Pushes across the conversion", len(wanted), None)
         yield Finding("Of those, not sent on time", len(wanted.keys() - on_time.keys()))

@@ -1,6 +1,6 @@
-"""Moves a document to another shard in the middle of a group's guarded update, which mongos has sent to both.
+"""Moves a document to another shard in the middle of a group's update or an erasure, which mongos has sent to both.
 
-If the shard that it leaves is slow, neither updates it. If the other one is slow, both do.
+If the shard that it leaves is slow, neither writes it. If the other one is slow, both do.
 """
 
 from collections.abc import Callable, Iterator
@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from daybell.adapters.mongo.documents import Collection
+from daybell.adapters.mongo.day_logs import DayLogStore
+from daybell.adapters.mongo.documents import Collection, delete_all
 from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_each
 from daybell.adapters.mongo.messages import MessageStore
 from daybell.adapters.mongo.sharding import shard
@@ -44,13 +45,29 @@ def race_a_move(folder: Path) -> Iterator[Finding]:
                 (id_ in won, stored[id_]) != ((False, 0) if id_ == _LOSES else (True, 1)) for id_ in _IDS
             )
             yield Finding(f"Wrong updates where a plain update_many has {harm} one", wrong)
+        yield _race_an_erasure(cluster)
+
+
+def _race_an_erasure(cluster: ShardedCluster) -> Finding:
+    """Only a user's day logs can lie on two shards, as their key goes on after the user's id."""
+    slow, name = next(iter(cluster.shards)), DayLogStore.NAME
+    _, plain = _race(cluster, "plain-erasure", slow, lambda each: each.delete_many({}), name, "delete")
+    if _MOVES not in plain:
+        raise LabError("the race didn't happen: a plain delete_many hasn't missed the document")
+    _, left = _race(cluster, "erasure", slow, lambda each: delete_all(each, {}), name, "delete")
+    return Finding("Day logs left where a plain delete_many has missed one", len(left))
 
 
 def _race(
-    cluster: ShardedCluster, database: str, slow: str, write: Callable[[Collection], _T]
+    cluster: ShardedCluster,
+    database: str,
+    slow: str,
+    write: Callable[[Collection], _T],
+    name: str = MessageStore.NAME,
+    command: str = "update",
 ) -> tuple[_T, dict[str, int]]:
-    """Returns what `write` returns, and how often each document was written."""
-    name, (leaves, arrives) = MessageStore.NAME, cluster.shards
+    """Returns what `write` returns, and how often each document that is left was updated."""
+    leaves, arrives = cluster.shards
     with (
         connect(cluster.uri) as client,
         connect(cluster.shards[slow].uri) as node,
@@ -61,11 +78,12 @@ def _race(
         shard(db, name)
         spread(db, [_THERE], [leaves, arrives], [name])
         db[name].insert_many({"_id": id_, "userId": id_} | ({} if id_ == _LOSES else _GUARD) for id_ in _IDS)
-        delay = {"failCommands": ["update"], "namespace": db[name].full_name, "failInternalCommands": True}
+        delay = {"failCommands": [command], "namespace": db[name].full_name, "failInternalCommands": True}
         delay |= {"blockConnection": True, "blockTimeMS": _DELAY_MS}
         node.admin.command("configureFailPoint", "failCommand", mode={"times": 1}, data=delay)
         result = pool.submit(write, db[name])
-        wait_until(lambda: db[name].find_one({"writes": 1}) is not None, _DELAY_MS / 1000, every=0.01)
+        unwritten = {"writes": {"$exists": False}}
+        wait_until(lambda: db[name].count_documents(unwritten) < len(_IDS), _DELAY_MS / 1000, every=0.01)
         move(db, name, _MOVES, _THERE, arrives)
         if result.done():
             raise LabError("the race didn't happen: the move took longer than the write")

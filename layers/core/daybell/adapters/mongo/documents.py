@@ -66,11 +66,14 @@ def keys_of(user_id: str, after: str = "") -> Document:
 
 
 def delete_portion(collection: Collection, query: Document, sort: Document | None = None) -> bool:
-    """Deletes at most `PORTION` documents, which never outlasts a timeout. Returns whether that was all of them."""
+    """Deletes at most `PORTION` documents, which never outlasts a timeout. Returns whether that was all of them.
+
+    It may not be if fewer were deleted than found: a `delete_many` can miss a document that is changing shards.
+    """
     ids = [each["_id"] for each in collection.find(query, ["_id"], sort=sort, limit=PORTION)]
     owner = {"userId": query["userId"]} if "userId" in query else {}  # It is the shard key.
-    collection.delete_many({"_id": {"$in": ids}} | owner, hint="_id_")
-    return len(ids) < PORTION
+    deleted = collection.delete_many({"_id": {"$in": ids}} | owner, hint="_id_").deleted_count
+    return deleted == len(ids) < PORTION
 
 
 def delete_all(collection: Collection, query: Document, sort: Document | None = None) -> None:

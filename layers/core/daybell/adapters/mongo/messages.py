@@ -33,7 +33,7 @@ from daybell.adapters.mongo.recent_messages import (
     read_summaries,
 )
 from daybell.adapters.mongo.replanning import READ_BY_PLANNERS, updates_for
-from daybell.adapters.mongo.routing import all_of, batch_for_a_page, owned_by, with_ids
+from daybell.adapters.mongo.routing import MOST_OVERDUE_FIRST, all_of, batch_for_a_page, owned_by, with_ids
 from daybell.domain.errors import CorruptError
 from daybell.domain.follow_ups.watch import Watch
 from daybell.domain.history.day_log import RingLog
@@ -238,7 +238,9 @@ class MessageStore:
             }
             query["$or"] = [{"$nor": waiting}, pressing]
         return self._damage.pages(
-            lambda skip: self._find_to_update(query, hint="open", limit=page, skip=skip),
+            lambda skip: self._find_to_update(
+                query, hint="open", sort=MOST_OVERDUE_FIRST, limit=page, skip=skip
+            ),
             end=lambda ids: self._fail_unreadable(ids, overdue_since=before - RECENT),
         )
 

@@ -11,6 +11,9 @@ from pymongo.errors import BulkWriteError
 
 from daybell.adapters.mongo.documents import Collection, Document
 
+MOST_OVERDUE_FIRST = {"wakeAt": 1}
+"""It is the index's own order. But without a sort, mongos gives all that one shard has before the next one's."""
+
 _BATCHES_A_PAGE = 20
 _SMALLEST_BATCH = 50
 _TRIES = 3
@@ -27,7 +30,10 @@ class Owned(Protocol):
 
 def is_sharded(client: MongoClient[Document]) -> bool:
     """Whether the client talks to mongos. It asks no server, so it says False until the client has reached one."""
-    return client.topology_description.topology_type_name in ("Sharded", "LoadBalanced")
+    topology = client.topology_description
+    if topology.topology_type_name == "Single":  # With `directConnection`.
+        return any(server.server_type_name == "Mongos" for server in topology.known_servers)
+    return topology.topology_type_name in ("Sharded", "LoadBalanced")
 
 
 def owned_by(collection: Collection, *user_ids: str | None) -> Document:

@@ -24,7 +24,7 @@ from daybell.adapters.mongo.documents import (
 )
 from daybell.adapters.mongo.guarded_updates import GuardedUpdate, update_stamped
 from daybell.adapters.mongo.recent_messages import BY_DATE, due_from
-from daybell.adapters.mongo.routing import all_of, owned_by, with_ids
+from daybell.adapters.mongo.routing import MOST_OVERDUE_FIRST, all_of, owned_by, with_ids
 from daybell.domain.follow_ups.waking import woken_in_turn
 from daybell.domain.follow_ups.watch import TIME_TO_ANSWER, Watch
 from daybell.domain.messages.events import Event
@@ -143,7 +143,9 @@ class WatchStore:
 
     def overdue(self, before: datetime, page: int, *, framed: bool) -> Iterator[list[Watch]]:
         query = {"wakeAt": {"$lte": before}, "queue": {"$ne": None} if framed else None}
-        return self._damage.pages(lambda skip: self._find(query, limit=page, skip=skip))
+        return self._damage.pages(
+            lambda skip: self._find(query, sort=MOST_OVERDUE_FIRST, limit=page, skip=skip)
+        )
 
     @driver_errors()
     def has_overdue(self, before: datetime, queues: Many[str]) -> bool:
