@@ -55,7 +55,12 @@ def log_in(
     device.check_reachable()
     reported = partial(_reported_fields, login, before, known, now)
 
-    if not (before and read.stored) or reported(read.stored) or _affects_the_plan(device, before):
+    if (
+        not (before and read.stored)
+        or reported(read.stored)
+        or _affects_the_plan(device, before)
+        or _has_a_deletion_to_forget(read.stored, now)
+    ):
         # The user is written first. If we fail before the device is, a retry still sees the zone as changed.
         # If we fail after it, the user is still due.
         save_edit(
@@ -102,6 +107,11 @@ def _affects_the_plan(device: Device, before: Device) -> bool:
     if not (before.active and device.active and device.locale == before.locale):
         return True
     return bool(before.alarms and device.continues(before) and not device.repeats(before))
+
+
+def _has_a_deletion_to_forget(user: User, now: datetime) -> bool:
+    """A deleted reminder's label may name a drug, and a login may be the user's only write."""
+    return user.without_old_deletions(now).deleted_reminders != user.deleted_reminders
 
 
 def _is_settled(user: User, device: Device, known: Sequence[Device]) -> bool:
