@@ -137,7 +137,7 @@ def _nothing_lost_or_doubled(evidence: Evidence, db: Database) -> Iterator[Findi
     yield Finding("Sent twice, safety included", times.total() - len(times))
     yield Finding("Unconfirmed", len(find_unconfirmed(evidence)))
     ids = [Counter(each["_id"] for each in db[name].find({}, ["_id"])) for name in set(_MOVED)]
-    yield Finding("Documents that are on two shards", sum(each.total() - len(each) for each in ids))
+    yield Finding("Ids that two shards have each stored", sum(each.total() - len(each) for each in ids))
     late = (
         each.at - evidence.due[each.key].instant for each in evidence.arrivals if each.key in evidence.due
     )
