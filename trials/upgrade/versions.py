@@ -36,7 +36,7 @@ TODAY = Version("new", CHECKOUT, Path(sys.executable))
 
 def install_release(commit: str) -> Version:
     """Unpacks the release into build/, with a virtual environment from its own lock file. Later runs reuse it."""
-    root = (CHECKOUT / "build/releases" / f"{commit}-{sys.implementation.cache_tag}").resolve()
+    root = (CHECKOUT / "build/releases" / sys.implementation.cache_tag / commit).resolve()
     release = Version("old", root, root / ".venv/bin/python")
     finished = root / ".venv/installed"
     if not finished.exists():
