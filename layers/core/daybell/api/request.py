@@ -17,6 +17,7 @@ from daybell.api.problems import HttpError
 from daybell.domain.decoding import NotUnicodeError, decode
 from daybell.domain.errors import RefusedError
 from daybell.domain.history.grant import Grant
+from daybell.domain.users.user import User
 from daybell.domain.users.user_claim import verification_of
 from daybell.stages.invocation import Invocation
 
@@ -59,6 +60,12 @@ def counted_user(router: BaseRouter) -> UserAsRead | None:
     """Returns the user as they were read when the request was counted, if they were."""
     user: UserAsRead | None = router.context["counted_user"]
     return user
+
+
+def user_to_edit(router: BaseRouter) -> User | None:
+    """Returns the counted user with the latest defaults, which saves an edit its first read."""
+    counted = counted_user(router)
+    return counted.with_latest_defaults() if counted else None
 
 
 def current_grant(router: BaseRouter) -> Grant | None:

@@ -33,8 +33,6 @@ def enqueue(invocation: Invocation, messages: Sequence[Message]) -> None:
     """
     now = invocation.clock.now()
     entries = [(message.user_id, _entry(invocation, message, now)) for message in messages]
-    if invocation.db.is_sharded:
-        entries = [(user_id, entry._replace(user_id=user_id)) for user_id, entry in entries]
     on_time, delayed = spread(entries, invocation.settings.rate_limit)
     refused = {id_ for frame in _offer(invocation, frames_of([*on_time, *delayed])) for id_ in frame.ids}
     was_due = {entry.id: entry.due for _, entry in entries}
@@ -49,9 +47,8 @@ def enqueue(invocation: Invocation, messages: Sequence[Message]) -> None:
 
 def enqueue_watches(invocation: Invocation, watches: Sequence[Watch]) -> None:
     """Their frames are urgent: a review is quick, uses none of the rate limit, and may be what tells a caregiver."""
-    names_users = invocation.db.is_sharded
     entries = (
-        FrameEntry(w.id, w.queue, w.wake_at, urgent=True, user_id=w.user_id if names_users else None)
+        FrameEntry(w.id, w.queue, w.wake_at, urgent=True, user_id=_user_to_name(invocation, w))
         for w in watches
         if w.queue and w.wake_at
     )
@@ -93,6 +90,10 @@ def _offer(invocation: Invocation, frames: Sequence[Frame]) -> Sequence[Frame]:
 
 def _entry(invocation: Invocation, message: Message, now: datetime) -> FrameEntry:
     urgent = message.category_in(invocation.catalog).urgent
-    return FrameEntry(
-        message.id, message.queue, max(message.wake_at or message.due_at, now), urgent, message.late_after
-    )
+    due, user_id = max(message.wake_at or message.due_at, now), _user_to_name(invocation, message)
+    return FrameEntry(message.id, message.queue, due, urgent, message.late_after, user_id=user_id)
+
+
+def _user_to_name(invocation: Invocation, record: Message | Watch) -> str | None:
+    """The broker holds users' ids only where they are needed, to say which shard has a record."""
+    return record.user_id if invocation.db.is_sharded else None

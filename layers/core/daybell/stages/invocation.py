@@ -52,6 +52,10 @@ class Services:
     def providers(self) -> Mapping[ProviderName, Provider]:
         return {ProviderName.EXPO: self.expo, **self.direct}
 
+    def database_time(self) -> datetime:
+        """The time by the database's clock, which all consumers share."""
+        return self.clock.now() + self.clock_offset()
+
     def start_invocation(self, timeout: timedelta) -> "Invocation":
         deadline = self.clock.now() + timeout
         invocation = Invocation(

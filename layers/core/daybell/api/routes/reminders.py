@@ -14,7 +14,7 @@ from daybell.accounts.preconditions import Preconditions
 from daybell.accounts.users import read_user, read_user_or_default
 from daybell.api.models import ids
 from daybell.api.models.reminder import ReminderInput, ReminderPatch
-from daybell.api.request import counted_user, current, is_from_the_app, set_etag
+from daybell.api.request import counted_user, current, is_from_the_app, set_etag, user_to_edit
 from daybell.api.routes.user import CreateUser, IfMatch
 from daybell.domain.users.default import Override, why_no_default
 from daybell.domain.users.reminder import Reminder
@@ -81,25 +81,24 @@ def patch_reminder(label: Label, patch: ReminderPatch, if_match: IfMatch = None)
         override = user.override_of(label) or Override(label=label)
         return reminders.as_default(user, override.with_fields_of(user.as_stored(new), patch.names))
 
-    return _put(label, patched, Preconditions(if_match), _counted())
+    return _put(label, patched, Preconditions(if_match), user_to_edit(router))
 
 
 @router.delete("/reminders/<label>", summary="Delete a reminder", status_code=204)
 def delete_reminder(label: Label, if_match: IfMatch = None) -> None:
     reminders.delete_reminder(
-        *current(router), label, Preconditions(if_match), _counted(), by_the_app=is_from_the_app(router)
+        *current(router),
+        label,
+        Preconditions(if_match),
+        user_to_edit(router),
+        by_the_app=is_from_the_app(router),
     )
 
 
 @router.post("/reminders/<label>/reset", summary="Follow the default with this label again, in every field")
 def reset_reminder(label: Label, if_match: IfMatch = None) -> ReminderView:
     unchanged = partial(reminders.as_default, override=Override(label=label))
-    return _put(label, unchanged, Preconditions(if_match), _counted())
-
-
-def _counted() -> User | None:
-    counted = counted_user(router)
-    return counted.with_latest_defaults() if counted else None
+    return _put(label, unchanged, Preconditions(if_match), user_to_edit(router))
 
 
 def _put(

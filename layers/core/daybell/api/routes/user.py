@@ -10,7 +10,7 @@ from daybell.accounts import change_events, erasure, export, locks, users
 from daybell.accounts.outlook import read_not_sending
 from daybell.accounts.preconditions import Preconditions
 from daybell.api.models.user import UserPatch
-from daybell.api.request import counted_user, current, is_from_the_app, set_etag
+from daybell.api.request import current, is_from_the_app, set_etag, user_to_edit
 from daybell.domain.errors import ForbiddenError
 from daybell.domain.time.zones import to_wall
 from daybell.domain.users.user import User
@@ -63,8 +63,7 @@ def patch_user(patch: UserPatch, if_match: IfMatch = None, create_user: CreateUs
         return locks.as_edited_by_the_app(user, edited, to_wall(now, user.timezone or "UTC").date())
 
     changes = change_events.of_settings if is_from_the_app(router) else None
-    counted = counted_user(router)
-    read = counted.with_latest_defaults() if counted else None
+    read = user_to_edit(router)
     edited = users.edit_user(invocation, user_id, edit, create=create_user, changes=changes, read=read)
     return _with_etag(view_of(invocation, edited))
 

@@ -42,5 +42,5 @@ class PacedPermits:
         self._clock.sleep_until(permit.at)
 
     def slow_down(self, pause: timedelta | None) -> None:
-        until = self._clock.now() + self._invocation.clock_offset() + (pause or PAUSE_AFTER_THROTTLING)
+        until = self._invocation.database_time() + (pause or PAUSE_AFTER_THROTTLING)
         self._invocation.db.paces.pause(self._pace, until)

@@ -75,7 +75,7 @@ class Permits:
 
     def slow_down(self, pause: timedelta | None) -> None:
         """After a 429, holds back new permits on the shared lane. Booked ones, and the reserved lane, still send."""
-        ticks, now = self._invocation.db.ticks, self._clock.now() + self._invocation.clock_offset()
+        ticks, now = self._invocation.db.ticks, self._invocation.database_time()
         for _ in contended_attempts(self._clock):
             last = ticks.last(self._shared)
             if ticks.replace(self._shared, last, self._shared.after_throttling(last, pause, now)):

@@ -7,7 +7,7 @@ still busy put a share of their unread messages back on it. Nothing is claimed a
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from daybell.domain.errors import UnavailableError
 from daybell.domain.limits.rate_limit import Permit
@@ -53,7 +53,7 @@ class Tail:
         self._looked_at = now
         consumers = CONSUMER_CONCURRENCY * len(partitions_of(self._queue, invocation.settings.partitions))
         with suppress(UnavailableError):
-            at = self._database_time()
+            at = invocation.database_time()
             free = invocation.db.free_consumers.count(self._queue, at - _FREE_FOR, at - _TIME_TO_GET_A_BATCH)
             if (free := min(free, consumers - 1)) > self._helpers:
                 self._hand_out((free - self._helpers) / (consumers - self._helpers))
@@ -63,13 +63,12 @@ class Tail:
         invocation = self._invocation
         if self._queue and not self._line:
             with suppress(UnavailableError):
-                invocation.db.free_consumers.add(self._queue, invocation.process_id, self._database_time())
+                invocation.db.free_consumers.add(
+                    self._queue, invocation.process_id, invocation.database_time()
+                )
 
     def _hand_out(self, share: float) -> None:
         """The frames keep their instants, so the sweeper sees the same backlog as before."""
         entries = self._line.take_last(int(self._line.unread_count * share / GROUP_SIZE) * GROUP_SIZE)
         if not enqueue_frames(self._invocation, frames_of(entries)):
             self._line.put_last(entries)
-
-    def _database_time(self) -> datetime:
-        return self._invocation.clock.now() + self._invocation.clock_offset()
