@@ -31,8 +31,9 @@ class Target(NamedTuple):
         return value >= self.bound if self.side == "at least" else value <= self.bound
 
     def is_a_close_call(self, value: float) -> bool:
-        """Whether it compares two cases, and a drift in the machine's speed between them could decide it."""
-        return len(dict(self.figures)) > 1 and abs(value / self.bound - 1) <= _NEAR
+        """Whether a drift in the machine's speed could decide it: it compares two cases, or is a bare time or rate."""
+        can_drift = len(dict(self.figures)) > 1 if self.over else self.figure.endswith(("second", "seconds"))
+        return can_drift and abs(value / self.bound - 1) <= _NEAR
 
     @property
     def figures(self) -> list[tuple[str, str]]:
