@@ -37,6 +37,8 @@ from daybell.local.aws.runtime import keep_stdout_clear, stay_offline
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 console = Console(log_path=False)
 
+_FAULTS = ("duplicates", "early", "throttled", "worst_safety_seconds")
+
 
 @app.command()
 def main(
@@ -63,7 +65,7 @@ def main(
         _save(results, scale, out)
     for name, figure in close_calls(results).items():
         runs = [results[name], *(_run(f"Again: {name}", cases[name]) for _ in range(2))]
-        results[name] = sorted(runs, key=itemgetter(figure))[1] | {"median_of": [run[figure] for run in runs]}
+        results[name] = _median_run(runs, figure)
         _save(results, scale, out)
     if into:
         report = json.loads(into.read_text())
@@ -79,6 +81,12 @@ def _run(title: str, case: Callable[[], Figures]) -> Figures:
         figures = case()
     console.log(title, _scalars(figures))
     return figures
+
+
+def _median_run(runs: list[Figures], figure: str) -> Figures:
+    """It gets the faults of the worst run, so that repeating a case hides none."""
+    faults = {name: max(run[name] for run in runs) for name in _FAULTS if name in runs[0] and name != figure}
+    return sorted(runs, key=itemgetter(figure))[1] | faults | {"median_of": [run[figure] for run in runs]}
 
 
 def _save(results: Results, scale: float, out: Path) -> None:
