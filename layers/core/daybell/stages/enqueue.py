@@ -31,8 +31,8 @@ def enqueue(invocation: Invocation, messages: Sequence[Message]) -> None:
 
     If the broker fails, the messages are marked as overdue, so that the very next sweep finds them.
     """
-    now = invocation.clock.now()
-    entries = [(message.user_id, _entry(invocation, message, now)) for message in messages]
+    now, on_shards = invocation.clock.now(), invocation.db.is_sharded
+    entries = [(each.user_id, _entry(invocation, each, now, on_shards=on_shards)) for each in messages]
     on_time, delayed = spread(entries, invocation.settings.rate_limit)
     refused = {id_ for frame in _offer(invocation, frames_of([*on_time, *delayed])) for id_ in frame.ids}
     was_due = {entry.id: entry.due for _, entry in entries}
@@ -47,8 +47,9 @@ def enqueue(invocation: Invocation, messages: Sequence[Message]) -> None:
 
 def enqueue_watches(invocation: Invocation, watches: Sequence[Watch]) -> None:
     """Their frames are urgent: a review is quick, uses none of the rate limit, and may be what tells a caregiver."""
+    on_shards = invocation.db.is_sharded
     entries = (
-        FrameEntry(w.id, w.queue, w.wake_at, urgent=True, user_id=_user_to_name(invocation, w))
+        FrameEntry(w.id, w.queue, w.wake_at, urgent=True, user_id=w.user_id if on_shards else None)
         for w in watches
         if w.queue and w.wake_at
     )
@@ -88,12 +89,8 @@ def _offer(invocation: Invocation, frames: Sequence[Frame]) -> Sequence[Frame]:
     return frames
 
 
-def _entry(invocation: Invocation, message: Message, now: datetime) -> FrameEntry:
+def _entry(invocation: Invocation, message: Message, now: datetime, *, on_shards: bool) -> FrameEntry:
+    """It names the user only on a sharded cluster, where that says which shard has the message."""
     urgent = message.category_in(invocation.catalog).urgent
-    due, user_id = max(message.wake_at or message.due_at, now), _user_to_name(invocation, message)
+    due, user_id = max(message.wake_at or message.due_at, now), message.user_id if on_shards else None
     return FrameEntry(message.id, message.queue, due, urgent, message.late_after, user_id=user_id)
-
-
-def _user_to_name(invocation: Invocation, record: Message | Watch) -> str | None:
-    """The broker holds users' ids only where they are needed, to say which shard has a record."""
-    return record.user_id if invocation.db.is_sharded else None
